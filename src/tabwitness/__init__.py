@@ -1,0 +1,29 @@
+"""Can I trust this table, and the number I got from it?
+
+Each function is imported on first use, so that importing the package costs nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from tabwitness.errors import InputError
+from tabwitness.levels import Level
+
+if TYPE_CHECKING:
+    from tabwitness.commands.audit import audit
+    from tabwitness.commands.declare import declare
+    from tabwitness.commands.demo import demo
+    from tabwitness.commands.passport import passport
+    from tabwitness.commands.verify import verify
+
+__all__ = ["InputError", "Level", "audit", "declare", "demo", "passport", "verify"]
+
+
+def __getattr__(name: str) -> Any:
+    if name in __all__:
+        return getattr(import_module(f"tabwitness.commands.{name}"), name)
+    raise AttributeError(f"module 'tabwitness' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

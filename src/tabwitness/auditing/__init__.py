@@ -1,0 +1,1 @@
+"""Checks on the evidence from a scan, and the audit that they make up."""

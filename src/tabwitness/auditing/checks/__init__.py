@@ -1,0 +1,1 @@
+"""One check a file. Each is a pure function from evidence to findings."""

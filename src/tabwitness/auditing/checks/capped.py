@@ -1,0 +1,48 @@
+"""Values that stand for "this or beyond"."""
+
+from collections.abc import Iterator
+
+from tabwitness.auditing.evidence import Evidence
+from tabwitness.auditing.finding import Cost, Exhibit, Finding, NotApplicable
+from tabwitness.auditing.pricing import rows_phrase
+from tabwitness.levels import Level
+
+VERDICTS = {
+    Level.WARNING: "is probably cut off",
+    Level.QUESTION: "may be cut off",
+    Level.NOTE: "is declared to be cut off",
+}
+
+
+def find_caps(evidence: Evidence) -> Iterator[Finding]:
+    if not any(column.screened.is_numeric for column in evidence.columns):
+        raise NotApplicable("The table has no number column.")
+    for column, suspect, hits in evidence.accused("capped"):
+        moments = column.count.moments
+        top = hits.inside.mean >= moments.mean
+        declaration = {} if suspect.declared else {"cap": [suspect.value]}
+        meaning = f"{suspect.shown} or {'more' if top else 'less'}"
+        advice = f'Read it as "{meaning}": use medians, or a model for censored values.'
+        if declaration:
+            advice += " Record the limit below or, if it means missing, use --missing instead."
+        yield Finding(
+            "capped",
+            suspect.level,
+            (column.name,),
+            f"{column.name} {VERDICTS[suspect.level]} at {column.with_unit(suspect.shown)}, where "
+            f"{rows_phrase(hits.count, evidence.rows)} pile up.",
+            advice,
+            hits.count,
+            f"{'If so, its' if declaration else 'Its'} mean of {column.measure(moments.mean)} is "
+            "only "
+            f"{'a lower' if top else 'an upper'} bound.",
+            Cost("values known exactly", moments.count, moments.count - hits.count),
+            suspect.value,
+            suspect.reasons,
+            hits.rows,
+            command=evidence.suggester.declare([column.name], **declaration)
+            if declaration
+            else None,
+            declaration=declaration,
+            exhibit=Exhibit(suspect.watch),
+        )

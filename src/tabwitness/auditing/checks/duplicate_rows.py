@@ -1,0 +1,143 @@
+"""Rows that repeat an earlier row, and whether chance explains them."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from tabwitness.auditing.evidence import Evidence
+from tabwitness.auditing.finding import Cost, Exhibit, Finding, NotApplicable
+from tabwitness.auditing.pricing import rows_phrase
+from tabwitness.levels import Level
+from tabwitness.phrasing import number
+from tabwitness.scan.column_count import EXAMPLE_ROWS, STRETCHES
+from tabwitness.scan.count import stretch_of
+from tabwitness.scan.hashing import hash_cells, place_weight
+from tabwitness.stats.arrays import Hashes, Ints, equal_pairs, run_starts
+from tabwitness.stats.surprise import poisson_surprise, spike_surprise
+
+# Columns that go together make copies likelier than independence says, so ask for a wide margin.
+_MARGIN = 10
+_SURPRISE = 7
+
+
+def find_duplicate_rows(evidence: Evidence) -> Iterator[Finding]:
+    if evidence.rows < 2:
+        raise NotApplicable("The table has one row.")
+    keys = evidence.row_keys
+    copies, originals = repeats_in(keys.exact)
+    loose, loose_originals = (copies, originals)
+    if not np.array_equal(keys.exact, keys.folded):
+        loose, loose_originals = repeats_in(keys.folded)
+    if not len(loose):
+        return
+    by_chance, reason = _judge_chance(evidence, equal_pairs(keys.exact) or len(loose))
+    if len(copies):
+        headline = f"{rows_phrase(len(copies), evidence.rows)} copy an earlier row exactly"
+        yield _finding(evidence, copies, originals, headline, by_chance, reason, evidence.rows)
+    more = ~np.isin(loose, copies)
+    if more.any():
+        headline = (
+            f"{rows_phrase(int(more.sum()), evidence.rows)} copy an earlier row but for case, "
+            "spacing or the way a gap is written"
+        )
+        rows = evidence.rows - len(copies)
+        yield _finding(
+            evidence, loose[more], loose_originals[more], headline, by_chance, reason, rows
+        )
+
+
+def repeats_in(hashes: Hashes) -> tuple[Ints, Ints]:
+    """The rows that repeat an earlier one, in order, and the first row that each repeats."""
+    ordered = np.sort(hashes)
+    repeated = ordered[1:][ordered[1:] == ordered[:-1]]
+    if not len(repeated):
+        return np.empty(0, np.int64), np.empty(0, np.int64)
+    nearest = np.minimum(np.searchsorted(repeated, hashes), len(repeated) - 1)
+    rows = np.flatnonzero(repeated[nearest] == hashes)
+    rows = rows[np.argsort(hashes[rows], kind="stable")]
+    starts = run_starts(hashes[rows])
+    firsts = np.repeat(rows[starts], np.diff(starts, append=len(rows)))
+    later = np.flatnonzero(rows != firsts)
+    later = later[np.argsort(rows[later])]
+    return rows[later], firsts[later]
+
+
+def _judge_chance(evidence: Evidence, pairs: int) -> tuple[bool, str]:
+    """Chance that makes rows agree everywhere also makes many agree in all but one column."""
+    sample = evidence.survey.sample
+    size = len(sample.rows)
+    exact = evidence.row_keys.exact[sample.rows]
+    whole, log_expected = (
+        np.zeros(size, np.uint64),
+        math.log(evidence.rows * (evidence.rows - 1) / 2),
+    )
+    _, firsts = np.unique(exact, return_index=True)
+    for column in evidence.columns:
+        hashes = hash_cells(column.screened.sampled)
+        whole += hashes * place_weight(column.screened.index)
+        # A handful of rows, or a single column, are all copies of few rows: keep those in.
+        kept = hashes if len(firsts) < 20 or len(evidence.columns) == 1 else hashes[firsts]
+        agreeing = max(equal_pairs(kept), 0.5) / max(len(kept) * (len(kept) - 1) / 2, 1)
+        log_expected += math.log(min(1.0, agreeing))
+    same = equal_pairs(whole)
+    near = (
+        sum(
+            equal_pairs(whole - hash_cells(c.screened.sampled) * place_weight(c.screened.index))
+            - same
+            for c in evidence.columns
+        )
+        * (evidence.rows / size) ** 2
+    )
+    if poisson_surprise(pairs, log_expected + math.log(_MARGIN)) < _SURPRISE:
+        return True, "The columns have so few values that chance alone makes rows agree."
+    if near > 0.5 * pairs or (near and spike_surprise(pairs, near, 1) < 3):
+        return True, (
+            f"About {number(near, 2)} pairs of rows differ in a single column, against {pairs:,} "
+            "that differ in none. Chance leaves that pattern; copying does not."
+        )
+    return (
+        False,
+        "Rows agree in every column far more often than in all but one, which is not chance.",
+    )
+
+
+def _finding(
+    evidence: Evidence,
+    copies: Ints,
+    originals: Ints,
+    headline: str,
+    by_chance: bool,
+    reason: str,
+    rows: int,
+) -> Finding:
+    keys = evidence.row_keys
+    stretches = stretch_of(
+        copies, keys.times[copies] if len(keys.times) else keys.times, evidence.screening.plan
+    )
+    left = rows - len(copies)
+    example = f"Row {copies[0] + 1:,} repeats row {originals[0] + 1:,}."
+    if len(copies) == 1:
+        headline = headline.replace(" copy ", " copies ", 1)
+    return Finding(
+        "duplicate-rows",
+        Level.NOTE if by_chance else Level.WARNING,
+        (),
+        headline + (", as chance could explain." if by_chance else "."),
+        "Keep them unless a key shows them to be one record: dropping chance copies biases every "
+        "rate."
+        if by_chance
+        else "Find out why they repeat. If each is one record entered twice, keep the first.",
+        len(copies),
+        ""
+        if by_chance
+        else f"The table has {left:,} different rows and not {rows:,}; a random split puts copies "
+        "on both sides.",
+        Cost("rows", rows, left),
+        evidence=(reason, example),
+        rows=tuple((copies[:EXAMPLE_ROWS] + 1).tolist()),
+        exhibit=Exhibit(
+            parts=(("different rows", left, False), ("copies", len(copies), True)),
+            spread=tuple(np.bincount(stretches, minlength=STRETCHES).tolist()),
+        ),
+    )

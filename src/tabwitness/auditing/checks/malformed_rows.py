@@ -1,0 +1,47 @@
+"""Lines of the file that could not be read as rows."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from tabwitness.auditing.evidence import Evidence
+from tabwitness.auditing.finding import Cost, Exhibit, Finding, NotApplicable
+from tabwitness.levels import Level
+from tabwitness.phrasing import counted, listing, percent
+
+
+def find_malformed_rows(evidence: Evidence) -> Iterator[Finding]:
+    if evidence.source.dialect.format not in ("csv", "jsonl"):
+        raise NotApplicable("Only text files have lines that can be malformed.")
+    aside, read = evidence.survey.aside, evidence.rows
+    if not aside.malformed:
+        return
+    lines = aside.malformed_lines
+    reasons = Counter(line.reason for line in lines).most_common(4)
+    advice = "Mend these lines in the file."
+    if any("quote" in reason for reason, _ in reasons):
+        advice += " If quotes mean nothing in it, read it with --quote none."
+    elif evidence.source.dialect.format == "csv":
+        advice += " A separator inside a cell needs quotes around that cell."
+    where = listing((f"{line.number:,}" for line in lines[:3]), 3) if aside.malformed <= 3 else None
+    yield Finding(
+        "malformed-rows",
+        Level.ERROR,
+        (),
+        f"{counted(aside.malformed, 'row')} could not be read: "
+        + (
+            f"line{'s' * (aside.malformed > 1)} {where}"
+            if where
+            else f"first line {lines[0].number:,}"
+        )
+        + f" ({lines[0].reason}).",
+        advice,
+        aside.malformed,
+        f"Every figure here leaves out {percent(aside.malformed / (read + aside.malformed))} of "
+        "the file.",
+        Cost("rows", read, read + aside.malformed),
+        evidence=tuple(f"{counted(count, 'line')}: {reason}." for reason, count in reasons),
+        lines=tuple(line.number for line in lines),
+        exhibit=Exhibit(
+            parts=(("read", read, False), ("malformed", aside.malformed, True)), lines=lines[:20]
+        ),
+    )

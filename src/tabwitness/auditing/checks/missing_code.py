@@ -1,0 +1,64 @@
+"""Values that stand for "no value"."""
+
+from collections.abc import Iterator
+
+from tabwitness.auditing.evidence import ColumnEvidence, Evidence
+from tabwitness.auditing.finding import Cost, Exhibit, Finding
+from tabwitness.auditing.pricing import price_of_change, rows_phrase
+from tabwitness.levels import Level
+from tabwitness.phrasing import percent
+from tabwitness.scan.column_count import Hits
+from tabwitness.screening.suspect import Suspect
+
+VERDICTS = {
+    Level.ERROR: "is a missing-value code",
+    Level.WARNING: "is probably a missing-value code",
+    Level.QUESTION: "may be a missing-value code",
+    Level.NOTE: "is a declared missing-value code",
+}
+_ADVICE = {
+    Level.ERROR: "The figures here already leave it out. Declare it, so that it is on record.",
+    Level.WARNING: "The figures here still count it. If it means missing, declare it.",
+    Level.QUESTION: "Ask whoever made the table. If it means missing, declare it.",
+    Level.NOTE: "Nothing to do: it is left out of every figure.",
+}
+
+
+def find_missing_codes(evidence: Evidence) -> Iterator[Finding]:
+    for column, suspect, hits in evidence.accused("missing-code"):
+        cost, price = _price(column, suspect, hits, evidence.rows)
+        declaration = {} if suspect.declared else {"missing": [suspect.value]}
+        yield Finding(
+            "missing-code",
+            suspect.level,
+            (column.name,),
+            f"{column.name}: {suspect.shown} in {rows_phrase(hits.count, evidence.rows)} "
+            f"{VERDICTS[suspect.level]}.",
+            _ADVICE[suspect.level],
+            hits.count,
+            price,
+            cost,
+            suspect.value,
+            suspect.reasons,
+            hits.rows,
+            command=evidence.suggester.declare([column.name], **declaration)
+            if declaration
+            else None,
+            declaration=declaration,
+            exhibit=Exhibit(suspect.watch, spread=tuple(hits.spread.tolist())),
+        )
+
+
+def _price(column: ColumnEvidence, code: Suspect, hits: Hits, rows: int) -> tuple[Cost | None, str]:
+    removed = code.watch in column.plan.missing
+    if code.watch.texts:
+        coded = sum(column.count.hits[watch].count for watch in column.plan.missing)
+        plain = (column.count.gaps.count - coded) / rows
+        cost = Cost("share missing", plain, plain + hits.count / rows)
+        seems = f"{percent(plain)} empty" if plain else "complete"
+        return cost, f"The column looks {seems}, and with these is {percent(cost.corrected)} empty."
+    if not removed:
+        return price_of_change(column, column.count.moments, hits.outside, ("with it", "without"))
+    numeric = [w for w in column.plan.missing if not w.texts and column.count.hits[w].count]
+    wording = ("with it" if len(numeric) == 1 else "with its codes", "without")
+    return price_of_change(column, column.with_codes, column.count.moments, wording)

@@ -1,0 +1,139 @@
+"""Cells that do not fit their column's type, and spellings that could be read two ways."""
+
+import re
+from collections.abc import Iterator
+
+from tabwitness.auditing.evidence import ColumnEvidence, Evidence
+from tabwitness.auditing.finding import Cost, Exhibit, Finding, NotApplicable
+from tabwitness.auditing.pricing import rows_phrase
+from tabwitness.levels import Level
+from tabwitness.phrasing import counted, listing, percent, quoted
+from tabwitness.table.numbers import LIMIT_SHAPE
+
+_NOUNS = {
+    "integer": "whole numbers",
+    "number": "numbers",
+    "boolean": "true or false",
+    "time": "times",
+}
+_SHOWN_WORDS = 20
+
+
+def find_mixed_types(evidence: Evidence) -> Iterator[Finding]:
+    if all(column.screened.survey.tally.native for column in evidence.columns):
+        raise NotApplicable("Every column came with its own type.")
+    for column in evidence.columns:
+        if column.count.strays.count:
+            yield _strays(column, evidence)
+        if column.screened.format.doubt == "decimal":
+            yield _doubtful_decimal(column, evidence)
+        elif column.screened.format.doubt == "day-first":
+            yield _doubtful_order(column, evidence)
+        elif column.type == "string" and not column.screened.declared.if_declared("type"):
+            yield from _mostly_numbers(column, evidence)
+
+
+def _strays(column: ColumnEvidence, evidence: Evidence) -> Finding:
+    strays, tally = column.count.strays, column.screened.survey.tally
+    words = sorted(column.count.stray_words.items(), key=lambda pair: (-pair[1], pair[0]))
+    shown = [f"{quoted(word)} ({count:,})" for word, count in words]
+    kept = evidence.rows - column.count.gaps.count
+    reasons = [f"{quoted(word)}: {counted(count, 'row')}." for word, count in words[:_SHOWN_WORDS]]
+    advice = "Correct them in the source. Declare any that mean missing with --missing."
+    price = (
+        f"They count as gaps, so its figures rest on {kept:,} of {kept + strays.count:,} values."
+    )
+    if all(re.match(LIMIT_SHAPE, word) for word, _ in words):
+        price = "They are readings beyond a limit, so leaving them out biases the mean."
+        advice = "Treat them as censored values, or replace them by a rule that you report."
+    if tally.dates.day_first and tally.dates.month_first and column.screened.is_temporal:
+        reasons.insert(0, (
+            f"{counted(tally.dates.day_first, 'date')} can only be day first and "
+            f"{tally.dates.month_first:,} only month first, so the others may be swapped too."
+        ))  # fmt: skip
+    declared = column.screened.declared.if_declared("type")
+    return Finding(
+        "mixed-types",
+        Level.ERROR if declared else Level.WARNING,
+        (column.name,),
+        f"{column.name} holds {_NOUNS.get(column.type, 'dates')}, except in "
+        f"{rows_phrase(strays.count, evidence.rows)}: {listing(shown, 3)}.",
+        advice,
+        strays.count,
+        price,
+        Cost("usable values", kept, kept + strays.count),
+        evidence=tuple(reasons),
+        rows=strays.rows,
+        exhibit=Exhibit(
+            parts=tuple((word, count, True) for word, count in words[:8]),
+            spread=tuple(strays.spread.tolist()),
+        ),
+    )
+
+
+def _question(
+    column: ColumnEvidence, evidence: Evidence, headline: str, price: str, **answer: object
+) -> Finding:
+    return Finding(
+        "mixed-types",
+        Level.QUESTION,
+        (column.name,),
+        headline,
+        "If this reading is right, record it. If not, record the other one.",
+        evidence.rows - column.count.gaps.count,
+        price,
+        evidence=("No cell in the column settles it.",),
+        command=evidence.suggester.declare([column.name], **answer),
+    )
+
+
+def _doubtful_decimal(column: ColumnEvidence, evidence: Evidence) -> Finding:
+    mark = column.screened.format.decimal
+    written = "1,234" if column.screened.survey.tally.numbers.either_comma else "1.234"
+    small, large = "a little over one", "over a thousand"
+    taken = small if mark in written else large
+    return _question(
+        column,
+        evidence,
+        f"In {column.name}, is a number like {written} {large}, or {small}? It was read as "
+        f"{taken}.",
+        "The other reading changes such values a thousandfold.",
+        decimal=mark,
+    )
+
+
+def _doubtful_order(column: ColumnEvidence, evidence: Evidence) -> Finding:
+    day_first = column.screened.format.day_first
+    return _question(
+        column,
+        evidence,
+        f"In {column.name}, does the day or the month come first? "
+        f"It was read {'day' if day_first else 'month'} first.",
+        "The other reading turns 1 February into 2 January.",
+        day_first=day_first,
+    )
+
+
+def _mostly_numbers(column: ColumnEvidence, evidence: Evidence) -> Iterator[Finding]:
+    """Measurements that too many stray words have turned into text. Ids and labels are not."""
+    tally = column.screened.survey.tally
+    strays = tally.words + tally.limits
+    dates = tally.dates.dates.total()
+    fitting = max(dates, tally.numbers.count if tally.numbers.fractions else 0)
+    if not strays or fitting < strays:
+        return
+    kind = "date" if fitting == dates else "number"
+    examples = listing(map(quoted, sorted(tally.some_words)[:3]))
+    yield Finding(
+        "mixed-types",
+        Level.WARNING,
+        (column.name,),
+        f"{column.name} was read as text, though {percent(fitting / (fitting + strays))} of it is "
+        f"{kind}s. The rest is like {examples}.",
+        f"Correct the other cells, or declare the type to read the {kind}s and report the rest.",
+        strays,
+        f"As text, its {counted(fitting, kind)} get no statistics and no checks.",
+        Cost("usable values", 0, fitting),
+        command=evidence.suggester.declare([column.name], type=kind),
+        exhibit=Exhibit(parts=((f"{kind}s", fitting, False), ("other text", strays, True))),
+    )

@@ -1,0 +1,1 @@
+"""An audit in the blocks of a report."""

@@ -1,0 +1,112 @@
+"""The whole report: the verdict, then its sections."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from tabwitness.auditing.describing.cards import describe_columns
+from tabwitness.auditing.describing.items import describe_group, group_findings
+from tabwitness.auditing.describing.questions import open_questions
+from tabwitness.auditing.describing.reading import describe_reading
+from tabwitness.auditing.evidence import Evidence
+from tabwitness.auditing.finding import CheckOutcome, Finding, Outcome
+from tabwitness.auditing.running import Dismissed
+from tabwitness.levels import Level
+from tabwitness.phrasing import counted, listing, quoted
+from tabwitness.report.blocks import Block, Document, Items, Paragraph, Questions, Section, Table
+
+_MOST_ITEMS = 60
+_NOUNS = {Level.ERROR: "proven fault", Level.WARNING: "probable fault", Level.QUESTION: "question"}
+_OPENINGS = {
+    Level.ERROR: "Do not use this table as it stands",
+    Level.WARNING: "Check this table before you rely on it",
+    Level.QUESTION: "No fault found, but ask the table's owner",
+}
+
+
+def describe_audit(
+    evidence: Evidence,
+    findings: Sequence[Finding],
+    dismissed: Sequence[Dismissed],
+    checks: Sequence[CheckOutcome],
+) -> Document:
+    groups = group_findings(findings)
+    items = [describe_group(group, evidence) for group in groups[:_MOST_ITEMS]]
+    crashed = [check for check in checks if check.outcome is Outcome.CRASHED]
+    blocks: list[Block] = [Items(items)] if items else []
+    if len(groups) > len(items):
+        blocks.append(
+            Paragraph(
+                f"{len(groups) - len(items):,} more are left out here; --json has all.", quiet=True
+            )
+        )
+    blocks += [Paragraph(f"The check {one.check} crashed: {one.reason}") for one in crashed]
+    if notices := _notices(evidence, dismissed):
+        blocks.append(Paragraph(" ".join(notices), quiet=True))
+    level, verdict = _verdict([group[0].level for group in groups], bool(crashed))
+    outcomes = [(check.check, check.outcome.replace("-", " "), check.reason) for check in checks]
+    answered = [(one.finding.headline, one.reason) for one in dismissed[:_MOST_ITEMS]]
+    sections = [
+        Section("Findings", blocks, in_terminal=True),
+        Section("How the file was read", describe_reading(evidence)),
+        Section("Columns", describe_columns(evidence, findings)),
+        Section("Checks", [Table(("Check", "Outcome", "Why"), outcomes)]),
+        Section("Dismissed", [Table(("Finding", "Reason"), answered, wraps=True)] * bool(answered)),
+        Section("Open questions", [Questions(open_questions(evidence, findings))]),
+    ]
+    tally = Counter(check.outcome for check in checks)
+    detail = f"Of {len(checks)} checks, " + listing(
+        f"{tally[outcome]} {words}"
+        for outcome, words in zip(
+            Outcome,
+            ("found something", "passed", "did not apply", "skipped", "crashed"),
+            strict=True,
+        )
+        if tally[outcome]
+    )
+    shown = [section for section in sections if section.blocks]
+    return Document("audit", evidence.name, _summary(evidence), verdict, level, shown, detail + ".")
+
+
+def _summary(evidence: Evidence) -> str:
+    summary = f"{counted(evidence.rows, 'row')} x {counted(len(evidence.columns), 'column')}"
+    if line := evidence.timeline:
+        cadence = f" {line.cadence}" if line.step else " dated" if line.kind != "number" else ""
+        summary += f",{cadence} from {evidence.moment(line.start)} to {evidence.moment(line.end)}"
+        if line.kind == "datetime":
+            summary += f", time zone {evidence.time_zone or 'unknown'}"
+    return summary
+
+
+def _notices(evidence: Evidence, dismissed: Sequence[Dismissed]) -> list[str]:
+    """Choices of the reader that a person should hear of without opening the page."""
+    dialect, aside = evidence.source.dialect, evidence.survey.aside
+    notices = []
+    if dialect.other_sheets:
+        notices.append(f"Read sheet {quoted(str(dialect.sheet))}; --sheet picks another.")
+    if aside.skipped:
+        first = aside.skipped_lines[0]
+        notices.append(
+            f"Left out {counted(aside.skipped, 'title, comment or footnote line')}, such as "
+            f"{quoted(first.text)}."
+        )
+    if not dialect.header:
+        notices.append("No header was found; --header says that there is one.")
+    if dialect.ragged:
+        notices.append("Short rows were taken to end in empty cells.")
+    if dismissed:
+        notices.append(f"The passport dismisses {counted(len(dismissed), 'finding')}.")
+    return notices
+
+
+def _verdict(levels: list[Level], crashed: bool) -> tuple[Level | None, str]:
+    counts = Counter(levels)
+    raised = [level for level in _NOUNS if counts[level]]
+    if raised:
+        return (
+            raised[0],
+            f"{_OPENINGS[raised[0]]}: "
+            f"{listing(counted(counts[one], _NOUNS[one]) for one in raised)}.",
+        )
+    if crashed:
+        return Level.WARNING, "The audit is incomplete: a check crashed."
+    return None, "No fault found."

@@ -1,0 +1,147 @@
+"""All that a check may look at."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cached_property
+
+from tabwitness.auditing.suggesting import Suggester
+from tabwitness.auditing.timeline import Timeline, trace_timeline
+from tabwitness.phrasing import number, plain
+from tabwitness.provenance.model import Resource
+from tabwitness.scan.column_count import ColumnCount, Hits
+from tabwitness.scan.count import Count, RowKeys
+from tabwitness.scan.plan import ColumnPlan
+from tabwitness.scan.survey import Survey
+from tabwitness.screening.planning import Screening
+from tabwitness.screening.suspect import Suspect
+from tabwitness.screening.view import Column, by_column
+from tabwitness.stats.moments import Moments
+from tabwitness.stats.sketches import Distinct
+from tabwitness.table.source import Source
+
+_EPOCH = datetime(1970, 1, 1)
+
+
+@dataclass(frozen=True)
+class ColumnEvidence:
+    screened: Column
+    plan: ColumnPlan
+    count: ColumnCount
+    distinct: Distinct
+    fingerprint: int
+    suspects: list[Suspect]  # only those that matched a cell
+
+    @property
+    def name(self) -> str:
+        return self.screened.name
+
+    @property
+    def type(self) -> str:
+        return self.screened.format.type
+
+    @cached_property
+    def with_codes(self) -> Moments:
+        """The column as someone would get it who did not know of its codes."""
+        moments = self.count.moments
+        for watch in self.plan.missing:
+            moments = moments.merge(self.count.hits[watch].inside)
+        return moments
+
+    def measure(self, value: float) -> str:
+        """A statistic of this column in words, with its unit where one was declared."""
+        if self.screened.is_temporal:
+            return moment_text(value, self.type)
+        return self.with_unit(number(value))
+
+    def with_unit(self, text: str) -> str:
+        return f"{text} {self.screened.declared.unit or ''}".strip()
+
+
+def moment_text(seconds: float, kind: str, *, iso: bool = False) -> str:
+    """`kind` is a column type: date, datetime, time, or else a plain number."""
+    if kind not in ("date", "datetime", "time"):
+        return str(plain(seconds)) if iso else number(seconds, 6)
+    limits = [
+        (end - _EPOCH).total_seconds() for end in (datetime.min, datetime(9999, 12, 31, 23, 59, 59))
+    ]
+    moment = _EPOCH + timedelta(seconds=min(max(seconds, limits[0]), limits[1]))
+    if kind == "date":
+        return moment.date().isoformat()
+    if iso:
+        return (moment.time() if kind == "time" else moment).isoformat()
+    clock = moment.time().isoformat("seconds").removesuffix(":00")
+    return clock if kind == "time" else f"{moment.date().isoformat()} {clock}"
+
+
+@dataclass(frozen=True)
+class Evidence:
+    name: str
+    sha256: str | None  # None for a frame
+    source: Source
+    survey: Survey
+    screening: Screening
+    count: Count
+    has_passport: bool
+    suggester: Suggester
+
+    @property
+    def rows(self) -> int:
+        return self.survey.rows
+
+    @property
+    def passport(self) -> Resource:
+        return self.screening.view.passport
+
+    @cached_property
+    def columns(self) -> list[ColumnEvidence]:
+        suspects = by_column(self.screening.view.suspects)
+        parts = zip(
+            self.screening.view.columns,
+            self.screening.plan.columns,
+            self.count.columns,
+            self.count.distinct,
+            self.count.fingerprints.tolist(),
+            strict=True,
+        )
+        return [
+            ColumnEvidence(
+                column, plan, count, distinct, fingerprint,
+                [s for s in suspects.get(column.index, []) if count.hits[s.watch].count],
+            )
+            for column, plan, count, distinct, fingerprint in parts
+        ]  # fmt: skip
+
+    @cached_property
+    def by_name(self) -> dict[str, ColumnEvidence]:
+        return {column.name: column for column in self.columns}
+
+    @cached_property
+    def row_keys(self) -> RowKeys:
+        return self.count.row_keys()
+
+    @cached_property
+    def timeline(self) -> Timeline | None:
+        clock = self.screening.plan.clock
+        return trace_timeline(self.row_keys, clock, self.passport.time_zone) if clock else None
+
+    @property
+    def time_columns(self) -> tuple[str, ...]:
+        clock = self.screening.plan.clock
+        return tuple(self.source.names[index] for index in clock.columns) if clock else ()
+
+    @property
+    def time_zone(self) -> str | None:
+        """Times that carry their own offset are read as UTC, whatever was declared."""
+        zones = [self.by_name[name].screened.format.zone for name in self.time_columns]
+        return next(filter(None, zones), self.passport.time_zone)
+
+    def moment(self, seconds: float, *, iso: bool = False) -> str:
+        """A point on the table's own clock."""
+        return moment_text(seconds, self.timeline.kind if self.timeline else "number", iso=iso)
+
+    def accused(self, check: str) -> Iterator[tuple[ColumnEvidence, Suspect, Hits]]:
+        for column in self.columns:
+            for suspect in column.suspects:
+                if suspect.check == check:
+                    yield column, suspect, column.count.hits[suspect.watch]

@@ -1,0 +1,99 @@
+"""What a check returns."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+from tabwitness.levels import Level
+from tabwitness.scan.plan import Watch
+
+
+@dataclass(frozen=True)
+class Cost:
+    """A figure as the table stands, and with the fault put right."""
+
+    measure: str
+    as_is: float
+    corrected: float
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    """The facts that a chart can make the case from."""
+
+    watch: Watch | None = None  # the accused cells of the finding's first column
+    parts: tuple[tuple[str, int, bool], ...] = ()  # label, count, accused
+    spread: tuple[int, ...] = ()  # accused rows in each stretch of the table
+    lines: tuple[tuple[int, str, str], ...] = ()  # number, reason, text
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: str
+    level: Level
+    columns: tuple[str, ...]
+    headline: str
+    advice: str
+    count: int
+    price: str = ""
+    cost: Cost | None = None
+    value: float | str | None = None
+    evidence: tuple[str, ...] = ()
+    rows: tuple[int, ...] = ()  # examples, counted from 1 and without the header
+    lines: tuple[int, ...] = ()  # of the file, where no row was read
+    command: str | None = None
+    declaration: Mapping[str, Any] = field(default_factory=dict, repr=False)  # behind `command`
+    exhibit: Exhibit = field(default_factory=Exhibit, repr=False, compare=False)
+
+    @property
+    def message(self) -> str:
+        return f"{self.headline} {self.price}".strip()
+
+    @property
+    def fix(self) -> str:
+        return self.command or self.advice
+
+    def to_dict(self) -> dict[str, Any]:
+        cost = self.cost
+        if cost and not (math.isfinite(cost.as_is) and math.isfinite(cost.corrected)):
+            cost = None
+        return {
+            "check": self.check,
+            "level": str(self.level),
+            "columns": list(self.columns),
+            "value": self.value,
+            "count": self.count,
+            "message": self.message,
+            "cost": cost
+            and {"measure": cost.measure, "as_is": cost.as_is, "corrected": cost.corrected},
+            "fix": self.fix,
+            "advice": self.advice,
+            "evidence": list(self.evidence),
+            "rows": list(self.rows),
+            "lines": list(self.lines),
+        }
+
+
+class Outcome(StrEnum):
+    FOUND = "found"
+    PASSED = "passed"
+    NOT_APPLICABLE = "not-applicable"
+    SKIPPED = "skipped"
+    CRASHED = "crashed"
+
+
+@dataclass(frozen=True)
+class CheckOutcome:
+    check: str
+    outcome: Outcome
+    reason: str
+
+
+class NotApplicable(Exception):
+    """The table has nothing that this check could look at. The message says what is lacking."""
+
+
+class Skipped(Exception):
+    """The check applies, but cannot be trusted here. The message says why."""

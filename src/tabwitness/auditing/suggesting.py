@@ -1,0 +1,49 @@
+"""The `declare` command that records an answer, ready to paste."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from tabwitness.phrasing import UNPRINTABLE
+
+
+@dataclass(frozen=True)
+class Suggester:
+    """For a file this writes a shell command, and for a frame the Python call."""
+
+    file: str | None
+    passport: str | None  # if it is not beside the file
+
+    def declare(self, columns: Sequence[str] = (), **options: Any) -> str:
+        if self.file is None:
+            options["passport"] = self.passport or "table.passport.json"
+            keywords = (f"{name}={value!r}" for name, value in options.items())
+            return f"tabwitness.declare({', '.join(['table', *map(repr, columns), *keywords])})"
+        if self.passport:
+            options["passport"] = self.passport
+        flags = [word for name, value in options.items() for word in _flags(name, value)]
+        names = [self.file, *columns]
+        dashed = any(name.startswith("-") for name in names)
+        words = [*flags, "--", *map(_quote, names)] if dashed else [*map(_quote, names), *flags]
+        return " ".join(["tabwitness", "declare", *words])
+
+
+def _flags(name: str, value: Any) -> list[str]:
+    flag = "--" + name.replace("_", "-")
+    if name == "day_first":
+        return [flag if value else "--month-first"]
+    texts = map(str, value if isinstance(value, list) else [value])
+    return [f"{flag}{'=' if text.startswith('-') else ' '}{_quote(text)}" for text in texts]
+
+
+def _quote(word: str) -> str:
+    if not UNPRINTABLE.search(word):
+        return shlex.quote(word)
+    # Bash and zsh read $'...', which can spell a control character without printing it.
+    escaped = word.replace("\\", "\\\\").replace("'", "\\'")
+    spelt = UNPRINTABLE.sub(
+        lambda match: "".join(f"\\x{b:02x}" for b in match[0].encode(errors="surrogateescape")),
+        escaped,
+    )
+    return f"$'{spelt}'"

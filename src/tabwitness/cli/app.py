@@ -1,0 +1,53 @@
+"""The `tabwitness` command. Heavy libraries load only once a command runs, so help is instant."""
+
+import io
+import sys
+from typing import Annotated
+
+import typer
+
+from tabwitness.cli import audit, passport
+from tabwitness.cli.output import notify
+from tabwitness.errors import InputError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,  # they would print the table's cells
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (audit.demo, audit.audit, passport.passport, passport.declare, passport.verify):
+    app.command()(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"tabwitness {version('tabwitness')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", callback=_print_version, is_eager=True, help="Print the version."
+        ),
+    ] = False,
+) -> None:
+    """Can I trust this table, and the number I got from it?"""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        app(arguments, prog_name="tabwitness")
+    except InputError as error:
+        notify(str(error))
+        sys.exit(2)
+    except OSError as error:
+        notify(f"{error.filename or 'A file'} cannot be used: {error.strerror}.")
+        sys.exit(2)

@@ -1,0 +1,66 @@
+"""`audit` and `demo`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Exit, Option
+
+import tabwitness
+from tabwitness.cli.options import AsJson, File, Html, Passport, with_reading
+from tabwitness.cli.output import notify, progress_bar, show
+from tabwitness.levels import Level
+
+
+@with_reading
+def audit(
+    file: File,
+    target: Annotated[str | None, Option(metavar="C", help="The column to be predicted.")] = None,
+    group: Annotated[
+        str | None, Option(metavar="C", help="The column whose rows belong together.")
+    ] = None,
+    time: Annotated[
+        str | None, Option(metavar="C", help="The column that gives each row's time.")
+    ] = None,
+    fail_on: Annotated[
+        Level | None,
+        Option(
+            metavar="LEVEL",
+            case_sensitive=False,
+            help="Exit 1 on a finding this grave: error, warning, question or note.",
+        ),
+    ] = None,
+    passport: Passport = None,
+    as_json: AsJson = False,
+    html: Html = None,
+    **reading: Any,
+) -> None:
+    """Name what is wrong with a table, and write NAME.audit.html."""
+    report = html
+    if report is None and not as_json:
+        report = Path(Path(file.name.removesuffix(".gz") or "table").stem + ".audit.html")
+    with progress_bar() as progress:
+        result = tabwitness.audit(
+            file, target=target, group=group, time=time, passport=passport, html=report,
+            progress=progress, **reading,
+        )  # fmt: skip
+    show(result, as_json, report)
+    if result.crashed:
+        notify("A check crashed, which is a fault in tabwitness. The other checks are reported.")
+        raise Exit(3)
+    if fail_on and result.fails(fail_on):
+        notify(f"Failed: there are findings at level {fail_on} or graver.")
+        raise Exit(1)
+
+
+def demo(
+    out: Annotated[
+        Path, Option(metavar="DIR", help="The folder for the table and its report.")
+    ] = Path("tabwitness-demo"),
+    as_json: AsJson = False,
+    html: Html = None,
+) -> None:
+    """Make an example table with planted faults, and audit it."""
+    from tabwitness.commands.demo import REPORT
+
+    report = html or (None if as_json else out / REPORT)
+    show(tabwitness.demo(out, html=report or False), as_json, report)

@@ -1,0 +1,65 @@
+"""Options that several commands share."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+File = Annotated[
+    Path,
+    Argument(
+        metavar="FILE",
+        help="CSV or other delimited text, Parquet, xlsx or JSON Lines.",
+        readable=False,
+    ),
+]
+Passport = Annotated[
+    Path | None, Option(metavar="F", help="The passport, if it is not beside the file.")
+]
+AsJson = Annotated[bool, Option("--json", help="Print one JSON document instead.")]
+Html = Annotated[Path | None, Option(metavar="F", help="Write the report to this file.")]
+
+
+def option(panel: str, help: str, metavar: str | None = None, *names: str) -> Any:
+    return Option(*names, help=help, metavar=metavar, rich_help_panel=panel, show_default=False)
+
+
+def _reading(kind: type, help: str, metavar: str | None = None, *names: str) -> Any:
+    return Annotated[
+        kind | None, option("Reading (worked out unless given)", help, metavar, *names)
+    ]
+
+
+_READING = {
+    "format": _reading(str, "csv, xlsx, parquet or jsonl.", "NAME"),
+    "encoding": _reading(str, "Such as utf-8, cp1252 or shift-jis.", "NAME"),
+    "separator": _reading(str, 'One character, "tab" or "space".', "CHAR"),
+    "quote": _reading(str, 'One character, or "none".', "CHAR"),
+    "header": _reading(bool, "Whether a row holds the names.", None, "--header/--no-header"),
+    "skip_lines": _reading(int, "Lines above the table.", "N"),
+    "skip_footer": _reading(int, "Lines below the table.", "N"),
+    "decimal": _reading(str, 'The decimal mark: "." or ",".', "CHAR"),
+    "day_first": _reading(bool, "How to read 01/02/2024.", None, "--day-first/--month-first"),
+    "sheet": _reading(str, "A sheet's name, or its number from 1.", "SHEET"),
+}
+
+
+def with_reading(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the reading options, which it receives in its `**reading`."""
+
+    @functools.wraps(command)
+    def extended(**options: Any) -> None:
+        command(**options)
+
+    signature = inspect.signature(command)
+    own = [one for one in signature.parameters.values() if one.kind is not one.VAR_KEYWORD]
+    added = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+        for name, annotation in _READING.items()
+    ]
+    extended.__signature__ = signature.replace(parameters=own + added)  # type: ignore[attr-defined]
+    extended.__annotations__ = {one.name: one.annotation for one in own + added}
+    return extended

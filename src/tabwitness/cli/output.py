@@ -1,0 +1,54 @@
+"""Results to standard output; progress and notices to standard error."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tabwitness.phrasing import printable
+
+if TYPE_CHECKING:
+    from tabwitness.report.result import Result
+
+# A bar that comes and goes within a second is only a flicker.
+_QUIET_SECONDS = 1.0
+
+
+def show(result: "Result", as_json: bool, report: Path | None = None) -> None:
+    """`report` is a page that has already been written."""
+    from rich.console import Console
+
+    from tabwitness.report.terminal import print_document
+
+    if as_json:
+        print(result.to_json())
+    else:
+        print_document(result.document(), Console())
+    if report:
+        notify(f"Report: {report}", after_a_gap=not as_json)
+
+
+def notify(text: str, after_a_gap: bool = False) -> None:
+    sys.stdout.flush()
+    print("\n" * after_a_gap + printable(text), file=sys.stderr)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, float], None] | None]:
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    started = time.monotonic()
+    with Progress(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("", total=1.0, visible=False)
+
+        def update(stage: str, done: float) -> None:
+            visible = time.monotonic() - started > _QUIET_SECONDS
+            bar.update(task, description=stage, completed=done, visible=visible)
+
+        yield update

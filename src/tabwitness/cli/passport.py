@@ -1,0 +1,132 @@
+"""`passport`, `declare` and `verify`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Exit
+
+import tabwitness
+from tabwitness.cli.options import AsJson, File, Html, Passport, option, with_reading
+from tabwitness.cli.output import progress_bar, show
+
+if TYPE_CHECKING:
+    from tabwitness.report.result import Result
+
+_COLUMN, _TABLE, _CLAIM, _ANSWER = (
+    "About columns",
+    "About the table",
+    "The publisher's claims",
+    "Answering",
+)
+Text = str | None
+Texts = list[str] | None
+
+
+def _finish(
+    result: "Result", file: Path, passport: Path | None, as_json: bool, html: Path | None
+) -> None:
+    from tabwitness.commands.loading import Subject, save_report
+
+    if html:
+        save_report(result, html, Subject.of(file, passport))
+    show(result, as_json, html)
+
+
+@with_reading
+def passport(
+    file: File,
+    passport: Passport = None,
+    as_json: AsJson = False,
+    html: Html = None,
+    **reading: Any,
+) -> None:
+    """Record a table's hash, types and codes in FILE.passport.json."""
+    with progress_bar() as progress:
+        result = tabwitness.passport(file, passport=passport, progress=progress, **reading)
+    _finish(result, file, passport, as_json, html)
+
+
+def verify(
+    file: File, passport: Passport = None, as_json: AsJson = False, html: Html = None
+) -> None:
+    """Check a table's hash and schema against its passport. Exit 1 if they differ."""
+    with progress_bar() as progress:
+        result = tabwitness.verify(file, passport=passport, progress=progress)
+    _finish(result, file, passport, as_json, html)
+    if not result.ok:
+        raise Exit(1)
+
+
+@with_reading
+def declare(
+    file: File,
+    columns: Annotated[
+        Texts, Argument(metavar="[COLUMN]...", help="None for the whole table.")
+    ] = None,
+    missing: Annotated[
+        Texts,
+        option(_COLUMN, "A value that means missing; with no column, in all of them.", "VALUE"),
+    ] = None,
+    not_applicable: Annotated[
+        Texts, option(_COLUMN, "A value that means there is nothing to know.", "VALUE")
+    ] = None,
+    cap: Annotated[
+        list[float] | None, option(_COLUMN, 'A value that means "this or beyond".', "NUMBER")
+    ] = None,
+    min: Annotated[Text, option(_COLUMN, "The lowest possible number or date.", "VALUE")] = None,
+    max: Annotated[Text, option(_COLUMN, "The highest possible number or date.", "VALUE")] = None,
+    allowed: Annotated[Texts, option(_COLUMN, "A permitted value; give each one.", "VALUE")] = None,
+    unit: Annotated[Text, option(_COLUMN, "The unit of measurement.", "UNIT")] = None,
+    meaning: Annotated[
+        Text, option(_COLUMN, "What it is, and how it was measured.", "TEXT")
+    ] = None,
+    type: Annotated[
+        Text, option(_COLUMN, "integer, number, string, boolean, date, datetime or time.", "TYPE")
+    ] = None,
+    known_at: Annotated[
+        Text, option(_COLUMN, '"before" or "after" the moment of prediction.', "WHEN")
+    ] = None,
+    reference: Annotated[
+        Text, option(_COLUMN, "The trusted column that measures the same thing.", "C")
+    ] = None,
+    row: Annotated[Text, option(_TABLE, "What one row is.", "TEXT")] = None,
+    population: Annotated[Text, option(_TABLE, "What decided which rows got in.", "TEXT")] = None,
+    entity: Annotated[Text, option(_TABLE, "The column that names one object.", "C")] = None,
+    group: Annotated[Text, option(_TABLE, "The column whose rows belong together.", "C")] = None,
+    time: Annotated[Text, option(_TABLE, "The column that gives each row's time.", "C")] = None,
+    target: Annotated[Text, option(_TABLE, "The column to be predicted.", "C")] = None,
+    key: Annotated[
+        Texts, option(_TABLE, "A column of the key that never repeats; give each one.", "C")
+    ] = None,
+    time_zone: Annotated[Text, option(_TABLE, "Such as Europe/Rome.", "ZONE")] = None,
+    version: Annotated[
+        Texts, option(_TABLE, "Of an instrument or labelling rule.", "NAME=VERSION")
+    ] = None,
+    source: Annotated[Text, option(_TABLE, "Where the table came from.", "TEXT")] = None,
+    rows: Annotated[int | None, option(_CLAIM, "The number of rows.", "N")] = None,
+    start: Annotated[Text, option(_CLAIM, "The first day covered.", "DATE")] = None,
+    end: Annotated[Text, option(_CLAIM, "The last day covered.", "DATE")] = None,
+    licence: Annotated[
+        Text, option(_CLAIM, "Such as CC-BY-4.0.", "NAME", "--licence", "--license")
+    ] = None,
+    dismiss: Annotated[
+        Text, option(_ANSWER, "Set aside this check's findings here.", "CHECK")
+    ] = None,
+    value: Annotated[
+        Text, option(_ANSWER, "Dismiss only the finding about this value.", "VALUE", "--value")
+    ] = None,
+    reason: Annotated[Text, option(_ANSWER, "Why it is dismissed.", "TEXT")] = None,
+    forget: Annotated[Texts, option(_ANSWER, "Withdraw what an option declared.", "OPTION")] = None,
+    passport: Passport = None,
+    as_json: AsJson = False,
+    html: Html = None,
+    **reading: Any,
+) -> None:
+    """Record what only you can know, or answer a finding."""
+    others = ("file", "columns", "passport", "as_json", "html", "reading", "others")
+    facts = {name: given for name, given in dict(locals()).items() if name not in others}
+    with progress_bar() as progress:
+        result = tabwitness.declare(
+            file, *columns or [], passport=passport, progress=progress, **facts, **reading
+        )
+    _finish(result, file, passport, as_json, html)

@@ -1,0 +1,1 @@
+"""The public functions: load, call the layers below, record."""

@@ -1,0 +1,114 @@
+"""`declare`: record what only a person can know."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import fields, replace
+from typing import Any
+
+from tabwitness.auditing.running import CHECKS
+from tabwitness.commands.loading import PathLike, Subject, examine, require_column
+from tabwitness.commands.passport import SavedPassport, destination
+from tabwitness.commands.recording import record_bytes
+from tabwitness.errors import InputError
+from tabwitness.phrasing import listing, plain, quoted, suggestion
+from tabwitness.provenance.declaring import ROLES, Declaration, record
+from tabwitness.provenance.files import save_passport
+from tabwitness.provenance.model import Resource
+from tabwitness.scan.local import Progress
+from tabwitness.table.formats import DECLARABLE, NUMERIC
+from tabwitness.table.options import ReadOptions
+
+_READING = {field.name for field in fields(ReadOptions)}
+_LISTS = {field.name for field in fields(Declaration) if field.default == ()}
+
+
+def declare(
+    table: Any,
+    *columns: str,
+    passport: PathLike | None = None,
+    progress: Progress | None = None,
+    **facts: Any,
+) -> SavedPassport:
+    """Record facts about `columns` or, with none, about the table. The next audit obeys them.
+
+    The keywords are the command's options: `missing=[-200]`, `unit="cm"`, `min=0`, `rows=9358`,
+    `dismiss="outlier", reason="checked"`, and the reading options. The passport is made if there
+    is none. Nothing is written if any fact is wrong for this table.
+    """
+    reading = ReadOptions(**{name: facts.pop(name) for name in _READING & facts.keys()})
+    said = _declaration(facts)
+    subject = Subject.of(table, passport, must_exist=False)
+    path, old = destination(subject), subject.passport
+    told = record(old.table, columns, _typed(said, old.table, columns), reading.given())
+    evidence = examine(replace(subject, stored=old.with_table(told)), {}, progress=progress)
+    names = tuple(evidence.by_name)
+    for name in columns:
+        if not (said.forget and name in old.table.fields_by_name()):
+            require_column(name, names)
+    for option in (*ROLES, "reference"):
+        if (name := getattr(said, option)) is not None:
+            require_column(name, names, f"--{option}")
+    for name in said.key:
+        require_column(name, names, "--key")
+    for column in (evidence.by_name[name] for name in columns if name in evidence.by_name):
+        ordered = column.screened.is_numeric or column.screened.is_temporal or column.type == "any"
+        if not ordered and said.given().keys() & {"min", "max", "cap"}:
+            raise InputError(
+                f"{quoted(column.name)} holds text, so it has no bounds. Try --allowed, or --type."
+            )
+    _require_ordered_bounds(told, columns)
+    # Declaring must not quietly bless other bytes, or `verify` would have nothing to catch.
+    changed = old.table.hash not in (None, evidence.sha256 and f"sha256:{evidence.sha256}")
+    new = old.with_table(told if changed else record_bytes(told, evidence, subject.file, path))
+    save_passport(new, path)
+    notice = "The file differs from the one on record. To record this one, run: tabwitness passport"
+    return SavedPassport(path, new, f"Recorded in {path}", columns, notice * changed)
+
+
+def _declaration(facts: dict[str, Any]) -> Declaration:
+    for name in _LISTS & facts.keys():
+        one = facts[name]
+        facts[name] = (
+            () if one is None else (one,) if isinstance(one, str | int | float) else tuple(one)
+        )
+    said = Declaration(**facts)
+    if said.type not in (None, *DECLARABLE):
+        raise InputError(f"--type is one of {listing(DECLARABLE, 10)}.")
+    checks = [check.name for check in CHECKS]
+    if said.dismiss not in (None, *checks):
+        raise InputError(
+            f"There is no check {quoted(str(said.dismiss))}. "
+            f"{suggestion(str(said.dismiss), checks)}"
+        )
+    if not all(math.isfinite(cap) for cap in said.cap):
+        raise InputError("--cap must be a finite number.")
+    return said
+
+
+def _typed(said: Declaration, table: Resource, columns: Sequence[str]) -> Declaration:
+    """The standard wants a number column's bounds as numbers. A command line gives text."""
+    known = table.fields_by_name()
+    numeric = all(name in known and known[name].type in NUMERIC for name in columns)
+    return replace(
+        said,
+        min=None if said.min is None else _number_or_text(said.min),
+        max=None if said.max is None else _number_or_text(said.max),
+        allowed=[_number_or_text(value) if numeric else value for value in said.allowed],
+    )
+
+
+def _number_or_text(value: Any) -> float | str:
+    try:
+        return plain(float(value)) if math.isfinite(float(value)) else str(value)
+    except (ValueError, TypeError):
+        return str(value)
+
+
+def _require_ordered_bounds(table: Resource, columns: Sequence[str]) -> None:
+    for name, field in table.fields_by_name().items():
+        if name in columns and field.constraints:
+            low, high = field.constraints.minimum, field.constraints.maximum
+            if isinstance(low, int | float) and isinstance(high, int | float) and low > high:
+                raise InputError(
+                    f"The minimum of {quoted(name)}, {low}, would be above its maximum, {high}."
+                )

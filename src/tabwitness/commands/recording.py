@@ -1,0 +1,138 @@
+"""What the bytes show, written into a passport around what people declared."""
+
+import os
+import re
+from collections.abc import Iterable
+from datetime import datetime
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from tabwitness.auditing.evidence import ColumnEvidence, Evidence
+from tabwitness.provenance.declaring import mark, mark_field
+from tabwitness.provenance.model import Field, Observed, Resource, texts_of
+from tabwitness.scan.typed import as_floats
+from tabwitness.table.cells import TextCells
+from tabwitness.table.placeholders import GAP_WORDS
+
+
+def record_bytes(table: Resource, evidence: Evidence, file: Path | None, home: Path) -> Resource:
+    """`home` is the passport's own path, which the table's path is relative to."""
+    dialect, line = evidence.source.dialect, evidence.timeline
+    spellings = _spellings_of_gaps(evidence)
+    old = table.fields_by_name()
+    fields = [
+        _field(
+            old.get(column.name) or Field(name=column.name),
+            column,
+            spellings[column.name],
+            evidence,
+        )
+        for column in evidence.columns
+    ]
+    absent = [f for name, f in old.items() if name not in evidence.by_name and _holds_knowledge(f)]
+    start, end = (
+        (evidence.moment(one, iso=True) for one in (line.start, line.end)) if line else (None, None)
+    )
+    update: dict[str, Any] = {
+        "path": file and Path(os.path.relpath(file.absolute(), home.absolute().parent)).as_posix(),
+        "data": None if file else [],
+        "format": dialect.format if file else None,
+        "compression": "gz" if dialect.gzipped else None,
+        "encoding": dialect.encoding,
+        "bytes": file and file.stat().st_size,
+        "hash": evidence.sha256 and f"sha256:{evidence.sha256}",
+        "dialect": _dialect(evidence),
+        "table_schema": table.table_schema.model_copy(update={"fields": fields}),
+        "observed": Observed(rows=evidence.rows, columns=len(fields), start=start, end=end),
+        "absent_fields": absent or None,
+    }
+    if file and table.observed is None and table.name == "table":
+        update["name"] = re.sub(r"[^a-z0-9._-]+", "-", file.stem.lower()).strip("-") or "table"
+    return mark(table.model_copy(update=update))
+
+
+def _holds_knowledge(field: Field) -> bool:
+    return bool(mark_field(field).declared or field.model_extra)
+
+
+def _dialect(evidence: Evidence) -> dict[str, Any] | None:
+    dialect = evidence.source.dialect
+    if dialect.format not in ("csv", "xlsx"):
+        return None
+    below = (line.number for line in evidence.survey.aside.skipped_lines)
+    properties = {
+        "delimiter": dialect.separator,
+        "quoteChar": dialect.quote,
+        "skipInitialSpace": (dialect.trimmed or dialect.separator == " ")
+        if dialect.separator
+        else None,
+        "sheetName": dialect.sheet,
+        "header": dialect.header,
+        "headerRows": [dialect.header_line] if dialect.header_line else None,
+        "commentRows": [line for line in below if line > (dialect.header_line or 0)] or None,
+    }
+    return {name: value for name, value in properties.items() if value is not None}
+
+
+def _spellings_of_gaps(evidence: Evidence) -> dict[str, set[str]]:
+    """The standard matches codes as text, so -200 and -200,0 must both be listed."""
+    found: dict[str, set[str]] = {}
+    coded = []
+    for column in evidence.columns:
+        used = [watch for watch in column.plan.missing if column.count.hits[watch].count]
+        found[column.name] = {text for watch in used for text in watch.texts}
+        if column.type != "string":
+            words = column.screened.survey.tally.placeholders
+            found[column.name] |= {word for word in words if word.lower() in GAP_WORDS}
+        if ranges := [watch for watch in used if not watch.texts]:
+            coded.append((column, ranges))
+    for batch in evidence.source.batches() if coded else ():
+        for column, ranges in coded:
+            texts = batch.frame.to_series(column.screened.index).unique().cast(pl.String)
+            values = as_floats(TextCells(texts, ()).convert(column.screened.format).values)
+            for watch in ranges:
+                found[column.name].update(texts.filter(pl.Series(watch.among(values))))
+    return found
+
+
+def _field(field: Field, column: ColumnEvidence, gaps: Iterable[str], evidence: Evidence) -> Field:
+    format, numbers = column.screened.format, column.screened.survey.tally.numbers
+    declared = field.declared_missing
+    # A column's own list replaces the table's, so it must repeat that one.
+    inferred = sorted({*gaps, *evidence.passport.table_missing} - {"", *declared})
+    kept = [one for one in field.missing_values or [] if texts_of([one])[0] in declared]
+    numeric = column.screened.is_numeric
+    grouped = numbers.either_comma if format.decimal == "." else numbers.either_point
+    groups = numbers.groups | ({"," if format.decimal == "." else "."} if grouped else set())
+    update = {
+        "type": field.if_declared("type") or format.type,
+        "format": _pattern(column, evidence),
+        "decimal_char": field.if_declared("decimal_char")
+        or ("," if (format.type, format.decimal) == ("number", ",") else None),
+        "group_char": min(groups - {format.decimal}, default=None) if numeric else None,
+        "bare_number": False if numeric and numbers.symbols else None,
+        "missing_values": ["", *kept, *inferred] if kept or inferred else None,
+        "inferred_missing_values": inferred or None,
+    }
+    return mark_field(field.model_copy(update=update))
+
+
+def _pattern(column: ColumnEvidence, evidence: Evidence) -> str | None:
+    """The layout in Python's strptime codes, which the standard uses."""
+    layout, dates = column.screened.format.layout, column.screened.survey.tally.dates
+    if layout is None:
+        return None
+    if len(dates.times if column.type == "time" else dates.dates) > 1:
+        return "any"
+    cells = (row[column.screened.index] for row in evidence.survey.first_rows.values())
+    for cell, month, fraction in product(filter(None, cells), ("%b", "%B"), ("", ".%f")):
+        pattern = layout.replace("%B", month).replace("%.f", fraction).replace("%#z", "%z")
+        try:
+            datetime.strptime(cell.strip(), pattern)
+        except ValueError:
+            continue
+        return pattern
+    return "any"

@@ -1,0 +1,112 @@
+"""Numbers, lists and users' text, written for a person."""
+
+import math
+import re
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+# Control and direction characters could redraw a terminal or reorder the sentence around them.
+UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_INVISIBLE = re.compile("[\xa0\xad\u200b\u2060\ufeff]")
+
+
+def number(value: float, digits: int = 3) -> str:
+    """A measured quantity, to about `digits` significant digits.
+
+    >>> number(1360.2), number(-34.2075), number(0.000123), number(1e15)
+    ('1,360', '-34.2', '0.000123', '1e+15')
+    """
+    if value == 0:
+        return "0"
+    if not math.isfinite(value) or not 1e-6 <= abs(value) < 1e15:
+        return f"{value:.{digits}g}"
+    text = f"{value:,.{max(0, digits - 1 - math.floor(math.log10(abs(value))))}f}"
+    return text.rstrip("0").rstrip(".") if "." in text else text
+
+
+def contrast(first: float, second: float) -> tuple[str, str]:
+    """Two quantities, with just enough digits to tell them apart.
+
+    >>> contrast(2.1527, 2.1549)
+    ('2.153', '2.155')
+    """
+    digits = next((d for d in range(3, 7) if number(first, d) != number(second, d)), 3)
+    return number(first, digits), number(second, digits)
+
+
+def plain(value: float) -> float | int:
+    """A whole float as an int, so that -200.0 is written -200."""
+    return int(value) if abs(value) < 1e15 and value == int(value) else float(value)
+
+
+def literal(value: float | str) -> str:
+    """A cell's value as one would type it to search the file."""
+    return quoted(value) if isinstance(value, str) else f"{plain(value):.15g}"
+
+
+def percent(share: float) -> str:
+    """A share that never rounds to none or all unless it is.
+
+    >>> percent(0.18), percent(0.0123), percent(0.00001), percent(0.9999)
+    ('18%', '1.2%', '<0.1%', '>99%')
+    """
+    if 0 < share < 0.001:
+        return "<0.1%"
+    if 0.995 <= share < 1:
+        return ">99%"
+    return f"{number(100 * share, 2 if share >= 0.01 else 1)}%"
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def listing(items: Iterable[str], most: int = 4) -> str:
+    """A list in words, cut short.
+
+    >>> listing("abc"), listing("abcdef", most=3)
+    ('a, b and c', 'a, b, c and 3 more')
+    """
+    words = list(items)
+    if len(words) > most + 1:
+        words = [*words[:most], f"{len(words) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def _escape(match: re.Match[str]) -> str:
+    return match[0].encode("unicode_escape").decode()
+
+
+def printable(text: str) -> str:
+    return UNPRINTABLE.sub(_escape, text)
+
+
+def shortened(text: str, most: int = 40) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def quoted(text: str, most: int = 40) -> str:
+    """A user's text inside a sentence, with invisible characters spelled out."""
+    return '"' + _INVISIBLE.sub(_escape, printable(shortened(text, most))) + '"'
+
+
+def suggestion(wanted: str, choices: Iterable[str]) -> str:
+    """A sentence that offers the nearest choice, or else lists them."""
+    by_case = {choice.casefold(): choice for choice in choices}
+    if near := get_close_matches(wanted.casefold(), by_case, n=1):
+        return f"Did you mean {quoted(by_case[near[0]])}?"
+    return (
+        f"There {'is' if len(by_case) == 1 else 'are'} {listing(map(quoted, by_case.values()), 8)}."
+    )
+
+
+def duration(seconds: float) -> str:
+    """A length of time in its largest whole unit.
+
+    >>> duration(3600), duration(90), duration(86400 * 14)
+    ('1 hour', '90 seconds', '2 weeks')
+    """
+    for unit, size in (("week", 604800), ("day", 86400), ("hour", 3600), ("minute", 60)):
+        if seconds >= size and seconds % size == 0:
+            return counted(int(seconds // size), unit)
+    return f"{number(seconds)} second{'' if seconds == 1 else 's'}"

@@ -1,0 +1,68 @@
+"""The passport's file, and the hash of the table beside it."""
+
+import hashlib
+import json
+import os
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from tabwitness.errors import InputError
+from tabwitness.provenance.model import FORMAT, Passport
+
+
+def beside(table: Path) -> Path:
+    return table.with_name(table.name + ".passport.json")
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def load_passport(path: Path) -> Passport:
+    remedy = "Mend it, or move it away and start again."
+    try:
+        document = json.loads(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"The passport {path} cannot be opened: {error.strerror}.") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"The passport {path} is not valid JSON ({error}). {remedy}") from None
+    version = document.get("tabwitness:format") if isinstance(document, dict) else None
+    if isinstance(version, int) and version > FORMAT:
+        raise InputError(
+            f"The passport {path} has format {version} and this version reads up to {FORMAT}. "
+            "Upgrade tabwitness."
+        )
+    try:
+        return Passport.model_validate(document)
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = "/".join(map(str, first["loc"])) or "the top"
+        raise InputError(
+            f"The passport {path} is wrong at {where}: {first['msg']}. {remedy}"
+        ) from None
+
+
+def save_passport(passport: Passport, path: Path) -> None:
+    write_text(path, json.dumps(passport.to_dict(), indent=2, ensure_ascii=False) + "\n")
+
+
+def write_text(path: Path, text: str) -> None:
+    """Write whole or not at all, so that a failure leaves the old file as it was."""
+    target = path.resolve()
+    draft = target.with_name(f".tabwitness-{os.getpid()}.tmp")
+    try:
+        draft.write_text(text, encoding="utf-8", errors="backslashreplace")
+        if target.is_file():
+            draft.chmod(target.stat().st_mode)
+        elif target.exists():
+            raise InputError(f"{path} is not an ordinary file. Name a file to write.")
+        draft.replace(target)
+    except OSError as error:
+        raise InputError(
+            f"{path} cannot be written: {error.strerror}. Name another place."
+        ) from None
+    finally:
+        if draft.exists():
+            draft.unlink()

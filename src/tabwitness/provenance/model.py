@@ -1,0 +1,176 @@
+"""The passport as a Data Package v2. Our own properties start with `tabwitness:`.
+
+Anything in it counts as declared by a person, except what the bytes give: the hash, size,
+encoding, dialect, types that are not marked as declared, and `inferredMissingValues`.
+Properties that we do not know are kept as they are.
+"""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, FiniteFloat, StrictInt
+from pydantic import Field as Property
+from pydantic.alias_generators import to_camel
+
+FORMAT = 1
+PROFILE = "https://datapackage.org/profiles/2.0/datapackage.json"
+Bound = StrictInt | FiniteFloat | str
+
+
+def _ours(name: str, default: Any = None) -> Any:
+    return Property(default=default, alias=f"tabwitness:{name}")
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(
+        frozen=True,
+        extra="allow",
+        alias_generator=to_camel,
+        validate_by_name=True,
+        serialize_by_alias=True,
+    )
+
+
+class LabelledValue(Part):
+    value: str
+    label: str | None = None
+
+
+def texts_of(values: list[str | LabelledValue] | None) -> list[str]:
+    return [one if isinstance(one, str) else one.value for one in values or []]
+
+
+class Constraints(Part):
+    minimum: Bound | None = None
+    maximum: Bound | None = None
+    enum: list[bool | Bound] | None = None
+    required: bool | None = None
+    unique: bool | None = None
+
+
+class Field(Part):
+    name: str
+    type: str | None = None
+    format: str | None = None
+    decimal_char: str | None = None
+    group_char: str | None = None
+    bare_number: bool | None = None
+    missing_values: list[str | LabelledValue] | None = None
+    constraints: Constraints | None = None
+    declared: list[str] | None = _ours("declared")
+    inferred_missing_values: list[str] | None = _ours("inferredMissingValues")
+    not_applicable: list[str] | None = _ours("notApplicable")
+    caps: list[FiniteFloat] | None = _ours("caps")
+    meaning: str | None = _ours("meaning")
+    unit: str | None = _ours("unit")
+    known_at: Literal["before", "after"] | None = _ours("knownAt")
+    reference: str | None = _ours("reference")
+    day_first: bool | None = _ours("dayFirst")
+
+    @property
+    def declared_missing(self) -> list[str]:
+        inferred = {"", *(self.inferred_missing_values or [])}
+        return [text for text in texts_of(self.missing_values) if text not in inferred]
+
+    def if_declared(self, name: Literal["type", "decimal_char"]) -> str | None:
+        value: str | None = getattr(self, name)
+        return value if to_camel(name) in (self.declared or []) else None
+
+
+class Schema(Part):
+    fields: list[Field] = []
+    missing_values: list[str | LabelledValue] | None = None
+    primary_key: list[str] | str | None = None
+
+
+class Dismissal(Part):
+    check: str
+    reason: str
+    column: str | None = None  # None for every column
+    value: str | None = None  # None for every value
+
+
+class Claims(Part):
+    """What the publisher says of the table, and the day that it was read."""
+
+    rows: Annotated[int, Property(ge=0)] | None = None
+    start: str | None = None
+    end: str | None = None
+    licence: str | None = None
+    read_on: str | None = None
+
+
+class Observed(Part):
+    """What the bytes show."""
+
+    rows: int
+    columns: int
+    start: str | None = None
+    end: str | None = None
+
+
+class Source(Part):
+    title: str | None = None
+    path: str | None = None
+
+
+class Resource(Part):
+    name: str = "table"
+    type: str = "table"
+    path: str | None = None
+    data: list[Any] | None = None
+    format: str | None = None
+    compression: str | None = None
+    encoding: str | None = None
+    bytes: int | None = None
+    hash: str | None = None
+    dialect: dict[str, Any] | None = None
+    sources: list[Source] | None = None
+    licenses: list[dict[str, Any]] | None = None
+    table_schema: Schema = Property(default=Schema(), alias="schema")
+    declared: list[str] | None = _ours("declared")
+    observed: Observed | None = _ours("observed")
+    claims: Claims | None = _ours("claims")
+    reading: dict[str, str | bool | int] | None = _ours("reading")
+    row: str | None = _ours("row")
+    population: str | None = _ours("population")
+    entity: str | None = _ours("entity")
+    group: str | None = _ours("group")
+    time: str | None = _ours("time")
+    target: str | None = _ours("target")
+    time_zone: str | None = _ours("timeZone")
+    versions: dict[str, str] | None = _ours("versions")
+    dismissed: list[Dismissal] | None = _ours("dismissed")
+    # Columns that the table no longer has, kept for what was declared about them.
+    absent_fields: list[Field] | None = _ours("absentFields")
+
+    def fields_by_name(self) -> dict[str, Field]:
+        return {one.name: one for one in [*(self.absent_fields or []), *self.table_schema.fields]}
+
+    @property
+    def key(self) -> list[str]:
+        key = self.table_schema.primary_key
+        return [key] if isinstance(key, str) else key or []
+
+    @property
+    def table_missing(self) -> list[str]:
+        return [text for text in texts_of(self.table_schema.missing_values) if text]
+
+
+class Passport(Part):
+    profile: str = Property(default=PROFILE, alias="$schema")
+    format: int = _ours("format", FORMAT)
+    resources: Annotated[list[Resource], Property(min_length=1, max_length=1)]
+
+    @classmethod
+    def blank(cls) -> "Passport":
+        return cls(resources=[Resource()])
+
+    @property
+    def table(self) -> Resource:
+        return self.resources[0]
+
+    def with_table(self, table: Resource) -> "Passport":
+        return self.model_copy(update={"resources": [table]})
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_none=True)

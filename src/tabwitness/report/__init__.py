@@ -1,0 +1,1 @@
+"""Sections, tables and charts, for the terminal and as a page. It knows no command."""

@@ -1,0 +1,142 @@
+"""What a result describes itself with. All text in here is plain text, never markup."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tabwitness.levels import Level
+
+
+@dataclass(frozen=True)
+class Mark:
+    """Values set apart from a histogram: beside it, or picked out within one of its bins."""
+
+    label: str
+    count: int
+    side: int  # -1 to the left, 1 to the right, 0 within
+    bin: int = 0
+    accused: bool = True
+
+
+@dataclass(frozen=True)
+class Histogram:
+    counts: Sequence[int]
+    low: str
+    high: str
+    marks: Sequence[Mark] = ()
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class Bar:
+    label: str
+    count: int
+    accused: bool = False
+
+
+@dataclass(frozen=True)
+class Bars:
+    bars: Sequence[Bar]
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class Strip:
+    """A share, from 0 to 1, for each stretch of the table."""
+
+    shares: Sequence[float]
+    start: str
+    end: str
+    caption: str = ""
+    accused: bool = True
+
+
+Chart = Histogram | Bars | Strip
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: str
+    quiet: bool = False
+
+
+@dataclass(frozen=True)
+class Facts:
+    pairs: Sequence[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class Table:
+    head: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    figures: frozenset[int] = frozenset()  # columns that align to the right
+    verbatim: bool = False  # cells of a file, which must not wrap
+    wraps: bool = False  # the first column holds sentences, and not names
+
+
+@dataclass(frozen=True)
+class Item:
+    """One thing that is wrong. The terminal shows the headline, the price and the command."""
+
+    level: Level
+    tag: str
+    headline: str
+    price: str = ""
+    reasons: Sequence[str] = ()
+    where: str = ""
+    advice: str = ""
+    command: str | None = None
+    charts: Sequence[Chart] = ()
+    table: Table | None = None
+
+
+@dataclass(frozen=True)
+class Items:
+    items: Sequence[Item]
+
+
+@dataclass(frozen=True)
+class Card:
+    title: str
+    tag: str
+    level: Level | None
+    facts: Sequence[tuple[str, str]]
+    charts: Sequence[Chart] = ()
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Cards:
+    cards: Sequence[Card]
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    known: str
+    command: str | None  # None once it is answered
+
+
+@dataclass(frozen=True)
+class Questions:
+    questions: Sequence[Question]
+
+
+Block = Paragraph | Facts | Table | Items | Cards | Questions
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: Sequence[Block]
+    in_terminal: bool = False
+
+
+@dataclass(frozen=True)
+class Document:
+    kind: str
+    title: str
+    summary: str
+    verdict: str
+    level: Level | None  # None when all is well
+    sections: Sequence[Section]
+    detail: str = ""

@@ -1,0 +1,51 @@
+"""What every command's result can do."""
+
+import html
+import io
+import json
+from abc import ABC, abstractmethod
+from typing import Any
+
+from rich.console import Console
+
+from tabwitness.report.blocks import Document
+from tabwitness.report.terminal import print_document
+
+JSON_FORMAT = 1
+
+
+class Result(ABC):
+    @abstractmethod
+    def document(self) -> Document:
+        """The result in blocks, from which the summary and the page are made."""
+
+    @abstractmethod
+    def content(self) -> dict[str, Any]:
+        """The result as plain data, without the format number."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"format": JSON_FORMAT, **self.content()}
+
+    def to_json(self) -> str:
+        """Strict JSON in ASCII, so that any pipe and terminal can carry it."""
+        return json.dumps(self.to_dict(), indent=2, allow_nan=False)
+
+    def to_html(self) -> str:
+        from tabwitness.report.page import to_html  # Jinja is slow to import, and --json needs none
+
+        return to_html(self.document())
+
+    def __str__(self) -> str:
+        screen = io.StringIO()
+        print_document(self.document(), Console(file=screen, width=100, force_jupyter=False))
+        return "\n".join(line.rstrip() for line in screen.getvalue().splitlines())
+
+    def __repr__(self) -> str:
+        return str(self)
+
+    def _repr_html_(self) -> str:
+        """In a frame, so that the page's styles and the notebook's stay apart."""
+        return (
+            f'<iframe sandbox title="tabwitness report" srcdoc="{html.escape(self.to_html())}" '
+            'style="width:100%;height:720px;border:0"></iframe>'
+        )

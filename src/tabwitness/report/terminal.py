@@ -1,0 +1,77 @@
+"""A document on one screen. Text objects keep Rich from reading users' text as markup."""
+
+from collections.abc import Sequence
+
+from rich.console import Console
+from rich.padding import Padding
+from rich.table import Table as Grid
+from rich.text import Text
+
+from tabwitness.levels import Level
+from tabwitness.phrasing import counted, listing, printable
+from tabwitness.report.blocks import Block, Document, Facts, Item, Items, Paragraph, Table
+
+_STYLES = {
+    Level.ERROR: "bold red",
+    Level.WARNING: "bold yellow",
+    Level.QUESTION: "bold cyan",
+    Level.NOTE: "dim",
+    None: "bold green",
+}
+_MOST_ITEMS = 6
+_MOST_COMMANDS = 2
+_MOST_NOTES = 3
+_WIDEST = 110
+_INDENT = 10
+
+
+def print_document(document: Document, console: Console) -> None:
+    width = min(console.width, _WIDEST)
+    title = _text(document.title, "bold").append(_text("  " + document.summary, "not bold"))
+    console.print(title, width=width)
+    console.print(_text(document.verdict, _STYLES[document.level]), width=width)
+    for section in document.sections:
+        for block in section.blocks if section.in_terminal else ():
+            console.print()
+            _print_block(block, console, width)
+
+
+def _text(text: str, style: str = "") -> Text:
+    return Text(printable(text), style=style)
+
+
+def _print_block(block: Block, console: Console, width: int) -> None:
+    if isinstance(block, Paragraph):
+        console.print(_text(block.text, "dim" if block.quiet else ""), width=width)
+    elif isinstance(block, Items):
+        _print_items(block.items, console, width)
+    elif isinstance(block, Facts | Table):
+        grid = Grid.grid(padding=(0, 2))
+        rows = block.pairs if isinstance(block, Facts) else block.rows
+        for at in range(len(rows[0]) if rows else 0):
+            figure = isinstance(block, Table) and at in block.figures
+            grid.add_column(justify="right" if figure else "left", overflow="fold")
+        if isinstance(block, Table):
+            grid.add_row(*(_text(cell, "dim") for cell in block.head))
+        for row in rows:
+            grid.add_row(*map(_text, row))
+        console.print(grid, width=width)
+
+
+def _print_items(items: Sequence[Item], console: Console, width: int) -> None:
+    raised = [item for item in items if item.level is not Level.NOTE]
+    shown = raised[:_MOST_ITEMS] or items[:_MOST_NOTES]
+    for at, item in enumerate(shown):
+        grid = Grid.grid()
+        grid.add_column(width=_INDENT)
+        grid.add_column(overflow="fold")
+        grid.add_row(_text(item.level, _STYLES[item.level]), _text(f"{item.headline} {item.price}"))
+        console.print(grid, width=width)
+        if raised and item.command and at < _MOST_COMMANDS and len(item.command) < 2 * width:
+            # Left to the terminal to wrap, so that it can be copied as one line.
+            console.print(_text(" " * _INDENT + item.command, "dim"), soft_wrap=True)
+    if rest := items[len(shown) :]:
+        tags = listing(dict.fromkeys(item.tag for item in rest), 5)
+        noun = "finding" if len(raised) > len(shown) else "note"
+        more = _text(f"{counted(len(rest), 'more ' + noun)} in the report: {tags}.", "dim")
+        console.print(Padding(more, (0, 0, 0, _INDENT), expand=False), width=width)

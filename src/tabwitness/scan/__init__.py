@@ -1,0 +1,1 @@
+"""Batches to mergeable summaries and a sample."""

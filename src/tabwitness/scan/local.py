@@ -1,0 +1,87 @@
+"""Runs the two passes on this machine, a few batches at a time."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+from functools import reduce
+from typing import TypeVar
+
+import polars as pl
+
+from tabwitness.scan import count, survey
+from tabwitness.scan.plan import Plan
+from tabwitness.scan.typed import TypedBatch
+from tabwitness.table.formats import Known
+from tabwitness.table.source import RawBatch, Source
+
+Progress = Callable[[str, float], None]
+_In = TypeVar("_In")
+_Out = TypeVar("_Out")
+
+# Typed batches are kept for the second pass up to this many bytes; beyond, the source is reread.
+KEEP_BYTES = 400_000_000
+# Each worker holds a batch, so this bounds memory on machines with many cores.
+_MOST_WORKERS = 4
+
+
+class LocalScan:
+    def __init__(self, source: Source, known: Sequence[Known], progress: Progress | None) -> None:
+        self._source = source
+        self._reading = survey.Reading(known, source.dialect.separator)
+        self._progress = progress or (lambda stage, done: None)
+        self._kept: list[TypedBatch] | None = None
+
+    def run_survey(self) -> survey.Survey | None:
+        """None if the source has no batch.
+
+        The first batch guesses the types and all rows decide them. The rare wrong guess costs
+        one more pass.
+        """
+        first = self._survey("Reading")
+        if first is None:
+            return None
+        formats = self._reading.decide([column.tally for column in first.columns])
+        self._reading = replace(self._reading, formats=formats)
+        final = first if formats == list(first.formats) else self._survey("Reading again")
+        return final and replace(final, formats=formats)
+
+    def run_count(self, plan: Plan) -> count.Count:
+        def summarize(batch: RawBatch | TypedBatch) -> count.Count:
+            if isinstance(batch, RawBatch):
+                batch = survey.type_batch(batch, self._reading)
+            summary = count.summarize(batch, plan)
+            self._progress("Counting", batch.done)
+            return summary
+
+        batches: Iterable[RawBatch | TypedBatch] = self._kept or self._source.batches()
+        return reduce(count.Count.merge, _in_parallel(summarize, batches))
+
+    def _survey(self, stage: str) -> survey.Survey | None:
+        batches = self._source.batches()
+        self._kept = None
+        if (first := next(batches, None)) is None:
+            return None
+        total, typed = survey.summarize(first, self._reading)
+        del first
+        reading = replace(self._reading, formats=total.formats)
+        kept, size = [typed], typed.size
+        for part, typed in _in_parallel(lambda raw: survey.summarize(raw, reading), batches):
+            total, size = total.merge(part), size + typed.size
+            kept = [*kept, typed] if size <= KEEP_BYTES else []
+            self._progress(stage, typed.done)
+        self._kept = kept
+        return total
+
+
+def _in_parallel(work: Callable[[_In], _Out], items: Iterable[_In]) -> Iterator[_Out]:
+    """Like map, in order, without reading ahead more than the workers can take."""
+    workers = min(_MOST_WORKERS, pl.thread_pool_size())
+    with ThreadPoolExecutor(workers) as pool:
+        running: deque[Future[_Out]] = deque()
+        for item in items:
+            running.append(pool.submit(work, item))
+            if len(running) > workers:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()

@@ -1,0 +1,83 @@
+"""What the second pass is to count."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from tabwitness.scan.typed import as_floats
+from tabwitness.stats.arrays import Floats, Mask
+
+
+@dataclass(frozen=True)
+class Watch:
+    """Cells to count exactly: values from `low` to `high`, or any of `texts`."""
+
+    low: float = np.inf
+    high: float = -np.inf
+    texts: frozenset[str] = frozenset()
+    exact_spelling: bool = False  # do not ignore the spaces around a text
+    inverted: bool = False  # any text but `texts`
+    allowed: frozenset[float] | None = None  # any number but these
+
+    def among(self, values: Floats) -> Mask:
+        if self.allowed is not None:
+            return ~np.isin(values, list(self.allowed)) & ~np.isnan(values)
+        return (values >= self.low) & (values <= self.high)
+
+    def among_text(self, text: pl.Series) -> Mask:
+        text = text if self.exact_spelling else text.str.strip_chars()
+        return (text.is_in(list(self.texts)) != self.inverted).fill_null(False).to_numpy()
+
+
+@dataclass(frozen=True)
+class ColumnPlan:
+    index: int
+    missing: tuple[Watch, ...] = ()  # codes that every statistic leaves out
+    watches: tuple[Watch, ...] = ()
+    bins: tuple[float, float, int] | None = None  # the histogram's start, bin width and bins
+    fold: bool = False  # its text can differ in case, spacing or Unicode form alone
+
+
+@dataclass(frozen=True)
+class Clock:
+    """The columns that give each row's time."""
+
+    columns: tuple[int, ...]
+    kind: Literal["stamp", "date+time", "date+hour", "parts", "compact", "time", "number"]
+    series: int | None = None  # the column that tells parallel series apart
+
+    def read(self, columns: Sequence[pl.Series]) -> Floats:
+        return self.combine([as_floats(columns[index]) for index in self.columns])
+
+    def combine(self, parts: list[Floats]) -> Floats:
+        """Seconds since 1970, or the plain number for that kind; NaN where there is no time."""
+        if self.kind == "compact":
+            parts = [parts[0] // 10000, parts[0] // 100 % 100, parts[0] % 100]
+        if self.kind in ("parts", "compact"):
+            return _from_parts(*parts)
+        if self.kind == "date+hour":
+            return parts[0] + 3600 * parts[1]
+        return parts[0] + parts[1] if self.kind == "date+time" else parts[0]
+
+
+def _from_parts(year: Floats, month: Floats, *rest: Floats) -> Floats:
+    valid = (year >= 1) & (year <= 9999) & (month >= 1) & (month <= 12)
+    months = np.where(valid, (year - 1970) * 12 + month - 1, 0).astype("datetime64[M]")
+    seconds = np.where(valid, months.astype("datetime64[s]").astype(np.float64), np.nan)
+    if rest:
+        seconds += (rest[0] - 1) * 86400
+    for part, size in zip(rest[1:], (3600, 60, 1), strict=False):
+        seconds += part * size
+    return seconds
+
+
+@dataclass(frozen=True)
+class Plan:
+    rows: int
+    columns: tuple[ColumnPlan, ...]
+    clock: Clock | None = None
+    span: tuple[float, float] | None = None  # of the clock, for charts; without one, rows serve
+    keys: tuple[tuple[int, ...], ...] = field(default=())  # declared never to repeat

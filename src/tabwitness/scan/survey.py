@@ -1,0 +1,110 @@
+"""The first pass: what each column's cells look like, its edges and levels, and a sample."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tabwitness.scan.sample import Sample
+from tabwitness.scan.typed import TypedBatch, as_floats, finite
+from tabwitness.stats.sketches import Tails
+from tabwitness.table.cells import cells_of, counts_of
+from tabwitness.table.formats import NUMERIC, TEMPORAL, ColumnFormat, Known, Tally, decide_formats
+from tabwitness.table.source import RawBatch, SetAside
+
+# A column with more levels than this is free text or an id, and is judged from the sample.
+MAX_LEVELS = 20_000
+SHOWN_ROWS = 5
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How cells become values. Without `formats`, a batch decides them from its own cells."""
+
+    known: Sequence[Known]
+    separator: str | None
+    formats: Sequence[ColumnFormat] | None = None
+
+    def decide(self, tallies: Sequence[Tally]) -> list[ColumnFormat]:
+        return decide_formats(tallies, self.known, self.separator)
+
+
+@dataclass(frozen=True)
+class ColumnSurvey:
+    tally: Tally
+    filled: int  # cells that are neither blank nor plain gaps
+    tails: Tails | None  # of numbers, dates and times
+    levels: Counter[str] | None  # of text, unless there are too many
+
+    def merge(self, other: "ColumnSurvey") -> "ColumnSurvey":
+        levels = None
+        if self.levels is not None and other.levels is not None:
+            levels = self.levels + other.levels
+        return ColumnSurvey(
+            self.tally.merge(other.tally),
+            self.filled + other.filled,
+            self.tails.merge(other.tails) if self.tails and other.tails else None,
+            levels if levels is not None and len(levels) <= MAX_LEVELS else None,
+        )
+
+
+@dataclass(frozen=True)
+class Survey:
+    rows: int
+    formats: Sequence[ColumnFormat]
+    columns: list[ColumnSurvey]
+    sample: Sample
+    aside: SetAside
+    first_rows: dict[int, tuple[str | None, ...]]  # as the source holds them
+
+    def merge(self, other: "Survey") -> "Survey":
+        return Survey(
+            self.rows + other.rows,
+            self.formats,
+            [mine.merge(theirs) for mine, theirs in zip(self.columns, other.columns, strict=True)],
+            self.sample.merge(other.sample),
+            self.aside.merge(other.aside),
+            self.first_rows | other.first_rows,
+        )
+
+
+def summarize(raw: RawBatch, reading: Reading) -> tuple[Survey, TypedBatch]:
+    """The batch's survey, and the typed batch, which the second pass may reuse."""
+    typed, tallies, formats = _type(raw, reading, with_tallies=True)
+    columns = []
+    for at, (values, tally, format) in enumerate(zip(typed.columns, tallies, formats, strict=True)):
+        tails = levels = None
+        if format.type in NUMERIC + TEMPORAL:
+            tails = Tails.of(finite(as_floats(values)))
+        elif format.type in ("string", "boolean") and values.n_unique() <= MAX_LEVELS + 1:
+            levels = counts_of(values if format.type == "string" else values.cast(str))
+            levels = levels if len(levels) <= MAX_LEVELS else None
+        strays = typed.strays[at].count() if at in typed.strays else 0
+        columns.append(ColumnSurvey(tally, values.count() + strays, tails, levels))
+    head = raw.frame.head(max(0, SHOWN_ROWS - raw.offset)).rows() if raw.offset < SHOWN_ROWS else []
+    first_rows = {
+        row: tuple(None if cell is None else str(cell) for cell in cells)
+        for row, cells in enumerate(head, raw.offset)
+    }
+    return Survey(typed.rows, formats, columns, Sample.of(typed), raw.aside, first_rows), typed
+
+
+def type_batch(raw: RawBatch, reading: Reading) -> TypedBatch:
+    return _type(raw, reading, with_tallies=False)[0]
+
+
+def _type(
+    raw: RawBatch, reading: Reading, with_tallies: bool
+) -> tuple[TypedBatch, list[Tally], Sequence[ColumnFormat]]:
+    cells = [
+        cells_of(column, known.codes)
+        for column, known in zip(raw.frame.iter_columns(), reading.known, strict=True)
+    ]
+    tallies = [column.tally() for column in cells] if with_tallies else []
+    formats = reading.formats or reading.decide(tallies)
+    converted = [column.convert(format) for column, format in zip(cells, formats, strict=True)]
+    strays = {at: one.strays for at, one in enumerate(converted) if one.strays is not None}
+    return (
+        TypedBatch(raw.offset, [one.values for one in converted], strays, raw.done),
+        tallies,
+        formats,
+    )

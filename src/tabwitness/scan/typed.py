@@ -1,0 +1,42 @@
+"""A batch after its cells have been given types."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from tabwitness.stats.arrays import Floats
+
+_PER_SECOND = {pl.Date: 1 / 86400, pl.Datetime: 1e6, pl.Time: 1e9}
+
+
+@dataclass(frozen=True)
+class TypedBatch:
+    offset: int
+    columns: list[pl.Series]
+    strays: dict[int, pl.Series]  # by column, the text of cells that did not fit its type
+    done: float
+
+    @property
+    def rows(self) -> int:
+        return len(self.columns[0])
+
+    @property
+    def size(self) -> int:
+        # Polars counts a string's bytes but not the 16-byte view that points at them.
+        series = [*self.columns, *self.strays.values()]
+        return sum(int(s.estimated_size()) + 16 * len(s) * (s.dtype == pl.String) for s in series)
+
+
+def as_floats(column: pl.Series) -> Floats:
+    """Numbers as they are, dates and times in seconds, and gaps as NaN."""
+    values: Floats = column.to_physical().cast(pl.Float64).to_numpy()
+    per_second = _PER_SECOND.get(column.dtype.base_type())
+    if per_second is None:
+        return values
+    return values * 86400 if per_second < 1 else values / per_second
+
+
+def finite(values: Floats) -> Floats:
+    usable = np.isfinite(values)
+    return values if usable.all() else np.compress(usable, values)

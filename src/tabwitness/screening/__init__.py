@@ -1,0 +1,1 @@
+"""From the survey to suspects, and to a plan of what to count exactly."""

@@ -1,0 +1,60 @@
+"""Values that pile up at a column's edge because those beyond it were cut off."""
+
+from collections.abc import Iterator
+
+from tabwitness.levels import Level
+from tabwitness.phrasing import number
+from tabwitness.screening.shapes import Shape, shape_of
+from tabwitness.screening.suspect import Suspect
+from tabwitness.screening.view import Column, View
+from tabwitness.stats.surprise import spike_surprise
+
+# A rating scale's top answer is often its commonest, so a cap needs more values than a scale has.
+_FEWEST_VALUES = 15
+_NEIGHBOURS = 5
+# A real maximum, such as the longest possible tenure, can be twice as common as the next value.
+_HEIGHT = 3
+# Lowest values are often real and common: the smallest order, the entry fee.
+_FLOOR_HEIGHT = 10
+_SURPRISE = 8
+# A tall pile on a finely measured column has no innocent reading.
+_FINE_VALUES, _SURE_ROWS, _SURE_HEIGHT = 100, 20, 10
+_NATURAL_ENDS = (0, 1, 100)
+
+
+def suspect_caps(view: View) -> Iterator[Suspect]:
+    for column in view.measures():
+        if len(column.body) >= _FEWEST_VALUES and not column.declared.caps:
+            yield from filter(None, (_edge_pile(column, side) for side in (1, -1)))
+
+
+def _edge_pile(column: Column, side: int) -> Suspect | None:
+    body = column.body.facing(side)
+    value, count = side * body.high, float(body.counts[-1])
+    near = body.counts[-1 - _NEIGHBOURS : -1]
+    height = count / near.max()
+    if height < (_HEIGHT if side > 0 else _FLOOR_HEIGHT) or value == 0:
+        return None
+    if (side < 0 and value == 1) or spike_surprise(count, near.sum(), len(near)) < _SURPRISE:
+        return None
+    limits = column.declared.constraints
+    if limits and value in (limits.minimum, limits.maximum):
+        return None
+    # Where people round, every round number is a pile, and the last one is nothing special.
+    inner = body.seen[1:-1]
+    sides = (body.seen[:-2] + body.seen[2:]) / 2
+    heaps = int(((inner >= count / 2) & (inner >= _HEIGHT * sides)).sum())
+    nines = shape_of(value) is Shape.STRONG
+    if heaps >= 3 and not nines and (side < 0 or value % 5 == 0) and height < 4 * _HEIGHT:
+        return None
+    reasons = [
+        f"It is the {'highest' if side > 0 else 'lowest'} value, and "
+        f"{number(count / near.mean(), 2)} "
+        "times as common as the values next to it."
+    ]
+    if nines:
+        reasons.append("It also has the shape of a missing-value code.")
+    sure = len(body) >= _FINE_VALUES and count >= _SURE_ROWS and height >= _SURE_HEIGHT
+    sure = sure and side > 0 and not heaps and not nines and value not in _NATURAL_ENDS
+    level = Level.WARNING if sure else Level.QUESTION
+    return Suspect.of_value("capped", level, column.index, value, *reasons)

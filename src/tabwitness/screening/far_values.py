@@ -1,0 +1,108 @@
+"""A few values so far out that even a heavy tail cannot explain the gap before them."""
+
+import math
+import sys
+from collections.abc import Iterator
+
+import numpy as np
+
+from tabwitness.levels import Level
+from tabwitness.phrasing import number
+from tabwitness.scan.plan import Watch
+from tabwitness.screening.suspect import Suspect
+from tabwitness.screening.view import Column, View
+from tabwitness.stats.distribution import Distribution
+from tabwitness.stats.surprise import spacing_surprise
+
+# False-alarm rates for the whole table, shared among both ends of all its columns.
+_WARNING_RATE, _QUESTION_RATE = 0.001, 0.03
+# The effect size: this many times as far from the bulk as the next value is.
+_REACH = 2.0
+_MOST_SHARE, _MOST_ROWS = 0.02, 900
+_TAIL_ROWS, _FEWEST_TAIL_ROWS = 50, 7
+FEWEST_ROWS = _FEWEST_TAIL_ROWS + 2
+# More far rows than this may be a group of their own.
+_HANDFUL = 5
+
+
+def suspect_far_values(view: View) -> Iterator[Suspect]:
+    columns = [column for column in view.measures() if not _is_serial_number(column)]
+    for column in columns:
+        if column.body.total >= FEWEST_ROWS and len(column.body) > 2:
+            low = _wrong_sign(column, 2 * len(columns)) or _far(column, -1, 2 * len(columns))
+            yield from filter(None, (low, _far(column, 1, 2 * len(columns))))
+
+
+def _is_serial_number(column: Column) -> bool:
+    if column.format.type != "integer" or column.body.seen.max() > 1:
+        return False
+    return bool((np.diff(column.sample[~np.isnan(column.sample)]) > 0).all())
+
+
+def _most_outer(body: Distribution) -> int:
+    return int(min(max(2, _MOST_SHARE * body.total), _MOST_ROWS))
+
+
+def _rate(body: Distribution, outer: int, ends: int) -> float:
+    """How often some end of a clean table would show such a gap below its `outer` top rows."""
+    tail = int(np.clip(body.total / 4, 12, _TAIL_ROWS))
+    # Logs of the distance from the far side turn a power-law tail into an exponential one.
+    origin = body.quantile(0.1) - body.step
+    top = body.top_rows(outer + tail + 1)
+    top = top[top > max(origin, body.median + body.step / 2 if body.total > 50 else origin)]
+    if len(top) <= outer + _FEWEST_TAIL_ROWS:
+        top = body.top_rows(outer + tail + 1)
+        few_values = body.select(body.values > body.median).total <= outer <= 2
+        if len(top) <= outer + _FEWEST_TAIL_ROWS or not few_values:
+            return 1.0
+    surprise = spacing_surprise(np.log(np.maximum(top - origin, 1e-300)), outer)
+    # 1/(j(j+1)) sums to one over the numbers of outer rows that are tried.
+    return ends * outer * (outer + 1) * math.exp(-surprise)
+
+
+def _far(column: Column, side: int, ends: int) -> Suspect | None:
+    body = column.body.facing(side)
+    origin = body.quantile(0.1) - body.step
+    outer = np.cumsum(body.counts[::-1])[:-1]
+    edges = body.values[::-1]
+    gapped = (edges[:-1] - origin >= _REACH * (edges[1:] - origin)) & (outer <= _most_outer(body))
+    gapped &= edges[:-1] - edges[1:] >= 4 * body.step
+    for at in np.flatnonzero(gapped)[::-1].tolist():
+        rate = _rate(body, round(outer[at]), ends)
+        if rate > _QUESTION_RATE:
+            continue
+        sure = rate <= _WARNING_RATE and len(body) >= 10
+        sure = sure and (
+            outer[at] <= _HANDFUL or edges[at] - origin >= 10 * (edges[at + 1] - origin)
+        )
+        inner = side * float(edges[at])
+        watch = Watch(inner, sys.float_info.max) if side > 0 else Watch(-sys.float_info.max, inner)
+        reason = (
+            f"The next value is {number(side * edges[at + 1], 4)} and the median is "
+            f"{number(side * body.median, 4)}. Even a heavy tail seldom leaves such a gap."
+        )
+        return Suspect(
+            "outlier", Level.WARNING if sure else Level.QUESTION, column.index, watch, (reason,)
+        )
+    return None
+
+
+def _wrong_sign(column: Column, ends: int) -> Suspect | None:
+    """A few negatives, cut off from a column that otherwise never reaches below zero."""
+    body = column.body
+    if body.low >= 0 or body.total < 50:
+        return None
+    below, rest = body.select(body.values < 0), body.select(body.values >= 0)
+    if below.total > _most_outer(body) or len(rest) < 10 or rest.low - below.high < 2 * rest.step:
+        return None
+    rate = _rate(body.facing(-1), round(below.total), ends)
+    if rate > _QUESTION_RATE:
+        return None
+    reasons = [f"The other values run from {number(rest.low, 4)} to {number(rest.high, 4)}."]
+    # Amounts that reach down to zero can have refunds. Ages and heights cannot.
+    sure = rest.low >= 0.15 * rest.median > 0 and rate <= _WARNING_RATE
+    if rest.low <= -below.high and -below.low <= rest.high:
+        reasons.append("Without the minus sign these would be ordinary values.")
+    level = Level.WARNING if sure else Level.QUESTION
+    watch = Watch(-sys.float_info.max, below.high)
+    return Suspect("impossible-value", level, column.index, watch, tuple(reasons))

@@ -1,0 +1,116 @@
+"""Codes that sit right beside the real values: -1 below a count, 9 above a 1-to-5 scale."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from tabwitness.levels import Level
+from tabwitness.phrasing import counted, literal, number
+from tabwitness.screening.shapes import Shape, shape_of
+from tabwitness.screening.suspect import Suspect
+from tabwitness.screening.view import Column, View
+from tabwitness.stats.distribution import Distribution
+
+_MOST_NEGATIVE_CODES = 6
+# Surprise is -ln(probability): 9 is about 1 in 8,000.
+_SURPRISE = 9
+_SCALE_CODES = (7.0, 8.0, 9.0)
+
+
+def suspect_negative_codes(view: View) -> Iterator[Suspect]:
+    """A smooth distribution that crossed zero would spread its negatives, and not stack them."""
+    found = [(column, *seen) for column in view.measures() if (seen := _negatives(column.body))]
+    columns_with = Counter(value for _, values, _ in found for value in values)
+    for column, values, level in found:
+        rest = column.body.select(column.body.values >= 0)
+        reasons = [f"The other values run from {number(rest.low, 4)} to {number(rest.high, 4)}."]
+        for value in values:
+            others = columns_with[value] - 1
+            shared = [f"It is a lone negative in {counted(others, 'other column')} too."] * (
+                others > 0
+            )
+            sure = (
+                Level.WARNING
+                if level is Level.QUESTION and others >= 2 and len(rest) >= 10
+                else level
+            )
+            yield Suspect.of_value("missing-code", sure, column.index, value, *reasons, *shared)
+
+
+def _negatives(body: Distribution) -> tuple[list[float], Level] | None:
+    if body.low >= 0:
+        return None
+    below, rest = body.select(body.values < 0), body.select(body.values >= 0)
+    if len(below) > _MOST_NEGATIVE_CODES or len(rest) < 4 or below.total < 2:
+        return None
+    values = below.values.tolist()
+    shapes = [shape_of(value) for value in values]
+    if min(shapes) is Shape.NONE or (len(values) == 1 and shapes[0] is not Shape.STRONG):
+        return None
+    if rest.whole_share < 0.5 and len(rest) >= 10:  # whole numbers among fractions
+        sure = below.total >= 3 and rest.step < 0.2 and below.total >= 2 * len(below)
+        return values, Level.ERROR if sure and max(shapes) is Shape.STRONG else Level.QUESTION
+    # How many steps a natural tail would take to fade, and so how rarely it would stop short.
+    scale = (rest.quantile(0.9) - rest.quantile(0.1)) / 8 / rest.step
+    depth = len(below)
+    surprise = -below.total * math.log(-math.expm1(-depth / max(scale, 0.3)))
+    if surprise < _SURPRISE or below.total < 3 * depth:
+        return None
+    next_up = rest.counts[:3]
+    adjoining = below.high == -1 and rest.low == 0 and below.low == -depth
+    nearest = float(below.counts[-1])
+    if (
+        adjoining
+        and nearest < 2 * next_up[0]
+        and 0.5 * next_up[0] ** 2 < nearest * next_up[:2].max()
+    ):
+        return None  # the counts go on below zero as they were going: a scale that starts there
+    if adjoining and next_up[0] < 0.7 * next_up[1] and nearest < next_up[0]:
+        return None  # a tail that is fading out
+    if scale >= 10 and below.total >= 5 * depth and max(shapes) is Shape.STRONG:
+        return values, Level.ERROR
+    stacked = nearest >= 3 * next_up[0] or not adjoining
+    return values, Level.WARNING if len(rest) >= 10 and (stacked or scale >= 2) else Level.QUESTION
+
+
+def suspect_scale_codes(view: View) -> Iterator[Suspect]:
+    """7, 8 and 9 above a short scale. One such column alone may be a count with a long tail."""
+    found = [(column, gap) for column in view.measures() if (gap := _scale_gap(column))]
+    clear = [column for column, gap in found if gap >= 4]
+    coded = {s.column for s in view.suspects if s.level is Level.ERROR and not s.watch.texts}
+    for column, gap in found:
+        body = column.body
+        first = int(np.argmax(np.diff(body.values) > 1)) + 1
+        codes, scale = body.select(slice(first, None)), body.select(slice(first))
+        backed = any(other is not column for other in clear) or len(coded) >= 2
+        # A count fades out toward its top, but the last answer on a scale is still common.
+        ends_abruptly = scale.counts[-1] >= max(10, 0.02 * scale.total)
+        stacked = codes.counts[-1] >= max(5, 3 * scale.counts[-1])
+        if gap >= 4 and ends_abruptly and codes.total >= 3 and (backed or len(scale) > 2):
+            level = Level.WARNING
+        elif (gap >= 3 and ends_abruptly) or stacked or (backed and codes.high == 9):
+            level = Level.QUESTION
+        else:
+            continue
+        reasons = [
+            f"The other values are a scale from {literal(scale.low)} to {literal(scale.high)}.",
+            "Surveys often use 7, 8 and 9 for refusals and for answers that are not known.",
+        ]
+        for value in codes.values.tolist():
+            yield Suspect.of_value("missing-code", level, column.index, value, *reasons)
+
+
+def _scale_gap(column: Column) -> float:
+    """The jump from an unbroken scale to values that are all 7, 8 or 9; else 0."""
+    body = column.body
+    if not 3 <= len(body) <= 10 or body.whole_share < 1 or body.low not in (0, 1) or body.high < 8:
+        return 0
+    jumps = np.diff(body.values)
+    first = int(np.argmax(jumps > 1)) + 1
+    codes = body.values[first:].tolist()
+    if first < 2 or any(value not in _SCALE_CODES for value in codes):
+        return 0
+    doubling = body.values.tolist()[-4:] == [1, 2, 4, 8]
+    return 0 if doubling else float(jumps[first - 1])

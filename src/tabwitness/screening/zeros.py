@@ -1,0 +1,80 @@
+"""Zeros that stand for "not measured".
+
+A zero far below a bell-shaped bulk is a code. A zero that starts a skewed tail or a count is not.
+"""
+
+from collections.abc import Iterator
+
+from tabwitness.levels import Level
+from tabwitness.phrasing import number, quoted
+from tabwitness.screening.suspect import Suspect
+from tabwitness.screening.view import Column, View
+from tabwitness.screening.witnesses import share_rows
+from tabwitness.stats.distribution import Distribution
+
+_FEWEST_ROWS = 20
+# Whole steps from zero to the lowest value. Fewer, and zero is simply the next value down.
+_CLEARANCE = 4.5
+# The bulk's deviation below its median, over the median. Amounts that can truly be nil spread wider.
+_BELL = 0.42
+_NARROW_BELL = 0.25
+# The upper reach of the bulk over its lower reach.
+_SKEW = 1.6
+# With more zeros than this, "nothing happened" is as likely as "nothing was measured".
+_FEW = 0.1
+_MOST = 0.5
+_MOST_COMPARED = 20
+
+
+def suspect_zeros(view: View) -> Iterator[Suspect]:
+    apart = [(column, bulk) for column in view.measures() if (bulk := _bulk_above_zero(column))]
+    bells = [(column, bulk) for column, bulk in apart if _is_bell(column, bulk)]
+    rare = [c for c, bulk in bells if _share(c) <= _FEW and _spread(bulk) <= _NARROW_BELL]
+    is_bell = {column.index for column, _ in bells}
+    for column, bulk in apart:
+        rows = column.sample == 0
+        others = (c for c, _ in bells[:_MOST_COMPARED] if c is not column)
+        partner = next((c for c in others if share_rows(rows, c.sample == 0)), None)
+        reasons = [
+            f"The other values start at {number(bulk.low, 4)} and centre on "
+            f"{number(bulk.median, 4)}, so zero is not the end of their tail."
+        ]
+        if partner:
+            reasons.append(f"{quoted(partner.name)} is zero on largely the same rows.")
+        if column.index in is_bell and _share(column) <= _MOST:
+            sure = any(c is column for c in rare) or len(rare) >= 2
+            level = Level.WARNING if sure else Level.QUESTION
+        elif partner and rare:
+            level = Level.QUESTION
+        else:
+            continue
+        yield Suspect.of_value("missing-code", level, column.index, 0.0, *reasons)
+
+
+def _share(column: Column) -> float:
+    return column.body.count_of(0) / column.body.total
+
+
+def _spread(bulk: Distribution) -> float:
+    return 1 - bulk.quantile(0.16) / bulk.median
+
+
+def _bulk_above_zero(column: Column) -> Distribution | None:
+    body = column.body
+    if body.low != 0 or len(body) < 10:
+        return None
+    bulk = body.select(slice(1, None))
+    if bulk.total < _FEWEST_ROWS or bulk.low < _CLEARANCE * bulk.step:
+        return None
+    return bulk if bulk.low >= 0.05 * bulk.median else None
+
+
+def _is_bell(column: Column, bulk: Distribution) -> bool:
+    above, below = bulk.quantile(0.95) - bulk.median, bulk.median - bulk.quantile(0.05)
+    narrow = _spread(bulk) <= _NARROW_BELL
+    if _spread(bulk) > _BELL or (above > _SKEW * below and not narrow):
+        return False
+    if bulk.quantile(0.01) < 0.2 * bulk.median:
+        return False
+    # A lone zero just under a wide bell may be its last row.
+    return bool(column.body.counts[0] >= 5 or bulk.low >= 0.4 * bulk.median)

@@ -1,0 +1,37 @@
+"""Array types, and a hash that stays the same across versions and machines."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Hashes = NDArray[np.uint64]
+Mask = NDArray[np.bool_]
+
+
+def scramble(values: Hashes) -> Hashes:
+    """SplitMix64's output function: one-to-one, and it spreads any input evenly."""
+    mixed = values + np.uint64(0x9E3779B97F4A7C15)
+    mixed ^= mixed >> np.uint64(30)
+    mixed *= np.uint64(0xBF58476D1CE4E5B9)
+    mixed ^= mixed >> np.uint64(27)
+    mixed *= np.uint64(0x94D049BB133111EB)
+    mixed ^= mixed >> np.uint64(31)
+    return mixed
+
+
+def run_starts(ordered: NDArray[np.generic]) -> Ints:
+    """Where each run of equal values starts."""
+    changes = np.ones(len(ordered), bool)
+    changes[1:] = ordered[1:] != ordered[:-1]
+    return np.flatnonzero(changes)
+
+
+def run_lengths(ordered: NDArray[np.generic]) -> Ints:
+    return np.diff(run_starts(ordered), append=len(ordered))
+
+
+def equal_pairs(values: NDArray[np.generic]) -> int:
+    """How many pairs of positions hold the same value."""
+    sizes = run_lengths(np.sort(values))
+    return int((sizes * (sizes - 1) // 2).sum())

@@ -1,0 +1,59 @@
+"""Footnotes and totals below a table."""
+
+import re
+
+from tabwitness.table.glance import Look, look
+from tabwitness.table.header import Layout, is_comment
+from tabwitness.table.records import Record
+from tabwitness.table.source import Line
+
+TAIL_RECORDS = 50
+_TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
+_FOOTNOTE = re.compile(r"[*†‡©]|\(\w[\w ]*\)|[^\W\d]+( [^\W\d]+)*: ")
+
+
+def find_footer(tail: list[Record], layout: Layout, lines: int | None) -> list[Line]:
+    """The lines at the end of `tail` that are not rows. `lines` overrides how many there are."""
+    filled = [row for row in tail if row.filled]
+    if lines is not None:
+        return [_skip(row) for row in filled[max(0, len(filled) - lines) :]]
+    footer: list[Line] = []
+    for at in range(len(filled) - 1, 0, -1):
+        row = filled[at]
+        others = [r for r in layout.body if r.line < row.line and r.filled > 1]
+        apart = row.line > filled[at - 1].next_line
+        if row.broken or row.text.count('"') % 2 or not _is_footnote(row, others, layout, apart):
+            break
+        footer.append(_skip(row))
+    return footer[::-1]
+
+
+def _skip(row: Record) -> Line:
+    return Line(row.line, "below the table", row.text)
+
+
+def _is_footnote(row: Record, others: list[Record], layout: Layout, apart: bool) -> bool:
+    first = row.cells[0].strip()
+    if look(first) is not Look.TEXT:
+        return False
+    firsts = [other.cells[0].strip() for other in others]
+    if _TOTAL.fullmatch(first):
+        return bool(firsts) and first not in firsts and _holds_only_numbers(row)
+    marked = bool(is_comment(row) or _FOOTNOTE.match(first))
+    if len(layout.labels) == 1:
+        return marked and all(look(r.cells[0]) is not Look.TEXT for r in layout.body[:1])
+    if row.filled > 1 and len(row.cells) == len(layout.labels):
+        # Prose whose commas happen to split it into as many cells as a row has.
+        numbers_belong = any(look(cell) is not Look.TEXT for cell in firsts[:1])
+        return marked and numbers_belong
+    # A row that was cut short starts like the other rows. A footnote does not.
+    longest = max((len(cell.split()) for cell in firsts), default=0)
+    words_belong = any(look(cell) is Look.TEXT for cell in firsts)
+    unlike = len(first.split()) > longest + 1 or (bool(firsts) and not words_belong)
+    if marked and not any(_FOOTNOTE.match(cell) or cell.startswith("#") for cell in firsts):
+        return True
+    return unlike or (apart and row.filled == 1)
+
+
+def _holds_only_numbers(row: Record) -> bool:
+    return all(look(cell) in (Look.NUMBER, Look.EMPTY) for cell in row.cells[1:])

@@ -1,0 +1,86 @@
+"""Tables that already have types: Parquet files, and Polars, pandas and Arrow tables."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from tabwitness.errors import InputError
+from tabwitness.table.limits import require_width
+from tabwitness.table.source import Dialect, RawBatch, Source, batch_rows, slot, unique_names
+
+
+def open_parquet(path: Path) -> Source:
+    damaged = InputError(
+        f"{path.name} is a damaged or unfinished Parquet file. Copy or download it again."
+    )
+    lazy = pl.scan_parquet(path.resolve(), glob=False, hive_partitioning=False)
+    try:
+        names = lazy.collect_schema().names()
+        require_width(len(names))
+        rows = lazy.select(pl.len()).collect().item()
+    except (pl.exceptions.PolarsError, OSError):
+        raise damaged from None
+
+    def batches() -> Iterator[RawBatch]:
+        offset = 0
+        try:
+            for frame in lazy.collect_batches(chunk_size=batch_rows(len(names))):
+                yield RawBatch(offset, _slotted(frame), done=(offset + frame.height) / max(rows, 1))
+                offset += frame.height
+        except (pl.exceptions.PolarsError, OSError):
+            raise damaged from None
+
+    return Source(unique_names(names), Dialect("parquet"), batches)
+
+
+def open_frame(table: Any) -> Source:
+    labels, frame = _to_polars(table)
+    require_width(frame.width)
+
+    def batches() -> Iterator[RawBatch]:
+        size = batch_rows(frame.width)
+        for offset in range(0, frame.height, size):
+            done = min(1.0, (offset + size) / frame.height)
+            yield RawBatch(offset, frame.slice(offset, size), done=done)
+
+    return Source(unique_names(labels), Dialect("frame"), batches)
+
+
+def _slotted(frame: pl.DataFrame) -> pl.DataFrame:
+    return pl.DataFrame([column.alias(slot(at)) for at, column in enumerate(frame.iter_columns())])
+
+
+def _to_polars(table: Any) -> tuple[list[str], pl.DataFrame]:
+    if isinstance(table, pl.LazyFrame):
+        table = table.collect()
+    if isinstance(table, pl.DataFrame):
+        return table.columns, _slotted(table)
+    if hasattr(table, "iloc") and hasattr(table, "columns"):
+        return _from_pandas(table)
+    if hasattr(table, "column_names") and hasattr(table, "rename_columns"):
+        labels = list(table.column_names)
+        return labels, pl.DataFrame(table.rename_columns([slot(at) for at in range(len(labels))]))
+    raise InputError(
+        f"Cannot read a {type(table).__name__}. Give a path, or a Polars, pandas or Arrow table."
+    )
+
+
+def _from_pandas(table: Any) -> tuple[list[str], pl.DataFrame]:
+    """Column by column: pandas allows repeated names and columns of mixed objects."""
+    if any(table.index.names) or table.index.dtype.kind == "M":
+        table = table.reset_index(allow_duplicates=True)
+    columns = []
+    for at in range(table.shape[1]):
+        column = table.iloc[:, at]
+        if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
+            columns.append(pl.Series(slot(at), column.to_numpy()))
+        elif isinstance(column.dtype, np.dtype) and column.dtype.kind in "mM":
+            columns.append(pl.Series(slot(at), column.dt.as_unit("us").to_numpy()))
+        else:
+            cells = column.astype("string").to_numpy(dtype=object, na_value=None).tolist()
+            columns.append(pl.Series(slot(at), cells, pl.String))
+    labels = [" ".join(map(str, c)) if isinstance(c, tuple) else str(c) for c in table.columns]
+    return labels, pl.DataFrame(columns)

@@ -1,0 +1,67 @@
+"""The one way to open a table."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from tabwitness.errors import InputError
+from tabwitness.table.delimited import open_delimited
+from tabwitness.table.frames import open_frame, open_parquet
+from tabwitness.table.json_lines import open_json_lines
+from tabwitness.table.options import ReadOptions
+from tabwitness.table.source import Source
+from tabwitness.table.text_file import TextFile
+from tabwitness.table.workbook import open_workbook
+
+# A file is known by its first bytes, since extensions are often wrong.
+_SIGNATURES = {b"PAR1\x15": "parquet", b"PK\x03\x04": "xlsx"}
+_GZIP = b"\x1f\x8b"
+_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+_JSON_START = re.compile(r'\s*(\[\s*)?\{\s*("[^"\n]*"\s*:|\})')
+_MARKUP_START = re.compile(r"\s*(<!doctype html|<html|<\?xml)", re.IGNORECASE)
+
+
+def open_table(table: Path | Any, options: ReadOptions) -> Source:
+    """Open a file, or a Polars, pandas or Arrow table. Raises InputError if it is not a table."""
+    if not isinstance(table, Path):
+        return open_frame(table)
+    start = _first_bytes(table)
+    kind = options.format or next(
+        (kind for signature, kind in _SIGNATURES.items() if start.startswith(signature)), None
+    )
+    if kind == "xlsx":
+        return open_workbook(table, options)
+    if options.sheet is not None:
+        raise InputError(f"{table.name} is not a workbook, so --sheet does not apply.")
+    if kind == "parquet":
+        return open_parquet(table)
+    if start.startswith(_OLD_EXCEL):
+        raise InputError(
+            f"{table.name} is an old or password-protected Office file. Save it as xlsx or CSV."
+        )
+    file = TextFile.open(table, options.encoding, gzipped=start.startswith(_GZIP))
+    head = next(file.blocks()).text
+    if kind == "jsonl" or (kind is None and _JSON_START.match(head)):
+        return open_json_lines(file)
+    if kind is None and _MARKUP_START.match(head):
+        raise InputError(f"{table.name} is a web page or XML, not a table. Download the raw file.")
+    return open_delimited(file, head, options)
+
+
+def _first_bytes(path: Path) -> bytes:
+    try:
+        if path.is_dir():
+            raise InputError(f"{path} is a folder. Name one table inside it.")
+        if path.exists() and not path.is_file():
+            raise InputError(
+                f"{path} is a pipe or device, which can be read only once. Save it first."
+            )
+        with path.open("rb") as file:
+            start = file.read(8)
+    except FileNotFoundError:
+        raise InputError(f"{path} does not exist. Check the path.") from None
+    except OSError as error:
+        raise InputError(f"{path} cannot be opened: {error.strerror}.") from None
+    if not start:
+        raise InputError(f"{path.name} is empty: it has no bytes. Check how it was saved.")
+    return start

@@ -1,0 +1,108 @@
+"""A text file, gzipped or not, as blocks of whole lines."""
+
+import gzip
+import io
+import re
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO, NamedTuple, cast
+
+import chardet
+
+from tabwitness.errors import InputError
+from tabwitness.table.limits import MAX_LINE_CHARS
+
+# Smaller than the longest line allowed, so a line past the limit always spans blocks.
+BLOCK_CHARS = 12_000_000
+_EVIDENCE_BYTES = 200_000
+_NON_ASCII = re.compile(rb"[\x80-\xff]")
+
+
+class Block(NamedTuple):
+    text: str  # ends with "\n", whatever the file's line ending
+    last: bool
+    done: float
+
+
+@dataclass(frozen=True)
+class TextFile:
+    path: Path
+    encoding: str
+    gzipped: bool
+
+    @classmethod
+    def open(cls, path: Path, encoding: str | None, gzipped: bool) -> "TextFile":
+        return cls(path, encoding or _detect_encoding(path, gzipped), gzipped)
+
+    def blocks(self) -> Iterator[Block]:
+        """The last block is never a short remainder, so it holds the whole of any footer."""
+        size = self.path.stat().st_size
+        with _bytes(self.path, self.gzipped) as (data, on_disk):
+            stream = io.TextIOWrapper(data, self.encoding)
+            try:
+                # Spreadsheets and DOS tools leave a byte-order mark and an end-of-file mark.
+                text = self._read(stream).removeprefix("\ufeff")
+                while len(following := self._read(stream)) >= BLOCK_CHARS:
+                    yield Block(text, False, on_disk.tell() / size)
+                    text = following
+                text = (text + following).removesuffix("\x1a")
+                yield Block(text if text.endswith("\n") else text + "\n", True, 1.0)
+            except UnicodeError:
+                raise InputError(
+                    f"{self.path.name} is not {self.encoding} throughout. "
+                    "Name its encoding with --encoding."
+                ) from None
+
+    def _read(self, stream: io.TextIOWrapper) -> str:
+        text = stream.read(BLOCK_CHARS)
+        room = MAX_LINE_CHARS - (len(text) - text.rfind("\n") - 1)
+        rest = stream.readline(room + 1)
+        if len(rest.removesuffix("\n")) > room:
+            raise InputError(
+                f"{self.path.name} has a line of more than {MAX_LINE_CHARS:,} characters, "
+                "which is the limit. A table needs one row a line."
+            )
+        return text + rest
+
+
+@contextmanager
+def _bytes(path: Path, gzipped: bool) -> Iterator[tuple[BinaryIO, BinaryIO]]:
+    with path.open("rb") as on_disk:
+        try:
+            yield cast(BinaryIO, gzip.GzipFile(fileobj=on_disk)) if gzipped else on_disk, on_disk
+        except (gzip.BadGzipFile, EOFError, zlib.error):
+            raise InputError(
+                f"{path.name} is a damaged or unfinished gzip file. Copy or download it again."
+            ) from None
+
+
+def _detect_encoding(path: Path, gzipped: bool) -> str:
+    evidence = _telling_bytes(path, gzipped)
+    name = chardet.detect(
+        # Terminal escapes in a cell would make a short file look binary.
+        evidence.replace(b"\x1b[", b"  ").replace(b"\x1b]", b"  ").replace(b"\x07", b" "),
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        prefer_superset=not evidence.isascii(),
+        compat_names=False,
+    )["encoding"]
+    if name is None:
+        raise InputError(
+            f"{path.name} is a binary file, not a table. "
+            "Give CSV or other delimited text, Parquet, xlsx or JSON Lines."
+        )
+    return "utf-8" if name == "ascii" else name
+
+
+def _telling_bytes(path: Path, gzipped: bool) -> bytes:
+    """The first stretch that is not ASCII, which may lie far into the file."""
+    with _bytes(path, gzipped) as (data, _):
+        chunk = head = data.read(_EVIDENCE_BYTES)
+        while chunk and b"\n" in chunk and b"\0" not in chunk:
+            if not chunk.isascii() and (first := _NON_ASCII.search(chunk)):
+                start = chunk.rfind(b"\n", 0, first.start()) + 1
+                return chunk[start:] + data.read(start)
+            chunk = data.read(_EVIDENCE_BYTES)
+        return head

@@ -1,0 +1,36 @@
+"""Rows of text cells that are not data: empty ones, and the header again."""
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from tabwitness.table.header import Layout
+from tabwitness.table.source import Line, SetAside
+
+
+def drop_filler(
+    frame: pl.DataFrame, lines: NDArray[np.intp], layout: Layout
+) -> tuple[pl.DataFrame, SetAside]:
+    """`lines` holds each row's line in the file."""
+    blank = rows_equal_to(frame, [""] * frame.width)
+    headers = np.empty(0, np.intp)
+    if layout.header and frame.width > 1:
+        headers = rows_equal_to(frame, layout.labels)
+    if not len(blank) and not len(headers):
+        return frame, SetAside()
+    keep = np.ones(frame.height, bool)
+    keep[blank] = keep[headers] = False
+    text = layout.header.text if layout.header else ""
+    repeats = [Line(int(lines[at]), "repeats the header", text) for at in headers]
+    return frame.filter(pl.Series(keep)), SetAside.of(skipped=repeats, blank=len(blank))
+
+
+def rows_equal_to(frame: pl.DataFrame, cells: list[str]) -> NDArray[np.intp]:
+    """Narrows column by column, so it usually reads only the first."""
+    rows = np.arange(frame.height)
+    for column, cell in zip(frame.iter_columns(), cells, strict=True):
+        if not len(rows):
+            break
+        left = column if len(rows) == frame.height else column.gather(rows)
+        rows = rows[(left.fill_null("").str.strip_chars() == cell.strip()).to_numpy()]
+    return rows
