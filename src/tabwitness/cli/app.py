@@ -13,6 +13,7 @@ from tabwitness.errors import InputError
 app = typer.Typer(
     add_completion=False,
     no_args_is_help=True,
+    rich_markup_mode=None,  # loading the Markdown renderer would double the time that help takes
     pretty_exceptions_enable=False,  # they would print the table's cells
     context_settings={"help_option_names": ["-h", "--help"]},
 )

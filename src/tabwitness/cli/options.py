@@ -23,14 +23,12 @@ AsJson = Annotated[bool, Option("--json", help="Print one JSON document instead.
 Html = Annotated[Path | None, Option(metavar="F", help="Write the report to this file.")]
 
 
-def option(panel: str, help: str, metavar: str | None = None, *names: str) -> Any:
-    return Option(*names, help=help, metavar=metavar, rich_help_panel=panel, show_default=False)
+def option(help: str, metavar: str | None = None, *names: str) -> Any:
+    return Option(*names, help=help, metavar=metavar, show_default=False)
 
 
 def _reading(kind: type, help: str, metavar: str | None = None, *names: str) -> Any:
-    return Annotated[
-        kind | None, option("Reading (worked out unless given)", help, metavar, *names)
-    ]
+    return Annotated[kind | None, option(f"Reading: {help[0].lower()}{help[1:]}", metavar, *names)]
 
 
 _READING = {

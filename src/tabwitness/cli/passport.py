@@ -12,12 +12,6 @@ from tabwitness.cli.output import progress_bar, show
 if TYPE_CHECKING:
     from tabwitness.report.result import Result
 
-_COLUMN, _TABLE, _CLAIM, _ANSWER = (
-    "About columns",
-    "About the table",
-    "The publisher's claims",
-    "Answering",
-)
 Text = str | None
 Texts = list[str] | None
 
@@ -65,58 +59,56 @@ def declare(
     ] = None,
     missing: Annotated[
         Texts,
-        option(_COLUMN, "A value that means missing; with no column, in all of them.", "VALUE"),
+        option("Column: a value that means missing; with no column, in all of them.", "VALUE"),
     ] = None,
     not_applicable: Annotated[
-        Texts, option(_COLUMN, "A value that means there is nothing to know.", "VALUE")
+        Texts, option("Column: a value that means there is nothing to know.", "VALUE")
     ] = None,
     cap: Annotated[
-        list[float] | None, option(_COLUMN, 'A value that means "this or beyond".', "NUMBER")
+        list[float] | None, option('Column: a value that means "this or beyond".', "NUMBER")
     ] = None,
-    min: Annotated[Text, option(_COLUMN, "The lowest possible number or date.", "VALUE")] = None,
-    max: Annotated[Text, option(_COLUMN, "The highest possible number or date.", "VALUE")] = None,
-    allowed: Annotated[Texts, option(_COLUMN, "A permitted value; give each one.", "VALUE")] = None,
-    unit: Annotated[Text, option(_COLUMN, "The unit of measurement.", "UNIT")] = None,
-    meaning: Annotated[
-        Text, option(_COLUMN, "What it is, and how it was measured.", "TEXT")
-    ] = None,
+    min: Annotated[Text, option("Column: the lowest possible number or date.", "VALUE")] = None,
+    max: Annotated[Text, option("Column: the highest possible number or date.", "VALUE")] = None,
+    allowed: Annotated[Texts, option("Column: a permitted value; give each one.", "VALUE")] = None,
+    unit: Annotated[Text, option("Column: the unit of measurement.", "UNIT")] = None,
+    meaning: Annotated[Text, option("Column: what it is, and how it was measured.", "TEXT")] = None,
     type: Annotated[
-        Text, option(_COLUMN, "integer, number, string, boolean, date, datetime or time.", "TYPE")
+        Text, option("Column: integer, number, string, boolean, date, datetime or time.", "TYPE")
     ] = None,
     known_at: Annotated[
-        Text, option(_COLUMN, '"before" or "after" the moment of prediction.', "WHEN")
+        Text, option('Column: "before" or "after" the moment of prediction.', "WHEN")
     ] = None,
     reference: Annotated[
-        Text, option(_COLUMN, "The trusted column that measures the same thing.", "C")
+        Text, option("Column: the trusted column that measures the same thing.", "C")
     ] = None,
-    row: Annotated[Text, option(_TABLE, "What one row is.", "TEXT")] = None,
-    population: Annotated[Text, option(_TABLE, "What decided which rows got in.", "TEXT")] = None,
-    entity: Annotated[Text, option(_TABLE, "The column that names one object.", "C")] = None,
-    group: Annotated[Text, option(_TABLE, "The column whose rows belong together.", "C")] = None,
-    time: Annotated[Text, option(_TABLE, "The column that gives each row's time.", "C")] = None,
-    target: Annotated[Text, option(_TABLE, "The column to be predicted.", "C")] = None,
+    row: Annotated[Text, option("Table: what one row is.", "TEXT")] = None,
+    population: Annotated[Text, option("Table: what decided which rows got in.", "TEXT")] = None,
+    entity: Annotated[Text, option("Table: the column that names one object.", "C")] = None,
+    group: Annotated[Text, option("Table: the column whose rows belong together.", "C")] = None,
+    time: Annotated[Text, option("Table: the column that gives each row's time.", "C")] = None,
+    target: Annotated[Text, option("Table: the column to be predicted.", "C")] = None,
     key: Annotated[
-        Texts, option(_TABLE, "A column of the key that never repeats; give each one.", "C")
+        Texts, option("Table: a column of the key that never repeats; give each one.", "C")
     ] = None,
-    time_zone: Annotated[Text, option(_TABLE, "Such as Europe/Rome.", "ZONE")] = None,
+    time_zone: Annotated[Text, option("Table: such as Europe/Rome.", "ZONE")] = None,
     version: Annotated[
-        Texts, option(_TABLE, "Of an instrument or labelling rule.", "NAME=VERSION")
+        Texts, option("Table: of an instrument or labelling rule.", "NAME=VERSION")
     ] = None,
-    source: Annotated[Text, option(_TABLE, "Where the table came from.", "TEXT")] = None,
-    rows: Annotated[int | None, option(_CLAIM, "The number of rows.", "N")] = None,
-    start: Annotated[Text, option(_CLAIM, "The first day covered.", "DATE")] = None,
-    end: Annotated[Text, option(_CLAIM, "The last day covered.", "DATE")] = None,
+    source: Annotated[Text, option("Table: where the table came from.", "TEXT")] = None,
+    rows: Annotated[int | None, option("Claim: the number of rows.", "N")] = None,
+    start: Annotated[Text, option("Claim: the first day covered.", "DATE")] = None,
+    end: Annotated[Text, option("Claim: the last day covered.", "DATE")] = None,
     licence: Annotated[
-        Text, option(_CLAIM, "Such as CC-BY-4.0.", "NAME", "--licence", "--license")
+        Text, option("Claim: such as CC-BY-4.0.", "NAME", "--licence", "--license")
     ] = None,
     dismiss: Annotated[
-        Text, option(_ANSWER, "Set aside this check's findings here.", "CHECK")
+        Text, option("Answer: set aside this check's findings here.", "CHECK")
     ] = None,
     value: Annotated[
-        Text, option(_ANSWER, "Dismiss only the finding about this value.", "VALUE", "--value")
+        Text, option("Answer: dismiss only the finding about this value.", "VALUE", "--value")
     ] = None,
-    reason: Annotated[Text, option(_ANSWER, "Why it is dismissed.", "TEXT")] = None,
-    forget: Annotated[Texts, option(_ANSWER, "Withdraw what an option declared.", "OPTION")] = None,
+    reason: Annotated[Text, option("Answer: why it is dismissed.", "TEXT")] = None,
+    forget: Annotated[Texts, option("Answer: withdraw what an option declared.", "OPTION")] = None,
     passport: Passport = None,
     as_json: AsJson = False,
     html: Html = None,

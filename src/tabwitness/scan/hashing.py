@@ -17,7 +17,7 @@ def hash_cells(column: pl.Series) -> Hashes:
     if column.dtype == pl.String:
         bits = column.hash().to_numpy()
     else:
-        numbers = column.to_physical()
+        numbers = column.cast(pl.Int8) if column.dtype == pl.Boolean else column.to_physical()
         if numbers.dtype == pl.Int64 and _beyond_floats(numbers):
             whole = numbers.fill_null(0).to_numpy()
             rounded = whole.astype(np.float64)
@@ -25,7 +25,9 @@ def hash_cells(column: pl.Series) -> Hashes:
                 np.uint64
             )
         else:
-            bits = (numbers.cast(pl.Float64).to_numpy() + 0.0).view(np.uint64)  # -0.0 is 0.0
+            bits = (numbers.to_numpy().astype(np.float64, copy=False) + 0.0).view(
+                np.uint64
+            )  # -0.0 is 0.0
     hashes = scramble(bits)
     if column.has_nulls():
         hashes[column.is_null().to_numpy()] = GAP

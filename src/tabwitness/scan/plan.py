@@ -21,11 +21,15 @@ class Watch:
     exact_spelling: bool = False  # do not ignore the spaces around a text
     inverted: bool = False  # any text but `texts`
     allowed: frozenset[float] | None = None  # any number but these
+    excluding: tuple["Watch", ...] = ()
 
     def among(self, values: Floats) -> Mask:
         if self.allowed is not None:
             return ~np.isin(values, list(self.allowed)) & ~np.isnan(values)
-        return (values >= self.low) & (values <= self.high)
+        matched = (values >= self.low) & (values <= self.high)
+        for other in self.excluding:
+            matched &= ~other.among(values)
+        return matched
 
     def among_text(self, text: pl.Series) -> Mask:
         text = text if self.exact_spelling else text.str.strip_chars()

@@ -4,10 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import polars as pl
+
 from tabwitness.scan.sample import Sample
 from tabwitness.scan.typed import TypedBatch, as_floats, finite
 from tabwitness.stats.sketches import Tails
-from tabwitness.table.cells import cells_of, counts_of
+from tabwitness.table.cells import cells_of, counts_frame
 from tabwitness.table.formats import NUMERIC, TEMPORAL, ColumnFormat, Known, Tally, decide_formats
 from tabwitness.table.source import RawBatch, SetAside
 
@@ -75,9 +77,9 @@ def summarize(raw: RawBatch, reading: Reading) -> tuple[Survey, TypedBatch]:
         tails = levels = None
         if format.type in NUMERIC + TEMPORAL:
             tails = Tails.of(finite(as_floats(values)))
-        elif format.type in ("string", "boolean") and values.n_unique() <= MAX_LEVELS + 1:
-            levels = counts_of(values if format.type == "string" else values.cast(str))
-            levels = levels if len(levels) <= MAX_LEVELS else None
+        elif format.type in ("string", "boolean"):
+            counts = counts_frame(values.cast(pl.String))
+            levels = Counter(dict(counts.iter_rows())) if counts.height <= MAX_LEVELS else None
         strays = typed.strays[at].count() if at in typed.strays else 0
         columns.append(ColumnSurvey(tally, values.count() + strays, tails, levels))
     head = raw.frame.head(max(0, SHOWN_ROWS - raw.offset)).rows() if raw.offset < SHOWN_ROWS else []

@@ -30,6 +30,8 @@ class TypedBatch:
 
 def as_floats(column: pl.Series) -> Floats:
     """Numbers as they are, dates and times in seconds, and gaps as NaN."""
+    if column.dtype == pl.Float64:
+        return column.to_numpy()
     values: Floats = column.to_physical().cast(pl.Float64).to_numpy()
     per_second = _PER_SECOND.get(column.dtype.base_type())
     if per_second is None:

@@ -59,7 +59,7 @@ def _candidates(view: View) -> Iterator[Clock]:
         if column.format.type in ("date", "datetime") and len(column.body):
             whole_days = not (column.body.values % 86400).any()
             repeats = column.body.total / len(column.body)
-            if whole_days and times:
+            if whole_days and times and repeats >= 1.2:
                 nearest = min(times, key=lambda time: abs(time.index - column.index - 0.5))
                 yield Clock((column.index, nearest.index), "date+time")
             elif whole_days and hours and repeats >= 6:

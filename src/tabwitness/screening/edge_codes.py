@@ -77,7 +77,9 @@ def _level(
         negative = pile.side < 0 and pile.values[0] < 0
         if negative and (same_rows or (pile.only_negative and len(others) > 1)):
             return Level.ERROR
-        return Level.WARNING if pile.only_negative or (same_rows and far) else Level.QUESTION
+        if pile.only_negative or (same_rows and far):
+            return Level.WARNING
+        return Level.QUESTION if pile.distance >= 5 or same_rows else None
     if (pile.values[0] > 0) != (pile.side > 0):
         return Level.WARNING if pile.distance >= 3 and pile.count >= 2 else None
     strong = pile.shape is Shape.STRONG or beside_strong
@@ -88,6 +90,7 @@ def _level(
         # -5 may be a real step below zero. -1 below a column of ages, or -999, is not.
         clear = pile.distance >= 0.3 or abs(pile.values[-1]) >= 99 or pile.body.whole_share < 0.5
         sure = clear and (repeated or far) and (strong or bool(others))
+        sure = sure and (abs(pile.values[-1]) >= 99 or len(pile.body) >= 10)
         return Level.ERROR if sure else Level.WARNING if clear or others else Level.QUESTION
     if abs(pile.values[-1]) <= 9 and not (far and others):
         return Level.WARNING if far and repeated else Level.QUESTION if repeated else None

@@ -3,6 +3,7 @@
 import math
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from tabwitness.levels import Level
 from tabwitness.phrasing import number
 from tabwitness.scan.plan import Watch
 from tabwitness.screening.suspect import Suspect
-from tabwitness.screening.view import Column, View
+from tabwitness.screening.view import Column, View, by_column
 from tabwitness.stats.distribution import Distribution
 from tabwitness.stats.surprise import spacing_surprise
 
@@ -27,10 +28,19 @@ _HANDFUL = 5
 
 def suspect_far_values(view: View) -> Iterator[Suspect]:
     columns = [column for column in view.measures() if not _is_serial_number(column)]
+    earlier = by_column(view.suspects)
     for column in columns:
-        if column.body.total >= FEWEST_ROWS and len(column.body) > 2:
-            low = _wrong_sign(column, 2 * len(columns)) or _far(column, -1, 2 * len(columns))
-            yield from filter(None, (low, _far(column, 1, 2 * len(columns))))
+        if column.body.total < FEWEST_ROWS or len(column.body) <= 2:
+            continue
+        told = [one for one in earlier.get(column.index, []) if not one.watch.texts]
+        low = _wrong_sign(column, 2 * len(columns)) or _far(column, -1, 2 * len(columns))
+        for suspect in filter(None, (low, _far(column, 1, 2 * len(columns)))):
+            watch = replace(suspect.watch, excluding=tuple(one.watch for one in told))
+            far = column.body.values[watch.among(column.body.values)]
+            # What is left of a cluster in another unit only looks stranded.
+            clusters = [one.watch for one in told if one.conversion]
+            if not any(c.low / 2 < far.min() and far.max() < c.high * 2 for c in clusters):
+                yield replace(suspect, watch=watch)
 
 
 def _is_serial_number(column: Column) -> bool:
@@ -100,8 +110,9 @@ def _wrong_sign(column: Column, ends: int) -> Suspect | None:
         return None
     reasons = [f"The other values run from {number(rest.low, 4)} to {number(rest.high, 4)}."]
     # Amounts that reach down to zero can have refunds. Ages and heights cannot.
-    sure = rest.low >= 0.15 * rest.median > 0 and rate <= _WARNING_RATE
-    if rest.low <= -below.high and -below.low <= rest.high:
+    mirrored = rest.low <= -below.high and -below.low <= rest.high
+    sure = rest.low >= 0.15 * rest.median > 0 and rate <= _WARNING_RATE * (10 if mirrored else 1)
+    if mirrored:
         reasons.append("Without the minus sign these would be ordinary values.")
     level = Level.WARNING if sure else Level.QUESTION
     watch = Watch(-sys.float_info.max, below.high)

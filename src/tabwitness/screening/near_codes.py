@@ -88,7 +88,8 @@ def suspect_scale_codes(view: View) -> Iterator[Suspect]:
         # A count fades out toward its top, but the last answer on a scale is still common.
         ends_abruptly = scale.counts[-1] >= max(10, 0.02 * scale.total)
         stacked = codes.counts[-1] >= max(5, 3 * scale.counts[-1])
-        if gap >= 4 and ends_abruptly and codes.total >= 3 and (backed or len(scale) > 2):
+        typical = codes.high == 9 and codes.total >= 3 and (backed or len(scale) > 2)
+        if gap >= 4 and ends_abruptly and typical:
             level = Level.WARNING
         elif (gap >= 3 and ends_abruptly) or stacked or (backed and codes.high == 9):
             level = Level.QUESTION

@@ -16,6 +16,8 @@ _OUTERMOST = 12
 # Surprise is -ln(probability). 10 is 1 in 22,000; a shape has already made the value special.
 _SHAPED_SURPRISE = 10
 _UNSHAPED_SURPRISE = 25
+_NEAR_SURPRISE = 5
+_NEIGHBOURS = 12
 _FEWEST_BODY_ROWS = 5
 # Among fewer distinct values than this, a far one is just another tier of a price list.
 _DENSE = 15
@@ -108,6 +110,8 @@ def _judge(
     wrong_sign = side < 0 and pile.low > 0 >= inside.high
     if not shape and (gap < (0.25 if wrong_sign else 2) * reach or len(inside) < _DENSE):
         return None
+    if not shape and pile.low != round(pile.low, 2):  # the result of a formula, not a choice
+        return None
     # Other values close by on the outside make it one of a crowd.
     crowd = [
         v for v in beyond.values if v - pile.high < max(gap, reach) / 2 and not shape_of(side * v)
@@ -118,10 +122,18 @@ def _judge(
         return None
     if len(inside) == 1 and (shape is not Shape.STRONG or abs(pile.low) < 999):
         return None
+    near = inside.counts[-_NEIGHBOURS:]
+    spike = spike_surprise(pile.counts.max(), near.sum(), len(near))
+    # Close to a body that ends abruptly, a chance gap is no evidence. Only frequency is.
+    if (
+        gap < 0.5 * reach
+        and spike < _NEAR_SURPRISE
+        and not (wrong_sign and inside.high < -reach / 4)
+    ):
+        return None
     if touching:
-        near = inside.counts[-5:]
-        surprise, rows_beyond = spike_surprise(pile.total, near.sum(), len(near)), 1.0
-        if pile.total < 3 * near.max() or len(inside) < _DENSE:
+        surprise, rows_beyond = spike, 1.0
+        if pile.total < 3 * near[-5:].max() or len(inside) < _DENSE:
             return None
     else:
         log_beyond, log_here = _tail_expectation(inside, pile.low, max(step, 1e-4 * reach))

@@ -13,9 +13,7 @@ class Shape(IntEnum):
 
 
 _STRONG = re.compile(r"-1|-9|-?9{2,}(\.9+)?|-?9\.9{2,}|-999\.25|-?9\.9+e\+\d+|-?1e\+(2\d|3\d)")
-_WEAK = re.compile(
-    r"-[2-8]|-?9+[4-8](\.[0-9])?|-?9{2,}\.[0-8]|-?([678])\2+(\.\2)?|-?9{3,}0+|-?9\.9"
-)
+_WEAK = re.compile(r"-[2-8]|-?9+[5-8]|-?9{3,}\.[0-8]|-?([78])\1+|-?9{3,}0+|-?9\.9")
 _MACHINE_ENDS = {2**15 - 1, 2**15, 2**16 - 1, 2**31 - 1, 2**31, 2**32 - 1, 2**63}
 # Fill values of single-precision formats lie near the largest number that they can hold.
 _FILL_FROM = 1e36

@@ -43,8 +43,8 @@ def _judge(column: Column, word: str) -> tuple[Level, str] | None:
     others = {level.strip() for level in column.levels} - set(column.survey.tally.placeholders)
     if _is_a_value(word, others):
         return None
-    if column.is_label and lowered in PROBABLE_WORDS:
-        return Level.QUESTION, "It may be a class of its own, or a label that nobody knows."
+    if lowered == "refused" or (column.is_label and lowered in PROBABLE_WORDS):
+        return Level.QUESTION, "It may be a category of its own, or an answer that nobody knows."
     if lowered in CERTAIN_WORDS or word[0] == "?":
         return Level.ERROR, "It is a usual mark for a missing value."
     if lowered in PROBABLE_WORDS or not word[0].isalnum():
@@ -64,7 +64,7 @@ def _is_a_value(word: str, others: set[str]) -> bool:
     if word.lower() in ("nan", "nat", "null", "blank") and word.istitle():
         return True
     if word in ("NAT", "UNK", "nat"):
-        return all(len(o) <= 4 and _case(o) == _case(word) for o in others)
+        return sum(len(o) == 3 for o in others) >= 0.8 * len(others)
     if not word[0].isalnum() and word[0] not in "?#<(\\" and not _NINES.fullmatch(word):
         return not others or any(not any(char.isalnum() for char in o) for o in others)
     return False

@@ -19,9 +19,6 @@ _ONE_WAY = (
     Conversion("kilograms", "pounds", 2.20462),
     Conversion("feet", "inches", 12),
     Conversion("metres", "feet", 3.28084),
-    Conversion("feet", "centimetres", 30.48),
-    Conversion("metres", "inches", 39.3701),
-    Conversion("miles", "kilometres", 1.609344),
     Conversion("°C", "°F", 1.8, 32),
     Conversion("°C", "kelvins", 1, 273.15),
     Conversion("", "", 10),
@@ -36,6 +33,7 @@ _FEWEST_ROWS, _FEWEST_VALUES, _FEWEST_OTHERS = 20, 10, 3
 _SEPARATION = 3.7
 # Two real groups can have any ratio, so an even split stays a question.
 _MINORITY = 0.3
+_UNEXPLAINED = 0.05
 
 
 @dataclass(frozen=True)
@@ -87,7 +85,12 @@ def _matches(column: Column) -> list[_Match]:
     for match in sorted(found, key=lambda one: one.miss):
         if all(match.watch.low > k.watch.high or match.watch.high < k.watch.low for k in kept):
             kept.append(match)
-    return kept
+    # A column of many clusters, or one that wanders, will match some factor by chance.
+    strays = np.abs(logs - centre) > 3.5 * sd
+    for match in kept:
+        strays &= ~match.watch.among(np.exp(logs))
+    unexplained = strays.mean()
+    return [match for match in kept if unexplained <= min(_UNEXPLAINED, match.share / 2)]
 
 
 def _between(ordered: Floats, low: float, high: float) -> Floats:
@@ -118,6 +121,8 @@ def _match(column: Column, logs: Floats, centre: float, sd: float, to: Conversio
         return math.log(value) if value > 0 else -math.inf
 
     target = converted(0)
+    if not logs[0] - sd <= target <= logs[-1] + sd:
+        return None
     if not math.isfinite(converted(-2)) or abs(target - centre) < _SEPARATION * sd:
         return None
     # An offset makes any two clusters fit some temperature, so ask for an everyday one.
@@ -128,12 +133,14 @@ def _match(column: Column, logs: Floats, centre: float, sd: float, to: Conversio
     low, high = converted(-4), converted(4)
     low, high = (max(low, middle), high) if target > centre else (low, min(high, middle))
     others = _between(logs, low, high)
-    if len(others) < _FEWEST_OTHERS or (len(np.unique(others)) < 3):
+    if len(others) < _FEWEST_OTHERS or len(np.unique(others)) < min(8, max(3, len(others) / 3)):
         return None
     back = np.log(np.maximum((np.exp(others) - to.offset) / to.scale, 1e-300))
     back_centre, back_sd = _centre_and_sd(back)
     miss, noise = abs(back_centre - centre), 1.25 * sd / math.sqrt(len(others))
-    if miss > 0.5 * sd + 2 * noise or (len(others) >= 8 and not 0.5 < back_sd / sd < 1.8):
+    if miss > min(0.5 * sd, 0.03 * abs(target - centre) + 0.01) + 2 * noise or (
+        len(others) >= 8 and not 0.5 < back_sd / sd < 1.8
+    ):
         return None
     # A long tail has no valley: it holds more rows halfway out than at its far end.
     width = min(abs(target - centre) / 5, 2 * sd) if not to.offset else abs(target - centre) / 5
@@ -142,6 +149,9 @@ def _match(column: Column, logs: Floats, centre: float, sd: float, to: Conversio
     if peak - valley < 2.5 * math.sqrt(peak + valley) and (
         valley or abs(target - centre) < 10 * sd
     ):
+        return None
+    # The wider a cluster, the more factors it fits.
+    if sd > 0.3 and abs(target - centre) < 6 * sd:
         return None
     if valley > 0.75 * peak or peak < _FEWEST_OTHERS:
         return None

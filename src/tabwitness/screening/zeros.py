@@ -15,7 +15,7 @@ from tabwitness.stats.distribution import Distribution
 _FEWEST_ROWS = 20
 # Whole steps from zero to the lowest value. Fewer, and zero is simply the next value down.
 _CLEARANCE = 4.5
-# The bulk's deviation below its median, over the median. Amounts that can truly be nil spread wider.
+# The bulk's deviation below its median, over the median. Amounts that can be nil spread wider.
 _BELL = 0.42
 _NARROW_BELL = 0.25
 # The upper reach of the bulk over its lower reach.
@@ -23,13 +23,14 @@ _SKEW = 1.6
 # With more zeros than this, "nothing happened" is as likely as "nothing was measured".
 _FEW = 0.1
 _MOST = 0.5
+_COUNT_MEAN = 40
 _MOST_COMPARED = 20
 
 
 def suspect_zeros(view: View) -> Iterator[Suspect]:
     apart = [(column, bulk) for column in view.measures() if (bulk := _bulk_above_zero(column))]
     bells = [(column, bulk) for column, bulk in apart if _is_bell(column, bulk)]
-    rare = [c for c, bulk in bells if _share(c) <= _FEW and _spread(bulk) <= _NARROW_BELL]
+    rare = [column for column, bulk in bells if _share(column) <= _FEW and _is_remote(bulk)]
     is_bell = {column.index for column, _ in bells}
     for column, bulk in apart:
         rows = column.sample == 0
@@ -42,7 +43,7 @@ def suspect_zeros(view: View) -> Iterator[Suspect]:
         if partner:
             reasons.append(f"{quoted(partner.name)} is zero on largely the same rows.")
         if column.index in is_bell and _share(column) <= _MOST:
-            sure = any(c is column for c in rare) or len(rare) >= 2
+            sure = any(c is column for c in rare) or (partner is not None and len(rare) >= 2)
             level = Level.WARNING if sure else Level.QUESTION
         elif partner and rare:
             level = Level.QUESTION
@@ -59,12 +60,19 @@ def _spread(bulk: Distribution) -> float:
     return 1 - bulk.quantile(0.16) / bulk.median
 
 
+def _is_remote(bulk: Distribution) -> bool:
+    return _spread(bulk) <= _NARROW_BELL and bulk.quantile(0.01) >= 0.4 * bulk.median
+
+
 def _bulk_above_zero(column: Column) -> Distribution | None:
     body = column.body
     if body.low != 0 or len(body) < 10:
         return None
     bulk = body.select(slice(1, None))
     if bulk.total < _FEWEST_ROWS or bulk.low < _CLEARANCE * bulk.step:
+        return None
+    # A count's variance is close to its mean, and a count can be nil whatever its usual size.
+    if bulk.whole_share == 1 and bulk.mean < _COUNT_MEAN and 0.4 < bulk.sd**2 / bulk.mean < 1.7:
         return None
     return bulk if bulk.low >= 0.05 * bulk.median else None
 

@@ -6,10 +6,13 @@ from typing import NamedTuple
 
 import polars as pl
 
-from tabwitness.table.dates import DateCells, DateTally
+from tabwitness.table.dates import MONTH_SHAPE, DateCells, DateTally
 from tabwitness.table.formats import FEW_WORDS, NUMERIC, ColumnFormat, Tally
 from tabwitness.table.numbers import LIMIT_SHAPE, NumberCells
 from tabwitness.table.placeholders import BOOLEANS, GAP_WORDS, PLACEHOLDER_SHAPE
+
+# How every number and date begins. One cheap test spares a column of words all the others.
+_OPENING = f"^(?:[^A-Za-z]|(?i:{MONTH_SHAPE})[ -])"
 
 
 class Converted(NamedTuple):
@@ -29,7 +32,11 @@ def cells_of(column: pl.Series, codes: tuple[str, ...] = ()) -> "TextCells | Nat
 
 
 def counts_of(cells: pl.Series) -> Counter[str]:
-    return Counter(dict(cells.drop_nulls().alias("cell").value_counts().iter_rows()))
+    return Counter(dict(counts_frame(cells).iter_rows()))
+
+
+def counts_frame(cells: pl.Series) -> pl.DataFrame:
+    return cells.drop_nulls().alias("cell").value_counts()
 
 
 class TextCells:
@@ -38,15 +45,17 @@ class TextCells:
         self._codes = codes
         floats = raw.cast(pl.Float64, strict=False)
         self._plain = floats.null_count() == raw.null_count()
+        self._may_be_more = False  # numbers in other spellings, or dates
         if not self._plain:
-            stripped = raw.str.strip_chars()
-            self._text = stripped.set(stripped == "", None)
-            if not self._text.equals(raw):
+            if raw.str.contains(r"^\s|\s$|^$").any():
+                stripped = raw.str.strip_chars()
+                self._text = stripped.set(stripped == "", None)
                 floats = self._text.cast(pl.Float64, strict=False)
+            self._may_be_more = bool((self._text.str.contains(_OPENING) & floats.is_null()).any())
         nans = floats.is_nan()
         if nans.any():
             floats, self._plain = floats.set(nans, None), False
-        self._numbers = NumberCells(self._text, floats)
+        self._numbers = NumberCells(self._text, floats, self._may_be_more)
 
     @cached_property
     def _dates(self) -> DateCells:
@@ -56,24 +65,24 @@ class TextCells:
         numbers = self._numbers.tally()
         if self._plain:
             return Tally(numbers=numbers)
-        rest, dates = self._text, DateTally()
-        if rest.count() > numbers.count:
+        rest, dates = self._text.set(self._numbers.found, None), DateTally()
+        if self._may_be_more and rest.count():
             dates = self._dates.tally()
-            rest = rest.filter(~(self._numbers.found | self._dates.found)).drop_nulls()
-        else:
-            rest = rest.clear()
-        is_placeholder = rest.str.contains(PLACEHOLDER_SHAPE) | rest.is_in(self._codes)
-        is_boolean = rest.str.contains(f"(?i)^({'|'.join(BOOLEANS)})$") & ~is_placeholder
-        is_limit = rest.str.contains(LIMIT_SHAPE) & ~is_placeholder
-        words = rest.filter(~(is_placeholder | is_boolean | is_limit))
+            rest = rest.set(self._dates.found, None)
+        words, counts = counts_frame(rest).get_columns()
+        is_placeholder = words.str.contains(PLACEHOLDER_SHAPE) | words.is_in(self._codes)
+        is_boolean = words.str.contains(f"(?i)^({'|'.join(BOOLEANS)})$") & ~is_placeholder
+        is_limit = words.str.contains(LIMIT_SHAPE) & ~is_placeholder
+        is_word = ~(is_placeholder | is_boolean | is_limit)
+        placeholders = zip(words.filter(is_placeholder), counts.filter(is_placeholder), strict=True)
         return Tally(
             numbers=numbers,
             dates=dates,
-            booleans=int(is_boolean.sum()),
-            limits=int(is_limit.sum()),
-            placeholders=counts_of(rest.filter(is_placeholder)),
-            words=len(words),
-            some_words=frozenset(words.unique().bottom_k(FEW_WORDS + 1)),
+            booleans=int(counts.filter(is_boolean).sum()),
+            limits=int(counts.filter(is_limit).sum()),
+            placeholders=Counter(dict(placeholders)),
+            words=int(counts.filter(is_word).sum()),
+            some_words=frozenset(words.filter(is_word).bottom_k(FEW_WORDS + 1)),
         )
 
     def convert(self, format: ColumnFormat) -> Converted:

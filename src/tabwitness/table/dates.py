@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-_MONTH = (
+MONTH_SHAPE = (
     "(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     "|sep(?:tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
 )
 _PARTS = {
-    "%Y": "[0-9]{4}", "%y": "[0-9]{2}", "%m": "[0-9]{1,2}", "%d": "[0-9]{1,2}", "%B": _MONTH,
+    "%Y": "[0-9]{4}", "%y": "[0-9]{2}", "%m": "[0-9]{1,2}", "%d": "[0-9]{1,2}", "%B": MONTH_SHAPE,
     "%H": "[0-9]{1,2}", "%I": "[0-9]{1,2}", "%M": "[0-9]{2}", "%S": "[0-9]{2}",
     "%.f": r"(?:\.[0-9]{1,9})?", "%p": "[ap]m", "%#z": "(?:z|[-+][0-9]{2}(?::?[0-9]{2})?)",
 }  # fmt: skip
@@ -30,6 +30,7 @@ _JOINS = (" ", "T", ", ")
 _ZONES = ("", "%#z", " %#z", " UTC", " GMT")
 # Past this many, more dates add nothing to the evidence on which number is the day.
 _DOUBTFUL_KEPT = 2000
+_PIVOT = 2050
 
 
 def _shape(layout: str) -> str:
@@ -145,6 +146,10 @@ def _take(cells: pl.Series, layout: str) -> tuple[pl.Series, pl.Series]:
 
 
 def _parse(cells: pl.Series, layout: str) -> pl.Series:
+    if "%.f" in layout and not cells.str.contains(r":[0-9]{2}\.").any():
+        layout = layout.replace("%.f", "")  # Polars has a faster parser for fixed widths
     stamps = cells.str.to_datetime(layout, time_unit="us", strict=False, cache=False)
     stamps = stamps.dt.replace_time_zone(None) if "%#z" in layout else stamps
+    if "%y" in layout:  # 64 is a birth in 1964 far more often than a plan for 2064
+        stamps = stamps.dt.offset_by("-100y").zip_with(stamps.dt.year() >= _PIVOT, stamps)
     return stamps.set(stamps.dt.year() < 1, None)

@@ -134,13 +134,14 @@ class _Body:
         if above:
             # Of several lines, one column's name is the nearest; a wider header is the fullest.
             start = max(above, key=lambda at: (rows[at].filled, at if self.width == 1 else -at))
-        if comments and not self.is_header(rows[start], rows[start + 1 :]):
+        # NumPy and many instruments write the header as the last line of their comments.
+        if comments and start == comments:
             last = rows[comments - 1]
-            if 1 < self.width == last.filled - (last.cells[0] == "#") and not self._is_row(last):
+            fits = self.width in (last.filled, last.filled - (last.cells[0] == "#"))
+            if self.width > 1 and fits and not self.is_header(rows[start], rows[start + 1 :]):
                 return comments - 1
-        elif comments and start == comments and not self._names_every_column(rows[start]):
-            last = rows[comments - 1]
-            if re.fullmatch(r"#\w*", last.cells[0]) and 1 < last.filled == self.width:
+            unspaced = re.fullmatch(r"#\w*", last.cells[0]) and last.filled == self.width > 1
+            if unspaced and not self._names_every_column(rows[start]):
                 return comments - 1
         return start
 
@@ -153,9 +154,9 @@ class _Body:
         others = [r.cells for r in below if len(r.cells) == len(row.cells) and r.cells != row.cells]
         votes = []
         for cell, *column in list(zip(row.cells, *others, strict=True))[:_JUDGED_COLUMNS]:
-            if cell.strip() and len(set(column)) <= len(column) / 2:
+            if cell.strip() and len(set(column)) <= 0.7 * len(column):
                 votes.append(cell in column)
-        return 2 * sum(votes) <= len(votes) - (len(votes) > 1 and 2 * sum(votes) == len(votes))
+        return 2 * sum(votes) < len(votes) or not votes
 
     def is_remark(self, row: Record) -> bool:
         if is_comment(row) and self.has_comments:

@@ -1,7 +1,7 @@
 """Numbers as people write them: 1 234,5 and 1,234.5, 12% and $5, (3) and -.30."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -64,13 +64,13 @@ class NumberTally:
 class NumberCells:
     """The numbers among text cells. Only 1,234 and 1.234 depend on the rest of the column."""
 
-    def __init__(self, text: pl.Series, floats: pl.Series) -> None:
-        """`floats` is `text` cast by Polars, which reads the plain spellings."""
+    def __init__(self, text: pl.Series, floats: pl.Series, search: bool) -> None:
+        """`floats` holds the plain spellings, which Polars reads. `search` looks for others."""
         self._floats, self._bare = floats, text
         self._symbols: Counter[str] = Counter()
         self._groups: set[str] = set()
         self._point = self._comma = self._either_comma = False
-        if floats.null_count() > text.null_count():
+        if search:
             dressed = (floats.is_null() & text.str.contains(NUMBER_SHAPE)).fill_null(False)
             if dressed.any():
                 bare = self._undress(text.set(~dressed, None))
@@ -111,27 +111,33 @@ class NumberCells:
         count = int(np.count_nonzero(~np.isnan(values)))
         if not count:
             return NumberTally()
+        tally = NumberTally(
+            count,
+            float(np.nanmin(values)),
+            float(np.nanmax(values)),
+            point=self._point,
+            comma=self._comma,
+            either_comma=self._either_comma,
+            symbols=self._symbols,
+            groups=frozenset(self._groups),
+        )
         bare = self._bare
         if count < len(bare) - bare.null_count():
             bare = bare.filter(pl.Series(~np.isnan(values)))
         written = self._bare.filter(self.found & ~self._settled) if self._comma else bare
         # Most columns prove their mark in the first cells, and then the rest need no search.
         point, either_point = _point_marks(written.head(20))
+        if not point and not _any(bare, r"[^-0-9]|^0[0-9]|[0-9]{19}"):
+            return tally
         if not point and len(written) > 20:
             point, either_point = _point_marks(written)
         fractions = point or _any(bare, r"[eE]|(?i:inf)")
-        return NumberTally(
-            count,
-            float(np.nanmin(values)),
-            float(np.nanmax(values)),
+        return replace(
+            tally,
             fractions=fractions,
             labels=not fractions and self._has_labels(bare),
             point=point or self._point,
-            comma=self._comma,
             either_point=either_point and not point,
-            either_comma=self._either_comma,
-            symbols=self._symbols,
-            groups=frozenset(self._groups),
         )
 
     @staticmethod
@@ -162,6 +168,6 @@ def _any(cells: pl.Series, pattern: str) -> bool:
 
 def _point_marks(cells: pl.Series) -> tuple[bool, bool]:
     """Whether any cell has a point that must be decimal, and whether any has one that may be."""
-    dotted = cells.filter(cells.str.contains(".", literal=True))
-    either = int(dotted.str.contains(_EITHER_POINT).sum()) if len(dotted) else 0
-    return either < len(dotted), either > 0
+    dotted = int(cells.str.contains(".", literal=True).sum())
+    either = int(cells.str.contains(_EITHER_POINT).sum()) if dotted else 0
+    return either < dotted, either > 0

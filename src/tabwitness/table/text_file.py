@@ -18,6 +18,8 @@ from tabwitness.table.limits import MAX_LINE_CHARS
 # Smaller than the longest line allowed, so a line past the limit always spans blocks.
 BLOCK_CHARS = 12_000_000
 _EVIDENCE_BYTES = 200_000
+# Terminal escapes and mangled punctuation turn up in cells, and would make a file look binary.
+_HARMLESS = bytes.maketrans(b"\x07\x19\x1a\x1b", b"    ")
 _NON_ASCII = re.compile(rb"[\x80-\xff]")
 
 
@@ -82,8 +84,7 @@ def _bytes(path: Path, gzipped: bool) -> Iterator[tuple[BinaryIO, BinaryIO]]:
 def _detect_encoding(path: Path, gzipped: bool) -> str:
     evidence = _telling_bytes(path, gzipped)
     name = chardet.detect(
-        # Terminal escapes in a cell would make a short file look binary.
-        evidence.replace(b"\x1b[", b"  ").replace(b"\x1b]", b"  ").replace(b"\x07", b" "),
+        evidence.translate(_HARMLESS),
         encoding_era=chardet.EncodingEra.MODERN_WEB,
         prefer_superset=not evidence.isascii(),
         compat_names=False,

@@ -32,5 +32,6 @@ def rows_equal_to(frame: pl.DataFrame, cells: list[str]) -> NDArray[np.intp]:
         if not len(rows):
             break
         left = column if len(rows) == frame.height else column.gather(rows)
-        rows = rows[(left.fill_null("").str.strip_chars() == cell.strip()).to_numpy()]
+        same = left == cell if cell.strip() else ~left.str.contains(r"\S")
+        rows = rows[same.fill_null(not cell.strip()).to_numpy()]
     return rows

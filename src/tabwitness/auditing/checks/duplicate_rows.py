@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import reduce
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from tabwitness.levels import Level
 from tabwitness.phrasing import number
 from tabwitness.scan.column_count import EXAMPLE_ROWS, STRETCHES
 from tabwitness.scan.count import stretch_of
-from tabwitness.scan.hashing import hash_cells, place_weight
+from tabwitness.scan.hashing import fold, hash_cells, place_weight
 from tabwitness.stats.arrays import Hashes, Ints, equal_pairs, run_starts
 from tabwitness.stats.surprise import poisson_surprise, spike_surprise
 
@@ -31,7 +32,7 @@ def find_duplicate_rows(evidence: Evidence) -> Iterator[Finding]:
         loose, loose_originals = repeats_in(keys.folded)
     if not len(loose):
         return
-    by_chance, reason = _judge_chance(evidence, equal_pairs(keys.exact) or len(loose))
+    by_chance, reason = _judge_chance(evidence, equal_pairs(keys.folded))
     if len(copies):
         headline = f"{rows_phrase(len(copies), evidence.rows)} copy an earlier row exactly"
         yield _finding(evidence, copies, originals, headline, by_chance, reason, evidence.rows)
@@ -65,29 +66,20 @@ def repeats_in(hashes: Hashes) -> tuple[Ints, Ints]:
 
 def _judge_chance(evidence: Evidence, pairs: int) -> tuple[bool, str]:
     """Chance that makes rows agree everywhere also makes many agree in all but one column."""
-    sample = evidence.survey.sample
-    size = len(sample.rows)
-    exact = evidence.row_keys.exact[sample.rows]
-    whole, log_expected = (
-        np.zeros(size, np.uint64),
-        math.log(evidence.rows * (evidence.rows - 1) / 2),
-    )
-    _, firsts = np.unique(exact, return_index=True)
+    cells = []
     for column in evidence.columns:
-        hashes = hash_cells(column.screened.sampled)
-        whole += hashes * place_weight(column.screened.index)
-        # A handful of rows, or a single column, are all copies of few rows: keep those in.
-        kept = hashes if len(firsts) < 20 or len(evidence.columns) == 1 else hashes[firsts]
-        agreeing = max(equal_pairs(kept), 0.5) / max(len(kept) * (len(kept) - 1) / 2, 1)
-        log_expected += math.log(min(1.0, agreeing))
+        sampled = column.screened.sampled
+        hashes = hash_cells(fold(sampled) if column.plan.fold else sampled)
+        cells.append(hashes * place_weight(column.screened.index))
+    whole = reduce(np.add, cells)
     same = equal_pairs(whole)
-    near = (
-        sum(
-            equal_pairs(whole - hash_cells(c.screened.sampled) * place_weight(c.screened.index))
-            - same
-            for c in evidence.columns
-        )
-        * (evidence.rows / size) ** 2
+    near = sum(equal_pairs(whole - one) - same for one in cells) * (evidence.rows / len(whole)) ** 2
+    # Copies inflate each column's own agreement, unless there is little else in the table.
+    _, firsts = np.unique(whole, return_index=True)
+    if len(firsts) >= max(20, len(whole) / 10) and len(cells) > 1:
+        cells = [one[firsts] for one in cells]
+    log_expected = math.log(math.comb(evidence.rows, 2)) + sum(
+        math.log(max(equal_pairs(one), 0.5) / math.comb(len(one), 2)) for one in cells
     )
     if poisson_surprise(pairs, log_expected + math.log(_MARGIN)) < _SURPRISE:
         return True, "The columns have so few values that chance alone makes rows agree."

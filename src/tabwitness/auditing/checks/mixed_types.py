@@ -39,7 +39,10 @@ def _strays(column: ColumnEvidence, evidence: Evidence) -> Finding:
     shown = [f"{quoted(word)} ({count:,})" for word, count in words]
     kept = evidence.rows - column.count.gaps.count
     reasons = [f"{quoted(word)}: {counted(count, 'row')}." for word, count in words[:_SHOWN_WORDS]]
-    advice = "Correct them in the source. Declare any that mean missing with --missing."
+    advice = (
+        "Correct them in the source. Declare any that mean missing with --missing or, if the "
+        "column holds labels, declare --type string."
+    )
     price = (
         f"They count as gaps, so its figures rest on {kept:,} of {kept + strays.count:,} values."
     )

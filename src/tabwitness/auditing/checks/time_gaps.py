@@ -70,7 +70,11 @@ def _holes(evidence: Evidence, line: Timeline, level: Level) -> Finding:
     if line.has_breaks:
         reasons.append("Times of the day or week that never have a row are not counted.")
         # A business calendar has holidays too.
-        if line.kind == "date" and line.hole_steps.max() <= 2 and missing < 0.06 * line.times:
+        if (
+            line.kind == "date"
+            and np.quantile(line.hole_steps, 0.9) <= 2
+            and missing < 0.06 * line.times
+        ):
             level = Level.NOTE
     # Each hole's steps are shared out among the stretches that it covers.
     edges = np.linspace(line.start, line.end, STRETCHES + 1)

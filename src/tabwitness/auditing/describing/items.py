@@ -62,10 +62,11 @@ def describe_group(group: list[Finding], evidence: Evidence) -> Item:
         subject = _GATHERED[lead.check][1].format(counted(len(columns), "column"))
         headline, price, reasons = f"{subject}: {listing(columns)}.", "", [lead.message]
         table = Table(("Finding",), [(f.message,) for f in group[:_MOST_DETAIL_ROWS]], wraps=True)
+    where = _where(lead, named=len(columns) > len(lead.columns))
+    charts = _charts(lead, evidence, named=len(group) > 1)
     return Item(
-        lead.level, lead.check, headline, price, reasons, _where(lead, len(columns) > len(lead.columns)),
-        lead.advice, command, _charts(lead, evidence, named=len(group) > 1), table,
-    )  # fmt: skip
+        lead.level, lead.check, headline, price, reasons, where, lead.advice, command, charts, table
+    )
 
 
 def _plainest(group: list[Finding], evidence: Evidence) -> Finding:
@@ -138,7 +139,7 @@ def _where(finding: Finding, named: bool) -> str:
         if finding.count <= len(finding.rows)
         else "Example rows"
     )
-    return f"{lead}{f' in {finding.columns[0]}' * named}: {rows}."
+    return f"{lead} in {finding.columns[0]}: {rows}." if named else f"{lead}: {rows}."
 
 
 def _charts(finding: Finding, evidence: Evidence, named: bool) -> list[Chart]:

@@ -1,0 +1,36 @@
+"""Seeded tables for the benchmarks."""
+
+from datetime import datetime
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+
+def write_long(path: Path, rows: int) -> None:
+    """20 columns: 12 decimals, some with gaps; 3 integers; 3 categories; an id; a timestamp."""
+    random = np.random.default_rng(0)
+    columns: dict[str, object] = {}
+    for at in range(12):
+        values = random.lognormal(3, 0.8, rows) if at % 3 == 0 else random.normal(50, 10, rows)
+        if at % 4 == 0:
+            values[random.random(rows) < 0.05] = np.nan
+        columns[f"x{at}"] = pl.Series(values.round(4), nan_to_null=True)
+    columns["visits"] = random.poisson(4, rows)
+    columns["age"] = random.integers(18, 90, rows)
+    columns["target"] = random.integers(0, 2, rows)
+    for name, levels in (("plan", 4), ("region", 20), ("city", 500)):
+        columns[name] = pl.Series([f"{name}_{at}" for at in range(levels)]).gather(
+            random.integers(0, levels, rows)
+        )
+    columns["id"] = "u" + pl.Series(random.permutation(rows)).cast(pl.String).str.zfill(9)
+    columns["at"] = np.datetime64(datetime(2020, 1, 1), "ms") + np.arange(rows) * 60_000
+    pl.DataFrame(columns).write_csv(path, datetime_format="%Y-%m-%d %H:%M:%S")
+
+
+def write_wide(path: Path, rows: int, width: int) -> None:
+    """Decimals, with a missing-value code in every fifth column."""
+    random = np.random.default_rng(0)
+    values = random.normal(50, 10, (rows, width)).round(2)
+    values[:, ::5][random.random(values[:, ::5].shape) < 0.03] = -999
+    pl.DataFrame(values, schema=[f"x{at}" for at in range(width)]).write_csv(path)

@@ -1,0 +1,150 @@
+from datetime import date, timedelta
+
+import numpy as np
+import pytest
+from probing import audited, found, planted, raised
+
+N = 1000
+
+
+@pytest.fixture
+def random():
+    return np.random.default_rng(0)
+
+
+def codes(table, **options):
+    return {(f.columns[0], f.value): f.level for f in found(table, "missing-code", **options)}
+
+
+BODIES = {
+    "age": lambda r: r.integers(18, 70, N),
+    "reading": lambda r: r.normal(20, 4, N).round(1),
+    "signed": lambda r: r.normal(0, 5, N).round(1),
+    "income": lambda r: r.lognormal(10, 0.7, N).round(),
+    "count": lambda r: r.poisson(2, N),
+    "scale": lambda r: r.integers(1, 6, N),
+}
+
+
+@pytest.mark.parametrize(
+    ("body", "code", "level"),
+    [
+        ("age", 999, "error"),
+        ("age", -1, "error"),
+        ("age", 99, "error"),
+        ("age", 0, "question"),
+        ("reading", -999.25, "error"),
+        ("reading", -1, "error"),
+        ("reading", -273, "warning"),
+        ("reading", 32767, "error"),
+        ("reading", 9.96921e36, "error"),
+        ("reading", 0, "warning"),
+        ("reading", 1234, "question"),
+        ("signed", -99.9, "error"),
+        ("income", -1, "error"),
+        ("income", 9999999, "error"),
+        ("income", 9999, "warning"),
+        ("count", 99, "error"),
+        ("count", -9, "warning"),
+        ("scale", 9, "warning"),
+        ("scale", 98, "warning"),
+    ],
+)
+def test_a_planted_code_is_priced(random, body, code, level):
+    values = planted(BODIES[body](random), code, slice(10, N, 25))
+    (finding,) = raised({"id": np.arange(N), "x": values})
+    assert (finding.check, finding.value, finding.level) == ("missing-code", code, level)
+    assert (finding.count, finding.rows[:2]) == (40, (11, 36))
+    assert finding.cost.as_is == pytest.approx(values.mean())
+    assert finding.cost.corrected == pytest.approx(values[values != code].mean())
+
+
+def test_only_proven_codes_leave_the_statistics(random):
+    sure, unsure = (planted(BODIES["reading"](random), code, slice(50)) for code in (-999, 0))
+    first, second = audited({"sure": sure, "unsure": random.permutation(unsure)}).table.columns
+    assert (first.missing, first.min, first.distinct) == (50, sure[50:].min(), len(set(sure)) - 1)
+    assert (second.missing, second.min) == (0, 0)
+
+
+def test_several_codes_in_a_column_and_at_both_ends(random):
+    values = random.integers(0, 16, N).astype(float)
+    values[:62] = [97, 98, *[99] * 30, *[-999] * 30]
+    assert codes({"x": values}) == {("x", code): "error" for code in (97, 98, 99, -999)}
+
+
+def test_a_code_that_is_most_of_its_column(random):
+    assert codes({"x": planted(BODIES["count"](random), 999, slice(950))}) == {("x", 999): "error"}
+
+
+def test_any_number_is_proven_by_sharing_rows_with_other_columns(random):
+    table = {name: planted(BODIES[name](random), -137, slice(60)) for name in ("signed", "reading")}
+    assert set(codes(table).values()) == {"error"}
+    assert str(audited(table)).count("missing-value code") == 1
+
+
+def test_a_skewed_column_shares_its_zeros_with_a_bell(random):
+    table = {
+        "bell": planted(random.normal(70, 10, N).round(), 0, slice(40)),
+        "skewed": planted(random.lognormal(5, 0.6, N).round(), 0, slice(400)),
+    }
+    assert codes(table) == {("bell", 0): "warning", ("skewed", 0): "question"}
+
+
+def test_gaps_filled_with_the_mean(random):
+    values = random.normal(50, 10, N).round(1)
+    mean = round(values[100:].mean(), 4)
+    assert codes({"x": planted(values, mean, slice(100))}) == {("x", mean): "question"}
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda r: r.normal(110, 20, N).round(),  # 99 is a reading
+        lambda r: r.normal(1005, 8, N).round(),  # and so is 999
+        lambda r: r.normal(4, 6, N).round(),  # and -1 and -9
+        lambda r: r.integers(0, 100, N),
+        lambda r: r.integers(-1, 6, N),
+        lambda r: r.choice([-1, 1], N),
+        lambda r: r.choice([-1, 0, 1], N),
+        lambda r: r.choice([1, 2, 4, 8], N),
+        lambda r: r.choice([9, 19, 29, 49, 999], N),
+        lambda r: r.poisson(1.5, N),
+        lambda r: r.poisson(15, N) * (r.random(N) < 0.9),
+        lambda r: r.lognormal(4, 1, N).round(2) * (r.random(N) < 0.3),
+        lambda r: np.log(r.choice([0.25, *range(1, 60)], N)),
+    ],
+)
+def test_look_alikes_are_left_alone(random, make):
+    assert not codes({"x": make(random)})
+
+
+def test_no_number_is_inferred_in_a_class_label(random):
+    table = {"y": random.choice([0, 1, 2, 99], N)}
+    assert codes(table) and not codes(table, target="y")
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        (["red", "green", "?"], {"?": "error"}),
+        (["red", "green", " N/A", "NULL"], {"N/A": "error", "NULL": "error"}),
+        (["red", "green", "NA"], {"NA": "error"}),
+        (["M", "F", "NA"], {"NA": "error"}),
+        (["red", "green", "Unknown", "-"], {"Unknown": "warning", "-": "warning"}),
+        (["DE", "FR", "NA"], {}),
+        (["EMEA", "APAC", "NA"], {}),
+        (["Easter", "None"], {}),
+        (["+", "-"], {}),
+        (["Fe", "Na", "Cl"], {}),
+        (["Nan", "Ann"], {}),
+    ],
+)
+def test_words(words, expected):
+    assert codes({"x": words * 10}) == {("x", word): level for word, level in expected.items()}
+
+
+def test_default_dates():
+    days = [date(2020, 1, 1) + timedelta(day * day) for day in range(40)]
+    table = {"x": [*days, date(9999, 12, 31), date(1900, 1, 1)]}
+    assert codes(table) == {("x", "9999-12-31"): "error", ("x", "1900-01-01"): "warning"}
+    assert not codes({"x": [date(1960 + year, 1, 1) for year in range(40)]})

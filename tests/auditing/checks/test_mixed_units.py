@@ -1,0 +1,39 @@
+import numpy as np
+import pytest
+from probing import found, raised
+
+
+@pytest.mark.parametrize(
+    ("mean", "sd", "convert", "words"),
+    [
+        (68, 3.5, lambda x: x * 2.54, "centimetres among inches"),
+        (172, 9, lambda x: x / 2.54, "inches among centimetres"),
+        (172, 9, lambda x: x / 100, "100 times smaller"),
+        (72, 9, lambda x: x * 2.20462, "pounds among kilograms"),
+        (37, 0.4, lambda x: x * 1.8 + 32, "°F among °C"),
+        (3.4, 0.5, lambda x: x * 1000, "1,000 times larger"),
+    ],
+)
+def test_some_rows_in_another_unit(mean, sd, convert, words):
+    truth = np.random.default_rng(0).normal(mean, sd, 1000)
+    mixed = np.where(np.arange(1000) % 10 == 0, convert(truth), truth).round(2)
+    (finding,) = raised({"x": mixed})
+    assert (finding.check, finding.level) == ("mixed-units", "warning")
+    assert words in finding.message
+    assert finding.count == pytest.approx(100, abs=3)
+    assert finding.cost.corrected == pytest.approx(truth.mean(), rel=0.003)
+
+
+def test_two_kinds_of_thing_are_not_two_units():
+    random = np.random.default_rng(0)
+    large = random.random(600) < 0.2
+    length = random.normal(30, 2, 600) * np.where(large, 2.54, 1)
+    assert found({"length": length}, "mixed-units")
+    assert not found({"length": length, "age": random.normal(20 + 6 * large, 3)}, "mixed-units")
+    assert not found({"length": random.normal(30, 2, 600) * np.where(large, 5, 1)}, "mixed-units")
+
+
+def test_two_currencies():
+    (finding,) = found({"price": ["$5", "$6", "€7", "$8"]}, "mixed-units")
+    assert (finding.level, finding.count) == ("warning", 1)
+    assert not found({"price": ["$5", "$6", "7"]}, "mixed-units")

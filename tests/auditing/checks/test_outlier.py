@@ -1,0 +1,31 @@
+import numpy as np
+import pytest
+from probing import audited, found, planted, raised
+
+
+@pytest.mark.parametrize("stray", [1e15, -1e15, 250])
+def test_one_far_value(stray):
+    values = planted(np.random.default_rng(0).uniform(-1, 1, 101), stray, 30)
+    (finding,) = raised({"x": values})
+    assert (finding.check, finding.level, finding.rows) == ("outlier", "warning", (31,))
+    assert finding.cost.corrected == pytest.approx(np.delete(values, 30).mean())
+
+
+def test_far_values_do_not_hide_one_another():
+    values = planted(np.random.default_rng(0).normal(170, 9, 800), [1650, 1720, 4800], [5, 6, 7])
+    assert [f.rows for f in found({"x": values}, "outlier")] == [(6, 7, 8)]
+
+
+def test_heavy_tails_seldom_raise_an_alarm_however_many_columns():
+    alarms = 0
+    for seed in range(20):
+        random = np.random.default_rng(seed)
+        tails = [random.pareto(1.2, (300, 20)), random.standard_t(2, (300, 20))]
+        table = {f"x{at}": column for at, column in enumerate(np.hstack(tails).T)}
+        alarms += any(finding.level == "warning" for finding in found(table, "outlier"))
+    assert alarms <= 1
+
+
+def test_a_tiny_table_is_skipped_and_not_passed():
+    outcomes = {check.check: check.outcome for check in audited({"x": [1, 2, 900]}).checks}
+    assert outcomes["outlier"] == "skipped"

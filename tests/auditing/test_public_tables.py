@@ -1,0 +1,52 @@
+import json
+import shutil
+
+import frictionless
+import pytest
+from probing import audited, found
+
+import tabwitness
+
+
+def test_air_quality(public):
+    result = audited(public / "AirQualityUCI.csv")
+    table = result.table
+    assert (table.rows, len(table.columns)) == (9357, 15)
+    assert table.sha256.startswith("13277ae5") and table.sha256.endswith("f996")
+    assert (
+        "hourly from 2004-03-10 18:00 to 2005-04-04 14:00, time zone unknown"
+        in result.document().summary
+    )
+    codes = {f.columns[0]: f for f in result.findings if f.check == "missing-code"}
+    assert [(f.level, f.value) for f in codes.values()] == [("error", -200)] * 13
+    carbon = codes["CO(GT)"]
+    assert (carbon.count, round(carbon.cost.as_is, 1), round(carbon.cost.corrected, 2)) == (
+        1683,
+        -34.2,
+        2.15,
+    )
+    assert str(result).count("missing-value code") == 1
+
+    def brief(audit):
+        return [(f.check, f.level, f.columns, f.value, f.count) for f in audit.findings]
+
+    assert brief(audited(public / "AirQualityUCI.xlsx")) == brief(result)
+
+
+@pytest.fixture
+def air(public, tmp_path):
+    return shutil.copyfile(public / "AirQualityUCI.csv", tmp_path / "air.csv")
+
+
+def test_the_publishers_count_is_kept_beside_ours(air):
+    tabwitness.declare(air, rows=9358)
+    (finding,) = found(air, "passport-mismatch")
+    assert "9,358" in finding.message and "9,357" in finding.message
+
+
+def test_frictionless_objects_only_to_the_padding(air):
+    path = tabwitness.passport(air).path
+    errors = frictionless.validate(str(path), limit_errors=10**6).flatten(["type"])
+    assert sorted(errors) == [["blank-row"]] * 114 + [["extra-label"]] * 2
+    carbon = json.loads(path.read_text())["resources"][0]["schema"]["fields"][2]
+    assert carbon["missingValues"] == ["", "-200", "-200,0"]

@@ -1,0 +1,107 @@
+import json
+from datetime import UTC, date, datetime, time
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+import xlsxwriter
+from probing import audited, cells, read
+
+import tabwitness
+
+TABLE = {
+    "day": [date(2024, 1, 13), date(2024, 1, 14), None],
+    "n": [1, None, 3],
+    "x": [0.1234567890123456, 1e-12, 2.0],
+    "*": ["01234", "b", None],
+    "ok": [True, False, True],
+}
+
+
+def workbook(path, sheets):
+    with xlsxwriter.Workbook(path) as book:
+        styles = {date: "yyyy-mm-dd", time: "hh:mm"}
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            for r, row in enumerate(rows):
+                for c, cell in enumerate(row):
+                    style = book.add_format({"num_format": styles.get(type(cell), "General")})
+                    sheet.write(r, c, cell, style)
+    return path
+
+
+ROWS = [list(TABLE), *zip(*TABLE.values(), strict=True)]
+
+
+def test_every_kind_of_source_gives_the_same_cells(tmp_path):
+    frame = pl.DataFrame(TABLE)
+    frame.write_parquet(tmp_path / "t[1].parquet")
+    frame.write_ndjson(tmp_path / "t.jsonl")
+    frame.write_csv(tmp_path / "t.csv")
+    workbook(tmp_path / "t.xlsx", {"data": ROWS})
+    in_memory = [frame, frame.lazy(), pa.table(TABLE), pd.DataFrame(TABLE)]
+    for source in [*tmp_path.iterdir(), *in_memory]:
+        assert read(source) == TABLE, source
+
+
+def test_workbook_with_a_cover_titles_and_a_footnote(tmp_path):
+    sheets = {
+        "cover": [["About this file"]],
+        "data": [["Readings"], [], *ROWS, [], ["Source: the lab"]],
+        "other": [["a", "b"], [5, time(4, 30)]],
+    }
+    path = workbook(tmp_path / "t.xlsx", sheets)
+    result = audited(path)
+    assert cells(result) == TABLE
+    assert [line.number for line in result.table.reading.skipped_lines] == [1, 8]
+    assert read(path, sheet="other") == read(path, sheet="3") == {"a": [5], "b": [time(4, 30)]}
+    with pytest.raises(tabwitness.InputError, match='Did you mean "data"'):
+        read(path, sheet="Dta")
+
+
+def test_text_late_in_a_workbook_column_is_reported(tmp_path):
+    rows = [["id", "x"], *([at, at / 7] for at in range(1500)), [1500, "pending"]]
+    result = audited(workbook(tmp_path / "t.xlsx", {"data": rows}))
+    assert cells(result)["x"][:1500] == pytest.approx([at / 7 for at in range(1500)], rel=1e-15)
+    assert [(f.check, f.rows) for f in result.findings] == [("mixed-types", (1501,))]
+
+
+def test_json_lines_with_late_keys_big_numbers_and_a_broken_line(write):
+    lines = [json.dumps({"id": 2**62 + 1}), "", "{broken", json.dumps({"id": 2, "tags": ["a"]})]
+    result = audited(write("\n".join(lines), "t.json"))
+    assert cells(result) == {"id": [2**62 + 1, 2], "tags": [None, '["a"]']}
+    assert result.findings[0].lines == (3,)
+
+
+def test_pandas_with_an_index_repeated_names_and_mixed_objects():
+    frame = pd.DataFrame([[1, "?"], [2, 3.5], [3, 4]], columns=["a", "a"])
+    frame.index = pd.date_range("2024-01-01", periods=3, name="when")
+    result = audited(frame)
+    assert cells(result)["a_2"] == [None, 3.5, 4]
+    assert result.table.time.columns == ("when",)
+
+
+def test_unusual_types_are_counted_or_passed_over():
+    frame = pl.DataFrame(
+        {
+            "list": [[1], [1, 2], None],
+            "struct": [{"a": 1}, {"a": 2}, {"a": 2}],
+            "bytes": [b"\xff", b"a", None],
+            "decimal": [Decimal("1.10"), Decimal("2.25"), None],
+            "small": np.array([-999.9, 1, 2], np.float32),
+            "zoned": [datetime(2024, 1, day, tzinfo=UTC) for day in (1, 2, 3)],
+            "nothing": [None] * 3,
+            "huge": [1e308, -1e308, float("nan")],
+        }
+    )
+    columns = {column.name: column for column in audited(frame).table.columns}
+    assert (columns["list"].type, columns["list"].missing, columns["struct"].distinct) == (
+        "array",
+        1,
+        2,
+    )
+    assert (columns["decimal"].max, columns["small"].min, columns["huge"].mean) == (2.25, -999.9, 0)
+    assert (columns["zoned"].max, columns["nothing"].type) == ("2024-01-03T00:00:00", "any")
