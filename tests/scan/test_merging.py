@@ -130,7 +130,7 @@ def test_counts_cover_all_rows_and_not_just_the_sample():
     result = audited(
         {"x": values, "n": np.arange(len(values)) % 70_000}, progress=lambda *at: stages.append(at)
     )
-    (code,) = result.findings
+    code = result.findings[0]
     assert (code.value, code.count, code.rows) == (-9999, 3, tuple(rows + 1))
     assert code.cost.as_is == pytest.approx(values.mean())
     assert code.cost.corrected == pytest.approx(np.delete(values, rows).mean())

@@ -44,8 +44,8 @@ def place_weight(position: int) -> np.uint64:
 
 
 def fold(text: pl.Series) -> pl.Series:
-    """Text without differences of case, spacing or Unicode form."""
+    """Text without differences of case, spacing, Unicode form or a closing full stop."""
     if text.str.contains(r"[^!-~ ]|  ").any():
         text = text.str.normalize("NFKC").str.replace_all(_ZERO_WIDTH, "")
         text = text.str.replace_all(r"\s+", " ")
-    return text.str.strip_chars().str.to_lowercase()
+    return text.str.strip_chars().str.strip_suffix(".").str.to_lowercase()

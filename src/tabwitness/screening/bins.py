@@ -15,7 +15,8 @@ def plan_bins(body: Distribution) -> tuple[float, float, int] | None:
     if low == high:
         low, high = body.low, body.high
     reach = high / 2 - low / 2
-    low, high = max(body.low, low - reach), min(body.high, high + reach)
+    low = body.low if body.low >= low - 2 * reach else low - reach
+    high = body.high if body.high <= high + 2 * reach else high + reach
     span = high - low
     step = max(body.step, span / 1e6)
     width = step * math.ceil((span / step + 1) / _BINS) if math.isfinite(span) else math.inf

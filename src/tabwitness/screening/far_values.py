@@ -24,6 +24,8 @@ _TAIL_ROWS, _FEWEST_TAIL_ROWS = 50, 7
 FEWEST_ROWS = _FEWEST_TAIL_ROWS + 2
 # More far rows than this may be a group of their own.
 _HANDFUL = 5
+# Fewer rows cannot show that a tail is light, and even these can mislead, hence the low rate.
+_BELL_ROWS, _BELL_RATE = 80, 1e-4
 
 
 def suspect_far_values(view: View) -> Iterator[Suspect]:
@@ -70,6 +72,16 @@ def _rate(body: Distribution, outer: int, ends: int) -> float:
     return ends * outer * (outer + 1) * math.exp(-surprise)
 
 
+def _is_beyond_a_bell(body: Distribution, outer: int, ends: int) -> bool:
+    """Where the rest is plainly bell-shaped, a gap that a power law could leave is still odd."""
+    if body.total < _BELL_ROWS or outer > _HANDFUL:
+        return False
+    top = body.top_rows(outer + 25)
+    sd = (body.quantile(0.84) - body.quantile(0.16)) / 2
+    light = top[outer] - body.median <= 4 * sd
+    return bool(light and spacing_surprise(top, outer) >= math.log(ends * outer / _BELL_RATE))
+
+
 def _far(column: Column, side: int, ends: int) -> Suspect | None:
     body = column.body.facing(side)
     origin = body.quantile(0.1) - body.step
@@ -79,7 +91,7 @@ def _far(column: Column, side: int, ends: int) -> Suspect | None:
     gapped &= edges[:-1] - edges[1:] >= 4 * body.step
     for at in np.flatnonzero(gapped)[::-1].tolist():
         rate = _rate(body, round(outer[at]), ends)
-        if rate > _QUESTION_RATE:
+        if rate > _QUESTION_RATE and not _is_beyond_a_bell(body, round(outer[at]), ends):
             continue
         sure = rate <= _WARNING_RATE and len(body) >= 10
         sure = sure and (
@@ -89,7 +101,7 @@ def _far(column: Column, side: int, ends: int) -> Suspect | None:
         watch = Watch(inner, sys.float_info.max) if side > 0 else Watch(-sys.float_info.max, inner)
         reason = (
             f"The next value is {number(side * edges[at + 1], 4)} and the median is "
-            f"{number(side * body.median, 4)}. Even a heavy tail seldom leaves such a gap."
+            f"{number(side * body.median, 4)}. A tail like this one seldom leaves such a gap."
         )
         return Suspect(
             "outlier", Level.WARNING if sure else Level.QUESTION, column.index, watch, (reason,)

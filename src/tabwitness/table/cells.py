@@ -47,8 +47,11 @@ class TextCells:
         self._plain = floats.null_count() == raw.null_count()
         self._may_be_more = False  # numbers in other spellings, or dates
         if not self._plain:
-            if raw.str.contains(r"^\s|\s$|^$").any():
+            if raw.str.contains(r"^\s|\s$|^$|[０-９]").any():
                 stripped = raw.str.strip_chars()
+                wide = stripped.str.contains("^[０-９，．－＋％：／,.]+$")  # East Asian keyboards
+                if wide.any():
+                    stripped = stripped.str.normalize("NFKC").zip_with(wide, stripped)
                 self._text = stripped.set(stripped == "", None)
                 floats = self._text.cast(pl.Float64, strict=False)
             self._may_be_more = bool((self._text.str.contains(_OPENING) & floats.is_null()).any())

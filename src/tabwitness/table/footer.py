@@ -9,7 +9,7 @@ from tabwitness.table.source import Line
 
 TAIL_RECORDS = 50
 _TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
-_FOOTNOTE = re.compile(r"[*†‡©]|\(\w[\w ]*\)|[^\W\d]+( [^\W\d]+)*: ")
+_FOOTNOTE = re.compile(r"[*†‡©]|```$|\(\w[\w ]*\)|[^\W\d]+( [^\W\d]+)*: ")
 
 
 def find_footer(tail: list[Record], layout: Layout, lines: int | None) -> list[Line]:

@@ -170,7 +170,11 @@ class _Body:
         looks = [kind for at, kind in self._looks(row).items() if self.typed[at] is Look.NUMBER]
         words = looks.count(Look.TEXT)
         digits = any(cell.strip("<>≤≥=~ ")[:1].isdigit() for cell in row.cells)
-        return words >= max(2, numeric / 2) and not digits and not is_comment(row)
+        bare = not any(cell.strip() for at, cell in enumerate(row.cells) if at not in self.typed)
+        enough = words >= max(2, numeric / 2) or (
+            words > 0 and bare and Look.NUMBER not in looks and self.width > 2
+        )
+        return enough and not digits and not is_comment(row)
 
     def _is_full(self, row: Record) -> bool:
         if len(row.cells) > 1 and row.filled == 1:

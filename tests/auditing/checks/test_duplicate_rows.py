@@ -25,6 +25,11 @@ def test_copies_exact_and_after_normalising(rows):
     assert f"Row {rows + 1:,} repeats row 1." in exact.evidence
 
 
+def test_a_repeated_id_is_not_chance_however_coarse_the_rest():
+    table = pl.DataFrame({"id": [*range(500), 7, 8], "flag": [0, 1] * 250 + [1, 0]})
+    assert found(table, "duplicate-rows")[0].level == "warning"
+
+
 def test_a_table_pasted_twice():
     (finding,) = found(pl.concat([people(200)] * 2), "duplicate-rows")
     assert (finding.level, finding.cost.corrected) == ("warning", 200)

@@ -6,20 +6,20 @@ from functools import reduce
 
 import numpy as np
 
-from tabwitness.auditing.evidence import Evidence
+from tabwitness.auditing.evidence import ColumnEvidence, Evidence
 from tabwitness.auditing.finding import Cost, Exhibit, Finding, NotApplicable
 from tabwitness.auditing.pricing import rows_phrase
 from tabwitness.levels import Level
-from tabwitness.phrasing import number
 from tabwitness.scan.column_count import EXAMPLE_ROWS, STRETCHES
 from tabwitness.scan.count import stretch_of
 from tabwitness.scan.hashing import fold, hash_cells, place_weight
 from tabwitness.stats.arrays import Hashes, Ints, equal_pairs, run_starts
-from tabwitness.stats.surprise import poisson_surprise, spike_surprise
+from tabwitness.stats.surprise import poisson_surprise
 
 # Columns that go together make copies likelier than independence says, so ask for a wide margin.
-_MARGIN = 10
+_INDEPENDENT_MARGIN, _NEAR_MARGIN = 10, 6
 _SURPRISE = 7
+_FEWEST_IDS = 20
 
 
 def find_duplicate_rows(evidence: Evidence) -> Iterator[Finding]:
@@ -65,33 +65,40 @@ def repeats_in(hashes: Hashes) -> tuple[Ints, Ints]:
 
 
 def _judge_chance(evidence: Evidence, pairs: int) -> tuple[bool, str]:
-    """Chance that makes rows agree everywhere also makes many agree in all but one column."""
+    """Holds the pairs of equal rows against two estimates of how many chance would make."""
     cells = []
     for column in evidence.columns:
         sampled = column.screened.sampled
         hashes = hash_cells(fold(sampled) if column.plan.fold else sampled)
         cells.append(hashes * place_weight(column.screened.index))
     whole = reduce(np.add, cells)
-    same = equal_pairs(whole)
-    near = sum(equal_pairs(whole - one) - same for one in cells) * (evidence.rows / len(whole)) ** 2
     # Copies inflate each column's own agreement, unless there is little else in the table.
-    _, firsts = np.unique(whole, return_index=True)
-    if len(firsts) >= max(20, len(whole) / 10) and len(cells) > 1:
-        cells = [one[firsts] for one in cells]
-    log_expected = math.log(math.comb(evidence.rows, 2)) + sum(
-        math.log(max(equal_pairs(one), 0.5) / math.comb(len(one), 2)) for one in cells
-    )
-    if poisson_surprise(pairs, log_expected + math.log(_MARGIN)) < _SURPRISE:
+    _, kept = np.unique(whole, return_index=True)
+    if len(kept) < max(20, len(whole) / 10) or len(cells) == 1:
+        kept = np.arange(len(whole))
+    agreement = [max(equal_pairs(one[kept]), 0.1) / math.comb(len(kept), 2) for one in cells]
+    for column, one in zip(evidence.columns, cells, strict=True):
+        if len(kept) >= _FEWEST_IDS and _could_be_an_id(column) and not equal_pairs(one[kept]):
+            return False, f"{column.name} is different in every other row, like an id."
+    independent = math.log(math.comb(evidence.rows, 2)) + sum(map(math.log, agreement))
+    if poisson_surprise(pairs, independent + math.log(_INDEPENDENT_MARGIN)) < _SURPRISE:
         return True, "The columns have so few values that chance alone makes rows agree."
-    if near > 0.5 * pairs or (near and spike_surprise(pairs, near, 1) < 3):
-        return True, (
-            f"About {number(near, 2)} pairs of rows differ in a single column, against {pairs:,} "
-            "that differ in none. Chance leaves that pattern; copying does not."
-        )
-    return (
-        False,
-        "Rows agree in every column far more often than in all but one, which is not chance.",
+    # Of the pairs that agree in all other columns, chance makes some agree in the last one too.
+    same, scale = equal_pairs(whole), (evidence.rows / len(whole)) ** 2
+    expected = max(
+        (equal_pairs(whole - one) - same) * scale * share / (1 - share) if share < 1 else 0
+        for one, share in zip(cells, agreement, strict=True)
     )
+    if expected and poisson_surprise(pairs, math.log(_NEAR_MARGIN * expected)) < _SURPRISE:
+        return True, "Many more rows differ in just one column, as chance has it. Copying does not."
+    return False, "So many columns would not agree by chance: few rows even come close."
+
+
+def _could_be_an_id(column: ColumnEvidence) -> bool:
+    """Text, or whole numbers packed so closely that random ones would often collide."""
+    moments = column.count.moments
+    packed = column.type == "integer" and moments.high - moments.low < moments.count**2 / 20
+    return packed or column.type == "string"
 
 
 def _finding(

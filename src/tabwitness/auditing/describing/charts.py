@@ -26,7 +26,7 @@ def _histogram(column: ColumnEvidence, focus: Watch | None, caption: str) -> His
     start, width, bins = column.plan.bins
     below, *counts, above = column.count.histogram.tolist()
     outside = {-1: below, 1: above}
-    marks = []
+    body, marks = column.screened.body, []
     suspects = sorted(column.suspects, key=lambda suspect: suspect.watch != focus)
     for suspect in sorted(
         suspects[:_MOST_MARKS], key=lambda s: column.count.hits[s.watch].inside.mean
@@ -38,6 +38,9 @@ def _histogram(column: ColumnEvidence, focus: Watch | None, caption: str) -> His
             side = side or -1
         elif side:
             outside[side] -= hits.count
+        elif hits.inside.low == hits.inside.high and not body.low <= hits.inside.low <= body.high:
+            counts[int(place)] -= hits.count  # a pile just past the edge, in the edge's own bin
+            side = 1 if hits.inside.low > body.high else -1
         accused = focus in (None, suspect.watch)
         marks.append(
             Mark(_label(column, suspect), hits.count, side, 0 if side else int(place), accused)
@@ -46,7 +49,6 @@ def _histogram(column: ColumnEvidence, focus: Watch | None, caption: str) -> His
         marks.append(Mark("lower", outside[-1], -1, accused=False))
     if outside[1] > 0:
         marks.insert(0, Mark("higher", outside[1], 1, accused=False))
-    body = column.screened.body
     ends = (max(body.low, start), min(body.high, start + width * bins))
     low, high = (
         column.measure(end) if column.screened.is_temporal else number(end, 4) for end in ends

@@ -17,7 +17,7 @@ from tabwitness.report.blocks import Block, Document, Items, Paragraph, Question
 _MOST_ITEMS = 60
 _NOUNS = {Level.ERROR: "proven fault", Level.WARNING: "probable fault", Level.QUESTION: "question"}
 _OPENINGS = {
-    Level.ERROR: "Do not use this table as it stands",
+    Level.ERROR: "Mend this table before you use it",
     Level.WARNING: "Check this table before you rely on it",
     Level.QUESTION: "No fault found, but ask the table's owner",
 }
