@@ -13,6 +13,7 @@ from probing import audited
 
 from tabwitness.provenance.model import Resource
 from tabwitness.scan import count, local, sample, survey
+from tabwitness.scan.row_keys import RowKeys
 from tabwitness.screening.planning import screen
 from tabwitness.screening.view import View
 from tabwitness.stats import sketches
@@ -88,7 +89,7 @@ def scanned(frame, cuts, shuffler):
     first = merged(surveys, shuffler)
     plan = screen(View.of(first, dict(enumerate(frame.columns)), Resource())).plan
     second = merged((count.summarize(batch, plan) for batch in typed), shuffler)
-    return first, plan, dataclasses.replace(second, pieces=(second.row_keys(),))
+    return first, plan, dataclasses.replace(second, pieces=(RowKeys.joined(second.pieces),))
 
 
 @settings(max_examples=25)

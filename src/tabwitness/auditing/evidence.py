@@ -5,14 +5,18 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
 
+import polars as pl
+
 from tabwitness.auditing.suggesting import Suggester
 from tabwitness.auditing.timeline import Timeline, trace_timeline
 from tabwitness.phrasing import number, plain
 from tabwitness.provenance.model import Resource
 from tabwitness.scan.column_count import ColumnCount, Hits
-from tabwitness.scan.count import Count, RowKeys
+from tabwitness.scan.count import Count, clean_columns
 from tabwitness.scan.plan import ColumnPlan
-from tabwitness.scan.survey import Survey
+from tabwitness.scan.row_keys import RowKeys
+from tabwitness.scan.sample import Sample
+from tabwitness.scan.survey import Reading, Survey
 from tabwitness.screening.planning import Screening
 from tabwitness.screening.suspect import Suspect
 from tabwitness.screening.view import Column, by_column
@@ -79,6 +83,7 @@ class Evidence:
     name: str
     sha256: str | None  # None for a frame
     source: Source
+    reading: Reading
     survey: Survey
     screening: Screening
     count: Count
@@ -118,7 +123,7 @@ class Evidence:
 
     @cached_property
     def row_keys(self) -> RowKeys:
-        return self.count.row_keys()
+        return RowKeys.joined(self.count.pieces)
 
     @cached_property
     def timeline(self) -> Timeline | None:
@@ -139,6 +144,19 @@ class Evidence:
     def moment(self, seconds: float, *, iso: bool = False) -> str:
         """A point on the table's own clock."""
         return moment_text(seconds, self.timeline.kind if self.timeline else "number", iso=iso)
+
+    def named(self, columns: list[pl.Series], *, with_codes: bool = False) -> dict[str, pl.Series]:
+        """The source's columns by name, without padding and, unless asked, without codes."""
+        columns = columns if with_codes else clean_columns(columns, self.screening.plan)
+        return {column.name: columns[column.screened.index] for column in self.columns}
+
+    def cells_of(self, sample: Sample, *, with_codes: bool = False) -> dict[str, pl.Series]:
+        return self.named(sample.frame.get_columns(), with_codes=with_codes)
+
+    @cached_property
+    def studied(self) -> dict[str, pl.Series]:
+        """The rows that models see, which are `count.study.rows`."""
+        return self.cells_of(self.count.study)
 
     def accused(self, check: str) -> Iterator[tuple[ColumnEvidence, Suspect, Hits]]:
         for column in self.columns:

@@ -7,6 +7,7 @@ from enum import StrEnum
 from typing import Any
 
 from tabwitness.levels import Level
+from tabwitness.report.blocks import Chart
 from tabwitness.scan.plan import Watch
 
 
@@ -27,6 +28,7 @@ class Exhibit:
     parts: tuple[tuple[str, int, bool], ...] = ()  # label, count, accused
     spread: tuple[int, ...] = ()  # accused rows in each stretch of the table
     lines: tuple[tuple[int, str, str], ...] = ()  # number, reason, text
+    charts: tuple[Chart, ...] = ()  # plain data, for a case that no standard chart makes
 
 
 @dataclass(frozen=True)

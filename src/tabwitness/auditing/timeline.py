@@ -7,8 +7,8 @@ import numpy as np
 
 from tabwitness.phrasing import counted, duration, number
 from tabwitness.provenance.declaring import zone_of
-from tabwitness.scan.count import RowKeys
 from tabwitness.scan.plan import Clock
+from tabwitness.scan.row_keys import RowKeys
 from tabwitness.stats.arrays import Floats, Ints, Mask
 
 DAY, WEEK = 86400.0, 604800.0

@@ -1,11 +1,13 @@
 """From a user's table and options to the evidence about it."""
 
 import os
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypedDict
 
+import polars as pl
 from pydantic.alias_generators import to_snake
 
 from tabwitness.auditing.evidence import Evidence
@@ -16,7 +18,7 @@ from tabwitness.provenance.files import beside, load_passport, sha256_of, write_
 from tabwitness.provenance.model import Field, Passport, Resource
 from tabwitness.report.result import Result
 from tabwitness.scan.local import LocalScan, Progress
-from tabwitness.scan.survey import Survey
+from tabwitness.scan.survey import Survey, type_batch
 from tabwitness.screening.planning import screen
 from tabwitness.screening.view import View
 from tabwitness.table.formats import DECLARABLE, Known
@@ -112,8 +114,22 @@ def examine(
     )
     sha256 = digest.result() if digest else None
     return Evidence(
-        name, sha256, source, survey, screening, count, subject.stored is not None, suggester
+        name,
+        sha256,
+        source,
+        scan.reading,
+        survey,
+        screening,
+        count,
+        subject.stored is not None,
+        suggester,
     )
+
+
+def read_rows(evidence: Evidence) -> Iterator[dict[str, pl.Series]]:
+    """Every row again, in batches: typed, by name, and with proven and declared codes as gaps."""
+    for raw in evidence.source.batches():
+        yield evidence.named(type_batch(raw, evidence.reading).columns)
 
 
 def read_options(passport: Resource, reading: Reading) -> ReadOptions:

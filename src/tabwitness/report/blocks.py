@@ -50,7 +50,40 @@ class Strip:
     accused: bool = True
 
 
-Chart = Histogram | Bars | Strip
+@dataclass(frozen=True)
+class Interval:
+    label: str
+    value: float
+    low: float
+    high: float
+    text: str  # the figures as they should be printed
+    strong: bool = False
+    aside: bool = False
+
+
+@dataclass(frozen=True)
+class Intervals:
+    """Estimates on one scale, with a reference line. It is a chart and also a block."""
+
+    intervals: Sequence[Interval]
+    start: float
+    end: float
+    reference: float | None = None
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class Trace:
+    """A level in each stretch of the table, with a band around it. None is an empty stretch."""
+
+    levels: Sequence[tuple[float, float, float] | None]  # low, middle, high
+    start: str
+    end: str
+    caption: str = ""
+    change: float | None = None  # where to draw a break, from 0 to 1
+
+
+Chart = Histogram | Bars | Strip | Intervals | Trace
 
 
 @dataclass(frozen=True)
@@ -121,7 +154,7 @@ class Questions:
     questions: Sequence[Question]
 
 
-Block = Paragraph | Facts | Table | Items | Cards | Questions
+Block = Paragraph | Facts | Table | Items | Cards | Questions | Intervals
 
 
 @dataclass(frozen=True)

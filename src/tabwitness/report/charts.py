@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from tabwitness.report.blocks import Histogram
+from tabwitness.report.blocks import Histogram, Intervals, Trace
 
 HEIGHT = 100
 # One row among a million must still show.
@@ -34,3 +34,25 @@ def picked_counts(histogram: Histogram) -> list[int]:
         if mark.side == 0:
             picked[mark.bin] = min(picked[mark.bin] + mark.count, histogram.counts[mark.bin])
     return picked
+
+
+def place(chart: Intervals, value: float) -> float:
+    """From 0 to 100 along the scale."""
+    return round(100 * min(1, max(0, (value - chart.start) / (chart.end - chart.start))), 1)
+
+
+def trace_range(chart: Trace) -> tuple[float, float]:
+    known = [level for level in chart.levels if level]
+    return min(level[0] for level in known), max(level[2] for level in known)
+
+
+def trace_paths(chart: Trace) -> tuple[str, str]:
+    """The band as a bar in each stretch, and the level as a line across each."""
+    low, high = trace_range(chart)
+
+    def y(value: float) -> float:
+        return round(96 - 92 * (value - low) / (high - low), 1) if high > low else 50
+
+    known = [(10 * at, level) for at, level in enumerate(chart.levels) if level]
+    band = "".join(f"M{x} {y(level[0])}V{y(level[2])}h10V{y(level[0])}z" for x, level in known)
+    return band, "".join(f"M{x} {y(level[1])}h10" for x, level in known)

@@ -5,7 +5,7 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from tabwitness.phrasing import printable
+from tabwitness.phrasing import number, printable
 from tabwitness.report import charts
 from tabwitness.report.blocks import Document
 
@@ -31,4 +31,5 @@ def _environment() -> Environment:
     environment.globals["charts"] = charts
     environment.filters["kind"] = lambda block: type(block).__name__.lower()
     environment.filters["figure"] = lambda count: f"{count:,}"
+    environment.filters["quantity"] = number
     return environment

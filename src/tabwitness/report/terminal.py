@@ -9,7 +9,16 @@ from rich.text import Text
 
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted, listing, printable
-from tabwitness.report.blocks import Block, Document, Facts, Item, Items, Paragraph, Table
+from tabwitness.report.blocks import (
+    Block,
+    Document,
+    Facts,
+    Intervals,
+    Item,
+    Items,
+    Paragraph,
+    Table,
+)
 
 _STYLES = {
     Level.ERROR: "bold red",
@@ -45,6 +54,12 @@ def _print_block(block: Block, console: Console, width: int) -> None:
         console.print(_text(block.text, "dim" if block.quiet else ""), width=width)
     elif isinstance(block, Items):
         _print_items(block.items, console, width)
+    elif isinstance(block, Intervals):
+        grid = Grid.grid(padding=(0, 2))
+        for one in block.intervals:
+            style = "bold" if one.strong else "dim" if one.aside else ""
+            grid.add_row(_text(one.text, style), _text(one.label, style))
+        console.print(_text(block.caption), grid, width=width)
     elif isinstance(block, Facts | Table):
         grid = Grid.grid(padding=(0, 2))
         rows = block.pairs if isinstance(block, Facts) else block.rows

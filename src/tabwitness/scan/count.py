@@ -1,14 +1,16 @@
 """The second pass: follow the plan over every row."""
 
 from dataclasses import dataclass
-from functools import reduce
 
 import numpy as np
 import polars as pl
 
+from tabwitness.scan import sample
 from tabwitness.scan.column_count import STRETCHES, ColumnCount, Place, count_column, without_codes
-from tabwitness.scan.hashing import GAP, fold, hash_cells, place_weight
+from tabwitness.scan.hashing import GAP, fold, hash_cells, hash_rows, place_weight
 from tabwitness.scan.plan import Plan
+from tabwitness.scan.row_keys import RowKeys
+from tabwitness.scan.sample import Sample, lottery
 from tabwitness.scan.typed import TypedBatch
 from tabwitness.stats.arrays import Floats, Hashes, Ints, scramble
 from tabwitness.stats.sketches import Distinct
@@ -17,18 +19,8 @@ from tabwitness.stats.sketches import Distinct
 _EXACT_DISTINCT = 131_072
 # Very wide tables share this many hashes (128 MB) among their columns.
 _ALL_DISTINCT = 16_000_000
-
-
-@dataclass(frozen=True)
-class RowKeys:
-    """The few numbers kept for every row, because any row may repeat any other."""
-
-    offset: int
-    exact: Hashes
-    folded: Hashes
-    keys: tuple[Hashes, ...]
-    times: Floats
-    series: Hashes
+_EXHIBITS = 200
+_NO_HASHES = np.empty(0, np.uint64)
 
 
 @dataclass(frozen=True)
@@ -38,6 +30,10 @@ class Count:
     fingerprints: Hashes  # equal for columns that hold the same cells in the same rows
     stretch_rows: Ints
     pieces: tuple[RowKeys, ...]
+    # These three hold the cells with their codes still in.
+    study: Sample  # for models
+    opening: Sample  # the first rows, unbroken
+    exhibits: Sample
 
     def merge(self, other: "Count") -> "Count":
         return Count(
@@ -46,38 +42,37 @@ class Count:
             self.fingerprints + other.fingerprints,
             self.stretch_rows + other.stretch_rows,
             self.pieces + other.pieces,
+            self.study.merge(other.study),
+            self.opening.merge(other.opening),
+            self.exhibits.merge(other.exhibits),
         )
 
-    def row_keys(self) -> RowKeys:
-        """All the pieces as one, in file order."""
-        pieces = sorted(self.pieces, key=lambda piece: piece.offset)
-        return RowKeys(
-            0,
-            np.concatenate([piece.exact for piece in pieces]),
-            np.concatenate([piece.folded for piece in pieces]),
-            tuple(map(np.concatenate, zip(*(piece.keys for piece in pieces), strict=True))),
-            np.concatenate([piece.times for piece in pieces]),
-            np.concatenate([piece.series for piece in pieces]),
-        )
+
+def clean_columns(columns: list[pl.Series], plan: Plan) -> list[pl.Series]:
+    """All the source's columns, with proven and declared codes turned into gaps."""
+    clean = list(columns)
+    for column in plan.columns:
+        clean[column.index] = without_codes(clean[column.index], column.missing)
+    return clean
 
 
 def summarize(batch: TypedBatch, plan: Plan) -> Count:
-    clean = list(batch.columns)
-    for column in plan.columns:
-        clean[column.index] = without_codes(clean[column.index], column.missing)
-    rows = np.arange(batch.offset, batch.offset + batch.rows)
+    clean, rows = clean_columns(batch.columns, plan), batch.numbers
     times = plan.clock.read(clean) if plan.clock else np.empty(0)
     place = Place(batch.offset, stretch_of(rows, times, plan))
     row_weights = scramble(rows.astype(np.uint64)) | np.uint64(1)
     size = min(_EXACT_DISTINCT, max(1024, _ALL_DISTINCT // len(plan.columns)))
-    exact, folding = np.zeros(batch.rows, np.uint64), np.zeros(batch.rows, np.uint64)
-    counts, distinct, fingerprints = [], [], []
+    exact, folding, ids = (np.zeros(batch.rows, np.uint64) for _ in range(3))
+    counts, distinct, fingerprints, gaps = [], [], [], {}
     for column in plan.columns:
         raw, kept = batch.columns[column.index], clean[column.index]
         strays = batch.strays.get(column.index)
         counts.append(count_column(raw, kept, strays, column, place))
         hashes = written = folded = hash_cells(kept)
-        distinct.append(Distinct.of(hashes[hashes != GAP] if kept.has_nulls() else hashes, size))
+        if kept.has_nulls():
+            gaps[column.index] = np.packbits(hashes == GAP)
+            hashes = hashes[hashes != GAP]
+        distinct.append(Distinct.of(hashes, size))
         if column.missing:
             written = hash_cells(raw)
         if column.fold:
@@ -89,22 +84,57 @@ def summarize(batch: TypedBatch, plan: Plan) -> Count:
         exact += written * weight
         if folded is not written:
             folding += (folded - written) * weight
+        if column.index in plan.ids:
+            ids += folded * weight
         fingerprints.append(np.dot(written, row_weights))
     series = plan.clock.series if plan.clock else None
     keys = RowKeys(
         batch.offset,
         exact,
         exact + folding if folding.any() else exact,
-        tuple(_key_hashes(clean, key) for key in plan.keys),
+        exact + folding - ids if plan.ids else _NO_HASHES,
+        tuple(hash_rows([clean[index] for index in key]) for key in plan.keys),
         times,
-        np.empty(0, np.uint64) if series is None else hash_cells(clean[series]),
+        _NO_HASHES if series is None else hash_cells(clean[series]),
+        plan.entity.hashes(clean) if plan.entity else _NO_HASHES,
+        gaps,
     )
-    stretch_rows = np.bincount(place.stretch, minlength=STRETCHES)
-    return Count(counts, distinct, np.array(fingerprints, np.uint64), stretch_rows, (keys,))
+    first = np.flatnonzero(rows < sample.SAMPLE_ROWS)
+    wanted = np.zeros(batch.rows, bool)
+    for index, watch in plan.exhibits:
+        wanted |= watch.among_cells(clean[index])
+    return Count(
+        counts,
+        distinct,
+        np.array(fingerprints, np.uint64),
+        np.bincount(place.stretch, minlength=STRETCHES),
+        (keys,),
+        _draw_study(batch, keys, plan),
+        _earliest(batch, first, sample.SAMPLE_ROWS),
+        _earliest(batch, np.flatnonzero(wanted)[:_EXHIBITS], _EXHIBITS),
+    )
 
 
-def _key_hashes(columns: list[pl.Series], key: tuple[int, ...]) -> Hashes:
-    return reduce(np.add, (hash_cells(columns[index]) * place_weight(index) for index in key))
+def _earliest(batch: TypedBatch, chosen: Ints, size: int) -> Sample:
+    rows = chosen + batch.offset
+    whole = len(chosen) == batch.rows
+    columns = [
+        one if whole else one.gather(chosen) if len(chosen) else one.clear()
+        for one in batch.columns
+    ]
+    return Sample.of(rows, rows.astype(np.float64), columns, size)
+
+
+def _draw_study(batch: TypedBatch, keys: RowKeys, plan: Plan) -> Sample:
+    tickets = batch.numbers.astype(np.uint64)
+    if plan.draw_by == "entity":
+        tickets = np.where(keys.entities == GAP, tickets, keys.entities)
+    elif plan.draw_by == "content":
+        tickets = keys.content if plan.ids else keys.folded
+    boost = np.ones(batch.rows)
+    for index, watch, factor in plan.boosts:
+        boost[watch.among_cells(batch.columns[index])] = factor
+    return Sample.of(batch.numbers, lottery(tickets), batch.columns, boost=boost)
 
 
 def stretch_of(rows: Ints, times: Floats, plan: Plan) -> Ints:

@@ -1,7 +1,10 @@
 """Cells as 64-bit hashes, for counting distinct values, copies and twin columns.
 
-Text is hashed by Polars, whose hashes change between versions, so none is ever stored.
+They are the same in every version and on every machine, since they also draw samples.
 """
+
+from collections.abc import Sequence
+from functools import reduce
 
 import numpy as np
 import polars as pl
@@ -15,7 +18,7 @@ _ZERO_WIDTH = "[\u00ad\u200b\u2060\ufeff]"
 def hash_cells(column: pl.Series) -> Hashes:
     """Equal values hash alike, 2 and 2.0 included. Gaps hash to GAP."""
     if column.dtype == pl.String:
-        bits = column.hash().to_numpy()
+        bits = _hash_text(column)
     else:
         numbers = column.cast(pl.Int8) if column.dtype == pl.Boolean else column.to_physical()
         if numbers.dtype == pl.Int64 and _beyond_floats(numbers):
@@ -34,6 +37,26 @@ def hash_cells(column: pl.Series) -> Hashes:
     return hashes
 
 
+def _hash_text(text: pl.Series) -> Hashes:
+    """Polars' own hash changes between versions, so this one reads the bytes eight at a time."""
+    text = text.fill_null("")
+    lengths = text.str.len_bytes().to_numpy().astype(np.int64)
+    hashes = lengths.astype(np.uint64)
+    if not lengths.any():
+        return hashes
+    data = text.str.join("").cast(pl.Binary).item() + bytes(8)
+    windows = np.ndarray((len(data) - 7,), "<u8", data, strides=(1,))
+    counts = (lengths + 7) // 8
+    firsts = np.cumsum(counts) - counts
+    place = np.arange(counts.sum()) - np.repeat(firsts, counts)
+    words = windows[np.repeat(np.cumsum(lengths) - lengths, counts) + 8 * place]
+    filled = lengths > 0
+    words[(firsts + counts - 1)[filled]] <<= (8 * (-lengths[filled] % 8)).astype(np.uint64)
+    mixed = scramble(words ^ scramble(np.arange(counts.max(), dtype=np.uint64))[place])
+    hashes[filled] += np.add.reduceat(mixed, firsts[filled])
+    return hashes
+
+
 def _beyond_floats(whole: pl.Series) -> bool:
     return any(isinstance(end, int) and abs(end) >= 2**53 for end in (whole.min(), whole.max()))
 
@@ -41,6 +64,11 @@ def _beyond_floats(whole: pl.Series) -> bool:
 def place_weight(position: int) -> np.uint64:
     """A row's hash is the sum of its cells' hashes times these, so a column can be taken out."""
     return np.uint64(scramble(np.array([position], np.uint64))[0] | np.uint64(1))
+
+
+def hash_rows(columns: Sequence[pl.Series]) -> Hashes:
+    """GAP where all the cells are gaps."""
+    return reduce(np.add, (hash_cells(one) * place_weight(at) for at, one in enumerate(columns)))
 
 
 def fold(text: pl.Series) -> pl.Series:

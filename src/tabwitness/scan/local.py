@@ -28,7 +28,7 @@ _MOST_WORKERS = 4
 class LocalScan:
     def __init__(self, source: Source, known: Sequence[Known], progress: Progress | None) -> None:
         self._source = source
-        self._reading = survey.Reading(known, source.dialect.separator)
+        self.reading = survey.Reading(known, source.dialect.separator)
         self._progress = progress or (lambda stage, done: None)
         self._kept: list[TypedBatch] | None = None
 
@@ -41,15 +41,15 @@ class LocalScan:
         first = self._survey("Reading")
         if first is None:
             return None
-        formats = self._reading.decide([column.tally for column in first.columns])
-        self._reading = replace(self._reading, formats=formats)
+        formats = self.reading.decide([column.tally for column in first.columns])
+        self.reading = replace(self.reading, formats=formats)
         final = first if formats == list(first.formats) else self._survey("Reading again")
         return final and replace(final, formats=formats)
 
     def run_count(self, plan: Plan) -> count.Count:
         def summarize(batch: RawBatch | TypedBatch) -> count.Count:
             if isinstance(batch, RawBatch):
-                batch = survey.type_batch(batch, self._reading)
+                batch = survey.type_batch(batch, self.reading)
             summary = count.summarize(batch, plan)
             self._progress("Counting", batch.done)
             return summary
@@ -62,9 +62,9 @@ class LocalScan:
         self._kept = None
         if (first := next(batches, None)) is None:
             return None
-        total, typed = survey.summarize(first, self._reading)
+        total, typed = survey.summarize(first, self.reading)
         del first
-        reading = replace(self._reading, formats=total.formats)
+        reading = replace(self.reading, formats=total.formats)
         kept, size = [typed], typed.size
         for part, typed in _in_parallel(lambda raw: survey.summarize(raw, reading), batches):
             total, size = total.merge(part), size + typed.size

@@ -7,8 +7,9 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
+from tabwitness.scan.hashing import hash_rows
 from tabwitness.scan.typed import as_floats
-from tabwitness.stats.arrays import Floats, Mask
+from tabwitness.stats.arrays import Floats, Hashes, Mask
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,11 @@ class Watch:
         for other in self.excluding:
             matched &= ~other.among(values)
         return matched
+
+    def among_cells(self, column: pl.Series) -> Mask:
+        return (
+            self.among_text(column) if column.dtype == pl.String else self.among(as_floats(column))
+        )
 
     def among_text(self, text: pl.Series) -> Mask:
         text = text if self.exact_spelling else text.str.strip_chars()
@@ -79,9 +85,30 @@ def _from_parts(year: Floats, month: Floats, *rest: Floats) -> Floats:
 
 
 @dataclass(frozen=True)
+class Grouping:
+    """What tells one entity from another: whole columns, or a part of one column's text."""
+
+    columns: tuple[int, ...]
+    pattern: str | None = None  # its first group is the part
+
+    def values(self, columns: Sequence[pl.Series]) -> list[pl.Series]:
+        own = [columns[index] for index in self.columns]
+        return [own[0].str.extract(self.pattern)] if self.pattern else own
+
+    def hashes(self, columns: Sequence[pl.Series]) -> Hashes:
+        """GAP where a row names no entity."""
+        return hash_rows(self.values(columns))
+
+
+@dataclass(frozen=True)
 class Plan:
     rows: int
     columns: tuple[ColumnPlan, ...]
     clock: Clock | None = None
     span: tuple[float, float] | None = None  # of the clock, for charts; without one, rows serve
     keys: tuple[tuple[int, ...], ...] = field(default=())  # declared never to repeat
+    entity: Grouping | None = None
+    ids: tuple[int, ...] = ()  # columns that number the rows
+    draw_by: Literal["row", "entity", "content"] = "row"  # what the models' sample keeps whole
+    boosts: tuple[tuple[int, Watch, float], ...] = ()  # rare classes, drawn this much more often
+    exhibits: tuple[tuple[int, Watch], ...] = ()  # cells whose whole rows are wanted

@@ -1,12 +1,11 @@
-"""A seeded sample of rows that is the same however the table was cut into batches."""
+"""Seeded samples of rows that are the same however the table was cut into batches."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
-from tabwitness.scan.typed import TypedBatch
-from tabwitness.stats.arrays import Ints, scramble
+from tabwitness.stats.arrays import Floats, Hashes, Ints, scramble
 from tabwitness.table.source import slot
 
 SAMPLE_ROWS = 20_000
@@ -14,28 +13,69 @@ SAMPLE_ROWS = 20_000
 
 @dataclass(frozen=True)
 class Sample:
-    """The rows whose numbers hash lowest, in file order."""
+    """The rows of lowest priority, and all that tie with the last of them. In file order."""
 
     rows: Ints  # counted from 0
+    priority: Floats
+    boost: Floats  # how many times likelier than other rows each was to be drawn
     frame: pl.DataFrame
+    size: int
+    whole: bool = True  # no row has been left out
 
     @classmethod
-    def of(cls, batch: TypedBatch) -> "Sample":
-        frame = pl.DataFrame([column.alias(slot(at)) for at, column in enumerate(batch.columns)])
-        return cls(np.arange(batch.offset, batch.offset + batch.rows), frame)._thinned()
+    def of(
+        cls,
+        rows: Ints,
+        priority: Floats,
+        columns: list[pl.Series],
+        size: int | None = None,
+        boost: Floats | None = None,
+    ) -> "Sample":
+        frame = pl.DataFrame([column.alias(slot(at)) for at, column in enumerate(columns)])
+        boost = np.ones(len(rows)) if boost is None else boost
+        return cls(rows, priority / boost, boost, frame, size or SAMPLE_ROWS)._thinned()
 
     def merge(self, other: "Sample") -> "Sample":
-        rows = np.concatenate([self.rows, other.rows])
-        return Sample(rows, self.frame.vstack(other.frame))._thinned()
+        return Sample(
+            np.concatenate([self.rows, other.rows]),
+            np.concatenate([self.priority, other.priority]),
+            np.concatenate([self.boost, other.boost]),
+            self.frame.vstack(other.frame),
+            self.size,
+            self.whole and other.whole,
+        )._thinned()
 
     def _thinned(self) -> "Sample":
         kept = np.arange(len(self.rows))
-        if len(kept) > SAMPLE_ROWS:
-            kept = np.argpartition(scramble(self.rows.astype(np.uint64)), SAMPLE_ROWS)[:SAMPLE_ROWS]
-        kept = kept[np.argsort(self.rows[kept])]
+        if len(kept) > self.size:
+            kept = np.flatnonzero(
+                self.priority <= np.partition(self.priority, self.size - 1)[self.size - 1]
+            )
+        kept = kept[np.argsort(self.rows[kept], kind="stable")]
         if np.array_equal(kept, np.arange(len(self.rows))):
             return self
-        return Sample(self.rows[kept], self.frame[kept])
+        whole = self.whole and len(kept) == len(self.rows)
+        return Sample(
+            self.rows[kept],
+            self.priority[kept],
+            self.boost[kept],
+            self.frame[kept],
+            self.size,
+            whole,
+        )
+
+    @property
+    def weights(self) -> Floats:
+        """One over each row's chance of being drawn, for priorities that are uniform on 0 to 1."""
+        if self.whole:
+            return np.ones(len(self.rows))
+        chance: Floats = np.minimum(1, self.priority.max() * self.boost)
+        return 1 / chance
 
     def column(self, index: int) -> pl.Series:
         return self.frame.to_series(index)
+
+
+def lottery(keys: Hashes | Ints) -> Floats:
+    """A fixed priority between 0 and 1 for each key."""
+    return scramble(keys.astype(np.uint64)) / 2.0**64

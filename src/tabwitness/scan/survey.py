@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from tabwitness.scan.sample import Sample
+from tabwitness.scan.sample import Sample, lottery
 from tabwitness.scan.typed import TypedBatch, as_floats, finite
 from tabwitness.stats.sketches import Tails
 from tabwitness.table.cells import cells_of, counts_frame
@@ -87,7 +87,8 @@ def summarize(raw: RawBatch, reading: Reading) -> tuple[Survey, TypedBatch]:
         row: tuple(None if cell is None else str(cell) for cell in cells)
         for row, cells in enumerate(head, raw.offset)
     }
-    return Survey(typed.rows, formats, columns, Sample.of(typed), raw.aside, first_rows), typed
+    sample = Sample.of(typed.numbers, lottery(typed.numbers), typed.columns)
+    return Survey(typed.rows, formats, columns, sample, raw.aside, first_rows), typed
 
 
 def type_batch(raw: RawBatch, reading: Reading) -> TypedBatch:

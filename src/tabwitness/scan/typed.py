@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from tabwitness.stats.arrays import Floats
+from tabwitness.stats.arrays import Floats, Ints
 
 _PER_SECOND = {pl.Date: 1 / 86400, pl.Datetime: 1e6, pl.Time: 1e9}
 
@@ -20,6 +20,11 @@ class TypedBatch:
     @property
     def rows(self) -> int:
         return len(self.columns[0])
+
+    @property
+    def numbers(self) -> Ints:
+        """Each row's place in the table, counted from 0."""
+        return np.arange(self.offset, self.offset + self.rows)
 
     @property
     def size(self) -> int:

@@ -35,3 +35,17 @@ def equal_pairs(values: NDArray[np.generic]) -> int:
     """How many pairs of positions hold the same value."""
     sizes = run_lengths(np.sort(values))
     return int((sizes * (sizes - 1) // 2).sum())
+
+
+def labels_of(values: NDArray[np.generic]) -> Ints:
+    """0, 1, 2, ... for the distinct values in ascending order."""
+    return np.unique(values, return_inverse=True)[1]
+
+
+def ranks_of(values: Floats) -> Floats:
+    """Mid-ranks between 0 and 1. NaN stays NaN."""
+    known = ~np.isnan(values)
+    _, at, counts = np.unique(values[known], return_inverse=True, return_counts=True)
+    ranks = np.full(len(values), np.nan)
+    ranks[known] = (np.cumsum(counts) - counts / 2)[at] / max(len(at), 1)
+    return ranks

@@ -144,7 +144,7 @@ def _where(finding: Finding, named: bool) -> str:
 
 def _charts(finding: Finding, evidence: Evidence, named: bool) -> list[Chart]:
     exhibit = finding.exhibit
-    charts: list[Chart | None] = []
+    charts: list[Chart | None] = [*exhibit.charts]
     if exhibit.watch:
         column = evidence.by_name[finding.columns[0]]
         charts.append(column_chart(column, exhibit.watch, shortened(column.name)))

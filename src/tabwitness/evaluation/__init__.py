@@ -1,0 +1,1 @@
+"""Judging labels and predictions."""

@@ -1,0 +1,1 @@
+"""Feature encoding, folds and the one quick model."""

@@ -1,0 +1,64 @@
+"""Columns of any type as a matrix that a tree model can read. Nothing here sees the target."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from tabwitness.scan.typed import as_floats
+from tabwitness.stats.arrays import Floats, Mask
+
+# Rarer levels share one code. The quick model's bins hold no more.
+MAX_LEVELS = 60
+# Where the commonest levels cover less than this, the column is names or free text.
+_COVERAGE = 0.5
+
+
+@dataclass(frozen=True)
+class Features:
+    sources: tuple[str, ...]  # the column behind each feature; a timestamp gives several
+    matrix: Floats  # gaps are NaN
+    categorical: Mask
+
+    def without(self, columns: Collection[str]) -> "Features":
+        kept = np.array([source not in columns for source in self.sources], bool)
+        sources = tuple(source for source in self.sources if source not in columns)
+        return Features(sources, self.matrix[:, kept], self.categorical[kept])
+
+
+def encode(columns: Mapping[str, pl.Series], rows: int) -> Features:
+    """Constant columns are left out, and of free text only whether it is filled is kept."""
+    sources, parts, kinds = [], [], []
+    for name, column in columns.items():
+        for values, categorical in _features_of(column):
+            known = values[~np.isnan(values)]
+            if len(known) and (len(known) < rows or known.min() < known.max()):
+                sources.append(name)
+                parts.append(values)
+                kinds.append(categorical)
+    matrix = np.array(parts).T if parts else np.empty((rows, 0))
+    return Features(tuple(sources), matrix, np.array(kinds, bool))
+
+
+def _features_of(column: pl.Series) -> list[tuple[Floats, bool]]:
+    if column.dtype == pl.String:
+        codes = level_codes(column)
+        filled = ~np.isnan(codes)
+        repeated = np.bincount(codes[filled].astype(np.int64), minlength=1)[:MAX_LEVELS]
+        if repeated[repeated > 1].sum() < _COVERAGE * filled.sum():
+            return [(filled.astype(np.float64), False)]
+        return [(np.minimum(codes, min(MAX_LEVELS, int(np.sum(repeated > 1)))), True)]
+    values = as_floats(column)
+    values = np.where(np.isfinite(values), np.clip(values, -1e150, 1e150), np.nan)
+    if column.dtype in (pl.Date, pl.Datetime):
+        return [(values, False), (values % 86400, False), (values // 86400 % 7, False)]
+    return [(values, False)]
+
+
+def level_codes(column: pl.Series) -> Floats:
+    """0 for the commonest level, 1 for the next, and NaN for gaps."""
+    counts = column.drop_nulls().alias("level").value_counts()
+    levels = counts.sort(["count", "level"], descending=[True, False]).to_series()
+    codes = column.replace_strict(levels, pl.Series(np.arange(len(levels))), default=None)
+    return as_floats(codes.cast(pl.Float64))

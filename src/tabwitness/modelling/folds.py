@@ -1,0 +1,50 @@
+"""Ways to hold rows out. A fold is its training rows and its test rows."""
+
+import numpy as np
+
+from tabwitness.modelling.target import Target
+from tabwitness.stats.arrays import Floats, Ints, labels_of
+from tabwitness.stats.resampling import SEED
+
+Fold = tuple[Ints, Ints]
+# With this many rows a third less training data hardly moves the score, and it saves fits.
+_MANY_ROWS = 4000
+FUTURE_SHARE = 0.3
+
+
+def fold_count(rows: int) -> int:
+    return 3 if rows >= _MANY_ROWS else 5
+
+
+def assign_folds(
+    target: Target, rows: Ints, groups: Ints | None = None, count: int | None = None
+) -> Ints:
+    """Each row's fold. Units are dealt out in order of their outcome, which stratifies them."""
+    count = count or fold_count(len(rows))
+    units = np.arange(len(rows)) if groups is None else labels_of(groups[rows])
+    outcome = np.bincount(units, target.values[rows]) / np.bincount(units)
+    random = np.random.default_rng(SEED)
+    order = np.lexsort((random.random(len(outcome)), outcome))
+    rounds = np.tile(np.arange(count), (len(order) // count + 1, 1))
+    folds = np.empty(len(order), np.int64)
+    folds[order] = random.permuted(rounds, axis=1).ravel()[: len(order)]
+    return folds[units]
+
+
+def cross_folds(target: Target, rows: Ints, groups: Ints | None = None) -> list[Fold]:
+    """Every row is tested once. With `groups`, none lies on both sides."""
+    folds = assign_folds(target, rows, groups)
+    return [(rows[folds != one], rows[folds == one]) for one in np.unique(folds)]
+
+
+def future_folds(
+    target: Target, rows: Ints, times: Floats, groups: Ints | None = None
+) -> list[Fold]:
+    """Train on the past and test on the last rows; with `groups`, on other groups' past."""
+    rows = rows[~np.isnan(times[rows])]
+    if not len(rows):
+        return []
+    late = times > np.quantile(times[rows], 1 - FUTURE_SHARE, method="lower")
+    parts = [(rows, rows)] if groups is None else cross_folds(target, rows, groups)
+    folds = [(train[~late[train]], test[late[test]]) for train, test in parts]
+    return [(train, test) for train, test in folds if len(train) and len(test)]

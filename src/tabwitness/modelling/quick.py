@@ -1,0 +1,138 @@
+"""The one quick model: small gradient-boosted trees, scored on rows that they did not see."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tabwitness.modelling.features import MAX_LEVELS, Features
+from tabwitness.modelling.folds import Fold
+from tabwitness.modelling.target import Target
+from tabwitness.stats.arrays import Floats, Ints
+from tabwitness.stats.metrics import Weighted
+from tabwitness.stats.resampling import SEED, Estimate, bootstrap
+
+# A wider table is cut to this many features, chosen inside each fold.
+MOST_FEATURES = 60
+_ROUNDS, _TREE_BUDGET, _FEWEST_ROUNDS = 30, 120, 8
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """Predictions for rows that the model had not seen."""
+
+    target: Target
+    rows: Ints  # ascending
+    predicted: Floats
+    weights: Floats  # how many rows of the table each stands for
+
+    def _scorer(self) -> Weighted:
+        score = self.target.scorer(self.rows, self.predicted)
+        return lambda drawn: score(drawn * self.weights)
+
+    @property
+    def score(self) -> float:
+        return self._scorer()(np.ones(len(self.rows)))
+
+    @property
+    def baseline(self) -> float:
+        return self.target.baseline(self.rows, self.weights)
+
+    @property
+    def skill(self) -> float:
+        """0 at the do-nothing baseline and 1 when perfect."""
+        return (self.score - self.baseline) / max(1 - self.baseline, 1e-9)
+
+    def estimate(self, clusters: Ints | None = None) -> Estimate:
+        """`clusters` has a label for every row of the sample."""
+        labels = None if clusters is None else clusters[self.rows]
+        found = bootstrap(self._scorer(), len(self.rows), labels)
+        floor = -np.inf if self.target.kind == "regression" else 0.0
+        return Estimate(found.value, max(found.low, floor), min(found.high, 1.0))
+
+    def on(self, rows: Ints) -> "HeldOut":
+        kept = np.isin(self.rows, rows)
+        return HeldOut(self.target, self.rows[kept], self.predicted[kept], self.weights[kept])
+
+    def lead_over(self, other: "HeldOut", clusters: Ints | None = None) -> Estimate:
+        """How much higher it scores than `other`, on the rows that both predicted."""
+        mine, theirs = self.on(other.rows), other.on(self.rows)
+        one, two = mine._scorer(), theirs._scorer()
+        labels = None if clusters is None else clusters[mine.rows]
+        return bootstrap(lambda drawn: one(drawn) - two(drawn), len(mine.rows), labels)
+
+
+def hold_out(features: Features, target: Target, folds: Sequence[Fold], weights: Floats) -> HeldOut:
+    rows = np.concatenate([test for _, test in folds])
+    predicted = np.concatenate(
+        [fit_and_predict(features, target, *fold, weights) for fold in folds]
+    )
+    order = np.argsort(rows)
+    return HeldOut(target, rows[order], predicted[order], weights[rows[order]])
+
+
+def fit_and_predict(
+    features: Features, target: Target, train: Ints, test: Ints, weights: Floats
+) -> Floats:
+    """Class probabilities, or one column of quantities, for the `test` rows."""
+    # OpenMP threads that spin while waiting make a busy machine many times slower.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    from sklearn import ensemble  # takes over a second, and only a target needs it
+    from threadpoolctl import threadpool_limits
+
+    outcomes, truth = target.outcomes(train), target.values[train]
+    used = _choose_features(features, train, outcomes)
+    if not len(used) or truth.min() == truth.max():
+        return np.tile(np.average(outcomes, axis=0, weights=weights[train]), (len(test), 1))
+    trees = len(target.classes) if target.kind == "multiclass" else 1
+    rounds = int(np.clip(_TREE_BUDGET // trees, _FEWEST_ROUNDS, _ROUNDS))
+    regression = target.kind == "regression"
+    kind = (
+        ensemble.HistGradientBoostingRegressor
+        if regression
+        else ensemble.HistGradientBoostingClassifier
+    )
+    model = kind(
+        max_iter=rounds,
+        learning_rate=min(0.4, 6 / rounds) * (0.75 if len(train) < 1000 else 1),
+        max_leaf_nodes=int(np.clip(len(train) // 100, 6, 20)),
+        min_samples_leaf=int(np.clip(len(train) // (12 * trees), 2, 20)),
+        l2_regularization=1.0,
+        max_bins=MAX_LEVELS + 3 if len(train) < 2000 else 255,
+        categorical_features=features.categorical[used],
+        early_stopping=False,
+        random_state=SEED,
+    )
+    even = weights[train].min() == weights[train].max()
+    # On samples this small, handing work to a second thread costs more than it saves.
+    with threadpool_limits(1, "openmp"):
+        model.fit(
+            features.matrix[np.ix_(train, used)],
+            truth,
+            None if even else weights[train] / weights[train].mean(),
+        )
+        inputs = features.matrix[np.ix_(test, used)]
+        if regression:
+            return np.asarray(model.predict(inputs))[:, None]
+        predicted = np.zeros((len(test), len(target.classes)))
+        predicted[:, model.classes_.astype(np.int64)] = model.predict_proba(inputs)
+    return predicted
+
+
+def _choose_features(features: Features, train: Ints, outcomes: Floats) -> Ints:
+    matrix = features.matrix[train]
+    known = ~np.isnan(matrix)
+    usable = np.flatnonzero(known.any(axis=0))
+    if len(usable) <= MOST_FEATURES:
+        return usable
+    matrix, known = matrix[:, usable], known[:, usable]
+    centred = outcomes - outcomes.mean(axis=0)
+    strength = np.zeros(len(usable))
+    for values in (
+        np.where(known, matrix - np.nanmean(matrix, axis=0), 0),
+        known - known.mean(axis=0),
+    ):
+        explained = np.square(values.T @ centred).sum(axis=1)
+        strength += explained / np.maximum(np.square(values).sum(axis=0), 1e-300)
+    return np.sort(usable[np.argsort(-strength, kind="stable")[:MOST_FEATURES]])

@@ -1,0 +1,77 @@
+"""The one bootstrap. Whole clusters are drawn, so that dependent rows do not narrow an interval."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from tabwitness.stats.arrays import Floats, Ints
+
+SEED = 0
+DRAWS = 400
+# Few enough that each block outlasts ordinary autocorrelation, and enough to resample.
+TIME_BLOCKS = 20
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value and its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+def bootstrap(
+    statistic: Callable[[Floats], float],
+    rows: int,
+    clusters: Ints | None = None,
+    *,
+    draws: int = DRAWS,
+    seed: int = SEED,
+) -> Estimate:
+    """`statistic` takes the number of times that each row was drawn, and may return NaN.
+
+    The percentile interval is stretched by Student's factor, since it is too narrow for few
+    clusters, and always holds the value.
+    """
+    members = np.arange(rows) if clusters is None else np.unique(clusters, return_inverse=True)[1]
+    count = int(members.max()) + 1
+    random = np.random.default_rng(seed)
+    value = statistic(np.ones(rows))
+    values = np.array(
+        [
+            statistic(
+                np.bincount(random.integers(0, count, count), minlength=count).astype(np.float64)[
+                    members
+                ]
+            )
+            for _ in range(draws)
+        ]
+    )
+    if count < 2 or not np.isfinite(values).any():
+        return Estimate(value, -np.inf, np.inf)
+    low, high = np.quantile(values[np.isfinite(values)], [0.025, 0.975])
+    stretch = student_quantile(count - 1) / 1.96 * np.sqrt(count / (count - 1))
+    below, above = stretch * max(0, value - low), stretch * max(0, high - value)
+    return Estimate(value, float(value - below), float(value + above))
+
+
+def student_quantile(freedom: int) -> float:
+    """The 97.5% point of Student's t to within 0.3%. SciPy's would take a second to load."""
+    return {1: 12.706, 2: 4.303}.get(
+        freedom, 1.96 + 2.372 / freedom + 2.82 / freedom**2 + 3.3 / freedom**3
+    )
+
+
+def time_blocks(times: Floats, blocks: int = TIME_BLOCKS) -> Ints:
+    """Equal numbers of rows in time order. Rows with one time stay together."""
+    return np.searchsorted(np.sort(times), times) * blocks // len(times)
+
+
+def wilson(hits: float, total: float, z: float = 1.959964) -> Estimate:
+    """Wilson's interval for a share."""
+    share, pull = hits / total, z * z / total
+    centre = (share + pull / 2) / (1 + pull)
+    half = z * np.sqrt(share * (1 - share) / total + pull / (4 * total)) / (1 + pull)
+    return Estimate(share, max(0.0, float(centre - half)), min(1.0, float(centre + half)))
