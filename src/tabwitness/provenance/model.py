@@ -1,7 +1,7 @@
 """The passport as a Data Package v2. Our own properties start with `tabwitness:`.
 
 Anything in it counts as declared by a person, except what the bytes give: the hash, size,
-encoding, dialect, types that are not marked as declared, and `inferredMissingValues`.
+encoding, dialect, types that are not marked as declared, `inferredMissingValues` and the lineage.
 Properties that we do not know are kept as they are.
 """
 
@@ -113,6 +113,25 @@ class Source(Part):
     path: str | None = None
 
 
+class Snapshot(Part):
+    """A table as a step found or left it. A frame has no path and no hash."""
+
+    path: str | None = None  # relative to the passport that holds the step
+    hash: str | None = None
+    rows: int
+
+
+class Step(Part):
+    """One command on the way from the original table to this one."""
+
+    command: str
+    options: dict[str, Any] = {}
+    seed: int | None = None
+    version: str
+    inputs: list[Snapshot]
+    output: Snapshot
+
+
 class Resource(Part):
     name: str = "table"
     type: str = "table"
@@ -142,6 +161,7 @@ class Resource(Part):
     dismissed: list[Dismissal] | None = _ours("dismissed")
     # Columns that the table no longer has, kept for what was declared about them.
     absent_fields: list[Field] | None = _ours("absentFields")
+    lineage: list[Step] | None = _ours("lineage")  # oldest first
 
     def fields_by_name(self) -> dict[str, Field]:
         return {one.name: one for one in [*(self.absent_fields or []), *self.table_schema.fields]}

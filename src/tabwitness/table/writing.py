@@ -1,0 +1,112 @@
+"""The one way to write a table. Its format follows the file's extension."""
+
+import gzip
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
+from itertools import chain
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import polars as pl
+
+from tabwitness.errors import InputError
+from tabwitness.phrasing import listing, quoted
+from tabwitness.table.source import slot
+from tabwitness.table.workbook_writing import write_workbook
+
+SEPARATORS = {".csv": ",", ".tsv": "\t", ".csv.gz": ",", ".tsv.gz": "\t"}
+EXTENSIONS = (*SEPARATORS, ".parquet", ".xlsx", ".jsonl")
+
+
+def extension_of(path: Path) -> str:
+    """Raises InputError if no table can be written there, so a command can ask before it works."""
+    extension = next((one for one in EXTENSIONS if path.name.lower().endswith(one)), None)
+    if extension is None:
+        raise InputError(
+            f"The name {quoted(path.name)} does not say which format to write. "
+            f"The endings are {listing(EXTENSIONS, 10)}."
+        )
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path} is not an ordinary file. Name a file to write.")
+    if not path.resolve().parent.is_dir():
+        raise InputError(f"The folder {path.parent} does not exist. Make it, or name another.")
+    return extension
+
+
+def write_table(frames: Iterable[pl.DataFrame] | pl.DataFrame, path: Path) -> int:
+    """Write one or more frames with the same columns and types, and return the number of rows.
+
+    One frame is held at a time. A failure leaves the old file as it was.
+    """
+    extension, target = extension_of(path), path.resolve()
+    rest = iter([frames] if isinstance(frames, pl.DataFrame) else frames)
+    first = next(rest, None)
+    if first is None or not first.width:
+        raise InputError(f"There is nothing to write to {path.name}: the table has no columns.")
+    _require_storable(first.schema, extension)
+    rows = 0
+
+    def batches() -> Iterator[pl.DataFrame]:
+        nonlocal rows
+        for frame in chain([first], rest):
+            if frame.schema != first.schema:
+                raise ValueError("Every frame must have the first one's columns and types.")
+            rows += frame.height
+            yield frame
+
+    try:
+        with TemporaryDirectory(prefix=".tabwitness-", dir=target.parent) as folder:
+            draft = Path(folder) / "draft"
+            if extension in SEPARATORS:
+                _write_delimited(batches(), draft, extension)
+            elif extension == ".parquet":
+                _write_parquet(batches(), draft, first.columns)
+            elif extension == ".xlsx":
+                write_workbook(batches(), draft, first.columns)
+            else:
+                with draft.open("wb") as file:
+                    for frame in batches():
+                        frame.write_ndjson(file)
+            if target.exists():
+                draft.chmod(target.stat().st_mode)
+            draft.replace(target)
+    except OSError as error:
+        raise InputError(
+            f"{path} cannot be written: {error.strerror or error}. Name another place."
+        ) from None
+    return rows
+
+
+def _require_storable(schema: pl.Schema, extension: str) -> None:
+    for name, dtype in schema.items():
+        flat = not dtype.is_nested() or extension == ".jsonl"
+        if extension != ".parquet" and (not flat or dtype in (pl.Binary, pl.Duration)):
+            raise InputError(
+                f"{quoted(name)} holds {dtype.base_type()} values, which a {extension} file "
+                "cannot. Write .parquet instead."
+            )
+
+
+def _write_delimited(frames: Iterator[pl.DataFrame], draft: Path, extension: str) -> None:
+    with draft.open("wb") as raw:
+        # With no name and no time in its header, the same table gives the same bytes.
+        packed = extension.endswith(".gz")
+        with gzip.GzipFile("", "wb", 6, raw, mtime=0) if packed else nullcontext(raw) as file:
+            for at, frame in enumerate(frames):
+                text = frame.write_csv(
+                    include_header=not at,
+                    separator=SEPARATORS[extension],
+                    # A gap in a lone column would be a blank line, which readers skip.
+                    null_value='""' if frame.width == 1 else "",
+                )
+                file.write(text.encode())
+
+
+def _write_parquet(frames: Iterator[pl.DataFrame], draft: Path, names: list[str]) -> None:
+    """Polars cannot append to Parquet, so the frames wait on disk and are then streamed in."""
+    slots, parts = [slot(at) for at in range(len(names))], []
+    for at, frame in enumerate(frames):
+        parts.append(draft.with_name(f"part-{at}"))
+        pl.DataFrame(dict(zip(slots, frame.get_columns(), strict=True))).write_ipc(parts[-1])
+    waiting = pl.scan_ipc(parts, glob=False, hive_partitioning=False)
+    waiting.rename(dict(zip(slots, names, strict=True))).sink_parquet(draft)
