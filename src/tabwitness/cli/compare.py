@@ -1,0 +1,57 @@
+"""`compare`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Exit, Option
+
+from tabwitness.cli.options import AsJson, Html, option, with_reading
+from tabwitness.cli.output import notify, progress_bar, show
+from tabwitness.levels import Level
+
+
+def _table(metavar: str, help: str) -> Any:
+    return Argument(metavar=metavar, help=help, readable=False)
+
+
+@with_reading
+def compare(
+    reference: Annotated[Path, _table("REFERENCE", "The training rows, or the earlier table.")],
+    current: Annotated[Path, _table("CURRENT", "The test rows, or the later table.")],
+    target: Annotated[str | None, option("The column to be predicted.", "C")] = None,
+    group: Annotated[str | None, option("The column whose rows belong together.", "C")] = None,
+    time: Annotated[str | None, option("The column that gives each row's time.", "C")] = None,
+    fail_on: Annotated[
+        Level | None,
+        Option(metavar="LEVEL", case_sensitive=False, help="Exit 1 on a finding this grave."),
+    ] = None,
+    weights: Annotated[
+        Path | None, option("Save the reference with weights that make it like CURRENT.", "F")
+    ] = None,
+    novel: Annotated[
+        Path | None, option("Save the current rows that are unlike the reference.", "F")
+    ] = None,
+    passport: Annotated[
+        Path | None, option("The reference's passport, if it is not beside it.", "F")
+    ] = None,
+    current_passport: Annotated[Path | None, option("The same for CURRENT.", "F")] = None,
+    as_json: AsJson = False,
+    html: Html = None,
+    **reading: Any,
+) -> None:
+    """Find drift between two tables, and what they share that would flatter a score."""
+    from tabwitness.commands.compare import compare
+
+    with progress_bar() as progress:
+        result = compare(
+            reference, current, target=target, group=group, time=time, weights=weights,
+            novel=novel, passport=passport, current_passport=current_passport, html=html,
+            progress=progress, **reading,
+        )  # fmt: skip
+    show(result, as_json, html)
+    if result.crashed:
+        notify("A check crashed, which is a fault in tabwitness. No table was saved.")
+        raise Exit(3)
+    if fail_on and result.fails(fail_on):
+        notify(f"Failed: the comparison has findings at level {fail_on} or graver.")
+        raise Exit(1)

@@ -1,0 +1,193 @@
+"""Two tables held against each other."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Unpack
+
+import numpy as np
+import polars as pl
+
+from tabwitness.auditing.evidence import Evidence
+from tabwitness.commands.loading import (
+    PathLike,
+    Reading,
+    Subject,
+    examine,
+    read_options,
+    read_rows,
+    require_column,
+    save_report,
+)
+from tabwitness.commands.saving import require_destination, save_table
+from tabwitness.comparing.describing import NO_JOINT
+from tabwitness.comparing.joint import JointShift
+from tabwitness.comparing.matching import Match, match_columns, reread_as
+from tabwitness.comparing.pair import Cells, Pair
+from tabwitness.comparing.result import Comparison
+from tabwitness.errors import InputError
+from tabwitness.phrasing import listing, quoted
+from tabwitness.provenance.files import beside
+from tabwitness.provenance.model import Field
+from tabwitness.scan.column_count import without_codes
+from tabwitness.scan.local import Progress
+from tabwitness.stats.resampling import SEED
+from tabwitness.table.opening import open_table
+from tabwitness.table.source import unique_names
+
+# Each row meets a hundred kernels, so a narrow table's batches are cut down to this.
+_SCORED_ROWS = 20_000
+
+
+def compare(
+    reference: Any,
+    current: Any,
+    *,
+    target: str | None = None,
+    group: str | None = None,
+    time: str | None = None,
+    weights: PathLike | None = None,
+    novel: PathLike | None = None,
+    passport: PathLike | None = None,
+    current_passport: PathLike | None = None,
+    html: PathLike | None = None,
+    progress: Progress | None = None,
+    **reading: Unpack[Reading],
+) -> Comparison:
+    """How the current table differs from the reference, and what the two wrongly share.
+
+    Each table is a path, or a Polars, pandas or Arrow table. `passport` is the reference's.
+    Nothing is written unless `weights`, `novel` or `html` names a file. Raises InputError on bad
+    input.
+
+    >>> import polars as pl
+    >>> before = pl.DataFrame({"plan": ["basic", "full"] * 50})
+    >>> after = pl.DataFrame({"plan": ["Basic", "full"] * 50})
+    >>> compare(before, after).findings[0].headline
+    'plan: the current table respells 1 value: "Basic" for "basic".'
+    """
+    subjects = Subject.of(reference, passport), Subject.of(current, current_passport)
+    _check_outputs(subjects, [weights, novel], html)
+    given = {"target": target, "group": group, "time": time}
+    result = Comparison.of(_read_alike(subjects, given, reading, progress))
+    if (weights is not None or novel is not None) and not result.crashed:
+        if result.joint is None:
+            raise InputError(f"{NO_JOINT} Compare these without --weights and --novel.")
+        pair, joint, options = result.pair, result.joint, given | reading
+        if weights is not None:
+            path = save_table(
+                _weighted(pair, joint), weights, inputs=subjects, command="compare",
+                options=options | {"output": "weights"}, seed=SEED,
+            )  # fmt: skip
+            result = replace(result, weights_file=path)
+        if novel is not None:
+            path = save_table(
+                _novel(pair, joint), novel, inputs=subjects[::-1], command="compare",
+                options=options | {"output": "novel"}, seed=SEED,
+            )  # fmt: skip
+            result = replace(result, novel_file=path)
+    if html is not None:
+        save_report(result, html, subjects[0])
+    return result
+
+
+def _check_outputs(
+    subjects: tuple[Subject, Subject], tables: list[PathLike | None], html: PathLike | None
+) -> None:
+    paths = [require_destination(one, subjects) for one in tables if one is not None]
+    paths += [beside(path) for path in paths]
+    paths += [] if html is None else [Path(html).expanduser()]
+    inputs = [one for s in subjects for one in (s.file, s.passport_path) if one and one.exists()]
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise InputError("--weights, --novel and --html must name different files.")
+    if html is not None and paths[-1].exists() and any(map(paths[-1].samefile, inputs)):
+        raise InputError(f"{paths[-1]} is an input, which is never overwritten. Name another file.")
+
+
+def _read_alike(
+    subjects: tuple[Subject, Subject],
+    given: dict[str, str | None],
+    reading: Reading,
+    progress: Progress | None,
+) -> Pair:
+    """A role in either passport holds for both, and a guess on one side yields to the other."""
+    tables = [subject.passport.table for subject in subjects]
+    roles = {
+        role: given.get(role) or getattr(tables[0], role) or getattr(tables[1], role)
+        for role in (*given, "entity")
+    }
+    if given["group"]:
+        roles["entity"] = given["group"] if roles["entity"] else None
+    names = [
+        open_table(subject.table, read_options(table, reading)).names
+        for subject, table in zip(subjects, tables, strict=True)
+    ]
+    for role, name in given.items():
+        if name is not None:
+            require_column(name, names[0], f"--{role}")
+
+    def scan(side: int, subject: Subject) -> Evidence:
+        own = {role: name for role, name in roles.items() if name in names[side]}
+        return examine(subject, reading, own, progress)
+
+    sides = [scan(side, subject) for side, subject in enumerate(subjects)]
+    matches = match_columns(*sides)
+    if not matches:
+        first, second = (listing(map(quoted, one), 3) for one in names)
+        raise InputError(
+            f"The tables share no column: one has {first}, and the other {second}. Give the "
+            "columns the same names."
+        )
+    for role in ("group", "time"):
+        if (name := given[role]) and name not in {match.name for match in matches}:
+            raise InputError(f"The current table has no column {quoted(name)}. Leave out --{role}.")
+    for side, subject in enumerate(subjects):
+        if (told := _told(subject, matches, side)) is not None:
+            sides[side] = scan(side, told)
+    return Pair((sides[0], sides[1]), match_columns(*sides), read_rows)
+
+
+def _told(subject: Subject, matches: list[Match], side: int) -> Subject | None:
+    """The subject with what the other table settles added to its passport, in memory only."""
+    table = subject.passport.table
+    fields, changed = table.fields_by_name(), False
+    for match in matches:
+        if update := reread_as(match, side):
+            name, changed = match.sides[side].name, True
+            field = fields.get(name) or Field(name=name)
+            declared = [*(field.declared or []), *update.get("declared", [])]
+            fields[name] = field.model_copy(update=update | {"declared": declared})
+    schema = table.table_schema.model_copy(update={"fields": list(fields.values())})
+    passport = subject.passport.with_table(table.model_copy(update={"table_schema": schema}))
+    return replace(subject, stored=passport) if changed else None
+
+
+def _batches(pair: Pair, side: int) -> Iterator[tuple[Cells, Cells]]:
+    """Rows as they are to be saved, and as they are compared."""
+    codes = {match.sides[side].name: match.codes for match in pair.shared.values()}
+    for batch in read_rows(pair.sides[side]):
+        for start in range(0, len(next(iter(batch.values()))), _SCORED_ROWS):
+            cells = {
+                name: without_codes(column.slice(start, _SCORED_ROWS), codes.get(name, ()))
+                for name, column in batch.items()
+            }
+            yield cells, pair.aligned(side, cells)
+
+
+def _extended(cells: Cells, **added: Any) -> pl.DataFrame:
+    names = unique_names([*cells, *added])[len(cells) :]
+    return pl.DataFrame(cells | dict(zip(names, added.values(), strict=True)))
+
+
+def _weighted(pair: Pair, joint: JointShift) -> Iterator[pl.DataFrame]:
+    for cells, aligned in _batches(pair, 0):
+        yield _extended(cells, weight=joint.weights(aligned))
+
+
+def _novel(pair: Pair, joint: JointShift) -> Iterator[pl.DataFrame]:
+    done = 0
+    for cells, aligned in _batches(pair, 1):
+        ratio, is_novel = joint.novelty(aligned)
+        rows = np.arange(done + 1, done + 1 + len(ratio))
+        done += len(ratio)
+        yield _extended(cells, row=rows, density_ratio=ratio).filter(is_novel)

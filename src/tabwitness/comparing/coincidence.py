@@ -1,0 +1,72 @@
+"""Whether chance explains the rows that two tables have in common."""
+
+import math
+from collections.abc import Sequence
+from functools import reduce
+
+import numpy as np
+
+from tabwitness.comparing.pair import Pair
+from tabwitness.scan.hashing import hash_cells, place_weight
+from tabwitness.stats.arrays import Hashes, run_lengths
+from tabwitness.stats.surprise import poisson_surprise
+
+# Columns that go together make rows agree far more often than independence says.
+_INDEPENDENT_MARGIN, _NEAR_MARGIN = 10, 6
+_SURPRISE = 7
+
+
+def matching_pairs(first: Hashes, second: Hashes) -> int:
+    """How many pairs, one from each, are equal."""
+    ordered, wanted = np.sort(first), np.sort(second)
+    return int((np.searchsorted(ordered, wanted, "right") - np.searchsorted(ordered, wanted)).sum())
+
+
+def explains_with_ids(whole: Sequence[Hashes], content: Sequence[Hashes]) -> bool:
+    """Row numbers may start again in each table, and then coarse rows agree now and then."""
+    same_id = matching_pairs(*(one - rest for one, rest in zip(whole, content, strict=True)))
+    rate = matching_pairs(*content) / (len(content[0]) * len(content[1]))
+    margin = min(2, 1 / math.sqrt(rate))
+    return poisson_surprise(matching_pairs(*whole), math.log(margin * same_id * rate)) < _SURPRISE
+
+
+def judge_chance(pair: Pair, hashes: Sequence[Hashes], names: list[str]) -> tuple[bool, str]:
+    """`hashes` are each table's rows over the columns `names`. Returns the verdict and why."""
+    current, pairs = pair.is_current, matching_pairs(*hashes)
+    cells = [hash_cells(pair.sample[name]) * place_weight(at) for at, name in enumerate(names)]
+    whole = reduce(np.add, cells)
+
+    def across(sampled: Hashes) -> int:
+        return matching_pairs(sampled[~current], sampled[current])
+
+    possible, drawn = math.prod(pair.rows), int(current.sum()) * int((~current).sum())
+    agreement = [max(across(one), 0.1) / drawn for one in cells]
+    independent = math.log(possible) + sum(map(math.log, agreement))
+    repeats = [_repeated_share(one) for one in hashes]
+    if all(repeats) or poisson_surprise(pairs, independent + math.log(2)) >= _SURPRISE:
+        # Had the tables been drawn apart, a row would find its like no more often in the other
+        # than in its own. Drift towards common rows raises only one of the two shares.
+        excess = [np.isin(hashes[1 - at], hashes[at]).mean() - repeats[at] for at in (0, 1)]
+        if excess[0] > _noise(repeats[0], excess[0], *pair.rows) and excess[1] > 0:
+            return False, "Rows recur between the tables far more often than within them."
+    if poisson_surprise(pairs, independent + math.log(_INDEPENDENT_MARGIN)) < _SURPRISE:
+        return True, "The columns have so few values that chance alone makes rows agree."
+    same = across(whole)
+    near = max(
+        (across(whole - one) - same) * possible / drawn * share / (1 - share) if share < 1 else 0
+        for one, share in zip(cells, agreement, strict=True)
+    )
+    if near and poisson_surprise(pairs, math.log(_NEAR_MARGIN * near)) < _SURPRISE:
+        return True, "Many more rows differ in just one column, as chance has it."
+    return False, "So many columns would not agree by chance: few rows even come close."
+
+
+def _repeated_share(hashes: Hashes) -> float:
+    sizes = run_lengths(np.sort(hashes))
+    return float(sizes[sizes > 1].sum() / len(hashes))
+
+
+def _noise(within: float, excess: float, first: int, second: int) -> float:
+    """About four standard errors of the excess. Repeats come in twos, which doubles a variance."""
+    share = min(max(within + excess / 2, 0), 1)
+    return 4 * math.sqrt(2 * share * (1 - share) * (1 / first + 1 / second))

@@ -1,0 +1,118 @@
+"""The checks of a comparison, and the measurements that they share."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import polars as pl
+
+from tabwitness.auditing.finding import CheckOutcome, Finding, NotApplicable, Outcome, Skipped
+from tabwitness.auditing.running import Dismissed
+from tabwitness.comparing.contamination import find_contamination
+from tabwitness.comparing.dependence import Units, units_of
+from tabwitness.comparing.drift import find_drift
+from tabwitness.comparing.joint import JointShift, find_joint_shift, measure_joint
+from tabwitness.comparing.levels import Levels, find_spellings
+from tabwitness.comparing.pair import Pair
+from tabwitness.comparing.schema import find_schema_changes
+from tabwitness.comparing.shifts import Shift, measure_shifts
+from tabwitness.comparing.units import find_unit_changes
+from tabwitness.errors import InputError
+from tabwitness.levels import Level
+from tabwitness.phrasing import counted
+from tabwitness.screening.planning import dismissal_of
+
+# With fewer rows on a side hardly any difference is significant, so a pass would mean nothing.
+_FEWEST_ROWS = 5
+
+
+@dataclass
+class Inquiry:
+    """`shifts` and `joint` stay empty if the drift check does not get so far."""
+
+    pair: Pair
+    shifts: tuple[Shift, ...] = ()
+    joint: JointShift | None = None
+    units: Units | None = None
+    converted: tuple[str, ...] = ()
+
+    @cached_property
+    def levels(self) -> dict[str, Levels]:
+        return {n: Levels.of(m) for n, m in self.pair.shared.items() if m.dtype == pl.String}
+
+    def _unit_changes(self) -> list[Finding]:
+        found = list(find_unit_changes(self.pair))
+        self.converted = tuple(finding.columns[0] for finding in found)
+        return found
+
+    def _drift(self) -> Iterator[Finding]:
+        pair = self.pair
+        if not pair.shared.keys() - pair.labels.keys():
+            raise NotApplicable("The tables share no column but ids and times.")
+        if min(pair.rows) < _FEWEST_ROWS:
+            raise Skipped(f"A table has fewer than {_FEWEST_ROWS} rows.")
+        self.units = units_of(pair)
+        self.shifts = tuple(measure_shifts(pair, self.units))
+        found = list(find_drift(pair, self.shifts, self.units, self.levels, self.converted))
+        yield from found
+        self.joint = measure_joint(pair, self.shifts, self.units, self.converted)
+        if self.joint:
+            raised = {name for one in found if one.level is not Level.NOTE for name in one.columns}
+            yield from find_joint_shift(pair, self.joint, bool(raised & set(self.joint.columns)))
+
+    def run(self) -> tuple[list[Finding], list[Dismissed], list[CheckOutcome]]:
+        """The findings, ranked; those that a passport dismisses; and how each check ended."""
+        pair = self.pair
+        checks: dict[str, tuple[Callable[[], Iterable[Finding]], str]] = {
+            "passport-mismatch": (
+                lambda: find_schema_changes(pair),
+                "The columns and types agree.",
+            ),
+            "contamination": (lambda: find_contamination(pair), self._nothing_shared()),
+            "mixed-units": (self._unit_changes, "No column has changed its unit."),
+            "spelling-variants": (
+                lambda: find_spellings(pair, self.levels),
+                "The spellings agree.",
+            ),
+            "drift": (self._drift, "No column has moved both far and beyond chance."),
+        }
+        findings, dismissed, outcomes = [], [], []
+        for name, (find, passed) in checks.items():
+            found, outcome = _attempt(name, find, passed)
+            outcomes.append(outcome)
+            for one in found:
+                answers = (
+                    dismissal_of(s.passport, name, one.columns, one.value) for s in pair.sides
+                )
+                if answer := next(filter(None, answers), None):
+                    dismissed.append(Dismissed(one, answer.reason))
+                else:
+                    findings.append(one)
+        return sorted(findings, key=lambda finding: finding.level.rank), dismissed, outcomes
+
+    def _nothing_shared(self) -> str:
+        return " ".join(
+            [
+                "No row is in both tables, beyond chance.",
+                "No entity is." if self.pair.entity else "No entity is known; --group names one.",
+                "The periods do not overlap." if self.pair.clock else "No time column is known.",
+            ]
+        )
+
+
+def _attempt(
+    name: str, find: Callable[[], Iterable[Finding]], passed: str
+) -> tuple[list[Finding], CheckOutcome]:
+    found: list[Finding] = []
+    try:
+        found.extend(find())
+    except (NotApplicable, Skipped) as why:
+        outcome = Outcome.SKIPPED if isinstance(why, Skipped) else Outcome.NOT_APPLICABLE
+        return found, CheckOutcome(name, outcome, str(why))
+    except InputError:
+        raise
+    except Exception as error:
+        return found, CheckOutcome(name, Outcome.CRASHED, f"{type(error).__name__}: {error}")
+    if found:
+        return found, CheckOutcome(name, Outcome.FOUND, f"{counted(len(found), 'finding')}.")
+    return found, CheckOutcome(name, Outcome.PASSED, passed)
