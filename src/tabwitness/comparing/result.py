@@ -4,6 +4,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from threadpoolctl import threadpool_limits
+
 from tabwitness.auditing.finding import CheckOutcome, Finding, Outcome
 from tabwitness.auditing.running import Dismissed
 from tabwitness.comparing.describing import describe_comparison, notices_of
@@ -31,7 +33,9 @@ class Comparison(Result):
     @classmethod
     def of(cls, pair: Pair) -> "Comparison":
         inquiry = Inquiry(pair)
-        findings, dismissed, checks = inquiry.run()
+        # The matrices are small, and on a busy machine threads wait for one another.
+        with threadpool_limits(1, "blas"):
+            findings, dismissed, checks = inquiry.run()
         permuted = inquiry.units.kind if inquiry.units else None
         return cls(
             tuple(findings), tuple(checks), tuple(dismissed), inquiry.shifts, permuted,
