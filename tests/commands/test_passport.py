@@ -160,3 +160,18 @@ def test_format_1_opens_whole(tmp_path):
     before = stored(folder / "levels.csv")
     assert tabwitness.verify(folder / "levels.csv").ok
     assert tabwitness.passport(folder / "levels.csv").passport.to_dict() == before
+
+
+def test_dismissed_outliers_do_not_hide_a_further_one(write):
+    table = "x\n" + "".join(f"{20 + n * 7 % 50}\n" for n in range(200)) + "5000\n"
+    tabwitness.declare(write(table), "x", dismiss="outlier", reason="real")
+    assert not found(write(table), "outlier")
+    assert found(write(table + "9000000\n"), "outlier")
+
+
+def test_a_declared_day_covers_its_hours(write):
+    path = write(
+        "x\n" + "".join(f"2024-01-{day:02} 10:00\n" for day in range(1, 29)) + "9999-12-31 23:59\n"
+    )
+    tabwitness.declare(path, "x", missing=audited(path).findings[0].value)
+    assert not audited(path).fails("question")

@@ -211,3 +211,33 @@ def test_whatever_the_csv_module_writes_is_read_back(
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(text_file, "BLOCK_CHARS", block)
         assert read(path)["word"] == words
+
+
+@pytest.mark.parametrize("separator", [",", "\t"])
+def test_two_stray_quotes_do_not_swallow_the_rows_between(write, separator):
+    texts = ["ok"] * 3 + ['"I think so'] + ["ok"] * 11 + ['he said."']
+    result = audited(
+        write(f"id{separator}text\n" + "".join(f"{n}{separator}{t}\n" for n, t in enumerate(texts)))
+    )
+    assert (result.table.rows, result.findings[0].lines) == (15, (5,))
+    address = 'Ada,"The Mill\n1 High St, Flat 2\nLeeds, UK"\n'
+    assert audited(write("name,address\n" + address * 3)).table.rows == 3
+
+
+@pytest.mark.parametrize(
+    ("first", "last"), [("A1,BDL,BDL\n", ""), ("", "Upper North Field Two,,\n"), ("Z,?,?\n", "")]
+)
+def test_odd_first_and_last_rows_are_rows(write, first, last):
+    body = "".join(f"B{n},{n}.2,{n * n}\n" for n in range(20))
+    assert audited(write("site,lead,zinc\n" + first + body + last)).table.rows == 21
+    assert audited(write("Z,?,?\n" + body)).table.rows == 21
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [("id\tvec", "{n}\t0.{n},0.2,0.3"), ("name;rgb", "c{n};1,2,3"), ("Full name", "Ann{n} Lee"),
+     ("id,0.5,1,2", "{n},9,{n}.5,1"), ("sample,400.5,401.0,401.5", "s{n},0.9,0.{n},0.4")],
+)  # fmt: skip
+def test_the_header_shows_which_separator_is_meant(write, header, row):
+    table = read(write(header + "\n" + "".join(row.format(n=n) + "\n" for n in range(20))))
+    assert list(table) == header.replace("\t", ",").replace(";", ",").split(",")

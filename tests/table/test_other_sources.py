@@ -105,3 +105,13 @@ def test_unusual_types_are_counted_or_passed_over():
     )
     assert (columns["decimal"].max, columns["small"].min, columns["huge"].mean) == (2.25, -999.9, 0)
     assert (columns["zoned"].max, columns["nothing"].type) == ("2024-01-03T00:00:00", "any")
+
+
+def test_a_workbooks_errors_are_missing_codes(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_column("C3", ["x", 1.5, 2.5, 3.5])
+        sheet.write_column("B3", ["id", 1, 2, 3, 4])
+        sheet.write_formula("C7", "=1/0", None, "#DIV/0!")
+    (finding,) = audited(tmp_path / "t.xlsx").findings
+    assert (finding.columns, finding.value, finding.rows) == (("x",), "#DIV/0!", (4,))

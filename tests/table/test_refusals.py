@@ -74,3 +74,9 @@ def test_limits(run, write, tmp_path, monkeypatch):
     with zipfile.ZipFile(tmp_path / "big.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/sharedStrings.xml", " " * 1001)
     assert "unpacks to 1,001 bytes" in refusal(run, "big.xlsx")
+
+
+def test_a_report_never_replaces_another_table(run, write):
+    other = write("b\n2\n", "other.csv")
+    assert "not a page" in refusal(run, write("a\n1\n"), "--html", other)
+    assert other.read_text() == "b\n2\n"

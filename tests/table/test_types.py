@@ -121,3 +121,21 @@ def test_dates_in_both_orders_are_never_swapped_silently(column):
     result = audited(column(*(f"{day}/02/2024" for day in range(13, 28)), "02/28/2024"))
     assert cells(result)["x"][-1] is None
     assert '"02/28/2024"' in result.findings[0].message
+
+
+def test_one_mistyped_comma_does_not_multiply_a_column(column):
+    path = column(*(f"{n}.125" for n in range(1, 100)), "1,5")
+    assert read(path)["x"][:2] == [1.125, 2.125]
+    assert [finding.level for finding in found(path, "mixed-types")] == ["question"]
+
+
+def test_a_two_digit_year_may_come_first(column):
+    days = [date(2024, 3, day) for day in range(1, 21)]
+    for layout in ("%y-%m-%d", "%d-%m-%y", "%m/%d/%y"):
+        assert read(column(*(day.strftime(layout) for day in days)))["x"] == days
+
+
+@pytest.mark.parametrize("text", ["192.168.100.20{}", "1234567890123456{}.0"])
+def test_addresses_and_long_ids_stay_text(column, text):
+    texts = [text.format(n) for n in range(5)]
+    assert read(column(*texts))["x"] == texts

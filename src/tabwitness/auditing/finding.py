@@ -45,6 +45,9 @@ class Finding:
     evidence: tuple[str, ...] = ()
     rows: tuple[int, ...] = ()  # examples, counted from 1 and without the header
     lines: tuple[int, ...] = ()  # of the file, where no row was read
+    span: tuple[float, float] | None = (
+        None  # of the accused values, where a dismissal depends on it
+    )
     command: str | None = None
     declaration: Mapping[str, Any] = field(default_factory=dict, repr=False)  # behind `command`
     exhibit: Exhibit = field(default_factory=Exhibit, repr=False, compare=False)

@@ -63,7 +63,9 @@ def run_checks(evidence: Evidence) -> tuple[list[Finding], list[Dismissed], list
         found, outcome = _run(check, evidence)
         outcomes.append(outcome)
         for finding in found:
-            answer = dismissal_of(evidence.passport, check.name, finding.columns, finding.value)
+            answer = dismissal_of(
+                evidence.passport, check.name, finding.columns, finding.value, finding.span
+            )
             if answer:
                 dismissed.append(Dismissed(finding, answer.reason))
             else:

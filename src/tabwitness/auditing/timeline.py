@@ -9,7 +9,7 @@ from tabwitness.phrasing import counted, duration, number
 from tabwitness.provenance.declaring import zone_of
 from tabwitness.scan.plan import Clock
 from tabwitness.scan.row_keys import RowKeys
-from tabwitness.stats.arrays import Floats, Ints, Mask
+from tabwitness.stats.arrays import Floats, Ints, Mask, run_lengths
 
 DAY, WEEK = 86400.0, 604800.0
 _FEWEST_STEPS = 4
@@ -95,7 +95,9 @@ def trace_timeline(keys: RowKeys, clock: Clock, zone: str | None) -> Timeline | 
         step,
         in_months,
         has_breaks,
-        crowded=int((repeated & ~copied).sum()) > _CROWDED * len(rows),
+        # A period that was delivered twice repeats many times too, but after one jump back.
+        crowded=int((repeated & ~copied).sum()) > _CROWDED * len(rows)
+        and not (len(backward) == 1 and run_lengths(times).max() == 2),
         hole_rows=rows[holes + 1],
         hole_starts=times[holes],
         hole_ends=times[holes + 1],

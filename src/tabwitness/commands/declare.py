@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import fields, replace
 from typing import Any
 
+from tabwitness.auditing.evidence import Evidence
 from tabwitness.auditing.running import CHECKS
 from tabwitness.commands.loading import PathLike, Subject, examine, require_column
 from tabwitness.commands.passport import SavedPassport, destination
@@ -57,12 +58,27 @@ def declare(
                 f"{quoted(column.name)} holds text, so it has no bounds. Try --allowed, or --type."
             )
     _require_ordered_bounds(told, columns)
+    if said.dismiss == "outlier":
+        told = _with_ranges(told, columns, evidence)
     # Declaring must not quietly bless other bytes, or `verify` would have nothing to catch.
     changed = old.table.hash not in (None, evidence.sha256 and f"sha256:{evidence.sha256}")
     new = old.with_table(told if changed else record_bytes(told, evidence, subject.file, path))
     save_passport(new, path)
     notice = "The file differs from the one on record. To record this one, run: tabwitness passport"
     return SavedPassport(path, new, f"Recorded in {path}", columns, notice * changed)
+
+
+def _with_ranges(table: Resource, columns: Sequence[str], evidence: Evidence) -> Resource:
+    """Vouching for today's far values must not hide a further one in the next delivery."""
+    dismissed = []
+    for one in table.dismissed or []:
+        if one.check == "outlier" and one.column in columns:
+            moments = evidence.by_name[str(one.column)].count.moments
+            one = one.model_copy(
+                update={"within": (moments.low, moments.high) if moments.count else None}
+            )
+        dismissed.append(one)
+    return table.model_copy(update={"dismissed": dismissed})
 
 
 def _declaration(facts: dict[str, Any]) -> Declaration:

@@ -82,6 +82,10 @@ def save_report(result: Result, path: PathLike, subject: Subject) -> None:
             raise InputError(
                 f"{output} is an input, and inputs are never overwritten. Name another file."
             )
+    if output.is_file() and output.suffix.lower() not in (".html", ".htm"):
+        raise InputError(
+            f"{output} exists and is not a page, so it is left alone. Name another file."
+        )
     write_text(output, result.to_html())
 
 

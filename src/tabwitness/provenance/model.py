@@ -87,6 +87,7 @@ class Dismissal(Part):
     reason: str
     column: str | None = None  # None for every column
     value: str | None = None  # None for every value
+    within: tuple[float, float] | None = None  # the column's range when outliers were dismissed
 
 
 class Claims(Part):

@@ -50,6 +50,8 @@ def suspect_declared(view: View) -> Iterator[Suspect]:
             )
             reason = f"The passport declares that it means {meaning}."
             code = Suspect.of_value("missing-code", Level.NOTE, column.index, key, reason)
+            if column.format.type == "datetime" and value is not None and ":" not in text:
+                code = replace(code, watch=Watch(value, value + 86400 - 1e-3))  # the whole day
             yield replace(code, declared=True, value=text if column.is_temporal else code.value)
         for cap in (column.declared.caps or []) if column.is_numeric else []:
             reason = "The passport declares this limit."

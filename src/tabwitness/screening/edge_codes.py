@@ -91,9 +91,14 @@ def _level(
         clear = pile.distance >= 0.3 or abs(pile.values[-1]) >= 99 or pile.body.whole_share < 0.5
         sure = clear and (repeated or far) and (strong or bool(others))
         sure = sure and (abs(pile.values[-1]) >= 99 or len(pile.body) >= 10)
-        return Level.ERROR if sure else Level.WARNING if clear or others else Level.QUESTION
+        likely = (clear and (strong or len(pile.body) >= 10)) or bool(others)
+        return Level.ERROR if sure else Level.WARNING if likely else Level.QUESTION
     if abs(pile.values[-1]) <= 9 and not (far and others):
         return Level.WARNING if far and repeated else Level.QUESTION if repeated else None
+    # Among a few scattered values, such as price tiers or port numbers, one more proves nothing.
+    body = pile.body
+    if pile.side > 0 and len(body) < 10 and body.high - body.low >= 2 * len(body) and not others:
+        return Level.WARNING if far and repeated else Level.QUESTION
     backed = bool(others) or ordinary or len(pile.values) > 1
     if strong and far and (repeated or backed or pile.distance >= 10):
         return Level.ERROR

@@ -20,6 +20,8 @@ _WARNING_RATE, _QUESTION_RATE = 0.001, 0.03
 # The effect size: this many times as far from the bulk as the next value is.
 _REACH = 2.0
 _MOST_SHARE, _MOST_ROWS = 0.02, 900
+# Behind a gulf of orders of magnitude, more rows than that are still strays.
+_GULF, _GULF_SHARE = 10, 0.15
 _TAIL_ROWS, _FEWEST_TAIL_ROWS = 50, 7
 FEWEST_ROWS = _FEWEST_TAIL_ROWS + 2
 # More far rows than this may be a group of their own.
@@ -30,6 +32,7 @@ _BELL_ROWS, _BELL_RATE = 80, 1e-4
 
 def suspect_far_values(view: View) -> Iterator[Suspect]:
     columns = [column for column in view.measures() if not _is_serial_number(column)]
+    columns += [column for column in view.columns if column.format.type in ("date", "datetime")]
     earlier = by_column(view.suspects)
     for column in columns:
         if column.body.total < FEWEST_ROWS or len(column.body) <= 2:
@@ -48,7 +51,8 @@ def suspect_far_values(view: View) -> Iterator[Suspect]:
 def _is_serial_number(column: Column) -> bool:
     if column.format.type != "integer" or column.body.seen.max() > 1:
         return False
-    return bool((np.diff(column.sample[~np.isnan(column.sample)]) > 0).all())
+    steps = np.diff(column.sample[~np.isnan(column.sample)])
+    return bool((steps > 0).all() and (len(steps) > 100 or (steps == 1).all()))
 
 
 def _most_outer(body: Distribution) -> int:
@@ -87,7 +91,10 @@ def _far(column: Column, side: int, ends: int) -> Suspect | None:
     origin = body.quantile(0.1) - body.step
     outer = np.cumsum(body.counts[::-1])[:-1]
     edges = body.values[::-1]
-    gapped = (edges[:-1] - origin >= _REACH * (edges[1:] - origin)) & (outer <= _most_outer(body))
+    reach = (edges[:-1] - origin) / np.maximum(edges[1:] - origin, 1e-300)
+    gapped = (reach >= _REACH) & (outer <= _most_outer(body))
+    if len(body) >= 30:
+        gapped |= (reach >= _GULF) & (outer <= min(_GULF_SHARE * body.total, _MOST_ROWS))
     gapped &= edges[:-1] - edges[1:] >= 4 * body.step
     for at in np.flatnonzero(gapped)[::-1].tolist():
         rate = _rate(body, round(outer[at]), ends)
@@ -95,14 +102,14 @@ def _far(column: Column, side: int, ends: int) -> Suspect | None:
             continue
         sure = rate <= _WARNING_RATE and len(body) >= 10
         sure = sure and (
-            outer[at] <= _HANDFUL or edges[at] - origin >= 10 * (edges[at + 1] - origin)
+            outer[at] <= _HANDFUL or (reach[at] >= _GULF and outer[at] <= _most_outer(body))
         )
         inner = side * float(edges[at])
         watch = Watch(inner, sys.float_info.max) if side > 0 else Watch(-sys.float_info.max, inner)
-        reason = (
-            f"The next value is {number(side * edges[at + 1], 4)} and the median is "
-            f"{number(side * body.median, 4)}. A tail like this one seldom leaves such a gap."
-        )
+        reason = "A tail like this one seldom leaves such a gap."
+        if column.is_numeric:
+            next_value, median = (number(side * one, 4) for one in (edges[at + 1], body.median))
+            reason = f"The next value is {next_value} and the median is {median}. {reason}"
         return Suspect(
             "outlier", Level.WARNING if sure else Level.QUESTION, column.index, watch, (reason,)
         )
@@ -112,7 +119,7 @@ def _far(column: Column, side: int, ends: int) -> Suspect | None:
 def _wrong_sign(column: Column, ends: int) -> Suspect | None:
     """A few negatives, cut off from a column that otherwise never reaches below zero."""
     body = column.body
-    if body.low >= 0 or body.total < 50:
+    if body.low >= 0 or body.total < 50 or column.is_temporal:
         return None
     below, rest = body.select(body.values < 0), body.select(body.values >= 0)
     if below.total > _most_outer(body) or len(rest) < 10 or rest.low - below.high < 2 * rest.step:
@@ -123,7 +130,7 @@ def _wrong_sign(column: Column, ends: int) -> Suspect | None:
     reasons = [f"The other values run from {number(rest.low, 4)} to {number(rest.high, 4)}."]
     # Amounts that reach down to zero can have refunds. Ages and heights cannot.
     mirrored = rest.low <= -below.high and -below.low <= rest.high
-    sure = rest.low >= 0.15 * rest.median > 0 and rate <= _WARNING_RATE * (10 if mirrored else 1)
+    sure = rest.quantile(0.01) >= 0.4 * rest.median > 0 and rate <= _WARNING_RATE * (10 if mirrored else 1)
     if mirrored:
         reasons.append("Without the minus sign these would be ordinary values.")
     level = Level.WARNING if sure else Level.QUESTION

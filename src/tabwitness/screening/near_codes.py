@@ -61,6 +61,10 @@ def _negatives(body: Distribution) -> tuple[list[float], Level] | None:
     next_up = rest.counts[:3]
     adjoining = below.high == -1 and rest.low == 0 and below.low == -depth
     nearest = float(below.counts[-1])
+    # A count that fades out above, and stops dead at a common -1 below.
+    fades = len(rest) >= 10 and rest.counts[-3:].sum() < nearest / 5
+    if values == [-1] and fades and nearest >= max(20, next_up[0] / 2) and nearest < 2 * next_up[0]:
+        return values, Level.QUESTION
     if (
         adjoining
         and nearest < 2 * next_up[0]

@@ -16,7 +16,7 @@ _OUTERMOST = 12
 # Surprise is -ln(probability). 10 is 1 in 22,000; a shape has already made the value special.
 _SHAPED_SURPRISE = 10
 _UNSHAPED_SURPRISE = 25
-_NEAR_SURPRISE = 5
+_NEAR_SURPRISE, _REMOTE_SURPRISE = 5, 7
 _NEIGHBOURS = 12
 _FEWEST_BODY_ROWS = 5
 # Among fewer distinct values than this, a far one is just another tier of a price list.
@@ -138,8 +138,11 @@ def _judge(
     else:
         log_beyond, log_here = _tail_expectation(inside, pile.low, max(step, 1e-4 * reach))
         surprise, rows_beyond = poisson_surprise(pile.total, log_here), math.exp(log_beyond)
-        if shape is Shape.STRONG and gap > 3 * reach and abs(pile.low) > 9:
-            surprise += _SHAPED_SURPRISE / 2  # a few rows tell little of a tail, but this is far
+        remote = gap > 3 * reach and abs(pile.low) > 9
+        if shape is Shape.STRONG and (
+            remote or (wrong_sign and -inside.high >= max(10 * step, reach / 4))
+        ):
+            surprise += _REMOTE_SURPRISE  # a few rows tell little of a tail, but this is far
     if surprise < (_SHAPED_SURPRISE if shape else _UNSHAPED_SURPRISE):
         return None
     values = tuple(float(side * value) for value in pile.values)

@@ -69,11 +69,17 @@ def screen(view: View) -> Screening:
 
 
 def dismissal_of(
-    passport: Resource, check: str, columns: Iterable[str], value: float | str | None
+    passport: Resource,
+    check: str,
+    columns: Iterable[str],
+    value: float | str | None,
+    span: tuple[float, float] | None = None,
 ) -> Dismissal | None:
     names = set(columns)
     for dismissal in passport.dismissed or []:
         about = dismissal.check == check and dismissal.column in (None, *names)
+        if span and dismissal.within:
+            about = about and dismissal.within[0] <= span[0] and span[1] <= dismissal.within[1]
         if about and (dismissal.value is None or _same_value(dismissal.value, value)):
             return dismissal
     return None

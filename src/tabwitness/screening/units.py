@@ -19,6 +19,7 @@ _ONE_WAY = (
     Conversion("kilograms", "pounds", 2.20462),
     Conversion("feet", "inches", 12),
     Conversion("metres", "feet", 3.28084),
+    Conversion("feet", "centimetres", 30.48),
     Conversion("°C", "°F", 1.8, 32),
     Conversion("°C", "kelvins", 1, 273.15),
     Conversion("", "", 10),

@@ -45,7 +45,7 @@ def suspect_zeros(view: View) -> Iterator[Suspect]:
         if column.index in is_bell and _share(column) <= _MOST:
             sure = any(c is column for c in rare) or (partner is not None and len(rare) >= 2)
             level = Level.WARNING if sure else Level.QUESTION
-        elif partner and rare:
+        elif (partner and rare) or (_share(column) <= _FEW and _is_plateau(bulk)):
             level = Level.QUESTION
         else:
             continue
@@ -58,6 +58,12 @@ def _share(column: Column) -> float:
 
 def _spread(bulk: Distribution) -> float:
     return 1 - bulk.quantile(0.16) / bulk.median
+
+
+def _is_plateau(bulk: Distribution) -> bool:
+    """Like adults' ages: far from zero, and with no long tail to be the start of."""
+    clear = bulk.low >= max(0.25 * bulk.median, 10 * bulk.step)
+    return clear and bulk.high - bulk.median <= 3 * (bulk.median - bulk.low)
 
 
 def _is_remote(bulk: Distribution) -> bool:

@@ -102,7 +102,7 @@ class TextCells:
         elif format.type == "time":
             values = self._dates.times()
         elif format.type in ("date", "datetime"):
-            values = self._dates.stamps(format.day_first)
+            values = self._dates.stamps(format.day_first, format.year_first)
             values = values.cast(pl.Date) if format.type == "date" else values
         else:
             values = text.clear(len(text))

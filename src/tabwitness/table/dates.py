@@ -31,6 +31,7 @@ _ZONES = ("", "%#z", " %#z", " UTC", " GMT")
 # Past this many, more dates add nothing to the evidence on which number is the day.
 _DOUBTFUL_KEPT = 2000
 _PIVOT = 2050
+_NO_SPAN = (float("inf"), float("-inf"))
 
 
 def _shape(layout: str) -> str:
@@ -70,6 +71,19 @@ def month_first(layout: str) -> str:
     return re.sub(r"^%d(.)%m", r"%m\1%d", layout)
 
 
+def year_first(layout: str) -> str:
+    return re.sub(r"^%d(.)%m(.)%y", r"%y\1%m\2%d", layout)
+
+
+def _span(stamps: pl.Series) -> tuple[float, float]:
+    days = stamps.drop_nulls().cast(pl.Date).to_physical().to_numpy()
+    return (float(days.min()), float(days.max())) if len(days) else _NO_SPAN
+
+
+def _joined(one: tuple[float, float], other: tuple[float, float]) -> tuple[float, float]:
+    return min(one[0], other[0]), max(one[1], other[1])
+
+
 @dataclass(frozen=True)
 class DateTally:
     dates: Counter[str] = field(default_factory=Counter)  # cells by layout
@@ -77,6 +91,9 @@ class DateTally:
     day_first: int = 0  # cells that can be read only that way
     month_first: int = 0
     doubtful: frozenset[int] = frozenset()  # days, read day first, that fit both ways
+    year_first: int = 0  # cells like 24-03-01, and the days that they span each way
+    year_first_span: tuple[float, float] = _NO_SPAN
+    span: tuple[float, float] = _NO_SPAN
 
     def merge(self, other: "DateTally") -> "DateTally":
         return DateTally(
@@ -85,6 +102,9 @@ class DateTally:
             self.day_first + other.day_first,
             self.month_first + other.month_first,
             frozenset(sorted(self.doubtful | other.doubtful)[:_DOUBTFUL_KEPT]),
+            self.year_first + other.year_first,
+            _joined(self.year_first_span, other.year_first_span),
+            _joined(self.span, other.span),
         )
 
 
@@ -93,6 +113,7 @@ class DateCells:
 
     def __init__(self, text: pl.Series) -> None:
         self._day_first = self._month_first = pl.Series(dtype=pl.Datetime("us")).clear(len(text))
+        self._year_first = self._day_first
         self._times = pl.Series(dtype=pl.Time).clear(len(text))
         self._dates_by_layout: Counter[str] = Counter()
         self._times_by_layout: Counter[str] = Counter()
@@ -103,6 +124,8 @@ class DateCells:
             one = other = _parse(cells, layout)
             if month_first(layout) != layout:
                 other = _parse(cells, month_first(layout))
+            if year_first(layout) != layout:
+                self._year_first = _parse(cells, year_first(layout)).fill_null(self._year_first)
             self._dates_by_layout[layout] += one.fill_null(other).count()
             self._day_first = one.fill_null(self._day_first)
             self._month_first = other.fill_null(self._month_first)
@@ -130,9 +153,14 @@ class DateCells:
             int((one.is_not_null() & other.is_null()).sum()),
             int((one.is_null() & other.is_not_null()).sum()),
             frozenset(doubtful.cast(pl.Date).to_physical().unique().sort().head(_DOUBTFUL_KEPT)),
+            self._year_first.count(),
+            _span(self._year_first),
+            _span(one.fill_null(other).filter(self._year_first.is_not_null())),
         )
 
-    def stamps(self, day_first: bool) -> pl.Series:
+    def stamps(self, day_first: bool, year_first: bool) -> pl.Series:
+        if year_first:
+            return self._year_first
         return self._day_first if day_first else self._month_first
 
     def times(self) -> pl.Series:

@@ -49,7 +49,8 @@ def _is_footnote(row: Record, others: list[Record], layout: Layout, apart: bool)
     # A row that was cut short starts like the other rows. A footnote does not.
     longest = max((len(cell.split()) for cell in firsts), default=0)
     words_belong = any(look(cell) is Look.TEXT for cell in firsts)
-    unlike = len(first.split()) > longest + 1 or (bool(firsts) and not words_belong)
+    prose = len(first.split()) > longest + 3 and len(row.cells) < len(layout.labels)
+    unlike = prose or (bool(firsts) and not words_belong)
     if marked and not any(_FOOTNOTE.match(cell) or cell.startswith("#") for cell in firsts):
         return True
     return unlike or (apart and row.filled == 1)

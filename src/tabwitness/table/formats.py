@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import date, timedelta
 from itertools import pairwise
 
-from tabwitness.table.dates import DateTally, month_first
+from tabwitness.table.dates import DateTally, month_first, year_first
 from tabwitness.table.numbers import NumberTally
 from tabwitness.table.placeholders import GAP_WORDS
 
@@ -19,6 +19,10 @@ _STRAY_SHARE = 0.1
 FEW_WORDS = 3
 # 0, 1, 2 and "3+" are the levels of a category, not numbers with a stray.
 _SMALL_SCALE = 12
+# One mistyped 1,5 must not turn hundreds of cells like 1.234 into thousands.
+_OUTVOTED = 10
+# From here a float drops the last digits of a whole number.
+_EXACT_FLOATS = 2**53
 
 
 @dataclass(frozen=True)
@@ -64,6 +68,7 @@ class ColumnFormat:
     type: str  # a Table Schema type
     decimal: str = "."
     day_first: bool = True
+    year_first: bool = False  # of two-digit years
     layout: str | None = field(default=None, compare=False)  # the commonest, for strptime
     zone: str | None = field(default=None, compare=False)
     doubt: str | None = field(default=None, compare=False)  # "decimal" or "day-first"
@@ -73,8 +78,9 @@ def decide_formats(
     tallies: Sequence[Tally], known: Sequence[Known], separator: str | None
 ) -> list[ColumnFormat]:
     """A column that cannot settle its own spelling follows the table's, and records the doubt."""
-    commas = sum(tally.numbers.comma and not tally.words for tally in tallies)
-    points = sum(tally.numbers.point and not tally.words for tally in tallies)
+    spelt = [tally.numbers for tally in tallies if not tally.words]
+    commas = sum(one.comma > one.either_point / _OUTVOTED for one in spelt)
+    points = sum(one.point for one in spelt)
     mark = "," if commas > points or (commas == points and separator == ";") else "."
     day_first = sum(t.dates.day_first - t.dates.month_first for t in tallies)
     formats = []
@@ -108,7 +114,7 @@ def _kind(tally: Tally) -> str:
     if not filled:
         only_gaps = all(word.lower() in GAP_WORDS for word in tally.placeholders)
         return "any" if only_gaps else "string"
-    if not fitting or (kind == "number" and numbers.labels and not numbers.fractions):
+    if not fitting or (kind == "number" and _are_labels(numbers)):
         return "string"
     strays = filled - fitting
     if kind == "number":
@@ -124,6 +130,12 @@ def _kind(tally: Tally) -> str:
     return kind
 
 
+def _are_labels(numbers: NumberTally) -> bool:
+    if numbers.fractions:  # long ids that passed through a float and came out as 1234...567.0
+        return _EXACT_FLOATS <= numbers.low <= numbers.high < min(1e22, 100 * numbers.low)
+    return numbers.labels or numbers.addresses == numbers.count
+
+
 def _number_format(
     numbers: NumberTally, told: Known, table_mark: str, table_has_commas: bool
 ) -> ColumnFormat:
@@ -131,7 +143,9 @@ def _number_format(
     doubt = False
     if told.decimal:
         mark = told.decimal
-    elif point != numbers.comma:
+    elif 0 < numbers.comma <= numbers.either_point / _OUTVOTED:
+        mark, doubt = table_mark, True
+    elif point != bool(numbers.comma):
         mark = "." if point else ","
     elif point:
         mark, doubt = ".", numbers.either_comma
@@ -139,7 +153,7 @@ def _number_format(
         mark, doubt = table_mark, True
     else:
         # 1.234 is a plain decimal unless the table around it writes decimal commas.
-        doubt = numbers.either_point and table_mark == ","
+        doubt = numbers.either_point > 0 and table_mark == ","
         mark = "," if doubt and table_has_commas else "."
     fractions = numbers.fractions or (numbers.either_point, numbers.either_comma)[mark == ","]
     kind = "number" if fractions or told.type == "number" else "integer"
@@ -152,6 +166,8 @@ def _date_format(dates: DateTally, kind: str, told: Known, table_lead: int) -> C
     if kind == "time" or layout is None:
         return ColumnFormat(kind, layout=layout)
     day_first, doubt = told.day_first, False
+    if day_first is None and _is_year_first(dates):
+        return ColumnFormat(kind, year_first=True, layout=year_first(layout))
     if day_first is None and dates.day_first != dates.month_first:
         day_first = dates.day_first > dates.month_first
     if day_first is None and all(month_first(one) == one for one in layouts):
@@ -174,6 +190,14 @@ def _date_format(dates: DateTally, kind: str, told: Known, table_lead: int) -> C
 _EPOCH = date(1970, 1, 1)
 # Fewer dates than this are evenly spaced too easily.
 _SPACING_EVIDENCE = 4
+
+
+def _is_year_first(dates: DateTally) -> bool:
+    """24-03-01, 24-03-02, ... are a few days of 2024, and not one day in each of many years."""
+    cells, span = dates.year_first, dates.year_first_span
+    if cells < max(_SPACING_EVIDENCE, dates.dates.total()):
+        return False
+    return _SPACING_EVIDENCE * (span[1] - span[0]) < dates.span[1] - dates.span[0]
 
 
 def _swapped(day: int) -> int:

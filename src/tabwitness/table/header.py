@@ -147,9 +147,15 @@ class _Body:
 
     def is_header(self, row: Record, below: list[Record]) -> bool:
         if self._is_row(row):
-            return _labels_a_series(row) and not any(map(_labels_a_series, below[:1]))
+            worded = Look.TEXT in self._looks(row).values()
+            return _labels_a_series(row, worded) and not any(
+                _labels_a_series(r, worded) for r in below[:2]
+            )
         if any(kind is Look.TEXT for kind in self._looks(row).values()):
             return True
+        marks = [row.cells[at].strip() for at in self.typed if len(row.cells) == self.width]
+        if any(marks) and not any(char.islower() for char in "".join(marks)):
+            return False  # "?" or NA where the numbers belong
         # Nothing but text to go by: a value comes back in its column, a name does not.
         others = [r.cells for r in below if len(r.cells) == len(row.cells) and r.cells != row.cells]
         votes = []
@@ -166,15 +172,15 @@ class _Body:
         return row.filled == 1 < self.filled and look(row.cells[0]) is Look.TEXT
 
     def is_units_row(self, row: Record) -> bool:
-        numeric = sum(kind is Look.NUMBER for kind in self.typed.values())
-        looks = [kind for at, kind in self._looks(row).items() if self.typed[at] is Look.NUMBER]
-        words = looks.count(Look.TEXT)
+        """Words above the numbers, and nothing that a row would have: no name, date or number."""
+        looks = [look(cell) for cell in row.cells[:_JUDGED_COLUMNS]]
+        words = [at for at, kind in enumerate(looks) if kind is not Look.EMPTY]
+        if is_comment(row) or any(
+            looks[at] is not Look.TEXT or at not in self.typed for at in words
+        ):
+            return False
         digits = any(cell.strip("<>≤≥=~ ")[:1].isdigit() for cell in row.cells)
-        bare = not any(cell.strip() for at, cell in enumerate(row.cells) if at not in self.typed)
-        enough = words >= max(2, numeric / 2) or (
-            words > 0 and bare and Look.NUMBER not in looks and self.width > 2
-        )
-        return enough and not digits and not is_comment(row)
+        return not digits and len(words) >= (1 if self.width > 2 else 2)
 
     def _is_full(self, row: Record) -> bool:
         if len(row.cells) > 1 and row.filled == 1:
@@ -199,15 +205,19 @@ class _Body:
         return set(self._looks(row).values()) == {Look.TEXT}
 
 
-def _labels_a_series(row: Record) -> bool:
-    """Evenly spaced whole numbers as names: years, wavelengths, or 0, 1, 2 from a data frame."""
-    cells = [cell.strip() for cell in row.cells if look(cell) is Look.NUMBER]
-    if len(cells) < 2 or not all(cell.isdecimal() and len(cell) < 10 for cell in cells):
+def _labels_a_series(row: Record, worded: bool) -> bool:
+    """Numbers as names: years, wavelengths, or 0, 1, 2 from a data frame.
+
+    `worded` says that the row also has a word where the other rows have numbers.
+    """
+    values = [float(cell) for cell in row.cells if re.fullmatch(r" *[0-9]+(\.[0-9]+)? *", cell)]
+    if len(values) < 2 or len(values) < sum(look(cell) is Look.NUMBER for cell in row.cells):
         return False
-    values = [int(cell) for cell in cells]
-    steps = {after - before for before, after in pairwise(values)}
+    steps = {round(after - before, 9) for before, after in pairwise(values)}
     if all(value in _YEARS for value in values):
         return min(steps) > 0 or max(steps) < 0
-    if len(steps) > 1 or min(steps) <= 0:
+    if min(steps) <= 0 or (len(steps) > 1 and not worded):
         return False
-    return len(values) >= 5 or (values[:3] == [0, 1, 2] and row.filled == len(values))
+    named = look(row.cells[0]) is Look.TEXT and (worded or values[0] > 10 * min(steps))
+    from_a_frame = values[:3] == [0, 1, 2] and row.filled == len(values)
+    return len(values) >= (3 if named else 5) or from_a_frame

@@ -27,11 +27,12 @@ _EITHER = r"^[-+]?[1-9][0-9]{0,2}%s[0-9]{3}$"
 _EITHER_COMMA, _EITHER_POINT = _EITHER % ",", _EITHER % r"\."
 # Leading zeros, or a plus before a telephone number, mark a label that only looks like a number.
 _LABEL = r"^(?:0[0-9]+|\+[0-9]{10,}|[0-9]{19,})$"
+_ADDRESS = r"^[0-9]{1,3}(?:\.(?:[01][0-9]{2}|2[0-4][0-9]|25[0-5])){3}$"
 
 
 @dataclass(frozen=True)
 class NumberTally:
-    """How a column's numbers are written. Each flag is true if any cell shows it."""
+    """How a column's numbers are written. A flag is true if any cell shows it."""
 
     count: int = 0
     low: float = np.inf
@@ -39,11 +40,12 @@ class NumberTally:
     fractions: bool = False  # a cell that is not an integer in either convention
     labels: bool = False
     point: bool = False  # a cell that proves the decimal mark is a point
-    comma: bool = False
-    either_point: bool = False
+    comma: int = 0  # cells that prove it is a comma
+    either_point: int = 0  # cells like 1.234, unless `point` settles them
     either_comma: bool = False
     symbols: Counter[str] = field(default_factory=Counter)
     groups: frozenset[str] = frozenset()  # marks seen between thousands
+    addresses: int = 0  # cells like 192.168.100.200
 
     def merge(self, other: "NumberTally") -> "NumberTally":
         return NumberTally(
@@ -53,11 +55,12 @@ class NumberTally:
             self.fractions or other.fractions,
             self.labels or other.labels,
             self.point or other.point,
-            self.comma or other.comma,
-            self.either_point or other.either_point,
+            self.comma + other.comma,
+            0 if self.point or other.point else self.either_point + other.either_point,
             self.either_comma or other.either_comma,
             self.symbols + other.symbols,
             self.groups | other.groups,
+            self.addresses + other.addresses,
         )
 
 
@@ -69,7 +72,8 @@ class NumberCells:
         self._floats, self._bare = floats, text
         self._symbols: Counter[str] = Counter()
         self._groups: set[str] = set()
-        self._point = self._comma = self._either_comma = False
+        self._point = self._either_comma = False
+        self._comma = self._addresses = 0
         if search:
             dressed = (floats.is_null() & text.str.contains(NUMBER_SHAPE)).fill_null(False)
             if dressed.any():
@@ -89,11 +93,12 @@ class NumberCells:
         by_point = cells.str.contains(f"^[-+]?{_BY_POINT}$") & ~cells.str.contains(_EITHER_POINT)
         decimal_comma = cells.str.contains(",", literal=True) & ~either & ~by_comma
         self._either_comma, self._point = bool(either.any()), bool(by_comma.any())
-        self._comma = bool((by_point | decimal_comma).any())
+        self._comma = int((by_point | decimal_comma).sum())
         if self._point:
             self._groups.add(",")
             cells = cells.str.replace_all(",", "", literal=True).zip_with(by_comma, cells)
         if by_point.any():
+            self._addresses = int(cells.str.contains(_ADDRESS).sum())
             self._groups.add(".")
             cells = cells.str.replace_all(".", "", literal=True).zip_with(by_point, cells)
         # The exponent keeps a settled 1234,567 or 1.234,5 from being taken for a doubtful 1.234.
@@ -120,6 +125,7 @@ class NumberCells:
             either_comma=self._either_comma,
             symbols=self._symbols,
             groups=frozenset(self._groups),
+            addresses=self._addresses,
         )
         bare = self._bare
         if count < len(bare) - bare.null_count():
@@ -137,7 +143,7 @@ class NumberCells:
             fractions=fractions,
             labels=not fractions and self._has_labels(bare),
             point=point or self._point,
-            either_point=either_point and not point,
+            either_point=0 if point or self._point else either_point,
         )
 
     @staticmethod
@@ -166,8 +172,8 @@ def _any(cells: pl.Series, pattern: str) -> bool:
     return bool(cells.str.contains(pattern).any())
 
 
-def _point_marks(cells: pl.Series) -> tuple[bool, bool]:
-    """Whether any cell has a point that must be decimal, and whether any has one that may be."""
+def _point_marks(cells: pl.Series) -> tuple[bool, int]:
+    """Whether any cell has a point that must be decimal, and how many have one that may be."""
     dotted = int(cells.str.contains(".", literal=True).sum())
     either = int(cells.str.contains(_EITHER_POINT).sum()) if dotted else 0
-    return either < dotted, either > 0
+    return either < dotted, either

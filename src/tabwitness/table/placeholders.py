@@ -15,7 +15,7 @@ PROBABLE_WORDS = (
     "no answer", "refused", "tbd", "blank", "unknown/invalid",
 )  # fmt: skip
 # Among numbers these can only be gaps. Among words they are answers: "none" is not "unknown".
-NUMBER_ONLY_WORDS = ("none", "nil", "empty", "error", "err", "not applicable", "x", "0000-00-00")
+NUMBER_ONLY_WORDS = ("none", "nil", "empty", "error", "err", "not applicable", "0000-00-00")
 
 _WORDS = "|".join(
     "".join("\\" + char if char in "\\.()?" else char for char in word)

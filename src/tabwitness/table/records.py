@@ -7,9 +7,12 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from tabwitness.table.glance import Look, look
 from tabwitness.table.limits import MAX_LINE_CHARS
 
 WHITESPACE = " "
+# An address can have a comma on each of its lines, but not this many lines.
+_SURELY_ROWS = 5
 
 
 class Record(NamedTuple):
@@ -64,7 +67,10 @@ class Splitter:
                 if cells is None and waiting and self._still_open.match(text, end):
                     return
                 whole = text[position : end - 1]
-                if cells is not None and (whole == own or width in (None, len(cells))):
+                fits = cells is not None and width in (None, len(cells))
+                if cells is not None and (
+                    whole == own or (fits and not self._swallows(whole, len(cells)))
+                ):
                     record = Record(line, whole, cells)
                 else:
                     cells, _ = self._cells(self._lenient, own + "\n", 0)
@@ -72,6 +78,14 @@ class Splitter:
             yield record
             position += len(record.text) + 1
             line = record.next_line
+
+    def _swallows(self, text: str, width: int) -> bool:
+        """Whether two stray quotes have only paired up by chance, around whole rows."""
+        rows = [self._split(line) for line in text.split("\n") if line]
+        if width < 2 or any(len(row) != width for row in rows):
+            return False
+        starts = {look(row[0]) for row in rows}
+        return starts in ({Look.NUMBER}, {Look.DATE}) or len(rows) >= _SURELY_ROWS
 
     def _split(self, line: str) -> list[str]:
         return line.split(None if self.separator == WHITESPACE else self.separator)

@@ -40,6 +40,13 @@ def read_regular(text: str, separator: str, quote: str | None, width: int) -> Re
         if not np.isin(neighbours, [ord(separator), ord(quote), _NEWLINE]).all():
             return None
         marks = np.flatnonzero(octets == ord(separator))
+        if len(ends) < len(newlines) and width > 1:
+            # A cell whose lines each look like a whole row needs a closer look.
+            odd = np.diff(np.searchsorted(marks, newlines), prepend=0) != width - 1
+            odd &= np.diff(newlines, prepend=0) > 1
+            last = np.searchsorted(newlines, ends)
+            if ((np.diff(np.cumsum(odd)[last]) == 0) & (np.diff(last) > 1)).any():
+                return None
         inside = np.searchsorted(marks, closing) - np.searchsorted(marks, opening)
         separators = len(marks) - int(inside.sum())
     else:

@@ -15,6 +15,7 @@ _JUDGED_RECORDS = 100
 _JUDGED_CELLS = 40
 # Signs that a cell is really several: another separator, or numbers aligned by spaces.
 _UNSPLIT = re.compile(r'[\t;|]|,(?! )|\d\.? {2,}-?[\d.]|^"|"$')
+_UNSPLIT_NUMBERS = re.compile(r"\d\.? {2,}-?[\d.]")
 _ANNOUNCED = re.compile(r'"?sep=(.)"?[,;\t ]*\n', re.IGNORECASE)
 
 
@@ -54,7 +55,13 @@ def _score(text: str, separator: str, quote: str | None) -> float:
         bool(_UNSPLIT.search(cell.replace(separator, "_"))) and look(cell) is Look.TEXT
         for cell in cells
     )
-    return (widths.total() + agreeing) / (2 * len(rows)) - 0.5 * unsplit / len(cells)
+    # Commas are common inside cells. Another mark that splits every line alike is no accident.
+    throughout = (
+        agreeing == len(rows) > 1 and separator in "\t;|" and not _UNSPLIT_NUMBERS.search(text)
+    )
+    return (
+        (widths.total() + agreeing) / (2 * len(rows)) - 0.5 * unsplit / len(cells) + throughout / 3
+    )
 
 
 def _is_aligned(even: list[list[str]], rows: int, from_the_top: bool) -> bool:
@@ -66,4 +73,6 @@ def _is_aligned(even: list[list[str]], rows: int, from_the_top: bool) -> bool:
     )
     if len(even) < 0.6 * rows:
         return False
-    return numeric >= 2 or (from_the_top and (numeric == 1 or len(even) == rows > 2))
+    return numeric >= 2 or (
+        from_the_top and (numeric == 1 or (len(even) == rows > 2 and len(even[0]) > 2))
+    )

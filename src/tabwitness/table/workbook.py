@@ -30,6 +30,14 @@ from tabwitness.table.text_rows import drop_filler, rows_equal_to
 
 # fastexcel writes a number cell with at most nine decimals and no padding.
 _RENDERED_NUMBER = r"^-?(0|[1-9]\d*)(\.\d{0,8}[1-9])?$"
+_ERRORS = {
+    "Div0": "#DIV/0!",
+    "NA": "#N/A",
+    "Name": "#NAME?",
+    "Null": "#NULL!",
+    "Num": "#NUM!",
+    "Ref": "#REF!",
+}
 _DIMENSION = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,7})"')
 
 
@@ -126,13 +134,24 @@ def _choose_sheet(book: fastexcel.ExcelReader, wanted: str | None, path: Path) -
 
 def _text_grid(book: fastexcel.ExcelReader, sheet: str) -> pl.DataFrame:
     """Every cell as text. The sheet is loaded twice because fastexcel's own text is rounded."""
-    texts = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="string").to_polars()
+    cells, failures = book.load_sheet(
+        sheet, header_row=None, skip_rows=0, dtypes="string"
+    ).to_arrow_with_errors()
+    texts = pl.DataFrame(cells)
+    errors: dict[int, dict[int, str]] = {}
+    for failure in failures.errors if failures else ():
+        row, column = failure.offset_position
+        errors.setdefault(column, {})[row] = _ERRORS.get(
+            failure.detail.rpartition("(")[2][:-2], "#VALUE!"
+        )
     require_width(texts.width)
     numbers = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="float").to_polars()
     columns = {}
     for at, (text, exact) in enumerate(zip(texts, numbers, strict=True)):
         rounded = text.str.contains(_RENDERED_NUMBER) & (text.cast(float, strict=False) != exact)
         columns[slot(at)] = exact.cast(pl.String).zip_with(rounded.fill_null(False), text)
+        if at in errors:
+            columns[slot(at)].scatter(list(errors[at]), list(errors[at].values()))
     return pl.DataFrame(columns)
 
 

@@ -148,3 +148,13 @@ def test_default_dates():
     table = {"x": [*days, date(9999, 12, 31), date(1900, 1, 1)]}
     assert codes(table) == {("x", "9999-12-31"): "error", ("x", "1900-01-01"): "warning"}
     assert not codes({"x": [date(1960 + year, 1, 1) for year in range(40)]})
+
+
+def test_one_more_tier_is_never_proven(random):
+    assert codes({"x": random.choice([5, 10, 15, 20, 25, 999], N)}) == {("x", 999): "warning"}
+
+
+def test_faint_codes_are_still_asked_about(random):
+    assert codes({"x": planted(random.integers(18, 90, N), 0, slice(50))})
+    assert codes({"x": planted(random.integers(18, 90, 300), -1, 0)})
+    assert codes({"x": planted(random.poisson(3, 20 * N), -1, slice(N))})

@@ -1,3 +1,5 @@
+from datetime import date, timedelta
+
 import numpy as np
 import pytest
 from probing import audited, found, planted, raised
@@ -29,3 +31,12 @@ def test_heavy_tails_seldom_raise_an_alarm_however_many_columns():
 def test_a_tiny_table_is_skipped_and_not_passed():
     outcomes = {check.check: check.outcome for check in audited({"x": [1, 2, 900]}).checks}
     assert outcomes["outlier"] == "skipped"
+
+
+def test_many_rows_behind_a_gulf_and_a_mistyped_year():
+    values = np.random.default_rng(0).normal(170, 9, 500)
+    values[:40] *= np.geomspace(10, 1000, 40)
+    assert [f.count for f in found({"x": values}, "outlier")] == [40]
+    assert found({"x": [*range(20, 58, 2), 5000]}, "outlier")
+    born = [date(1980, 1, 1) + timedelta(day * 30) for day in range(299)]
+    assert "2985-03-02" in found({"born": [*born, date(2985, 3, 2)]}, "outlier")[0].message

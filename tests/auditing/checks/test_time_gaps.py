@@ -82,3 +82,9 @@ def test_a_declared_zone_explains_summer_time(tmp_path):
     assert len(found(path, "time-gaps")) == 2
     tabwitness.declare(path, time_zone="Europe/Rome")
     assert not found(path, "time-gaps")
+
+
+def test_a_period_delivered_twice():
+    assert ("warning", 500) in [
+        (f.level, f.count) for f in found(series(HOURS[:500] * 2), "time-gaps")
+    ]

@@ -10,12 +10,15 @@ from tabwitness.screening.far_values import FEWEST_ROWS
 
 
 def find_outliers(evidence: Evidence) -> Iterator[Finding]:
-    if not any(column.screened.is_numeric for column in evidence.columns):
-        raise NotApplicable("The table has no number column.")
+    if not any(column.screened.is_numeric or column.screened.is_temporal for column in evidence.columns):
+        raise NotApplicable("The table has no numbers or dates.")
     if evidence.rows < FEWEST_ROWS:
         raise Skipped(f"It takes {FEWEST_ROWS} rows to tell a far value from a long tail.")
     for column, suspect, hits in evidence.accused("outlier"):
-        low, high = (number(end, 6) for end in (hits.inside.low, hits.inside.high))
+        ends = (hits.inside.low, hits.inside.high)
+        low, high = (
+            column.measure(end) if column.screened.is_temporal else number(end, 6) for end in ends
+        )
         values = column.with_unit(low if low == high else f"{low} to {high}")
         where = f"row {hits.rows[0]:,}" if hits.count == 1 else counted(hits.count, "row")
         side = "above" if hits.inside.mean > hits.outside.mean else "below"
@@ -33,6 +36,7 @@ def find_outliers(evidence: Evidence) -> Iterator[Finding]:
             cost,
             evidence=suspect.reasons,
             rows=hits.rows,
+            span=(hits.inside.low, hits.inside.high),
             command=evidence.suggester.declare([column.name], **declaration),
             declaration=declaration,
             exhibit=Exhibit(suspect.watch),

@@ -91,6 +91,11 @@ def _notices(evidence: Evidence, dismissed: Sequence[Dismissed]) -> list[str]:
         )
     if not dialect.header:
         notices.append("No header was found; --header says that there is one.")
+    if evidence.source.names[0] == "row_name":
+        notices.append(
+            "The header is one name short, so the first column was called row_name. If the names "
+            "are off by one, a cell holds an unquoted separator."
+        )
     if dialect.ragged:
         notices.append("Short rows were taken to end in empty cells.")
     if dismissed:
