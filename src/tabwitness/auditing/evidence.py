@@ -141,6 +141,27 @@ class Evidence:
         zones = [self.by_name[name].screened.format.zone for name in self.time_columns]
         return next(filter(None, zones), self.passport.time_zone)
 
+    @property
+    def id_columns(self) -> tuple[str, ...]:
+        return tuple(self.source.names[index] for index in self.screening.plan.ids)
+
+    @property
+    def entity_columns(self) -> tuple[str, ...]:
+        entity = self.screening.plan.entity
+        return tuple(self.source.names[index] for index in entity.columns) if entity else ()
+
+    @property
+    def follows_time(self) -> bool:
+        """Whether the clock orders the rows, and is not just one more date, such as a birthday."""
+        line = self.timeline
+        if line is None or line.times < 2:
+            return False
+        return (
+            bool(self.passport.time)
+            or line.in_order
+            or (line.step is not None and not line.crowded)
+        )
+
     def moment(self, seconds: float, *, iso: bool = False) -> str:
         """A point on the table's own clock."""
         return moment_text(seconds, self.timeline.kind if self.timeline else "number", iso=iso)

@@ -3,9 +3,15 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+import numpy as np
+
+from tabwitness.auditing.budgets import Budget, four_budgets
+from tabwitness.auditing.case import Case
 from tabwitness.auditing.describing.document import describe_audit
+from tabwitness.auditing.describing.ladder import describe_ladder
 from tabwitness.auditing.evidence import Evidence
-from tabwitness.auditing.finding import CheckOutcome, Finding, Outcome
+from tabwitness.auditing.finding import CheckOutcome, Finding, NotApplicable, Outcome, Skipped
+from tabwitness.auditing.ladder import Step
 from tabwitness.auditing.profile import TableProfile, profile_table
 from tabwitness.auditing.running import Dismissed, run_checks
 from tabwitness.levels import Level
@@ -19,13 +25,42 @@ class Audit(Result):
     findings: tuple[Finding, ...]  # gravest first
     checks: tuple[CheckOutcome, ...]
     dismissed: tuple[Dismissed, ...]
-    evidence: Evidence = field(compare=False)
+    ladder: tuple[Step, ...]  # the first is as is, the last honest; empty with no target
+    branches: tuple[Step, ...]
+    budgets: tuple[Budget, ...]
+    no_ladder: str  # why it is empty, if it is
+    evidence: Case = field(compare=False)
 
     @classmethod
     def of(cls, evidence: Evidence) -> "Audit":
-        findings, dismissed, checks = run_checks(evidence)
+        case = Case.of(evidence)
+        findings, dismissed, checks = run_checks(case)
+        steps: list[Step] = []
+        branches, budgets, reason = (
+            steps,
+            [],
+            "The rows cannot be split so that both sides can be scored.",
+        )
+        try:
+            with np.errstate(all="ignore"):
+                if case.ladder.steps:
+                    steps, branches = case.ladder.steps, case.ladder.branches
+                    budgets, reason = four_budgets(case, findings), ""
+        except (NotApplicable, Skipped) as why:
+            reason = str(why)
+        except Exception as error:
+            reason = f"{type(error).__name__}: {error}"
+            checks.append(CheckOutcome("ladder", Outcome.CRASHED, reason))
         return cls(
-            profile_table(evidence), tuple(findings), tuple(checks), tuple(dismissed), evidence
+            profile_table(case),
+            tuple(findings),
+            tuple(checks),
+            tuple(dismissed),
+            tuple(steps),
+            tuple(branches),
+            tuple(budgets),
+            reason,
+            case,
         )
 
     def fails(self, level: Level | str) -> bool:
@@ -37,7 +72,10 @@ class Audit(Result):
         return any(check.outcome is Outcome.CRASHED for check in self.checks)
 
     def document(self) -> Document:
-        return describe_audit(self.evidence, self.findings, self.dismissed, self.checks)
+        lead = describe_ladder(
+            self.evidence, self.ladder, self.branches, self.budgets, self.no_ladder
+        )
+        return describe_audit(self.evidence, self.findings, self.dismissed, self.checks, lead)
 
     def content(self) -> dict[str, Any]:
         table = asdict(self.table)
@@ -50,6 +88,13 @@ class Audit(Result):
             "findings": [finding.to_dict() for finding in self.findings],
             "checks": [asdict(check) for check in self.checks],
             "dismissed": [one.finding.to_dict() | {"reason": one.reason} for one in self.dismissed],
-            "ladder": [],
-            "branches": [],
+            "ladder": [_step(step) for step in self.ladder],
+            "branches": [_step(step) for step in self.branches],
+            "budgets": [asdict(budget) for budget in self.budgets],
+            "no_ladder": self.no_ladder or None,
         }
+
+
+def _step(step: Step) -> dict[str, Any]:
+    """With one cluster to resample, an interval has no ends, and strict JSON has no infinity."""
+    return asdict(step) | {end: None for end in ("low", "high") if np.isinf(getattr(step, end))}

@@ -3,20 +3,32 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+import numpy as np
+
+from tabwitness.auditing.case import Case
 from tabwitness.auditing.checks.capped import find_caps
 from tabwitness.auditing.checks.constant_column import find_constant_columns
+from tabwitness.auditing.checks.drift import find_drift
 from tabwitness.auditing.checks.duplicate_columns import find_duplicate_columns
 from tabwitness.auditing.checks.duplicate_rows import find_duplicate_rows
 from tabwitness.auditing.checks.impossible_value import find_impossible_values
+from tabwitness.auditing.checks.influential_row import find_influential_rows
+from tabwitness.auditing.checks.label_noise import find_label_noise
 from tabwitness.auditing.checks.malformed_rows import find_malformed_rows
 from tabwitness.auditing.checks.missing_code import find_missing_codes
+from tabwitness.auditing.checks.missing_pattern import find_missing_patterns
 from tabwitness.auditing.checks.mixed_types import find_mixed_types
 from tabwitness.auditing.checks.mixed_units import find_mixed_units
+from tabwitness.auditing.checks.near_duplicates import find_near_duplicates
 from tabwitness.auditing.checks.outlier import find_outliers
 from tabwitness.auditing.checks.passport_mismatch import find_passport_mismatches
+from tabwitness.auditing.checks.rare_class import find_rare_classes
+from tabwitness.auditing.checks.repeated_entity import find_repeated_entities
+from tabwitness.auditing.checks.scaling_leak import find_scaling_leaks
 from tabwitness.auditing.checks.spelling_variants import find_spelling_variants
+from tabwitness.auditing.checks.target_leak import find_target_leaks
 from tabwitness.auditing.checks.time_gaps import find_time_gaps
-from tabwitness.auditing.evidence import Evidence
+from tabwitness.auditing.checks.time_leak import find_time_leaks
 from tabwitness.auditing.finding import CheckOutcome, Finding, NotApplicable, Outcome, Skipped
 from tabwitness.errors import InputError
 from tabwitness.phrasing import counted
@@ -26,7 +38,7 @@ from tabwitness.screening.planning import dismissal_of
 @dataclass(frozen=True)
 class Check:
     name: str
-    find: Callable[[Evidence], Iterable[Finding]]
+    find: Callable[[Case], Iterable[Finding]]
     passed: str  # what a pass means
 
 
@@ -34,12 +46,22 @@ class Check:
 CHECKS = (
     Check("malformed-rows", find_malformed_rows, "Every line of the table was read as a row."),
     Check("missing-code", find_missing_codes, "No number, word or date stands in for a gap."),
+    Check("target-leak", find_target_leaks, "No column gives the target away."),
+    Check("repeated-entity", find_repeated_entities, "No column ties rows that are much alike."),
+    Check("time-leak", find_time_leaks, "A random split scores no better than one by time."),
     Check("mixed-units", find_mixed_units, "No column holds a second cluster in another unit."),
     Check("impossible-value", find_impossible_values, "No value breaks a bound or is infinite."),
     Check("passport-mismatch", find_passport_mismatches, "The table agrees with its passport."),
     Check("mixed-types", find_mixed_types, "Every cell fits its column's type."),
     Check("outlier", find_outliers, "No value lies beyond the reach of its column's tail."),
     Check("duplicate-rows", find_duplicate_rows, "No row repeats another."),
+    Check("near-duplicates", find_near_duplicates, "No row is almost a copy of another."),
+    Check("influential-row", find_influential_rows, "No single row decides a slope."),
+    Check("missing-pattern", find_missing_patterns, "Nothing in the table predicts its gaps."),
+    Check("drift", find_drift, "No change stands out from the columns' own wandering."),
+    Check("label-noise", find_label_noise, "The model firmly contradicts no label."),
+    Check("rare-class", find_rare_classes, "No class is rare."),
+    Check("scaling-leak", find_scaling_leaks, "No column was scaled over the whole table."),
     Check("capped", find_caps, "No values pile up at a column's edge."),
     Check("spelling-variants", find_spelling_variants, "Each category has one spelling."),
     Check("time-gaps", find_time_gaps, "The times are in order, and no schedule is broken."),
@@ -54,7 +76,7 @@ class Dismissed:
     reason: str
 
 
-def run_checks(evidence: Evidence) -> tuple[list[Finding], list[Dismissed], list[CheckOutcome]]:
+def run_checks(evidence: Case) -> tuple[list[Finding], list[Dismissed], list[CheckOutcome]]:
     """The findings, ranked; those that the passport dismisses; and how each check ended."""
     findings: list[Finding] = []
     dismissed: list[Dismissed] = []
@@ -76,12 +98,12 @@ def run_checks(evidence: Evidence) -> tuple[list[Finding], list[Dismissed], list
     return findings, dismissed, outcomes
 
 
-def _run(check: Check, evidence: Evidence) -> tuple[list[Finding], CheckOutcome]:
+def _run(check: Check, evidence: Case) -> tuple[list[Finding], CheckOutcome]:
     found: list[Finding] = []
     try:
-        found.extend(check.find(evidence))
-        outcome = Outcome.FOUND if found else Outcome.PASSED
-        reason = f"{counted(len(found), 'finding')}." if found else check.passed
+        with np.errstate(all="ignore"):  # a column may hold 1e308, whose square overflows
+            found.extend(check.find(evidence))
+        outcome, reason = Outcome.PASSED, check.passed
     except NotApplicable as why:
         outcome, reason = Outcome.NOT_APPLICABLE, str(why)
     except Skipped as why:
@@ -90,6 +112,8 @@ def _run(check: Check, evidence: Evidence) -> tuple[list[Finding], CheckOutcome]
         raise
     except Exception as error:
         outcome, reason = Outcome.CRASHED, f"{type(error).__name__}: {error}"
+    if found and outcome is not Outcome.CRASHED:
+        outcome, reason = Outcome.FOUND, f"{counted(len(found), 'finding')}."
     if crash := evidence.screening.crashes.get(check.name):
         outcome, reason = Outcome.CRASHED, crash
     return found, CheckOutcome(check.name, outcome, reason)

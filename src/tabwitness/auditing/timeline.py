@@ -18,6 +18,8 @@ _FEWEST_STEPS = 4
 _REGULAR_SHARE = 0.6
 _JITTER = 0.1
 _CROWDED = 0.3
+# With more steps against the flow than this, the file was never meant to be in time order.
+_SHUFFLED = 0.1
 _NAMED_STEPS = {3600.0: "hourly", DAY: "daily", WEEK: "weekly"}
 _NAMED_MONTHS = {1.0: "monthly", 3.0: "quarterly", 12.0: "yearly"}
 
@@ -42,6 +44,10 @@ class Timeline:
     copied_repeats: int  # repeats whose whole row is a copy
     backward_rows: Ints  # rows that go against the file's direction
     moves: int
+
+    @property
+    def in_order(self) -> bool:
+        return len(self.backward_rows) <= max(1, _SHUFFLED * self.moves)
 
     @property
     def cadence(self) -> str:

@@ -162,6 +162,7 @@ class Section:
     title: str
     blocks: Sequence[Block]
     in_terminal: bool = False
+    terminal_blocks: int | None = None  # how many of them the terminal shows; None for all
 
 
 @dataclass(frozen=True)

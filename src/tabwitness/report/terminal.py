@@ -27,7 +27,7 @@ _STYLES = {
     Level.NOTE: "dim",
     None: "bold green",
 }
-_MOST_ITEMS = 6
+_MOST_ITEMS = 5
 _MOST_COMMANDS = 2
 _MOST_NOTES = 3
 _WIDEST = 110
@@ -40,7 +40,7 @@ def print_document(document: Document, console: Console) -> None:
     console.print(title, width=width)
     console.print(_text(document.verdict, _STYLES[document.level]), width=width)
     for section in document.sections:
-        for block in section.blocks if section.in_terminal else ():
+        for block in section.blocks[: section.terminal_blocks] if section.in_terminal else ():
             console.print()
             _print_block(block, console, width)
 

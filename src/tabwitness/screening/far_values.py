@@ -130,7 +130,9 @@ def _wrong_sign(column: Column, ends: int) -> Suspect | None:
     reasons = [f"The other values run from {number(rest.low, 4)} to {number(rest.high, 4)}."]
     # Amounts that reach down to zero can have refunds. Ages and heights cannot.
     mirrored = rest.low <= -below.high and -below.low <= rest.high
-    sure = rest.quantile(0.01) >= 0.4 * rest.median > 0 and rate <= _WARNING_RATE * (10 if mirrored else 1)
+    sure = rest.quantile(0.01) >= 0.4 * rest.median > 0 and rate <= _WARNING_RATE * (
+        10 if mirrored else 1
+    )
     if mirrored:
         reasons.append("Without the minus sign these would be ordinary values.")
     level = Level.WARNING if sure else Level.QUESTION

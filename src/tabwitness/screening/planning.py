@@ -13,7 +13,9 @@ from tabwitness.screening.bins import plan_bins
 from tabwitness.screening.caps import suspect_caps
 from tabwitness.screening.clock import find_clock, sample_times
 from tabwitness.screening.declared import suspect_declared, suspect_out_of_bounds
+from tabwitness.screening.drawing import plan_boosts, plan_unit
 from tabwitness.screening.edge_codes import suspect_edge_codes
+from tabwitness.screening.entities import find_entity, find_ids
 from tabwitness.screening.far_values import suspect_far_values
 from tabwitness.screening.inner_codes import suspect_inner_codes
 from tabwitness.screening.near_codes import suspect_negative_codes, suspect_scale_codes
@@ -64,7 +66,23 @@ def screen(view: View) -> Screening:
         columns = tuple(
             _plan_column(c, grouped.get(c.index, []), view.passport) for c in view.columns
         )
-        plan = Plan(view.rows, columns, clock, _span(view, clock), declared_keys(view))
+        ids = find_ids(view, clock)
+        try:
+            entity = find_entity(view, clock, ids)
+        except Exception as error:
+            entity, crashes["repeated-entity"] = None, f"{type(error).__name__}: {error}"
+        plan = Plan(
+            view.rows,
+            columns,
+            clock,
+            _span(view, clock),
+            declared_keys(view),
+            entity,
+            ids,
+            plan_unit(view, entity, ids),
+            plan_boosts(view),
+            tuple((one.column, one.watch) for one in view.suspects if one.check == "outlier"),
+        )
     return Screening(view, plan, crashes)
 
 

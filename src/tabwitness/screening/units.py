@@ -28,7 +28,7 @@ _ONE_WAY = (
     Conversion("", "", 1000),
     Conversion("", "", 1e6),
 )
-_CONVERSIONS = _ONE_WAY + tuple(conversion.reversed() for conversion in _ONE_WAY)
+CONVERSIONS = _ONE_WAY + tuple(conversion.reversed() for conversion in _ONE_WAY)
 _FEWEST_ROWS, _FEWEST_VALUES, _FEWEST_OTHERS = 20, 10, 3
 # In standard deviations of the main cluster: closer clusters have no valley between them.
 _SEPARATION = 3.7
@@ -81,7 +81,7 @@ def _matches(column: Column) -> list[_Match]:
         return []
     if len(np.unique(_between(logs, centre - 3 * sd, centre + 3 * sd))) < _FEWEST_VALUES:
         return []
-    found = filter(None, (_match(column, logs, centre, sd, one) for one in _CONVERSIONS))
+    found = filter(None, (_match(column, logs, centre, sd, one) for one in CONVERSIONS))
     kept: list[_Match] = []
     for match in sorted(found, key=lambda one: one.miss):
         if all(match.watch.low > k.watch.high or match.watch.high < k.watch.low for k in kept):

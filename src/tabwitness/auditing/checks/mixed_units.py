@@ -2,19 +2,28 @@
 
 from collections.abc import Iterator
 
-from tabwitness.auditing.evidence import ColumnEvidence, Evidence
+import numpy as np
+
+from tabwitness.auditing.case import Case
+from tabwitness.auditing.evidence import ColumnEvidence
 from tabwitness.auditing.finding import Cost, Exhibit, Finding, NotApplicable
 from tabwitness.auditing.pricing import price_of_change, rows_phrase
+from tabwitness.auditing.unit_changes import UnitChange
 from tabwitness.levels import Level
-from tabwitness.phrasing import listing, number
+from tabwitness.phrasing import contrast, listing, number
+from tabwitness.scan.column_count import EXAMPLE_ROWS
 from tabwitness.screening.suspect import Conversion
 from tabwitness.stats.moments import Moments
 
 
-def find_mixed_units(evidence: Evidence) -> Iterator[Finding]:
+def find_mixed_units(evidence: Case) -> Iterator[Finding]:
     if not any(column.screened.is_numeric for column in evidence.columns):
         raise NotApplicable("The table has no number column.")
+    yield from (_changed_unit(evidence, change) for change in evidence.unit_changes)
+    changed = {change.column for change in evidence.unit_changes}
     for column, suspect, hits in evidence.accused("mixed-units"):
+        if column.name in changed:
+            continue
         assert suspect.conversion
         back = suspect.conversion.reversed()
         inside = hits.inside
@@ -43,6 +52,41 @@ def find_mixed_units(evidence: Evidence) -> Iterator[Finding]:
     for column in evidence.columns:
         if column.screened.is_numeric:
             yield from _mixed_symbols(column)
+
+
+def _changed_unit(case: Case, change: UnitChange) -> Finding:
+    sequence, column, to = case.sequence, case.by_name[change.column], change.conversion
+    later, values = sequence.rows_from(change.at, column.name), sequence.values(column.name)
+    converted = np.concatenate([values[: change.at], (values[change.at :] - to.offset) / to.scale])
+    means = float(np.nanmean(values)), float(np.nanmean(converted))
+    one, other = contrast(*means)
+    how = (
+        f"multiplied by {number(to.scale, 4)}"
+        if to.scale > 1
+        else f"divided by {number(1 / to.scale, 4)}"
+    )
+    how = "rescaled" if to.offset else how
+    units = f", as from {to.usual} to {to.other}" if to.usual else ""
+    return Finding(
+        "mixed-units",
+        Level.WARNING if case.follows_time or not to.usual else Level.QUESTION,
+        (column.name,),
+        f"{column.name} changes unit at {sequence.when(change.at)}: from there on it is "
+        f"{how}{units}.",
+        f"Convert the rows from {sequence.when(change.at)} on: {_instruction(to)}.",
+        len(later),
+        f"Mean {one} as is, {other} once converted.",
+        Cost("mean", *means),
+        evidence=(
+            f"The median is {number(change.before)} before and {number(change.after)} after, and "
+            "the spread changes with it.",
+            "A record that the quantity itself jumped then would refute this.",
+        ),
+        rows=tuple((later[:EXAMPLE_ROWS] + 1).tolist()),
+        exhibit=Exhibit(
+            charts=(sequence.trace(values, f"{column.name}: median and quartiles", change.at),)
+        ),
+    )
 
 
 def _describe(conversion: Conversion) -> str:

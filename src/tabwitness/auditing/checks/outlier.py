@@ -4,13 +4,16 @@ from collections.abc import Iterator
 
 from tabwitness.auditing.evidence import Evidence
 from tabwitness.auditing.finding import Exhibit, Finding, NotApplicable, Skipped
+from tabwitness.auditing.outlier_kinds import explain_outlier
 from tabwitness.auditing.pricing import price_of_change
 from tabwitness.phrasing import counted, number
 from tabwitness.screening.far_values import FEWEST_ROWS
 
 
 def find_outliers(evidence: Evidence) -> Iterator[Finding]:
-    if not any(column.screened.is_numeric or column.screened.is_temporal for column in evidence.columns):
+    if not any(
+        column.screened.is_numeric or column.screened.is_temporal for column in evidence.columns
+    ):
         raise NotApplicable("The table has no numbers or dates.")
     if evidence.rows < FEWEST_ROWS:
         raise Skipped(f"It takes {FEWEST_ROWS} rows to tell a far value from a long tail.")
@@ -24,17 +27,19 @@ def find_outliers(evidence: Evidence) -> Iterator[Finding]:
         side = "above" if hits.inside.mean > hits.outside.mean else "below"
         wording = ("with it" if hits.count == 1 else "with them", "without")
         cost, price = price_of_change(column, column.count.moments, hits.outside, wording)
+        kind, why = explain_outlier(evidence, column, suspect, hits)
         declaration = {"dismiss": "outlier", "reason": "checked: the values are real"}
         yield Finding(
             "outlier",
             suspect.level,
             (column.name,),
-            f"{column.name}: {values} in {where} lies far {side} all the rest.",
+            f"{column.name}: {values} in {where} lies far {side} all the rest, and looks like "
+            f"{kind}.",
             "Check against the source. Correct what is wrong; if it is real, say so.",
             hits.count,
             price,
             cost,
-            evidence=suspect.reasons,
+            evidence=(*suspect.reasons, why),
             rows=hits.rows,
             span=(hits.inside.low, hits.inside.high),
             command=evidence.suggester.declare([column.name], **declaration),

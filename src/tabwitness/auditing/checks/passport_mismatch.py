@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime
 
-from tabwitness.auditing.checks.duplicate_rows import repeats_in
+from tabwitness.auditing.copies import repeats_in
 from tabwitness.auditing.evidence import Evidence
 from tabwitness.auditing.finding import Cost, Exhibit, Finding, NotApplicable
 from tabwitness.auditing.pricing import rows_phrase

@@ -13,8 +13,6 @@ from tabwitness.scan.column_count import EXAMPLE_ROWS, STRETCHES
 from tabwitness.scan.count import stretch_of
 from tabwitness.stats.arrays import Ints
 
-# With more steps against the flow than this, the file was never meant to be in time order.
-_SHUFFLED = 0.1
 # Too few times follow a schedule by chance too easily.
 _FEWEST_TIMES = 12
 # On random days, a day with this many rows is almost never followed by an empty one.
@@ -25,7 +23,7 @@ def find_time_gaps(evidence: Evidence) -> Iterator[Finding]:
     line = evidence.timeline
     if line is None:
         raise NotApplicable("No time column was found. Name one with --time.")
-    in_order = len(line.backward_rows) <= max(1, _SHUFFLED * line.moves)
+    in_order = line.in_order
     scheduled = line.step is not None and not line.crowded
     if not scheduled and not in_order and (line.step is None or evidence.rows < _BUSY * line.times):
         raise NotApplicable(

@@ -28,6 +28,7 @@ def describe_audit(
     findings: Sequence[Finding],
     dismissed: Sequence[Dismissed],
     checks: Sequence[CheckOutcome],
+    lead: Sequence[Section] = (),
 ) -> Document:
     groups = group_findings(findings)
     items = [describe_group(group, evidence) for group in groups[:_MOST_ITEMS]]
@@ -46,6 +47,7 @@ def describe_audit(
     outcomes = [(check.check, check.outcome.replace("-", " "), check.reason) for check in checks]
     answered = [(one.finding.headline, one.reason) for one in dismissed[:_MOST_ITEMS]]
     sections = [
+        *lead,
         Section("Findings", blocks, in_terminal=True),
         Section("How the file was read", describe_reading(evidence)),
         Section("Columns", describe_columns(evidence, findings)),

@@ -11,6 +11,9 @@ from tabwitness.report.blocks import Bar, Bars, Chart, Item, Table
 
 # Findings of these checks become one item when there are at least this many.
 _GATHERED = {
+    "drift": (3, "{} change along the table"),
+    "target-leak": (4, "{} give the target away"),
+    "missing-pattern": (3, "{} have gaps that are not scattered at random"),
     "constant-column": (2, "{} are constant or empty"),
     "duplicate-columns": (2, "{} have an identical twin"),
     "outlier": (4, "{} have values far from all the rest"),
@@ -60,7 +63,7 @@ def describe_group(group: list[Finding], evidence: Evidence) -> Item:
         command, table = _codes_command(group, columns, evidence), _codes_table(group, evidence)
     elif len(group) > 1:
         subject = _GATHERED[lead.check][1].format(counted(len(columns), "column"))
-        headline, price, reasons = f"{subject}: {listing(columns)}.", "", [lead.message]
+        headline, price, reasons = f"{subject}.", lead.message, list(lead.evidence)
         table = Table(("Finding",), [(f.message,) for f in group[:_MOST_DETAIL_ROWS]], wraps=True)
     where = _where(lead, named=len(columns) > len(lead.columns))
     charts = _charts(lead, evidence, named=len(group) > 1)
@@ -131,7 +134,7 @@ def _codes_table(group: list[Finding], evidence: Evidence) -> Table:
 def _where(finding: Finding, named: bool) -> str:
     if not finding.rows:
         return ""
-    rows = ", ".join(map(str, finding.rows))
+    rows = ", ".join(map(str, finding.rows[:20]))
     lead = (
         "Row"
         if finding.count == 1

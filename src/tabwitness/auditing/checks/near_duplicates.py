@@ -1,0 +1,44 @@
+"""Rows that are almost copies of an earlier one."""
+
+from collections.abc import Iterator
+
+from tabwitness.auditing.case import Case
+from tabwitness.auditing.finding import Cost, Exhibit, Finding, NotApplicable
+from tabwitness.auditing.pricing import rows_phrase
+from tabwitness.levels import Level
+from tabwitness.phrasing import listing
+from tabwitness.scan.column_count import EXAMPLE_ROWS
+
+# A smaller share cannot move a score by a point.
+_NOTICEABLE = 0.005
+
+
+def find_near_duplicates(case: Case) -> Iterator[Finding]:
+    if len(case.columns) < 3 or case.rows < 20:
+        raise NotApplicable("It takes three columns and 20 rows to tell a near copy from chance.")
+    for near in case.near_copies:
+        count = len(near.copies)
+        among = case.rows if near.exact else len(case.count.study.rows)
+        but_for = {"id": listing(case.id_columns), "cell": "one cell", "noise": "tiny differences"}[
+            near.kind
+        ]
+        sampled = "" if near.exact else f" in a sample of {among:,}"
+        yield Finding(
+            "near-duplicates",
+            Level.WARNING if count >= _NOTICEABLE * among or not near.exact else Level.NOTE,
+            (),
+            f"{rows_phrase(count, among)}{sampled} cop{'ies' if count == 1 else 'y'} an earlier "
+            f"row but for {but_for}.",
+            "Find out why. Keep the first of each, or keep them together on one side of any split.",
+            count,
+            "Dropping exact duplicates will miss them, and a random split puts them on both sides.",
+            Cost("rows", among, among - count),
+            evidence=(
+                near.reason,
+                f"Row {near.copies[0] + 1:,} is almost row {near.originals[0] + 1:,}.",
+            ),
+            rows=tuple((near.copies[:EXAMPLE_ROWS] + 1).tolist()),
+            exhibit=Exhibit(
+                parts=(("other rows", among - count, False), ("near copies", count, True))
+            ),
+        )

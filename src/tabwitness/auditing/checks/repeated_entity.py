@@ -1,0 +1,100 @@
+"""Rows that are one person, machine or site again."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from tabwitness.auditing.case import Case
+from tabwitness.auditing.copies import repeats_in
+from tabwitness.auditing.entity import Entity
+from tabwitness.auditing.finding import Cost, Exhibit, Finding, NotApplicable, Skipped
+from tabwitness.auditing.scores import score_chart, score_text
+from tabwitness.levels import Level
+from tabwitness.phrasing import listing, number, quoted
+from tabwitness.scan.column_count import EXAMPLE_ROWS
+from tabwitness.scan.hashing import GAP
+from tabwitness.screening.entities import looks_like_an_id
+
+_FEWEST_ROWS = 16
+# Below this, the rows are worth nearly as much as independent ones.
+_SLIGHT_EFFECT = 1.2
+
+
+def find_repeated_entities(case: Case) -> Iterator[Finding]:
+    entity = case.entity
+    if entity is None:
+        if case.rows < _FEWEST_ROWS:
+            raise Skipped(f"It takes {_FEWEST_ROWS} rows to tell an entity from a category.")
+        return
+    rows, worth = int(entity.sizes.sum()), entity.effective_rows
+    subject = (
+        "the target" if entity.outcome_likeness is not None else "the other columns, on average,"
+    )
+    reasons = (
+        f"Within an entity, {subject} ha{'s' if entity.outcome_likeness is not None else 've'} a "
+        f"correlation of {entity.correlation:.2f}.",
+        f"That is a design effect of {number(entity.design_effect)}: intervals that treat rows as "
+        f"independent are {number(entity.design_effect**0.5, 2)} times too narrow.",
+    )
+    whole = len(entity.columns) == 1 and entity.example is None and not entity.declared
+    keys = case.row_keys.entities
+    repeated = keys[repeats_in(keys)[0]]
+    together = np.flatnonzero(keys == repeated[repeated != GAP][0])
+    finding = Finding(
+        "repeated-entity",
+        Level.NOTE if entity.declared else Level.QUESTION,
+        entity.columns,
+        f"The {rows:,} rows are {len(entity.sizes):,} entities, {_named_by(entity)}.",
+        "Keep each entity's rows on one side of any split, and resample whole entities.",
+        len(entity.sizes),
+        f"They are worth about {number(worth, 2)} independent rows.",
+        Cost("effective rows", rows, worth),
+        evidence=reasons,
+        rows=tuple((together[:EXAMPLE_ROWS] + 1).tolist()),
+        command=case.suggester.declare(entity=entity.columns[0]) if whole else None,
+        exhibit=Exhibit(
+            parts=(
+                ("rows", rows, False),
+                ("entities", len(entity.sizes), False),
+                ("effective rows", round(worth), True),
+            )
+        ),
+    )
+    try:
+        yield _with_scores(case, entity, finding)
+    except (NotApplicable, Skipped):
+        yield (
+            replace(finding, level=Level.NOTE)
+            if entity.design_effect < _SLIGHT_EFFECT and not looks_like_an_id(entity.columns[0])
+            else finding
+        )
+
+
+def _named_by(entity: Entity) -> str:
+    if entity.example is not None:
+        return f"named by a part of {entity.columns[0]}, such as {quoted(entity.example)}"
+    if len(entity.columns) > 1:
+        return f"told apart by {listing(entity.columns)}, which are constant together"
+    return f"named by {entity.columns[0]}"
+
+
+def _with_scores(case: Case, entity: Entity, finding: Finding) -> Finding:
+    ladder = case.ladder
+    by_row = ladder.step("split by row", ladder.leak_free)
+    by_entity = ladder.step("split by entity", ladder.by_entity(ladder.leak_free))
+    if by_row is None or by_entity is None:
+        return finding
+    scores = (
+        f"{ladder.metric_name} is {score_text(by_row.score)} split by row, "
+        f"{score_text(by_entity.score)} by entity."
+    )
+    return replace(
+        finding,
+        level=Level.WARNING if ladder.entity_flatters and not entity.declared else finding.level,
+        price=f"{finding.price} {scores}",
+        cost=Cost(by_row.metric, by_row.score, by_entity.score),
+        exhibit=replace(
+            finding.exhibit, charts=(score_chart([by_row, by_entity], ladder.metric_name),)
+        ),
+    )

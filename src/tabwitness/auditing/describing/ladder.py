@@ -1,0 +1,62 @@
+"""The ladder and the four budgets."""
+
+from collections.abc import Sequence
+
+from tabwitness.auditing.budgets import Budget
+from tabwitness.auditing.case import Case
+from tabwitness.auditing.ladder import Step
+from tabwitness.auditing.scores import interval_of, on_one_scale, score_text
+from tabwitness.phrasing import counted, listing
+from tabwitness.report.blocks import Block, Paragraph, Section, Table
+
+
+def describe_ladder(
+    case: Case,
+    steps: Sequence[Step],
+    branches: Sequence[Step],
+    budgets: Sequence[Budget],
+    reason: str,
+) -> list[Section]:
+    """`reason` says why there is no ladder, if there is none."""
+    if not steps:
+        why = [Paragraph(f"No score: {reason}", quiet=True)] * (case.passport.target is not None)
+        return [Section("The honest score", why, in_terminal=True)]
+    last, name = steps[-1], case.ladder.metric_name
+    rows = [
+        interval_of(_label(step), step.score, step.low, step.high, strong=step is last)
+        for step in steps
+    ]
+    rows += [
+        interval_of(step.step, step.score, step.low, step.high, aside=True) for step in branches
+    ]
+    caption = (
+        f"{name} for {case.study.name}, with 95% intervals; doing nothing scores "
+        f"{score_text(last.baseline)}"
+    )
+    table = Table(
+        ("Error from", "Here", "What helps"), [(one.name, one.state, one.remedy) for one in budgets]
+    )
+    blocks: list[Block] = [
+        on_one_scale(rows, caption, last.baseline),
+        Paragraph(_method(case), quiet=True),
+        table,
+    ]
+    return [Section("The honest score", blocks, in_terminal=True, terminal_blocks=1)]
+
+
+def _label(step: Step) -> str:
+    return f"{step.step} ({listing(step.columns, 3)})" if step.columns else step.step
+
+
+def _method(case: Case) -> str:
+    studied, empty = len(case.count.study.rows), case.by_name[case.study.name].count.gaps.count
+    rows = (
+        f"all {counted(studied, 'row')}"
+        if case.count.study.whole
+        else f"a sample of {counted(studied, 'row')}"
+    )
+    text = (
+        f"Small boosted trees on {rows}, scored on rows that they had not seen. Each step keeps "
+        "the repairs above it. A tuned model may do better; the falls are what matter."
+    )
+    return text + f" {counted(empty, 'row')} without a target could not be used." * (empty > 0)

@@ -1,0 +1,80 @@
+"""How much an entity's rows repeat one another."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from tabwitness.auditing.evidence import Evidence
+from tabwitness.auditing.study import studied_entities
+from tabwitness.modelling.features import level_codes
+from tabwitness.scan.hashing import GAP
+from tabwitness.scan.typed import as_floats
+from tabwitness.stats.arrays import Floats, Ints, ranks_of, run_lengths
+from tabwitness.stats.groups import design_effect, intraclass_correlation
+
+_MOST_COLUMNS = 40
+
+
+@dataclass(frozen=True)
+class Entity:
+    columns: tuple[str, ...]
+    declared: bool
+    sizes: Ints  # of every entity, over all rows
+    likeness: float  # the other columns' mean intraclass correlation
+    outcome_likeness: float | None  # the target's
+    example: str | None  # of the part of a text that names it
+
+    @property
+    def correlation(self) -> float:
+        return max(0.0, self.likeness if self.outcome_likeness is None else self.outcome_likeness)
+
+    @property
+    def design_effect(self) -> float:
+        return design_effect(self.sizes, self.correlation)
+
+    @property
+    def effective_rows(self) -> float:
+        return int(self.sizes.sum()) / self.design_effect
+
+
+def describe_entity(evidence: Evidence) -> Entity | None:
+    """None if no entity has two rows."""
+    labels, grouping = studied_entities(evidence), evidence.screening.plan.entity
+    if labels is None or grouping is None:
+        return None
+    hashes = evidence.row_keys.entities
+    sizes = run_lengths(np.sort(hashes[hashes != GAP]))
+    if len(sizes) < 2 or sizes.max() < 2:
+        return None
+    target = evidence.passport.target
+    skipped = {*evidence.entity_columns, *evidence.id_columns, *evidence.time_columns, target}
+    others = [
+        c.name
+        for c in evidence.columns
+        if c.name not in skipped
+        and c.distinct.count > 1
+        and (c.type != "string" or c.distinct.count <= 50)
+    ]
+    correlations = [
+        intraclass_correlation(ranks_of(_as_numbers(evidence.studied[name])), labels)
+        for name in others[:: len(others) // _MOST_COLUMNS + 1]
+    ]
+    outcome = None
+    if target in evidence.studied and target not in evidence.entity_columns:
+        outcome = intraclass_correlation(_as_numbers(evidence.studied[str(target)]), labels)
+    example = None
+    if grouping.pattern:
+        text = evidence.studied[evidence.entity_columns[0]].drop_nulls()
+        example = text.str.extract(grouping.pattern).drop_nulls()[0]
+    declared = evidence.entity_columns[0] in (evidence.passport.entity, evidence.passport.group)
+    likeness = float(np.mean(correlations)) if correlations else 0.0
+    return Entity(evidence.entity_columns, declared, sizes, likeness, outcome, example)
+
+
+def _as_numbers(cells: pl.Series) -> Floats:
+    """Text becomes "the commonest level or not"."""
+    if cells.dtype == pl.String:
+        return np.sign(level_codes(cells))
+    values = as_floats(cells)
+    return np.where(np.abs(values) < 1e100, values, np.nan)

@@ -1,0 +1,206 @@
+"""The quick model's score as a naive user would get it, and again after each repair."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+from tabwitness.auditing.entity import Entity
+from tabwitness.auditing.leaks.dominance import MOST_QUESTIONS, find_dominant
+from tabwitness.auditing.leaks.leak import Leak
+from tabwitness.auditing.leaks.search import known_in_time
+from tabwitness.auditing.study import Setup, Study
+from tabwitness.levels import Level
+from tabwitness.modelling.quick import HeldOut
+from tabwitness.modelling.target import METRIC_NAMES
+from tabwitness.phrasing import listing
+from tabwitness.screening.entities import looks_like_an_id
+from tabwitness.screening.planning import dismissal_of
+from tabwitness.stats.resampling import Estimate
+
+# A split flatters if it adds this much to the score, and the interval of the gain is above zero.
+FLATTERY = 0.03
+# An entity's rows are this alike in their columns, or in their outcome. A category's are not.
+_ALIKE, _SAME_OUTCOME = 0.2, 0.5
+
+
+@dataclass(frozen=True)
+class Step:
+    step: str
+    metric: str
+    score: float
+    low: float
+    high: float
+    baseline: float  # the do-nothing model's score on the same rows
+    rows: int  # that were scored
+    columns: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Ladder:
+    """Every score is worked out when it is first asked for, and only once."""
+
+    study: Study
+    leaks: list[Leak]
+    entity: Entity | None
+
+    @property
+    def metric_name(self) -> str:
+        return METRIC_NAMES[self.study.target.metric]
+
+    def _stands(self, check: str, columns: tuple[str, ...]) -> bool:
+        return not dismissal_of(self.study.evidence.passport, check, columns, None)
+
+    @cached_property
+    def cleaned(self) -> Setup:
+        """Without codes and copies. Where there are none, it is the naive setup itself."""
+        return Setup(with_codes=not self.study.has_codes, with_copies=not self.study.is_copy.any())
+
+    @cached_property
+    def leak_free(self) -> Setup:
+        proven = [
+            one
+            for one in self.leaks
+            if one.level.reaches(Level.WARNING) and self._stands(one.check, one.columns)
+        ]
+        return replace(
+            self.cleaned, dropped=frozenset(name for one in proven for name in one.columns)
+        )
+
+    @cached_property
+    def entity_gain(self) -> Estimate | None:
+        """What a split by row adds to the score, against a split by entity."""
+        if self.entity is None:
+            return None
+        by_row, by_entity = (
+            self.study.run(one) for one in (self.leak_free, self.by_entity(self.leak_free))
+        )
+        return by_row.lead_over(by_entity, self.study.entities) if by_row and by_entity else None
+
+    def by_entity(self, setup: Setup) -> Setup:
+        """A name is of no use for an entity that the model has never met."""
+        names = self.entity.columns if self.entity and len(self.entity.columns) == 1 else ()
+        return replace(setup, by_entity=True, dropped=setup.dropped | set(names))
+
+    @cached_property
+    def entity_flatters(self) -> bool:
+        entity, gain = self.entity, self.entity_gain
+        if entity is None or gain is None or gain.value < FLATTERY or gain.low <= 0:
+            return False
+        named = looks_like_an_id(entity.columns[0]) or entity.example is not None
+        alike = entity.likeness >= _ALIKE or (entity.outcome_likeness or 0) >= _SAME_OUTCOME
+        return entity.declared or named or alike
+
+    @cached_property
+    def grouped(self) -> Setup:
+        entity = self.entity
+        if (
+            entity
+            and self.entity_gain
+            and (entity.declared or self.entity_flatters)
+            and self._stands("repeated-entity", entity.columns)
+        ):
+            return self.by_entity(self.leak_free)
+        return self.leak_free
+
+    @cached_property
+    def honest(self) -> Setup:
+        forward = replace(self.grouped, by_time=True)
+        applies = self.study.times is not None and self._stands(
+            "time-leak", self.study.evidence.time_columns
+        )
+        return forward if applies and self.study.run(forward) else self.grouped
+
+    @cached_property
+    def time_gain(self) -> tuple[Estimate, HeldOut, HeldOut] | None:
+        """What a random split adds, on the same late rows; and both sets of predictions."""
+        if self.study.times is None:
+            return None
+        shuffled, forward = (
+            self.study.run(self.grouped),
+            self.study.run(replace(self.grouped, by_time=True)),
+        )
+        if shuffled is None or forward is None:
+            return None
+        gain = shuffled.lead_over(forward, self.study.clusters("time", forward.rows))
+        return gain, shuffled.on(forward.rows), forward
+
+    @cached_property
+    def questions(self) -> list[Leak]:
+        gone = {name for one in self.leaks for name in one.columns} | known_in_time(self.study)
+        asked = [one for one in self.leaks if one.level is Level.QUESTION]
+        found = list(find_dominant(self.study, self.leak_free, gone))
+        kept: list[Leak] = []
+        for one in found + sorted(asked, key=lambda leak: -leak.count):
+            if sum(len(leak.columns) for leak in [*kept, one]) <= MOST_QUESTIONS:
+                kept.append(one)
+        return kept
+
+    def step(self, name: str, setup: Setup, columns: tuple[str, ...] = ()) -> Step | None:
+        run = self.study.run(setup)
+        if run is None:
+            return None
+        # Each rung's interval is the one that its own kind of split calls for.
+        kind: Literal["entity", "time"] | None = None
+        if self.honest.by_entity or setup.by_entity:
+            kind = "entity"
+        elif self.study.times is not None:
+            kind = "time"
+        found = run.estimate(self.study.clusters(kind, run.rows))
+        return Step(
+            name,
+            run.target.metric,
+            found.value,
+            found.low,
+            found.high,
+            run.baseline,
+            len(run.rows),
+            columns,
+        )
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        study, dropped = (
+            self.study,
+            tuple(name for name in self.study.inputs if name in self.leak_free.dropped),
+        )
+        entity = self.entity.columns if self.entity else ()
+        rungs = [
+            ("as is", Setup(), ()),
+            ("codes removed", replace(self.cleaned, with_copies=True), ()),
+            ("copies removed", self.cleaned, ()),
+            ("leaking columns dropped", self.leak_free, dropped),
+            ("split by entity", self.grouped, entity),
+            ("split by time", self.honest, study.evidence.time_columns),
+        ]
+        changed = [rung for at, rung in enumerate(rungs) if at == 0 or rung[1] != rungs[at - 1][1]]
+        return list(filter(None, (self.step(*rung) for rung in changed)))
+
+    def without(self, columns: tuple[str, ...]) -> Step | None:
+        """The honest score, if these columns turn out to be written too late."""
+        name = f"if {listing(columns)} {'is' if len(columns) == 1 else 'are'} written later"
+        return self.step(
+            name, replace(self.honest, dropped=self.honest.dropped | set(columns)), columns
+        )
+
+    @cached_property
+    def branches(self) -> list[Step]:
+        found = [
+            self.without(one.columns)
+            for one in self.questions
+            if self._stands(one.check, one.columns)
+        ]
+        entity = self.entity
+        if (
+            entity
+            and self.entity_gain
+            and not self.grouped.by_entity
+            and self._stands("repeated-entity", entity.columns)
+        ):
+            found.append(
+                self.step(
+                    f"if each {' + '.join(entity.columns)} is new",
+                    self.by_entity(self.honest),
+                    entity.columns,
+                )
+            )
+        return list(filter(None, found))

@@ -1,0 +1,76 @@
+"""A column that is the target under other names, in other bins or on another scale."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from tabwitness.auditing.leaks.leak import Leak
+from tabwitness.auditing.study import Study
+from tabwitness.levels import Level
+from tabwitness.phrasing import counted
+from tabwitness.scan.hashing import GAP, hash_cells
+from tabwitness.scan.typed import as_floats
+from tabwitness.stats.arrays import Floats, Ints, labels_of, run_starts
+
+# Only columns that predict this well alone can be recodings, and the rest are not examined.
+_SKILL = 0.4
+_ROWS_PER_LEVEL = 5
+# Two real groups are parted by a gap. A threshold cuts through where values are as dense as any.
+_WIDEST_CUT = 8
+_FEWEST_FOR_A_CUT = 100
+
+
+def find_recodings(study: Study, gone: set[str]) -> Iterator[Leak]:
+    for name, skill in study.skill_alone.items():
+        if skill >= _SKILL and name not in gone and name not in study.evidence.id_columns:
+            hashes = hash_cells(study.cells[name])[study.rows]
+            rows = study.rows[hashes != GAP]
+            if len(rows) >= len(study.rows) / 2 and (
+                how := _how(study, name, rows, labels_of(hashes[hashes != GAP]))
+            ):
+                reasons = (f"It holds in all {counted(len(rows), 'row')} checked.",)
+                parts = (("rows that agree", len(rows), True), ("rows that do not", 0, False))
+                yield Leak(Level.ERROR, (name,), how, reasons, len(rows), parts)
+
+
+def _how(study: Study, name: str, rows: Ints, levels: Ints) -> str | None:
+    y, count = study.target.values[rows], int(levels.max()) + 1
+    column = study.evidence.by_name[name].screened
+    x = as_floats(study.cells[name])[rows] if column.is_numeric else None
+    populous = 2 <= count <= len(rows) / _ROWS_PER_LEVEL
+    classes = labels_of(y)
+    if populous and count == classes.max() + 1 == len(np.unique(levels * count + classes)):
+        return (
+            f"{name} is {study.name} under other labels: each value of one is one value of the "
+            "other."
+        )
+    if study.target.kind != "regression":
+        if x is not None and count > 2 * len(study.target.classes) and _is_cut(x, classes):
+            return f"{study.name} is {name} cut at fixed thresholds."
+        return None
+    if x is not None and count > 10 and _is_monotone(x, y):
+        return (
+            f"{name} is {study.name} on another scale: they put the rows in exactly the same order."
+        )
+    return f"{name} is {study.name} cut into bands." if populous and _is_cut(y, levels) else None
+
+
+def _is_monotone(x: Floats, y: Floats) -> bool:
+    return any((np.diff((sign * y)[np.lexsort((sign * y, x))]) >= 0).all() for sign in (1, -1))
+
+
+def _is_cut(values: Floats, bands: Ints) -> bool:
+    """Whether each band is one unbroken range of `values`, and the ranges touch."""
+    order = np.lexsort((bands, values))
+    values, starts = values[order], run_starts(bands[order])[1:]
+    if len(values) < _FEWEST_FOR_A_CUT or len(starts) != bands.max() or not len(starts):
+        return False
+    if (values[starts] == values[starts - 1]).any():
+        return False
+    distinct = np.unique(values)
+    gaps = np.diff(distinct)
+    for at in np.searchsorted(distinct, values[starts]) - 1:
+        usual = np.median(np.delete(gaps, at)[max(0, at - 8) : at + 8]) if len(gaps) > 1 else 0
+        if gaps[at] > _WIDEST_CUT * usual or gaps[at] > 0.25 * values.std():
+            return False
+    return True

@@ -1,0 +1,65 @@
+"""The studied rows in time order or, where there is no clock, in file order."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tabwitness.auditing.evidence import Evidence
+from tabwitness.report.blocks import Trace
+from tabwitness.scan.typed import as_floats
+from tabwitness.stats.arrays import Floats, Ints, scramble
+
+_STRETCHES = 40
+
+
+@dataclass(frozen=True)
+class Sequence:
+    evidence: Evidence
+    order: Ints  # places among the studied rows
+    times: Floats  # ascending; row numbers where there is no clock
+
+    @classmethod
+    def of(cls, evidence: Evidence) -> "Sequence":
+        study = evidence.count.study
+        times = cls._all_times(evidence)[study.rows]
+        # Rows drawn for their rare class would look like a burst of it.
+        usual = study.priority * study.boost <= study.priority.max()
+        order = np.lexsort((scramble(study.rows.astype(np.uint64)), times))
+        order = order[np.isfinite(times[order]) & (usual[order] | study.whole)]
+        return cls(evidence, order, times[order])
+
+    @staticmethod
+    def _all_times(evidence: Evidence) -> Floats:
+        return (
+            evidence.row_keys.times if evidence.follows_time else np.arange(1.0, evidence.rows + 1)
+        )
+
+    def values(self, name: str) -> Floats:
+        values = as_floats(self.evidence.studied[name])[self.order]
+        return np.where(np.abs(values) < 1e100, values, np.nan)
+
+    def when(self, at: int) -> str:
+        time = float(self.times[min(at, len(self.times) - 1)])
+        return self.evidence.moment(time) if self.evidence.follows_time else f"row {int(time):,}"
+
+    def rows_from(self, at: int, name: str) -> Ints:
+        """Every row of the table, from that time on, in which the column is filled."""
+        filled = ~self.evidence.row_keys.gaps_in(self.evidence.by_name[name].screened.index)
+        return np.flatnonzero((self._all_times(self.evidence) >= self.times[at]) & filled)
+
+    def trace(
+        self, values: Floats, caption: str, at: int | None = None, *, shares: bool = False
+    ) -> Trace:
+        """The quartiles in each stretch of rows or, for indicators, the share."""
+        levels: list[tuple[float, float, float] | None] = []
+        for part in np.array_split(values, int(np.clip(len(values) // 10, 4, _STRETCHES))):
+            known = part[~np.isnan(part)]
+            if not len(known):
+                levels.append(None)
+                continue
+            low, middle, high = (
+                [known.mean()] * 3 if shares else np.quantile(known, [0.25, 0.5, 0.75])
+            )
+            levels.append((float(low), float(middle), float(high)))
+        change = None if at is None else at / len(values)
+        return Trace(levels, self.when(0), self.when(len(values)), caption, change)

@@ -1,0 +1,177 @@
+"""The sample as a prediction problem, and the quick model's score under any set of repairs."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from tabwitness.auditing.evidence import Evidence
+from tabwitness.auditing.finding import NotApplicable, Skipped
+from tabwitness.levels import Level
+from tabwitness.modelling.alone import bins_of, predict_alone
+from tabwitness.modelling.features import Features, encode
+from tabwitness.modelling.folds import assign_folds, cross_folds, future_folds
+from tabwitness.modelling.quick import HeldOut, hold_out
+from tabwitness.modelling.target import Target, UnusableTarget
+from tabwitness.scan.hashing import GAP
+from tabwitness.screening.spellings import variant_groups
+from tabwitness.stats.arrays import Floats, Ints, Mask, labels_of
+from tabwitness.stats.resampling import time_blocks
+
+# With fewer labelled rows a held-out score is noise.
+FEWEST_ROWS = 30
+_FEWEST_TESTED = 10
+
+
+@dataclass(frozen=True)
+class Setup:
+    """One way to train and test. The default is a naive user's."""
+
+    with_codes: bool = True
+    with_copies: bool = True
+    dropped: frozenset[str] = frozenset()
+    by_entity: bool = False
+    by_time: bool = False
+
+
+def studied_entities(evidence: Evidence) -> Ints | None:
+    """A label for each studied row. A row that names no entity is one of its own."""
+    if not evidence.entity_columns:
+        return None
+    hashes = evidence.row_keys.entities[evidence.count.study.rows]
+    return labels_of(np.where(hashes == GAP, np.arange(len(hashes), dtype=np.uint64), hashes))
+
+
+def with_one_spelling(evidence: Evidence, cells: dict[str, pl.Series]) -> dict[str, pl.Series]:
+    cells = dict(cells)
+    for column, suspect, _ in evidence.accused("spelling-variants"):
+        if suspect.level is Level.WARNING:
+            usual = {
+                one: group[0] for group in variant_groups(column.screened) for one in group[1:]
+            }
+            cells[column.name] = cells[column.name].replace(usual)
+    return cells
+
+
+@dataclass(frozen=True)
+class Study:
+    evidence: Evidence
+    name: str  # the target's
+    cells: dict[str, pl.Series]
+    target: Target
+    is_copy: Mask
+    _runs: dict[Setup, HeldOut | None] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, evidence: Evidence, copies: Ints) -> "Study":
+        """`copies` are rows of the table that repeat an earlier one."""
+        name = evidence.passport.target
+        if name is None or name not in evidence.by_name:
+            raise NotApplicable("There is no target. Name one with --target.")
+        if evidence.by_name[name].type in ("array", "object"):
+            raise Skipped("The target holds lists or nested values.")
+        cells = with_one_spelling(evidence, evidence.studied)
+        try:
+            target = Target.of(cells[name])
+        except UnusableTarget as why:
+            raise Skipped(str(why)) from None
+        return cls(evidence, name, cells, target, np.isin(evidence.count.study.rows, copies))
+
+    @cached_property
+    def rows(self) -> Ints:
+        """The studied rows that have a target and are not copies."""
+        return np.flatnonzero(~np.isnan(self.target.values) & ~self.is_copy)
+
+    def require_rows(self) -> None:
+        if len(self.rows) < FEWEST_ROWS:
+            raise Skipped(
+                f"It takes {FEWEST_ROWS} rows with a target, and there are {len(self.rows)}."
+            )
+
+    @cached_property
+    def weights(self) -> Floats:
+        return self.evidence.count.study.weights
+
+    @cached_property
+    def inputs(self) -> dict[str, pl.Series]:
+        nested = {c.name for c in self.evidence.columns if c.type in ("array", "object")}
+        return {
+            name: one
+            for name, one in self.cells.items()
+            if name != self.name and name not in nested
+        }
+
+    @cached_property
+    def features(self) -> Features:
+        return encode(self.inputs, len(self.weights))
+
+    @cached_property
+    def entities(self) -> Ints | None:
+        return studied_entities(self.evidence)
+
+    @cached_property
+    def times(self) -> Floats | None:
+        times = self.evidence.row_keys.times
+        return times[self.evidence.count.study.rows] if self.evidence.follows_time else None
+
+    @cached_property
+    def has_codes(self) -> bool:
+        """To a tree a coded word is one more level, as a gap is, so only numbers count."""
+        return any(
+            not watch.texts and column.count.hits[watch].count
+            for column in self.evidence.columns
+            for watch in column.plan.missing
+        )
+
+    def clusters(self, kind: Literal["entity", "time"] | None, rows: Ints) -> Ints | None:
+        """What to resample whole, as a label for every studied row."""
+        if kind == "entity":
+            return self.entities
+        if kind is None or self.times is None:
+            return None
+        blocks = np.zeros(len(self.times), np.int64)
+        blocks[rows] = time_blocks(self.times[rows])
+        return blocks
+
+    def run(self, setup: Setup) -> HeldOut | None:
+        """None if the split leaves too little to learn from or to score."""
+        if setup not in self._runs:
+            self._runs[setup] = self._run(setup)
+        return self._runs[setup]
+
+    def _run(self, setup: Setup) -> HeldOut | None:
+        features, target = self.features, self.target
+        if setup.with_codes and self.has_codes:
+            raw = self.evidence.cells_of(self.evidence.count.study, with_codes=True)
+            coded = {
+                name: one if one.dtype == pl.String else raw[name]
+                for name, one in self.inputs.items()
+            }
+            features = encode(coded, len(self.weights))
+            target = Target.of(raw[self.name]) if target.kind == "regression" else target
+        rows = np.flatnonzero(~np.isnan(target.values) & (setup.with_copies | ~self.is_copy))
+        groups = self.entities if setup.by_entity else None
+        if setup.by_time and self.times is not None:
+            folds = future_folds(target, rows, self.times, groups)
+        else:
+            folds = cross_folds(target, rows, groups)
+        if sum(len(test) for _, test in folds) < _FEWEST_TESTED or not all(
+            len(train) >= 4 for train, _ in folds
+        ):
+            return None
+        held_out = hold_out(features.without(setup.dropped), target, folds, self.weights)
+        return held_out if np.isfinite(held_out.score) else None
+
+    @cached_property
+    def skill_alone(self) -> dict[str, float]:
+        """Each column's own skill, from 0 at the do-nothing baseline to 1."""
+        folds = assign_folds(self.target, self.rows, count=5)
+        skills: dict[str, float] = {}
+        features = self.features
+        for at, name in enumerate(features.sources):
+            bins = bins_of(features.matrix[self.rows, at], bool(features.categorical[at]))
+            skill = predict_alone(bins, self.target, self.rows, folds, self.weights).skill
+            skills[name] = max(skills.get(name, 0.0), float(np.nan_to_num(skill)))
+        return skills

@@ -1,0 +1,235 @@
+"""Finds what names the person, machine or site that several rows share, and the row ids."""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+import polars as pl
+
+from tabwitness.scan.hashing import GAP, hash_cells, hash_rows
+from tabwitness.scan.plan import Clock, Grouping
+from tabwitness.screening.view import Column, View
+from tabwitness.stats.arrays import Floats, Hashes, Ints, equal_pairs, labels_of, ranks_of
+from tabwitness.stats.groups import intraclass_correlation
+
+# A category has a few levels, or a few large ones. An entity has many, and none dominates.
+_FEWEST_NAMED, _FEWEST_UNNAMED = 8, 20
+_LARGEST_SHARE = 0.1
+_TYPICAL_SIZE = 1.4
+# How alike an entity's rows must be, as the mean intraclass correlation of the other columns.
+_LIKENESS = 0.15
+_CLEAR = 4.5  # standard errors
+_MOST_WITNESSES, _MOST_CANDIDATES, _MOST_COMBINED = 24, 30, 12
+_ID_WORD = re.compile(
+    r"(?i:(?:^|[^a-z])(?:id|no|nr|key|code)$|^id[^a-z]|subject|patient|customer|user|participant)|[a-z](?:ID|Id)$"
+)
+_MARK = r"[-_./:#\\]"
+_PARTS = (
+    rf"^(.+){_MARK}",
+    rf"^(.+){_MARK}.*{_MARK}",
+    rf"^(.+?){_MARK}",
+    rf"^.+?{_MARK}(.+?)(?:{_MARK}|$)",
+    rf"^.+?{_MARK}.+?{_MARK}(.+?)(?:{_MARK}|$)",
+    r"^(.*[0-9])[A-Za-z]+[0-9]*$",
+)
+
+
+def looks_like_an_id(name: str) -> bool:
+    return bool(_ID_WORD.search(name))
+
+
+def find_ids(view: View, clock: Clock | None) -> tuple[int, ...]:
+    """Columns that only number the rows."""
+    ids = []
+    for column in _free_columns(view, clock):
+        cells = column.sampled.drop_nulls()
+        if column.format.type not in ("integer", "string") or len(cells) < max(
+            10, 0.9 * len(column.sampled)
+        ):
+            continue
+        if cells.n_unique() < 0.95 * len(cells):
+            continue
+        if column.format.type == "string":
+            is_id = _is_coded(cells)
+        else:
+            packed = len(column.body) > 0 and column.body.high - column.body.low <= 1.5 * view.rows
+            is_id = packed or cells.is_sorted()
+        if is_id or looks_like_an_id(column.name):
+            ids.append(column.index)
+    return tuple(ids) if len(ids) < len(view.columns) else ()
+
+
+def _free_columns(view: View, clock: Clock | None) -> list[Column]:
+    taken = clock.columns if clock else ()
+    return [c for c in view.columns if c.index not in taken and c.name != view.passport.target]
+
+
+def _is_coded(text: pl.Series) -> bool:
+    return bool(text.head(200).str.contains(r"^\S*[0-9]\S*$").sum() >= 0.9 * min(200, len(text)))
+
+
+@dataclass(frozen=True)
+class _Table:
+    """The sample without its copies, which would make any column look like an entity."""
+
+    columns: list[pl.Series]  # by position in the source
+    witnesses: dict[int, Floats]
+    scale: float
+    target: int | None
+
+
+def find_entity(view: View, clock: Clock | None, ids: tuple[int, ...]) -> Grouping | None:
+    """The declared entity or group, or else the grouping whose rows are most alike."""
+    if told := view.named(view.passport.entity) or view.named(view.passport.group):
+        return Grouping((told.index,))
+    content = [column for column in view.columns if column.index not in ids]
+    kept = np.sort(np.unique(hash_rows([c.sampled for c in content]), return_index=True)[1])
+    if len(kept) < 2 * _FEWEST_NAMED:
+        return None
+    free = _free_columns(view, clock)
+    target = view.named(view.passport.target)
+    asked = [c for c in free if c.index not in ids and not c.is_temporal]
+    asked = asked[:: math.ceil(len(asked) / _MOST_WITNESSES) or 1] + ([target] if target else [])
+    witnesses = {column.index: _as_witness(column)[kept] for column in asked}
+    columns = [pl.Series()] * (view.columns[-1].index + 1)
+    whole = len(kept) == len(view.columns[0].sampled)
+    for column in view.columns:
+        columns[column.index] = column.sampled if whole else column.sampled.gather(kept)
+    table = _Table(
+        columns,
+        witnesses,
+        view.rows / len(view.columns[0].sampled),
+        target.index if target else None,
+    )
+    merits = {one: _merit(one, view, table) for one in _candidates(free)[:_MOST_CANDIDATES]}
+    if not any(merits.values()) and (together := _constant_together(free, ids, table)):
+        merits[together] = _merit(together, view, table)
+    return max(merits, key=lambda one: merits[one]) if any(merits.values()) else None
+
+
+def _as_witness(column: Column) -> Floats:
+    if column.is_numeric or not column.levels:
+        return ranks_of(np.asarray(column.sample))
+    commonest = max(sorted(column.levels), key=lambda level: column.levels[level])
+    return (column.sampled.cast(pl.String) == commonest).cast(pl.Float64).to_numpy()
+
+
+def _candidates(columns: list[Column]) -> list[Grouping]:
+    found = []
+    for column in sorted(columns, key=lambda one: not looks_like_an_id(one.name)):
+        whole_numbers = column.is_numeric and len(column.body) and column.body.whole_share == 1
+        if (len(column.body) if whole_numbers else len(column.levels)) < _FEWEST_NAMED:
+            continue
+        found.append(Grouping((column.index,)))
+        if column.format.type == "string" and _is_coded(column.sampled.drop_nulls()):
+            head = column.sampled.drop_nulls().head(50)
+            found += [
+                Grouping((column.index,), part) for part in _PARTS if head.str.contains(part).all()
+            ]
+    return found
+
+
+def _merit(grouping: Grouping, view: View, table: _Table) -> float:
+    """0 unless the grouping has an entity's shape and its rows resemble one another."""
+    hashes = grouping.hashes(table.columns)
+    named = hashes != GAP
+    if named.mean() < 0.8:
+        return 0
+    column = view.by_index[grouping.columns[0]]
+    is_number = column.is_numeric and len(grouping.columns) == 1
+    labels = labels_of(
+        table.columns[column.index].to_numpy()[named] if is_number else hashes[named]
+    )
+    sizes, pairs = np.bincount(labels), equal_pairs(labels)
+    hinted = len(grouping.columns) == 1 and (
+        looks_like_an_id(column.name) or (not is_number and _is_coded(column.sampled.drop_nulls()))
+    )
+    if len(sizes) < (_FEWEST_NAMED if hinted else _FEWEST_UNNAMED) or pairs < 10:
+        return 0
+    if sizes.max() > max(_LARGEST_SHARE, 3 / len(sizes)) * len(labels):
+        return 0
+    if 1 + 2 * pairs / len(labels) * table.scale < _TYPICAL_SIZE:
+        return 0
+    in_runs = np.count_nonzero(np.diff(labels)) < 1.2 * len(sizes)
+    if is_number and not (hinted or in_runs or _is_flat(labels, column)):
+        return 0
+    likeness = {}
+    for index, values in table.witnesses.items():
+        if index not in grouping.columns:
+            correlation = intraclass_correlation(values[named], labels)
+            if is_number and not hinted:
+                correlation *= 1 - _smoothness(values[named], labels)
+            clear = correlation * math.sqrt(pairs * np.mean(~np.isnan(values))) > _CLEAR
+            likeness[index] = correlation * clear
+    if not likeness:
+        return 0
+    alike = max(
+        float(np.mean(list(likeness.values()))),
+        likeness.get(table.target, 0) if table.target is not None else 0,
+    )
+    if alike < _LIKENESS and not (hinted and max(likeness.values()) > _LIKENESS):
+        return 0
+    covered = sizes[sizes > 1].sum() / len(labels)
+    return float(alike * math.sqrt(covered) * (1.5 if hinted or in_runs else 1))
+
+
+def _is_flat(labels: Ints, column: Column) -> bool:
+    """Ids fill their range evenly. A measurement thins out toward its ends."""
+    fifths = np.bincount(labels * 5 // (labels.max() + 1))
+    span = column.body.high - column.body.low
+    lopsided = abs(column.body.median - column.body.low - span / 2) > 0.2 * span
+    return bool(fifths.min() > 0.55 * fifths.max()) and not lopsided
+
+
+def _smoothness(values: Floats, labels: Ints) -> float:
+    """Rows of one age are alike, but so are rows a year apart. Neighbouring ids are not."""
+    known = ~np.isnan(values)
+    sizes = np.bincount(labels[known])
+    means = np.bincount(labels[known], values[known])[sizes > 0] / sizes[sizes > 0]
+    if len(means) < 3 or not means.var():
+        return 1
+    return float(np.clip(1 - np.mean(np.square(np.diff(means))) / (2 * means.var()), 0, 1))
+
+
+def _constant_together(free: list[Column], ids: tuple[int, ...], table: _Table) -> Grouping | None:
+    """With no id, a subject still shows as the same age, height and town in each of its rows."""
+    rows = len(table.columns[free[0].index]) if free else 0
+    cells: dict[int, Hashes] = {}
+    agreeing: dict[int, int] = {}
+    for column in free[: 4 * _MOST_COMBINED]:
+        if column.index not in ids and not column.is_temporal:
+            cells[column.index] = hash_cells(table.columns[column.index])
+            agreeing[column.index] = equal_pairs(cells[column.index])
+    total = rows * (rows - 1) / 2
+    fine = sorted(
+        (i for i in cells if rows / table.scale / 2 <= agreeing[i] <= total / 8),
+        key=lambda i: agreeing[i],
+    )
+    best, best_excess = None, 3.0
+    for one, other in _unrelated_pairs(fine[:_MOST_COMBINED], table):
+        pairs = equal_pairs(cells[one] * np.uint64(3) + cells[other])
+        excess = pairs / (agreeing[one] * agreeing[other] / total + 5)
+        if excess > best_excess and pairs >= rows / table.scale / 2:
+            best, best_excess = (one, other), excess
+    if best is None:
+        return None
+    chosen, joint = list(best), cells[best[0]] * np.uint64(3) + cells[best[1]]
+    for index in (index for index in cells if index not in best and agreeing[index] < 0.7 * total):
+        widened = joint * np.uint64(5) + cells[index]
+        share = agreeing[index] / total
+        if equal_pairs(widened) >= (share + 0.7 * (1 - share)) * equal_pairs(joint):
+            chosen, joint = [*chosen, index], widened
+    return Grouping(tuple(sorted(chosen))) if 3 <= len(chosen) < len(cells) else None
+
+
+def _unrelated_pairs(indices: list[int], table: _Table) -> Iterator[tuple[int, int]]:
+    """Leaves out pairs that agree only because one is computed from the other."""
+    for one, other in combinations(indices, 2):
+        if one in table.witnesses and other in table.witnesses:
+            a, b = (np.nan_to_num(table.witnesses[index] - 0.5) for index in (one, other))
+            if abs((a * b).sum()) > 0.9 * math.sqrt((a * a).sum() * (b * b).sum()):
+                continue
+        yield one, other
