@@ -10,13 +10,14 @@ from tabwitness.errors import InputError
 from tabwitness.levels import Level
 
 if TYPE_CHECKING:
+    from tabwitness.commands.agreement import agreement
     from tabwitness.commands.audit import audit
     from tabwitness.commands.declare import declare
     from tabwitness.commands.demo import demo
     from tabwitness.commands.passport import passport
     from tabwitness.commands.verify import verify
 
-__all__ = ["InputError", "Level", "audit", "declare", "demo", "passport", "verify"]
+__all__ = ["InputError", "Level", "agreement", "audit", "declare", "demo", "passport", "verify"]
 
 
 def __getattr__(name: str) -> Any:

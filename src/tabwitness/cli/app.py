@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from tabwitness.cli import audit, passport
+from tabwitness.cli import agreement, audit, passport
 from tabwitness.cli.output import notify
 from tabwitness.errors import InputError
 
@@ -17,7 +17,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # they would print the table's cells
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (audit.demo, audit.audit, passport.passport, passport.declare, passport.verify):
+for command in (
+    audit.demo,
+    audit.audit,
+    passport.passport,
+    passport.declare,
+    passport.verify,
+    agreement.agreement,
+):
     app.command()(command)
 
 

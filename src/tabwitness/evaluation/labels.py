@@ -1,0 +1,99 @@
+"""Which spellings are one label, and the labels' order."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from tabwitness.errors import InputError
+from tabwitness.phrasing import listing, quoted
+from tabwitness.scan.hashing import fold
+from tabwitness.stats.arrays import Floats
+
+# The matrix has the square of this many cells. More are free text, or a measurement.
+MOST_LABELS = 1000
+# A leading zero marks a code, such as 01, which is not the number 1.
+_NUMBER = re.compile(r"[+-]?(0|[1-9][0-9]*)(\.[0-9]+)?")
+
+
+@dataclass(frozen=True)
+class Labels:
+    names: tuple[str, ...]
+    numbers: dict[str, int]  # every spelling's place in `names`
+    merged: tuple[tuple[str, ...], ...]  # spellings that became one label, the commonest first
+    values: tuple[float, ...] | None  # if every label is a number
+
+    def places(self, scale: str, ordered: bool) -> Floats:
+        """Where the labels lie on a scale. Words in a given order are one step apart."""
+        if self.values is None and not ordered:
+            words = (name for name in self.names if _value(name) is None)
+            raise InputError(
+                f"--scale {scale} needs the labels' order, and {quoted(next(words))} is not a "
+                "number. Repeat --order for each label, from lowest to highest."
+            )
+        return np.array(self.values or range(len(self.names)), np.float64)
+
+
+def plain_number(text: str) -> str:
+    """One spelling for a number. Other text is left alone.
+
+    >>> plain_number("+1.0"), plain_number("2.50"), plain_number("10"), plain_number("01")
+    ('1', '2.5', '10', '01')
+    """
+    if not _NUMBER.fullmatch(text):
+        return text
+    text = (text.rstrip("0").rstrip(".") if "." in text else text).removeprefix("+")
+    return "0" if text == "-0" else text
+
+
+def _value(text: str) -> float | None:
+    try:
+        return float(text) if math.isfinite(float(text)) else None
+    except ValueError:
+        return None
+
+
+def _keys(spellings: Sequence[str]) -> list[str]:
+    return [plain_number(one) for one in fold(pl.Series(spellings, dtype=pl.String))]
+
+
+def settle_labels(cells: pl.Series, order: Sequence[str]) -> Labels:
+    """Labels come in the order given, or else by value or by name."""
+    counts = cells.alias("cell").value_counts().sort("count", "cell", descending=[True, False])
+    spellings = counts["cell"].to_list()
+    groups: dict[str, list[str]] = {}
+    for spelling, key in zip(spellings, _keys(spellings), strict=True):
+        groups.setdefault(key, []).append(spelling)
+    if len(groups) > MOST_LABELS:
+        raise InputError(
+            f"There are {len(groups):,} different labels, and the limit is {MOST_LABELS:,}. "
+            "Check the columns' names, or round or group the labels."
+        )
+    values = {key: value for key in groups if (value := _value(key)) is not None}
+    numeric = len(values) == len(groups)
+    keys = sorted(groups, key=lambda key: (values.get(key, math.inf), key))
+    if order:
+        keys = [key for key in _ordered(order, groups) if key in groups or not numeric]
+    given = dict(zip(_keys(order), order, strict=True))
+    names = [groups[key][0].strip() if key in groups else given[key] for key in keys]
+    return Labels(
+        tuple(map(plain_number, names)),
+        {one: at for at, key in enumerate(keys) for one in groups.get(key, [])},
+        tuple(tuple(groups[key]) for key in keys if len(groups.get(key, [])) > 1),
+        tuple(values[key] for key in keys) if numeric else None,
+    )
+
+
+def _ordered(order: Sequence[str], groups: dict[str, list[str]]) -> list[str]:
+    keys = _keys(order)
+    if len(set(keys)) < len(keys):
+        raise InputError("--order names a label twice. Give each once, from lowest to highest.")
+    if absent := [quoted(group[0]) for key, group in groups.items() if key not in keys]:
+        raise InputError(
+            f"--order leaves out {listing(absent)}. Repeat it for each label, from lowest to "
+            "highest."
+        )
+    return keys
