@@ -9,7 +9,7 @@ from tabwitness.phrasing import counted, duration, number
 from tabwitness.provenance.declaring import zone_of
 from tabwitness.scan.plan import Clock
 from tabwitness.scan.row_keys import RowKeys
-from tabwitness.stats.arrays import Floats, Ints, Mask
+from tabwitness.stats.arrays import Floats, Ints, Mask, run_lengths
 
 DAY, WEEK = 86400.0, 604800.0
 _FEWEST_STEPS = 4
@@ -18,6 +18,8 @@ _FEWEST_STEPS = 4
 _REGULAR_SHARE = 0.6
 _JITTER = 0.1
 _CROWDED = 0.3
+# With more steps against the flow than this, the file was never meant to be in time order.
+_SHUFFLED = 0.1
 _NAMED_STEPS = {3600.0: "hourly", DAY: "daily", WEEK: "weekly"}
 _NAMED_MONTHS = {1.0: "monthly", 3.0: "quarterly", 12.0: "yearly"}
 
@@ -42,6 +44,10 @@ class Timeline:
     copied_repeats: int  # repeats whose whole row is a copy
     backward_rows: Ints  # rows that go against the file's direction
     moves: int
+
+    @property
+    def in_order(self) -> bool:
+        return len(self.backward_rows) <= max(1, _SHUFFLED * self.moves)
 
     @property
     def cadence(self) -> str:
@@ -95,7 +101,9 @@ def trace_timeline(keys: RowKeys, clock: Clock, zone: str | None) -> Timeline | 
         step,
         in_months,
         has_breaks,
-        crowded=int((repeated & ~copied).sum()) > _CROWDED * len(rows),
+        # A period that was delivered twice repeats many times too, but after one jump back.
+        crowded=int((repeated & ~copied).sum()) > _CROWDED * len(rows)
+        and not (len(backward) == 1 and run_lengths(times).max() == 2),
         hole_rows=rows[holes + 1],
         hole_starts=times[holes],
         hole_ends=times[holes + 1],
