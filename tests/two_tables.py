@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from tabwitness.commands.compare import compare
+from tabwitness import compare
 
 
 def people(seed, rows=400):

@@ -12,12 +12,23 @@ from tabwitness.levels import Level
 if TYPE_CHECKING:
     from tabwitness.commands.agreement import agreement
     from tabwitness.commands.audit import audit
+    from tabwitness.commands.compare import compare
     from tabwitness.commands.declare import declare
     from tabwitness.commands.demo import demo
     from tabwitness.commands.passport import passport
     from tabwitness.commands.verify import verify
 
-__all__ = ["InputError", "Level", "agreement", "audit", "declare", "demo", "passport", "verify"]
+__all__ = [
+    "InputError",
+    "Level",
+    "agreement",
+    "audit",
+    "compare",
+    "declare",
+    "demo",
+    "passport",
+    "verify",
+]
 
 
 def __getattr__(name: str) -> Any:

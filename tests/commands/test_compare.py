@@ -6,7 +6,7 @@ import pytest
 from two_tables import named, people, raised
 
 import tabwitness
-from tabwitness.commands.compare import compare
+from tabwitness import compare
 
 
 def test_lost_new_renamed_and_retyped_columns():

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 from two_tables import halves, named, people, raised
 
-from tabwitness.commands.compare import compare
+from tabwitness import compare
 from tabwitness.comparing.inflation import inflated
 from tabwitness.scan import sample
 
@@ -64,3 +64,9 @@ def test_overlapping_time_is_a_warning_only_where_it_flatters():
     assert not raised(*halves(table), target="bought")
     assert named(raised(*halves(table), time="day")) == [("question", "contamination", "day")]
     assert named(raised(*halves(table), target="wave")) == [("warning", "contamination", "day")]
+
+
+def test_real_copies_do_not_convict_rows_that_agree_by_chance():
+    coarse = people(0, 800).select("town", "bought", pl.col("height") // 10).with_row_index("id")
+    (found,) = raised(coarse[:400], coarse[360:], target="bought")
+    assert (found.level, found.count) == ("error", 40)

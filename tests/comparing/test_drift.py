@@ -7,7 +7,7 @@ from made_up import clean_table
 from scipy import signal
 from two_tables import halves, named, people, raised
 
-from tabwitness.commands.compare import compare
+from tabwitness import compare
 
 
 def test_random_halves_are_quiet():

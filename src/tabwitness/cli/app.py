@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from tabwitness.cli import agreement, audit, passport
+from tabwitness.cli import agreement, audit, compare, passport
 from tabwitness.cli.output import notify
 from tabwitness.errors import InputError
 
@@ -23,6 +23,7 @@ for command in (
     passport.passport,
     passport.declare,
     passport.verify,
+    compare.compare,
     agreement.agreement,
 ):
     app.command()(command)

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
+import tabwitness
 from tabwitness.cli.options import AsJson, Html, option, with_reading
 from tabwitness.cli.output import notify, progress_bar, show
 from tabwitness.levels import Level
@@ -40,10 +41,8 @@ def compare(
     **reading: Any,
 ) -> None:
     """Find drift between two tables, and what they share that would flatter a score."""
-    from tabwitness.commands.compare import compare
-
     with progress_bar() as progress:
-        result = compare(
+        result = tabwitness.compare(
             reference, current, target=target, group=group, time=time, weights=weights,
             novel=novel, passport=passport, current_passport=current_passport, html=html,
             progress=progress, **reading,

@@ -27,7 +27,11 @@ def histograms(first: Floats, second: Floats) -> tuple[Chart, ...]:
             Mark("higher", int(np.sum(values > high)), 1, accused=False),
         ]
         counts = np.bincount(bins, minlength=count).tolist()
-        charts.append(Histogram(counts, number(low, 4), number(high, 4), marks, caption))
+        charts.append(
+            Histogram(
+                counts, number(low, 4), number(high, 4), [m for m in marks if m.count], caption
+            )
+        )
     return tuple(charts)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from tabwitness.comparing.pair import Pair
 from tabwitness.scan.hashing import hash_cells, place_weight
-from tabwitness.stats.arrays import Hashes, run_lengths
+from tabwitness.stats.arrays import Hashes, Mask, run_lengths
 from tabwitness.stats.surprise import poisson_surprise
 
 # Columns that go together make rows agree far more often than independence says.
@@ -30,24 +30,33 @@ def explains_with_ids(whole: Sequence[Hashes], content: Sequence[Hashes]) -> boo
     return poisson_surprise(matching_pairs(*whole), math.log(margin * same_id * rate)) < _SURPRISE
 
 
-def judge_chance(pair: Pair, hashes: Sequence[Hashes], names: list[str]) -> tuple[bool, str]:
-    """`hashes` are each table's rows over the columns `names`. Returns the verdict and why."""
-    current, pairs = pair.is_current, matching_pairs(*hashes)
-    cells = [hash_cells(pair.sample[name]) * place_weight(at) for at, name in enumerate(names)]
+def judge_chance(
+    pair: Pair, hashes: Sequence[Hashes], names: list[str], settled: Mask
+) -> tuple[bool, str]:
+    """The verdict and why. `hashes` are each table's rows over the columns `names`.
+
+    Current rows already `settled` as copies are left out, so that they convict no others.
+    """
+    hashes = hashes[0], hashes[1][~settled]
+    kept = np.concatenate(
+        [np.ones(len(pair.sampled_rows[0]), bool), ~settled[pair.sampled_rows[1]]]
+    )
+    current, pairs, rows = pair.is_current[kept], matching_pairs(*hashes), [*map(len, hashes)]
+    cells = [hash_cells(pair.sample[one])[kept] * place_weight(at) for at, one in enumerate(names)]
     whole = reduce(np.add, cells)
 
     def across(sampled: Hashes) -> int:
         return matching_pairs(sampled[~current], sampled[current])
 
-    possible, drawn = math.prod(pair.rows), int(current.sum()) * int((~current).sum())
+    possible, drawn = math.prod(rows), max(1, int(current.sum()) * int((~current).sum()))
     agreement = [max(across(one), 0.1) / drawn for one in cells]
     independent = math.log(possible) + sum(map(math.log, agreement))
-    repeats = [_repeated_share(one) for one in hashes]
+    repeats = [repeated_share(one) for one in hashes]
     if all(repeats) or poisson_surprise(pairs, independent + math.log(2)) >= _SURPRISE:
         # Had the tables been drawn apart, a row would find its like no more often in the other
         # than in its own. Drift towards common rows raises only one of the two shares.
         excess = [np.isin(hashes[1 - at], hashes[at]).mean() - repeats[at] for at in (0, 1)]
-        if excess[0] > _noise(repeats[0], excess[0], *pair.rows) and excess[1] > 0:
+        if excess[0] > _noise(repeats[0], excess[0], *rows) and excess[1] > 0:
             return False, "Rows recur between the tables far more often than within them."
     if poisson_surprise(pairs, independent + math.log(_INDEPENDENT_MARGIN)) < _SURPRISE:
         return True, "The columns have so few values that chance alone makes rows agree."
@@ -61,7 +70,8 @@ def judge_chance(pair: Pair, hashes: Sequence[Hashes], names: list[str]) -> tupl
     return False, "So many columns would not agree by chance: few rows even come close."
 
 
-def _repeated_share(hashes: Hashes) -> float:
+def repeated_share(hashes: Hashes) -> float:
+    """Of the rows that have their like in their own table."""
     sizes = run_lengths(np.sort(hashes))
     return float(sizes[sizes > 1].sum() / len(hashes))
 

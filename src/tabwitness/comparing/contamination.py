@@ -8,12 +8,12 @@ import numpy as np
 from tabwitness.auditing.evidence import moment_text
 from tabwitness.auditing.finding import Cost, Exhibit, Finding, NotApplicable
 from tabwitness.auditing.pricing import rows_phrase
-from tabwitness.comparing.coincidence import explains_with_ids, judge_chance
+from tabwitness.comparing.coincidence import explains_with_ids, judge_chance, repeated_share
 from tabwitness.comparing.dependence import is_shuffled
 from tabwitness.comparing.inflation import Inflation, Trial, inflated
 from tabwitness.comparing.pair import Pair
 from tabwitness.levels import Level
-from tabwitness.phrasing import listing
+from tabwitness.phrasing import listing, percent
 from tabwitness.report.blocks import Bar, Bars, Interval, Intervals
 from tabwitness.scan.column_count import EXAMPLE_ROWS
 from tabwitness.scan.hashing import GAP
@@ -43,22 +43,20 @@ def _copies(pair: Pair, trial: Trial | None) -> Iterator[tuple[Finding, Mask]]:
     tiers += [("content", pair.ids)] if pair.ids else []
     tiers += [("inputs", (*pair.ids, pair.target))] if pair.target else []
     chosen, nothing = None, np.zeros(pair.rows[1], bool)
-    counted_so_far, proven = 0, False
+    settled, proven = nothing, False
     for tier, ignored in tiers:
         names = [name for name in pair.shared if name not in ignored]
         hashes = [getattr(keys, tier) for keys in pair.keys]
         seen = np.isin(hashes[1], hashes[0]) & (hashes[1] != GAP)
-        if not names or seen.sum() <= counted_so_far:
+        if not names or not (seen & ~settled).any():
             continue
-        counted_so_far = int(seen.sum())
         if tier == "whole" and pair.ids:
             chance = explains_with_ids(hashes, [keys.content for keys in pair.keys])
             reason = f"They agree in {listing(pair.ids)} too."
             proven = not chance
         else:
-            chance, reason = judge_chance(pair, hashes, names)
-            # Proven copies must not lend their weight to a looser likeness among coarse rows.
-            chance = chance or (proven and _repeats_within(hashes[0]))
+            chance, reason = judge_chance(pair, hashes, names, settled)
+        settled = settled if chance else seen
         if not chance or (chosen is None and tier == "whole"):
             chosen = tier, ignored, seen, chance, reason
     if chosen is None:
@@ -92,6 +90,8 @@ def _copies(pair: Pair, trial: Trial | None) -> Iterator[tuple[Finding, Mask]]:
         f"To a model that memorises, an accuracy of {honest:.1%} would read as "
         f"{inflated(honest, same):.1%}."
     )
+    if not proven and _MATERIAL <= (within := repeated_share(known)) < share - _MATERIAL:
+        memory += f" Within the reference {percent(within)} of rows recur, so some may be chance."
     level = Level.ERROR if proven and pair.target else Level.WARNING
     finding = replace(finding, level=level, price=memory if same else "")
     yield _priced(finding, measured), seen
@@ -100,10 +100,6 @@ def _copies(pair: Pair, trial: Trial | None) -> Iterator[tuple[Finding, Mask]]:
 def _answers(pair: Pair) -> tuple[Hashes, Hashes]:
     one, other = (keys.content if pair.ids else keys.whole for keys in pair.keys)
     return other, one
-
-
-def _repeats_within(hashes: Hashes) -> bool:
-    return len(np.unique(hashes)) < (1 - _MATERIAL) * len(hashes)
 
 
 def _finding(rows: Mask, headline: str, advice: str, *reasons: str) -> Finding:

@@ -49,7 +49,8 @@ def describe_comparison(result: "Comparison") -> Document:
     level, verdict = _verdict(result)
     return Document(
         "compare",
-        f"{reference.name} against {current.name}",
+        f"{reference.name if reference.sha256 else 'reference'} against "
+        f"{current.name if current.sha256 else 'current'}",
         f"{reference.rows:,} and {counted(current.rows, 'row')}, "
         f"{counted(len(result.pair.matches), 'shared column')}",
         verdict,
@@ -138,8 +139,9 @@ def _columns(result: "Comparison") -> list[Block]:
         for s in ranked[:_MOST_SHIFTS]
     ]
     sizes = [len(rows) for rows in pair.sampled_rows]
+    units = " or ".join(sorted({shift.permuted for shift in ranked}))
     how = f"Measured on {sizes[0]:,} and {sizes[1]:,} rows. The p-values come from permuting "
-    how += f"{result.permuted}, and are adjusted over all {counted(len(ranked), 'test')}."
+    how += f"{units}, and are adjusted over all {counted(len(ranked), 'test')}."
     valued = {shift.column for shift in ranked if shift.aspect != "missing"}
     if passed := [name for name in pair.shared if name not in valued]:
         why = (f"{n} ({pair.labels.get(n, 'constant, empty or free text')})" for n in passed)

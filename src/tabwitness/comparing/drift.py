@@ -43,7 +43,7 @@ def find_drift(
         level = _level(shift)
         if level is None or (shift.aspect == "numbers" and shift.column in converted):
             continue
-        finding = _describe(pair, shift, levels, level, units)
+        finding = _describe(pair, shift, levels, level)
         if shift.aspect == "categories" and (other := lopsided.pop(shift.column, None)):
             graver = min(level, other.level, key=lambda one: one.rank)
             finding = replace(other, level=graver, evidence=(finding.message, *finding.evidence))
@@ -61,13 +61,12 @@ def _level(shift: Shift) -> Level | None:
     return Level.NOTE if slight else None
 
 
-def _describe(
-    pair: Pair, shift: Shift, levels: dict[str, Levels], level: Level, units: Units
-) -> Finding:
+def _describe(pair: Pair, shift: Shift, levels: dict[str, Levels], level: Level) -> Finding:
     name = shift.column
     reasons = [
         f"{MEASURES[shift.aspect]} {shift.distance:.2f}, on a scale from 0 to 1.",
-        f"p = {number(shift.p_value, 2)}, by permuting {units.kind}, adjusted over all columns.",
+        f"p = {number(shift.p_value, 2)}, by permuting {shift.permuted}, adjusted over all "
+        "columns.",
     ]
     moved = "has shifted slightly" if level is Level.NOTE else "has shifted"
     if shift.aspect == "numbers":
@@ -92,7 +91,7 @@ def _describe(
             price, cost = f"Gaps are {change}.", replace(cost, measure="share missing")
         charts = (shares_chart(counts, totals, "Share of rows"),)
     if level is Level.QUESTION:
-        moved += f", though {units.kind} differ too much, or are too few, to rule out chance"
+        moved += f", though the {shift.permuted} vary enough for it to be chance"
     exhibit = Exhibit(charts=charts)
     return Finding(
         "drift", level, (name,), f"{name} {moved}.", _ADVICE, round(shift.distance * pair.rows[1]),
@@ -117,7 +116,7 @@ def _price_of_numbers(before: Floats, after: Floats) -> tuple[str, Cost]:
     moved = (cost.as_is - cost.corrected) / spreads[0] if spreads[0] else 0.0
     if abs(moved) >= 0.1:
         price += f", {number(abs(moved), 2)} standard deviations {'up' if moved > 0 else 'down'}"
-    if abs(moved) < 0.1 or max(spreads) > 1.3 * min(spreads):
+    if any(spreads) and (abs(moved) < 0.1 or max(spreads) > 1.3 * min(spreads)):
         price += "; standard deviation {} and {}".format(*contrast(*spreads))
     return price + ".", cost
 

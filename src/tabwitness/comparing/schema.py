@@ -24,7 +24,7 @@ def find_schema_changes(pair: Pair) -> Iterator[Finding]:
         yield _columns(pair, [target], headline, "Without it no score is measured.", Level.NOTE)
     if lost:
         headline = f"The current table lacks {counted(len(lost), 'column')}: {listing(lost)}."
-        yield _columns(pair, lost, headline, "Whatever reads them by name will fail.")
+        yield _columns(pair, lost, headline, "Code written for the reference may fail.")
     if new:
         headline = f"The current table has {counted(len(new), 'new column')}: {listing(new)}."
         yield _columns(pair, new, headline, "Nothing in the reference can be held against them.")

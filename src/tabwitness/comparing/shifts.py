@@ -10,7 +10,8 @@ from tabwitness.comparing.dependence import Units
 from tabwitness.comparing.pair import Pair
 from tabwitness.modelling.features import MAX_LEVELS, level_codes
 from tabwitness.scan.typed import as_floats, finite
-from tabwitness.stats.arrays import Floats
+from tabwitness.stats.arrays import Floats, Mask
+from tabwitness.stats.groups import design_effect, intraclass_correlation
 from tabwitness.stats.two_sample import Binned, cohens_h, ks_distance, permutation_test
 
 # Half of the 2% of clean pairs that may draw a warning. The other checks share the rest.
@@ -20,6 +21,9 @@ LARGE_DISTANCE = 0.1
 # Cohen's small effect, for shares that are rare; but never for less than two points.
 _LARGE_H, _LEAST_POINTS = 0.2, 0.02
 _BINS = 64
+# Below this design effect, rows of one group or time block count as independent.
+_INDEPENDENT = 1.4
+_FEWEST_UNITS = 10
 Aspect = Literal["numbers", "categories", "missing"]
 
 
@@ -33,6 +37,7 @@ class Shift:
     p_value: float  # adjusted over the table
     large: bool
     p_value_by_row: float  # had the rows been independent
+    permuted: str  # rows, groups or time blocks
 
     @property
     def drifted(self) -> bool:
@@ -48,9 +53,14 @@ def measure_shifts(pair: Pair, units: Units) -> list[Shift]:
         if name not in pair.labels and (binned := _binned(cells, pair)):
             tested.append((name, "numbers" if binned.ordered else "categories", binned))
     variables = [binned for *_, binned in tested]
-    found = by_row = permutation_test(variables, pair.is_current, units.labels)
+    found = by_row = permutation_test(variables, pair.is_current)
     if units.kind != "rows":
-        by_row = permutation_test(variables, pair.is_current)
+        # A few large units cost much power, and a column that ignores them need not pay it.
+        tied = [at for at, one in enumerate(variables) if _follows(one, units, pair.is_current)]
+        by_unit = permutation_test([variables[at] for at in tied], pair.is_current, units.labels)
+        found = list(by_row)
+        for at, one in zip(tied, by_unit, strict=True):
+            found[at] = one
     shifts = []
     for (name, aspect, binned), one, naive in zip(tested, found, by_row, strict=True):
         # Many categories always differ a little, and that much does not count.
@@ -62,11 +72,27 @@ def measure_shifts(pair: Pair, units: Units) -> list[Shift]:
                 binned.bins[used & rows].mean() for rows in (~pair.is_current, pair.is_current)
             )
             large = large or cohens_h(*shares) >= _LARGE_H
-        shift = Shift(name, aspect, one.distance, one.p_value, bool(large), naive.p_value)
+        permuted = "rows" if one is naive else units.kind
+        shift = Shift(name, aspect, one.distance, one.p_value, bool(large), naive.p_value, permuted)
         if aspect == "numbers":
             shift = replace(shift, distance=ks_distance(*numbers_of(pair, name)))
         shifts.append(shift)
     return shifts
+
+
+def _follows(variable: Binned, units: Units, current: Mask) -> bool:
+    """Whether rows of one unit may be alike in this variable, within each table."""
+    used = variable.bins >= 0
+    bins, labels, side = variable.bins[used], units.labels[used], current[used].astype(np.int64)
+    sizes = np.bincount(labels)
+    if np.count_nonzero(sizes) < _FEWEST_UNITS:
+        return True
+    views = [bins, np.abs(bins - bins.mean())] if variable.ordered else [bins == 0, bins == 1]
+    for values in (view.astype(np.float64) for view in views):
+        centred = values - (np.bincount(side, values) / np.bincount(side))[side]
+        if design_effect(sizes, intraclass_correlation(centred, labels)) >= _INDEPENDENT:
+            return True
+    return False
 
 
 def numbers_of(pair: Pair, name: str) -> tuple[Floats, Floats]:

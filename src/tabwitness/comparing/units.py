@@ -11,7 +11,7 @@ from tabwitness.comparing.shifts import numbers_of
 from tabwitness.levels import Level
 from tabwitness.phrasing import number
 from tabwitness.screening.suspect import Conversion
-from tabwitness.screening.units import _CONVERSIONS
+from tabwitness.screening.units import CONVERSIONS
 from tabwitness.stats.arrays import Floats
 from tabwitness.stats.two_sample import ks_bound, ks_distance
 
@@ -57,7 +57,7 @@ def _conversion(before: Floats, after: Floats) -> Conversion | None:
     apart, noise = ks_distance(before, after), ks_bound(len(before), len(after))
     if apart < max(_FAR, 1.7 * noise):
         return None
-    left = {one: ks_distance(before, (after - one.offset) / one.scale) for one in _CONVERSIONS}
+    left = {one: ks_distance(before, (after - one.offset) / one.scale) for one in CONVERSIONS}
     best = min(left, key=lambda one: left[one])
     return best if left[best] <= min(noise + _SLACK, apart / 2.5) else None
 
