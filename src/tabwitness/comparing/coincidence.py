@@ -16,6 +16,13 @@ _INDEPENDENT_MARGIN, _NEAR_MARGIN = 10, 6
 _SURPRISE = 7
 
 
+def found_in(wanted: Hashes, among: Hashes) -> Mask:
+    """NumPy's `isin`, several times faster on a million hashes."""
+    ordered = np.sort(among)
+    found: Mask = ordered[np.minimum(np.searchsorted(ordered, wanted), len(among) - 1)] == wanted
+    return found
+
+
 def matching_pairs(first: Hashes, second: Hashes) -> int:
     """How many pairs, one from each, are equal."""
     ordered, wanted = np.sort(first), np.sort(second)
@@ -55,7 +62,7 @@ def judge_chance(
     if all(repeats) or poisson_surprise(pairs, independent + math.log(2)) >= _SURPRISE:
         # Had the tables been drawn apart, a row would find its like no more often in the other
         # than in its own. Drift towards common rows raises only one of the two shares.
-        excess = [np.isin(hashes[1 - at], hashes[at]).mean() - repeats[at] for at in (0, 1)]
+        excess = [found_in(hashes[1 - at], hashes[at]).mean() - repeats[at] for at in (0, 1)]
         if excess[0] > _noise(repeats[0], excess[0], *rows) and excess[1] > 0:
             return False, "Rows recur between the tables far more often than within them."
     if poisson_surprise(pairs, independent + math.log(_INDEPENDENT_MARGIN)) < _SURPRISE:

@@ -8,7 +8,12 @@ import numpy as np
 from tabwitness.auditing.evidence import moment_text
 from tabwitness.auditing.finding import Cost, Exhibit, Finding, NotApplicable
 from tabwitness.auditing.pricing import rows_phrase
-from tabwitness.comparing.coincidence import explains_with_ids, judge_chance, repeated_share
+from tabwitness.comparing.coincidence import (
+    explains_with_ids,
+    found_in,
+    judge_chance,
+    repeated_share,
+)
 from tabwitness.comparing.dependence import is_shuffled
 from tabwitness.comparing.inflation import Inflation, Trial, inflated
 from tabwitness.comparing.pair import Pair
@@ -47,7 +52,7 @@ def _copies(pair: Pair, trial: Trial | None) -> Iterator[tuple[Finding, Mask]]:
     for tier, ignored in tiers:
         names = [name for name in pair.shared if name not in ignored]
         hashes = [getattr(keys, tier) for keys in pair.keys]
-        seen = np.isin(hashes[1], hashes[0]) & (hashes[1] != GAP)
+        seen = found_in(hashes[1], hashes[0]) & (hashes[1] != GAP)
         if not names or not (seen & ~settled).any():
             continue
         if tier == "whole" and pair.ids:
@@ -67,7 +72,7 @@ def _copies(pair: Pair, trial: Trial | None) -> Iterator[tuple[Finding, Mask]]:
     headline = (
         f"{rows_phrase(count, pair.rows[1])} of the current table {verb} also in the reference"
     )
-    exact = int(np.isin(pair.keys[1].whole[seen], pair.keys[0].whole).sum())
+    exact = int(found_in(pair.keys[1].whole[seen], pair.keys[0].whole).sum())
     if ignored:
         headline += f", {'some ' if exact else ''}with a different {' or '.join(ignored[-3:])}"
     finding = _finding(
@@ -85,7 +90,7 @@ def _copies(pair: Pair, trial: Trial | None) -> Iterator[tuple[Finding, Mask]]:
     measured = trial.of_sharing(sampled, known, "copies") if trial else None
     honest = measured.accuracy if measured and measured.accuracy is not None else _EXAMPLE_ACCURACY
     # Only a copy with the same answer is got right from memory.
-    same = float(np.isin(*_answers(pair)).mean()) if tier == "inputs" else share
+    same = float(found_in(*_answers(pair)).mean()) if tier == "inputs" else share
     memory = (
         f"To a model that memorises, an accuracy of {honest:.1%} would read as "
         f"{inflated(honest, same):.1%}."
@@ -134,7 +139,7 @@ def _entities(pair: Pair, trial: Trial | None, copied: Mask) -> Iterator[Finding
     if pair.entity is None:
         return
     before, after = (keys.entities for keys in pair.keys)
-    seen = np.isin(after, before) & (after != GAP)
+    seen = found_in(after, before) & (after != GAP)
     beyond = float((seen & ~copied).mean())
     if not beyond or (beyond < _MATERIAL and not pair.entity.declared):
         return
@@ -153,6 +158,8 @@ def _entities(pair: Pair, trial: Trial | None, copied: Mask) -> Iterator[Finding
         level = Level.NOTE  # next month's customers are expected to be last month's
     elif pair.entity.declared or (measured and _falls(measured)):
         level = Level.WARNING
+    elif len(pair.entity.columns) > 1 and not pair.target:
+        level = Level.NOTE  # columns that repeat together are a weak sign of an entity
     price = "" if measured else "A score on those rows says little about new entities."
     yield _priced(replace(finding, level=level, columns=pair.entity.columns, price=price), measured)
 

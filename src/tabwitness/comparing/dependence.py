@@ -20,6 +20,7 @@ _FEWEST_BLOCKS = 5
 class Units:
     kind: Literal["rows", "groups", "time blocks"]
     labels: Ints  # for each sampled row; no unit spans both tables
+    order: Ints | None = None  # for time blocks, the rows of each table in time order
 
 
 def units_of(pair: Pair) -> Units:
@@ -41,7 +42,9 @@ def units_of(pair: Pair) -> Units:
             blocks[side] = time_blocks(
                 np.argsort(np.argsort(times, kind="stable")).astype(np.float64), count
             )
-        return Units("time blocks", labels_of(2 * blocks + current))
+        return Units(
+            "time blocks", labels_of(2 * blocks + current), np.lexsort((keys.times, current))
+        )
     return Units("rows", rows)
 
 

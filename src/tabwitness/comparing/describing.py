@@ -4,7 +4,6 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 from tabwitness.auditing.finding import Finding, Outcome
-from tabwitness.comparing.drift import MEASURES
 from tabwitness.comparing.joint import FEWEST_ROWS
 from tabwitness.comparing.pair import SIDES
 from tabwitness.levels import Level
@@ -131,7 +130,7 @@ def _columns(result: "Comparison") -> list[Block]:
     rows = [
         (
             shortened(s.column),
-            MEASURES[s.aspect],
+            s.aspect,
             f"{s.distance:.3f}",
             f"{s.p_value:.3f}",
             "drift" * s.drifted,
@@ -142,11 +141,13 @@ def _columns(result: "Comparison") -> list[Block]:
     units = " or ".join(sorted({shift.permuted for shift in ranked}))
     how = f"Measured on {sizes[0]:,} and {sizes[1]:,} rows. The p-values come from permuting "
     how += f"{units}, and are adjusted over all {counted(len(ranked), 'test')}."
+    how += " Size is the Kolmogorov-Smirnov distance for numbers, the total variation distance "
+    how += "for categories, and the change in the share for missing cells."
     valued = {shift.column for shift in ranked if shift.aspect != "missing"}
     if passed := [name for name in pair.shared if name not in valued]:
         why = (f"{n} ({pair.labels.get(n, 'constant, empty or free text')})" for n in passed)
         how += f" Values not compared: {listing(why, 12)}."
-    head = ("Column", "Measure", "Size", "p", "Verdict")
+    head = ("Column", "Compared", "Size", "p", "Verdict")
     return [Table(head, rows, frozenset([2, 3])), Paragraph(how, quiet=True)]
 
 

@@ -1,5 +1,6 @@
 """Columns that have moved, as findings."""
 
+import math
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
@@ -14,11 +15,12 @@ from tabwitness.levels import Level
 from tabwitness.phrasing import contrast, counted, listing, number, percent, quoted
 from tabwitness.report.blocks import Bar, Bars
 from tabwitness.stats.arrays import Floats
+from tabwitness.stats.moments import Moments
 
 # A category on one side only is a warning once it holds this share of that side's rows.
 _COMMON = 0.01
 _ADVICE = "Find out what changed. A figure or a model from the reference may not carry over."
-MEASURES = {
+_MEASURES = {
     "numbers": "Kolmogorov-Smirnov distance",
     "categories": "Total variation distance",
     "missing": "Change in share missing",
@@ -64,14 +66,16 @@ def _level(shift: Shift) -> Level | None:
 def _describe(pair: Pair, shift: Shift, levels: dict[str, Levels], level: Level) -> Finding:
     name = shift.column
     reasons = [
-        f"{MEASURES[shift.aspect]} {shift.distance:.2f}, on a scale from 0 to 1.",
+        f"{_MEASURES[shift.aspect]} {shift.distance:.2f}, on a scale from 0 to 1.",
         f"p = {number(shift.p_value, 2)}, by permuting {shift.permuted}, adjusted over all "
         "columns.",
     ]
     moved = "has shifted slightly" if level is Level.NOTE else "has shifted"
     if shift.aspect == "numbers":
         before, after = numbers_of(pair, name)
-        price, cost = _price_of_numbers(before, after)
+        price, cost = _price_of_numbers(
+            _moments(pair, name, 0, before), _moments(pair, name, 1, after)
+        )
         charts = histograms(before, after)
     else:
         totals = pair.rows
@@ -109,10 +113,18 @@ def _sampled_levels(pair: Pair, name: str) -> tuple[dict[str, tuple[int, int]], 
     return dict(ranked[:4]), (len(one), len(other))
 
 
-def _price_of_numbers(before: Floats, after: Floats) -> tuple[str, Cost]:
-    cost = Cost("mean", float(after.mean()), float(before.mean()))
+def _moments(pair: Pair, name: str, side: int, sampled: Floats) -> Moments:
+    """Over all rows, unless the scan counted a code that only the other table proved."""
+    match = pair.shared[name]
+    own = match.sides[side]
+    exact = set(own.plan.missing) == set(match.codes) and math.isfinite(own.count.moments.sd)
+    return own.count.moments if exact and own.count.moments.count else Moments.of(sampled)
+
+
+def _price_of_numbers(before: Moments, after: Moments) -> tuple[str, Cost]:
+    cost = Cost("mean", after.mean, before.mean)
     price = "Mean {} in the reference and {} now".format(*contrast(cost.corrected, cost.as_is))
-    spreads = float(before.std()), float(after.std())
+    spreads = before.sd, after.sd
     moved = (cost.as_is - cost.corrected) / spreads[0] if spreads[0] else 0.0
     if abs(moved) >= 0.1:
         price += f", {number(abs(moved), 2)} standard deviations {'up' if moved > 0 else 'down'}"

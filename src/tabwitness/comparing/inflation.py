@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from tabwitness.auditing.finding import Cost
+from tabwitness.comparing.coincidence import found_in
 from tabwitness.comparing.pair import Pair
 from tabwitness.modelling.features import Features, encode
 from tabwitness.modelling.folds import Fold, future_folds
@@ -103,7 +104,7 @@ class Trial:
     def of_sharing(self, keys: Hashes, in_reference: Hashes, noun: str) -> Inflation | None:
         """`keys` marks the sampled rows' copies or entities; `in_reference` is over all rows."""
         own = keys[self.test]
-        seen = np.isin(own, in_reference) & (own != GAP)
+        seen = found_in(own, in_reference) & (own != GAP)
         learnt = seen & np.isin(own, keys[self.train])
         if not learnt.any() or learnt.sum() < min(seen.sum(), _FEWEST_ROWS):
             return None

@@ -64,7 +64,13 @@ class JointShift:
 
     def novelty(self, cells: Cells) -> tuple[Floats, Mask]:
         ratio = self.backward.at(cells)
-        return ratio, (ratio < self.novel_below) | _beyond(self.reach, cells, len(ratio))
+        thin = _is_thin(ratio, self.forward.at(cells), self.novel_below)
+        return ratio, thin | _beyond(self.reach, cells, len(ratio))
+
+
+def _is_thin(backward: Floats, forward: Floats, below: float) -> Mask:
+    """Kernels fade wherever rows are few, in both tables alike, so the two ratios must agree."""
+    return (backward < below) & (backward < _THIN**2 * forward)
 
 
 def _beyond(reach: dict[str, tuple[float, float]], cells: Cells, rows: int) -> Mask:
@@ -110,11 +116,12 @@ def measure_joint(
     second = current[held]
     (test,) = permutation_test([Binned(bins_of(scores, False), True)], second, labels)
     forward, backward = fit(current, ~current, choices), fit(~current, current, choices)
-    weights = forward.at(pair.sample)[~current]
+    ahead = forward.at(pair.sample)
+    weights = ahead[~current]
     thickness = backward.at(pair.sample)
     below = min(_THIN, float(np.quantile(thickness[~current], _OWN_TAIL)))
     reach = _reach(pair, [s.column for s in usable if s.aspect == "numbers"])
-    novel = (thickness < below) | _beyond(reach, pair.sample, len(current))
+    novel = _is_thin(thickness, ahead, below) | _beyond(reach, pair.sample, len(current))
     return JointShift(
         tuple(names),
         _divergence(scores, second, labels),

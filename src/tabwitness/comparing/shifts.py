@@ -1,5 +1,6 @@
 """How far each column has moved, with one test over the whole table."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -10,9 +11,9 @@ from tabwitness.comparing.dependence import Units
 from tabwitness.comparing.pair import Pair
 from tabwitness.modelling.features import MAX_LEVELS, level_codes
 from tabwitness.scan.typed import as_floats, finite
-from tabwitness.stats.arrays import Floats, Mask
+from tabwitness.stats.arrays import Floats, Ints, Mask
 from tabwitness.stats.groups import design_effect, intraclass_correlation
-from tabwitness.stats.two_sample import Binned, cohens_h, ks_distance, permutation_test
+from tabwitness.stats.two_sample import Binned, Difference, cohens_h, ks_distance, permutation_test
 
 # Half of the 2% of clean pairs that may draw a warning. The other checks share the rest.
 ALARM_RATE = 0.01
@@ -24,6 +25,8 @@ _BINS = 64
 # Below this design effect, rows of one group or time block count as independent.
 _INDEPENDENT = 1.4
 _FEWEST_UNITS = 10
+# Neighbouring blocks are much alike once a column remembers this share of a block.
+_SLOW = 0.15
 Aspect = Literal["numbers", "categories", "missing"]
 
 
@@ -55,12 +58,7 @@ def measure_shifts(pair: Pair, units: Units) -> list[Shift]:
     variables = [binned for *_, binned in tested]
     found = by_row = permutation_test(variables, pair.is_current)
     if units.kind != "rows":
-        # A few large units cost much power, and a column that ignores them need not pay it.
-        tied = [at for at, one in enumerate(variables) if _follows(one, units, pair.is_current)]
-        by_unit = permutation_test([variables[at] for at in tied], pair.is_current, units.labels)
-        found = list(by_row)
-        for at, one in zip(tied, by_unit, strict=True):
-            found[at] = one
+        found = _allow_for(units, variables, by_row, pair.is_current)
     shifts = []
     for (name, aspect, binned), one, naive in zip(tested, found, by_row, strict=True):
         # Many categories always differ a little, and that much does not count.
@@ -80,16 +78,56 @@ def measure_shifts(pair: Pair, units: Units) -> list[Shift]:
     return shifts
 
 
+def _allow_for(
+    units: Units, variables: list[Binned], by_row: list[Difference], current: Mask
+) -> list[Difference]:
+    """A few large units cost much power, and a variable that ignores them need not pay it."""
+    memory = [_memory(one, units, current) for one in variables]
+    tied = [
+        at
+        for at, one in enumerate(variables)
+        if memory[at] >= _INDEPENDENT or _follows(one, units, current)
+    ]
+    found = list(by_row)
+    by_unit = permutation_test([variables[at] for at in tied], current, units.labels)
+    for at, one in zip(tied, by_unit, strict=True):
+        # Blocks that a column's memory spans are not exchangeable, so its effective rows count.
+        worth = current.sum() * (~current).sum() / len(current) / memory[at]
+        limit = min(1.0, 2 * len(tied) * math.exp(-2 * worth * one.distance**2))
+        slow = variables[at].ordered and memory[at] > _SLOW * len(current) / (
+            units.labels.max() + 1
+        )
+        found[at] = replace(one, p_value=max(one.p_value, limit)) if slow else one
+    return found
+
+
+def _memory(variable: Binned, units: Units, current: Mask) -> float:
+    """How many successive rows are worth one, if each depends only on the one before it."""
+    if units.order is None:
+        return 1.0
+    rows = units.order[variable.bins[units.order] >= 0]
+    values = _centred(
+        variable.bins[rows] if variable.ordered else variable.bins[rows] == 0, current[rows]
+    )
+    lag = float(np.clip(values[1:] @ values[:-1] / max(values @ values, 1e-9), 0, 0.999))
+    return (1 + lag) / (1 - lag)
+
+
+def _centred(values: Ints | Mask, current: Mask) -> Floats:
+    side = current.astype(np.int64)
+    centred: Floats = values - (np.bincount(side, values) / np.bincount(side))[side]
+    return centred
+
+
 def _follows(variable: Binned, units: Units, current: Mask) -> bool:
     """Whether rows of one unit may be alike in this variable, within each table."""
     used = variable.bins >= 0
-    bins, labels, side = variable.bins[used], units.labels[used], current[used].astype(np.int64)
+    bins, labels = variable.bins[used], units.labels[used]
     sizes = np.bincount(labels)
     if np.count_nonzero(sizes) < _FEWEST_UNITS:
         return True
     views = [bins, np.abs(bins - bins.mean())] if variable.ordered else [bins == 0, bins == 1]
-    for values in (view.astype(np.float64) for view in views):
-        centred = values - (np.bincount(side, values) / np.bincount(side))[side]
+    for centred in (_centred(view, current[used]) for view in views):
         if design_effect(sizes, intraclass_correlation(centred, labels)) >= _INDEPENDENT:
             return True
     return False
