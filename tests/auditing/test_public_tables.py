@@ -50,3 +50,51 @@ def test_frictionless_objects_only_to_the_padding(air):
     assert sorted(errors) == [["blank-row"]] * 114 + [["extra-label"]] * 2
     carbon = json.loads(path.read_text())["resources"][0]["schema"]["fields"][2]
     assert carbon["missingValues"] == ["", "-200", "-200,0"]
+
+
+def leaks(result, *levels):
+    return {
+        c
+        for f in result.findings
+        if f.check == "target-leak" and f.level in levels
+        for c in f.columns
+    }
+
+
+def test_titanic(public):
+    result = audited(public / "titanic3.csv", target="survived")
+    assert leaks(result, "warning", "error") == {"boat", "body"}
+    assert result.ladder[0].score > 0.98 and result.ladder[-1].score < 0.9
+
+
+def test_parkinsons(public):
+    result = audited(public / "parkinsons.csv", target="status")
+    assert (result.findings[0].columns, result.findings[0].count) == (("name",), 32)
+    assert result.ladder[0].score > 0.94 and result.ladder[-1].score < 0.85
+
+
+def test_bikes_and_bank(public):
+    assert (
+        "cnt = casual + registered"
+        in audited(public / "bike_hour.csv", target="cnt").findings[0].message
+    )
+    bank = audited(public / "bank-additional.csv", target="y")
+    assert leaks(bank, "question") == {"duration"}
+    assert bank.branches[0].score == pytest.approx(0.76, abs=0.03)
+
+
+@pytest.mark.parametrize(
+    ("file", "target"),
+    [
+        ("iris_uci.csv", "column_5"),
+        ("penguins.csv", "species"),
+        ("occupancy_datatraining.txt", "Occupancy"),
+    ],
+)
+def test_strong_honest_columns_are_not_accused(public, file, target):
+    assert not leaks(audited(public / file, target=target), "warning", "error")
+
+
+def test_the_hour_at_which_a_sensor_is_off(public):
+    messages = [f.message for f in found(public / "AirQualityUCI.csv", "missing-pattern")]
+    assert any("CO(GT) is missing in 54% of the 04:00 rows, against 16%" in one for one in messages)

@@ -164,7 +164,10 @@ def _column(
     gaps, weights = gaps[study.rows], study.weights
     if not predictors or not _FEWEST_GAPS <= gaps.sum() <= len(gaps) - _FEWEST_GAPS:
         return None
-    target, rows = Target("binary", gaps.astype(np.float64), ("filled", "empty")), np.arange(len(gaps))
+    target, rows = (
+        Target("binary", gaps.astype(np.float64), ("filled", "empty")),
+        np.arange(len(gaps)),
+    )
     # A run is one event, so whole runs are held out, and only they count as evidence.
     folds = (
         np.cumsum(np.diff(gaps, prepend=gaps[0]) & gaps) % 5 if events < gaps.sum() else rows % 5

@@ -80,6 +80,9 @@ def _factor(column: ColumnEvidence, hits: Hits) -> float | None:
     fitting = [
         c.scale
         for c in CONVERSIONS
-        if not c.offset and "metres" not in (c.usual, c.other) and low <= hits.inside.low / c.scale and hits.inside.high / c.scale <= high
+        if not c.offset
+        and "metres" not in (c.usual, c.other)
+        and low <= hits.inside.low / c.scale
+        and hits.inside.high / c.scale <= high
     ]
     return min(fitting, key=lambda scale: abs(hits.inside.mean / scale - body.median), default=None)

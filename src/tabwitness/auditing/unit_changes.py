@@ -8,7 +8,7 @@ import numpy as np
 from tabwitness.auditing.sequence import Sequence
 from tabwitness.screening.suspect import Conversion
 from tabwitness.screening.units import CONVERSIONS
-from tabwitness.stats.arrays import Floats, ranks_of
+from tabwitness.stats.arrays import Floats
 
 _FEWEST_ROWS, _FEWEST_VALUES, _MOST_COLUMNS = 15, 15, 200
 # Each part's level may wander by this share of the shift between the parts, in logs.
@@ -74,7 +74,10 @@ def _between_steady_parts(before: Floats, after: Floats) -> Conversion | None:
     if not spread or not new_spread or np.abs(new - old).max() < 0.6 * min(spread, new_spread):
         return None
     levels = [
-        [np.median(np.abs(block)) for block in np.array_split(part, int(np.clip(len(part) // 60, 2, 12)))]
+        [
+            np.median(np.abs(block))
+            for block in np.array_split(part, int(np.clip(len(part) // 60, 2, 12)))
+        ]
         for part in (before, after)
     ]
     logs = [np.log(one) for one in levels]
@@ -108,4 +111,6 @@ def _across_a_jump(before: Floats, after: Floats) -> Conversion | None:
     best = min(_CHOICES, key=miss)
     closes = miss(best) <= min(2 * usual, 0.15 * abs(before[-1]) + usual * bool(best.offset))
     smooth = usual < 0.25 * np.median(np.abs(before[-_NEAR_ROWS:]))
-    return best if closes and smooth and abs(math.log(new_usual / best.scale / usual)) < 0.3 else None
+    return (
+        best if closes and smooth and abs(math.log(new_usual / best.scale / usual)) < 0.3 else None
+    )

@@ -29,12 +29,11 @@ def value_of(text: str, column: Column) -> float | None:
     """A declared text as the column would read it, in the units of `column.body`."""
     if not column.is_numeric and not column.is_temporal:
         return None
-    try:
-        return float(text) if column.is_numeric and math.isfinite(float(text)) else None
-    except ValueError:
-        format = replace(column.format, type="number") if column.is_numeric else column.format
-        value = float(as_floats(TextCells(pl.Series([text]), ()).convert(format).values)[0])
-        return value if math.isfinite(value) else None
+    # A number is first read as a command line gives it, whatever the column's decimal mark.
+    kind = "number" if column.is_numeric else column.format.type
+    format = replace(column.format, type=kind, decimal="." if "," not in text else column.format.decimal)
+    value = float(as_floats(TextCells(pl.Series([text]), ()).convert(format).values)[0])
+    return value if math.isfinite(value) else None
 
 
 def suspect_declared(view: View) -> Iterator[Suspect]:

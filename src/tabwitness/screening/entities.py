@@ -105,8 +105,14 @@ def find_entity(view: View, clock: Clock | None, ids: tuple[int, ...]) -> Groupi
         target.index if target else None,
     )
     merits = {one: _merit(one, view, table) for one in _candidates(free)[:_MOST_CANDIDATES]}
-    if not any(merits.values()) and (together := _constant_together(free, ids, table)):
-        merits[together] = _merit(together, view, table)
+    best = max(merits, key=lambda one: merits[one], default=None)
+    # A number that ties rows together may be only one of several traits that do.
+    trait = view.by_index[best.columns[0]] if best else None
+    unnamed = not trait or not any(merits.values()) or (trait.is_numeric and not looks_like_an_id(trait.name))
+    if unnamed and (together := _constant_together(free, ids, table)):
+        named_well = best and merits[best] and equal_pairs(best.hashes(columns)) <= equal_pairs(together.hashes(columns)) and best.columns[0] in together.columns
+        if not named_well and _merit(together, view, table):
+            return together
     return max(merits, key=lambda one: merits[one]) if any(merits.values()) else None
 
 

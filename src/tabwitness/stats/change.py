@@ -11,8 +11,9 @@ PERMUTATIONS = 999
 _FINE_BLOCKS = 240
 # Blocks this many autocorrelation times long are nearly independent of their neighbours.
 _BLOCK_LENGTH = 5
+_SHORTNESS = 15
 # Fewer than the last of these have too few orders for any p-value to be small.
-_BLOCK_COUNTS = (48, 24, 16, 12)
+_BLOCK_COUNTS = (48, 24, 14, 10)
 
 
 @dataclass(frozen=True)
@@ -71,14 +72,19 @@ def _block_count(sums: Floats) -> int:
     share = np.arange(1, rows)[:, None] / rows
     steps = np.abs(np.cumsum(sums, axis=0)[:-1]) / np.sqrt(share * (1 - share))
     at, column = np.unravel_index(steps.argmax(), steps.shape)
-    values = sums[:, column]
+    # Together, the indicators that move with that one follow the series more closely than it does.
+    leaning = sums.T @ sums[:, column] / np.square(sums).sum(axis=0).clip(1e-300)
+    values = sums @ np.where(leaning > 0.2, 1.0, 0.0)
     stepped = np.concatenate([part - part.mean() for part in np.split(values, [at + 1])])
     sloped = values - np.polyval(np.polyfit(np.arange(rows), values, 2), np.arange(rows))
     rest = min(stepped, sloped, key=lambda residual: float(np.square(residual).sum()))
     if rest.var() < 1e-9 * values.var():  # a clean step or ramp, such as a year or a counter
         return 0
-    time = autocorrelation_time(rest)
-    length = _BLOCK_LENGTH * time if time > 1.5 else 2
+    # A short, slow series looks quicker than it is, the more so once a step is taken out of it.
+    memory = float((rest[1:] * rest[:-1]).sum() / np.square(rest).sum())
+    memory = min(0.999, memory + (2 + 6 * max(memory, 0)) / rows)
+    time = max(autocorrelation_time(rest), (1 + memory) / (1 - memory))
+    length = _BLOCK_LENGTH * time * (1 + _SHORTNESS * time / rows) if time > 1.6 else 2
     return next((count for count in _BLOCK_COUNTS if count * length <= rows), 0)
 
 
@@ -100,7 +106,8 @@ def _permutation_p(sums: list[Floats]) -> list[float]:
     joined /= np.maximum(np.sqrt(np.square(joined).mean(axis=0)), 1e-20)
     blocks = len(joined)
     share = np.arange(1, blocks) / blocks
-    scale = (1 / np.sqrt(share * (1 - share))).astype(np.float32)[:, None]
+    # One odd block at either end would outscore any real break.
+    scale = ((np.abs(share - 0.5) < 0.42) / np.sqrt(share * (1 - share))).astype(np.float32)[:, None]
 
     def statistics(order: Ints) -> Floats:
         largest: Floats = (np.abs(np.cumsum(joined[order], axis=0)[:-1]) * scale).max(axis=0)

@@ -95,7 +95,7 @@ class Distribution:
 
     @cached_property
     def whole_share(self) -> float:
-        return float(self.counts[self.values == np.round(self.values)].sum()) / self.total
+        return 1 - float(self.counts[self.values != np.round(self.values)].sum()) / self.total
 
     def top_rows(self, rows: int) -> Floats:
         """The largest `rows` rows, descending, with ties spread evenly over one step."""

@@ -3,6 +3,7 @@ from datetime import date, timedelta
 import numpy as np
 import pytest
 from probing import audited, found, planted, raised
+from problems import hours
 
 
 @pytest.mark.parametrize("stray", [1e15, -1e15, 250])
@@ -40,3 +41,19 @@ def test_many_rows_behind_a_gulf_and_a_mistyped_year():
     assert found({"x": [*range(20, 58, 2), 5000]}, "outlier")
     born = [date(1980, 1, 1) + timedelta(day * 30) for day in range(299)]
     assert "2985-03-02" in found({"born": [*born, date(2985, 3, 2)]}, "outlier")[0].message
+
+
+@pytest.mark.parametrize(
+    ("rows", "factor", "both", "kind"),
+    [
+        ([40], 7, False, "an instrument or entry error"),
+        ([40, 41, 42, 43], 5, True, "a rare event"),
+        ([40], 1000, False, "a slip of units"),
+    ],
+)
+def test_what_a_far_value_looks_like(rows, factor, both, kind):
+    river, rain = np.random.default_rng(0).normal(50, 3, (2, 600))
+    river[rows] *= factor
+    rain[rows] += 12 * both
+    (finding,) = found({"at": hours(600), "river": river, "rain": rain}, "outlier")
+    assert kind in finding.message and "would refute" in finding.evidence[-1]

@@ -43,7 +43,10 @@ def _finding(pattern: Pattern, evidence: Evidence) -> Finding:
         headline = f"{subject} in {cause.sentence()}"
         price = "Dropping incomplete rows changes what the table is a sample of."
         if cause.share > 0.98:
-            price = "Those rows are never filled, so no weighting can speak for them. It may not apply there."
+            price = (
+                "Those rows are never filled, so no weighting can speak for them. It may not "
+                "apply there."
+            )
         elif cause.name == "the hour" and cause.share - cause.other_share >= _HOUR_GAP:
             level = Level.WARNING
     if pattern.shift is not None:

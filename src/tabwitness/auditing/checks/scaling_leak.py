@@ -30,11 +30,9 @@ def find_scaling_leaks(evidence: Evidence) -> Iterator[Finding]:
         )
     stretched = [column for column in measures if _is_stretched(column)]
     # A share can reach both 0 and 1 by itself, but hardly with six decimals, or in many columns.
-    fine = any(
-        column.screened.body.step < 1e-4 and _has_long_decimals(column) for column in stretched
-    )
+    fine = any(map(_has_long_decimals, stretched))
     if fine or len(stretched) >= 3:
-        level = Level.WARNING if len(stretched) >= 2 else Level.QUESTION
+        level = Level.WARNING if sum(c.screened.body.count_of(1) <= 2 for c in stretched) >= 2 else Level.QUESTION
         yield _finding(
             evidence, [column.name for column in stretched], "a range of exactly 0 to 1", level
         )

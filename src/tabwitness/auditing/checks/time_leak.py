@@ -22,6 +22,8 @@ def find_time_leaks(case: Case) -> Iterator[Finding]:
     gain, shuffled, forward = case.ladder.time_gain
     if gain.value < FLATTERY or gain.low <= 0:
         return
+    if shuffled.score < shuffled.baseline + 2 * FLATTERY:  # no skill, so nothing is flattered
+        return
     name, blocks = case.ladder.metric_name, study.clusters("time", forward.rows)
     scores = {
         "random split": shuffled.estimate(blocks),

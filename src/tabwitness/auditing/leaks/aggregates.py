@@ -84,7 +84,7 @@ def _periods(times: Floats, series: Ints) -> list[tuple[str, Ints]]:
     ticks = {
         "hour": stamps.astype("datetime64[h]").astype(np.int64), "day": days, "week": (days + 3) // 7,
         "month": months, "quarter": months // 3, "year": months // 12,
-    }  # fmt: skip
+    }
     periods = []
     for word, tick in ticks.items():
         if len(np.unique(tick)) <= len(np.unique(times)) / 2:
@@ -170,7 +170,7 @@ def _group_means(study: Study, free: list[str]) -> Iterator[Leak]:
     keys = [
         c.name for c in evidence.columns[:_MOST_COLUMNS]
         if c.type in ("string", "integer") and _FEWEST_GROUPS <= c.distinct.count <= evidence.rows / 2
-    ]  # fmt: skip
+    ]
     rows = np.flatnonzero(~np.isnan(study.target.values))
     if not evidence.count.study.whole:
         return

@@ -69,8 +69,8 @@ def _is_cut(values: Floats, bands: Ints) -> bool:
         return False
     distinct = np.unique(values)
     gaps = np.diff(distinct)
+    tight = 0
     for at in np.searchsorted(distinct, values[starts]) - 1:
         usual = np.median(np.delete(gaps, at)[max(0, at - 8) : at + 8]) if len(gaps) > 1 else 0
-        if gaps[at] > _WIDEST_CUT * usual or gaps[at] > 0.25 * values.std():
-            return False
-    return True
+        tight += gaps[at] <= min(_WIDEST_CUT * usual, 0.25 * values.std())
+    return bool(2 * tight > len(starts))  # an outer cut may fall where values are sparse

@@ -1,0 +1,81 @@
+import numpy as np
+import polars as pl
+import pytest
+from probing import audited, found
+from problems import problem
+
+import tabwitness
+
+Y, NOISE = pl.col("y"), pl.Series(np.random.default_rng(9).normal(size=800))
+
+
+def leaks(table):
+    return found(table, "target-leak", target="y")
+
+
+@pytest.mark.parametrize(
+    ("formula", "text"),
+    [
+        (pl.col("x0") + pl.col("x1"), "y = x0 + x1"),
+        ((2.5 * pl.col("x0") - pl.col("x3") + 7).round(2), "y = 2.5 × x0 - x3 + 7"),
+        ((pl.col("x0") * pl.col("x1")).round(1), "y = x0 × x1"),
+        ((10 * pl.col("x2") / pl.col("x4") ** 2).round(4), "y = 10 × x2 / x4^2"),
+    ],
+)
+def test_formulas_are_stated_despite_a_few_typos(formula, text):
+    table = problem("regression").with_columns(y=formula)
+    (leak,) = leaks(table.with_columns(table["y"].scatter([5, 9], table["y"][0])))
+    assert leak.level == "error" and f"{text}." in leak.message
+    assert leak.cost.as_is > 0.8 > 0.1 > leak.cost.corrected
+
+
+@pytest.mark.parametrize(
+    ("kind", "column", "level"),
+    [
+        ("binary", Y.replace_strict({0: "kept", 1: "lost"}), "error"),
+        ("multiclass", Y.str.len_chars(), "error"),
+        ("binary", Y + pl.Series(np.random.default_rng(1).random(800)), "error"),
+        ("regression", (Y / 10).exp() + 3, "error"),
+        ("regression", (Y // 15).cast(pl.String) + " band", "error"),
+        ("binary", pl.when(Y == 1).then(NOISE), "warning"),
+        ("binary", pl.when(Y == 1, NOISE > 0.8).then(pl.format("call {}", NOISE)), "warning"),
+        ("binary", pl.when(Y == 1, NOISE > 1.2).then(NOISE).otherwise(0), "warning"),
+        ("binary", 5 * Y + NOISE, "question"),
+        ("binary", pl.when(Y == 1).then(NOISE.abs() + 3).otherwise(0), "question"),
+        ("regression", Y + NOISE, "question"),
+    ],
+)
+def test_a_column_made_from_the_target(kind, column, level):
+    result = audited(problem(kind).with_columns(late=column), target="y")
+    (leak,) = [finding for finding in result.findings if finding.check == "target-leak"]
+    assert (leak.columns, leak.level) == (("late",), level)
+    assert leak.cost.as_is > leak.cost.corrected
+    assert (result.branches or result.ladder)[-1].score == leak.cost.corrected
+    assert bool(result.branches) == (level == "question")
+
+
+def test_a_targets_mean_by_group():
+    table = problem().with_columns(town=np.arange(800) % 40)
+    (leak,) = leaks(table.with_columns(rate=(Y.mean().over("town") + 0).round(4)))
+    assert leak.columns == ("rate",) and "for each town" in leak.message
+
+
+def test_a_row_number_that_predicts():
+    (leak,) = leaks(problem().sort("y").with_row_index("n"))
+    assert (leak.columns, leak.level) == (("n",), "question")
+    assert not leaks(problem().with_row_index("n"))
+
+
+def test_gaps_and_zeros_that_say_nothing_are_not_leaks():
+    table = problem().with_columns(a=pl.when(NOISE > 1).then(NOISE), b=(NOISE < -1.5).cast(int))
+    assert not leaks(table)
+
+
+def test_the_passport_answers_either_way(tmp_path):
+    problem().with_columns(late=5 * Y + NOISE).write_csv(path := tmp_path / "table.csv")
+    tabwitness.declare(path, "late", known_at="before")
+    assert not leaks(path)
+    tabwitness.declare(path, "late", "x0", known_at="after")
+    result = audited(path, target="y")
+    assert {f.columns for f in result.findings if f.level == "error"} == {("late",), ("x0",)}
+    assert result.ladder[-1].columns == ("x0", "late")
