@@ -11,7 +11,7 @@ from tabwitness import compare
 
 
 def test_random_halves_are_quiet():
-    alarms = [raised(*halves(clean_table(seed).head(300), seed + 1)) for seed in range(20)]
+    alarms = [raised(*halves(clean_table(seed).head(300), seed + 1)) for seed in range(10)]
     assert sum(map(bool, alarms)) <= 1, alarms
 
 

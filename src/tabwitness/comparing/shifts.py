@@ -109,7 +109,7 @@ def _memory(variable: Binned, units: Units, current: Mask) -> float:
     values = _centred(
         variable.bins[rows] if variable.ordered else variable.bins[rows] == 0, current[rows]
     )
-    lag = float(np.clip(values[1:] @ values[:-1] / max(values @ values, 1e-9), 0, 0.999))
+    lag = float(np.clip(values[1:] @ values[:-1] / max(float(values @ values), 1e-9), 0, 0.999))
     return (1 + lag) / (1 - lag)
 
 
