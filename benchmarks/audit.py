@@ -47,11 +47,13 @@ def main() -> None:
     commands = {
         "floor": [sys.executable, "-c", FLOOR],
         "audit": [*TABWITNESS, "audit", "long.csv"],
+        "10,000 + ladder": [*TABWITNESS, "audit", "short.csv", "--target", "target"],
         "--help": [*TABWITNESS, "--help"],
     }
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         make(f"write_long('long.csv', {options.rows})", folder)
+        make("write_long('short.csv', 10_000)", folder)
         # In turns, so that a slow spell hits all alike. The first turn only warms the caches.
         turns = [
             {label: run(command, folder) for label, command in commands.items()}

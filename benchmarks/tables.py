@@ -18,7 +18,7 @@ def write_long(path: Path, rows: int) -> None:
         columns[f"x{at}"] = pl.Series(values.round(4), nan_to_null=True)
     columns["visits"] = random.poisson(4, rows)
     columns["age"] = random.integers(18, 90, rows)
-    columns["target"] = random.integers(0, 2, rows)
+    columns["target"] = (columns["visits"] + random.normal(0, 2, rows) > 4).astype(int)
     for name, levels in (("plan", 4), ("region", 20), ("city", 500)):
         columns[name] = pl.Series([f"{name}_{at}" for at in range(levels)]).gather(
             random.integers(0, levels, rows)

@@ -46,7 +46,12 @@ def test_every_repair_in_turn_leaves_nothing_of_a_score_that_was_never_there():
     )[random.permutation(800)].with_columns(hours(800))
     ladder = audited(pl.concat([table, table[:60]]).sort("at"), target="y").ladder
     assert [step.step for step in ladder] == [
-        "as is", "codes removed", "copies removed", "leaking columns dropped", "split by entity", "split by time",
+        "as is",
+        "codes removed",
+        "copies removed",
+        "leaking columns dropped",
+        "split by entity",
+        "split by time",
     ]
     assert ladder[0].score > 0.99 and ladder[3].score > 0.9
     assert ladder[-1].low < 0.5 < ladder[-1].high

@@ -177,6 +177,8 @@ def _column(
     for predictor in predictors:
         known = ~np.isnan(predictor[1])  # vanishing together is told apart from this
         if min(np.sum(gaps & known), np.sum(~gaps & known)) >= max(_FEWEST_GAPS, 0.5 * fewest):
+            if not _could_predict(predictor[3][known], gaps[known]):
+                continue
             score = predict_alone(
                 predictor[3][known], target, rows[known], folds[known], weights
             ).score
@@ -200,6 +202,15 @@ def _column(
         f"of rows where {name} is {_bin_name(evidence, name, values, categorical, bins == worst)}"
     )
     return Cause(name, where, "elsewhere", float(rates[worst]), other, bins, chart)
+
+
+def _could_predict(bins: Ints, gaps: Mask) -> bool:
+    """A chi-squared test, which is far cheaper than holding rows out and rules out most columns."""
+    sizes, share = np.bincount(bins), gaps.mean()
+    scatter = np.square(np.bincount(bins, gaps) - sizes * share) / (
+        np.maximum(sizes, 1) * share * (1 - share)
+    )
+    return bool(scatter.sum() > len(sizes) + 2 * math.sqrt(2 * len(sizes)))
 
 
 def _bin_name(evidence: Evidence, name: str, values: Floats, categorical: bool, rows: Mask) -> str:

@@ -1,6 +1,6 @@
 """The quick model's score as a naive user would get it, and again after each repair."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
@@ -42,6 +42,7 @@ class Ladder:
     study: Study
     leaks: list[Leak]
     entity: Entity | None
+    _estimates: dict[tuple[Setup, str | None], Estimate] = field(default_factory=dict)
 
     @property
     def metric_name(self) -> str:
@@ -139,13 +140,15 @@ class Ladder:
         run = self.study.run(setup)
         if run is None:
             return None
-        # Each rung's interval is the one that its own kind of split calls for.
+        # Rows that depend on one another do so on every rung, however the model was split.
         kind: Literal["entity", "time"] | None = None
         if self.honest.by_entity or setup.by_entity:
             kind = "entity"
         elif self.study.times is not None:
             kind = "time"
-        found = run.estimate(self.study.clusters(kind, run.rows))
+        if (setup, kind) not in self._estimates:
+            self._estimates[setup, kind] = run.estimate(self.study.clusters(kind, run.rows))
+        found = self._estimates[setup, kind]
         return Step(
             name,
             run.target.metric,

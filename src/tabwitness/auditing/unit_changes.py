@@ -42,7 +42,9 @@ def find_unit_changes(sequence: Sequence) -> list[UnitChange]:
             continue
         values = values[places]
         for at in _breaks_in(values):
-            if conversion := _conversion(values[:at], values[at:]):
+            conversion = _conversion(values[:at], values[at:])
+            # Without a clock the file may be sorted by kind, and kinds differ by small factors.
+            if conversion and (evidence.follows_time or abs(math.log(conversion.scale)) > 4):
                 medians = (float(np.median(part)) for part in (values[:at], values[at:]))
                 found.append(UnitChange(column.name, int(places[at]), conversion, *medians))
                 break

@@ -14,7 +14,7 @@ from tabwitness.provenance.files import write_text
 
 TABLE = "deliveries.csv"
 REPORT = "deliveries.audit.html"
-_HOURS = 2400
+_HOURS, _VANS = 2400, 50
 
 
 def demo(out: PathLike = "tabwitness-demo", *, html: PathLike | bool = True) -> Audit:
@@ -44,9 +44,12 @@ def _deliveries() -> pl.DataFrame:
     outside = 12 + 6 * np.sin(np.arange(_HOURS) * 2 * np.pi / 24) + random.normal(0, 2.5, _HOURS)
     minutes = random.gamma(4, 22, _HOURS)
     cargo = 2 + 0.12 * outside + minutes / 90 + random.normal(0, 0.7, _HOURS)
+    van = random.integers(0, _VANS, _HOURS)
+    risk = 1.5 * cargo - 8 + random.normal(0, 1.6, _VANS)[van]
     return pl.DataFrame(
         {
             "left_at": [datetime(2025, 3, 1) + timedelta(hours=hour) for hour in range(_HOURS)],
+            "van": [f"V{number:02}" for number in van],
             "depot": random.choice(["Harbour", "Northgate", "Old Mill"], _HOURS, p=[0.5, 0.3, 0.2]),
             "outside_c": outside.round(1),
             "cargo_c": cargo.round(1),
@@ -55,7 +58,7 @@ def _deliveries() -> pl.DataFrame:
             "load_height": random.normal(58, 4, _HOURS).round(1),
             "invoice": random.lognormal(5.5, 0.5, _HOURS).round(2),
             "carrier": "own fleet",
-            "spoiled": (random.random(_HOURS) < 1 / (1 + np.exp(8.5 - 1.4 * cargo))).astype(int),
+            "spoiled": (random.logistic(risk) > 0).astype(int),
         }
     )
 
@@ -73,6 +76,9 @@ def _with_faults(table: pl.DataFrame) -> pl.DataFrame:
         *(
             pl.when(outage).then(-999).otherwise(name).alias(name)
             for name in ("cargo_c", "humidity")
+        ),
+        refund=pl.when(pl.col("spoiled") == 1, some(0.9)).then(
+            (pl.col("invoice") * pl.Series(random.uniform(0.2, 1, _HOURS))).round(2)
         ),
         depot=pl.when(some(0.03)).then(pl.col("depot").str.to_uppercase()).otherwise("depot"),
         trip_minutes=pl.col("trip_minutes").clip(upper_bound=180).cast(pl.Int64),

@@ -3,6 +3,8 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -79,7 +81,6 @@ def fit_and_predict(
     # OpenMP threads that spin while waiting make a busy machine many times slower.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     from sklearn import ensemble  # takes over a second, and only a target needs it
-    from threadpoolctl import threadpool_limits
 
     outcomes, truth = target.outcomes(train), target.values[train]
     used = _choose_features(features, train, outcomes)
@@ -106,7 +107,7 @@ def fit_and_predict(
     )
     even = weights[train].min() == weights[train].max()
     # On samples this small, handing work to a second thread costs more than it saves.
-    with threadpool_limits(1, "openmp"):
+    with _thread_pools().limit(limits=1, user_api="openmp"):
         model.fit(
             features.matrix[np.ix_(train, used)],
             truth,
@@ -118,6 +119,14 @@ def fit_and_predict(
         predicted = np.zeros((len(test), len(target.classes)))
         predicted[:, model.classes_.astype(np.int64)] = model.predict_proba(inputs)
     return predicted
+
+
+@cache
+def _thread_pools() -> Any:
+    """Looked up once, after scikit-learn has loaded them: the search costs as much as a small fit."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 def _choose_features(features: Features, train: Ints, outcomes: Floats) -> Ints:

@@ -31,7 +31,9 @@ def value_of(text: str, column: Column) -> float | None:
         return None
     # A number is first read as a command line gives it, whatever the column's decimal mark.
     kind = "number" if column.is_numeric else column.format.type
-    format = replace(column.format, type=kind, decimal="." if "," not in text else column.format.decimal)
+    format = replace(
+        column.format, type=kind, decimal="." if "," not in text else column.format.decimal
+    )
     value = float(as_floats(TextCells(pl.Series([text]), ()).convert(format).values)[0])
     return value if math.isfinite(value) else None
 

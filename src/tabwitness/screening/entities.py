@@ -108,9 +108,18 @@ def find_entity(view: View, clock: Clock | None, ids: tuple[int, ...]) -> Groupi
     best = max(merits, key=lambda one: merits[one], default=None)
     # A number that ties rows together may be only one of several traits that do.
     trait = view.by_index[best.columns[0]] if best else None
-    unnamed = not trait or not any(merits.values()) or (trait.is_numeric and not looks_like_an_id(trait.name))
+    unnamed = (
+        not trait
+        or not any(merits.values())
+        or (trait.is_numeric and not looks_like_an_id(trait.name))
+    )
     if unnamed and (together := _constant_together(free, ids, table)):
-        named_well = best and merits[best] and equal_pairs(best.hashes(columns)) <= equal_pairs(together.hashes(columns)) and best.columns[0] in together.columns
+        named_well = (
+            best
+            and merits[best]
+            and equal_pairs(best.hashes(columns)) <= equal_pairs(together.hashes(columns))
+            and best.columns[0] in together.columns
+        )
         if not named_well and _merit(together, view, table):
             return together
     return max(merits, key=lambda one: merits[one]) if any(merits.values()) else None
@@ -179,6 +188,8 @@ def _merit(grouping: Grouping, view: View, table: _Table) -> float:
     if alike < _LIKENESS and not (hinted and max(likeness.values()) > _LIKENESS):
         return 0
     covered = sizes[sizes > 1].sum() / len(labels)
+    if len(grouping.columns) > 1 and covered < 0.8:  # only a sensor that sometimes stands still
+        return 0
     return float(alike * math.sqrt(covered) * (1.5 if hinted or in_runs else 1))
 
 

@@ -53,12 +53,13 @@ class Distinct:
         theirs = other.hashes
         if not self.exact:
             theirs = theirs[: np.searchsorted(theirs, self.hashes[-1])]
-        # The stable sort merges two sorted runs in linear time.
-        return self._cut(np.sort(np.concatenate([self.hashes, theirs]), kind="stable"), self.size)
+        return self._cut(np.sort(np.concatenate([self.hashes, theirs])), self.size)
 
     @classmethod
     def _cut(cls, ordered: Hashes, size: int) -> "Distinct":
-        return cls(ordered[run_starts(ordered)[: size + 1]], size)
+        new = np.ones(len(ordered), bool)
+        np.not_equal(ordered[1:], ordered[:-1], out=new[1:])
+        return cls(np.compress(new, ordered)[: size + 1], size)
 
     @property
     def exact(self) -> bool:

@@ -33,7 +33,7 @@ _HEAD_LINES = 12
 
 
 def open_delimited(file: TextFile, start: str, options: ReadOptions) -> Source:
-    """`start` is the first block of `file`."""
+    """`start` is the head of `file`."""
     above, head = _split_lines(start, options.skip_lines or 0)
     shortest = len(_split_lines(head, _HEAD_LINES)[0])
     head = head[: max(shortest, head.rfind("\n", 0, _HEAD_CHARS) + 1)]

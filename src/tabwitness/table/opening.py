@@ -40,7 +40,7 @@ def open_table(table: Path | Any, options: ReadOptions) -> Source:
             f"{table.name} is an old or password-protected Office file. Save it as xlsx or CSV."
         )
     file = TextFile.open(table, options.encoding, gzipped=start.startswith(_GZIP))
-    head = next(file.blocks()).text
+    head = file.head()
     if kind == "jsonl" or (kind is None and _JSON_START.match(head)):
         return open_json_lines(file)
     if kind is None and _MARKUP_START.match(head):

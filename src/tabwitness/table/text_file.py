@@ -17,6 +17,7 @@ from tabwitness.table.limits import MAX_LINE_CHARS
 
 # Smaller than the longest line allowed, so a line past the limit always spans blocks.
 BLOCK_CHARS = 12_000_000
+_HEAD_CHARS = 4_000_000
 _EVIDENCE_BYTES = 200_000
 # Terminal escapes and mangled punctuation turn up in cells, and would make a file look binary.
 _HARMLESS = bytes.maketrans(b"\x07\x19\x1a\x1b", b"    ")
@@ -39,15 +40,19 @@ class TextFile:
     def open(cls, path: Path, encoding: str | None, gzipped: bool) -> "TextFile":
         return cls(path, encoding or _detect_encoding(path, gzipped), gzipped)
 
-    def blocks(self) -> Iterator[Block]:
+    def head(self) -> str:
+        """Whole lines from the start: enough to find the table in."""
+        return next(self.blocks(_HEAD_CHARS)).text
+
+    def blocks(self, chars: int | None = None) -> Iterator[Block]:
         """The last block is never a short remainder, so it holds the whole of any footer."""
-        size = self.path.stat().st_size
+        size, chars = self.path.stat().st_size, chars or BLOCK_CHARS
         with _bytes(self.path, self.gzipped) as (data, on_disk):
             stream = io.TextIOWrapper(data, self.encoding)
             try:
                 # Spreadsheets and DOS tools leave a byte-order mark and an end-of-file mark.
-                text = self._read(stream).removeprefix("\ufeff")
-                while len(following := self._read(stream)) >= BLOCK_CHARS:
+                text = self._read(stream, chars).removeprefix("\ufeff")
+                while len(following := self._read(stream, chars)) >= chars:
                     yield Block(text, False, on_disk.tell() / size)
                     text = following
                 text = (text + following).removesuffix("\x1a")
@@ -58,8 +63,8 @@ class TextFile:
                     "Name its encoding with --encoding."
                 ) from None
 
-    def _read(self, stream: io.TextIOWrapper) -> str:
-        text = stream.read(BLOCK_CHARS)
+    def _read(self, stream: io.TextIOWrapper, chars: int) -> str:
+        text = stream.read(chars)
         room = MAX_LINE_CHARS - (len(text) - text.rfind("\n") - 1)
         rest = stream.readline(room + 1)
         if len(rest.removesuffix("\n")) > room:

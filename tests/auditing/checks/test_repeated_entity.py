@@ -48,7 +48,9 @@ def test_a_declared_group_is_a_note_and_is_held_out():
 
 def test_categories_measurements_and_unrelated_ids_are_not_entities():
     table = problem().with_columns(
-        sex=pl.col("x0") > 20, age=(4 * pl.col("x1")).round().cast(int), batch_id=np.arange(800) % 100,
+        sex=pl.col("x0") > 20,
+        age=(4 * pl.col("x1")).round().cast(int),
+        batch_id=np.arange(800) % 100,
         rank=pl.col("x2").rank("ordinal") // 16,
     )
     assert not found(table, "repeated-entity", target="y")

@@ -60,7 +60,9 @@ def _indicators(column: ColumnEvidence, sequence: Sequence) -> Floats | None:
     else:
         values = sequence.values(column.name)
         known = values[~np.isnan(values)]
-        if (np.diff(known) >= 0).all() or sequence.evidence.studied[column.name].drop_nulls().is_sorted():  # a counter, or a part of the date
+        if (np.diff(known) >= 0).all() or sequence.evidence.studied[
+            column.name
+        ].drop_nulls().is_sorted():  # a counter, or a part of the date
             return None
         cuts = (
             np.unique(np.quantile(known, [0.1, 0.3, 0.5, 0.7, 0.9], method="lower"))

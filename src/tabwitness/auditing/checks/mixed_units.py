@@ -69,7 +69,7 @@ def _changed_unit(case: Case, change: UnitChange) -> Finding:
     units = f", as from {to.usual} to {to.other}" if to.usual else ""
     return Finding(
         "mixed-units",
-        Level.WARNING if case.follows_time or not to.usual else Level.QUESTION,
+        Level.WARNING,
         (column.name,),
         f"{column.name} changes unit at {sequence.when(change.at)}: from there on it is "
         f"{how}{units}.",

@@ -32,7 +32,11 @@ def find_scaling_leaks(evidence: Evidence) -> Iterator[Finding]:
     # A share can reach both 0 and 1 by itself, but hardly with six decimals, or in many columns.
     fine = any(map(_has_long_decimals, stretched))
     if fine or len(stretched) >= 3:
-        level = Level.WARNING if sum(c.screened.body.count_of(1) <= 2 for c in stretched) >= 2 else Level.QUESTION
+        level = (
+            Level.WARNING
+            if sum(c.screened.body.count_of(1) <= 2 for c in stretched) >= 2
+            else Level.QUESTION
+        )
         yield _finding(
             evidence, [column.name for column in stretched], "a range of exactly 0 to 1", level
         )

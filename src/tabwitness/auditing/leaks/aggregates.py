@@ -82,8 +82,12 @@ def _periods(times: Floats, series: Ints) -> list[tuple[str, Ints]]:
     months = stamps.astype("datetime64[M]").astype(np.int64)
     days = stamps.astype("datetime64[D]").astype(np.int64)
     ticks = {
-        "hour": stamps.astype("datetime64[h]").astype(np.int64), "day": days, "week": (days + 3) // 7,
-        "month": months, "quarter": months // 3, "year": months // 12,
+        "hour": stamps.astype("datetime64[h]").astype(np.int64),
+        "day": days,
+        "week": (days + 3) // 7,
+        "month": months,
+        "quarter": months // 3,
+        "year": months // 12,
     }
     periods = []
     for word, tick in ticks.items():
@@ -168,8 +172,10 @@ def _group_means(study: Study, free: list[str]) -> Iterator[Leak]:
     """Target encoding that was fitted on the whole table."""
     evidence = study.evidence
     keys = [
-        c.name for c in evidence.columns[:_MOST_COLUMNS]
-        if c.type in ("string", "integer") and _FEWEST_GROUPS <= c.distinct.count <= evidence.rows / 2
+        c.name
+        for c in evidence.columns[:_MOST_COLUMNS]
+        if c.type in ("string", "integer")
+        and _FEWEST_GROUPS <= c.distinct.count <= evidence.rows / 2
     ]
     rows = np.flatnonzero(~np.isnan(study.target.values))
     if not evidence.count.study.whole:

@@ -40,7 +40,11 @@ def find_dominant(study: Study, setup: Setup, gone: set[str]) -> Iterator[Leak]:
             if skills[strong[0]] >= _PERFECT and 1 - skills[strong[0]] < runner_up / _ERRORS
             else []
         )
-    if not strong or len(strong) == len(ranked):
+    if (
+        not strong
+        or len(strong) == len(ranked)
+        or (len(strong) > 1 and 2 * len(strong) >= len(ranked))
+    ):
         return
     full, without = study.run(setup), study.run(replace(setup, dropped=setup.dropped | set(strong)))
     if full is None or without is None:
