@@ -123,7 +123,7 @@ def fit_and_predict(
 
 @cache
 def _thread_pools() -> Any:
-    """Looked up once, after scikit-learn has loaded them: the search costs as much as a small fit."""
+    """Looked up once, after scikit-learn has loaded them: it costs as much as a small fit."""
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()

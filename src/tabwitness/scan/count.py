@@ -1,6 +1,6 @@
 """The second pass: follow the plan over every row."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -134,7 +134,14 @@ def _draw_study(batch: TypedBatch, keys: RowKeys, plan: Plan) -> Sample:
     boost = np.ones(batch.rows)
     for index, watch, factor in plan.boosts:
         boost[watch.among_cells(batch.columns[index])] = factor
-    return Sample.of(batch.numbers, lottery(tickets), batch.columns, boost=boost)
+    # Rows with no chance of making the final sample are left behind at once.
+    priority = lottery(tickets)
+    likely = np.flatnonzero(priority / boost <= 2 * sample.SAMPLE_ROWS / plan.rows)
+    if len(likely) == batch.rows:
+        return Sample.of(batch.numbers, priority, batch.columns, boost=boost)
+    columns = [column.gather(likely) for column in batch.columns]
+    drawn = Sample.of(likely + batch.offset, priority[likely], columns, boost=boost[likely])
+    return replace(drawn, whole=False)
 
 
 def stretch_of(rows: Ints, times: Floats, plan: Plan) -> Ints:

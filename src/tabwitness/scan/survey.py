@@ -9,7 +9,7 @@ import polars as pl
 from tabwitness.scan.sample import Sample, lottery
 from tabwitness.scan.typed import TypedBatch, as_floats, finite
 from tabwitness.stats.sketches import Tails
-from tabwitness.table.cells import cells_of, counts_frame
+from tabwitness.table.cells import Converted, cells_of, counts_frame
 from tabwitness.table.formats import NUMERIC, TEMPORAL, ColumnFormat, Known, Tally, decide_formats
 from tabwitness.table.source import RawBatch, SetAside
 
@@ -71,14 +71,15 @@ class Survey:
 
 def summarize(raw: RawBatch, reading: Reading) -> tuple[Survey, TypedBatch]:
     """The batch's survey, and the typed batch, which the second pass may reuse."""
-    typed, tallies, formats = _type(raw, reading, with_tallies=True)
+    typed, converted, tallies, formats = _type(raw, reading, with_tallies=True)
     columns = []
     for at, (values, tally, format) in enumerate(zip(typed.columns, tallies, formats, strict=True)):
         tails = levels = None
         if format.type in NUMERIC + TEMPORAL:
             tails = Tails.of(finite(as_floats(values)))
         elif format.type in ("string", "boolean"):
-            counts = counts_frame(values.cast(pl.String))
+            counts = converted[at].counts
+            counts = counts_frame(values.cast(pl.String)) if counts is None else counts
             levels = Counter(dict(counts.iter_rows())) if counts.height <= MAX_LEVELS else None
         strays = typed.strays[at].count() if at in typed.strays else 0
         columns.append(ColumnSurvey(tally, values.count() + strays, tails, levels))
@@ -97,7 +98,7 @@ def type_batch(raw: RawBatch, reading: Reading) -> TypedBatch:
 
 def _type(
     raw: RawBatch, reading: Reading, with_tallies: bool
-) -> tuple[TypedBatch, list[Tally], Sequence[ColumnFormat]]:
+) -> tuple[TypedBatch, list[Converted], list[Tally], Sequence[ColumnFormat]]:
     cells = [
         cells_of(column, known.codes)
         for column, known in zip(raw.frame.iter_columns(), reading.known, strict=True)
@@ -108,6 +109,7 @@ def _type(
     strays = {at: one.strays for at, one in enumerate(converted) if one.strays is not None}
     return (
         TypedBatch(raw.offset, [one.values for one in converted], strays, raw.done),
+        converted,
         tallies,
         formats,
     )

@@ -185,7 +185,11 @@ def _merit(grouping: Grouping, view: View, table: _Table) -> float:
         float(np.mean(list(likeness.values()))),
         likeness.get(table.target, 0) if table.target is not None else 0,
     )
-    if alike < _LIKENESS and not (hinted and max(likeness.values()) > _LIKENESS):
+    # A slight likeness still matters where a named entity has many rows.
+    inflation = alike * 2 * pairs / len(labels) * table.scale
+    if alike < _LIKENESS and not (
+        hinted and (max(likeness.values()) > _LIKENESS or inflation >= 1)
+    ):
         return 0
     covered = sizes[sizes > 1].sum() / len(labels)
     if len(grouping.columns) > 1 and covered < 0.8:  # only a sensor that sometimes stands still

@@ -8,7 +8,7 @@ import numpy as np
 from tabwitness.stats.arrays import Floats, Ints
 
 SEED = 0
-DRAWS = 400
+DRAWS = 300
 # Few enough that each block outlasts ordinary autocorrelation, and enough to resample.
 TIME_BLOCKS = 20
 

@@ -13,11 +13,13 @@ from tabwitness.table.placeholders import BOOLEANS, GAP_WORDS, PLACEHOLDER_SHAPE
 
 # How every number and date begins. One cheap test spares a column of words all the others.
 _OPENING = f"^(?:[^A-Za-z]|(?i:{MONTH_SHAPE})[ -])"
+_UNTIDY = r"^\s|\s$|^$|^[０-９－＋]"
 
 
 class Converted(NamedTuple):
     values: pl.Series
     strays: pl.Series | None  # the text of cells that do not fit the type, null elsewhere
+    counts: pl.DataFrame | None = None  # of the values, if they were needed anyway
 
 
 def cells_of(column: pl.Series, codes: tuple[str, ...] = ()) -> "TextCells | NativeCells":
@@ -46,8 +48,14 @@ class TextCells:
         floats = raw.cast(pl.Float64, strict=False)
         self._plain = floats.null_count() == raw.null_count()
         self._may_be_more = False  # numbers in other spellings, or dates
-        if not self._plain:
-            if raw.str.contains(r"^\s|\s$|^$|[０-９]").any():
+        self._counts: pl.DataFrame | None = None  # of the raw cells, where all are plain words
+        first = raw.head(1).str.contains(_OPENING).any()
+        if floats.null_count() == len(raw) and not self._plain and not first:
+            counts = counts_frame(raw)
+            if not counts.to_series().str.contains(f"{_UNTIDY}|{_OPENING}").any():
+                self._counts = counts
+        if not self._plain and self._counts is None:
+            if raw.str.contains(_UNTIDY).any():
                 stripped = raw.str.strip_chars()
                 wide = stripped.str.contains("^[０-９，．－＋％：／,.]+$")  # East Asian keyboards
                 if wide.any():
@@ -72,7 +80,7 @@ class TextCells:
         if self._may_be_more and rest.count():
             dates = self._dates.tally()
             rest = rest.set(self._dates.found, None)
-        words, counts = counts_frame(rest).get_columns()
+        words, counts = (counts_frame(rest) if self._counts is None else self._counts).get_columns()
         is_placeholder = words.str.contains(PLACEHOLDER_SHAPE) | words.is_in(self._codes)
         is_boolean = words.str.contains(f"(?i)^({'|'.join(BOOLEANS)})$") & ~is_placeholder
         is_limit = words.str.contains(LIMIT_SHAPE) & ~is_placeholder
@@ -92,7 +100,9 @@ class TextCells:
         text = self._text
         if format.type == "string":
             blanked = text.null_count() > self._raw.null_count()
-            return Converted(self._raw.set(text.is_null(), None) if blanked else self._raw, None)
+            return Converted(
+                self._raw.set(text.is_null(), None) if blanked else self._raw, None, self._counts
+            )
         if format.type in NUMERIC:
             dtype = pl.Int64 if format.type == "integer" else pl.Float64
             values = self._numbers.convert(format.decimal, dtype)
