@@ -77,13 +77,13 @@ def compare(
         if weights is not None:
             path = save_table(
                 _weighted(pair, joint), weights, inputs=subjects, command="compare",
-                options=options | {"output": "weights"}, seed=SEED,
+                options=options, part="weights", seed=SEED,
             )  # fmt: skip
             result = replace(result, weights_file=path)
         if novel is not None:
             path = save_table(
                 _novel(pair, joint), novel, inputs=subjects[::-1], command="compare",
-                options=options | {"output": "novel"}, seed=SEED,
+                options=options, part="novel", seed=SEED,
             )  # fmt: skip
             result = replace(result, novel_file=path)
     if html is not None:

@@ -156,7 +156,7 @@ def known_of(
     fields, known = passport.fields_by_name(), []
     for name in source.names:
         field = fields.get(name) or Field(name=name)
-        kind = field.if_declared("type")
+        kind = field.if_declared("type") or field.parent_type
         orders = (reading.get("day_first"), field.day_first, options.day_first)
         known.append(
             Known(

@@ -1,5 +1,7 @@
 """What the bytes show, written into a passport around what people declared."""
 
+import hashlib
+import json
 import os
 import re
 from collections.abc import Iterable
@@ -52,6 +54,12 @@ def record_bytes(table: Resource, evidence: Evidence, file: Path | None, home: P
     if file and table.observed is None and table.name == "table":
         update["name"] = re.sub(r"[^a-z0-9._-]+", "-", file.stem.lower()).strip("-") or "table"
     return mark(table.model_copy(update=update))
+
+
+def content_hash(evidence: Evidence) -> str:
+    """Of the columns' names and their cells in order. Each cell enters through a 64-bit hash."""
+    columns = [(column.name, column.fingerprint) for column in evidence.columns]
+    return "sha256:" + hashlib.sha256(json.dumps([evidence.rows, columns]).encode()).hexdigest()
 
 
 def _holds_knowledge(field: Field) -> bool:

@@ -1,73 +1,103 @@
-"""A derived table, and the passport that says where it came from."""
+"""Derived tables, and the passports that say where they came from."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+import signal
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, cast
 
 import polars as pl
 from pydantic_core import to_jsonable_python
 
+from tabwitness.auditing.evidence import Evidence
+from tabwitness.commands.inheriting import inherit
 from tabwitness.commands.loading import PathLike, Reading, Subject, examine, read_options
-from tabwitness.commands.recording import record_bytes
+from tabwitness.commands.recording import content_hash, record_bytes
 from tabwitness.errors import InputError
-from tabwitness.provenance.declaring import ROLES, mark
+from tabwitness.provenance.declaring import mark
 from tabwitness.provenance.files import beside, save_passport, sha256_of
-from tabwitness.provenance.model import Field, Observed, Resource, Snapshot, Step
+from tabwitness.provenance.model import Observed, Passport, Resource, Snapshot, Step
 from tabwitness.table.opening import open_table
-from tabwitness.table.writing import SEPARATORS, extension_of, write_table
+from tabwitness.table.writing import extension_of, write_table
 
-# These stay true however the rows are picked or summed up. Keys, claims and bounds may not.
-_OF_THE_TABLE = ("sources", "licenses", "population", "time_zone", "versions")
-_OF_A_COLUMN = ("meaning", "unit", "known_at", "caps", "not_applicable")
+# Those whose versions can change a result.
+LIBRARIES = ("polars", "numpy", "scipy", "scikit-learn")
+
+
+@dataclass(frozen=True)
+class Output:
+    path: PathLike
+    frames: Iterable[pl.DataFrame] | pl.DataFrame
+    part: str | None = None  # which of a command's tables this is, if it writes several
+
+
+def save_tables(
+    outputs: Sequence[Output],
+    *,
+    inputs: Sequence[Subject],
+    command: str,
+    options: Mapping[str, Any],
+    seed: int | None = None,
+    like: Evidence | None = None,
+    fitted_on: int | None = None,
+) -> list[Path]:
+    """Write all the tables with their passports, or none. The lineage is the inputs' and this step.
+
+    `options` are the command's own keywords, reading options included and paths left out, so that
+    the step can be run again. `like` is the first input's evidence, if the tables hold its rows.
+    `fitted_on` is the place among `inputs` of the table that a model or statistic was learnt from.
+    """
+    paths = [require_destination(output.path, inputs) for output in outputs]
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise InputError("Two of the tables would be written to one file. Give each its own name.")
+    given = {name: value for name, value in options.items() if value is not None}
+    reading = cast(Reading, {name: given[name] for name in given.keys() & Reading.__annotations__})
+    known = {0: like} if like else {}
+    step = Step(
+        command=command,
+        options=to_jsonable_python(given),
+        seed=seed,
+        version=version("tabwitness"),
+        libraries={name: version(name) for name in LIBRARIES},
+        inputs=[_snapshot(one, reading, known.get(at)) for at, one in enumerate(inputs)],
+        output=Snapshot(),
+        fitted_on=fitted_on,
+    )
+    try:
+        with ExitStack() as stack:
+            drafts = []
+            for output, path in zip(outputs, paths, strict=True):
+                folder = stack.enter_context(
+                    TemporaryDirectory(prefix=".tabwitness-", dir=path.resolve().parent)
+                )
+                drafts.append(Path(folder) / path.name)
+                _draft(output, drafts[-1], path, inputs, step, like)
+            with _uninterrupted():
+                for draft, path in zip(drafts, paths, strict=True):
+                    # The passport goes first, so that no table is ever without one.
+                    _put(beside(draft), beside(path))
+                    _put(draft, path)
+    except OSError as error:
+        raise InputError(
+            f"{paths[0]} cannot be written: {error.strerror}. Name another place."
+        ) from None
+    return paths
 
 
 def save_table(
     frames: Iterable[pl.DataFrame] | pl.DataFrame,
     out: PathLike,
     *,
-    inputs: Sequence[Subject],
-    command: str,
-    options: Mapping[str, Any],
-    seed: int | None = None,
+    part: str | None = None,
+    **step: Any,
 ) -> Path:
-    """Write the table and its passport, whose lineage is the first input's and then this step.
-
-    `options` must include any reading options, with which the inputs' rows are counted.
-    """
-    path = require_destination(out, inputs)
-    earlier = Subject.of(path, None).passport
-    given = {name: value for name, value in options.items() if value is not None}
-    reading = cast(Reading, {name: given[name] for name in given.keys() & Reading.__annotations__})
-    found = [_snapshot(one, reading, path) for one in inputs]
-    recorded = to_jsonable_python(given)
-    names: list[str] = []
-
-    def watched() -> Iterable[pl.DataFrame]:
-        for frame in [frames] if isinstance(frames, pl.DataFrame) else frames:
-            names[:] = frame.columns
-            yield frame
-
-    rows = write_table(watched(), path)
-    parent = inputs[0].passport.table if inputs else Resource()
-    told = earlier.with_table(_inherit(earlier.table, parent, names, extension_of(path)))
-    if rows:
-        evidence = examine(Subject(path, beside(path), told), {})
-        table = record_bytes(told.table, evidence, path, beside(path))
-    else:
-        table = _record_empty(told.table, path, len(names))
-    step = Step(
-        command=command,
-        options=recorded,
-        seed=seed,
-        version=version("tabwitness"),
-        inputs=found,
-        output=Snapshot(path=path.name, hash=table.hash, rows=rows),
-    )
-    lineage = [*(_history(inputs[0], path) if inputs else []), step]
-    save_passport(told.with_table(table.model_copy(update={"lineage": lineage})), beside(path))
-    return path
+    """`save_tables` for one table."""
+    return save_tables([Output(out, frames, part)], **step)[0]
 
 
 def require_destination(out: PathLike, inputs: Sequence[Subject]) -> Path:
@@ -75,7 +105,7 @@ def require_destination(out: PathLike, inputs: Sequence[Subject]) -> Path:
     path = Path(out).expanduser()
     extension_of(path)
     for written in (path, beside(path)):
-        for kept in (one for subject in inputs for one in (subject.file, subject.passport_path)):
+        for kept in (one for subject in inputs for one in (subject.file, *_ancestors(subject))):
             if kept and kept.exists() and written.exists() and written.samefile(kept):
                 raise InputError(
                     f"{written} is an input, and inputs are never overwritten. Name another file."
@@ -83,68 +113,113 @@ def require_destination(out: PathLike, inputs: Sequence[Subject]) -> Path:
     return path
 
 
-def _relative(file: Path, out: Path) -> str:
-    return Path(os.path.relpath(file.absolute(), out.absolute().parent)).as_posix()
+def _ancestors(subject: Subject) -> Iterator[Path]:
+    """The passport, and every file that the table was made from."""
+    if home := subject.passport_path:
+        yield home
+        for step in subject.passport.table.lineage or []:
+            yield from (home.parent / one.path for one in step.inputs if one.path)
 
 
-def _snapshot(subject: Subject, reading: Reading, out: Path) -> Snapshot:
-    source = open_table(subject.table, read_options(subject.passport.table, reading))
-    rows = sum(batch.frame.height for batch in source.batches())
-    if subject.file is None:
-        return Snapshot(rows=rows)
-    digest = f"sha256:{sha256_of(subject.file)}"
-    return Snapshot(path=_relative(subject.file, out), hash=digest, rows=rows)
+def _put(draft: Path, path: Path) -> None:
+    target = path.resolve()
+    if target.exists():
+        draft.chmod(target.stat().st_mode)
+    draft.replace(target)
 
 
-def _history(subject: Subject, out: Path) -> list[Step]:
-    """The input's own steps, with their paths as seen from the new passport."""
-
-    def moved(one: Snapshot) -> Snapshot:
-        if one.path is None or subject.passport_path is None:
-            return one
-        return one.model_copy(
-            update={"path": _relative(subject.passport_path.parent / one.path, out)}
-        )
-
-    return [
-        step.model_copy(
-            update={"inputs": [moved(one) for one in step.inputs], "output": moved(step.output)}
-        )
-        for step in subject.passport.table.lineage or []
-    ]
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Holds Ctrl-C back until the last file is in place."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    pressed: list[int] = []
+    usual = signal.signal(signal.SIGINT, lambda number, _: pressed.append(number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, usual)
+    if pressed:
+        raise KeyboardInterrupt
 
 
-def _inherit(own: Resource, parent: Resource, names: list[str], extension: str) -> Resource:
-    """What was declared of the input, under what was declared of an earlier output of this name."""
-    update = {name: getattr(own, name) or getattr(parent, name) for name in _OF_THE_TABLE}
-    for role in ROLES:
-        if getattr(own, role) is None and getattr(parent, role) in names:
-            update[role] = getattr(parent, role)
-    # We know how we wrote it, so no later command has to guess.
-    reading: dict[str, Any] = {"header": True} if extension in (*SEPARATORS, ".xlsx") else {}
-    if extension in SEPARATORS:
-        reading |= {"encoding": "utf-8", "separator": SEPARATORS[extension]}
-    fields, theirs = own.fields_by_name(), parent.fields_by_name()
-    for name in names:
-        if name in theirs:
-            fields[name] = _inherit_field(fields.get(name) or Field(name=name), theirs[name])
-    codes = own.table_schema.missing_values or parent.table_schema.missing_values
-    schema = own.table_schema.model_copy(
-        update={"fields": list(fields.values()), "missing_values": codes}
+def _draft(
+    output: Output,
+    draft: Path,
+    path: Path,
+    inputs: Sequence[Subject],
+    step: Step,
+    like: Evidence | None,
+) -> None:
+    names: list[str] = []
+
+    def watched() -> Iterator[pl.DataFrame]:
+        for frame in [output.frames] if isinstance(output.frames, pl.DataFrame) else output.frames:
+            names[:] = frame.columns
+            yield frame
+
+    rows = write_table(watched(), draft)
+    earlier = Subject.of(path, None).passport
+    parent = inputs[0].passport.table if inputs else Resource()
+    told = earlier.with_table(inherit(earlier.table, parent, names, extension_of(path), like))
+    evidence = _examined(draft, told) if rows else None
+    table = (
+        record_bytes(told.table, evidence, draft, beside(draft))
+        if evidence
+        else _record_empty(told.table, draft, len(names))
     )
-    return own.model_copy(
-        update=update | {"reading": reading or None, "table_schema": schema, "absent_fields": None}
+    made = Snapshot(
+        path=path.name,
+        hash=table.hash,
+        rows=rows,
+        content=content_hash(evidence) if evidence else None,
     )
+    sources = [_seen_from(path, one, Path()) for one in step.inputs]
+    step = step.model_copy(update={"inputs": sources, "output": made, "part": output.part})
+    lineage = [*_history(inputs, path), step]
+    save_passport(told.with_table(table.model_copy(update={"lineage": lineage})), beside(draft))
 
 
-def _inherit_field(own: Field, parent: Field) -> Field:
-    update = {name: getattr(own, name) or getattr(parent, name) for name in _OF_A_COLUMN}
-    if parent.declared_missing and not own.declared_missing:
-        update |= {"missing_values": ["", *parent.declared_missing]}
-        update |= {"inferred_missing_values": None}
-    if parent.if_declared("type") and not own.if_declared("type"):
-        update |= {"type": parent.type, "declared": [*(own.declared or []), "type"]}
-    return own.model_copy(update=update)
+def _examined(draft: Path, told: Passport) -> Evidence | None:
+    """None for rows that are all gaps, which read back as no rows."""
+    try:
+        return examine(Subject(draft, beside(draft), told), {})
+    except InputError:
+        return None
+
+
+def _snapshot(subject: Subject, reading: Reading, evidence: Evidence | None) -> Snapshot:
+    told = subject.passport.table.declarations() if subject.stored else None
+    if evidence:
+        rows, digest = evidence.rows, evidence.sha256
+    else:
+        source = open_table(subject.table, read_options(subject.passport.table, reading))
+        rows = sum(batch.frame.height for batch in source.batches())
+        digest = sha256_of(subject.file) if subject.file else None
+    path = str(subject.file) if subject.file else None
+    return Snapshot(path=path, hash=digest and f"sha256:{digest}", rows=rows, declarations=told)
+
+
+def _seen_from(out: Path, one: Snapshot, folder: Path) -> Snapshot:
+    """`one`, whose path starts from `folder`, with its path starting from the new passport."""
+    if one.path is None:
+        return one
+    relative = os.path.relpath((folder / one.path).absolute(), out.absolute().parent)
+    return one.model_copy(update={"path": Path(relative).as_posix()})
+
+
+def _history(inputs: Sequence[Subject], out: Path) -> list[Step]:
+    steps: dict[tuple[str | None, str | None], Step] = {}
+    for subject in inputs:
+        folder = subject.passport_path.parent if subject.passport_path else Path()
+        for step in subject.passport.table.lineage or []:
+            made = _seen_from(out, step.output, folder)
+            sources = [_seen_from(out, one, folder) for one in step.inputs]
+            steps.setdefault(
+                (made.path, made.hash), step.model_copy(update={"inputs": sources, "output": made})
+            )
+    return list(steps.values())
 
 
 def _record_empty(table: Resource, path: Path, columns: int) -> Resource:

@@ -65,6 +65,7 @@ class Field(Part):
     known_at: Literal["before", "after"] | None = _ours("knownAt")
     reference: str | None = _ours("reference")
     day_first: bool | None = _ours("dayFirst")
+    parent_type: str | None = _ours("parentType")  # in the table that this one was made from
 
     @property
     def declared_missing(self) -> list[str]:
@@ -119,7 +120,9 @@ class Snapshot(Part):
 
     path: str | None = None  # relative to the passport that holds the step
     hash: str | None = None
-    rows: int
+    rows: int = 0
+    content: str | None = None  # a hash of the values, whatever the format's bytes
+    declarations: dict[str, Any] | None = None  # an input's passport as it stood
 
 
 class Step(Part):
@@ -131,6 +134,9 @@ class Step(Part):
     version: str
     inputs: list[Snapshot]
     output: Snapshot
+    part: str | None = None  # which of the command's tables it is
+    fitted_on: int | None = None  # the place among `inputs` of the table that it learnt from
+    libraries: dict[str, str] | None = None
 
 
 class Resource(Part):
@@ -163,6 +169,11 @@ class Resource(Part):
     # Columns that the table no longer has, kept for what was declared about them.
     absent_fields: list[Field] | None = _ours("absentFields")
     lineage: list[Step] | None = _ours("lineage")  # oldest first
+
+    def declarations(self) -> dict[str, Any]:
+        """All that bears on how the table is read and judged, as plain data."""
+        bytes_only = {"lineage", "hash", "bytes", "path", "data", "dialect", "observed", "claims"}
+        return self.model_dump(mode="json", exclude_none=True, exclude=bytes_only)
 
     def fields_by_name(self) -> dict[str, Field]:
         return {one.name: one for one in [*(self.absent_fields or []), *self.table_schema.fields]}

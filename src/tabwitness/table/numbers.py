@@ -177,3 +177,18 @@ def _point_marks(cells: pl.Series) -> tuple[bool, int]:
     dotted = int(cells.str.contains(".", literal=True).sum())
     either = int(cells.str.contains(_EITHER_POINT).sum()) if dotted else 0
     return either < dotted, either
+
+
+def plain_spelling(text: pl.Series, decimal: str, tally: NumberTally) -> pl.Series:
+    """Number cells with a decimal point and no grouping. Digits and unit signs are kept."""
+    dressed = tally.comma or tally.either_comma or tally.groups
+    if not dressed and not (decimal == "," and tally.either_point):
+        return text
+    text = text.str.strip_chars().str.replace_all(f"([0-9]){_GROUP}([0-9])", "${1}${2}")
+    digits = text.str.extract(r"[0-9.,]+", 0)
+    either = digits.str.contains(_EITHER_COMMA) | digits.str.contains(_EITHER_POINT)
+    by_comma = digits.str.contains(f"^{_BY_COMMA}$") & (~either | (decimal == "."))
+    by_point = digits.str.contains(f"^{_BY_POINT}$") & (~either | (decimal == ","))
+    text = text.str.replace_all(",", "", literal=True).zip_with(by_comma, text)
+    text = text.str.replace_all(".", "", literal=True).zip_with(by_point, text)
+    return text.str.replace(",", ".", literal=True)

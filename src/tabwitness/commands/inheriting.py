@@ -1,0 +1,83 @@
+"""What a derived table's passport takes over from its parent's."""
+
+from typing import Any
+
+from tabwitness.auditing.evidence import ColumnEvidence, Evidence
+from tabwitness.phrasing import plain
+from tabwitness.provenance.declaring import ROLES
+from tabwitness.provenance.model import Field, Resource, texts_of
+from tabwitness.table.formats import DECLARABLE
+from tabwitness.table.writing import SEPARATORS
+
+# These stay true however the rows are picked or summed up. Keys, claims and bounds may not.
+_OF_THE_TABLE = ("sources", "licenses", "population", "time_zone", "versions")
+_OF_A_COLUMN = ("meaning", "unit", "known_at", "caps", "not_applicable")
+# These stay true as long as a row is still a row of the parent.
+_OF_ITS_ROWS = ("row", "dismissed")
+_OF_ITS_CELLS = ("constraints", "reference")
+
+
+def inherit(
+    own: Resource, parent: Resource, names: list[str], extension: str, like: Evidence | None
+) -> Resource:
+    """The parent's declarations, under those made of an earlier output of the same name.
+
+    `like` is the parent's evidence, if the rows are its rows. Its types and codes then bind too,
+    since a part of a table may be too small to show them.
+    """
+    parent = like.passport if like else parent
+    taken = _OF_THE_TABLE + _OF_ITS_ROWS * bool(like)
+    update = {name: getattr(own, name) or getattr(parent, name) for name in taken}
+    for role in ROLES:
+        if getattr(own, role) is None and getattr(parent, role) in names:
+            update[role] = getattr(parent, role)
+    # We know how we wrote it, so no later command has to guess.
+    reading: dict[str, Any] = {}
+    if extension in (*SEPARATORS, ".xlsx"):
+        reading = {"header": True, "skipLines": 0, "skipFooter": 0}
+    if extension in SEPARATORS:
+        reading |= {"encoding": "utf-8", "separator": SEPARATORS[extension], "decimal": "."}
+    fields, theirs = own.fields_by_name(), parent.fields_by_name()
+    for name in names:
+        field, column = (
+            fields.get(name) or Field(name=name),
+            like.by_name.get(name) if like else None,
+        )
+        field = _from_field(field, theirs.get(name) or Field(name=name), bool(like))
+        fields[name] = _from_bytes(field, column) if column else field
+    schema = {
+        "fields": [fields[name] for name in dict.fromkeys([*names, *fields])],
+        "missing_values": own.table_schema.missing_values or parent.table_schema.missing_values,
+        "primary_key": own.key
+        or (parent.key if like and set(parent.key) <= set(names) else None)
+        or None,
+    }
+    update |= {"reading": reading or None, "absent_fields": None}
+    return own.model_copy(
+        update=update | {"table_schema": own.table_schema.model_copy(update=schema)}
+    )
+
+
+def _from_field(own: Field, parent: Field, same_rows: bool) -> Field:
+    taken = _OF_A_COLUMN + _OF_ITS_CELLS * same_rows
+    update = {name: getattr(own, name) or getattr(parent, name) for name in taken}
+    codes = ["", *dict.fromkeys([*own.declared_missing, *parent.declared_missing])]
+    update |= {"missing_values": codes if len(codes) > 1 else None, "inferred_missing_values": None}
+    if parent.if_declared("type") and not own.if_declared("type"):
+        update |= {"type": parent.type, "declared": [*(own.declared or []), "type"]}
+    return own.model_copy(update=update)
+
+
+def _from_bytes(field: Field, column: ColumnEvidence) -> Field:
+    """Codes that were proven in the parent, and its type."""
+    codes = [
+        one.value if isinstance(one.value, str) else str(plain(one.value))
+        for one in column.suspects
+        if one.watch in column.plan.missing and one.value is not None
+    ]
+    listed = texts_of(field.missing_values) or [""]
+    listed += [code for code in codes if code not in listed]
+    kind = column.type if column.type in DECLARABLE else None
+    return field.model_copy(
+        update={"missing_values": listed if len(listed) > 1 else None, "parent_type": kind}
+    )

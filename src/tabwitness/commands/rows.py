@@ -1,0 +1,101 @@
+"""A source's rows on their way into a derived table, with no value changed or lost."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from tabwitness.auditing.evidence import ColumnEvidence, Evidence
+from tabwitness.scan.survey import type_batch
+from tabwitness.table.formats import NUMERIC
+from tabwitness.table.numbers import plain_spelling
+from tabwitness.table.placeholders import GAP_WORDS
+from tabwitness.table.writing import SEPARATORS, extension_of
+
+_ISO = {"date": "%Y-%m-%d", "datetime": "%Y-%m-%dT%H:%M:%S%.f", "time": "%H:%M:%S%.f"}
+
+
+@dataclass(frozen=True)
+class Rows:
+    """One batch. Each mapping has every column by name, in file order."""
+
+    offset: int
+    written: dict[str, pl.Series]  # as they should be saved; codes are still in
+    typed: dict[str, pl.Series]  # for computing, with codes still in
+    cells: dict[str, pl.Series]  # for computing, with proven and declared codes as gaps
+    strays: dict[str, pl.Series]  # the text of cells that do not fit their column's type
+
+    def __len__(self) -> int:
+        return len(next(iter(self.written.values())))
+
+    def frame(self) -> pl.DataFrame:
+        return pl.DataFrame(self.written)
+
+    def with_values(self, name: str, where: pl.Series, values: pl.Series | None) -> "Rows":
+        """Put `values`, or gaps, where `where` is true. All other cells stay as they were."""
+        old = self.written[name]
+        new = old.clear(len(old)) if values is None else values.cast(old.dtype)
+        written = self.written | {name: new.zip_with(where, old)}
+        return Rows(self.offset, written, self.typed, self.cells, self.strays)
+
+
+def rows_for(
+    evidence: Evidence, out: Path, *, fractional: Collection[str] = (), emptied: bool = False
+) -> Iterator[Rows]:
+    """Every row, in batches, ready for a file like `out`.
+
+    Text keeps its digits, in the standard spelling: a decimal point and ISO dates. In a typed
+    format, a column with stray words is written as text, since its type cannot hold them, unless
+    they are all codes and the caller has them `emptied`. `fractional` names whole-number columns
+    that are to receive fractions.
+    """
+    as_text = extension_of(out) in SEPARATORS
+    for raw in evidence.source.batches():
+        batch = type_batch(raw, evidence.reading)
+        written, strays = {}, {}
+        for column in evidence.columns:
+            index = column.screened.index
+            source, values = raw.frame.to_series(index), batch.columns[index]
+            if index in batch.strays:
+                strays[column.name] = batch.strays[index]
+            if column.screened.survey.tally.native:
+                values = source.fill_nan(None) if as_text and source.dtype.is_float() else source
+            elif column.type != "string" and (as_text or _needs_text(column, emptied)):
+                values = _as_text(column, source.cast(pl.String), values, batch.strays.get(index))
+            elif source.dtype == pl.Decimal:
+                values = source
+            if column.name in fractional and values.dtype.is_numeric():
+                values = values.cast(pl.Float64)
+            written[column.name] = values
+        typed = evidence.named(batch.columns, with_codes=True)
+        yield Rows(raw.offset, written, typed, evidence.named(batch.columns), strays)
+
+
+def _needs_text(column: ColumnEvidence, emptied: bool) -> bool:
+    coded = any(word.lower() not in GAP_WORDS for word in column.screened.survey.tally.placeholders)
+    units = len(column.screened.survey.tally.numbers.symbols) > 1
+    return bool(column.count.strays.count) or units or (coded and not emptied)
+
+
+def _as_text(
+    column: ColumnEvidence, source: pl.Series, values: pl.Series, strays: pl.Series | None
+) -> pl.Series:
+    format = column.screened.format
+    if column.type in NUMERIC:
+        text = plain_spelling(source, format.decimal, column.screened.survey.tally.numbers)
+    elif column.type in _ISO and not format.zone and not _is_iso(column):
+        text = values.dt.to_string(_ISO[column.type])
+    elif format.zone and not _is_iso(column):
+        text = values.dt.to_string(_ISO["datetime"] + "Z")
+    else:
+        text = source
+    text = text.set(values.is_null(), None)
+    return text if strays is None else text.fill_null(strays)
+
+
+def _is_iso(column: ColumnEvidence) -> bool:
+    """Any other order of day and month could be misread in a part of the table."""
+    dates = column.screened.survey.tally.dates
+    layouts = dates.times if column.type == "time" else dates.dates
+    return all(layout.startswith(("%Y-%m", "%H:")) for layout in layouts)

@@ -1,0 +1,1 @@
+"""Means that allow for gaps, selection and clusters."""

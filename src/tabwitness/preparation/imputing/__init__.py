@@ -1,0 +1,1 @@
+"""Filling gaps, by whichever method wins on known cells."""

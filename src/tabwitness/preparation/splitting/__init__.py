@@ -1,0 +1,1 @@
+"""Parts of a table that do not leak into one another."""
