@@ -12,10 +12,12 @@ from tabwitness.levels import Level
 if TYPE_CHECKING:
     from tabwitness.commands.agreement import agreement
     from tabwitness.commands.audit import audit
+    from tabwitness.commands.clean import clean
     from tabwitness.commands.compare import compare
     from tabwitness.commands.declare import declare
     from tabwitness.commands.demo import demo
     from tabwitness.commands.passport import passport
+    from tabwitness.commands.replay import replay
     from tabwitness.commands.verify import verify
 
 __all__ = [
@@ -23,10 +25,12 @@ __all__ = [
     "Level",
     "agreement",
     "audit",
+    "clean",
     "compare",
     "declare",
     "demo",
     "passport",
+    "replay",
     "verify",
 ]
 

@@ -11,7 +11,7 @@ from tabwitness.stats.resampling import Estimate, wilson
 # Rows are ranked within each predicted class; these are the surest, and the next surest.
 _SUREST, _NEXT = 0.3, 0.6
 _CONTRADICTED = 0.8
-_FEWEST_ERRORS = 10
+_FEWEST_ERRORS = 15
 # Chance outcomes leave a floor too, but beneath far more overlap. Wrong labels are most errors.
 _EXPLAINED = 0.55
 _LEAST_FLOOR, _MOST_FLOOR = 0.02, 0.3
@@ -44,12 +44,16 @@ def doubt_labels(run: HeldOut) -> LabelDoubts:
         )
 
     surest, following, floor = rate(0, _SUREST), rate(_SUREST, _NEXT), rate(0, _NEXT)
+    # Coarse columns give many rows one prediction, and among those the errors are level anyway.
+    graded = len(np.unique(confidence)) >= 0.3 * len(confidence) or floor.value <= 0.1
     plateau = (
         following.value <= 1.35 * surest.value and wrong[place < _SUREST].sum() >= _FEWEST_ERRORS
     )
     # A weak model errs evenly too, but then it is nowhere near the floor that it seems to show.
     sizeable = surest.low >= _LEAST_FLOOR and floor.value <= _MOST_FLOOR and run.skill >= 0.5
-    sizeable = sizeable and floor.value >= _EXPLAINED * np.average(wrong, weights=run.weights)
+    sizeable = (
+        sizeable and graded and floor.value >= _EXPLAINED * np.average(wrong, weights=run.weights)
+    )
     margin = confidence - run.predicted[np.arange(len(given)), given]
     suspects = np.flatnonzero(
         wrong & (confidence >= min(_CONTRADICTED, 1 - 1.5 * floor.value * sizeable * plateau))

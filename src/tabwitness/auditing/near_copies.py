@@ -18,6 +18,7 @@ _RADII = (0.1, 0.03, 0.01, 0.003)
 # Copies sit in a tight clump with a void around it. Slow sensors and crowds have no void.
 _VOID = 3
 _FEWEST = 3
+_GAP = 2e6  # stands for a gap, further out than any value
 _FEWEST_MEASURES, _FEWEST_FOR_ONE_CELL, _MOST_COLUMNS = 3, 6, 60
 # Beyond this share, rows that differ in one cell are the table's design: one subject, many tests.
 _MOST_ONE_CELL = 0.3
@@ -82,6 +83,8 @@ def _but_for_noise(
     first, second, distance = close_pairs(
         points, reduce(np.add, coarse, np.zeros(len(kept), np.uint64))
     )
+    filled = (points[first] < _GAP).mean(axis=1) > 0.7  # rows of gaps are alike for want of cells
+    first, second, distance = first[filled], second[filled], distance[filled]
     rows = evidence.count.study.rows[kept]
     if evidence.follows_time:  # a sensor's next reading is close to its last one by nature
         apart = np.abs(rows[second] - rows[first]) > 60
@@ -113,7 +116,7 @@ def _standardised(values: Floats) -> Floats:
         return np.zeros(len(values))
     low, middle, high = np.quantile(values[known], [0.16, 0.5, 0.84])
     spread = (high - low) / 2 or float(values[known].std()) or 1.0
-    return np.where(known, np.clip((values - middle) / spread, -1e6, 1e6), 2e6)
+    return np.where(known, np.clip((values - middle) / spread, -1e6, 1e6), _GAP)
 
 
 def _expected(points: Floats, coarse: list[Hashes], radius: float) -> float:

@@ -9,7 +9,7 @@ from tabwitness.auditing.finding import Cost, Exhibit, Finding
 from tabwitness.auditing.sequence import Sequence
 from tabwitness.levels import Level
 from tabwitness.phrasing import contrast, number
-from tabwitness.stats.arrays import Floats
+from tabwitness.stats.arrays import Floats, Ints
 from tabwitness.stats.change import autocorrelation_time
 from tabwitness.stats.lines import Line, fit_line
 
@@ -32,13 +32,21 @@ def find_reference_drift(sequence: Sequence) -> Iterator[Finding]:
             yield from _against(sequence, column.name, reference.name)
 
 
-def _against(sequence: Sequence, name: str, reference: str) -> Iterator[Finding]:
-    reading, truth = sequence.values(name), sequence.values(reference)
+def fit_windows(reading: Floats, truth: Floats) -> tuple[list[Ints], list[Line]]:
+    """Equal stretches of the rows that have both, and the line in each. Empty if too few do."""
     both = np.flatnonzero(~np.isnan(reading + truth))
     if len(both) < 2 * _WINDOW_ROWS:
-        return
+        return [], []
     windows = np.array_split(both, min(_WINDOWS, len(both) // _WINDOW_ROWS))
-    lines = [fit_line(truth[rows], reading[rows]) for rows in windows]
+    return windows, [fit_line(truth[rows], reading[rows]) for rows in windows]
+
+
+def _against(sequence: Sequence, name: str, reference: str) -> Iterator[Finding]:
+    reading, truth = sequence.values(name), sequence.values(reference)
+    windows, lines = fit_windows(reading, truth)
+    if not windows:
+        return
+    both = np.concatenate(windows)
     residuals = np.concatenate(
         [_residuals(line, truth[w], reading[w]) for line, w in zip(lines, windows, strict=True)]
     )
@@ -62,7 +70,7 @@ def _against(sequence: Sequence, name: str, reference: str) -> Iterator[Finding]
         Level.WARNING,
         (name,),
         f"{name} drifts against its reference, {reference}.",
-        "Correct it window by window: the true value is (reading - c) / a.",
+        "Correct it window by window, as (reading - c) / a, with: tabwitness clean --accept drift",
         len(both),
         f"When {reference} is {number(value)}, it reads {one} around {dates[0]} and {other} "
         f"around {dates[1]}.",

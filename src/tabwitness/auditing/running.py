@@ -1,6 +1,6 @@
 """The list of checks, and running them so that one's crash does not hide the others."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -76,12 +76,16 @@ class Dismissed:
     reason: str
 
 
-def run_checks(evidence: Case) -> tuple[list[Finding], list[Dismissed], list[CheckOutcome]]:
+def run_checks(
+    evidence: Case, only: Collection[str] | None = None
+) -> tuple[list[Finding], list[Dismissed], list[CheckOutcome]]:
     """The findings, ranked; those that the passport dismisses; and how each check ended."""
     findings: list[Finding] = []
     dismissed: list[Dismissed] = []
     outcomes = []
     for check in CHECKS:
+        if only is not None and check.name not in only:
+            continue
         found, outcome = _run(check, evidence)
         outcomes.append(outcome)
         for finding in found:

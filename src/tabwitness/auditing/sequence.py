@@ -21,7 +21,7 @@ class Sequence:
     @classmethod
     def of(cls, evidence: Evidence) -> "Sequence":
         study = evidence.count.study
-        times = cls._all_times(evidence)[study.rows]
+        times = cls.all_times(evidence)[study.rows]
         # Rows drawn for their rare class would look like a burst of it.
         usual = study.priority * study.boost <= study.priority.max()
         order = np.lexsort((scramble(study.rows.astype(np.uint64)), times))
@@ -29,7 +29,7 @@ class Sequence:
         return cls(evidence, order, times[order])
 
     @staticmethod
-    def _all_times(evidence: Evidence) -> Floats:
+    def all_times(evidence: Evidence) -> Floats:
         return (
             evidence.row_keys.times if evidence.follows_time else np.arange(1.0, evidence.rows + 1)
         )
@@ -45,7 +45,7 @@ class Sequence:
     def rows_from(self, at: int, name: str) -> Ints:
         """Every row of the table, from that time on, in which the column is filled."""
         filled = ~self.evidence.row_keys.gaps_in(self.evidence.by_name[name].screened.index)
-        return np.flatnonzero((self._all_times(self.evidence) >= self.times[at]) & filled)
+        return np.flatnonzero((self.all_times(self.evidence) >= self.times[at]) & filled)
 
     def trace(
         self, values: Floats, caption: str, at: int | None = None, *, shares: bool = False

@@ -44,7 +44,12 @@ def find_unit_changes(sequence: Sequence) -> list[UnitChange]:
         for at in _breaks_in(values):
             conversion = _conversion(values[:at], values[at:])
             # Without a clock the file may be sorted by kind, and kinds differ by small factors.
-            if conversion and (evidence.follows_time or abs(math.log(conversion.scale)) > 4):
+            plain = (
+                conversion
+                and abs(math.log(conversion.scale)) > 4
+                and min(at, len(values) - at) >= 30
+            )
+            if conversion and (evidence.follows_time or plain):
                 medians = (float(np.median(part)) for part in (values[:at], values[at:]))
                 found.append(UnitChange(column.name, int(places[at]), conversion, *medians))
                 break

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from tabwitness.cli import agreement, audit, compare, passport
+from tabwitness.cli import agreement, audit, clean, compare, passport
 from tabwitness.cli.output import notify
 from tabwitness.errors import InputError
 
@@ -26,6 +26,8 @@ for command in (
     passport.verify,
     compare.compare,
     agreement.agreement,
+    clean.clean,
+    clean.replay,
 ):
     app.command()(command)
 

@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Exit, Option
+from typer import Option
 
 import tabwitness
 from tabwitness.cli.options import AsJson, File, Html, Passport, with_reading
-from tabwitness.cli.output import notify, progress_bar, show
+from tabwitness.cli.output import enforce, progress_bar, show
 from tabwitness.levels import Level
 
 
@@ -44,12 +44,7 @@ def audit(
             progress=progress, **reading,
         )  # fmt: skip
     show(result, as_json, report)
-    if result.crashed:
-        notify("A check crashed, which is a fault in tabwitness. The other checks are reported.")
-        raise Exit(3)
-    if fail_on and result.fails(fail_on):
-        notify(f"Failed: there are findings at level {fail_on} or graver.")
-        raise Exit(1)
+    enforce(result.crashed, result.fails, fail_on)
 
 
 def demo(

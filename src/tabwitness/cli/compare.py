@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Exit, Option
+from typer import Argument, Option
 
 import tabwitness
 from tabwitness.cli.options import AsJson, Html, option, with_reading
-from tabwitness.cli.output import notify, progress_bar, show
+from tabwitness.cli.output import enforce, progress_bar, show
 from tabwitness.levels import Level
 
 
@@ -48,9 +48,4 @@ def compare(
             progress=progress, **reading,
         )  # fmt: skip
     show(result, as_json, html)
-    if result.crashed:
-        notify("A check crashed, which is a fault in tabwitness. No table was saved.")
-        raise Exit(3)
-    if fail_on and result.fails(fail_on):
-        notify(f"Failed: the comparison has findings at level {fail_on} or graver.")
-        raise Exit(1)
+    enforce(result.crashed, result.fails, fail_on)

@@ -7,6 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from typer import Exit
+
+from tabwitness.levels import Level
 from tabwitness.phrasing import printable
 
 if TYPE_CHECKING:
@@ -28,6 +31,26 @@ def show(result: "Result", as_json: bool, report: Path | None = None) -> None:
         print_document(result.document(), Console())
     if report:
         notify(f"Report: {report}", after_a_gap=not as_json)
+
+
+def finish(
+    result: "Result", file: Path, passport: Path | None, as_json: bool, html: Path | None
+) -> None:
+    """For a command whose function writes no page itself."""
+    from tabwitness.commands.loading import Subject, save_report
+
+    if html:
+        save_report(result, html, Subject.of(file, passport))
+    show(result, as_json, html)
+
+
+def enforce(crashed: bool, fails: Callable[[Level], bool], fail_on: Level | None) -> None:
+    if crashed:
+        notify("A check crashed, which is a fault in tabwitness. The other checks are reported.")
+        raise Exit(3)
+    if fail_on and fails(fail_on):
+        notify(f"Failed: there are findings at level {fail_on} or graver.")
+        raise Exit(1)
 
 
 def notify(text: str, after_a_gap: bool = False) -> None:

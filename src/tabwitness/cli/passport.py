@@ -1,34 +1,22 @@
 """`passport`, `declare` and `verify`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Exit
 
 import tabwitness
 from tabwitness.cli.options import AsJson, File, Html, Passport, option, with_reading
-from tabwitness.cli.output import progress_bar, show
-
-if TYPE_CHECKING:
-    from tabwitness.report.result import Result
+from tabwitness.cli.output import finish, progress_bar
 
 Text = str | None
 Texts = list[str] | None
 
 
-def _finish(
-    result: "Result", file: Path, passport: Path | None, as_json: bool, html: Path | None
-) -> None:
-    from tabwitness.commands.loading import Subject, save_report
-
-    if html:
-        save_report(result, html, Subject.of(file, passport))
-    show(result, as_json, html)
-
-
 @with_reading
 def passport(
     file: File,
+    croissant: Annotated[Path | None, option("Also describe it in Croissant JSON-LD.", "F")] = None,
     passport: Passport = None,
     as_json: AsJson = False,
     html: Html = None,
@@ -36,17 +24,19 @@ def passport(
 ) -> None:
     """Record a table's hash, types and codes in FILE.passport.json."""
     with progress_bar() as progress:
-        result = tabwitness.passport(file, passport=passport, progress=progress, **reading)
-    _finish(result, file, passport, as_json, html)
+        result = tabwitness.passport(
+            file, croissant=croissant, passport=passport, progress=progress, **reading
+        )
+    finish(result, file, passport, as_json, html)
 
 
 def verify(
     file: File, passport: Passport = None, as_json: AsJson = False, html: Html = None
 ) -> None:
-    """Check a table's hash and schema against its passport. Exit 1 if they differ."""
+    """Check a table's bytes, schema and lineage. Exit 1 if any fails."""
     with progress_bar() as progress:
         result = tabwitness.verify(file, passport=passport, progress=progress)
-    _finish(result, file, passport, as_json, html)
+    finish(result, file, passport, as_json, html)
     if not result.ok:
         raise Exit(1)
 
@@ -121,4 +111,4 @@ def declare(
         result = tabwitness.declare(
             file, *columns or [], passport=passport, progress=progress, **facts, **reading
         )
-    _finish(result, file, passport, as_json, html)
+    finish(result, file, passport, as_json, html)

@@ -1,5 +1,7 @@
 """`passport`: record what the bytes show, and keep what people declared."""
 
+import json
+import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Unpack
@@ -10,7 +12,8 @@ from tabwitness.commands.loading import PathLike, Reading, Subject, examine
 from tabwitness.commands.recording import record_bytes
 from tabwitness.errors import InputError
 from tabwitness.phrasing import counted, listing, quoted
-from tabwitness.provenance.files import save_passport
+from tabwitness.provenance.croissant import to_croissant
+from tabwitness.provenance.files import save_passport, write_text
 from tabwitness.provenance.model import Field, Passport, texts_of
 from tabwitness.report.blocks import Block, Document, Facts, Paragraph, Section, Table
 from tabwitness.report.result import Result
@@ -88,6 +91,7 @@ def passport(
     table: Any,
     *,
     passport: PathLike | None = None,
+    croissant: PathLike | None = None,
     progress: Progress | None = None,
     **reading: Unpack[Reading],
 ) -> SavedPassport:
@@ -95,6 +99,7 @@ def passport(
 
     It goes beside a file, or to `passport`, which a frame needs. Run again, it redoes what was
     inferred and keeps what was declared. Reading options are kept as declarations.
+    `croissant` names a file for a copy of the description in that format.
     """
     subject = Subject.of(table, passport, must_exist=False)
     path, old = destination(subject), subject.passport
@@ -102,10 +107,27 @@ def passport(
     told = old.table.model_copy(update={"reading": (old.table.reading or {}) | options or None})
     evidence = examine(replace(subject, stored=old.with_table(told)), {}, progress=progress)
     new = old.with_table(record_bytes(told, evidence, subject.file, path))
+    if croissant is not None:
+        _export(new, Path(croissant).expanduser(), subject, path)
     save_passport(new, path)
     changed = old.table.hash not in (None, new.table.hash)
     notice = "The file has changed since the last passport. Its declarations were kept." * changed
     return SavedPassport(path, new, f"Wrote {path}", notice=notice)
+
+
+def _export(passport: Passport, out: Path, subject: Subject, home: Path) -> None:
+    if subject.file is None:
+        raise InputError("Croissant describes a file. Save the table first.")
+    if (
+        out.resolve() in (subject.file.resolve(), home.resolve())
+        or out.suffix not in (".json", ".jsonld")
+        or out.name.endswith(".passport.json")
+    ):
+        raise InputError("Give the Croissant file a name of its own, ending in .json or .jsonld.")
+    location = Path(os.path.relpath(subject.file.absolute(), out.absolute().parent)).as_posix()
+    write_text(
+        out, json.dumps(to_croissant(passport.table, location), indent=2, ensure_ascii=False) + "\n"
+    )
 
 
 def destination(subject: Subject) -> Path:

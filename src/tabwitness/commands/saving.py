@@ -1,6 +1,7 @@
 """Derived tables, and the passports that say where they came from."""
 
 import os
+import shutil
 import signal
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -68,24 +69,9 @@ def save_tables(
         output=Snapshot(),
         fitted_on=fitted_on,
     )
-    try:
-        with ExitStack() as stack:
-            drafts = []
-            for output, path in zip(outputs, paths, strict=True):
-                folder = stack.enter_context(
-                    TemporaryDirectory(prefix=".tabwitness-", dir=path.resolve().parent)
-                )
-                drafts.append(Path(folder) / path.name)
-                _draft(output, drafts[-1], path, inputs, step, like)
-            with _uninterrupted():
-                for draft, path in zip(drafts, paths, strict=True):
-                    # The passport goes first, so that no table is ever without one.
-                    _put(beside(draft), beside(path))
-                    _put(draft, path)
-    except OSError as error:
-        raise InputError(
-            f"{paths[0]} cannot be written: {error.strerror}. Name another place."
-        ) from None
+    with _staging(paths) as drafts:
+        for output, draft, path in zip(outputs, drafts, paths, strict=True):
+            _draft(output, draft, path, inputs, step, like)
     return paths
 
 
@@ -119,6 +105,31 @@ def _ancestors(subject: Subject) -> Iterator[Path]:
         yield home
         for step in subject.passport.table.lineage or []:
             yield from (home.parent / one.path for one in step.inputs if one.path)
+
+
+@contextmanager
+def _staging(paths: Sequence[Path]) -> Iterator[list[Path]]:
+    """Hidden drafts beside `paths`. They and their passports move into place if all goes well."""
+    try:
+        with ExitStack() as stack:
+            folders = (
+                TemporaryDirectory(prefix=".tabwitness-", dir=path.resolve().parent)
+                for path in paths
+            )
+            drafts = [
+                Path(stack.enter_context(one)) / path.name
+                for one, path in zip(folders, paths, strict=True)
+            ]
+            yield drafts
+            with _uninterrupted():
+                for draft, path in zip(drafts, paths, strict=True):
+                    # The passport goes first, so that no table is ever without one.
+                    _put(beside(draft), beside(path))
+                    _put(draft, path)
+    except OSError as error:
+        raise InputError(
+            f"{paths[0]} cannot be written: {error.strerror}. Name another place."
+        ) from None
 
 
 def _put(draft: Path, path: Path) -> None:
@@ -231,3 +242,17 @@ def _record_empty(table: Resource, path: Path, columns: int) -> Resource:
         "observed": Observed(rows=0, columns=columns),
     }
     return mark(table.model_copy(update=update))
+
+
+def save_copy(rebuilt: Path, subject: Subject, out: Path) -> None:
+    """A table that was rebuilt from its lineage, with that lineage."""
+    table = subject.passport.table
+    lineage = _history([subject], out)
+    stamp = {"path": out.name, "hash": f"sha256:{sha256_of(rebuilt)}"}
+    lineage[-1] = lineage[-1].model_copy(
+        update={"output": lineage[-1].output.model_copy(update=stamp)}
+    )
+    table = table.model_copy(update=stamp | {"bytes": rebuilt.stat().st_size, "lineage": lineage})
+    with _staging([out]) as (draft,):
+        shutil.copyfile(rebuilt, draft)
+        save_passport(subject.passport.with_table(table), beside(draft))

@@ -9,6 +9,7 @@ from tabwitness.errors import InputError
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted, listing
 from tabwitness.provenance.files import sha256_of
+from tabwitness.provenance.lineage import check_lineage
 from tabwitness.provenance.model import Resource
 from tabwitness.report.blocks import Document, Section, Table
 from tabwitness.report.result import Result
@@ -36,11 +37,9 @@ class Verification(Result):
 
     def document(self) -> Document:
         changed = listing(one.subject for one in self.comparisons if not one.same)
-        verdict = (
-            "It matches its passport." if self.ok else f"It differs from its passport in {changed}."
-        )
+        verdict = "It matches its passport." if self.ok else f"It fails on: {changed}."
         rows = [
-            (one.subject, "same" if one.same else "DIFFERS", one.detail) for one in self.comparisons
+            (one.subject, "ok" if one.same else "FAILS", one.detail) for one in self.comparisons
         ]
         section = Section(
             "Comparison", [Table(("What", "Result", "Detail"), rows)], in_terminal=True
@@ -55,6 +54,8 @@ def verify(
 ) -> Verification:
     """Compare a table's hash, rows, columns and types with its passport. `ok` tells if all match.
 
+    For a derived table it also checks each file in the lineage, and that nothing was fitted on
+    rows that were later, or had been, set aside for testing.
     A frame has no bytes, so only its rows, columns and types are compared.
     """
     subject = Subject.of(table, passport)
@@ -72,6 +73,10 @@ def verify(
         if all(one.same for one in comparisons):
             raise
         comparisons.append(Comparison("schema", False, str(error)))
+    if subject.passport_path:
+        comparisons += [
+            Comparison(*link) for link in check_lineage(recorded, subject.passport_path.parent)
+        ]
     return Verification(subject.file.name if subject.file else "table", tuple(comparisons))
 
 

@@ -45,6 +45,8 @@ class Target:
             raise UnusableTarget(
                 f"The target is text with more than {MOST_CLASSES} different values."
             )
+        if distinct > max(MOST_NUMBERED_CLASSES, column.count() / 3):
+            raise UnusableTarget("The target has too few rows for each of its values.")
         codes = level_codes(column)
         firsts = np.unique(np.nan_to_num(codes, nan=distinct), return_index=True)[1][:distinct]
         names = (

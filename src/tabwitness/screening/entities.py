@@ -24,9 +24,9 @@ _LIKENESS = 0.15
 _CLEAR = 4.5  # standard errors
 _MOST_WITNESSES, _MOST_CANDIDATES, _MOST_COMBINED = 24, 30, 12
 _ID_WORD = re.compile(
-    r"(?i:(?:^|[^a-z])(?:id|no|nr|key|code)$|^id[^a-z]|subject|patient|customer|user|participant)|[a-z](?:ID|Id)$"
+    r"(?i:(?:^|[^a-z])(?:id|key|code)$|[^a-z](?:no|nr)$|^id[^a-z]|subject|patient|customer|user|participant)|[a-z](?:ID|Id)$"
 )
-_MARK = r"[-_./:#\\]"
+_MARK = r"[-_./#\\]"
 _PARTS = (
     rf"^(.+){_MARK}",
     rf"^(.+){_MARK}.*{_MARK}",

@@ -158,6 +158,12 @@ def _match(column: Column, logs: Floats, centre: float, sd: float, to: Conversio
         return None
     close = len(others) >= 5 and miss <= min(0.3 * sd + noise, 0.05 * abs(target - centre))
     close = close and peak - valley >= 3 * math.sqrt(peak + valley) - 1 and valley <= 0.3 * peak
+    # The cluster is judged on its core, but its outermost rows need converting too.
+    low, high = (
+        (max(converted(-6), middle), converted(6))
+        if target > centre
+        else (converted(-6), min(converted(6), middle))
+    )
     watch = Watch(math.exp(low) if math.isfinite(low) else math.ulp(0), math.exp(high))
     usual = Watch(math.exp(centre - 2.5 * sd), math.exp(min(centre + 2.5 * sd, 700)))
     other_centre = math.exp(_centre_and_sd(others)[0])

@@ -25,7 +25,7 @@ def find_near_duplicates(case: Case) -> Iterator[Finding]:
         sampled = "" if near.exact else f" in a sample of {among:,}"
         yield Finding(
             "near-duplicates",
-            Level.WARNING if count >= _NOTICEABLE * among or not near.exact else Level.NOTE,
+            Level.WARNING if count >= max(5, _NOTICEABLE * among) or not near.exact else Level.NOTE,
             (),
             f"{rows_phrase(count, among)}{sampled} cop{'ies' if count == 1 else 'y'} an earlier "
             f"row but for {but_for}.",

@@ -1,6 +1,7 @@
 """Rows that are one person, machine or site again."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -14,11 +15,10 @@ from tabwitness.levels import Level
 from tabwitness.phrasing import listing, number, quoted
 from tabwitness.scan.column_count import EXAMPLE_ROWS
 from tabwitness.scan.hashing import GAP
-from tabwitness.screening.entities import looks_like_an_id
 
 _FEWEST_ROWS = 16
 # Below this, the rows are worth nearly as much as independent ones.
-_SLIGHT_EFFECT = 1.2
+_SLIGHT_EFFECT, _ALIKE = 1.2, 0.3
 
 
 def find_repeated_entities(case: Case) -> Iterator[Finding]:
@@ -61,14 +61,10 @@ def find_repeated_entities(case: Case) -> Iterator[Finding]:
             )
         ),
     )
-    try:
-        yield _with_scores(case, entity, finding)
-    except (NotApplicable, Skipped):
-        yield (
-            replace(finding, level=Level.NOTE)
-            if entity.design_effect < _SLIGHT_EFFECT and not looks_like_an_id(entity.columns[0])
-            else finding
-        )
+    with suppress(NotApplicable, Skipped):  # there is no target to score
+        finding = _with_scores(case, entity, finding)
+    slight = finding.level is Level.QUESTION and entity.design_effect < _SLIGHT_EFFECT
+    yield replace(finding, level=Level.NOTE) if slight and entity.likeness < _ALIKE else finding
 
 
 def _named_by(entity: Entity) -> str:

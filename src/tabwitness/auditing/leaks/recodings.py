@@ -21,8 +21,10 @@ _FEWEST_FOR_A_CUT = 100
 
 
 def find_recodings(study: Study, gone: set[str]) -> Iterator[Leak]:
+    # Ids given out group by group line up with the target, but are no recoding of it.
+    named = {*study.evidence.id_columns, *study.evidence.entity_columns}
     for name, skill in study.skill_alone.items():
-        if skill >= _SKILL and name not in gone and name not in study.evidence.id_columns:
+        if skill >= _SKILL and name not in gone and name not in named:
             hashes = hash_cells(study.cells[name])[study.rows]
             rows = study.rows[hashes != GAP]
             if len(rows) >= len(study.rows) / 2 and (

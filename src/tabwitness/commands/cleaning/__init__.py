@@ -1,0 +1,1 @@
+"""From an audit and what the user accepts to the repairs that `clean` makes."""

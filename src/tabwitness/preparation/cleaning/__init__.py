@@ -1,0 +1,1 @@
+"""Repairs of single cells, and what they changed."""

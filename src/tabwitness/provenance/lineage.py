@@ -1,0 +1,95 @@
+"""Walking the chain of steps from a derived table back to the raw bytes."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from tabwitness.provenance.files import sha256_of
+from tabwitness.provenance.model import Resource, Snapshot, Step
+
+_HELD_OUT = ("test", "validation")
+
+
+class Link(NamedTuple):
+    subject: str
+    sound: bool
+    detail: str
+
+
+def maker_of(table: Snapshot, steps: Sequence[Step]) -> Step | None:
+    """The step that wrote these bytes. Of several, the one that wrote them at this path."""
+    makers = [step for step in steps if table.hash and step.output.hash == table.hash]
+    return min(reversed(makers), key=lambda step: step.output.path != table.path, default=None)
+
+
+def ancestry(table: Snapshot, steps: Sequence[Step]) -> list[Step]:
+    """The steps that this table's rows came through, latest first."""
+    line = []
+    while step := maker_of(table, steps):
+        line.append(step)
+        steps = steps[: steps.index(step)]
+        table = step.inputs[0] if step.inputs else Snapshot()
+    return line
+
+
+def check_lineage(table: Resource, folder: Path) -> list[Link]:
+    """`folder` holds the passport. A file that is not at hand is reported, and does not fail."""
+    steps = table.lineage or []
+    if not steps:
+        return []
+    links = list(_breaks(table, steps))
+    sources = {(one.path, one.hash): one for step in steps for one in step.inputs}
+    links += [_file(one, folder) for one in sources.values()]
+    leaks = list(_leaks(steps))
+    return [
+        *links,
+        Link(
+            "order of steps",
+            not leaks,
+            " ".join(leaks) or " → ".join(step.command for step in steps),
+        ),
+    ]
+
+
+def _breaks(table: Resource, steps: Sequence[Step]) -> Iterator[Link]:
+    if steps[-1].output.hash != table.hash:
+        yield Link("chain", False, f"The table was changed after {steps[-1].command} wrote it.")
+    read = {one.hash for step in steps for one in step.inputs}
+    for step in steps[:-1]:
+        if step.output.hash not in read:
+            yield Link(
+                "chain",
+                False,
+                f"{step.output.path} was changed between {step.command} and the next step.",
+            )
+
+
+def _file(one: Snapshot, folder: Path) -> Link:
+    if one.path is None:
+        return Link("a table in memory", True, "not checked: it had no file")
+    if not (folder / one.path).is_file():
+        return Link(one.path, True, "not checked: the file is not here")
+    same = one.hash == f"sha256:{sha256_of(folder / one.path)}"
+    return Link(one.path, same, "its bytes are as they were" if same else "its bytes have changed")
+
+
+def _leaks(steps: Sequence[Step]) -> Iterator[str]:
+    for at, step in enumerate(steps):
+        if step.fitted_on is None or not 0 <= step.fitted_on < len(step.inputs):
+            continue
+        learnt = step.inputs[step.fitted_on]
+        history = ancestry(learnt, steps[:at])
+        for earlier in history:
+            if earlier.command == "split" and (earlier.part or "").endswith(_HELD_OUT):
+                yield f"{step.command} was fitted on the {earlier.part} part. Use --fit-on."
+        # The rows that it learnt from, under every name that they have had.
+        origins = {learnt.hash, *(one.inputs[0].hash for one in history if one.inputs)} - {None}
+        for later in steps[at + 1 :]:
+            line = (
+                ancestry(later.inputs[0], steps)
+                if later.command == "split" and later.inputs
+                else []
+            )
+            own = step.fitted_on == 0 or (step.inputs[0].hash in origins)
+            if step in line and own:
+                yield f"{step.command} was fitted before the split, on test rows too. Split first."

@@ -1,0 +1,134 @@
+import numpy as np
+import polars as pl
+import pytest
+from probing import audited, found, raised, read
+from problems import autoregressive, hours
+
+import tabwitness
+from tabwitness.scan import sample
+from tabwitness.table import text_file
+
+RANDOM = np.random.default_rng(0)
+HEIGHT = RANDOM.normal(68, 3, 600).round(1)
+ROW = np.arange(600)
+TABLE = pl.DataFrame(
+    {
+        "id": ROW,
+        "level": np.where(ROW % 20 == 0, -999, RANDOM.normal(20, 3, 600).round(2)),
+        "pulse": np.where(ROW % 50 == 1, 0, RANDOM.normal(70, 8, 600).round()).astype(int),
+        "height": np.where(ROW % 10 == 3, (HEIGHT * 2.54).round(1), HEIGHT),
+        "town": np.where(ROW % 40 == 5, "OSLO ", RANDOM.choice(["Oslo", "Bern", "?"], 600)),
+        "same": 1,
+    }
+)
+
+
+@pytest.fixture
+def source(tmp_path):
+    pl.concat([TABLE, TABLE[6:9]]).write_csv(tmp_path / "raw.csv")
+    return tmp_path / "raw.csv"
+
+
+@pytest.mark.parametrize("ending", ["csv", "parquet", "xlsx", "jsonl", "tsv.gz"])
+def test_by_default_only_proven_codes_change(source, tmp_path, ending):
+    result = tabwitness.clean(source, out=tmp_path / f"out.{ending}")
+    expected = read(source)
+    for name, code in (("level", -999), ("town", "?")):
+        expected[name] = [None if cell == code else cell for cell in expected[name]]
+    assert read(result.out) == expected and result.removed is None
+    assert (result.changes[0].count, result.changes[0].rows[:2]) == (30, (1, 21))
+    assert {one.accept for one in result.left} == {
+        "missing-code:pulse=0", "mixed-units:height", "spelling-variants:town", "duplicate-rows",
+    }  # fmt: skip
+    assert "--accept" in str(result) and result.to_html() and result.to_json()
+
+
+def test_accepting_what_was_left_leaves_a_clean_table(source, tmp_path, monkeypatch):
+    monkeypatch.setattr(text_file, "BLOCK_CHARS", 3000)
+    names = [one.accept for one in tabwitness.clean(source, out=tmp_path / "out.csv").left]
+    result = tabwitness.clean(source, out=tmp_path / "out.csv", accept=[*names, "constant-column"])
+    cleaned = pl.read_csv(result.out)
+    assert cleaned["height"].to_numpy() == pytest.approx(HEIGHT, abs=0.03)
+    assert (cleaned.columns, cleaned["pulse"].null_count()) == (TABLE.columns[:-1], 12)
+    assert not raised(result.out)
+    removed = pl.read_csv(result.removed)
+    assert removed.select("id", "source_row", "removed_because").row(0) == (6, 601, "copies row 7")
+    assert (result.rows_in, result.rows_out, removed.height) == (603, 600, 3)
+
+
+def test_every_other_value_keeps_its_digits(write, tmp_path):
+    path = write(
+        "zip;price;day;x;^a$\n01234;1.234,50 €;13/02/2024;0,12345678901234567890;=1+1\n"
+        "75001;7,00 €;01/02/2024;<0,1; padded \n10115;?;02/02/2024;9007199254740993,5;NA\n"
+    )
+    assert tabwitness.clean(path, out=tmp_path / "out.csv").out.read_text(encoding="utf-8") == (
+        "zip,price,day,x,^a$\n01234,1234.50 €,2024-02-13,0.12345678901234567890,=1+1\n"
+        '75001,7.00 €,2024-02-01,"<0,1", padded \n10115,,2024-02-02,9007199254740993.5,\n'
+    )
+
+
+def test_declarations_are_applied_and_not_applicable_stays(write, tmp_path):
+    path = write("id,days,age\nA,3,40\nB,999,-5\nb ,7,41\nC,55,30\nC,2,30\n,1,20\n,1,21\nD,1,2,3\n")
+    tabwitness.declare(path, key="id")
+    tabwitness.declare(path, "days", not_applicable=999, missing=55)
+    tabwitness.declare(path, "age", min=0)
+    result = tabwitness.clean(path, out=tmp_path / "out.csv", accept="spelling-variants:id")
+    assert result.out.read_text() == "id,days,age\nA,3,40\nB,999,\nC,,30\n,1,20\n,1,21\n"
+    reasons = pl.read_csv(result.removed)["removed_because"].to_list()
+    assert reasons == [
+        "has the key of row 2",
+        "has the key of row 4",
+        "line 9, 4 fields instead of 3: D,1,2,3",
+    ]
+    assert "other values" in result.notices[0]
+    assert audited(result.out).table.columns[1].max == 3
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [("capped", "cannot mend"), ("outlier:id", "No finding"), ("mixed-unit", "Did you mean")],
+)
+def test_a_wrong_name_writes_nothing(source, tmp_path, name, cause):
+    with pytest.raises(tabwitness.InputError, match=cause):
+        tabwitness.clean(source, out=tmp_path / "out.csv", accept=name)
+    assert list(tmp_path.iterdir()) == [source]
+
+
+@pytest.mark.parametrize("sampled", [20_000, 500])
+def test_a_change_of_unit_is_undone_from_its_exact_row(tmp_path, monkeypatch, sampled):
+    monkeypatch.setattr(sample, "SAMPLE_ROWS", sampled)
+    truth = np.random.default_rng(0).normal(70, 6, 5000).round(1)
+    table = pl.DataFrame(
+        {"at": hours(5000), "mass": truth * np.where(np.arange(5000) >= 3003, 1000, 1)}
+    )
+    result = tabwitness.clean(table, out=tmp_path / "out.parquet", accept="mixed-units")
+    assert pl.read_parquet(result.out)["mass"].to_numpy() == pytest.approx(truth)
+
+
+def test_a_reading_is_corrected_against_its_reference(tmp_path):
+    random, age = np.random.default_rng(0), np.linspace(0, 1, 2000)
+    truth = 30 + 8 * autoregressive(random, 2000, 0.5)[:, 0]
+    lab = np.where(np.arange(2000) % 4 == 0, truth, np.nan)
+    pl.DataFrame(
+        {"at": hours(2000), "lab": lab, "sensor": (2 + age) * truth + 9 * age}
+    ).write_parquet(path := tmp_path / "raw.parquet")
+    tabwitness.declare(path, "sensor", reference="lab")
+    assert found(path, "drift")
+    result = tabwitness.clean(path, out=tmp_path / "out.parquet", accept="drift:sensor")
+    assert np.abs(pl.read_parquet(result.out)["sensor"].to_numpy() - truth).mean() < 0.15
+
+
+@pytest.mark.parametrize("failure", [KeyboardInterrupt(), OSError(28, "No space left on device")])
+def test_a_failure_leaves_the_earlier_files_and_no_others(source, tmp_path, monkeypatch, failure):
+    tabwitness.clean(source, out=tmp_path / "out.csv")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+
+    def fail(*_):
+        raise failure
+
+    monkeypatch.setattr(
+        "tabwitness.commands.cleaning.applying.Cleaner.removed", lambda *_: map(fail, [0])
+    )
+    with pytest.raises((KeyboardInterrupt, tabwitness.InputError)):
+        tabwitness.clean(source, out=tmp_path / "out.csv", accept="duplicate-rows")
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
