@@ -61,7 +61,7 @@ def _coverage(findings: Sequence[Finding]) -> Budget:
     if rare is None:
         return Budget(
             "coverage",
-            "No class is rare.",
+            "No rare class was seen.",
             "Only kinds of row that never got in could be lacking.",
             False,
         )

@@ -134,6 +134,8 @@ def _codes_table(group: list[Finding], evidence: Evidence) -> Table:
 def _where(finding: Finding, named: bool) -> str:
     if not finding.rows:
         return ""
+    if finding.check == "drift":
+        return f"The later part starts at row {finding.rows[0]}."
     rows = ", ".join(map(str, finding.rows[:20]))
     lead = (
         "Row"

@@ -7,7 +7,7 @@ from tabwitness.auditing.case import Case
 from tabwitness.auditing.ladder import Step
 from tabwitness.auditing.scores import interval_of, on_one_scale, score_text
 from tabwitness.phrasing import counted, listing
-from tabwitness.report.blocks import Block, Paragraph, Section, Table
+from tabwitness.report.blocks import Block, Facts, Paragraph, Section
 
 
 def describe_ladder(
@@ -33,9 +33,7 @@ def describe_ladder(
         f"{name} for {case.study.name}, with 95% intervals; doing nothing scores "
         f"{score_text(last.baseline)}"
     )
-    table = Table(
-        ("Error from", "Here", "What helps"), [(one.name, one.state, one.remedy) for one in budgets]
-    )
+    table = Facts([(one.name, f"{one.state} {one.remedy}") for one in budgets])
     blocks: list[Block] = [
         on_one_scale(rows, caption, last.baseline),
         Paragraph(_method(case), quiet=True),
