@@ -1,0 +1,51 @@
+"""`split`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Exit
+
+import tabwitness
+from tabwitness.cli.options import AsJson, File, Html, Passport, option, with_reading
+from tabwitness.cli.output import notify, progress_bar, show
+
+
+@with_reading
+def split(
+    file: File,
+    out: Annotated[Path, option("The folder for the parts.", "DIR")],
+    target: Annotated[str | None, option("Keep this column's classes in proportion.", "C")] = None,
+    group: Annotated[str | None, option("Keep each of this column's groups whole.", "C")] = None,
+    time: Annotated[str | None, option("Train on the past and test on the future.", "C")] = None,
+    validation: Annotated[
+        float | None, option("The validation part's share: 0.15 unless given, 0 for none.", "SHARE")
+    ] = None,
+    test: Annotated[float | None, option("The test part's: 0.15 unless given.", "SHARE")] = None,
+    folds: Annotated[int | None, option("Write K pairs of train and test instead.", "K")] = None,
+    gap: Annotated[
+        str | None, option("Time to leave out before each later part, such as 7d.", "LENGTH")
+    ] = None,
+    ignore: Annotated[
+        list[str] | None,
+        option("Do not split by the entity, group, time or target. Can be repeated.", "ROLE"),
+    ] = None,
+    seed: Annotated[int, option("Another number gives another draw.", "N")] = 0,
+    passport: Passport = None,
+    as_json: AsJson = False,
+    html: Html = None,
+    **reading: Any,
+) -> None:
+    """Split into train, validation and test, or folds, with no group or copy on both sides."""
+    from tabwitness.preparation.splitting.checking import BrokenSplit
+
+    try:
+        with progress_bar() as progress:
+            result = tabwitness.split(
+                file, out=out, target=target, group=group, time=time, validation=validation,
+                test=test, folds=folds, gap=gap, ignore=ignore or (), seed=seed, passport=passport,
+                html=html, progress=progress, **reading,
+            )  # fmt: skip
+    except BrokenSplit as fault:
+        notify(str(fault))
+        raise Exit(3) from None
+    show(result, as_json, html)

@@ -1,0 +1,186 @@
+"""`split`."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import timedelta
+from functools import partial
+from pathlib import Path
+from typing import Any, Unpack
+
+import numpy as np
+import polars as pl
+
+from tabwitness.auditing.case import Case
+from tabwitness.commands.loading import PathLike, Reading, Subject, examine, save_report
+from tabwitness.commands.rows import rows_for
+from tabwitness.commands.saving import Output, save_tables
+from tabwitness.commands.split_folder import earlier_parts, outdated_tables, refuse_stale
+from tabwitness.commands.split_roles import read_roles
+from tabwitness.errors import InputError
+from tabwitness.phrasing import duration, number, quoted, suggestion
+from tabwitness.preparation.splitting.assignment import REASONS, Place, Places
+from tabwitness.preparation.splitting.checking import checked_assignment
+from tabwitness.preparation.splitting.design import HELD_OUT, Design, gap_size
+from tabwitness.preparation.splitting.notices import review
+from tabwitness.preparation.splitting.parts import LEFT_OUT, Part, list_parts
+from tabwitness.preparation.splitting.resolution import resolve
+from tabwitness.preparation.splitting.result import Method, Split
+from tabwitness.provenance.declaring import ROLES
+from tabwitness.scan.local import Progress
+from tabwitness.stats.resampling import SEED
+from tabwitness.table.source import unique_names
+
+# Every fold is a whole copy of the table on disk.
+MOST_FOLDS = 50
+
+
+def split(
+    table: Any,
+    *,
+    out: PathLike | None = None,
+    target: str | None = None,
+    group: str | None = None,
+    time: str | None = None,
+    validation: float | None = None,
+    test: float | None = None,
+    folds: int | None = None,
+    gap: str | float | timedelta | None = None,
+    ignore: Sequence[str] = (),
+    seed: int = SEED,
+    passport: PathLike | None = None,
+    html: PathLike | None = None,
+    progress: Progress | None = None,
+    **reading: Unpack[Reading],
+) -> Split:
+    """Train, validation and test parts, or folds, that share no group or copy.
+
+    `table` is a path, or a Polars, pandas or Arrow table. Roles that are not given come from the
+    passport, unless `ignore` lists them. The parts are saved in the folder `out`, if there is one.
+    Raises InputError on bad input, and where some part would be empty.
+
+    >>> import polars as pl
+    >>> sales = pl.DataFrame({"week": range(20), "sold": range(40, 80, 2)})
+    >>> split(sales, time="week").rows_of("test").tolist()
+    [17, 18, 19]
+    """
+    roles = {"target": target, "group": group, "time": time}
+    ignored = _ignored([ignore] if isinstance(ignore, str) else ignore, roles)
+    design = _design(validation, test, folds, seed)
+    gap = f"{gap.total_seconds()}s" if isinstance(gap, timedelta) else gap
+    subject = Subject.of(table, passport)
+    if gap is not None and ("time" in ignored or not (time or subject.passport.table.time)):
+        raise InputError("A gap lies between periods of time. Name the time column with --time.")
+    folder = None if out is None else Path(out).expanduser()
+    earlier = earlier_parts(folder, subject) if folder else []
+    case = Case.of(examine(subject, reading, roles, progress))
+    result = _plan(case, design, gap, ignored)
+    if folder:
+        nested = any(column.type in ("array", "object") for column in case.columns)
+        ending = "parquet" if nested or case.source.dialect.format == "parquet" else "csv"
+        files = {folder / f"{part.name}.{ending}": part for part in result.parts}
+        refuse_stale(earlier, files)
+        options = roles | reading | {
+            "validation": validation, "test": test, "folds": folds, "gap": gap,
+            "ignore": ignored or None, "seed": seed,
+        }  # fmt: skip
+        outputs = [
+            Output(path, _frames(case, path, part, result.rounds, progress), part.name)
+            for path, part in files.items()
+        ]
+        _make(folder)
+        save_tables(
+            outputs, inputs=[subject], command="split", options=options, seed=seed, like=case
+        )
+        result = replace(
+            result,
+            parts=tuple(replace(part, file=path) for path, part in files.items()),
+            notices=(*outdated_tables(folder, files), *result.notices),
+        )
+    if html is not None:
+        save_report(result, html, subject)
+    return result
+
+
+def _ignored(ignore: Sequence[str], given: dict[str, str | None]) -> list[str]:
+    roles = sorted({role.strip().lower() for role in ignore})
+    for role in roles:
+        if role not in ROLES:
+            raise InputError(f"{quoted(role)} is no role to ignore. {suggestion(role, ROLES)}")
+        if given.get(role):
+            raise InputError(f"--{role} and --ignore {role} contradict each other. Drop one.")
+    return roles
+
+
+def _design(validation: float | None, test: float | None, folds: int | None, seed: int) -> Design:
+    if folds is not None and (validation is not None or test is not None):
+        raise InputError(
+            "Folds are of equal size, so --folds takes no --test or --validation. To keep a test "
+            "part as well, split it off first and then fold the training file."
+        )
+    if folds is not None and folds > MOST_FOLDS:
+        raise InputError(
+            f"Each fold is a copy of the table, so at most {MOST_FOLDS} are made. For more, use "
+            "tabwitness.Splitter in Python."
+        )
+    shares = (HELD_OUT if share is None else share for share in (validation, test))
+    return Design(next(shares), next(shares), folds, seed=seed)
+
+
+def _plan(case: Case, design: Design, gap: str | float | None, ignored: list[str]) -> Split:
+    clock = case.screening.plan.clock
+    on_a_clock = clock is not None and clock.kind != "number"
+    if gap is not None and clock:
+        design = replace(design, gap=gap_size(gap, on_a_clock=on_a_clock))
+    roles = read_roles(case, ignored)
+    ties, timed = roles.ties, roles.ties.times is not None
+    rounds, checks = checked_assignment(ties, design)
+    parts = tuple(list_parts(ties, design, rounds, partial(case.moment, iso=True)))
+    tested = np.concatenate([np.flatnonzero(places == Place.TEST) for places in rounds])
+    likeness = case.entity.correlation if ties.groups and case.entity else 1.0
+    method = Method(
+        target=ties.outcome.name if ties.outcome else None,
+        stratified=ties.outcome is not None and not timed,
+        groups=tuple(ties.groups),
+        time=case.time_columns if timed else (),
+        gap=(duration(design.gap) if on_a_clock else number(design.gap)) if design.gap else None,
+        copies=len(np.unique(ties.copies[0])),
+        folds=design.folds,
+        seed=design.seed,
+    )
+    notices = sorted([*roles.notices, *review(ties, design, parts)], key=lambda one: one.level.rank)
+    return Split(
+        case.name, case.rows, case.sha256, method, parts, checks, resolve(ties, tested, likeness),
+        tuple(notices), tuple(rounds),
+    )  # fmt: skip
+
+
+def _make(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(
+            f"{folder} cannot be made: {error.strerror}. Name another --out."
+        ) from None
+
+
+def _frames(
+    case: Case, path: Path, part: Part, rounds: Sequence[Places], progress: Progress | None
+) -> Iterator[pl.DataFrame]:
+    places, seen = rounds[(part.fold or 1) - 1], 0
+    row, reason = unique_names([*case.by_name, "source_row", "left_out_because"])[-2:]
+    words = pl.Series([REASONS.get(place) for place in Place])
+    for rows in rows_for(case, path):
+        seen += len(rows)
+        if seen > case.rows:
+            break
+        own = places[seen - len(rows) : seen]
+        chosen = np.flatnonzero(part.among(own))
+        columns = {name: cells.gather(chosen) for name, cells in rows.written.items()}
+        if part.role == LEFT_OUT:
+            columns[row] = pl.Series(chosen + seen - len(rows) + 1)
+            columns[reason] = words.gather(own[chosen].astype(np.int64))
+        yield pl.DataFrame(columns)
+        if progress:
+            progress(f"Writing {part.name}", seen / case.rows)
+    if seen != case.rows:
+        raise InputError(f"{case.name} changed while it was being split. Split it again.")

@@ -1,0 +1,78 @@
+"""The folder that a split is written to, and what may be in it already."""
+
+import re
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from tabwitness.commands.loading import Subject
+from tabwitness.commands.saving import require_destination
+from tabwitness.errors import InputError
+from tabwitness.levels import Level
+from tabwitness.phrasing import listing
+from tabwitness.preparation.splitting.notices import Notice
+from tabwitness.provenance.files import beside, sha256_of
+from tabwitness.provenance.model import Step
+
+_PART = re.compile(r"(train|validation|test|left_out)(_\d+)?\.(csv|parquet)", re.IGNORECASE)
+
+
+def earlier_parts(folder: Path, subject: Subject) -> list[Path]:
+    """The untouched parts of an earlier split of this table. Any other namesake is refused."""
+    if not folder.exists():
+        return []
+    if not folder.is_dir():
+        raise InputError(f"{folder} is a file, and the parts need a folder. Name another --out.")
+    found = sorted(path for path in folder.iterdir() if _PART.fullmatch(path.name))
+    source = subject.file and subject.file.resolve()
+    for path in found:
+        require_destination(path, [subject])
+    for path in found:
+        step = next(reversed(_lineage(path)), None)
+        if step is None or step.command != "split":
+            why = "was not written by a split"
+        elif step.output.hash != f"sha256:{sha256_of(path)}":
+            why = "was changed after it was split off"
+        elif [one.path and (folder / one.path).resolve() for one in step.inputs] != [source]:
+            why = "is a part of another table"
+        else:
+            continue
+        raise InputError(f"{path} {why}, so it is left alone. Move it, or name another --out.")
+    return found
+
+
+def refuse_stale(earlier: Collection[Path], new: Collection[Path]) -> None:
+    if stale := [path for path in earlier if path not in new]:
+        raise InputError(
+            f"{stale[0].parent} holds {listing(path.name for path in stale)} from an earlier "
+            "split, which this one would not replace, so rows would be in both. Remove that "
+            "split, or name another --out."
+        )
+
+
+def outdated_tables(folder: Path, new: Collection[Path]) -> Iterator[Notice]:
+    """Tables in the folder that were made from parts which have now been replaced."""
+    hashes = {path.name: _lineage(path)[-1].output.hash for path in new}
+    names = [
+        path.name
+        for path in sorted(folder.iterdir())
+        if any(
+            step.command == "split"
+            and hashes.get(step.output.path or "", step.output.hash) != step.output.hash
+            for step in _lineage(path)
+        )
+    ]
+    if names:
+        text = (
+            f"{listing(names)} came from the split that this one replaced, and may share rows with "
+            "any new part. Make such tables again."
+        )
+        yield Notice(Level.WARNING, "stale", text)
+
+
+def _lineage(path: Path) -> list[Step]:
+    try:
+        return (
+            (Subject.of(path, None).passport.table.lineage or []) if beside(path).is_file() else []
+        )
+    except InputError:  # a passport that cannot be read vouches for nothing
+        return []

@@ -1,0 +1,178 @@
+"""From the evidence about a table to the ties that its split must respect."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from tabwitness.auditing.case import Case
+from tabwitness.auditing.checks.repeated_entity import find_repeated_entities
+from tabwitness.auditing.entity import Entity
+from tabwitness.auditing.finding import NotApplicable, Skipped
+from tabwitness.auditing.study import with_one_spelling
+from tabwitness.auditing.timeline import DAY
+from tabwitness.commands.loading import read_rows
+from tabwitness.commands.split_copies import copy_pairs
+from tabwitness.errors import InputError
+from tabwitness.levels import Level
+from tabwitness.phrasing import counted, listing, quoted, suggestion
+from tabwitness.preparation.splitting.notices import Notice
+from tabwitness.preparation.splitting.outcome import Outcome
+from tabwitness.preparation.splitting.ties import Ties
+from tabwitness.provenance.declaring import ROLES
+from tabwitness.scan.column_count import without_codes
+from tabwitness.scan.hashing import fold, hash_cells
+from tabwitness.scan.survey import type_batch
+from tabwitness.screening.planning import dismissal_of
+from tabwitness.stats.arrays import Hashes
+
+_VALUE_CHECKS = (
+    "missing-code",
+    "mixed-units",
+    "impossible-value",
+    "capped",
+    "outlier",
+    "spelling-variants",
+)
+
+
+@dataclass(frozen=True)
+class Roles:
+    ties: Ties
+    notices: tuple[Notice, ...]
+
+
+def read_roles(case: Case, ignore: Collection[str]) -> Roles:
+    named = {
+        role: name
+        for role in ROLES
+        if role not in ignore and (name := getattr(case.passport, role))
+    }
+    for role, name in named.items():
+        if name not in case.by_name:
+            raise InputError(
+                f"The {role} {quoted(name)} is not in the table. {suggestion(name, case.by_name)} "
+                f"Declare it again, or split with --ignore {role}."
+            )
+        if case.by_name[name].type in ("array", "object"):
+            raise InputError(f"{quoted(name)} holds nested values, so it cannot be the {role}.")
+    groups = {
+        name: _group_hashes(case, name)
+        for name in dict.fromkeys(named[role] for role in ("entity", "group") if role in named)
+    }
+    notices = []
+    entity = None if "entity" in ignore else case.entity
+    if entity and not entity.declared:
+        respected, notice = _judge_entity(case, entity, "time" in named)
+        notices += [notice] if notice else []
+        if respected:
+            groups[_entity_name(entity)] = case.row_keys.entities
+    if "time" not in named and "time" not in ignore and case.follows_time:
+        notices += _unused_clock(case)
+    outcome = None
+    if target := named.get("target"):
+        batches = (with_one_spelling(case, cells)[target] for cells in read_rows(case))
+        outcome = Outcome.of(target, batches)
+    times = case.row_keys.times if "time" in named else None
+    # Where the date has a column of its own, people expect no date to be in two parts.
+    period = DAY if len(case.time_columns) > 1 else None
+    ties = Ties(case.rows, outcome, groups, copy_pairs(case), times, period)
+    return Roles(ties, (*notices, *_of_the_values(case)))
+
+
+def _group_hashes(case: Case, name: str) -> Hashes:
+    """Case and spacing make no new group, and a word in a column of numbers names one too."""
+    column, pieces = case.by_name[name], []
+    for raw in case.source.batches():
+        batch = type_batch(raw, case.reading)
+        cells = case.named(batch.columns)[name]
+        hashes = hash_cells(fold(cells) if cells.dtype == pl.String else cells)
+        if (strays := batch.strays.get(column.screened.index)) is not None:
+            hashes = hashes + hash_cells(fold(without_codes(strays, column.plan.missing)))
+        pieces.append(hashes)
+    return np.concatenate(pieces)
+
+
+def _entity_name(entity: Entity) -> str:
+    if entity.example is None:
+        return " + ".join(entity.columns)
+    return f"{entity.columns[0]} stem"
+
+
+def _judge_entity(case: Case, entity: Entity, by_time: bool) -> tuple[bool, Notice | None]:
+    """Whether to respect an entity that nobody declared, and what to say of it."""
+    if dismissal_of(case.passport, "repeated-entity", entity.columns, None):
+        return False, None
+    try:
+        tried, flatters = case.ladder.entity_gain is not None, case.ladder.entity_flatters
+    except (NotApplicable, Skipped):
+        tried = flatters = False
+    if not tried and all(one.level is Level.NOTE for one in find_repeated_entities(case)):
+        return False, None
+    found = f"The rows look like {len(entity.sizes):,} entities, by {_entity_name(entity)}"
+    found += f" such as {quoted(entity.example)}" if entity.example else ""
+    whole = len(entity.columns) == 1 and entity.example is None
+    remedy = (
+        f"--group {quoted(entity.columns[0], 200)}"
+        if whole
+        else "--group, on a column naming them,"
+    )
+    if tried and not flatters:
+        text = (
+            f"{found}, but holding them out hardly moved a quick model's score. {remedy} keeps "
+            "each whole."
+        )
+        return False, Notice(Level.NOTE, "entity", text)
+    # Beside time it costs rows, so it takes proof. Parallel series are there to be forecast.
+    clock = case.screening.plan.clock
+    panel = clock and clock.series is not None and case.source.names[clock.series] in entity.columns
+    if by_time and (panel or not flatters):
+        text = (
+            f"{found}, and a split by time alone does not keep them apart. That suits a forecast "
+            f"for the same ones. If the model is for new ones, {remedy} keeps each in one part."
+        )
+        return False, Notice(Level.WARNING if flatters else Level.QUESTION, "entity", text)
+    why = ", and a split by row flatters a quick model" * flatters
+    text = f"{found}{why}, so each is kept in one part. --ignore entity turns that off."
+    return True, Notice(Level.WARNING if flatters else Level.QUESTION, "entity", text)
+
+
+def _unused_clock(case: Case) -> Iterator[Notice]:
+    if not dismissal_of(case.passport, "time-leak", case.time_columns, None):
+        text = (
+            f"The rows follow {listing(case.time_columns)}, and this split mixes past and future. "
+            f"If the model will predict later rows, add --time {quoted(case.time_columns[0], 200)}."
+        )
+        yield Notice(Level.QUESTION, "time", text)
+
+
+def _of_the_values(case: Case) -> Iterator[Notice]:
+    if lines := case.survey.aside.malformed:
+        text = (
+            f"{counted(lines, 'line')} of the file could not be read as a row, and went to no "
+            f"part. The first is line {case.survey.aside.malformed_lines[0].number:,}; the audit "
+            "shows why."
+        )
+        yield Notice(Level.WARNING, "malformed-rows", text)
+    codes = [one for one in case.accused("missing-code") if one[1].watch in one[0].plan.missing]
+    if codes:
+        text = (
+            f"Read as missing: {listing(dict.fromkeys(code.shown for _, code, _ in codes))} in "
+            f"{listing(dict.fromkeys(column.name for column, _, _ in codes), 3)}. The parts keep "
+            "these codes, and their passports list them."
+        )
+        yield Notice(Level.NOTE, "missing-code", text)
+    doubts = []
+    for check in _VALUE_CHECKS:
+        names = dict.fromkeys(
+            column.name
+            for column, suspect, _ in case.accused(check)
+            if suspect.level.reaches(Level.WARNING)
+            and suspect.watch not in column.plan.missing
+            and not dismissal_of(case.passport, check, [column.name], suspect.value)
+        )
+        doubts += [f"{check} in {listing(names, 3)}"] * bool(names)
+    if doubts:
+        text = f"Left as they are, though the audit warns of them: {'; '.join(doubts)}."
+        yield Notice(Level.WARNING, "values", text)

@@ -1,0 +1,146 @@
+"""The folds of `split`, for scikit-learn."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+from typing import Any, ClassVar
+from warnings import warn
+
+import numpy as np
+import polars as pl
+from scipy.sparse import issparse
+from sklearn.model_selection import BaseCrossValidator
+from sklearn.utils import check_consistent_length
+
+from tabwitness.auditing.case import Case
+from tabwitness.commands.loading import Subject, examine
+from tabwitness.commands.split_copies import copy_pairs
+from tabwitness.errors import InputError
+from tabwitness.preparation.splitting.assignment import Place
+from tabwitness.preparation.splitting.checking import checked_assignment
+from tabwitness.preparation.splitting.design import Design, gap_size
+from tabwitness.preparation.splitting.notices import review
+from tabwitness.preparation.splitting.outcome import Outcome
+from tabwitness.preparation.splitting.parts import list_parts
+from tabwitness.preparation.splitting.ties import Ties
+from tabwitness.scan.hashing import fold, hash_cells
+from tabwitness.scan.typed import as_floats
+from tabwitness.stats.arrays import Floats, Ints
+from tabwitness.stats.resampling import SEED
+
+
+class Splitter(BaseCrossValidator):  # type: ignore[misc]
+    """Folds that are stratified by `y`, keep `groups` and copies whole, and can follow time.
+
+    `time` is the name of a column of X, or a date or number for every row. Each fold then tests
+    one period and trains on what came more than `gap` before it. With groups as well, rows that
+    would put a group on both sides are in neither. Copies are found as the audit finds them,
+    unless X is sparse or `copies` is false.
+
+    >>> folds = Splitter(2, time=[1, 2, 3, 4, 5, 6]).split(np.eye(6))
+    >>> [(train.tolist(), test.tolist()) for train, test in folds]
+    [([0, 1], [2, 3]), ([0, 1, 2, 3], [4, 5])]
+    """
+
+    # With metadata routing on, this is how a splitter asks for the groups.
+    __metadata_request__split: ClassVar[dict[str, bool]] = {"groups": True}
+
+    def __init__(
+        self,
+        n_splits: int = 5,
+        *,
+        time: Any = None,
+        gap: str | float | timedelta | None = None,
+        stratify: bool = True,
+        copies: bool = True,
+        seed: int = SEED,
+    ) -> None:
+        Design(
+            folds=n_splits, seed=seed
+        )  # refuses bad values now, and not in the middle of a search
+        if gap is not None and time is None:
+            raise InputError("A gap lies between periods of time. Give the times as time=.")
+        self.n_splits, self.time, self.gap = n_splits, time, gap
+        self.stratify, self.copies, self.seed = stratify, copies, seed
+
+    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+        return self.n_splits
+
+    def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[Ints, Ints]]:
+        """Each fold's training and test rows. Raises InputError if either would be empty."""
+        check_consistent_length(X, y, groups)
+        rows = X.shape[0] if hasattr(X, "shape") else len(X)
+        single = y is not None and np.shape(y)[1:] in ((), (1,))
+        outcome = Outcome.of("y", [_cells(y)]) if single and self.stratify else None
+        named = {}
+        if groups is not None:
+            cells = _cells(groups)
+            named["group"] = hash_cells(fold(cells) if cells.dtype == pl.String else cells)
+        times, gap = self._times(X, rows)
+        pairs = _copies(X) if self.copies and not issparse(X) else np.empty((2, 0), np.int64)
+        ties = Ties(rows, outcome, named, pairs, times)
+        design = Design(folds=self.n_splits, gap=gap, seed=self.seed)
+        rounds, _ = checked_assignment(ties, design)
+        for notice in review(ties, design, [*list_parts(ties, design, rounds, str)]):
+            if notice.topic == "rare-class":
+                warn(notice.message, stacklevel=2)
+        for places in rounds:
+            yield np.flatnonzero(places == Place.TRAIN), np.flatnonzero(places == Place.TEST)
+
+    def _times(self, X: Any, rows: int) -> tuple[Floats | None, float]:
+        if self.time is None:
+            return None, 0.0
+        if isinstance(self.time, str):
+            evidence = examine(Subject.of(_table(X), None), {}, {"time": self.time})
+            times, clock = evidence.row_keys.times, evidence.screening.plan.clock
+            on_a_clock = clock is not None and clock.kind != "number"
+        else:
+            cells = _cells(self.time)
+            if not (cells.dtype.is_numeric() or cells.dtype.is_temporal()):
+                raise InputError("The times are neither dates nor numbers. Convert them first.")
+            if cells.dtype == pl.Datetime:
+                cells = cells.dt.cast_time_unit("us")
+            times, on_a_clock = as_floats(cells), cells.dtype in (pl.Date, pl.Datetime, pl.Time)
+        if len(times) != rows:
+            raise InputError(
+                f"There are {len(times):,} times for {rows:,} rows. Give one for each row; inside "
+                "another cross-validation, name a column of X."
+            )
+        gap = f"{self.gap.total_seconds()}s" if isinstance(self.gap, timedelta) else self.gap
+        return times, 0.0 if gap is None else gap_size(gap, on_a_clock=on_a_clock)
+
+
+def _cells(values: Any) -> pl.Series:
+    """One value a row, from a list, an array or any library's series."""
+    if isinstance(values, pl.Series):
+        cells = values
+    else:
+        array = np.asarray(values).ravel()
+        if array.dtype.kind == "M":
+            array = array.astype("datetime64[us]")
+        if array.dtype == object:
+            # NaN, NaT and pandas' NA are the values that do not plainly equal themselves.
+            known = [
+                one if isinstance(same := one == one, bool | np.bool_) and same else None
+                for one in array
+            ]
+            cells = pl.Series(known, strict=False)
+        else:
+            cells = pl.Series(array)
+    if cells.dtype.is_float():
+        return cells.fill_nan(None)
+    return cells if cells.dtype.is_numeric() or cells.dtype.is_temporal() else cells.cast(pl.String)
+
+
+def _table(X: Any) -> Any:
+    if hasattr(X, "columns"):
+        return X
+    array = np.asarray(X, dtype=object if isinstance(X, list) else None)
+    columns = array.reshape(len(array), -1).T
+    return pl.DataFrame({f"column_{at}": _cells(one) for at, one in enumerate(columns, 1)})
+
+
+def _copies(X: Any) -> Ints:
+    case = Case.of(examine(Subject.of(_table(X), None), {}))
+    if case.rows != len(X):
+        raise InputError("X has rows that are wholly empty. Drop them, or pass copies=False.")
+    return copy_pairs(case)

@@ -1,0 +1,180 @@
+"""Where every row goes."""
+
+from enum import IntEnum
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from tabwitness.errors import InputError
+from tabwitness.phrasing import counted, listing
+from tabwitness.preparation.splitting.dealing import deal
+from tabwitness.preparation.splitting.design import Design
+from tabwitness.preparation.splitting.periods import choose_periods, find_walls, shortfall
+from tabwitness.preparation.splitting.ties import Ties
+from tabwitness.stats.arrays import Floats, Ints, run_starts
+
+Places = NDArray[np.int8]
+
+
+class Place(IntEnum):
+    TRAIN = 0
+    VALIDATION = 1
+    TEST = 2
+    NO_TIME = 3
+    GAP = 4
+    GROUP = 5
+    COPY = 6
+    LATER = 7
+
+
+REASONS = {
+    Place.NO_TIME: "no time",
+    Place.GAP: "in the gap",
+    Place.GROUP: "its group is in another period's part",
+    Place.COPY: "a copy is in an earlier part",
+    Place.LATER: "after this fold's test period",
+}
+# Where groups last the whole time, a part keeps its share of the groups times its share of the
+# time. So periods in proportion to these powers of the shares are tried.
+_POWERS = (1.0, 0.8, 0.6)
+
+
+def assign(ties: Ties, design: Design) -> list[Places]:
+    """Every row's place: once for a plain split, and otherwise once for each fold.
+
+    Raises InputError where some part would be empty.
+    """
+    random = np.random.default_rng(design.seed)
+    if ties.times is None:
+        return _at_random(ties, design, random)
+    if design.folds:
+        rounds = _forward_folds(ties, ties.times, design, design.folds, random)
+    else:
+        rounds = [_by_time(ties, ties.times, design, random)]
+    for fold, places in enumerate(rounds, 1):
+        for part in parts_of(design):
+            if not (places == part).any():
+                raise InputError(_why_empty(ties, design, part, fold))
+    return rounds
+
+
+def parts_of(design: Design) -> dict[Place, float]:
+    """The parts in time order, with the shares that they have in a plain split."""
+    validation = 0 if design.folds else design.validation
+    shares = (1 - validation - design.test, validation, design.test)
+    return {Place(at): share for at, share in enumerate(shares) if share}
+
+
+def _at_random(ties: Ties, design: Design, random: Generator) -> list[Places]:
+    parts = parts_of(design)
+    shares = (
+        np.full(design.folds, 1 / design.folds) if design.folds else np.array([*parts.values()])
+    )
+    if (count := int(ties.units.max()) + 1) < len(shares):
+        wanted = counted(len(shares), "fold" if design.folds else "part")
+        remedy = "Ask for fewer" if count > 1 else "It takes at least two"
+        if count == ties.rows:
+            raise InputError(f"{counted(count, 'row')} cannot fill {wanted}. {remedy}.")
+        bonds = listing([*ties.groups, *["copies"] * bool(ties.copies.size)])
+        raise InputError(
+            f"Held together by {bonds}, the rows form {counted(count, 'group')}, which cannot "
+            f"fill {wanted}. {remedy}: --folds and --validation 0 set the number of parts, and "
+            "--group and --ignore the groups."
+        )
+    strata = ties.outcome.strata if ties.outcome else np.zeros(ties.rows, np.int64)
+    dealt = deal(ties.units, strata, shares, random)
+    if not design.folds:
+        return [np.array([*parts], np.int8)[dealt]]
+    return [
+        np.where(dealt == fold, Place.TEST, Place.TRAIN).astype(np.int8)
+        for fold in range(design.folds)
+    ]
+
+
+def _ordered(times: Floats, periods: int) -> Floats:
+    ordered = np.sort(times[np.isfinite(times)])
+    if (count := len(run_starts(ordered))) < periods:
+        raise InputError(
+            f"The table has {counted(count, 'different time')}, and this split needs {periods}. "
+            "Ask for fewer parts or folds, or name another time column."
+        )
+    return ordered
+
+
+def _by_time(ties: Ties, times: Floats, design: Design, random: Generator) -> Places:
+    parts = parts_of(design)
+    shares = np.array([*parts.values()])
+    ordered = _ordered(times, len(shares))
+
+    def attempt(power: float) -> Places:
+        walls = find_walls(ordered, shares**power / (shares**power).sum(), ties.period)
+        return _keep_units_whole(ties, _periods(times, walls, [*parts], design.gap), parts, random)
+
+    def cost(places: Places) -> float:
+        kept = np.bincount(places, minlength=len(Place))[[*parts]]
+        return float(shortfall(kept.astype(np.float64), shares))
+
+    return min(map(attempt, _POWERS if ties.groups else _POWERS[:1]), key=cost)
+
+
+def _forward_folds(
+    ties: Ties, times: Floats, design: Design, folds: int, random: Generator
+) -> list[Places]:
+    """Each fold tests one period, and trains on all that came before it."""
+    equal = np.full(folds + 1, 1 / (folds + 1))
+    walls = np.append(find_walls(_ordered(times, folds + 1), equal, ties.period), np.inf)
+    rounds = []
+    for fold in range(folds):
+        parts = {Place.TRAIN: (fold + 1) / (fold + 2), Place.TEST: 1 / (fold + 2)}
+        places = _periods(times, walls[[fold]], [*parts], design.gap)
+        places[(places == Place.TEST) & (times >= walls[fold + 1])] = Place.LATER
+        rounds.append(_keep_units_whole(ties, places, parts, random))
+    return rounds
+
+
+def _periods(times: Floats, walls: Floats, parts: list[Place], gap: float) -> Places:
+    """The gap is taken from the earlier side of each wall, so the test part stays whole."""
+    periods = np.searchsorted(walls, times, side="right")
+    places = np.array(parts, np.int8)[periods]
+    places[np.append(walls, np.nan)[periods] - times <= gap] = Place.GAP
+    places[~np.isfinite(times)] = Place.NO_TIME
+    return places
+
+
+def _keep_units_whole(
+    ties: Ties, places: Places, parts: dict[Place, float], random: Generator
+) -> Places:
+    if not ties.groups and not ties.copies.size:
+        return places
+    count = int(ties.units.max()) + 1
+    counts: Ints = np.column_stack(
+        [np.bincount(ties.units[places == part], minlength=count) for part in parts]
+    )
+    if ties.groups:
+        homes, reason = choose_periods(counts, np.array([*parts.values()]), random), Place.GROUP
+    else:
+        homes, reason = (counts > 0).argmax(axis=1), Place.COPY
+    astray = (places <= Place.TEST) & (places != np.array([*parts], np.int8)[homes][ties.units])
+    places[astray] = reason
+    return places
+
+
+def _why_empty(ties: Ties, design: Design, part: Place, fold: int) -> str:
+    causes = {
+        "the gap is taken out": design.gap,
+        f"each {listing(ties.groups)} is kept to one period": ties.groups,
+        "copies of earlier rows are left out": ties.copies.size,
+    }
+    remedies = {
+        "a shorter --gap": design.gap,
+        "fewer --folds": design.folds,
+        "--validation 0": not design.folds and design.validation,
+        "a split by group or by time alone (--ignore)": ties.groups,
+        "a split at random (--ignore time)": not ties.groups,
+    }
+    return (
+        f"The {part.name.lower()} part{f' of fold {fold}' * bool(design.folds)} has no rows once "
+        f"{listing(cause for cause, holds in causes.items() if holds)}. "
+        f"Try {', or '.join(remedy for remedy, helps in remedies.items() if helps)}."
+    )
