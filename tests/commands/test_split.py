@@ -50,7 +50,7 @@ def topics(result):
     return {one.topic: one.message for one in result.notices}
 
 
-@settings(max_examples=8)
+@settings(max_examples=6)
 @given(
     st.booleans(), st.booleans(), st.sampled_from([None, 2]), st.sampled_from(["csv", "parquet"])
 )

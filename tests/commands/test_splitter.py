@@ -77,3 +77,9 @@ def test_too_few_groups_or_times_are_refused():
         listed(Splitter().split(X, Y, GROUPS % 3))
     with pytest.raises(InputError, match="10 times for 240 rows"):
         listed(Splitter(time=DAYS[:10]).split(X))
+
+
+def test_rows_with_no_time_are_in_no_fold_and_it_says_so():
+    with pytest.warns(UserWarning, match="1 row .* with no time"):
+        folds = listed(Splitter(time=[np.nan, *range(239)]).split(X))
+    assert not any(0 in train + test for train, test in folds)

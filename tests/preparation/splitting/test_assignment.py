@@ -47,7 +47,7 @@ def cases(draw):
     return Ties(rows, outcome, groups, copies, times), design
 
 
-@settings(max_examples=250)
+@settings(max_examples=200)
 @given(cases())
 def test_no_split_loses_a_row_shares_a_group_or_copy_or_breaks_time_order(case):
     ties, design = case

@@ -73,7 +73,7 @@ def _at_random(ties: Ties, design: Design, random: Generator) -> list[Places]:
     )
     if (count := int(ties.units.max()) + 1) < len(shares):
         wanted = counted(len(shares), "fold" if design.folds else "part")
-        remedy = "Ask for fewer" if count > 1 else "It takes at least two"
+        remedy = "Ask for fewer" if count > 1 else "A split needs more"
         if count == ties.rows:
             raise InputError(f"{counted(count, 'row')} cannot fill {wanted}. {remedy}.")
         bonds = listing([*ties.groups, *["copies"] * bool(ties.copies.size)])

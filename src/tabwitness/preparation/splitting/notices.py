@@ -60,7 +60,8 @@ def _left_out(ties: Ties, design: Design, parts: Sequence[Part]) -> Iterator[Not
                 Place.GROUP: f"since each {listing(ties.groups)} may keep only its rows in one "
                 "part's period. To forecast for the same ones, --ignore the group or entity.",
             }
-            yield Notice(Level.WARNING, "left-out", f"{text}, {why[place]}")
+            topic = "no-time" if place is Place.NO_TIME else "left-out"
+            yield Notice(Level.WARNING, topic, f"{text}, {why[place]}")
 
 
 def _absent_classes(ties: Ties, parts: Sequence[Part]) -> Iterator[Notice]:
