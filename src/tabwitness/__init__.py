@@ -18,11 +18,14 @@ if TYPE_CHECKING:
     from tabwitness.commands.demo import demo
     from tabwitness.commands.passport import passport
     from tabwitness.commands.replay import replay
+    from tabwitness.commands.split import split
+    from tabwitness.commands.splitter import Splitter
     from tabwitness.commands.verify import verify
 
 __all__ = [
     "InputError",
     "Level",
+    "Splitter",
     "agreement",
     "audit",
     "clean",
@@ -31,13 +34,14 @@ __all__ = [
     "demo",
     "passport",
     "replay",
+    "split",
     "verify",
 ]
 
 
 def __getattr__(name: str) -> Any:
     if name in __all__:
-        return getattr(import_module(f"tabwitness.commands.{name}"), name)
+        return getattr(import_module(f"tabwitness.commands.{name.lower()}"), name)
     raise AttributeError(f"module 'tabwitness' has no attribute {name!r}")
 
 

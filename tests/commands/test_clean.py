@@ -132,3 +132,21 @@ def test_a_failure_leaves_the_earlier_files_and_no_others(source, tmp_path, monk
     with pytest.raises((KeyboardInterrupt, tabwitness.InputError)):
         tabwitness.clean(source, out=tmp_path / "out.csv", accept="duplicate-rows")
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_written_again_a_table_keeps_its_own_declarations_and_inherits_afresh(source, tmp_path):
+    out = tmp_path / "out.csv"
+    tabwitness.declare(source, "pulse", not_applicable=0, unit="bpm")
+    tabwitness.clean(source, out=out, target="height")
+    tabwitness.declare(out, "level", unit="m")
+    tabwitness.declare(source, "pulse", forget="all")
+    for _ in range(2):
+        tabwitness.clean(source, out=out, target="level")
+    result = audited(out)
+    _, level, pulse, *_ = result.table.columns
+    assert (level.unit, pulse.unit, pulse.min, result.evidence.passport.target) == (
+        "m",
+        None,
+        0,
+        "level",
+    )

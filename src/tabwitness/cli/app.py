@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from tabwitness.cli import agreement, audit, clean, compare, passport
+from tabwitness.cli import agreement, audit, clean, compare, passport, split
 from tabwitness.cli.output import notify
 from tabwitness.errors import InputError
 
@@ -27,6 +27,7 @@ for command in (
     compare.compare,
     agreement.agreement,
     clean.clean,
+    split.split,
     clean.replay,
 ):
     app.command()(command)

@@ -2,10 +2,12 @@
 
 from typing import Any
 
+from pydantic import ValidationError
+
 from tabwitness.auditing.evidence import ColumnEvidence, Evidence
 from tabwitness.phrasing import plain
 from tabwitness.provenance.declaring import ROLES
-from tabwitness.provenance.model import Field, Resource, texts_of
+from tabwitness.provenance.model import Field, Part, Resource, texts_of
 from tabwitness.table.formats import DECLARABLE
 from tabwitness.table.writing import SEPARATORS
 
@@ -56,6 +58,33 @@ def inherit(
     return own.model_copy(
         update=update | {"table_schema": own.table_schema.model_copy(update=schema)}
     )
+
+
+def own_declarations(table: Resource) -> Resource:
+    """An earlier output's passport, less what it only inherited, which may since have changed."""
+    if not table.lineage or table.lineage[-1].output.declarations is None:
+        return table
+    try:
+        inherited = Resource.model_validate(table.lineage[-1].output.declarations)
+    except ValidationError:
+        return table
+    theirs, fields = inherited.fields_by_name(), []
+    for field in table.table_schema.fields:
+        old = theirs.get(field.name) or Field(name=field.name)
+        codes = [code for code in field.declared_missing if code not in old.declared_missing]
+        update = _cleared(field, old, (*_OF_A_COLUMN, *_OF_ITS_CELLS, "parent_type"))
+        update |= {"missing_values": ["", *codes] if codes else None}
+        if old.if_declared("type") and old.type == field.type:
+            update["declared"] = [name for name in field.declared or [] if name != "type"]
+        fields.append(field.model_copy(update=update))
+    schema = _cleared(table.table_schema, inherited.table_schema, ("missing_values", "primary_key"))
+    update = _cleared(table, inherited, (*_OF_THE_TABLE, *_OF_ITS_ROWS, *ROLES))
+    update["table_schema"] = table.table_schema.model_copy(update=schema | {"fields": fields})
+    return table.model_copy(update=update)
+
+
+def _cleared(now: Part, then: Part, names: tuple[str, ...]) -> dict[str, Any]:
+    return {name: None for name in names if getattr(now, name) == getattr(then, name)}
 
 
 def _from_field(own: Field, parent: Field, same_rows: bool) -> Field:

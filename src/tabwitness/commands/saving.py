@@ -16,7 +16,7 @@ import polars as pl
 from pydantic_core import to_jsonable_python
 
 from tabwitness.auditing.evidence import Evidence
-from tabwitness.commands.inheriting import inherit
+from tabwitness.commands.inheriting import inherit, own_declarations
 from tabwitness.commands.loading import PathLike, Reading, Subject, examine, read_options
 from tabwitness.commands.recording import content_hash, record_bytes
 from tabwitness.errors import InputError
@@ -173,7 +173,10 @@ def _draft(
     rows = write_table(watched(), draft)
     earlier = Subject.of(path, None).passport
     parent = inputs[0].passport.table if inputs else Resource()
-    told = earlier.with_table(inherit(earlier.table, parent, names, extension_of(path), like))
+    told = earlier.with_table(
+        inherit(own_declarations(earlier.table), parent, names, extension_of(path), like)
+    )
+    inherited = inherit(Resource(), parent, names, extension_of(path), like).declarations()
     evidence = _examined(draft, told) if rows else None
     table = (
         record_bytes(told.table, evidence, draft, beside(draft))
@@ -185,6 +188,7 @@ def _draft(
         hash=table.hash,
         rows=rows,
         content=content_hash(evidence) if evidence else None,
+        declarations=inherited,
     )
     sources = [_seen_from(path, one, Path()) for one in step.inputs]
     step = step.model_copy(update={"inputs": sources, "output": made, "part": output.part})

@@ -80,7 +80,7 @@ def _leaks(steps: Sequence[Step]) -> Iterator[str]:
         learnt = step.inputs[step.fitted_on]
         history = ancestry(learnt, steps[:at])
         for earlier in history:
-            if earlier.command == "split" and (earlier.part or "").endswith(_HELD_OUT):
+            if earlier.command == "split" and (earlier.part or "").startswith(_HELD_OUT):
                 yield f"{step.command} was fitted on the {earlier.part} part. Use --fit-on."
         # The rows that it learnt from, under every name that they have had.
         origins = {learnt.hash, *(one.inputs[0].hash for one in history if one.inputs)} - {None}

@@ -122,7 +122,7 @@ class Snapshot(Part):
     hash: str | None = None
     rows: int = 0
     content: str | None = None  # a hash of the values, whatever the format's bytes
-    declarations: dict[str, Any] | None = None  # an input's passport as it stood
+    declarations: dict[str, Any] | None = None  # an input's at the time; an output's inherited
 
 
 class Step(Part):

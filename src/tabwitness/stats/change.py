@@ -84,7 +84,7 @@ def _block_count(sums: Floats) -> int:
     memory = float((rest[1:] * rest[:-1]).sum() / np.square(rest).sum())
     memory = min(0.999, memory + (2 + 6 * max(memory, 0)) / rows)
     time = max(autocorrelation_time(rest), (1 + memory) / (1 - memory))
-    length = _BLOCK_LENGTH * time * (1 + _SHORTNESS * time / rows) if time > 1.6 else 2
+    length = _BLOCK_LENGTH * time * (1 + _SHORTNESS * time / rows) if time > 1.3 else 2
     return next((count for count in _BLOCK_COUNTS if count * length <= rows), 0)
 
 
