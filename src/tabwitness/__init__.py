@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from tabwitness.commands.replay import replay
     from tabwitness.commands.split import split
     from tabwitness.commands.splitter import Splitter
+    from tabwitness.commands.estimate import estimate
     from tabwitness.commands.verify import verify
 
 __all__ = [
@@ -35,6 +36,7 @@ __all__ = [
     "passport",
     "replay",
     "split",
+    "estimate",
     "verify",
 ]
 

@@ -150,3 +150,33 @@ def test_written_again_a_table_keeps_its_own_declarations_and_inherits_afresh(so
         0,
         "level",
     )
+
+
+@pytest.mark.parametrize("ending", ["csv", "parquet"])
+def test_a_guess_is_not_made_permanent(write, tmp_path, ending):
+    path = write("x;y;day;born\n91.545;1,5;01/02/2024;20/03/45\n12.000;2,5;05/03/2024;21/03/65\n")
+    out = tabwitness.clean(path, out=tmp_path / f"out.{ending}").out
+    saved = pl.read_csv(out, infer_schema=False) if ending == "csv" else pl.read_parquet(out)
+    assert saved.drop("y").row(0) == ("91.545", "01/02/2024", "20/03/45")
+    assert read(out) == read(path)
+
+
+def test_rows_and_columns_that_only_look_expendable_stay(write, tmp_path):
+    body = "".join(f"1.{n},b{n},{100 + n},{'X' * (n % 5 == 0)}\n" for n in range(1, 30))
+    path = write("id,brand,sales,tick\n" + body)
+    tabwitness.declare(path, key="id")
+    write("mine", "out.removed.csv")
+    result = tabwitness.clean(path, out=tmp_path / "out.csv", accept="constant-column")
+    assert result.out.read_text() == path.read_text() and (tmp_path / "out.removed.csv").read_text() == "mine"
+    assert audited(write("brand,sales\na,500\nb,600\nTotal,512\n", "brands.csv")).table.rows == 3
+    with pytest.raises(tabwitness.InputError, match="did not write it"):
+        tabwitness.clean(write("A title\n\na,b\n1,2\n3,4\n", "titled.csv"), out=tmp_path / "out.csv")
+
+
+def test_units_are_converted_cell_by_cell_at_the_break_and_before_bounds(tmp_path):
+    truth = np.random.default_rng(0).normal(10, 1, 800).round(2)
+    table = pl.DataFrame({"at": hours(200).gather(np.arange(800) // 4), "price": truth * np.where(np.arange(800) >= 402, 100, 1)})
+    table.write_csv(path := tmp_path / "raw.csv")
+    tabwitness.declare(path, "price", max=50)
+    result = tabwitness.clean(path, out=tmp_path / "out.csv", accept="mixed-units")
+    assert pl.read_csv(result.out)["price"].to_numpy() == pytest.approx(truth)

@@ -122,3 +122,11 @@ def test_the_command_gates_and_writes_only_what_is_asked(run, tmp_path):
 def test_the_census_labels_differ_by_a_full_stop_and_nothing_else_does(public):
     (found,) = raised(public / "adult.data", public / "adult-test.csv")
     assert found.check == "spelling-variants" and "trailing full stop" in found.message
+
+
+def test_a_fault_that_is_new_in_the_current_table():
+    fees = np.random.default_rng(0).normal(60, 8, 1500).round(2)
+    broken = np.where(np.arange(500) % 16 == 0, 100, 1) * fees[1000:]
+    result = tabwitness.compare(pl.DataFrame({"fee": fees[:1000]}), pl.DataFrame({"fee": broken}))
+    assert (result.findings[0].check, result.findings[0].count) == ("mixed-units", 32)
+    assert str(result) and result.to_html()

@@ -241,3 +241,7 @@ def test_odd_first_and_last_rows_are_rows(write, first, last):
 def test_the_header_shows_which_separator_is_meant(write, header, row):
     table = read(write(header + "\n" + "".join(row.format(n=n) + "\n" for n in range(20))))
     assert list(table) == header.replace("\t", ",").replace(";", ",").split(",")
+
+
+def test_a_last_row_of_one_word_is_not_a_footnote(write):
+    assert audited(write("days,p\n" + "2,1\n4,1\n9,0.5\n" * 3 + "never,\n")).table.rows == 10

@@ -151,6 +151,11 @@ class Evidence:
         return tuple(self.source.names[index] for index in entity.columns) if entity else ()
 
     @property
+    def series_columns(self) -> tuple[str, ...]:
+        clock = self.screening.plan.clock
+        return (self.source.names[clock.series],) if clock and clock.series is not None else ()
+
+    @property
     def follows_time(self) -> bool:
         """Whether the clock orders the rows, and is not just one more date, such as a birthday."""
         line = self.timeline

@@ -87,6 +87,10 @@ class Ladder:
         entity, gain = self.entity, self.entity_gain
         if entity is None or gain is None or gain.value < FLATTERY or gain.low <= 0:
             return False
+        evidence = self.study.evidence
+        # Stores or stations on one clock: the rows to come will be of the same ones.
+        if not entity.declared and evidence.follows_time and entity.columns == evidence.series_columns:
+            return False
         named = looks_like_an_id(entity.columns[0]) or entity.example is not None
         alike = entity.likeness >= _ALIKE or (entity.outcome_likeness or 0) >= _SAME_OUTCOME
         return entity.declared or named or alike
@@ -206,4 +210,7 @@ class Ladder:
                     entity.columns,
                 )
             )
+            if asked := {name for one in self.questions for name in one.columns}:
+                every = self.by_entity(replace(self.honest, dropped=self.honest.dropped | asked))
+                found.append(self.step("if all of these hold", every, (*sorted(asked), *entity.columns)))
         return list(filter(None, found))

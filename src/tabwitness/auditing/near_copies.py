@@ -19,7 +19,7 @@ _RADII = (0.1, 0.03, 0.01, 0.003)
 _VOID = 3
 _FEWEST = 3
 _GAP = 2e6  # stands for a gap, further out than any value
-_FEWEST_MEASURES, _FEWEST_FOR_ONE_CELL, _MOST_COLUMNS = 3, 6, 60
+_FEWEST_MEASURES, _FEWEST_FOR_ONE_CELL, _MOST_COLUMNS = 3, 4, 60
 # Beyond this share, rows that differ in one cell are the table's design: one subject, many tests.
 _MOST_ONE_CELL = 0.3
 

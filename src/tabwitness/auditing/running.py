@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -86,7 +87,9 @@ def run_checks(
     for check in CHECKS:
         if only is not None and check.name not in only:
             continue
-        found, outcome = _run(check, evidence)
+        found, outcome = attempt(check.name, partial(check.find, evidence), check.passed)
+        if crash := evidence.screening.crashes.get(check.name):
+            outcome = CheckOutcome(check.name, Outcome.CRASHED, crash)
         outcomes.append(outcome)
         for finding in found:
             answer = dismissal_of(
@@ -102,12 +105,13 @@ def run_checks(
     return findings, dismissed, outcomes
 
 
-def _run(check: Check, evidence: Case) -> tuple[list[Finding], CheckOutcome]:
+def attempt(name: str, find: Callable[[], Iterable[Finding]], passed: str) -> tuple[list[Finding], CheckOutcome]:
+    """What a check found, and how it ended. `passed` says what a pass means."""
     found: list[Finding] = []
     try:
         with np.errstate(all="ignore"):  # a column may hold 1e308, whose square overflows
-            found.extend(check.find(evidence))
-        outcome, reason = Outcome.PASSED, check.passed
+            found.extend(find())
+        outcome, reason = Outcome.PASSED, passed
     except NotApplicable as why:
         outcome, reason = Outcome.NOT_APPLICABLE, str(why)
     except Skipped as why:
@@ -115,9 +119,7 @@ def _run(check: Check, evidence: Case) -> tuple[list[Finding], CheckOutcome]:
     except InputError:
         raise
     except Exception as error:
-        outcome, reason = Outcome.CRASHED, f"{type(error).__name__}: {error}"
-    if found and outcome is not Outcome.CRASHED:
+        return found, CheckOutcome(name, Outcome.CRASHED, f"{type(error).__name__}: {error}")
+    if found:
         outcome, reason = Outcome.FOUND, f"{counted(len(found), 'finding')}."
-    if crash := evidence.screening.crashes.get(check.name):
-        outcome, reason = Outcome.CRASHED, crash
-    return found, CheckOutcome(check.name, outcome, reason)
+    return found, CheckOutcome(name, outcome, reason)

@@ -23,6 +23,8 @@ from tabwitness.stats.resampling import time_blocks
 # With fewer labelled rows a held-out score is noise.
 FEWEST_ROWS = 30
 _FEWEST_TESTED = 10
+# A model's errors over time are slow, so the blocks that are resampled must be long.
+_TIME_BLOCKS = 10
 
 
 @dataclass(frozen=True)
@@ -132,7 +134,7 @@ class Study:
         if kind is None or self.times is None:
             return None
         blocks = np.zeros(len(self.times), np.int64)
-        blocks[rows] = time_blocks(self.times[rows])
+        blocks[rows] = time_blocks(self.times[rows], _TIME_BLOCKS)
         return blocks
 
     def run(self, setup: Setup) -> HeldOut | None:
@@ -153,6 +155,9 @@ class Study:
             target = Target.of(raw[self.name]) if target.kind == "regression" else target
         rows = np.flatnonzero(~np.isnan(target.values) & (setup.with_copies | ~self.is_copy))
         groups = self.entities if setup.by_entity else None
+        if setup.by_entity:  # a row with no name may belong to any entity, so it would leak
+            named = self.evidence.row_keys.entities[self.evidence.count.study.rows[rows]] != GAP
+            rows = rows[named] if named.mean() >= 0.5 else rows
         if setup.by_time and self.times is not None:
             folds = future_folds(target, rows, self.times, groups)
         else:

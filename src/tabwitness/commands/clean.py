@@ -24,7 +24,7 @@ from tabwitness.scan.column_count import EXAMPLE_ROWS
 from tabwitness.scan.local import Progress
 from tabwitness.table.writing import extension_of
 
-_ALSO_REPORTED = ("malformed-rows", "capped", "time-gaps", "passport-mismatch")
+_ALSO_REPORTED = ("capped", "time-gaps", "passport-mismatch")
 
 
 @dataclass
@@ -70,9 +70,15 @@ def clean(
     if set(dropped) >= set(case.by_name):
         raise InputError("That would drop every column. Accept fewer findings.")
     outputs = [Output(path, cleaner.kept(gone, dropped))]
+    lines = case.survey.aside
+    ours = aside.exists() and _wrote(aside)
     # An earlier run's removed rows must not be left to pass for this one's.
-    if len(gone) or case.survey.aside.malformed or aside.exists():
+    if len(gone) or lines.malformed or lines.skipped or ours:
+        if aside.exists() and not ours:
+            raise InputError(f"{aside} is where removed rows go, and clean did not write it. Move it, or choose another --out.")
         outputs.append(Output(aside, cleaner.removed(removals), "removed"))
+    for count, kind in ((lines.malformed, "malformed line"), (lines.skipped, "title, comment or footnote line")):
+        plan.notices += [f"Left out {counted(count, kind)}, listed with the removed rows."] * bool(count)
     options = {"accept": list(accepted.names) or None, "target": target, "time": time, **reading}
     fitted = any(isinstance(repair.change, Recalibrate) for repair in plan.repairs)
     paths = save_tables(
@@ -114,6 +120,11 @@ def clean(
     if html is not None:
         save_report(result, html, subject)
     return result
+
+
+def _wrote(aside: Path) -> bool:
+    steps = Subject.of(aside, None).passport.table.lineage
+    return bool(steps and (steps[-1].command, steps[-1].part) == ("clean", "removed"))
 
 
 def _plan(case: Case, accepted: Accepted) -> _Plan:
@@ -165,12 +176,10 @@ def _plan(case: Case, accepted: Accepted) -> _Plan:
             + f" There are: {listing(choices, 6)}." * bool(choices)
         )
     if idle := [name for name in accepted.names if name not in used]:
-        plan.notices.append(
-            f"There was nothing to mend for {listing(idle)}. A question needs its column's name "
-            "too."
-        )
-    # Values are emptied before any is converted, so that no fault is carried into the new unit.
-    plan.repairs.sort(key=lambda repair: repair.computes)
+        asked = any(one.check in idle and one.accept for one in plan.left)
+        plan.notices.append(f"There was nothing to mend for {listing(idle)}." + " A question needs its column's name too." * asked)
+    # Faults are emptied before any value is converted. Declared bounds judge the converted values.
+    plan.repairs.sort(key=lambda one: 2 if (one.check, one.basis) == ("impossible-value", "declared") else one.computes)
     return plan
 
 
@@ -184,12 +193,17 @@ def _could_mend(finding: Finding, case: Case) -> bool:
 def _take(finding: Finding, case: Case, plan: _Plan, basis: str) -> bool:
     """Adds the finding's repair to the plan. False if it has none."""
     if finding.check in ("duplicate-rows", "near-duplicates"):
+        if any(len(c.screened.survey.tally.numbers.symbols) > 1 for c in case.columns):
+            plan.notices.append("No copies were removed, as rows that differ only in currency would pass for them.")
+            return False
         plan.copies.add(finding.check)
         if finding.check == "duplicate-rows" and finding.level is Level.NOTE:
             plan.notices.append(
                 "These copies may be chance. Removing chance copies biases every rate."
             )
         return True
+    if finding.check == "constant-column" and 0 < case.by_name[finding.columns[0]].count.gaps.count < case.rows:
+        return False  # a tick box: being filled is what it says
     if finding.check in ("duplicate-columns", "constant-column", "target-leak"):
         spared = case.passport.target
         if finding.check == "duplicate-columns" and spared not in finding.columns:

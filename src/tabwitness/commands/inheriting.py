@@ -5,6 +5,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from tabwitness.auditing.evidence import ColumnEvidence, Evidence
+from tabwitness.commands.rows import is_guessed
 from tabwitness.phrasing import plain
 from tabwitness.provenance.declaring import ROLES
 from tabwitness.provenance.model import Field, Part, Resource, texts_of
@@ -72,10 +73,12 @@ def own_declarations(table: Resource) -> Resource:
     for field in table.table_schema.fields:
         old = theirs.get(field.name) or Field(name=field.name)
         codes = [code for code in field.declared_missing if code not in old.declared_missing]
-        update = _cleared(field, old, (*_OF_A_COLUMN, *_OF_ITS_CELLS, "parent_type"))
+        update = _cleared(field, old, (*_OF_A_COLUMN, *_OF_ITS_CELLS, "parent_type", "day_first"))
         update |= {"missing_values": ["", *codes] if codes else None}
-        if old.if_declared("type") and old.type == field.type:
-            update["declared"] = [name for name in field.declared or [] if name != "type"]
+        same = {"type": old.type == field.type, "decimalChar": old.decimal_char == field.decimal_char}
+        update["declared"] = [
+            name for name in field.declared or [] if not (same.get(name) and name in (old.declared or []))
+        ]
         fields.append(field.model_copy(update=update))
     schema = _cleared(table.table_schema, inherited.table_schema, ("missing_values", "primary_key"))
     update = _cleared(table, inherited, (*_OF_THE_TABLE, *_OF_ITS_ROWS, *ROLES))
@@ -106,6 +109,11 @@ def _from_bytes(field: Field, column: ColumnEvidence) -> Field:
     ]
     listed = texts_of(field.missing_values) or [""]
     listed += [code for code in codes if code not in listed]
+    if is_guessed(column) and column.screened.is_numeric:  # its text was kept as it was
+        marks = [*(field.declared or []), "decimalChar"]
+        field = field.model_copy(update={"decimal_char": column.screened.format.decimal, "declared": marks})
+    elif is_guessed(column):
+        field = field.model_copy(update={"day_first": column.screened.format.day_first})
     kind = column.type if column.type in DECLARABLE else None
     return field.model_copy(
         update={"missing_values": listed if len(listed) > 1 else None, "parent_type": kind}

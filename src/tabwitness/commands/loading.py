@@ -164,6 +164,7 @@ def known_of(
                 reading.get("decimal") or field.if_declared("decimal_char") or options.decimal,
                 next((order for order in orders if order is not None), None),
                 (*field.declared_missing, *passport.table_missing),
+                name in passport.key,
             )
         )
     return known

@@ -50,7 +50,8 @@ def rows_for(
     they are all codes and the caller has them `emptied`. `fractional` names whole-number columns
     that are to receive fractions.
     """
-    as_text = extension_of(out) in SEPARATORS
+    extension = extension_of(out)
+    as_text = extension in SEPARATORS
     for raw in evidence.source.batches():
         batch = type_batch(raw, evidence.reading)
         written, strays = {}, {}
@@ -61,10 +62,12 @@ def rows_for(
                 strays[column.name] = batch.strays[index]
             if column.screened.survey.tally.native:
                 values = source.fill_nan(None) if as_text and source.dtype.is_float() else source
-            elif column.type != "string" and (as_text or _needs_text(column, emptied)):
+            elif column.type != "string" and _needs_text(column, extension, emptied):
                 values = _as_text(column, source.cast(pl.String), values, batch.strays.get(index))
             elif source.dtype == pl.Decimal:
                 values = source
+            elif column.screened.format.zone:
+                values = values.dt.replace_time_zone("UTC")
             if column.name in fractional and values.dtype.is_numeric():
                 values = values.cast(pl.Float64)
             written[column.name] = values
@@ -72,17 +75,31 @@ def rows_for(
         yield Rows(raw.offset, written, typed, evidence.named(batch.columns), strays)
 
 
-def _needs_text(column: ColumnEvidence, emptied: bool) -> bool:
-    coded = any(word.lower() not in GAP_WORDS for word in column.screened.survey.tally.placeholders)
-    units = len(column.screened.survey.tally.numbers.symbols) > 1
-    return bool(column.count.strays.count) or units or (coded and not emptied)
+def is_guessed(column: ColumnEvidence) -> bool:
+    """Whether reading it took a guess that writing must not make permanent."""
+    format = column.screened.format
+    return bool(format.doubt) or ("%y" in (format.layout or "") and not format.year_first)
+
+
+def _needs_text(column: ColumnEvidence, extension: str, emptied: bool) -> bool:
+    """Whether the format's own type would lose something that the text shows."""
+    tally = column.screened.survey.tally
+    coded = any(word.lower() not in GAP_WORDS for word in tally.placeholders)
+    signs = tally.numbers.symbols
+    signed_unevenly = len(signs) > 1 or 0 < signs.total() < tally.numbers.count
+    special = column.count.infinite.count or column.screened.format.zone
+    if extension in SEPARATORS or (special and extension != ".parquet") or is_guessed(column):
+        return True
+    return bool(column.count.strays.count) or signed_unevenly or (coded and not emptied)
 
 
 def _as_text(
     column: ColumnEvidence, source: pl.Series, values: pl.Series, strays: pl.Series | None
 ) -> pl.Series:
     format = column.screened.format
-    if column.type in NUMERIC:
+    if is_guessed(column):
+        text = source
+    elif column.type in NUMERIC:
         text = plain_spelling(source, format.decimal, column.screened.survey.tally.numbers)
     elif column.type in _ISO and not format.zone and not _is_iso(column):
         text = values.dt.to_string(_ISO[column.type])

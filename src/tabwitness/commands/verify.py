@@ -39,7 +39,7 @@ class Verification(Result):
         changed = listing(one.subject for one in self.comparisons if not one.same)
         verdict = "It matches its passport." if self.ok else f"It fails on: {changed}."
         rows = [
-            (one.subject, "ok" if one.same else "FAILS", one.detail) for one in self.comparisons
+            (one.subject, _result(one), one.detail) for one in self.comparisons
         ]
         section = Section(
             "Comparison", [Table(("What", "Result", "Detail"), rows)], in_terminal=True
@@ -47,6 +47,10 @@ class Verification(Result):
         return Document(
             "verification", self.name, "", verdict, None if self.ok else Level.ERROR, [section]
         )
+
+
+def _result(one: Comparison) -> str:
+    return "FAILS" if not one.same else "-" if one.detail.startswith("not checked") else "ok"
 
 
 def verify(

@@ -156,6 +156,8 @@ def _entities(pair: Pair, trial: Trial | None, copied: Mask) -> Iterator[Finding
     level = Level.QUESTION
     if beyond < _MATERIAL or (_follows(pair) and not pair.target):
         level = Level.NOTE  # next month's customers are expected to be last month's
+    elif not pair.entity.declared and tuple(pair.entity.columns) == pair.sides[0].series_columns:
+        level = Level.NOTE  # stores or stations on one clock are meant to go on
     elif pair.entity.declared or (measured and _falls(measured)):
         level = Level.WARNING
     elif len(pair.entity.columns) > 1 and not pair.target:

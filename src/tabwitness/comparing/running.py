@@ -2,17 +2,18 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import polars as pl
 
 from tabwitness.auditing.finding import CheckOutcome, Finding, NotApplicable, Outcome, Skipped
-from tabwitness.auditing.running import Dismissed
+from tabwitness.auditing.running import Dismissed, attempt
 from tabwitness.comparing.contamination import find_contamination
 from tabwitness.comparing.dependence import Units, units_of
 from tabwitness.comparing.drift import find_drift
 from tabwitness.comparing.joint import JointShift, find_joint_shift, measure_joint
 from tabwitness.comparing.levels import Levels, find_spellings
+from tabwitness.comparing.new_faults import VALUE_CHECKS, find_new_faults
 from tabwitness.comparing.pair import Pair
 from tabwitness.comparing.schema import find_schema_changes
 from tabwitness.comparing.shifts import Shift, measure_shifts
@@ -43,7 +44,8 @@ class Inquiry:
     def _unit_changes(self) -> list[Finding]:
         found = list(find_unit_changes(self.pair))
         self.converted = tuple(finding.columns[0] for finding in found)
-        return found
+        mixed = find_new_faults(self.pair, "mixed-units")
+        return found + [one for one in mixed if one.columns[0] not in self.converted]
 
     def _drift(self) -> Iterator[Finding]:
         pair = self.pair
@@ -76,9 +78,11 @@ class Inquiry:
             ),
             "drift": (self._drift, "No column has moved both far and beyond chance."),
         }
+        for name in VALUE_CHECKS:
+            checks.setdefault(name, (partial(find_new_faults, pair, name), "No column has it anew."))
         findings, dismissed, outcomes = [], [], []
         for name, (find, passed) in checks.items():
-            found, outcome = _attempt(name, find, passed)
+            found, outcome = attempt(name, find, passed)
             outcomes.append(outcome)
             for one in found:
                 answers = (
@@ -100,19 +104,3 @@ class Inquiry:
         )
 
 
-def _attempt(
-    name: str, find: Callable[[], Iterable[Finding]], passed: str
-) -> tuple[list[Finding], CheckOutcome]:
-    found: list[Finding] = []
-    try:
-        found.extend(find())
-    except (NotApplicable, Skipped) as why:
-        outcome = Outcome.SKIPPED if isinstance(why, Skipped) else Outcome.NOT_APPLICABLE
-        return found, CheckOutcome(name, outcome, str(why))
-    except InputError:
-        raise
-    except Exception as error:
-        return found, CheckOutcome(name, Outcome.CRASHED, f"{type(error).__name__}: {error}")
-    if found:
-        return found, CheckOutcome(name, Outcome.FOUND, f"{counted(len(found), 'finding')}.")
-    return found, CheckOutcome(name, Outcome.PASSED, passed)

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from tabwitness.scan.hashing import hash_rows
+from tabwitness.scan.hashing import fold, hash_rows
 from tabwitness.scan.typed import as_floats
 from tabwitness.stats.arrays import Floats, Hashes, Mask
 
@@ -56,7 +56,7 @@ class Clock:
     """The columns that give each row's time."""
 
     columns: tuple[int, ...]
-    kind: Literal["stamp", "date+time", "date+hour", "parts", "compact", "time", "number"]
+    kind: Literal["stamp", "date+time", "date+hour", "parts", "compact", "epoch", "epoch-ms", "time", "number"]
     series: int | None = None  # the column that tells parallel series apart
 
     def read(self, columns: Sequence[pl.Series]) -> Floats:
@@ -68,6 +68,8 @@ class Clock:
             parts = [parts[0] // 10000, parts[0] // 100 % 100, parts[0] % 100]
         if self.kind in ("parts", "compact"):
             return _from_parts(*parts)
+        if self.kind == "epoch-ms":
+            return parts[0] / 1000
         if self.kind == "date+hour":
             return parts[0] + 3600 * parts[1]
         return parts[0] + parts[1] if self.kind == "date+time" else parts[0]
@@ -90,9 +92,11 @@ class Grouping:
 
     columns: tuple[int, ...]
     pattern: str | None = None  # its first group is the part
+    folded: bool = False  # its names are spelt in several ways
 
     def values(self, columns: Sequence[pl.Series]) -> list[pl.Series]:
         own = [columns[index] for index in self.columns]
+        own = [fold(one) if self.folded and one.dtype == pl.String else one for one in own]
         return [own[0].str.extract(self.pattern)] if self.pattern else own
 
     def hashes(self, columns: Sequence[pl.Series]) -> Hashes:

@@ -66,6 +66,10 @@ def _candidates(view: View) -> Iterator[Clock]:
                 yield Clock((column.index, hours[0].index), "date+hour")
             else:
                 yield Clock((column.index,), "stamp")
+        elif _is_epoch(column, 1):
+            yield Clock((column.index,), "epoch")
+        elif _is_epoch(column, 1000):
+            yield Clock((column.index,), "epoch-ms")
         elif _is_compact_date(column):
             yield Clock((column.index,), "compact")
         elif _is_part(column, 0):
@@ -88,6 +92,15 @@ def _is_part(column: Column, place: int) -> bool:
         and reaches <= body.high <= high
         and (place == 0 or body.low <= low + 1 or place == 1)
     )
+
+
+def _is_epoch(column: Column, per_second: int) -> bool:
+    """Unix time from 2001 to 2039, in order. Ids of that size count up by one."""
+    body = column.body
+    if not column.is_numeric or len(body) < 20 or not 1e9 <= body.low / per_second < body.high / per_second < 2.2e9:
+        return False
+    steps = np.diff(column.sample[~np.isnan(column.sample)])
+    return bool(np.mean(steps >= 0) > 0.95 and body.high - body.low > 5 * body.total)
 
 
 def _is_compact_date(column: Column) -> bool:

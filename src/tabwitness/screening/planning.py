@@ -1,7 +1,7 @@
 """Runs the screening rules in order, and turns what they suspect into a plan."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -69,6 +69,10 @@ def screen(view: View) -> Screening:
         ids = find_ids(view, clock)
         try:
             entity = find_entity(view, clock, ids)
+            # Where case is the meaning, as in base-62 ids, the spelling finding is a question.
+            varied = {s.column for s in view.suspects if s.check == "spelling-variants" and s.level is not Level.QUESTION}
+            if entity and varied & set(entity.columns):
+                entity = replace(entity, folded=True)
         except Exception as error:
             entity, crashes["repeated-entity"] = None, f"{type(error).__name__}: {error}"
         plan = Plan(

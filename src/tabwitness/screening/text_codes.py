@@ -82,7 +82,7 @@ def suspect_date_codes(view: View) -> Iterator[Suspect]:
         rest = column.body
         for start in starts:
             rest = rest.without(start, start + _DAY - 1e-3)
-        if len(rest) < 3:
+        if len(rest) < 2:
             continue
         span = max(rest.high - rest.low, 365 * _DAY)
         for start, day in starts.items():

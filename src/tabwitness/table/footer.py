@@ -2,12 +2,17 @@
 
 import re
 
+import polars as pl
+
+from tabwitness.table.cells import TextCells
+from tabwitness.table.formats import ColumnFormat
 from tabwitness.table.glance import Look, look
 from tabwitness.table.header import Layout, is_comment
 from tabwitness.table.records import Record
 from tabwitness.table.source import Line
 
 TAIL_RECORDS = 50
+_SUMMED_COLUMNS = 20
 _TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
 _FOOTNOTE = re.compile(r"[*†‡©]|```$|\(\w[\w ]*\)|[^\W\d]+( [^\W\d]+)*: ")
 
@@ -38,7 +43,7 @@ def _is_footnote(row: Record, others: list[Record], layout: Layout, apart: bool)
         return False
     firsts = [other.cells[0].strip() for other in others]
     if _TOTAL.fullmatch(first):
-        return bool(firsts) and first not in firsts and _holds_only_numbers(row)
+        return bool(firsts) and first not in firsts and _is_a_sum(row, others)
     marked = bool(is_comment(row) or _FOOTNOTE.match(first))
     if len(layout.labels) == 1:
         return marked and all(look(r.cells[0]) is not Look.TEXT for r in layout.body[:1])
@@ -50,11 +55,22 @@ def _is_footnote(row: Record, others: list[Record], layout: Layout, apart: bool)
     longest = max((len(cell.split()) for cell in firsts), default=0)
     words_belong = any(look(cell) is Look.TEXT for cell in firsts)
     prose = len(first.split()) > longest + 3 and len(row.cells) < len(layout.labels)
-    unlike = prose or (bool(firsts) and not words_belong)
+    # One word above empty cells may be a row: "never" in a column of days.
+    wordy = len(first.split()) > 2 or len(row.cells) < len(layout.labels)
+    unlike = prose or (bool(firsts) and not words_belong and wordy)
     if marked and not any(_FOOTNOTE.match(cell) or cell.startswith("#") for cell in firsts):
         return True
     return unlike or (apart and row.filled == 1)
 
 
-def _holds_only_numbers(row: Record) -> bool:
-    return all(look(cell) in (Look.NUMBER, Look.EMPTY) for cell in row.cells[1:])
+def _is_a_sum(row: Record, others: list[Record]) -> bool:
+    """Total is also a brand. A sum is at least as large as that of the table's first rows."""
+    if any(look(cell) not in (Look.NUMBER, Look.EMPTY) for cell in row.cells[1:]):
+        return False
+    for at in range(1, min(len(row.cells), _SUMMED_COLUMNS)):
+        texts = pl.Series([one.cells[at] for one in (row, *others) if at < len(one.cells)])
+        for mark in ".,":
+            total, *parts = TextCells(texts, ()).convert(ColumnFormat("number", mark)).values
+            if total and abs(total) >= 0.99 * abs(sum(filter(None, parts))) > 0:
+                return True
+    return False

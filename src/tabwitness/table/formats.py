@@ -59,6 +59,7 @@ class Known:
     decimal: str | None = None
     day_first: bool | None = None
     codes: tuple[str, ...] = ()
+    is_key: bool = False
 
 
 @dataclass(frozen=True)
@@ -88,6 +89,8 @@ def decide_formats(
         kind = told.type or _kind(tally)
         if tally.native:
             formats.append(_native_format(tally.native, told))
+        elif told.is_key and not told.type and kind == "number" and tally.numbers.point:
+            formats.append(ColumnFormat("string"))  # 1.1 and 1.10 are two keys
         elif kind in NUMERIC:
             formats.append(_number_format(tally.numbers, told, mark, commas > points))
         elif kind in TEMPORAL:

@@ -14,6 +14,7 @@ SHUFFLED = RANDOM.permutation(len(WHO))
     [
         {"who": WHO},
         {"who": [f"P{one:03}" for one in WHO]},
+        {"who": [f"{'Pp'[row % 2]}{one:03}" for row, one in enumerate(WHO)]},
         {"file": [f"lab_s{one}_{row}.wav" for row, one in enumerate(WHO)]},
         {"file": [f"{row}-{one}-a" for row, one in enumerate(WHO)]},
         {"code": [f"s{one}t{row}" for row, one in enumerate(WHO)]},

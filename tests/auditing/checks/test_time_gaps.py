@@ -24,6 +24,7 @@ AT = pl.col("at").dt
     [
         {"stamp": pl.col("at")},
         {"day": AT.date(), "clock": AT.time()},
+        {"unix": AT.epoch("s")},
         {"day": AT.date(), "h": AT.hour()},
         {"y": AT.year(), "m": AT.month(), "d": AT.day(), "h": AT.hour()},
     ],

@@ -44,9 +44,7 @@ def _name(evidence: Evidence) -> str:
 
 
 def _within(evidence: Evidence) -> str:
-    clock = evidence.screening.plan.clock
-    series = clock.series if clock else None
-    return "" if series is None else f" within each {evidence.source.names[series]}"
+    return "".join(f" within each {name}" for name in evidence.series_columns)
 
 
 def _examples(rows: Ints) -> tuple[int, ...]:

@@ -18,6 +18,7 @@ _ROWS_PER_LEVEL = 5
 # Two real groups are parted by a gap. A threshold cuts through where values are as dense as any.
 _WIDEST_CUT = 8
 _FEWEST_FOR_A_CUT = 100
+_STATUS_LEVELS = 12
 
 
 def find_recodings(study: Study, gone: set[str]) -> Iterator[Leak]:
@@ -27,12 +28,25 @@ def find_recodings(study: Study, gone: set[str]) -> Iterator[Leak]:
         if skill >= _SKILL and name not in gone and name not in named:
             hashes = hash_cells(study.cells[name])[study.rows]
             rows = study.rows[hashes != GAP]
-            if len(rows) >= len(study.rows) / 2 and (
-                how := _how(study, name, rows, labels_of(hashes[hashes != GAP]))
-            ):
+            if len(rows) < len(study.rows) / 2:
+                continue
+            levels, level = labels_of(hashes[hashes != GAP]), Level.ERROR
+            how = _how(study, name, rows, levels)
+            if not how and _settles(study, name, rows, levels):
+                how = f"Each value of {name} goes with just one value of {study.name}."
+                level = Level.WARNING
+            if how:
                 reasons = (f"It holds in all {counted(len(rows), 'row')} checked.",)
                 parts = (("rows that agree", len(rows), True), ("rows that do not", 0, False))
-                yield Leak(Level.ERROR, (name,), how, reasons, len(rows), parts)
+                yield Leak(level, (name,), how, reasons, len(rows), parts)
+
+
+def _settles(study: Study, name: str, rows: Ints, levels: Ints) -> bool:
+    """A status with several ways to leave. One pure level may be honest, but hardly all of them."""
+    count = int(levels.max()) + 1
+    if study.target.kind == "regression" or len(rows) < 2 * _FEWEST_FOR_A_CUT or not 2 <= count <= _STATUS_LEVELS:
+        return False
+    return len(np.unique(study.target.values[rows] * count + levels)) == count
 
 
 def _how(study: Study, name: str, rows: Ints, levels: Ints) -> str | None:

@@ -111,7 +111,7 @@ class Cleaner:
                 reasons.is_not_null()
             )
             yield frame
-        if lines := case.survey.aside.malformed_lines:
+        if lines := sorted(case.survey.aside.malformed_lines + case.survey.aside.skipped_lines):
             texts = [f"line {line.number}, {line.reason}: {line.text}" for line in lines]
             empty = {one.name: one for one in frame.clear(len(lines)).get_columns()}
             yield pl.DataFrame(empty | {reason: pl.Series(texts)})

@@ -111,11 +111,12 @@ def _units(finding: Finding, column: ColumnEvidence, case: Case) -> Changes:
             )
     for change in case.unit_changes if finding.exhibit.charts else ():
         if change.column == column.name:
-            decimals = _decimals(column, change.conversion.scale)
-            yield (
-                "converted to the earlier unit",
-                Convert(change.conversion, decimals, since=_exact_start(change, case)),
-            )
+            decimals, since = _decimals(column, change.conversion.scale), _exact_start(change, case)
+            times = case.sequence.all_times(case)
+            edges = (float(times[times < since].max(initial=-math.inf)), since)
+            shared = tuple(edge for edge in edges if np.count_nonzero(times == edge) > 1)
+            convert = Convert(change.conversion, decimals, None, since, shared, change.before)
+            yield "converted to the earlier unit", convert
 
 
 def _exact_start(change: UnitChange, case: Case) -> float:

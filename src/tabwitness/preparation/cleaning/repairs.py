@@ -76,6 +76,9 @@ class Convert:
     decimals: int
     watch: Watch | None = None
     since: float = -np.inf
+    # The change may fall among rows of one time, so these times go by which unit is nearer `level`.
+    around: tuple[float, ...] = ()
+    level: float = 0.0
 
     def __call__(self, cells: Cells) -> tuple[Mask, pl.Series]:
         values = as_floats(cells.values)
@@ -85,6 +88,11 @@ class Convert:
             else (cells.times >= self.since) & np.isfinite(values)
         )
         converted = (values - self.conversion.offset) / self.conversion.scale
+        nearer = np.abs(converted * values) > self.level**2  # past their geometric middle
+        nearer = nearer if abs(self.conversion.scale) > 1 else ~nearer
+        if self.conversion.offset:
+            nearer = np.abs(converted - self.level) < np.abs(values - self.level)
+        changed = np.where(np.isin(cells.times, self.around), nearer & np.isfinite(values), changed)
         return changed, pl.Series(converted.round(self.decimals))
 
 
