@@ -1,0 +1,170 @@
+"""`estimate`: what is this column's mean, given who is missing from it?"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any, Unpack
+
+import numpy as np
+
+from tabwitness.commands import estimate_notices
+from tabwitness.commands.estimate_population import read_population
+from tabwitness.commands.estimate_reading import Scope, read_chances, read_scope
+from tabwitness.commands.loading import (
+    PathLike,
+    Reading,
+    Subject,
+    examine,
+    require_column,
+    save_report,
+)
+from tabwitness.errors import InputError
+from tabwitness.phrasing import quoted
+from tabwitness.preparation.estimating import simulation, weighing
+from tabwitness.preparation.estimating.chances import Study, model_chances
+from tabwitness.preparation.estimating.regions import describe_region
+from tabwitness.preparation.estimating.result import Clusters, Estimation, Region, Weights
+from tabwitness.scan.local import Progress
+from tabwitness.stats.weighting import effective_rows
+
+# Fewer leave the ends of the errors' range to chance, and more would take minutes.
+_FEWEST_SEEDS, _MOST_SEEDS = 40, 20_000
+
+
+def estimate(
+    table: Any,
+    *,
+    column: str,
+    group: str | None = None,
+    time: str | None = None,
+    probability: str | None = None,
+    population: Any = None,
+    by: str | Sequence[str] = (),
+    size: str | None = None,
+    threshold: float | None = None,
+    simulate: bool = False,
+    seeds: int = simulation.SEEDS,
+    keep: float = simulation.KEPT_SHARE,
+    passport: PathLike | None = None,
+    html: PathLike | None = None,
+    progress: Progress | None = None,
+    **reading: Unpack[Reading],
+) -> Estimation:
+    """A column's mean that allows for gaps, selection, groups and time.
+
+    Each row's chance of having a value is in the column `probability`, or else is modelled from
+    the other columns and the clock, which assumes that they explain the gaps. `population` is a
+    table of cells (`by`) and their sizes (`size`) to weight to. `threshold` is the value that a
+    conclusion turns on. `simulate` keeps the share `keep` of the known values with each of
+    `seeds` seeds, and measures each estimator's error. Raises InputError on bad input.
+
+    >>> import polars as pl
+    >>> visits = pl.DataFrame({"spend": [2.0, 4.0, 9.0, None], "p": [1, 1, 0.5, 0.5]})
+    >>> result = estimate(visits, column="spend", probability="p")
+    >>> result.complete_cases.value, result.mean.value
+    (5.0, 6.0)
+    """
+    by = [by] if isinstance(by, str) else list(by)
+    if column in (group, time, probability, *by):
+        raise InputError(f"{quoted(column)} is named twice. Give each column one role.")
+    if population is None and (by or size):
+        raise InputError("--by and --size describe a population table. Name it with --population.")
+    _require_sense(threshold, seeds, keep)
+    subject = Subject.of(table, passport)
+    evidence = examine(subject, reading, {"group": group, "time": time}, progress)
+    names = tuple(evidence.by_name)
+    require_column(column, names, "--column")
+    if probability is not None:
+        require_column(probability, names, "--probability")
+    frame = None
+    if population is not None:
+        frame = read_population(examine(Subject.of(population, None), {}), names, column, by, size)
+    extras = [*(frame.by if frame else ()), *([] if probability is None else [probability])]
+    scope = read_scope(evidence, column, extras)
+    seen, predictors = scope.seen, scope.predictors([probability])
+    study = scope.study(predictors)
+    if probability is not None:
+        weighed = weighing.weigh_by_known(seen, read_chances(scope, probability))
+        basis = Weights("known", (probability,), None, 1, 0)
+    elif seen.filled.all():
+        weighed, basis = weighing.weigh_equally(seen), Weights("equal", (), None, 1, 0)
+    else:
+        modelled = model_chances(seen, study, scope.chunks(predictors))
+        weighed = weighing.weigh_by_model(seen, modelled)
+        sources = (*(["the clock"] if evidence.timeline else []), *predictors)
+        basis = Weights("modelled", sources, len(study.rows), 1, 0)
+    notices = list(estimate_notices.reading_notices(scope, [*basis.columns, *extras]))
+    strata = frame.strata(scope.extras) if frame else None
+    if frame and strata:
+        weighed = weighing.weigh_to_population(seen, weighed, strata)
+        notices += estimate_notices.population_notices(scope, strata, frame.size)
+    found = {name: seen.interval(mean) for name, mean in weighed.means.items()}
+    reported = found.get("population", found["hajek"])
+    counts = [seen.clusters_with_values(one) for one in (seen.groups, seen.blocks)]
+    result = Estimation(
+        name=evidence.name,
+        column=column,
+        unit=scope.column.screened.declared.unit,
+        rows=len(seen.values),
+        filled=int(seen.filled.sum()),
+        not_applicable=int((~scope.inside).sum()),
+        complete_cases=found["complete_cases"],
+        horvitz_thompson=found.get("horvitz_thompson"),
+        hajek=found["hajek"],
+        population=found.get("population"),
+        weights=replace(
+            basis,
+            largest=float(weighed.weights.max()),
+            effective_rows=effective_rows(weighed.weights),
+        ),
+        clusters=Clusters(scope.group, counts[0], scope.time, counts[1]),
+        regions=tuple(_regions(scope, study, weighed, strata)),
+        threshold=threshold,
+        sensitivity=weighing.sensitivity_of(seen, weighed, reported, threshold),
+        simulation=_simulate(scope, study, keep, seeds) if simulate else None,
+        notices=(),
+    )
+    notices += estimate_notices.weight_notices(result)
+    result = replace(result, notices=tuple(sorted(notices, key=lambda one: one.level.rank)))
+    if html is not None:
+        save_report(result, html, subject)
+    return result
+
+
+def _require_sense(threshold: float | None, seeds: int, keep: float) -> None:
+    if threshold is not None and not math.isfinite(threshold):
+        raise InputError("--threshold must be a finite number.")
+    if not _FEWEST_SEEDS <= seeds <= _MOST_SEEDS:
+        raise InputError(f"--seeds must be from {_FEWEST_SEEDS} to {_MOST_SEEDS:,}.")
+    least, most = simulation.LEAST_CHANCE, simulation.MOST_CHANCE
+    if not least < keep < most:
+        raise InputError(f"--keep must be a share between {least} and {most}.")
+
+
+def _regions(
+    scope: Scope, study: Study, weighed: weighing.Weighing, strata: weighing.Strata | None
+) -> Iterator[Region]:
+    if weighed.unreached.any():
+        writers = {"the time": scope.evidence.moment} if scope.evidence.timeline else {}
+        where = describe_region(weighed.unreached[study.rows], study.cells, writers)
+        yield Region("rows", float(weighed.unreached.mean()), where)
+    if strata:
+        filled = np.bincount(strata.of_rows, scope.seen.filled, len(strata.sizes))
+        lost = np.where(filled == 0, strata.sizes, 0) / strata.sizes.sum()
+        order = np.argsort(-lost, kind="stable")[: np.count_nonzero(lost)]
+        if len(order):
+            yield Region("population", float(lost.sum()), tuple(strata.names[at] for at in order))
+
+
+def _simulate(scope: Scope, study: Study, keep: float, seeds: int) -> simulation.Simulation:
+    """On the models' sample, so that its time does not grow with the table."""
+    filled = scope.seen.filled[study.rows]
+    if filled.sum() < 2:
+        raise InputError("The sample has too few known values to hide. Leave out --simulate.")
+    rows, line = study.rows[filled], scope.evidence.timeline
+    has_hours = line is not None and line.kind in ("datetime", "time")
+    seconds = scope.evidence.row_keys.times[scope.inside][rows] if has_hours else None
+    cells = {name: one.filter(filled) for name, one in study.cells.items()}
+    values = scope.seen.values[rows]
+    favoured, described = simulation.choose_favoured(values, seconds, cells)
+    return simulation.simulate_gaps(values, favoured, described, keep, seeds)

@@ -1,0 +1,97 @@
+"""What `estimate` left out on its way, and what may still be wrong with its answer."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from tabwitness.commands.estimate_reading import Scope
+from tabwitness.levels import Level
+from tabwitness.phrasing import counted, listing, number, percent
+from tabwitness.preparation.estimating.observations import Notice
+from tabwitness.preparation.estimating.result import Estimation
+from tabwitness.preparation.estimating.weighing import Strata
+
+# The coverage of the intervals was measured from this many groups up.
+_ENOUGH_GROUPS = 40
+# Below this share of the values, a few heavy rows decide the mean.
+_FEW_EFFECTIVE = 0.25
+_DOUBTS = {
+    "missing-code": "may be a missing-value code",
+    "capped": "may be a cap",
+    "impossible-value": "cannot be right",
+    "mixed-units": "may be in another unit",
+    "outlier": "lies far from the rest",
+}
+
+
+def reading_notices(scope: Scope, used: Sequence[str]) -> Iterator[Notice]:
+    """`used` are the other columns that the weights rest on."""
+    column, evidence = scope.column, scope.evidence
+    outside = int((~scope.inside).sum())
+    if outside:
+        text = f"{column.name} does not apply to {counted(outside, 'row')}, left out of the mean."
+        yield Notice("not-applicable", Level.NOTE, text)
+    coded, elsewhere = [], []
+    for check, doubt in _DOUBTS.items():
+        for owner, suspect, hits in evidence.accused(check):
+            removed, rows = suspect.watch in owner.plan.missing, counted(hits.count, "row")
+            if owner is not column:
+                elsewhere += [owner.name] * (removed and owner.name in used)
+            elif not removed and suspect.level is not Level.NOTE:
+                text = (
+                    f"{suspect.shown or 'The value'} in {rows} of {column.name} {doubt}, and was "
+                    "kept. See tabwitness audit."
+                )
+                if hits.outside.count:
+                    text += f" Without those, complete cases give {number(hits.outside.mean, 4)}."
+                level = Level.WARNING if suspect.level is Level.ERROR else suspect.level
+                yield Notice(check, level, text)
+            elif removed and not any("not applicable" in one for one in suspect.reasons):
+                coded.append(f"{suspect.shown} ({rows})")
+    parts = [f"{listing(coded)} in {column.name}"] * bool(coded)
+    parts += [f"codes in {listing(dict.fromkeys(elsewhere), 2)}"] * bool(elsewhere)
+    if parts:
+        yield Notice("missing-code", Level.NOTE, f"Treated as missing: {'; '.join(parts)}.")
+    if unread := column.count.strays.count + column.count.infinite.count:
+        text = f"Treated as missing: {counted(unread, 'cell')} with no finite number."
+        yield Notice("mixed-types", Level.WARNING, text)
+    if malformed := evidence.survey.aside.malformed:
+        text = f"Left out: {counted(malformed, 'line')} that did not fit the header."
+        yield Notice("malformed-rows", Level.WARNING, text)
+
+
+def population_notices(scope: Scope, strata: Strata, size: str | None) -> Iterator[Notice]:
+    text = (
+        f"The population has {counted(int(np.count_nonzero(strata.sizes)), 'cell')}, sized by "
+        f"{size or 'their numbers of rows'}."
+    )
+    yield Notice("population", Level.NOTE, text)
+    if lost := int(np.sum(scope.seen.filled & (strata.sizes[strata.of_rows] == 0))):
+        text = (
+            f"No weight was given to {counted(lost, 'value')} with no label or in a cell of size 0."
+        )
+        yield Notice("outside-population", Level.WARNING, text)
+
+
+def weight_notices(result: Estimation) -> Iterator[Notice]:
+    for region in result.regions:
+        where = f", where {' or '.join(region.where[:3])}" if region.where else ""
+        where += f", and in {len(region.where) - 3:,} more cells" * (len(region.where) > 3)
+        text = (
+            f"The chance of a value is near 0 for {percent(region.share)} of the {region.of}"
+            f"{where}. No weight can restore that part."
+        )
+        yield Notice("near-zero", Level.WARNING, text)
+    weights, groups = result.weights, result.clusters.groups
+    if weights.effective_rows < _FEW_EFFECTIVE * result.filled:
+        text = "A few heavy rows decide the weighted mean, and its interval may be too narrow."
+        yield Notice("heavy-weights", Level.WARNING, text)
+    if result.horvitz_thompson is None:
+        text = (
+            "The weights add up to far more than the rows, as when unselected rows are not listed. "
+            "Horvitz-Thompson needs their number, so it is left out."
+        )
+        yield Notice("unlisted-rows", Level.NOTE, text)
+    if groups and groups < _ENOUGH_GROUPS:
+        text = f"With only {groups} groups, the intervals are rough."
+        yield Notice("few-groups", Level.NOTE, text)

@@ -1,0 +1,191 @@
+"""From a table's rows to the arrays that `estimate` works on."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from tabwitness.auditing.evidence import ColumnEvidence, Evidence
+from tabwitness.commands.loading import read_rows
+from tabwitness.errors import InputError
+from tabwitness.phrasing import counted, number, quoted
+from tabwitness.preparation.estimating.chances import Cells, Study
+from tabwitness.preparation.estimating.observations import Observations, number_groups
+from tabwitness.scan.hashing import fold, hash_cells
+from tabwitness.scan.survey import type_batch
+from tabwitness.scan.typed import as_floats
+from tabwitness.screening.declared import value_of
+from tabwitness.stats.arrays import Floats, Ints, Mask
+
+_ANSWERS = {"yes": 1.0, "y": 1.0, "true": 1.0, "no": 0.0, "n": 0.0, "false": 0.0}
+# Sums of squares of larger values would overflow.
+_LARGEST = 1e100
+# The models predict about this many cells at a time, 64 MB as numbers.
+CHUNK_CELLS = 8_000_000
+# Another column shares this one's outages if this share of its gaps, and ten or more, lie in them.
+_TOGETHER, _FEWEST_SHARED = 0.95, 10
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The rows to which the column applies."""
+
+    evidence: Evidence
+    column: ColumnEvidence
+    inside: Mask  # for every row of the table
+    seen: Observations
+    group: tuple[str, ...]
+    time: tuple[str, ...]
+    extras: dict[str, pl.Series]
+
+    def predictors(self, without: Sequence[str | None] = ()) -> list[str]:
+        """A column that fails whenever this one does would only tell that there is a gap."""
+        evidence = self.evidence
+        skipped = {self.column.name, *without, *evidence.id_columns, *evidence.time_columns}
+        return [
+            column.name
+            for column in evidence.columns
+            if column.name not in skipped
+            and column.type not in ("array", "object")
+            and not self._shares_outages(column)
+        ]
+
+    def _shares_outages(self, other: ColumnEvidence) -> bool:
+        gaps = self.evidence.row_keys.gaps_in(other.screened.index)[self.inside]
+        shared, own = np.sum(gaps & ~self.seen.filled), np.sum(~self.seen.filled)
+        return bool(shared >= max(_FEWEST_SHARED, _TOGETHER * gaps.sum(), own / 2))
+
+    def clock_cells(self, rows: slice | Ints) -> dict[str, pl.Series]:
+        """The clock as predictors, under names that no column has."""
+        line = self.evidence.timeline
+        if line is None:
+            return {}
+        times = self.evidence.row_keys.times[rows]
+        parts = {"the time": times}
+        if line.kind in ("datetime", "time"):
+            parts["the hour"] = times // 3600 % 24
+        if line.kind in ("datetime", "date"):
+            parts["the weekday (Monday is 1)"] = (times // 86400 + 3) % 7 + 1
+        return {
+            name + " of the clock" * (name in self.evidence.by_name): pl.Series(one).fill_nan(None)
+            for name, one in parts.items()
+        }
+
+    def study(self, names: Sequence[str]) -> Study:
+        sample = self.evidence.count.study
+        kept = self.inside[sample.rows]
+        cells = {name: self.evidence.studied[name].filter(kept) for name in names}
+        places = np.cumsum(self.inside)[sample.rows[kept]] - 1
+        return Study(places, cells | self.clock_cells(sample.rows[kept]), sample.weights[kept])
+
+    def chunks(self, names: Sequence[str]) -> Iterator[Cells]:
+        """Every row's predictors, cut at the same rows however the file's batches fall."""
+        size, start = max(1, CHUNK_CELLS // (len(names) + 3)), 0
+        held: dict[str, pl.Series] = {}
+        for batch in read_rows(self.evidence):
+            rows = slice(start, start + len(batch[self.column.name]))
+            start = rows.stop
+            for name, one in ({n: batch[n] for n in names} | self.clock_cells(rows)).items():
+                part = one.filter(self.inside[rows])
+                held[name] = pl.concat([held[name], part], rechunk=False) if name in held else part
+            while (waiting := len(next(iter(held.values())))) >= size or (
+                waiting and start == len(self.inside)
+            ):
+                yield {name: one.head(size) for name, one in held.items()}
+                held = {name: one.slice(min(size, waiting)) for name, one in held.items()}
+
+
+def read_scope(evidence: Evidence, name: str, extras: Sequence[str]) -> Scope:
+    """`extras` are further columns to keep whole."""
+    column, told = evidence.by_name[name], evidence.passport.group
+    told = told if told in evidence.by_name and told != name else None
+    values, inside, keys = [], [], []
+    kept: dict[str, list[pl.Series]] = {extra: [] for extra in extras}
+    for raw in evidence.source.batches():
+        typed, index = type_batch(raw, evidence.reading).columns, column.screened.index
+        cells = evidence.named(typed)
+        values.append(_numbers_of(cells[name], name))
+        inside.append(~_not_applicable(column, raw.frame.to_series(index), typed[index]))
+        if told:
+            keys.append(hash_cells(cells[told]))
+        for extra, parts in kept.items():
+            parts.append(cells[extra].filter(inside[-1]))
+    applies = np.concatenate(inside)
+    numbers = np.concatenate(values)[applies]
+    numbers[np.isinf(numbers)] = np.nan
+    _require_values(name, numbers)
+    group = (told,) if told else evidence.entity_columns
+    group = () if name in group else group
+    hashes = np.concatenate(keys) if told else evidence.row_keys.entities
+    time = evidence.time_columns if evidence.follows_time else ()
+    time = () if name in time else time
+    seen = Observations(
+        numbers,
+        number_groups(hashes[applies]) if group else None,
+        evidence.row_keys.times[applies] if time else None,
+    )
+    for names, clusters, kind in ((group, seen.groups, "group"), (time, seen.blocks, "time")):
+        if seen.clusters_with_values(clusters) == 1:
+            raise InputError(
+                f"Nearly all values of {quoted(name)} share one {quoted(names[0])}, so no interval "
+                f"can allow for it. Name another column with --{kind}."
+            )
+    whole = {extra: pl.concat(parts) for extra, parts in kept.items()}
+    return Scope(evidence, column, applies, seen, group, time, whole)
+
+
+def _not_applicable(column: ColumnEvidence, raw: pl.Series, typed: pl.Series) -> Mask:
+    texts = column.screened.declared.not_applicable or []
+    if not texts:
+        return np.zeros(len(raw), bool)
+    codes = [code for text in texts if (code := value_of(text, column.screened)) is not None]
+    words = raw.cast(pl.String).fill_null("").str.strip_chars().str.to_lowercase()
+    written = words.is_in([text.strip().lower() for text in texts]).to_numpy()
+    return np.asarray(written | np.isin(as_floats(typed), codes))
+
+
+def _numbers_of(cells: pl.Series, name: str) -> Floats:
+    """Yes counts as 1 and no as 0, so that their mean is a share."""
+    if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
+        return as_floats(cells)
+    words = fold(cells.cast(pl.String))
+    others = words.filter(~words.is_in(list(_ANSWERS))).drop_nulls()
+    if len(others):
+        raise InputError(
+            f"{quoted(name)} holds {quoted(others[0])}, which is no number, so it has no mean. "
+            "Name a column of numbers or of yes and no, or declare that value missing."
+        )
+    return as_floats(words.replace_strict(_ANSWERS, return_dtype=pl.Float64))
+
+
+def _require_values(name: str, values: Floats) -> None:
+    known = values[~np.isnan(values)]
+    if len(known) < 2:
+        raise InputError(
+            f"{quoted(name)} has {counted(len(known), 'value')}, and an interval needs two. "
+            "Name another column."
+        )
+    if np.abs(known).max() > _LARGEST:
+        raise InputError(
+            f"{quoted(name)} holds values beyond {number(_LARGEST)}. Declare them missing if they "
+            "are codes, or else rescale the column."
+        )
+
+
+def read_chances(scope: Scope, name: str) -> Floats:
+    """A row with a gap may leave its probability empty, or give 0."""
+    cells, filled = scope.extras[name], scope.seen.filled
+    remedy = "Give each row's chance of having a value, above 0 and at most 1."
+    if not cells.dtype.is_numeric():
+        raise InputError(f"{quoted(name)} does not hold probabilities. {remedy}")
+    chances = as_floats(cells)
+    wrong = (chances < 0) | (chances > 1) | (filled & ~(chances > 1 / _LARGEST))
+    if wrong.any():
+        first = chances[wrong][0]
+        raise InputError(
+            f"{quoted(name)} is no probability in {counted(int(wrong.sum()), 'row')}, first in row "
+            f"{np.flatnonzero(scope.inside)[wrong][0] + 1:,}, where it is "
+            f"{'empty' if np.isnan(first) else number(first, 6)}. {remedy}"
+        )
+    return chances

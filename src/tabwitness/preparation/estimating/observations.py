@@ -1,0 +1,62 @@
+"""The column whose mean is wanted, and what ties its rows together."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from tabwitness.levels import Level
+from tabwitness.scan.hashing import GAP
+from tabwitness.stats.arrays import Floats, Hashes, Ints, Mask, labels_of
+from tabwitness.stats.resampling import Estimate, time_blocks
+from tabwitness.stats.weighting import Mean
+
+
+@dataclass(frozen=True)
+class Notice:
+    kind: str
+    level: Level
+    message: str
+
+
+@dataclass(frozen=True)
+class Observations:
+    """Each array has an entry for every row to which the column applies."""
+
+    values: Floats  # NaN at the gaps
+    groups: Ints | None = None
+    times: Floats | None = None
+
+    @cached_property
+    def filled(self) -> Mask:
+        return ~np.isnan(self.values)
+
+    @cached_property
+    def blocks(self) -> Ints | None:
+        """Stretches of time with equal numbers of values, so that a long gap empties none."""
+        if self.times is None:
+            return None
+        known = np.sort(self.times[self.filled])
+        before = np.minimum(np.searchsorted(known, self.times), len(known) - 1)
+        return labels_of(time_blocks(known)[before])
+
+    @cached_property
+    def is_share(self) -> bool:
+        return bool(np.isin(self.values[self.filled], (0, 1)).all())
+
+    @property
+    def clusterings(self) -> list[Ints]:
+        return [one for one in (self.groups, self.blocks) if one is not None]
+
+    def clusters_with_values(self, clusters: Ints | None) -> int | None:
+        return None if clusters is None else len(np.unique(clusters[self.filled]))
+
+    def interval(self, mean: Mean) -> Estimate:
+        return mean.interval(self.clusterings, share=self.is_share)
+
+
+def number_groups(keys: Hashes) -> Ints:
+    """A row that names no group is a group of its own."""
+    labels, nameless = labels_of(keys), keys == GAP
+    labels[nameless] = labels.max() + 1 + np.arange(nameless.sum())
+    return labels_of(labels)
