@@ -11,7 +11,7 @@ from tabwitness.commands import estimate_reading
 from tabwitness.commands.estimate import estimate
 from tabwitness.scan import sample
 
-VISITS = pl.DataFrame({"spend": [2.0, 4.0, 9.0, None], "p": [1, 1, 0.5, 0.5]})
+VISITS = pl.DataFrame({"spend": [2.0, 4.0, 9.0, None], "p": [1.0, 1.0, 0.5, 0.5]})
 SURVEY = pl.DataFrame({"region": ["north"] * 6 + ["south"] * 2, "score": [1, 2, 3] * 2 + [7, 9]})
 
 
@@ -57,7 +57,7 @@ def test_the_clock_explains_gaps_and_drives_the_simulation():
     table = hidden(values, np.where(day, 0.9, 0.4), at=stamps)
     result = estimate(table, column="y", simulate=True, seeds=100)
     assert result.mean.value == pytest.approx(values.mean(), abs=0.06)
-    assert (result.clusters.time, result.clusters.time_blocks) == (("at",), 20)
+    assert (result.clusters.time, result.clusters.time_blocks) == (("at",), 64)
     errors = {(one.mechanism, one.estimator): one for one in result.simulation.errors}
     assert errors["MAR", "complete_cases"].low > 0 > errors["MNAR", "complete_cases"].high
     assert all(abs(one.bias) < 0.03 for one in errors.values() if one.estimator == "hajek")
@@ -89,7 +89,7 @@ def test_a_region_with_no_values_is_named_and_left_out():
 
 @pytest.mark.parametrize("code", ["-1", "never"])
 def test_not_applicable_rows_are_outside_the_population(write, code):
-    path = write("days,p\n" + f"2,1\n4,1\n9,0.5\n,0.5\n{code},\n" * 10)
+    path = write("days,p\n" + f"2,1\n{code},\n,0.5\n4,1\n9,0.5\n" * 10)
     tabwitness.declare(path, "days", not_applicable=[code])
     result = estimate(path, column="days", probability="p")
     assert (result.rows, result.filled, result.not_applicable) == (40, 30, 10)
@@ -114,6 +114,13 @@ def test_yes_and_no_give_a_share():
 def test_a_sample_without_its_unselected_rows_has_no_horvitz_thompson():
     result = estimate(VISITS.drop_nulls(), column="spend", probability="p")
     assert (result.horvitz_thompson, result.mean.value) == (None, 6)
+
+
+def test_rows_with_no_chance_do_not_count_as_zeros():
+    table = pl.concat([VISITS, pl.DataFrame({"spend": [None], "p": [0.0]}, VISITS.schema)])
+    result = estimate(table, column="spend", probability="p")
+    assert result.horvitz_thompson.value == 6
+    assert (result.regions[0].share, result.regions[0].left_out) == (0.2, True)
 
 
 def test_weighting_to_counts_shares_or_members(write):

@@ -34,7 +34,7 @@ def test_the_interval_is_that_of_leaving_out_each_cluster():
     mean = weighting.hajek(values, weights)
     left = [np.average(values[groups != g], weights=weights[groups != g]) for g in range(50)]
     error = np.sqrt(49 / 50 * np.square(np.array(left) - mean.value).sum())
-    reach = mean.interval([groups]).high - mean.value
+    reach = mean.interval(groups).high - mean.value
     assert reach == pytest.approx(stats.t.ppf(0.975, 49) * error, rel=2e-3)
 
 

@@ -59,7 +59,7 @@ def estimate(
     `seeds` seeds, and measures each estimator's error. Raises InputError on bad input.
 
     >>> import polars as pl
-    >>> visits = pl.DataFrame({"spend": [2.0, 4.0, 9.0, None], "p": [1, 1, 0.5, 0.5]})
+    >>> visits = pl.DataFrame({"spend": [2.0, 4.0, 9.0, None], "p": [1.0, 1.0, 0.5, 0.5]})
     >>> result = estimate(visits, column="spend", probability="p")
     >>> result.complete_cases.value, result.mean.value
     (5.0, 6.0)
@@ -147,13 +147,14 @@ def _regions(
     if weighed.unreached.any():
         writers = {"the time": scope.evidence.moment} if scope.evidence.timeline else {}
         where = describe_region(weighed.unreached[study.rows], study.cells, writers)
-        yield Region("rows", float(weighed.unreached.mean()), where)
+        yield Region("rows", float(weighed.unreached.mean()), where, weighed.leaves_out)
     if strata:
         filled = np.bincount(strata.of_rows, scope.seen.filled, len(strata.sizes))
         lost = np.where(filled == 0, strata.sizes, 0) / strata.sizes.sum()
         order = np.argsort(-lost, kind="stable")[: np.count_nonzero(lost)]
         if len(order):
-            yield Region("population", float(lost.sum()), tuple(strata.names[at] for at in order))
+            where = tuple(strata.names[at] for at in order)
+            yield Region("population", float(lost.sum()), where, left_out=True)
 
 
 def _simulate(scope: Scope, study: Study, keep: float, seeds: int) -> simulation.Simulation:

@@ -1,12 +1,14 @@
 """Means of values that were seen with unequal chances, with intervals for dependent rows."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from tabwitness.stats.arrays import Floats, Ints, labels_of
+from tabwitness.stats.arrays import Floats, Ints, Mask, labels_of
 from tabwitness.stats.resampling import Estimate, student_quantile, wilson
+
+# More waves would narrow the interval, but would miss dependence that lasts longer.
+_WAVES = 8
 
 
 @dataclass(frozen=True)
@@ -17,15 +19,25 @@ class Mean:
     influence: Floats
     mass: Floats
 
-    def interval(self, clusterings: Sequence[Ints] = (), *, share: bool = False) -> Estimate:
-        """The jackknife over whole clusters, of up to two kinds. A `share` stays within 0 to 1."""
-        parts = [self._spread(one) for one in clusterings or [np.arange(len(self.mass))]]
-        variance, freedom = max(part[0] for part in parts), min(part[1] for part in parts)
-        if len(parts) == 2:
-            # Rows that share both clusters were counted twice.
-            first, second = clusterings
-            both = self._spread(labels_of(first * (second.max() + 1) + second))[0]
-            variance = max(variance, parts[0][0] + parts[1][0] - both)
+    def interval(
+        self, groups: Ints | None = None, blocks: Ints | None = None, *, share: bool = False
+    ) -> Estimate:
+        """The jackknife over `groups`, and over `blocks` of time, which are numbered in order.
+
+        A `share` stays within 0 to 1.
+        """
+        if blocks is None:
+            variance, freedom = self._spread(
+                np.arange(len(self.mass)) if groups is None else groups
+            )
+        else:
+            variance, freedom = self._spread(blocks, in_time=True)
+        if blocks is not None and groups is not None:
+            between, own_freedom = self._spread(groups)
+            # Rows of one group that are also near in time are counted twice.
+            near = groups * _WAVES + blocks * _WAVES // (blocks.max() + 1)
+            both = variance + between - self._spread(labels_of(near))[0]
+            variance, freedom = max(variance, between, both), min(freedom, own_freedom)
         reach = student_quantile(freedom)
         if share:
             value = min(max(self.value, 0.0), 1.0)
@@ -36,13 +48,19 @@ class Mean:
         half = reach * float(np.sqrt(variance))
         return Estimate(self.value, self.value - half, self.value + half)
 
-    def _spread(self, clusters: Ints) -> tuple[float, int]:
+    def _spread(self, clusters: Ints, *, in_time: bool = False) -> tuple[float, int]:
         """The variance, and degrees of freedom that shrink when a few clusters hold the weight."""
         mass = np.bincount(clusters, self.mass) / self.mass.sum()
         count = int(np.count_nonzero(mass))
         moves = np.bincount(clusters, self.influence) / np.maximum(1 - mass, 1e-12)
-        variance = float(np.square(moves).sum()) * (count - 1) / count
-        return variance, max(1, round(effective_rows(mass)) - 1)
+        freedom = max(1, round(effective_rows(mass)) - 1)
+        if not in_time:
+            return float(np.square(moves).sum()) * (count - 1) / count, freedom
+        # Neighbouring blocks are alike, so only the slowest waves show how far their mean may err.
+        waves = min(_WAVES, count - 1)
+        angles = np.pi * np.outer(np.arange(1, waves + 1), np.arange(count) + 0.5) / count
+        power = 2 * np.square(np.cos(angles) @ moves[mass > 0]).mean()
+        return float(power) * ((count - 1) / count) ** 2, min(freedom, waves)
 
 
 def effective_rows(weights: Floats) -> float:
@@ -63,14 +81,18 @@ def complete_cases(values: Floats) -> Mean:
     return hajek(values, 1.0 * ~np.isnan(values))
 
 
-def horvitz_thompson(values: Floats, weights: Floats) -> Mean:
+def horvitz_thompson(values: Floats, weights: Floats, counted: Mask | None = None) -> Mean:
+    """Only `counted` rows are among the n; by default all are."""
     terms = weights * np.nan_to_num(values)
-    value = float(terms.mean())
-    return Mean(value, (terms - value) / len(terms), np.ones(len(terms)))
+    mass = np.ones(len(terms)) if counted is None else counted.astype(np.float64)
+    value = float(terms.sum() / mass.sum())
+    return Mean(value, (terms - value * mass) / mass.sum(), mass)
 
 
 def hajek(values: Floats, weights: Floats) -> Mean:
-    value = float(weights @ np.nan_to_num(values) / weights.sum())
+    # Measured from one of the values, so that a constant's mean is exactly that constant.
+    origin = values[np.argmax(weights)]
+    value = float(origin + weights @ np.nan_to_num(values - origin) / weights.sum())
     return Mean(value, weights * np.nan_to_num(values - value) / weights.sum(), weights)
 
 

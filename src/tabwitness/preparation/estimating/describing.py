@@ -58,17 +58,17 @@ def _figures(one: Estimate, decimals: int) -> str:
 def _verdict(result: "Estimation") -> str:
     mean, decimals = result.mean, _decimals(result.mean)
     text = f"The mean of {result.column} is {_figures(mean, decimals)} {result.unit or ''}".strip()
-    if any(region.of == "population" for region in result.regions) or (
-        result.regions and result.weights.source == "modelled"
-    ):
+    if any(region.left_out for region in result.regions):
         text += ", leaving out the part that no weight can restore"
     if result.weights.source == "modelled":
         text += ", if the rest of the table explains the gaps"
     if result.weights.source != "equal" or result.population:
         text += f". Complete cases give {result.complete_cases.value:z,.{decimals}f}"
     if (threshold := result.threshold) is not None:
-        side = "above" if mean.low > threshold else "below" if mean.high < threshold else "around"
-        text += f". The interval lies {side} {number(threshold, 12)}"
+        side = (
+            "is above" if mean.low > threshold else "is below" if mean.high < threshold else "holds"
+        )
+        text += f". The interval {side} {number(threshold, 12)}"
     return text + "."
 
 
@@ -90,7 +90,7 @@ def _estimates(result: "Estimation") -> Intervals:
     if result.weights.source != "known":
         del shown[_NAMES["horvitz_thompson"]], shown[_NAMES["hajek"]]
     if result.weights.source == "modelled":
-        shown["Hájek and Horvitz-Thompson, which agree under these weights"] = result.hajek
+        shown["Hájek and Horvitz-Thompson (equal here)"] = result.hajek
     if result.population:
         shown[_NAMES["population"]] = shown.pop(_NAMES["population"])
     decimals = _decimals(result.mean)
@@ -115,7 +115,7 @@ def _basis(result: "Estimation") -> Iterator[tuple[str, str]]:
     if clusters.groups:
         units.append(f"{counted(clusters.groups, 'group')} of {listing(clusters.group)}")
     if clusters.time_blocks:
-        units.append(f"{clusters.time_blocks} stretches of {listing(clusters.time)}")
+        units.append(f"the order in time ({listing(clusters.time)})")
     yield (
         "Intervals",
         f"Allow for {' and for '.join(units)}" if units else "Take rows as independent",

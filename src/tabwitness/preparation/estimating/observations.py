@@ -11,6 +11,9 @@ from tabwitness.stats.arrays import Floats, Hashes, Ints, Mask, labels_of
 from tabwitness.stats.resampling import Estimate, time_blocks
 from tabwitness.stats.weighting import Mean
 
+# Enough to trace the slow waves from which an interval in time is made.
+_TIME_BLOCKS = 64
+
 
 @dataclass(frozen=True)
 class Notice:
@@ -38,21 +41,17 @@ class Observations:
             return None
         known = np.sort(self.times[self.filled])
         before = np.minimum(np.searchsorted(known, self.times), len(known) - 1)
-        return labels_of(time_blocks(known)[before])
+        return labels_of(time_blocks(known, _TIME_BLOCKS)[before])
 
     @cached_property
     def is_share(self) -> bool:
         return bool(np.isin(self.values[self.filled], (0, 1)).all())
 
-    @property
-    def clusterings(self) -> list[Ints]:
-        return [one for one in (self.groups, self.blocks) if one is not None]
-
     def clusters_with_values(self, clusters: Ints | None) -> int | None:
         return None if clusters is None else len(np.unique(clusters[self.filled]))
 
     def interval(self, mean: Mean) -> Estimate:
-        return mean.interval(self.clusterings, share=self.is_share)
+        return mean.interval(self.groups, self.blocks, share=self.is_share)
 
 
 def number_groups(keys: Hashes) -> Ints:

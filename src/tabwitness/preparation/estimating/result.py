@@ -38,6 +38,7 @@ class Region:
     of: Literal["rows", "population"]
     share: float
     where: tuple[str, ...]
+    left_out: bool  # the mean does not speak for them
 
 
 @dataclass(frozen=True, repr=False)

@@ -19,6 +19,7 @@ class Weighing:
     means: dict[str, Mean]  # by estimator; the last is the one to report
     weights: Floats
     unreached: Mask  # rows whose chance is near 0
+    leaves_out: bool  # no weight stands for some of them
     hidden_share: float  # of the population, for which the table has no value
 
 
@@ -41,19 +42,24 @@ def weigh_by_known(seen: Observations, chances: Floats) -> Weighing:
     means = {"complete_cases": weighting.complete_cases(seen.values)}
     everyone = float(len(weights))
     if lists_everyone(seen, weights):
-        means["horvitz_thompson"] = weighting.horvitz_thompson(seen.values, weights)
+        # A row that never had a chance would count as a value of 0.
+        means["horvitz_thompson"] = weighting.horvitz_thompson(seen.values, weights, chances != 0)
     else:
         everyone = max(everyone, float(weights.sum()))
     means["hajek"] = weighting.hajek(seen.values, weights)
     share = float(seen.filled.sum() / everyone)
-    return Weighing(means, weights, chances < near_zero(share), 1 - share)
+    return Weighing(
+        means, weights, chances < near_zero(share), bool((chances == 0).any()), 1 - share
+    )
 
 
 def lists_everyone(seen: Observations, weights: Floats) -> bool:
     """Whether the rows are the n of Horvitz-Thompson: then the weights add up to about n."""
     if seen.filled.all():
         return bool((weights == 1).all())
-    total = weighting.horvitz_thompson(np.ones(len(weights)), weights).interval(seen.clusterings)
+    total = weighting.horvitz_thompson(np.ones(len(weights)), weights).interval(
+        seen.groups, seen.blocks
+    )
     # Twice the interval's reach, so that chance alone next to never withholds the estimate.
     return total.value - 2 * (total.value - total.low) <= 1 + 1e-9
 
@@ -65,7 +71,9 @@ def weigh_by_model(seen: Observations, modelled: Modelled) -> Weighing:
         "horvitz_thompson": modelled.mean,
         "hajek": modelled.mean,
     }
-    return Weighing(means, modelled.mean.mass, modelled.unreached, float(1 - seen.filled.mean()))
+    return Weighing(
+        means, modelled.mean.mass, modelled.unreached, True, float(1 - seen.filled.mean())
+    )
 
 
 def weigh_to_population(seen: Observations, base: Weighing, strata: Strata) -> Weighing:
