@@ -16,11 +16,11 @@ if TYPE_CHECKING:
     from tabwitness.commands.compare import compare
     from tabwitness.commands.declare import declare
     from tabwitness.commands.demo import demo
+    from tabwitness.commands.estimate import estimate
     from tabwitness.commands.passport import passport
     from tabwitness.commands.replay import replay
     from tabwitness.commands.split import split
     from tabwitness.commands.splitter import Splitter
-    from tabwitness.commands.estimate import estimate
     from tabwitness.commands.verify import verify
 
 __all__ = [
@@ -33,10 +33,10 @@ __all__ = [
     "compare",
     "declare",
     "demo",
+    "estimate",
     "passport",
     "replay",
     "split",
-    "estimate",
     "verify",
 ]
 

@@ -167,15 +167,25 @@ def test_rows_and_columns_that_only_look_expendable_stay(write, tmp_path):
     tabwitness.declare(path, key="id")
     write("mine", "out.removed.csv")
     result = tabwitness.clean(path, out=tmp_path / "out.csv", accept="constant-column")
-    assert result.out.read_text() == path.read_text() and (tmp_path / "out.removed.csv").read_text() == "mine"
+    assert (
+        result.out.read_text() == path.read_text()
+        and (tmp_path / "out.removed.csv").read_text() == "mine"
+    )
     assert audited(write("brand,sales\na,500\nb,600\nTotal,512\n", "brands.csv")).table.rows == 3
     with pytest.raises(tabwitness.InputError, match="did not write it"):
-        tabwitness.clean(write("A title\n\na,b\n1,2\n3,4\n", "titled.csv"), out=tmp_path / "out.csv")
+        tabwitness.clean(
+            write("A title\n\na,b\n1,2\n3,4\n", "titled.csv"), out=tmp_path / "out.csv"
+        )
 
 
 def test_units_are_converted_cell_by_cell_at_the_break_and_before_bounds(tmp_path):
     truth = np.random.default_rng(0).normal(10, 1, 800).round(2)
-    table = pl.DataFrame({"at": hours(200).gather(np.arange(800) // 4), "price": truth * np.where(np.arange(800) >= 402, 100, 1)})
+    table = pl.DataFrame(
+        {
+            "at": hours(200).gather(np.arange(800) // 4),
+            "price": truth * np.where(np.arange(800) >= 402, 100, 1),
+        }
+    )
     table.write_csv(path := tmp_path / "raw.csv")
     tabwitness.declare(path, "price", max=50)
     result = tabwitness.clean(path, out=tmp_path / "out.csv", accept="mixed-units")

@@ -47,7 +47,7 @@ def straddling(result, labels):
 
 
 def topics(result):
-    return {one.topic: one.message for one in result.notices}
+    return {one.kind: one.message for one in result.notices}
 
 
 @settings(max_examples=6)

@@ -89,7 +89,11 @@ class Ladder:
             return False
         evidence = self.study.evidence
         # Stores or stations on one clock: the rows to come will be of the same ones.
-        if not entity.declared and evidence.follows_time and entity.columns == evidence.series_columns:
+        if (
+            not entity.declared
+            and evidence.follows_time
+            and entity.columns == evidence.series_columns
+        ):
             return False
         named = looks_like_an_id(entity.columns[0]) or entity.example is not None
         alike = entity.likeness >= _ALIKE or (entity.outcome_likeness or 0) >= _SAME_OUTCOME
@@ -212,5 +216,7 @@ class Ladder:
             )
             if asked := {name for one in self.questions for name in one.columns}:
                 every = self.by_entity(replace(self.honest, dropped=self.honest.dropped | asked))
-                found.append(self.step("if all of these hold", every, (*sorted(asked), *entity.columns)))
+                found.append(
+                    self.step("if all of these hold", every, (*sorted(asked), *entity.columns))
+                )
         return list(filter(None, found))

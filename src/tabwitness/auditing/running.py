@@ -105,7 +105,9 @@ def run_checks(
     return findings, dismissed, outcomes
 
 
-def attempt(name: str, find: Callable[[], Iterable[Finding]], passed: str) -> tuple[list[Finding], CheckOutcome]:
+def attempt(
+    name: str, find: Callable[[], Iterable[Finding]], passed: str
+) -> tuple[list[Finding], CheckOutcome]:
     """What a check found, and how it ended. `passed` says what a pass means."""
     found: list[Finding] = []
     try:

@@ -7,9 +7,9 @@ import numpy as np
 from tabwitness.commands.estimate_reading import Scope
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted, listing, number, percent
-from tabwitness.preparation.estimating.observations import Notice
 from tabwitness.preparation.estimating.result import Estimation
 from tabwitness.preparation.estimating.weighing import Strata
+from tabwitness.report.notice import Notice
 
 # The coverage of the intervals was measured from this many groups up.
 _ENOUGH_GROUPS = 40

@@ -75,9 +75,14 @@ def own_declarations(table: Resource) -> Resource:
         codes = [code for code in field.declared_missing if code not in old.declared_missing]
         update = _cleared(field, old, (*_OF_A_COLUMN, *_OF_ITS_CELLS, "parent_type", "day_first"))
         update |= {"missing_values": ["", *codes] if codes else None}
-        same = {"type": old.type == field.type, "decimalChar": old.decimal_char == field.decimal_char}
+        same = {
+            "type": old.type == field.type,
+            "decimalChar": old.decimal_char == field.decimal_char,
+        }
         update["declared"] = [
-            name for name in field.declared or [] if not (same.get(name) and name in (old.declared or []))
+            name
+            for name in field.declared or []
+            if not (same.get(name) and name in (old.declared or []))
         ]
         fields.append(field.model_copy(update=update))
     schema = _cleared(table.table_schema, inherited.table_schema, ("missing_values", "primary_key"))
@@ -111,7 +116,9 @@ def _from_bytes(field: Field, column: ColumnEvidence) -> Field:
     listed += [code for code in codes if code not in listed]
     if is_guessed(column) and column.screened.is_numeric:  # its text was kept as it was
         marks = [*(field.declared or []), "decimalChar"]
-        field = field.model_copy(update={"decimal_char": column.screened.format.decimal, "declared": marks})
+        field = field.model_copy(
+            update={"decimal_char": column.screened.format.decimal, "declared": marks}
+        )
     elif is_guessed(column):
         field = field.model_copy(update={"day_first": column.screened.format.day_first})
     kind = column.type if column.type in DECLARABLE else None

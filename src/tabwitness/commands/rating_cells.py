@@ -10,10 +10,10 @@ from dataclasses import dataclass
 import polars as pl
 
 from tabwitness.auditing.evidence import ColumnEvidence, Evidence
-from tabwitness.evaluation.agreement_notices import Notice
 from tabwitness.evaluation.labels import plain_number
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted, listing, quoted
+from tabwitness.report.notice import Notice
 from tabwitness.table.placeholders import CERTAIN_WORDS, GAP_WORDS
 
 

@@ -9,9 +9,9 @@ from tabwitness.commands.saving import require_destination
 from tabwitness.errors import InputError
 from tabwitness.levels import Level
 from tabwitness.phrasing import listing
-from tabwitness.preparation.splitting.notices import Notice
 from tabwitness.provenance.files import beside, sha256_of
 from tabwitness.provenance.model import Step
+from tabwitness.report.notice import Notice
 
 _PART = re.compile(r"(train|validation|test|left_out)(_\d+)?\.(csv|parquet)", re.IGNORECASE)
 
@@ -66,7 +66,7 @@ def outdated_tables(folder: Path, new: Collection[Path]) -> Iterator[Notice]:
             f"{listing(names)} came from the split that this one replaced, and may share rows with "
             "any new part. Make such tables again."
         )
-        yield Notice(Level.WARNING, "stale", text)
+        yield Notice("stale", Level.WARNING, text)
 
 
 def _lineage(path: Path) -> list[Step]:

@@ -17,10 +17,10 @@ from tabwitness.commands.split_copies import copy_pairs
 from tabwitness.errors import InputError
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted, listing, quoted, suggestion
-from tabwitness.preparation.splitting.notices import Notice
 from tabwitness.preparation.splitting.outcome import Outcome
 from tabwitness.preparation.splitting.ties import Ties
 from tabwitness.provenance.declaring import ROLES
+from tabwitness.report.notice import Notice
 from tabwitness.scan.column_count import without_codes
 from tabwitness.scan.hashing import fold, hash_cells
 from tabwitness.scan.survey import type_batch
@@ -123,7 +123,7 @@ def _judge_entity(case: Case, entity: Entity, by_time: bool) -> tuple[bool, Noti
             f"{found}, but holding them out hardly moved a quick model's score. {remedy} keeps "
             "each whole."
         )
-        return False, Notice(Level.NOTE, "entity", text)
+        return False, Notice("entity", Level.NOTE, text)
     # Beside time it costs rows, so it takes proof. Parallel series are there to be forecast.
     clock = case.screening.plan.clock
     panel = clock and clock.series is not None and case.source.names[clock.series] in entity.columns
@@ -132,10 +132,10 @@ def _judge_entity(case: Case, entity: Entity, by_time: bool) -> tuple[bool, Noti
             f"{found}, and a split by time alone does not keep them apart. That suits a forecast "
             f"for the same ones. If the model is for new ones, {remedy} keeps each in one part."
         )
-        return False, Notice(Level.WARNING if flatters else Level.QUESTION, "entity", text)
+        return False, Notice("entity", Level.WARNING if flatters else Level.QUESTION, text)
     why = ", and a split by row flatters a quick model" * flatters
     text = f"{found}{why}, so each is kept in one part. --ignore entity turns that off."
-    return True, Notice(Level.WARNING if flatters else Level.QUESTION, "entity", text)
+    return True, Notice("entity", Level.WARNING if flatters else Level.QUESTION, text)
 
 
 def _unused_clock(case: Case) -> Iterator[Notice]:
@@ -144,7 +144,7 @@ def _unused_clock(case: Case) -> Iterator[Notice]:
             f"The rows follow {listing(case.time_columns)}, and this split mixes past and future. "
             f"If the model will predict later rows, add --time {quoted(case.time_columns[0], 200)}."
         )
-        yield Notice(Level.QUESTION, "time", text)
+        yield Notice("time", Level.QUESTION, text)
 
 
 def _of_the_values(case: Case) -> Iterator[Notice]:
@@ -154,7 +154,7 @@ def _of_the_values(case: Case) -> Iterator[Notice]:
             f"part. The first is line {case.survey.aside.malformed_lines[0].number:,}; the audit "
             "shows why."
         )
-        yield Notice(Level.WARNING, "malformed-rows", text)
+        yield Notice("malformed-rows", Level.WARNING, text)
     codes = [one for one in case.accused("missing-code") if one[1].watch in one[0].plan.missing]
     if codes:
         text = (
@@ -162,7 +162,7 @@ def _of_the_values(case: Case) -> Iterator[Notice]:
             f"{listing(dict.fromkeys(column.name for column, _, _ in codes), 3)}. The parts keep "
             "these codes, and their passports list them."
         )
-        yield Notice(Level.NOTE, "missing-code", text)
+        yield Notice("missing-code", Level.NOTE, text)
     doubts = []
     for check in _VALUE_CHECKS:
         names = dict.fromkeys(
@@ -175,4 +175,4 @@ def _of_the_values(case: Case) -> Iterator[Notice]:
         doubts += [f"{check} in {listing(names, 3)}"] * bool(names)
     if doubts:
         text = f"Left as they are, though the audit warns of them: {'; '.join(doubts)}."
-        yield Notice(Level.WARNING, "values", text)
+        yield Notice("values", Level.WARNING, text)

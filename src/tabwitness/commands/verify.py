@@ -38,9 +38,7 @@ class Verification(Result):
     def document(self) -> Document:
         changed = listing(one.subject for one in self.comparisons if not one.same)
         verdict = "It matches its passport." if self.ok else f"It fails on: {changed}."
-        rows = [
-            (one.subject, _result(one), one.detail) for one in self.comparisons
-        ]
+        rows = [(one.subject, _result(one), one.detail) for one in self.comparisons]
         section = Section(
             "Comparison", [Table(("What", "Result", "Detail"), rows)], in_terminal=True
         )

@@ -19,10 +19,16 @@ def find_new_faults(pair: Pair, check: str) -> Iterator[Finding]:
     known = {(finding.columns, finding.value) for finding in before}
     for finding in after:
         shared = all(name in pair.shared for name in finding.columns)
-        if finding.level is Level.WARNING and shared and (finding.columns, finding.value) not in known:
+        if (
+            finding.level is Level.WARNING
+            and shared
+            and (finding.columns, finding.value) not in known
+        ):
             others = pair.rows[1] - finding.count
             yield replace(
                 finding,
                 headline=f"New in the current table: {finding.headline}",
-                exhibit=Exhibit(parts=(("affected", finding.count, True), ("other rows", others, False))),
+                exhibit=Exhibit(
+                    parts=(("affected", finding.count, True), ("other rows", others, False))
+                ),
             )

@@ -6,7 +6,7 @@ from functools import cached_property, partial
 
 import polars as pl
 
-from tabwitness.auditing.finding import CheckOutcome, Finding, NotApplicable, Outcome, Skipped
+from tabwitness.auditing.finding import CheckOutcome, Finding, NotApplicable, Skipped
 from tabwitness.auditing.running import Dismissed, attempt
 from tabwitness.comparing.contamination import find_contamination
 from tabwitness.comparing.dependence import Units, units_of
@@ -18,9 +18,7 @@ from tabwitness.comparing.pair import Pair
 from tabwitness.comparing.schema import find_schema_changes
 from tabwitness.comparing.shifts import Shift, measure_shifts
 from tabwitness.comparing.units import find_unit_changes
-from tabwitness.errors import InputError
 from tabwitness.levels import Level
-from tabwitness.phrasing import counted
 from tabwitness.screening.planning import dismissal_of
 
 # With fewer rows on a side hardly any difference is significant, so a pass would mean nothing.
@@ -79,7 +77,9 @@ class Inquiry:
             "drift": (self._drift, "No column has moved both far and beyond chance."),
         }
         for name in VALUE_CHECKS:
-            checks.setdefault(name, (partial(find_new_faults, pair, name), "No column has it anew."))
+            checks.setdefault(
+                name, (partial(find_new_faults, pair, name), "No column has it anew.")
+            )
         findings, dismissed, outcomes = [], [], []
         for name, (find, passed) in checks.items():
             found, outcome = attempt(name, find, passed)
@@ -102,5 +102,3 @@ class Inquiry:
                 "The periods do not overlap." if self.pair.clock else "No time column is known.",
             ]
         )
-
-

@@ -9,11 +9,11 @@ import numpy as np
 import polars as pl
 
 from tabwitness.evaluation.agreement_document import describe_agreement
-from tabwitness.evaluation.agreement_notices import Notice
 from tabwitness.evaluation.disagreement import Disagreement, Matrix, locate_disagreement, matrix_of
 from tabwitness.evaluation.raters import Rater, judge_raters
 from tabwitness.evaluation.ratings import Ratings
 from tabwitness.report.blocks import Document
+from tabwitness.report.notice import Notice
 from tabwitness.report.result import Result
 from tabwitness.stats import concordance
 from tabwitness.stats.arrays import Floats

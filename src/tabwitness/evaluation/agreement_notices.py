@@ -2,25 +2,18 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import polars as pl
 
 from tabwitness.evaluation.ratings import Ratings, alike_ids
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted, listing, quoted
+from tabwitness.report.notice import Notice
 from tabwitness.table.placeholders import CERTAIN_WORDS, PROBABLE_WORDS
 
 _LIKE_A_CODE = re.compile(r"-9+|9{2,}|[?.-]+")
 # Among more labels than this, 99 is just the one after 98.
 _FEW_LABELS = 20
-
-
-@dataclass(frozen=True)
-class Notice:
-    kind: str
-    level: Level
-    message: str
 
 
 def notices_of(ratings: Ratings, cells: int, *, wide: bool) -> Iterator[Notice]:

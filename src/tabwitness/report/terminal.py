@@ -39,21 +39,25 @@ def print_document(document: Document, console: Console) -> None:
     title = _text(document.title, "bold").append(_text("  " + document.summary, "not bold"))
     console.print(title, width=width)
     console.print(_text(document.verdict, _STYLES[document.level]), width=width)
+    # Scores above the findings take the room of one of them.
+    scored = any(
+        isinstance(b, Intervals) for s in document.sections if s.in_terminal for b in s.blocks
+    )
     for section in document.sections:
         for block in section.blocks[: section.terminal_blocks] if section.in_terminal else ():
             console.print()
-            _print_block(block, console, width)
+            _print_block(block, console, width, _MOST_ITEMS - scored)
 
 
 def _text(text: str, style: str = "") -> Text:
     return Text(printable(text), style=style)
 
 
-def _print_block(block: Block, console: Console, width: int) -> None:
+def _print_block(block: Block, console: Console, width: int, most: int) -> None:
     if isinstance(block, Paragraph):
         console.print(_text(block.text, "dim" if block.quiet else ""), width=width)
     elif isinstance(block, Items):
-        _print_items(block.items, console, width)
+        _print_items(block.items, console, width, most)
     elif isinstance(block, Intervals):
         grid = Grid.grid(padding=(0, 2))
         for one in block.intervals:
@@ -73,9 +77,9 @@ def _print_block(block: Block, console: Console, width: int) -> None:
         console.print(grid, width=width)
 
 
-def _print_items(items: Sequence[Item], console: Console, width: int) -> None:
+def _print_items(items: Sequence[Item], console: Console, width: int, most: int) -> None:
     raised = [item for item in items if item.level is not Level.NOTE]
-    shown = raised[:_MOST_ITEMS] or items[:_MOST_NOTES]
+    shown = raised[:most] or items[:_MOST_NOTES]
     for at, item in enumerate(shown):
         grid = Grid.grid()
         grid.add_column(width=_INDENT)

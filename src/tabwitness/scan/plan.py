@@ -56,7 +56,9 @@ class Clock:
     """The columns that give each row's time."""
 
     columns: tuple[int, ...]
-    kind: Literal["stamp", "date+time", "date+hour", "parts", "compact", "epoch", "epoch-ms", "time", "number"]
+    kind: Literal[
+        "stamp", "date+time", "date+hour", "parts", "compact", "epoch", "epoch-ms", "time", "number"
+    ]
     series: int | None = None  # the column that tells parallel series apart
 
     def read(self, columns: Sequence[pl.Series]) -> Floats:

@@ -97,7 +97,11 @@ def _is_part(column: Column, place: int) -> bool:
 def _is_epoch(column: Column, per_second: int) -> bool:
     """Unix time from 2001 to 2039, in order. Ids of that size count up by one."""
     body = column.body
-    if not column.is_numeric or len(body) < 20 or not 1e9 <= body.low / per_second < body.high / per_second < 2.2e9:
+    if (
+        not column.is_numeric
+        or len(body) < 20
+        or not 1e9 <= body.low / per_second < body.high / per_second < 2.2e9
+    ):
         return False
     steps = np.diff(column.sample[~np.isnan(column.sample)])
     return bool(np.mean(steps >= 0) > 0.95 and body.high - body.low > 5 * body.total)

@@ -70,7 +70,11 @@ def screen(view: View) -> Screening:
         try:
             entity = find_entity(view, clock, ids)
             # Where case is the meaning, as in base-62 ids, the spelling finding is a question.
-            varied = {s.column for s in view.suspects if s.check == "spelling-variants" and s.level is not Level.QUESTION}
+            varied = {
+                s.column
+                for s in view.suspects
+                if s.check == "spelling-variants" and s.level is not Level.QUESTION
+            }
             if entity and varied & set(entity.columns):
                 entity = replace(entity, folded=True)
         except Exception as error:

@@ -44,7 +44,11 @@ def find_recodings(study: Study, gone: set[str]) -> Iterator[Leak]:
 def _settles(study: Study, name: str, rows: Ints, levels: Ints) -> bool:
     """A status with several ways to leave. One pure level may be honest, but hardly all of them."""
     count = int(levels.max()) + 1
-    if study.target.kind == "regression" or len(rows) < 2 * _FEWEST_FOR_A_CUT or not 2 <= count <= _STATUS_LEVELS:
+    if (
+        study.target.kind == "regression"
+        or len(rows) < 2 * _FEWEST_FOR_A_CUT
+        or not 2 <= count <= _STATUS_LEVELS
+    ):
         return False
     return len(np.unique(study.target.values[rows] * count + levels)) == count
 

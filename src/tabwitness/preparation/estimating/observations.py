@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 
-from tabwitness.levels import Level
 from tabwitness.scan.hashing import GAP
 from tabwitness.stats.arrays import Floats, Hashes, Ints, Mask, labels_of
 from tabwitness.stats.resampling import Estimate, time_blocks
@@ -13,13 +12,6 @@ from tabwitness.stats.weighting import Mean
 
 # Enough to trace the slow waves from which an interval in time is made.
 _TIME_BLOCKS = 64
-
-
-@dataclass(frozen=True)
-class Notice:
-    kind: str
-    level: Level
-    message: str
 
 
 @dataclass(frozen=True)

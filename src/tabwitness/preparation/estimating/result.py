@@ -4,10 +4,10 @@ from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
 from tabwitness.preparation.estimating.describing import describe_estimation
-from tabwitness.preparation.estimating.observations import Notice
 from tabwitness.preparation.estimating.sensitivity import Sensitivity
 from tabwitness.preparation.estimating.simulation import Simulation
 from tabwitness.report.blocks import Document
+from tabwitness.report.notice import Notice
 from tabwitness.report.result import Result
 from tabwitness.stats.resampling import Estimate
 

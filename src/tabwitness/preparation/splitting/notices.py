@@ -1,7 +1,6 @@
 """What a finished split's owner should know before trusting it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,19 +10,13 @@ from tabwitness.preparation.splitting.assignment import REASONS, Place, parts_of
 from tabwitness.preparation.splitting.design import Design
 from tabwitness.preparation.splitting.parts import LEFT_OUT, Part
 from tabwitness.preparation.splitting.ties import Ties
+from tabwitness.report.notice import Notice
 from tabwitness.scan.hashing import GAP
 
 # A part that is a third too small or too large is not the part that was asked for.
 _UNEVEN = 1 / 3
 # With fewer groups, even the width of an interval is a guess.
 _FEWEST_GROUPS = 10
-
-
-@dataclass(frozen=True)
-class Notice:
-    level: Level
-    topic: str
-    message: str
 
 
 def review(ties: Ties, design: Design, parts: Sequence[Part]) -> Iterator[Notice]:
@@ -34,7 +27,7 @@ def review(ties: Ties, design: Design, parts: Sequence[Part]) -> Iterator[Notice
     for name, hashes in ties.groups.items():
         if loose := int(np.count_nonzero(hashes == GAP)):
             text = f"{name} is empty in {counted(loose, 'row')}, each taken as a group of its own."
-            yield Notice(Level.WARNING, "groups", text)
+            yield Notice("groups", Level.WARNING, text)
         tested = sum(part.groups[name] for part in kept if part.role == "test")
         if 0 < tested < _FEWEST_GROUPS:
             text = (
@@ -42,10 +35,10 @@ def review(ties: Ties, design: Design, parts: Sequence[Part]) -> Iterator[Notice
                 "tested, so the score hangs on which, and the margin below is rough."
             )
             advice = "" if design.folds else " --folds tests more of them."
-            yield Notice(Level.WARNING, "groups", text + advice)
+            yield Notice("groups", Level.WARNING, text + advice)
     if ties.outcome and (empty := int(np.isnan(ties.outcome.values).sum())):
         text = f"{ties.outcome.name} is empty in {counted(empty, 'row')}, kept like any other."
-        yield Notice(Level.NOTE, "target", text)
+        yield Notice("target", Level.NOTE, text)
 
 
 def _left_out(ties: Ties, design: Design, parts: Sequence[Part]) -> Iterator[Notice]:
@@ -61,7 +54,7 @@ def _left_out(ties: Ties, design: Design, parts: Sequence[Part]) -> Iterator[Not
                 "part's period. To forecast for the same ones, --ignore the group or entity.",
             }
             topic = "no-time" if place is Place.NO_TIME else "left-out"
-            yield Notice(Level.WARNING, topic, f"{text}, {why[place]}")
+            yield Notice(topic, Level.WARNING, f"{text}, {why[place]}")
 
 
 def _absent_classes(ties: Ties, parts: Sequence[Part]) -> Iterator[Notice]:
@@ -81,7 +74,7 @@ def _absent_classes(ties: Ties, parts: Sequence[Part]) -> Iterator[Notice]:
     )
     if others := [quoted(label) for label in absent if label != first]:
         text += f" Some part also lacks {listing(others)}."
-    yield Notice(Level.WARNING, "rare-class", text)
+    yield Notice("rare-class", Level.WARNING, text)
 
 
 def _sizes(ties: Ties, design: Design, parts: Sequence[Part]) -> Iterator[Notice]:
@@ -104,4 +97,4 @@ def _sizes(ties: Ties, design: Design, parts: Sequence[Part]) -> Iterator[Notice
             f"{part.name} has {percent(part.rows / total)} of the rows and not {percent(share)}, "
             f"because of {why}."
         )
-        yield Notice(Level.WARNING, "sizes", text)
+        yield Notice("sizes", Level.WARNING, text)

@@ -11,10 +11,10 @@ from tabwitness.phrasing import quoted, suggestion
 from tabwitness.preparation.splitting.assignment import Places
 from tabwitness.preparation.splitting.checking import Check
 from tabwitness.preparation.splitting.describing import describe_split
-from tabwitness.preparation.splitting.notices import Notice
 from tabwitness.preparation.splitting.parts import Part
 from tabwitness.preparation.splitting.resolution import Resolution
 from tabwitness.report.blocks import Document
+from tabwitness.report.notice import Notice
 from tabwitness.report.result import Result
 from tabwitness.stats.arrays import Ints
 
