@@ -1,6 +1,7 @@
 """Walking the chain of steps from a derived table back to the raw bytes."""
 
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -82,14 +83,13 @@ def _leaks(steps: Sequence[Step]) -> Iterator[str]:
         for earlier in history:
             if earlier.command == "split" and (earlier.part or "").startswith(_HELD_OUT):
                 yield f"{step.command} was fitted on the {earlier.part} part. Use --fit-on."
-        # The rows that it learnt from, under every name that they have had.
-        origins = {learnt.hash, *(one.inputs[0].hash for one in history if one.inputs)} - {None}
-        for later in steps[at + 1 :]:
-            line = (
-                ancestry(later.inputs[0], steps)
-                if later.command == "split" and later.inputs
-                else []
-            )
-            own = step.fitted_on == 0 or (step.inputs[0].hash in origins)
-            if step in line and own:
+        # The rows that it learnt from, under every name that they have had since any split.
+        whole = takewhile(lambda one: one.command != "split", history)
+        origins = {learnt.hash, *(one.inputs[0].hash for one in whole if one.inputs)} - {None}
+        own = step.fitted_on == 0
+        for split in (one for one in steps if one.command == "split" and one.inputs):
+            line = ancestry(split.inputs[0], steps)
+            names = {split.inputs[0].hash, *(one.inputs[0].hash for one in line if one.inputs)}
+            if (own and step in line) or (not own and origins & names):
                 yield f"{step.command} was fitted before the split, on test rows too. Split first."
+                break

@@ -69,11 +69,11 @@ class Cleaning(Result):
         changed: list[Block] = (
             [Table(("Changed", "How", "In", "Because it is"), done)]
             if done
-            else [Paragraph("No value needed a change.")]
+            else [Paragraph("No value was changed.")]
         )
         changed += [Paragraph(notice) for notice in self.notices]
         left = [(one.level, one.message, one.accept or "") for one in self.left[:_SHOWN]]
-        remaining: list[Block] = [Table(("Left as it was", "", "--accept"), left)] * bool(left)
+        remaining: list[Block] = [Table(("Level", "Left as it was", "--accept"), left)] * bool(left)
         if len(self.left) > _SHOWN:
             remaining.append(
                 Paragraph(f"{len(self.left) - _SHOWN:,} more are in --json.", quiet=True)
