@@ -87,6 +87,10 @@ def declare(
     group: Annotated[Text, option("Table: the column whose rows belong together.", "C")] = None,
     time: Annotated[Text, option("Table: the column that gives each row's time.", "C")] = None,
     target: Annotated[Text, option("Table: the column to be predicted.", "C")] = None,
+    task: Annotated[
+        Text,
+        option('Table: "forecast", if later rows must not inform earlier ones.', "TASK", "--task"),
+    ] = None,
     key: Annotated[
         Texts, option("Table: a column of the key that never repeats; give each one.", "C")
     ] = None,

@@ -21,7 +21,7 @@ from tabwitness.provenance.model import (
 )
 
 _PLAIN_COLUMN = ("meaning", "unit", "known_at", "reference")
-_PLAIN_TABLE = ("row", "population", "entity", "group", "time", "target", "time_zone")
+_PLAIN_TABLE = ("row", "population", "entity", "group", "time", "target", "task", "time_zone")
 _CONSTRAINTS = {"min": "minimum", "max": "maximum", "allowed": "enum"}
 _CLAIMS = ("rows", "start", "end", "licence")
 _NEEDS_COLUMN = (*_PLAIN_COLUMN, *_CONSTRAINTS, "type", "not_applicable", "cap")
@@ -50,6 +50,7 @@ class Declaration:
     group: str | None = None
     time: str | None = None
     target: str | None = None
+    task: str | None = None
     key: Sequence[str] = ()
     time_zone: str | None = None
     version: Sequence[str] = ()  # each NAME=VERSION
@@ -135,6 +136,8 @@ def _require_sense(
         raise InputError("--reason and --value go with --dismiss CHECK.")
     if given.get("known_at") not in (None, "before", "after"):
         raise InputError('--known-at is "before" or "after" the moment of prediction.')
+    if given.get("task") not in (None, "forecast"):
+        raise InputError('--task can only be "forecast". For any other task, leave it out.')
     if given.get("rows", 0) < 0:
         raise InputError("--rows cannot be negative.")
     if any("=" not in pair for pair in given.get("version", ())):

@@ -163,6 +163,7 @@ class Resource(Part):
     group: str | None = _ours("group")
     time: str | None = _ours("time")
     target: str | None = _ours("target")
+    task: Literal["forecast"] | None = _ours("task")
     time_zone: str | None = _ours("timeZone")
     versions: dict[str, str] | None = _ours("versions")
     dismissed: list[Dismissal] | None = _ours("dismissed")

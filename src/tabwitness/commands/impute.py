@@ -1,0 +1,244 @@
+"""`impute`: hold a tournament, and fill the gaps with the winners."""
+
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Unpack, cast
+
+import numpy as np
+
+from tabwitness.auditing.evidence import Evidence
+from tabwitness.commands.impute_reading import EMPTY, Plan, read_like
+from tabwitness.commands.impute_writing import Writer, code_notices, sibling, value_warnings
+from tabwitness.commands.loading import (
+    PathLike,
+    Reading,
+    Subject,
+    examine,
+    read_options,
+    save_report,
+)
+from tabwitness.commands.saving import Output, require_destination, save_tables
+from tabwitness.errors import InputError
+from tabwitness.phrasing import counted, listing
+from tabwitness.preparation.imputing.applying import Fills, Tally
+from tabwitness.preparation.imputing.fitting import fit_fillers
+from tabwitness.preparation.imputing.layout import SPARSE
+from tabwitness.preparation.imputing.league import AIMS, Aim
+from tabwitness.preparation.imputing.result import FilledColumn, Filling, Imputation, LeftColumn
+from tabwitness.preparation.imputing.store import Store
+from tabwitness.preparation.imputing.tournament import Filler, Rules
+from tabwitness.provenance.declaring import ROLES
+from tabwitness.scan.local import Progress
+from tabwitness.stats.resampling import SEED
+from tabwitness.table.opening import open_table
+
+# Each is a file, and a refit of every winner.
+MOST_DRAWS = 100
+
+
+def impute(
+    table: Any,
+    *,
+    out: PathLike,
+    fit_on: Any = None,
+    aim: str | None = None,
+    draws: int = 1,
+    mark: bool = False,
+    use_target: bool = False,
+    fill_sparse: bool = False,
+    target: str | None = None,
+    group: str | None = None,
+    time: str | None = None,
+    seed: int = SEED,
+    passport: PathLike | None = None,
+    fit_on_passport: PathLike | None = None,
+    html: PathLike | None = None,
+    progress: Progress | None = None,
+    **reading: Unpack[Reading],
+) -> Imputation:
+    """Write `table` to `out` with its gaps filled, and return each column's league table.
+
+    Each table is a path, or a Polars, pandas or Arrow table. With `fit_on`, everything is learnt
+    from that table alone. `aim` is "accuracy", or "distribution", which several `draws` imply.
+    It assumes that gaps do not depend on the values they hide. Raises InputError on bad input.
+
+    >>> import polars as pl, tempfile
+    >>> cost = [None if at == 7 else 2.5 * (at % 10) for at in range(60)]
+    >>> table = pl.DataFrame({"units": [at % 10 for at in range(60)], "cost": cost})
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     result = impute(table, out=f"{folder}/filled.csv")
+    ...     round(pl.read_csv(result.files[0])["cost"][7], 1)
+    17.5
+    """
+    rules = _rules(aim, draws, seed, use_target)
+    subjects = [Subject.of(table, passport)]
+    subjects += [] if fit_on is None else [Subject.of(fit_on, fit_on_passport)]
+    path = require_destination(out, subjects)
+    parts = [None, *(f"draw-{at + 1}" for at in range(1, draws)), *["filled"] * (not mark)]
+    paths = [require_destination(sibling(path, one) if one else path, subjects) for one in parts]
+    _check_page(html, paths)
+    roles = {"target": target, "group": group, "time": time}
+    evidence, training = _examine(subjects, roles, reading, progress)
+    if use_target and not training.passport.target:
+        raise InputError("--use-target needs a target. Name it with --target.")
+    plan = Plan.of(training, evidence.passport.task == "forecast", use_target)
+    # Beside the output, since the system's temporary folder may be held in memory.
+    with TemporaryDirectory(prefix=".tabwitness-", dir=path.resolve().parent) as folder:
+        learnt = plan.store(training, Path(folder) / "training")
+        store = learnt if fit_on is None else plan.store(evidence, Path(folder) / "table")
+        grid = learnt.sample()
+        plan = plan.judged(learnt, ~np.isnan(grid.values).all(axis=0), fill_sparse)
+        gappy = [at for at, one in enumerate(plan.columns) if store.gaps[at] and not one.left]
+        # Which kinds of gap the table has must not shape what is learnt from another.
+        wanted = (
+            store.kinds_of_gap(gappy)
+            if fit_on is None
+            else {at: {False, plan.shape.ordered} for at in gappy}
+        )
+        fillers = fit_fillers(grid, plan.columns, wanted, rules, progress)
+        fills = Fills(store, fillers, rules, Path(folder) / "fills", progress)
+        writer = Writer(evidence, plan.columns, fillers, fills)
+        # Every table that is filled from one training table gets the same columns.
+        fillable = [
+            one.name for one in plan.columns if not one.left and one.name in evidence.by_name
+        ]
+        marked = fillable if fit_on is not None else [plan.columns[at].name for at in gappy]
+        tables = [writer.table(path, draw, marked if mark else ()) for draw in range(draws)]
+        tables += [] if mark else [writer.record()]
+        options = {"aim": rules.aim, "draws": draws, "mark": mark, "use_target": use_target}
+        options |= {"fill_sparse": fill_sparse, "seed": seed}
+        save_tables(
+            [Output(*one) for one in zip(paths, tables, parts, strict=True)],
+            inputs=subjects, command="impute", options={**options, **roles, **reading}, seed=seed,
+            like=evidence, fitted_on=len(subjects) - 1,
+        )  # fmt: skip
+    columns = [_filled(plan, *pair) for pair in zip(fillers, fills.tallies, strict=True)]
+    sides = [evidence] if fit_on is None else [evidence, training]
+    result = Imputation(
+        evidence.name, evidence.rows, rules.aim, training.name, len(grid), tuple(columns),
+        tuple(_left(plan, store, evidence)), (*code_notices(evidence), *_how(plan, training)),
+        (*(text for side in sides for text in value_warnings(side)),
+         *_cautions(plan, learnt, gappy, evidence)),
+        tuple(paths[:draws]), None if mark else paths[-1],
+    )  # fmt: skip
+    if html is not None:
+        save_report(result, html, subjects[0])
+    return result
+
+
+def _rules(aim: str | None, draws: int, seed: int, use_target: bool) -> Rules:
+    aim = (aim or ("distribution" if draws > 1 else "accuracy")).lower()
+    if aim not in AIMS:
+        raise InputError('--aim is "accuracy" or "distribution".')
+    if not 1 <= draws <= MOST_DRAWS:
+        raise InputError(f"--draws is a number from 1 to {MOST_DRAWS}.")
+    if seed < 0:
+        raise InputError("--seed cannot be negative.")
+    if draws > 1 and aim == "accuracy":
+        raise InputError("The most accurate fill is the same every time. With --draws, omit --aim.")
+    if use_target and draws == 1:
+        raise InputError(
+            "--use-target would leak the target into a single filled table. It needs --draws."
+        )
+    return Rules(cast(Aim, aim), draws, seed)
+
+
+def _check_page(html: PathLike | None, tables: list[Path]) -> None:
+    if html is not None and Path(html).expanduser().resolve() in {one.resolve() for one in tables}:
+        raise InputError("--out and --html must name different files.")
+
+
+def _examine(
+    subjects: list[Subject],
+    given: dict[str, str | None],
+    reading: Reading,
+    progress: Progress | None,
+) -> tuple[Evidence, Evidence]:
+    """The table and the training table. A role in either passport holds for both."""
+    subject, teacher = subjects[0], subjects[-1]
+    if subject is teacher:
+        evidence = examine(subject, reading, given, progress)
+        return evidence, evidence
+    names, taught = (
+        open_table(one.table, read_options(one.passport.table, reading)).names for one in subjects
+    )
+    told = {role: getattr(subject.passport.table, role) for role in ROLES}
+    roles = {
+        role: given.get(role)
+        or getattr(teacher.passport.table, role)
+        or (name if name in taught else None)
+        for role, name in told.items()
+    }
+    training = examine(teacher, reading, roles, progress)
+    own = {role: name for role, name in roles.items() if name in names}
+    evidence = examine(read_like(subject, training, names), reading, own, progress)
+    return replace(evidence, has_passport=subject.stored is not None), training
+
+
+def _filled(plan: Plan, filler: Filler, tally: Tally) -> FilledColumn:
+    column = plan.columns[filler.column]
+    fillings = tuple(
+        Filling(
+            ("long" if long else "short") if plan.shape.ordered else "all",
+            tally.filled[long],
+            champion.entrant.name,
+            champion.league,
+        )
+        for long, champion in filler.champions.items()
+    )
+    return FilledColumn(
+        column.name, "category" if column.levels else "number", sum(tally.filled.values()),
+        fillings, tally.spread(0), tally.spread(1), tally.pooled_mean(),
+    )  # fmt: skip
+
+
+def _left(plan: Plan, store: Store, evidence: Evidence) -> list[LeftColumn]:
+    left = [
+        LeftColumn(one.name, int(gaps), one.left, one.left == EMPTY or "--fill-sparse" in one.left)
+        for one, gaps in zip(plan.columns, store.gaps, strict=True)
+        if one.left and gaps
+    ]
+    taught = {one.name for one in plan.columns}
+    return left + [
+        LeftColumn(one.name, one.count.gaps.count, "The training table has no such column.", True)
+        for one in evidence.columns
+        if one.name not in taught and one.count.gaps.count
+    ]
+
+
+def _how(plan: Plan, training: Evidence) -> list[str]:
+    notices = []
+    if plan.shape.ordered:
+        order = listing(plan.time_columns) or "the file's order"
+        within = f" within each {plan.group}" if plan.group else ""
+        back = ", and only earlier ones, as the task is a forecast" * plan.forecast
+        notices.append(f"Neighbouring rows are found by {order}{within}{back}.")
+    if not training.passport.target:
+        notices.append(
+            "No target is named, so any column may inform a fill. If one is to be predicted, "
+            "name it with --target."
+        )
+    return notices
+
+
+def _cautions(plan: Plan, learnt: Store, filled: list[int], evidence: Evidence) -> list[str]:
+    sparse = [
+        plan.columns[at].name
+        for at in filled
+        if learnt.gaps[at] >= SPARSE * (learnt.gaps[at] + learnt.known[at])
+    ]
+    absent = [one.name for one in plan.columns if one.informs and one.name not in evidence.by_name]
+    cautions = []
+    if sparse:
+        cautions.append(f"Nearly all gaps, and filled on request: {listing(sparse)}.")
+    if absent and filled:
+        cautions.append(
+            f"The table lacks {listing(absent)}, so its fills may be worse than the scores say."
+        )
+    if lost := evidence.survey.aside.malformed:
+        cautions.append(
+            f"{counted(lost, 'line')} could not be read, and the output lacks them. "
+            "See: tabwitness audit"
+        )
+    return cautions

@@ -1,0 +1,127 @@
+"""An imputation in blocks."""
+
+import math
+from typing import TYPE_CHECKING
+
+from tabwitness.levels import Level
+from tabwitness.phrasing import counted, listing, number, percent
+from tabwitness.preparation.imputing.league import League
+from tabwitness.report.blocks import Block, Document, Interval, Intervals, Paragraph, Section, Table
+from tabwitness.stats.resampling import Estimate
+
+if TYPE_CHECKING:
+    from tabwitness.preparation.imputing.result import Imputation
+
+_METRICS = {
+    "rmse/sd": "error in standard deviations (RMSE/sd), lower is better",
+    "accuracy": "share filled rightly, higher is better",
+    "energy": "energy score, lower is better",
+}
+_SHORT_METRICS = {"rmse/sd": "error", "accuracy": "right", "energy": "energy"}
+
+
+def describe_imputation(result: "Imputation") -> Document:
+    flags = [f"{one.name}: {counted(one.gaps, 'gap')} left. {one.reason}" for one in result.left]
+    pairs = list(zip(flags, result.left, strict=True))
+    warnings = [text for text, one in pairs if one.flagged] + list(result.warnings)
+    notes = [text for text, one in pairs if not one.flagged] + list(result.notices)
+    notes.append(f"Wrote {listing(map(str, result.files))}.")
+    if result.record:
+        notes[-1] += f" The filled cells are listed in {result.record}."
+    leagues = [
+        _league(column.name, one.league)
+        for column in result.columns
+        for one in column.fillings
+        if one.league
+    ]
+    sections = [
+        Section("Winners", _winners(result), in_terminal=True),
+        Section("Pooled means", _means(result), in_terminal=True),
+        Section("Warnings", [Paragraph(f"Warning: {text}") for text in warnings], in_terminal=True),
+        Section("Notes", [Paragraph(text, quiet=True) for text in notes], in_terminal=True),
+        Section("League tables", leagues),
+    ]
+    verdict = (
+        f"Filled {counted(result.filled, 'cell')} in {counted(len(result.columns), 'column')}."
+    )
+    if not result.filled:
+        verdict = "No gap was filled." if result.left else "There are no gaps to fill."
+    return Document(
+        "Imputation",
+        result.name,
+        f"{counted(result.rows, 'row')}, aim: {result.aim}, learnt from "
+        f"{counted(result.fitted_rows, 'row')} of {result.fitted_on}",
+        verdict,
+        Level.WARNING if warnings else None,
+        [section for section in sections if section.blocks],
+    )
+
+
+def _score(score: Estimate) -> str:
+    ends = f" ({score.low:.2f} to {score.high:.2f})" if math.isfinite(score.high) else ""
+    return f"{score.value:.2f}{ends}"
+
+
+def _change(change: float | None) -> str:
+    if change is None:
+        return ""
+    return "0%" if abs(change) < 0.001 else "+-"[change < 0] + percent(abs(change))
+
+
+def _winners(result: "Imputation") -> list[Block]:
+    rows = []
+    for column in result.columns:
+        for at, one in enumerate(column.fillings):
+            league = one.league
+            rows.append(
+                (
+                    "" if at else column.name,
+                    f"{one.cells:,} {one.gaps}".removesuffix(" all"),
+                    one.method.split(" of ")[0] if " + " in one.method else one.method,
+                    f"{_SHORT_METRICS[league.metric]} {_score(league.won.score)}"
+                    if league
+                    else "too few to test",
+                    "" if at else _change(column.spread_change),
+                )
+            )
+    head = ("column", "gaps", "winner", "on hidden cells (95%)", "spread")
+    metrics = {one.league.metric for c in result.columns for one in c.fillings if one.league}
+    key = [f"{_SHORT_METRICS[name].title()}: {_METRICS[name]}." for name in sorted(metrics)]
+    key.append("Spread: how filling changed the column's. A blend averages the best methods.")
+    table = Table(head, rows, frozenset({1, 4}))
+    return [table, Paragraph(" ".join(key), quiet=True)] if rows else []
+
+
+def _means(result: "Imputation") -> list[Block]:
+    rows = [
+        (
+            column.name,
+            number(mean.value, 4),
+            f"{number(mean.low, 4)} to {number(mean.high, 4)}",
+            percent(mean.missing_information),
+        )
+        for column in result.columns
+        if (mean := column.mean)
+    ]
+    head = ("column", "pooled mean", "95% interval", "variance due to gaps")
+    return [Table(head, rows, frozenset({1, 2, 3}))] if rows else []
+
+
+def _league(name: str, league: League) -> Intervals:
+    ends = [end for one in league.standings for end in (one.score.value, one.score.high)]
+    top = 1.0 if league.metric == "accuracy" else max(filter(math.isfinite, ends)) or 1.0
+    intervals = [
+        Interval(
+            one.method,
+            one.score.value,
+            one.score.low,
+            min(one.score.high, top),
+            _score(one.score)
+            + ("" if one.spread is None else f", spread {_change(one.spread - 1)}"),
+            strong=one.method == league.winner,
+        )
+        for one in league.standings
+    ]
+    gaps = "" if league.gaps == "all" else f", {league.gaps} gaps"
+    caption = f"{name}{gaps}: {_METRICS[league.metric]}, on {counted(league.cells, 'hidden cell')}"
+    return Intervals(intervals, 0.0, top, caption=caption)

@@ -1,0 +1,92 @@
+"""What `impute` did."""
+
+import math
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from tabwitness.preparation.imputing.describing import describe_imputation
+from tabwitness.preparation.imputing.league import League
+from tabwitness.report.blocks import Document
+from tabwitness.report.result import Result
+from tabwitness.stats.pooling import Pooled
+
+
+@dataclass(frozen=True)
+class Filling:
+    """One kind of gap in one column."""
+
+    gaps: str  # "all", "short" or "long"
+    cells: int
+    method: str
+    league: League | None  # None where too few cells were known to hide any
+
+
+@dataclass(frozen=True)
+class FilledColumn:
+    name: str
+    kind: str  # "number" or "category"
+    filled: int
+    fillings: tuple[Filling, ...]
+    spread_before: float | None  # the standard deviation, or the chance that two cells differ
+    spread_after: float | None
+    mean: Pooled | None  # of a number, over several imputations
+
+    @property
+    def spread_change(self) -> float | None:
+        before, after = self.spread_before, self.spread_after
+        return after / before - 1 if before and after is not None else None
+
+
+@dataclass(frozen=True)
+class LeftColumn:
+    name: str
+    gaps: int
+    reason: str
+    flagged: bool  # it is a warning, and not just the rule for such a column
+
+
+@dataclass(frozen=True, repr=False)
+class Imputation(Result):
+    name: str
+    rows: int
+    aim: str
+    fitted_on: str
+    fitted_rows: int
+    columns: tuple[FilledColumn, ...]
+    left: tuple[LeftColumn, ...]
+    notices: tuple[str, ...]
+    warnings: tuple[str, ...]
+    files: tuple[Path, ...]  # one for each imputation
+    record: Path | None  # the list of filled cells, unless they are marked in the table
+
+    @property
+    def filled(self) -> int:
+        return sum(column.filled for column in self.columns)
+
+    def document(self) -> Document:
+        return describe_imputation(self)
+
+    def content(self) -> dict[str, Any]:
+        columns = [asdict(one) | {"spread_change": one.spread_change} for one in self.columns]
+        return {
+            "table": {"name": self.name, "rows": self.rows},
+            "aim": self.aim,
+            "fitted_on": {"name": self.fitted_on, "rows": self.fitted_rows},
+            "filled": self.filled,
+            "columns": _strict(columns),
+            "left": [asdict(one) for one in self.left],
+            "notices": list(self.notices),
+            "warnings": list(self.warnings),
+            "files": [str(path) for path in self.files],
+            "record": self.record and str(self.record),
+        }
+
+
+def _strict(data: Any) -> Any:
+    """An interval may have no end, which JSON writes as null."""
+    if isinstance(data, dict):
+        return {key: _strict(value) for key, value in data.items()}
+    if isinstance(data, list | tuple):
+        return [_strict(value) for value in data]
+    return None if isinstance(data, float) and not math.isfinite(data) else data

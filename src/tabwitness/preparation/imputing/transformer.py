@@ -1,0 +1,169 @@
+"""The tournament as a scikit-learn transformer. Importing this loads scikit-learn."""
+
+import warnings
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from tabwitness.phrasing import listing, quoted
+from tabwitness.preparation.imputing.fitting import fill_grid, fit_fillers
+from tabwitness.preparation.imputing.grid import Grid, Shape, sampled_rows
+from tabwitness.preparation.imputing.layout import SPARSE, Column, levels_of
+from tabwitness.preparation.imputing.league import AIMS, Aim
+from tabwitness.preparation.imputing.store import FIT_ROWS
+from tabwitness.preparation.imputing.tournament import Rules
+from tabwitness.scan.hashing import hash_cells
+from tabwitness.scan.typed import as_floats
+from tabwitness.stats.arrays import Ints
+from tabwitness.table.frames import open_frame
+
+
+class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """Fills each column by the method that best restores its hidden cells. `y` is never used.
+
+    Takes an array of numbers, or a Polars or pandas frame, whose text columns are categories.
+    `categorical` adds number columns to those. `time` and `group` name columns, or give their
+    places, and turn on interpolation; with `forecast` it looks only back. Every column is kept.
+    One that is empty or nearly so in training gets a warning, and keeps its gaps unless
+    `fill_sparse`. After fitting, `leagues_` has each column's league tables.
+
+    >>> rows = [[x, 2.0 * x] for x in range(40)]
+    >>> Imputer().fit(rows).transform([[10, np.nan]]).round().tolist()
+    [[10.0, 20.0]]
+    """
+
+    def __init__(
+        self,
+        aim: Aim = "accuracy",
+        *,
+        categorical: Sequence[str | int] | None = None,
+        time: str | int | None = None,
+        group: str | int | None = None,
+        forecast: bool = False,
+        fill_sparse: bool = False,
+        random_state: int = 0,
+    ) -> None:
+        self.aim = aim
+        self.categorical = categorical
+        self.time = time
+        self.group = group
+        self.forecast = forecast
+        self.fill_sparse = fill_sparse
+        self.random_state = random_state
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def fit(self, X: Any, y: Any = None) -> "Imputer":
+        if self.aim not in AIMS:
+            raise ValueError('aim is "accuracy" or "distribution".')
+        cells = self._read(X, reset=True)
+        names = [str(name) for name in self.get_feature_names_out()]
+        self.time_, self.group_ = (self._place(one, names) for one in (self.time, self.group))
+        named = {self._place(one, names) for one in self.categorical or ()}
+        self.columns_ = [
+            self._column(names[at], one, at in named, at in (self.time_, self.group_))
+            for at, one in enumerate(cells)
+        ]
+        if flagged := [quoted(one.name) for one in self.columns_ if one.left == "sparse"]:
+            message = f"Too few cells are known to fill {listing(flagged)}. The gaps stay."
+            warnings.warn(message, stacklevel=2)
+        self.shape_ = Shape(
+            tuple(len(one.levels) for one in self.columns_),
+            ordered=self.time_ is not None or self.group_ is not None,
+            grouped=self.group_ is not None,
+            calendar=self.time_ is not None and cells[self.time_].dtype.is_temporal(),
+            forecast=self.forecast,
+        )
+        grid, _ = self._grid(cells)
+        grid = grid.take(sampled_rows(len(grid), FIT_ROWS, self.shape_.ordered))
+        kinds = {False, self.shape_.ordered}
+        wanted = {
+            at: kinds
+            for at, one in enumerate(self.columns_)
+            if not one.left and len(grid.known(at))
+        }
+        self.rules_ = Rules(self.aim, 1, self.random_state)
+        self.fillers_ = fit_fillers(grid, self.columns_, wanted, self.rules_)
+        self.leagues_ = {
+            names[one.column]: [won.league for won in one.champions.values() if won.league]
+            for one in self.fillers_
+        }
+        return self
+
+    def transform(self, X: Any) -> Any:
+        """An array of floats, or of objects if any column holds text or dates."""
+        check_is_fitted(self)
+        cells = self._read(X, reset=False)
+        grid, order = self._grid(cells)
+        filled = fill_grid(grid, self.fillers_, np.ones(len(grid), bool), self.rules_, 0)
+        texts = any(one.levels and isinstance(one.levels[0], str) for one in self.columns_)
+        plain = not texts and all(_is_number(one) or not one.count() for one in cells)
+        out = np.empty(filled.shape, np.float64 if plain else object)
+        for at, one in enumerate(cells):
+            numeric = plain or _is_number(one)
+            out[:, at] = one.cast(pl.Float64).to_numpy() if numeric else one.to_list()
+        for at in (one.column for one in self.fillers_):
+            gaps = grid.gaps[:, at]
+            out[order[gaps], at] = self.columns_[at].decode(filled[gaps, at]).to_list()
+        return out
+
+    def _read(self, X: Any, reset: bool) -> list[pl.Series]:
+        if hasattr(X, "columns") and len(X) and len(X.columns):
+            validate_data(self, X, reset=reset, skip_check_array=True)
+            cells = pl.concat([one.frame for one in open_frame(X).batches()]).get_columns()
+        else:
+            array = validate_data(
+                self, X, reset=reset, dtype=np.float64, ensure_all_finite="allow-nan"
+            )
+            cells = [pl.Series(np.array(one)) for one in array.T]
+        return [one.fill_nan(None) if one.dtype.is_float() else one for one in cells]
+
+    def _place(self, column: str | int | None, names: list[str]) -> int | None:
+        if column is not None and column not in (*names, *range(len(names))):
+            raise ValueError(f"There is no column {column!r}.")
+        return names.index(column) if isinstance(column, str) else column
+
+    def _column(self, name: str, cells: pl.Series, categorical: bool, orders: bool) -> Column:
+        column = Column(name, whole=cells.dtype.is_integer())
+        if orders or cells.dtype.is_temporal() or cells.dtype.is_nested():
+            return replace(column, informs=False, left="role")
+        if not cells.count():
+            return replace(column, informs=False, left="sparse")
+        if categorical or not cells.dtype.is_numeric():
+            known = cells.drop_nulls().cast(pl.Float64 if _is_number(cells) else pl.String)
+            column = replace(column, levels=levels_of(Counter(known.to_list())))
+            if not column.levels:
+                return replace(column, informs=False, left="text")
+        sparse = cells.null_count() >= SPARSE * len(cells) and not self.fill_sparse
+        return replace(column, left="sparse") if sparse else column
+
+    def _grid(self, cells: list[pl.Series]) -> tuple[Grid, Ints]:
+        rows = len(cells[0])
+        encoded = [
+            column.encode(one) if column.informs else np.zeros(rows)
+            for column, one in zip(self.columns_, cells, strict=True)
+        ]
+        times, groups = np.arange(rows, dtype=np.float64), np.zeros(rows, np.uint64)
+        if self.time_ is not None:
+            if not (cells[self.time_].dtype.is_temporal() or _is_number(cells[self.time_])):
+                raise ValueError("The time column must hold dates or numbers. Convert it first.")
+            times = as_floats(cells[self.time_])
+        if self.group_ is not None:
+            groups = hash_cells(cells[self.group_])
+            times = np.where(cells[self.group_].is_null().to_numpy(), np.nan, times)
+        order = np.lexsort((times, groups))
+        values = np.column_stack(encoded)[order]
+        return Grid.of(self.shape_, values, times[order], groups[order], np.arange(rows)), order
+
+
+def _is_number(cells: pl.Series) -> bool:
+    return cells.dtype.is_numeric() or cells.dtype == pl.Boolean
