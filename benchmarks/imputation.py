@@ -66,14 +66,17 @@ def by_interpolation(values, columns, times):
     return np.column_stack(lines)
 
 
-def by_imputer(imputer):
-    """Numbers are standardised, and categories become indicators whose largest wins."""
+def by_imputer(imputer, indicators: bool):
+    """Numbers are standardised. Categories become indicators whose largest wins, or else codes.
+
+    IterativeImputer gets codes: it would predict each indicator from its absent siblings.
+    """
 
     def fill(values, columns, times):
         centre, scale = np.nanmean(values, axis=0), np.nanstd(values, axis=0)
         parts = [
             np.where(np.isnan(one)[:, None], np.nan, one[:, None] == np.arange(len(column.levels)))
-            if column.levels
+            if column.levels and indicators
             else ((one - centre[at]) / scale[at])[:, None]
             for at, (one, column) in enumerate(zip(values.T, columns, strict=True))
         ]
@@ -81,7 +84,7 @@ def by_imputer(imputer):
         done = np.split(imputer.fit_transform(np.hstack(parts)), ends, axis=1)
         return np.column_stack(
             [
-                part.argmax(axis=1) if column.levels else part[:, 0] * scale[at] + centre[at]
+                part.argmax(axis=1) if part.shape[1] > 1 else part[:, 0] * scale[at] + centre[at]
                 for at, (part, column) in enumerate(zip(done, columns, strict=True))
             ]
         )
@@ -140,8 +143,8 @@ def compare(path: Path, run: int) -> None:
     methods = {
         "mean or mode": by_average,
         "interpolation": None if times is None else by_interpolation,
-        "KNNImputer": by_imputer(KNNImputer()),
-        "IterativeImputer": by_imputer(IterativeImputer(random_state=0)),
+        "KNNImputer": by_imputer(KNNImputer(), indicators=True),
+        "IterativeImputer": by_imputer(IterativeImputer(random_state=0), indicators=False),
         "boosting": by_boosting,
         "tournament": lambda *_: by_tournament(table, columns),
     }

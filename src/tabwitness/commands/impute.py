@@ -8,7 +8,7 @@ from typing import Any, Unpack, cast
 import numpy as np
 
 from tabwitness.auditing.evidence import Evidence
-from tabwitness.commands.impute_reading import EMPTY, Plan, read_like
+from tabwitness.commands.impute_reading import Plan, read_like
 from tabwitness.commands.impute_writing import Writer, code_notices, sibling, value_warnings
 from tabwitness.commands.loading import (
     PathLike,
@@ -195,7 +195,7 @@ def _filled(plan: Plan, filler: Filler, tally: Tally) -> FilledColumn:
 
 def _left(plan: Plan, store: Store, evidence: Evidence) -> list[LeftColumn]:
     left = [
-        LeftColumn(one.name, int(gaps), one.left, one.left == EMPTY or "--fill-sparse" in one.left)
+        LeftColumn(one.name, int(gaps), one.left, one.flagged)
         for one, gaps in zip(plan.columns, store.gaps, strict=True)
         if one.left and gaps
     ]

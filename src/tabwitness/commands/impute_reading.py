@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -25,8 +26,9 @@ from tabwitness.scan.typed import as_floats
 from tabwitness.screening.declared import value_of
 from tabwitness.stats.arrays import Floats, Hashes, Mask
 from tabwitness.table.formats import NUMERIC
+from tabwitness.table.placeholders import GAP_WORDS
 
-EMPTY = "It has no known cell to learn from."
+_EMPTY = "It has no known cell to learn from."
 
 
 def read_like(subject: Subject, training: Evidence, names: tuple[str, ...]) -> Subject:
@@ -51,6 +53,30 @@ def read_like(subject: Subject, training: Evidence, names: tuple[str, ...]) -> S
     task = own.task or training.passport.task
     told = told.model_copy(update={"table_schema": schema, "reading": own.reading, "task": task})
     return replace(subject, stored=subject.passport.with_table(told))
+
+
+def rows_with_words(evidence: Evidence, out: Path, **options: Any) -> Iterator[Rows]:
+    """As `rows_for`, but a word such as NA stays where it is declared not applicable."""
+    words = {
+        one: found
+        for one, column in evidence.by_name.items()
+        if column.type != "string"
+        and not column.screened.survey.tally.native
+        and (
+            found := [
+                w for w in column.screened.declared.not_applicable or [] if w.lower() in GAP_WORDS
+            ]
+        )
+    }
+    sources = evidence.source.batches()
+    for rows in rows_for(evidence, out, **options):
+        frame = next(sources).frame if words else pl.DataFrame()
+        for name, told in words.items():
+            text = frame.to_series(evidence.by_name[name].screened.index).cast(pl.String)
+            said = text.str.strip_chars().is_in(told).fill_null(False)
+            rows.strays[name] = text.zip_with(said, rows.strays.get(name, text.clear(len(text))))
+            rows.written[name] = text.zip_with(said, rows.written[name].cast(pl.String))
+        yield rows
 
 
 def coded_or_blank(rows: Rows, column: ColumnEvidence) -> tuple[Mask, Mask]:
@@ -120,12 +146,13 @@ class Plan:
         for at, column in enumerate(self.columns):
             share = store.gaps[at] / max(1, store.gaps[at] + store.known[at])
             if not column.left and not known[at]:
-                column = replace(column, informs=False, left=EMPTY)
+                column = replace(column, informs=False, left=_EMPTY, flagged=True)
             elif not column.left and share >= SPARSE and not fill_sparse:
                 column = replace(
                     column,
                     left=f"It is {percent(share)} gaps in the training rows, so fills would be "
                     "mostly invention. Drop it, or insist with --fill-sparse.",
+                    flagged=True,
                 )
             columns.append(column)
         return replace(self, columns=columns)
@@ -140,7 +167,7 @@ class Plan:
         return Store(self.shape, self._batches(evidence), path)
 
     def _batches(self, evidence: Evidence) -> Iterator[tuple[Floats, Floats, Hashes]]:
-        for rows in rows_for(evidence, Path("typed.parquet")):
+        for rows in rows_with_words(evidence, Path("typed.parquet")):
             cells = np.full((len(rows), len(self.columns)), UNUSABLE)
             for at, column in enumerate(self.columns):
                 if (found := evidence.by_name.get(column.name)) is None:
@@ -162,7 +189,7 @@ class Plan:
 def _column(one: ColumnEvidence) -> Column:
     moments = one.count.moments
     if one.count.gaps.count and not moments.count and not one.screened.survey.filled:
-        return Column(one.name, informs=False, left=EMPTY)
+        return Column(one.name, informs=False, left=_EMPTY, flagged=True)
     if one.type in NUMERIC:
         whole = one.type == "integer"
         if whole and max(abs(moments.low), abs(moments.high)) >= 2**53 and moments.count:
@@ -184,5 +211,5 @@ def _column(one: ColumnEvidence) -> Column:
     kept = without_codes(pl.Series(list(counts), dtype=pl.String), one.plan.missing).drop_nulls()
     if levels := levels_of(Counter({level: counts[level] for level in kept})):
         return Column(one.name, levels)
-    reason = "It holds names or free text." if len(kept) else EMPTY
-    return Column(one.name, informs=False, left=reason)
+    reason = "It holds names or free text." if len(kept) else _EMPTY
+    return Column(one.name, informs=False, left=reason, flagged=not len(kept))

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from tabwitness.auditing.evidence import Evidence
-from tabwitness.commands.impute_reading import coded_or_blank
-from tabwitness.commands.rows import Rows, rows_for
+from tabwitness.auditing.evidence import ColumnEvidence, Evidence
+from tabwitness.commands.impute_reading import coded_or_blank, rows_with_words
+from tabwitness.commands.rows import Rows
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted, listing
 from tabwitness.preparation.imputing.applying import Fills
@@ -47,7 +47,13 @@ class Writer:
         evidence = self.evidence
         emptied = not any(one.screened.declared.not_applicable for one in evidence.columns)
         names = unique_names([*evidence.by_name, *(f"{name}_filled" for name in marked)])
-        for rows in rows_for(evidence, out, emptied=emptied):
+        measures = (self.columns[one.column] for one in self.fillers)
+        fractional = {
+            one.name
+            for one in measures
+            if not one.whole and _stored_type(evidence.by_name[one.name]) == "integer"
+        }
+        for rows in rows_with_words(evidence, out, fractional=fractional, emptied=emptied):
             fills, where = self.fills.read(draw, rows.offset, len(rows)), {}
             for one in evidence.columns:
                 if one.plan.missing:
@@ -82,8 +88,17 @@ class Writer:
             )
 
 
+def _stored_type(column: ColumnEvidence) -> str:
+    native = column.screened.survey.tally.native
+    return native.type if native else column.type
+
+
 def _put(rows: Rows, name: str, where: pl.Series, values: pl.Series) -> Rows:
     old = rows.written[name]
+    if values.dtype == pl.Boolean and old.dtype == pl.String:  # in the file's own spelling
+        typed = rows.typed[name]
+        words = {truth: old.filter(typed == truth).first() or str(truth) for truth in (False, True)}
+        values = values.replace_strict(words, default=None, return_dtype=pl.String)
     # A column with no type of its own, or a closed list of levels, may not hold the fills.
     if old.dtype in (pl.Null, pl.Enum):
         wider = old.cast(values.dtype)

@@ -18,7 +18,7 @@ class Gaussian:
     covariance: Floats
 
     @classmethod
-    def fit(cls, values: Floats, steps: int = 6, prior_rows: float = 1.0) -> "Gaussian":
+    def fit(cls, values: Floats, steps: int = 5, prior_rows: float = 1.0) -> "Gaussian":
         """Gaps are NaN. Correlations shrink as if `prior_rows` more rows had shown none."""
         rows, width = values.shape
         known = ~np.isnan(values)

@@ -16,7 +16,7 @@ from tabwitness.stats.arrays import Floats, Ints
 from tabwitness.stats.resampling import SEED
 
 # A trial only has to rank the methods. The winner is then grown more slowly, for longer.
-_TRIAL_TREES, _FINAL_TREES = 40, 130
+_TRIAL_TREES, _FINAL_TREES = 28, 100
 # The learning rate times the number of trees.
 _TRIAL_PACE, _FINAL_PACE = 7.0, 12.0
 # Below this many rows, trees are fewer and go half as far.
@@ -26,7 +26,10 @@ _ACROSS = 6
 
 
 class _Trees:
-    def __init__(self, lesson: Lesson, inputs: Floats, outcome: Floats) -> None:
+    def __init__(
+        self, lesson: Lesson, inputs: Floats, outcome: Floats, light: bool = False
+    ) -> None:
+        """`light` is for an outcome that a linear stage has left little in."""
         from sklearn import ensemble
 
         scene, rows = lesson.scene, len(inputs)
@@ -37,8 +40,11 @@ class _Trees:
         trees, pace = (
             (_FINAL_TREES, _FINAL_PACE) if lesson.thorough else (_TRIAL_TREES, _TRIAL_PACE)
         )
+        fine = lesson.thorough and not light
         if rows < _SMALL or scene.levels:
-            trees, pace = trees // 2, pace / 2
+            trees, pace = trees * 2 // 3, pace / 2
+        elif light:
+            trees, pace = trees // 2, pace * 2 / 3
         if scene.levels > 2:  # each round grows a tree for every level
             trees, pace = max(10, trees * 3 // scene.levels), pace * max(0.4, 3 / scene.levels)
         self.model: Any = (
@@ -48,11 +54,11 @@ class _Trees:
         )(
             max_iter=trees,
             learning_rate=min(0.25, pace / trees),
-            max_leaf_nodes=int(np.clip(rows // 60, 6, 40 if lesson.thorough else 24)),
+            max_leaf_nodes=int(np.clip(rows // 60, 6, 34 if fine else 20)),
             min_samples_leaf=int(np.clip(rows // 100, 5, 15)),
             l2_regularization=1.0,
             max_features=0.5,
-            max_bins=max(255 if lesson.thorough else 63, levels.max()),
+            max_bins=max(255 if fine else 63, levels.max()),
             categorical_features=levels[self.used] > 2,
             early_stopping=False,
             random_state=SEED,
@@ -117,7 +123,7 @@ class ResidualBoosting:
         inputs, hints = (part[usable] for part in self._inputs(scene, rows, anchors))
         self.scale = centre_and_scale(hints)[1]
         self.weights = ridge(hints / self.scale, missed[usable])
-        self.trees = _Trees(lesson, inputs, missed[usable] - self._linear(hints))
+        self.trees = _Trees(lesson, inputs, missed[usable] - self._linear(hints), light=True)
 
     def _linear(self, hints: Floats) -> Floats:
         return np.asarray(hints / self.scale @ self.weights[:-1] + self.weights[-1])

@@ -12,7 +12,7 @@ from tabwitness.stats.resampling import SEED
 # Predictive mean matching picks among this many cells with the nearest predictions.
 _DONORS = 10
 # Errors change slowly with the prediction, so a wider pool is safe, and less lumpy.
-_ERROR_DONORS = 40
+_ERROR_DONORS = 80
 _SWEEPS = 3
 _CHAINED_COLUMNS, _CHAINED_ROWS = 20, 5000
 
@@ -37,6 +37,9 @@ class Donors:
         width = np.maximum(pool, high - low)
         start = np.clip((low + high - width) // 2, 0, len(self.truth) - width)
         return np.asarray(start + np.minimum((luck * width).astype(np.int64), width - 1))
+
+    def start(self, luck: Floats) -> Floats:
+        return np.asarray(self.truth[((luck * len(self.truth)) % len(self.truth)).astype(np.int64)])
 
     def with_error(self, predicted: Floats, luck: Floats, pool: int = _ERROR_DONORS) -> Floats:
         """Each prediction plus the error that was made on a cell with a like prediction."""
@@ -75,6 +78,10 @@ class Chained:
         others, shape = self.design(scene.values[rows])[:, : self.width], scene.grid.shape
         cells = (np.column_stack([others, np.full(len(rows), np.nan)]) - self.centre) / self.scale
         gaps, cells = np.isnan(cells), np.nan_to_num(cells)
+        # From the means, columns that vanish together would take many sweeps to spread out.
+        for at, donors in self.donors.items():
+            luck = scene.grid.luck(rows[gaps[:, at]], scene.column, draw, _SWEEPS + 1, at)
+            cells[gaps[:, at], at] = donors.start(luck)
         for sweep in range(_SWEEPS):
             for at, donors in self.donors.items():
                 if not (gap := gaps[:, at]).any():

@@ -27,6 +27,7 @@ class Column:
     whole: bool = False
     informs: bool = True  # other columns may be filled from it
     left: str | None = None  # why it is not filled
+    flagged: bool = False  # the reason deserves a warning
 
     def encode(self, cells: pl.Series) -> Floats:
         """NaN for gaps, and UNUSABLE for what is neither a gap nor a value that was learnt."""

@@ -122,8 +122,16 @@ class Judge:
         }
         # A draw cannot beat its own mean or mode on error, and only a draw keeps the spread.
         allowed = [one for one in outcomes if one.drawn == (self.aim == "distribution")]
-        least = min(loss[one] for one in allowed)
-        winner = next(one for one in allowed if loss[one] <= least * (1 + _TIE) + 1e-9)
+        merit = loss
+        if self.scene.levels and self.aim == "accuracy":
+            # A few lucky cells reorder accuracies that lie within a standard error of the best.
+            # Among those, the probabilities tell more steadily which will do best on new cells.
+            best = min(loss[one] for one in allowed)
+            doubt = np.sqrt(best * (1 - best) / len(np.unique(self.attempts.rows)))
+            allowed = [one for one in allowed if loss[one] <= best + doubt]
+            merit = {one: self._squared_error(one) if best else 0.0 for one in allowed}
+        least = min(merit[one] for one in allowed)
+        winner = next(one for one in allowed if merit[one] <= least * (1 + _TIE) + 1e-9)
         metric = "energy" if self.aim == "distribution" else "rmse/sd" if rooted else "accuracy"
         standings = tuple(
             Standing(one.name, _interval(outcomes[one][0], clusters, metric), outcomes[one][1])

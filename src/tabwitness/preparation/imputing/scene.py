@@ -14,7 +14,7 @@ _MOST_INDICATORS = 30
 # In standard deviations. One wild cell must not throw a linear fill far away.
 _FURTHEST = 12.0
 # The normal's cost grows with the cube of its columns, and its accuracy hardly with more rows.
-_GAUSSIAN_COLUMNS, _GAUSSIAN_ROWS = 40, 6000
+_GAUSSIAN_COLUMNS, _GAUSSIAN_ROWS = 40, 4000
 _DAY = 86400
 
 

@@ -116,7 +116,8 @@ class Tournament:
                 units = tried.rows if clusters is None else clusters[tried.rows]
                 judge = Judge(self.trial, tried, self.finish, self.rules.aim)
                 entrant, league = judge.decide(gaps, units)
-                predicted, truth = tried.of(entrant), judge.truth
+                if entrant.members != ("mean",):  # which can draw on every known cell
+                    predicted, truth = tried.of(entrant), judge.truth
             borrows = drawn and not scene.levels and entrant.name != CHAINED
             fits = [
                 (

@@ -73,7 +73,7 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
             self._column(names[at], one, at in named, at in (self.time_, self.group_))
             for at, one in enumerate(cells)
         ]
-        if flagged := [quoted(one.name) for one in self.columns_ if one.left == "sparse"]:
+        if flagged := [quoted(one.name) for one in self.columns_ if one.flagged]:
             message = f"Too few cells are known to fill {listing(flagged)}. The gaps stay."
             warnings.warn(message, stacklevel=2)
         self.shape_ = Shape(
@@ -119,7 +119,8 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
     def _read(self, X: Any, reset: bool) -> list[pl.Series]:
         if hasattr(X, "columns") and len(X) and len(X.columns):
             validate_data(self, X, reset=reset, skip_check_array=True)
-            cells = pl.concat([one.frame for one in open_frame(X).batches()]).get_columns()
+            table = X.reset_index(drop=True) if hasattr(X, "iloc") else X  # an index is no feature
+            cells = pl.concat([one.frame for one in open_frame(table).batches()]).get_columns()
         else:
             array = validate_data(
                 self, X, reset=reset, dtype=np.float64, ensure_all_finite="allow-nan"
@@ -137,14 +138,14 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
         if orders or cells.dtype.is_temporal() or cells.dtype.is_nested():
             return replace(column, informs=False, left="role")
         if not cells.count():
-            return replace(column, informs=False, left="sparse")
+            return replace(column, informs=False, left="empty", flagged=True)
         if categorical or not cells.dtype.is_numeric():
             known = cells.drop_nulls().cast(pl.Float64 if _is_number(cells) else pl.String)
             column = replace(column, levels=levels_of(Counter(known.to_list())))
             if not column.levels:
                 return replace(column, informs=False, left="text")
         sparse = cells.null_count() >= SPARSE * len(cells) and not self.fill_sparse
-        return replace(column, left="sparse") if sparse else column
+        return replace(column, left="sparse", flagged=True) if sparse else column
 
     def _grid(self, cells: list[pl.Series]) -> tuple[Grid, Ints]:
         rows = len(cells[0])
