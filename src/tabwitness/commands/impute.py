@@ -88,7 +88,7 @@ def impute(
         learnt = plan.store(training, Path(folder) / "training")
         store = learnt if fit_on is None else plan.store(evidence, Path(folder) / "table")
         grid = learnt.sample()
-        plan = plan.judged(learnt, ~np.isnan(grid.values).all(axis=0), fill_sparse)
+        plan = plan.judged(learnt, np.isfinite(grid.values).sum(axis=0) > 0, fill_sparse)
         gappy = [at for at, one in enumerate(plan.columns) if store.gaps[at] and not one.left]
         # Which kinds of gap the table has must not shape what is learnt from another.
         wanted = (

@@ -12,7 +12,7 @@ def energy_score(draws: Floats, truth: Floats) -> Floats:
     if count == 1:
         return miss
     weights = 2 * np.arange(count) - count + 1
-    return miss - np.sort(draws, axis=1) @ weights / (count * (count - 1))
+    return np.asarray(miss - np.sort(draws, axis=1) @ weights / (count * (count - 1)))
 
 
 def category_energy_score(shares: Floats, truth: Floats) -> Floats:

@@ -12,7 +12,7 @@ from tabwitness.preparation.imputing.scene import (
     centre_and_scale,
     ridge,
 )
-from tabwitness.stats.arrays import Floats, Ints
+from tabwitness.stats.arrays import Floats, Ints, Mask
 from tabwitness.stats.resampling import SEED
 
 # A trial only has to rank the methods. The winner is then grown more slowly, for longer.
@@ -23,17 +23,23 @@ _TRIAL_PACE, _FINAL_PACE = 7.0, 12.0
 _SMALL = 2000
 # The most related columns are also measured against the gap's own two ends.
 _ACROSS = 6
+# Trees start from this share of the linear estimate. All of it is hard to undo where it is wrong.
+_HEAD_START = 0.5
+# Trees know nothing of rows that are emptier than all but this many of those they grew on.
+_FAMILIAR_ROWS = 20
 
 
 class _Trees:
     def __init__(
         self, lesson: Lesson, inputs: Floats, outcome: Floats, light: bool = False
     ) -> None:
-        """`light` is for an outcome that a linear stage has left little in."""
+        """`light` is for short gaps, where the linear stage leaves the trees little to find."""
         from sklearn import ensemble
 
         scene, rows = lesson.scene, len(inputs)
         self.used = np.flatnonzero((~np.isnan(inputs)).any(axis=0))
+        self.width = len(scene.inputs)
+        self.most_gaps = np.sort(self._gaps(inputs))[-min(rows, _FAMILIAR_ROWS)]
         self.scale = 1.0 if scene.levels else float(outcome.std()) or 1.0
         levels = np.zeros(inputs.shape[1], np.int64)
         levels[: len(scene.inputs)] = [scene.grid.shape.levels[at] for at in scene.inputs]
@@ -64,6 +70,13 @@ class _Trees:
             random_state=SEED,
         )
         self.model.fit(inputs[:, self.used], outcome / self.scale)
+
+    def _gaps(self, inputs: Floats) -> Ints:
+        return np.asarray(np.isnan(inputs[:, : self.width]).sum(axis=1))
+
+    def familiar(self, inputs: Floats) -> Mask:
+        """False in an outage that takes many columns at once. Then a linear estimate is safer."""
+        return np.asarray(self._gaps(inputs) <= self.most_gaps + 1)
 
     def predict(self, inputs: Floats, levels: int) -> Floats:
         if not levels:
@@ -97,14 +110,15 @@ class Boosting:
         parts, start = _surroundings(scene, rows), np.zeros(len(rows))
         if self.expectation:
             parts.append(self.expectation(self.design(scene.values[rows])))
-            # Half way: from the whole line, trees would have to undo it where it is wrong.
-            start = parts[-1] / 2
+            start = parts[-1] * _HEAD_START
         return np.column_stack([*parts, np.zeros(len(rows))]), start
 
     def predict(self, scene: Scene, rows: Ints) -> Floats:
         inputs, start = self._inputs(scene, rows)
         predicted = self.trees.predict(inputs, scene.levels)
-        return predicted if scene.levels else predicted + start
+        if scene.levels:
+            return predicted
+        return np.where(self.trees.familiar(inputs), predicted + start, start / _HEAD_START)
 
 
 class ResidualBoosting:
@@ -123,7 +137,7 @@ class ResidualBoosting:
         inputs, hints = (part[usable] for part in self._inputs(scene, rows, anchors))
         self.scale = centre_and_scale(hints)[1]
         self.weights = ridge(hints / self.scale, missed[usable])
-        self.trees = _Trees(lesson, inputs, missed[usable] - self._linear(hints), light=True)
+        self.trees = _Trees(lesson, inputs, missed[usable] - self._linear(hints), light=run == 1)
 
     def _linear(self, hints: Floats) -> Floats:
         return np.asarray(hints / self.scale @ self.weights[:-1] + self.weights[-1])
@@ -151,4 +165,6 @@ class ResidualBoosting:
         if self.trees is None:
             return line
         inputs, hints = self._inputs(scene, rows, anchors)
-        return line + self._linear(hints) + self.trees.predict(inputs, 0)
+        return (
+            line + self._linear(hints) + self.trees.familiar(inputs) * self.trees.predict(inputs, 0)
+        )

@@ -143,7 +143,9 @@ class Judge:
 def _interval(losses: Floats, clusters: Ints, metric: str) -> Estimate:
     labels = np.unique(clusters, return_inverse=True)[1]
     sums, counts = np.bincount(labels, losses), np.bincount(labels)
-    found = bootstrap(lambda drawn: drawn @ sums / (drawn @ counts), len(sums), draws=_RESAMPLES)
+    found = bootstrap(
+        lambda drawn: float(drawn @ sums / (drawn @ counts)), len(sums), draws=_RESAMPLES
+    )
     value, low, high = (max(0.0, float(one)) for one in (found.value, found.low, found.high))
     if metric == "accuracy":
         return Estimate(1 - value, max(0.0, 1 - high), 1 - low)

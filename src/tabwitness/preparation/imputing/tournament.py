@@ -1,7 +1,7 @@
 """One column's tournament: hide, fill by every method, score, repeat, and refit the winners."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,7 +34,7 @@ class Champion:
     """A winner, fitted on all the known cells: once, or for each imputation on a resample."""
 
     entrant: Entrant
-    fits: list[tuple[list[Method], Method]]  # its members, and their stand-in
+    fits: Sequence[tuple[list[Method], Method]]  # its members, and their stand-in
     errors: Donors | None
     league: League | None
 
