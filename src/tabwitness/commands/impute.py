@@ -94,7 +94,7 @@ def impute(
         wanted = (
             store.kinds_of_gap(gappy)
             if fit_on is None
-            else {at: {False, plan.shape.ordered} for at in gappy}
+            else {at: set(range(len(plan.shape.kinds))) for at in gappy}
         )
         fillers = fit_fillers(grid, plan.columns, wanted, rules, progress)
         fills = Fills(store, fillers, rules, Path(folder) / "fills", progress)
@@ -180,12 +180,12 @@ def _filled(plan: Plan, filler: Filler, tally: Tally) -> FilledColumn:
     column = plan.columns[filler.column]
     fillings = tuple(
         Filling(
-            ("long" if long else "short") if plan.shape.ordered else "all",
-            tally.filled[long],
+            plan.shape.kinds[kind],
+            tally.filled[kind],
             champion.entrant.name,
             champion.league,
         )
-        for long, champion in filler.champions.items()
+        for kind, champion in filler.champions.items()
     )
     return FilledColumn(
         column.name, "category" if column.levels else "number", sum(tally.filled.values()),

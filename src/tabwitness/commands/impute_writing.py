@@ -14,6 +14,7 @@ from tabwitness.commands.rows import Rows
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted, listing
 from tabwitness.preparation.imputing.applying import Fills
+from tabwitness.preparation.imputing.grid import LONG, OUTAGE, SHORT
 from tabwitness.preparation.imputing.layout import Column
 from tabwitness.preparation.imputing.tournament import Filler
 from tabwitness.screening.planning import dismissal_of
@@ -70,20 +71,20 @@ class Writer:
         """A row for each filled cell. Rows are counted from 1, without the header."""
         names = pl.Series([self.columns[one.column].name for one in self.fillers], dtype=pl.String)
         winners = [
-            won.entrant.name if (won := one.champions.get(long)) else None
+            won.entrant.name if (won := one.champions.get(kind)) else None
             for one in self.fillers
-            for long in (False, True)
+            for kind in (SHORT, LONG, OUTAGE)
         ]
         methods, step = pl.Series(winners, dtype=pl.String), batch_rows(len(names))
         for start in range(0, self.evidence.rows, step):
             count = min(step, self.evidence.rows - start)
             rows, at = np.nonzero(~np.isnan(self.fills.read(0, start, count)))
-            long = self.fills.long(start, count)[rows, at]
+            kind = self.fills.kinds(start, count)[rows, at]
             yield pl.DataFrame(
                 {
                     "filled_row": rows + start + 1,
                     "filled_column": names.gather(at),
-                    "filled_by": methods.gather(2 * at + long),
+                    "filled_by": methods.gather((OUTAGE + 1) * at + kind),
                 }
             )
 

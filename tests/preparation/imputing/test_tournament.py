@@ -7,7 +7,7 @@ from tabwitness.preparation.imputing import league
 from tabwitness.preparation.imputing import store as storing
 from tabwitness.preparation.imputing.applying import Fills
 from tabwitness.preparation.imputing.fitting import fill_grid, fit_fillers
-from tabwitness.preparation.imputing.grid import Grid, Shape
+from tabwitness.preparation.imputing.grid import LONG, OUTAGE, SHORT, Grid, Shape
 from tabwitness.preparation.imputing.hiding import Hider
 from tabwitness.preparation.imputing.layout import Column
 from tabwitness.preparation.imputing.neighbours import Neighbours
@@ -23,13 +23,13 @@ def grid_of(cells, levels=None, groups=None, **shape):
     return Grid.of(shape, cells, np.arange(rows, dtype=float), groups, np.arange(rows))
 
 
-def fit(grid, rules=Rules(), kinds=(False,)):  # noqa: B008
+def fit(grid, rules=Rules(), kinds=(SHORT,)):  # noqa: B008
     columns = [Column(str(at), tuple(range(n))) for at, n in enumerate(grid.shape.levels)]
     return fit_fillers(grid, columns, {0: kinds}, rules)
 
 
-def scores(filler, long=False):
-    return {one.method: one.score.value for one in filler.champions[long].league.standings}
+def scores(filler, kind=SHORT):
+    return {one.method: one.score.value for one in filler.champions[kind].league.standings}
 
 
 def sensors(rows, random):
@@ -42,7 +42,7 @@ def test_hidden_runs_have_the_lengths_and_companions_of_real_ones():
     cells = np.random.default_rng(0).normal(size=(2000, 3))
     for start in (200, 900, 1500):
         cells[start : start + 9, :2] = np.nan
-    hidden = Hider(grid_of(cells, ordered=True), 0, (2,)).hide({True}, np.random.default_rng(1))
+    hidden = Hider(grid_of(cells, ordered=True), 0, (2,)).hide({LONG}, np.random.default_rng(1))
     own = hidden[:, 0]
     assert np.median(run_lengths(own)[own[run_starts(own)]]) == 9
     assert (hidden[:, 1] == own).all()
@@ -53,15 +53,22 @@ def test_gaps_at_the_end_of_a_series_are_hidden_at_the_end():
     cells = np.random.default_rng(0).normal(size=(600, 1))
     cells[(np.arange(600) % 20 >= 16) & (np.arange(600) < 100)] = np.nan
     grid = grid_of(cells, groups=np.arange(600) // 20, ordered=True, grouped=True)
-    rows = np.flatnonzero(Hider(grid, 0, ()).hide({True}, np.random.default_rng(1)))
+    rows = np.flatnonzero(Hider(grid, 0, ()).hide({LONG}, np.random.default_rng(1)))
     assert set(rows[rows >= 100] % 20) == {16, 17, 18, 19}
+
+
+def test_the_kinds_of_gap():
+    cells = np.ones((30, 3))
+    cells[[0, 3, 4, 5, 10, 11, 12, 13], 0] = cells[20:25] = np.nan
+    kinds = grid_of(cells, ordered=True).kinds(0, np.array([0, 4, 11, 22]))
+    assert kinds.tolist() == [LONG, SHORT, LONG, OUTAGE]
 
 
 def test_hiding_follows_the_gaps_dependence_on_other_columns():
     random = np.random.default_rng(0)
     cells = random.normal(size=(3000, 2))
     cells[random.random(3000) < np.where(cells[:, 1] > 0, 0.4, 0.03), 0] = np.nan
-    hidden = Hider(grid_of(cells), 0, (1,)).hide({False}, random)[:, 0]
+    hidden = Hider(grid_of(cells), 0, (1,)).hide({SHORT}, random)[:, 0]
     assert cells[hidden, 1].mean() > 0.25 > 0 > cells[~np.isnan(cells[:, 0]), 1].mean()
 
 
@@ -71,10 +78,10 @@ def test_boosting_on_the_residual_halves_the_error_of_simple_methods():
     truth, gaps = cells[:, 0].copy(), random.random(2500) < 0.15
     cells[gaps, 0] = np.nan
     grid = grid_of(cells, ordered=True)
-    fillers = fit(grid, kinds=(False, True))
+    fillers = fit(grid, kinds=(SHORT, LONG))
     found = scores(fillers[0])
     assert found["residual boosting"] < 0.5 * min(found["interpolation"], found["regression"])
-    assert scores(fillers[0], long=True)["residual boosting"] > found["residual boosting"]
+    assert scores(fillers[0], LONG)["residual boosting"] > found["residual boosting"]
     filled = fill_grid(grid, fillers, gaps, Rules(), 0)[:, 0]
     real = np.sqrt(np.mean((filled - truth)[gaps] ** 2)) / truth.std()
     assert real == pytest.approx(found["residual boosting"], rel=0.3)
@@ -84,18 +91,18 @@ def test_a_draw_is_right_less_often_than_the_mode_but_keeps_the_spread():
     cells = np.random.default_rng(0).choice(3, (3000, 1), p=[0.6, 0.3, 0.1]).astype(float)
     cells[::10] = np.nan
     grid = grid_of(cells, (3,))
-    table = fit(grid)[0].champions[False].league
+    table = fit(grid)[0].champions[SHORT].league
     mode, draw = table.standings
     assert (table.winner, draw.method) == ("mode", "draw from the column")
     assert (mode.score.value, draw.score.value) == pytest.approx((0.6, 0.46), abs=0.03)
     assert (mode.spread, draw.spread) == pytest.approx((0, 1), abs=0.05)
-    assert fit(grid, Rules("distribution"))[0].champions[False].entrant.drawn
+    assert fit(grid, Rules("distribution"))[0].champions[SHORT].entrant.drawn
 
 
 def test_a_tie_goes_to_the_simpler_method():
     cells = np.column_stack([np.full(60, 4.0), np.arange(60)])
     cells[5, 0] = np.nan
-    assert fit(grid_of(cells))[0].champions[False].entrant.name == "mean"
+    assert fit(grid_of(cells))[0].champions[SHORT].entrant.name == "mean"
 
 
 def test_draws_keep_the_spread_and_the_correlation_of_columns_that_vanish_together():
@@ -104,7 +111,7 @@ def test_draws_keep_the_spread_and_the_correlation_of_columns_that_vanish_togeth
     gaps = np.arange(600) >= 95
     cells[gaps] = np.nan
     grid, rules = grid_of(cells), Rules("distribution")
-    fillers = fit_fillers(grid, [Column("a"), Column("b")], {0: {False}, 1: {False}}, rules)
+    fillers = fit_fillers(grid, [Column("a"), Column("b")], {0: {SHORT}, 1: {SHORT}}, rules)
     filled = fill_grid(grid, fillers, gaps, rules, 0)[gaps]
     assert filled.std(axis=0) == pytest.approx(cells[~gaps].std(axis=0), rel=0.2)
     assert np.corrcoef(filled.T)[0, 1] > 0.85
@@ -118,7 +125,7 @@ def test_fills_do_not_depend_on_row_order_or_on_where_the_table_is_cut(tmp_path,
     cells[100:160, 0] = np.nan
     shape, groups = Shape((0, 0), ordered=True, grouped=True), (times // 200).astype(np.uint64)
     whole = storing.Store(shape, [(cells, times, groups)], tmp_path / "whole")
-    fillers = fit(whole.sample(), Rules(aim), (False, True))
+    fillers = fit(whole.sample(), Rules(aim), (SHORT, LONG))
     wanted = Fills(whole, fillers, Rules(aim), tmp_path / "fills").read(0, 0, 300)
     monkeypatch.setattr(storing, "PIECE_ROWS", 23)
     order = random.permutation(300)

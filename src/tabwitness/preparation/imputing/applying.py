@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from tabwitness.preparation.imputing.fitting import fill_grid
-from tabwitness.preparation.imputing.grid import clusters_of
+from tabwitness.preparation.imputing.grid import LONG, OUTAGE, SHORT, clusters_of
 from tabwitness.preparation.imputing.store import Store
 from tabwitness.preparation.imputing.tournament import Filler, Rules
-from tabwitness.stats.arrays import Floats, Ints, Mask
+from tabwitness.stats.arrays import Floats, Ints
 from tabwitness.stats.moments import Moments
 from tabwitness.stats.pooling import Pooled, pool
 
@@ -18,7 +18,7 @@ class Tally:
     """One column before it was filled, and in each imputation."""
 
     def __init__(self, levels: int, draws: int, clusters: int) -> None:
-        self.levels, self.filled = levels, {False: 0, True: 0}
+        self.levels, self.filled = levels, dict.fromkeys((SHORT, LONG, OUTAGE), 0)
         self.moments = [Moments() for _ in range(draws + 1)]
         self.counts = np.zeros((draws + 1, levels))
         self.sums, self.sizes = np.zeros((2, draws + 1, 0 if levels else clusters))
@@ -55,7 +55,7 @@ class Tally:
 
 
 class Fills:
-    """On disk and in file order: each imputation's fills, and last whether their gaps are long."""
+    """On disk and in file order: each imputation's fills, and last the kinds of their gaps."""
 
     def __init__(
         self,
@@ -80,8 +80,8 @@ class Fills:
             rows, gaps = store.order[grid.places[asked]], grid.gaps[asked][:, columns]
             disk = np.memmap(path, np.float64, "r+", shape=self.shape)
             labels = None if clusters is None else clusters[rows]
-            long = np.column_stack([grid.in_long_gap(at, np.flatnonzero(asked)) for at in columns])
-            disk[-1, rows] = long
+            kinds = np.column_stack([grid.kinds(at, np.flatnonzero(asked)) for at in columns])
+            disk[-1, rows] = kinds
             for version in range(rules.draws + 1):
                 whole = (
                     fill_grid(grid, fillers, asked, rules, version - 1) if version else grid.values
@@ -93,7 +93,7 @@ class Fills:
                     tally.add(version, values[:, at], labels)
             for at, tally in enumerate(self.tallies):
                 for kind in tally.filled:
-                    tally.filled[kind] += int((gaps[:, at] & (long[:, at] == kind)).sum())
+                    tally.filled[kind] += int((gaps[:, at] & (kinds[:, at] == kind)).sum())
             if progress:
                 progress("Filling", (grid.places[asked][-1] + 1) / store.rows)
 
@@ -103,5 +103,5 @@ class Fills:
         offset = 8 * width * (draw * self.shape[1] + start)
         return np.fromfile(self.path, count=rows * width, offset=offset).reshape(rows, width)
 
-    def long(self, start: int, rows: int) -> Mask:
-        return self.read(self.shape[0] - 1, start, rows) > 0
+    def kinds(self, start: int, rows: int) -> Ints:
+        return self.read(self.shape[0] - 1, start, rows).astype(np.int64)

@@ -32,7 +32,7 @@ def describe_imputation(result: "Imputation") -> Document:
         _league(column.name, one.league)
         for column in result.columns
         for one in column.fillings
-        if one.league
+        if one.league and one.cells
     ]
     sections = [
         Section("Winners", _winners(result), in_terminal=True),
@@ -71,7 +71,7 @@ def _change(change: float | None) -> str:
 def _winners(result: "Imputation") -> list[Block]:
     rows = []
     for column in result.columns:
-        for at, one in enumerate(column.fillings):
+        for at, one in enumerate(one for one in column.fillings if one.cells):
             league = one.league
             rows.append(
                 (

@@ -24,7 +24,7 @@ _MOST_THREADS = 4
 def fit_fillers(
     grid: Grid,
     columns: Sequence[Column],
-    wanted: Mapping[int, Collection[bool]],
+    wanted: Mapping[int, Collection[int]],
     rules: Rules,
     progress: Callable[[str, float], None] | None = None,
 ) -> list[Filler]:

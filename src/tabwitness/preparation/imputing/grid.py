@@ -13,6 +13,9 @@ from tabwitness.stats.resampling import time_blocks
 UNUSABLE = np.inf
 # Up to this many rows, the two ends of a gap still say much about its inside.
 SHORT_RUN = 3
+# Each kind of gap has its own winner. An outage is a long gap that took most other columns too.
+# Its errors are so large that they would otherwise decide the contest for every long gap.
+SHORT, LONG, OUTAGE = range(3)
 # A sample of a series is taken in this many unbroken stretches, so that neighbours stay together.
 _STRETCHES = 20
 # Fewer groups than this cannot carry an interval.
@@ -28,6 +31,11 @@ class Shape:
     grouped: bool = False
     calendar: bool = False  # times are seconds since 1970
     forecast: bool = False
+
+    @property
+    def kinds(self) -> tuple[str, ...]:
+        """The names of the kinds of gap that such a table can have."""
+        return ("short", "long", "outage") if self.ordered else ("all",)
 
 
 @dataclass(frozen=True)
@@ -110,12 +118,14 @@ class Grid:
         )
         return back, on
 
-    def in_long_gap(self, column: int, rows: Ints) -> Mask:
-        """A gap at the start or end of a series is long, since it has an open side."""
+    def kinds(self, column: int, rows: Ints) -> Ints:
+        """Of these rows' gaps. One at the start or end of a series is long: it has an open side."""
         if not self.shape.ordered:
-            return np.zeros(len(rows), bool)
+            return np.full(len(rows), SHORT)
         back, on = self.distances(self.anchors(column, rows), rows)
-        return ~((back if self.shape.forecast else back + on - 1) <= SHORT_RUN)
+        short = (back if self.shape.forecast else back + on - 1) <= SHORT_RUN
+        gone, known = self.gaps[rows].sum(axis=1) - 1, np.isfinite(self.values[rows]).sum(axis=1)
+        return np.where(short, SHORT, np.where(gone > np.maximum(known, 1), OUTAGE, LONG))
 
     def luck(self, rows: Ints, *salt: int) -> Floats:
         """A uniform number for each row, the same however the table was cut into pieces."""

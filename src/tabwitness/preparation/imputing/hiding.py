@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tabwitness.preparation.imputing.grid import SHORT_RUN, Grid
+from tabwitness.preparation.imputing.grid import SHORT, SHORT_RUN, Grid
 from tabwitness.preparation.imputing.scene import Design, ridge
 from tabwitness.stats.arrays import Floats, Mask, run_starts
 
@@ -62,13 +62,14 @@ class Hider:
         lengths = np.array([run.length for run in self.runs.get(True, [Run(None, 1)])])
         return round(float(np.average(lengths, weights=lengths)))
 
-    def hide(self, kinds: Collection[bool], random: np.random.Generator) -> Mask:
+    def hide(self, kinds: Collection[int], random: np.random.Generator) -> Mask:
         """The cells to hide: the column's own, and those that vanish with them."""
         grid, wanted = self.grid, max(1, int(HIDDEN_SHARE * len(self.known)))
         hidden = np.zeros(grid.gaps.shape, bool)
         if grid.shape.ordered:
-            budget = max(1, wanted // len(kinds))
-            for long in sorted(kinds, reverse=True):
+            lengths = {kind != SHORT for kind in kinds}
+            budget = max(1, wanted // len(lengths))
+            for long in sorted(lengths, reverse=True):
                 self._place(self.runs[long], budget, hidden, random)
         if not 0 < hidden[self.known, self.column].sum() <= len(self.known) - 2:
             hidden[:] = False

@@ -30,7 +30,7 @@ class Standing:
 
 @dataclass(frozen=True)
 class League:
-    gaps: str  # "all", "short" or "long"
+    gaps: str  # "all", "short", "long" or "outage"
     metric: str  # "rmse/sd", "accuracy" or "energy"
     cells: int  # that were hidden
     winner: str

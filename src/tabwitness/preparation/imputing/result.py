@@ -16,7 +16,7 @@ from tabwitness.stats.pooling import Pooled
 class Filling:
     """One kind of gap in one column."""
 
-    gaps: str  # "all", "short" or "long"
+    gaps: str  # "all", "short", "long" or "outage"
     cells: int
     method: str
     league: League | None  # None where too few cells were known to hide any

@@ -71,11 +71,11 @@ class Store:
             places = places[(places >= 0) & (places < self.rows)]
             yield self.grid(places), (places >= own[0]) & (places <= own[-1])
 
-    def kinds_of_gap(self, columns: Iterable[int]) -> dict[int, set[bool]]:
-        """For each column, whether it has short gaps, long ones or both."""
-        kinds: dict[int, set[bool]] = {at: set() for at in columns}
+    def kinds_of_gap(self, columns: Iterable[int]) -> dict[int, set[int]]:
+        """For each column, the kinds of gap that it has."""
+        kinds: dict[int, set[int]] = {at: set() for at in columns}
         for grid, asked in self.pieces():
             for at, found in kinds.items():
                 rows = np.flatnonzero(grid.gaps[:, at] & asked)
-                found.update(np.unique(grid.in_long_gap(at, rows)).tolist())
+                found.update(np.unique(grid.kinds(at, rows)).tolist())
         return kinds

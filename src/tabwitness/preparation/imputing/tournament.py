@@ -8,7 +8,14 @@ import numpy as np
 
 from tabwitness.preparation.imputing.drawing import Chained, Donors, draw_levels
 from tabwitness.preparation.imputing.entrants import CHAINED, Entrant, Finish, learners
-from tabwitness.preparation.imputing.grid import Grid, clusters_of, sampled_rows
+from tabwitness.preparation.imputing.grid import (
+    LONG,
+    OUTAGE,
+    SHORT,
+    Grid,
+    clusters_of,
+    sampled_rows,
+)
 from tabwitness.preparation.imputing.hiding import HIDDEN_SHARE, Hider
 from tabwitness.preparation.imputing.league import DRAWS_PER_CELL, Aim, Attempts, Judge, League
 from tabwitness.preparation.imputing.methods import Regression
@@ -20,6 +27,8 @@ TRIAL_ROWS = 10_000
 _WANTED_CELLS, _FEWEST_ROUNDS, _MOST_ROUNDS = 1000, 2, 5
 # With fewer known cells there is nothing to hide and still learn from.
 _FEWEST_KNOWN = 4
+# A contest on fewer hidden cells than this is mostly luck.
+_FEWEST_HIDDEN = 30
 
 
 @dataclass(frozen=True)
@@ -55,18 +64,18 @@ class Champion:
 class Filler:
     column: int
     inputs: tuple[int, ...]
-    champions: dict[bool, Champion]  # by whether the gap is long
+    champions: dict[int, Champion]  # by the kind of gap
     finish: Finish
     seed: int
 
     def fill(self, grid: Grid, values: Floats, rows: Ints, draw: int) -> Floats:
         scene, filled = Scene(grid, self.column, self.inputs, values), np.empty(len(rows))
-        is_long = grid.in_long_gap(self.column, rows)
-        for long in np.unique(is_long).tolist():
-            champion, own = self.champions[long], rows[is_long == long]
+        kind_of = grid.kinds(self.column, rows)
+        for kind in np.unique(kind_of).tolist():
+            champion, own = self.champions[kind], rows[kind_of == kind]
             cells = champion.fill(scene, own, draw, self.seed)
             drawn = champion.entrant.drawn
-            filled[is_long == long] = (
+            filled[kind_of == kind] = (
                 cells if scene.levels else self.finish(cells, scene, own, drawn)
             )
         return filled
@@ -78,6 +87,14 @@ def _answer(method: Method, stand_in: Method, scene: Scene, rows: Ints) -> Float
     if silent.any():
         predicted[silent] = stand_in.predict(scene, rows[silent])
     return predicted
+
+
+def _nearest(attempts: dict[int, Attempts], kind: int) -> Attempts | None:
+    """A kind of gap that could hardly be hidden is judged on the one most like it."""
+    order = sorted(attempts, key=lambda other: (abs(other - kind), -other))
+    tried = [attempts[other] for other in order]
+    fit = (one for one in tried if kind != OUTAGE or len(one.rows) >= _FEWEST_HIDDEN)
+    return next(fit, tried[0] if tried else None)
 
 
 class Tournament:
@@ -93,26 +110,26 @@ class Tournament:
         self.hider = Hider(trial, column, scene.inputs)
         known = len(self.hider.known)
         self.learners = {
-            False: learners(scene, known, 1),
-            True: learners(scene, known, self.hider.long_run),
+            SHORT: learners(scene, known, 1),
+            LONG: learners(scene, known, self.hider.long_run),
         }
+        self.learners[OUTAGE] = self.learners[LONG]
 
-    def hold(self, kinds: Collection[bool]) -> Filler:
-        """`kinds` says which gaps there are to fill: short, long or both."""
+    def hold(self, kinds: Collection[int]) -> Filler:
+        """`kinds` says which gaps there are to fill."""
         scene, grid = self.scene, self.trial.grid
         attempts = self._attempts(kinds) if len(self.hider.known) >= _FEWEST_KNOWN else {}
         clusters = clusters_of(grid.shape, grid.times, grid.groups)
         lessons = [self._lesson(draw) for draw in range(self.rules.draws)]
         fitted: list[dict[object, Method]] = [{} for _ in lessons]
         champions = {}
-        for long in sorted(kinds):
+        for kind in sorted(kinds):
             drawn = self.rules.aim == "distribution"
-            entrant, league = Entrant((next(iter(self.learners[long])),), drawn), None
+            entrant, league = Entrant((next(iter(self.learners[kind])),), drawn), None
             known = lessons[0].truth
             predicted, truth = np.full(len(known), known.mean()), known
-            # A table too small to hide one kind of gap is judged on the other.
-            if tried := attempts.get(long) or attempts.get(not long):
-                gaps = ("long" if long else "short") if grid.shape.ordered else "all"
+            if tried := _nearest(attempts, kind):
+                gaps = grid.shape.kinds[kind]
                 units = tried.rows if clusters is None else clusters[tried.rows]
                 judge = Judge(self.trial, tried, self.finish, self.rules.aim)
                 entrant, league = judge.decide(gaps, units)
@@ -121,13 +138,13 @@ class Tournament:
             borrows = drawn and not scene.levels and entrant.name != CHAINED
             fits = [
                 (
-                    [self._fit(name, long, lesson, done) for name in entrant.members],
+                    [self._fit(name, kind, lesson, done) for name in entrant.members],
                     Regression(lesson),
                 )
                 for lesson, done in zip(lessons, fitted, strict=True)
             ]
             errors = Donors.of(predicted, truth) if borrows else None
-            champions[long] = Champion(entrant, fits, errors, league)
+            champions[kind] = Champion(entrant, fits, errors, league)
         return Filler(scene.column, scene.inputs, champions, self.finish, self.rules.seed)
 
     def _lesson(self, draw: int) -> Lesson:
@@ -137,18 +154,18 @@ class Tournament:
             rows = np.sort(random.choice(rows, len(rows)))
         return Lesson(self.scene, rows, thorough=not several)
 
-    def _fit(self, name: str, long: bool, lesson: Lesson, done: dict[object, Method]) -> Method:
-        learner = Chained if name == CHAINED else self.learners[long][name]
+    def _fit(self, name: str, kind: int, lesson: Lesson, done: dict[object, Method]) -> Method:
+        learner = Chained if name == CHAINED else self.learners[kind][name]
         if learner not in done:
             done[learner] = learner(lesson)
         return done[learner]
 
-    def _attempts(self, kinds: Collection[bool]) -> dict[bool, Attempts]:
+    def _attempts(self, kinds: Collection[int]) -> dict[int, Attempts]:
         column, inputs = self.scene.column, self.scene.inputs
         random = np.random.default_rng([self.rules.seed, column])
         rounds = np.ceil(_WANTED_CELLS / (HIDDEN_SHARE * len(self.hider.known)))
-        rows: dict[bool, list[Ints]] = defaultdict(list)
-        made: dict[bool, dict[str, list[Floats]]] = defaultdict(lambda: defaultdict(list))
+        rows: dict[int, list[Ints]] = defaultdict(list)
+        made: dict[int, dict[str, list[Floats]]] = defaultdict(lambda: defaultdict(list))
         for _ in range(int(np.clip(rounds, _FEWEST_ROUNDS, _MOST_ROUNDS))):
             hidden = self.hider.hide(kinds, random)
             grid = self.trial.grid.hiding(hidden)
@@ -159,23 +176,22 @@ class Tournament:
             stand_in = Regression(lesson)
             done: dict[object, Method] = {Regression: stand_in}
             asked = np.flatnonzero(hidden[:, column])
-            is_long = grid.in_long_gap(column, asked)
-            found = set(is_long.tolist())
-            for long in found & set(kinds) or found:
-                own = asked[is_long == long]
-                rows[long].append(own)
-                for name in self.learners[long]:
-                    method = self._fit(name, long, lesson, done)
-                    made[long][name].append(_answer(method, stand_in, scene, own))
+            kind_of = grid.kinds(column, asked)
+            for kind in np.unique(kind_of).tolist():
+                own = asked[kind_of == kind]
+                rows[kind].append(own)
+                for name in self.learners[kind]:
+                    method = self._fit(name, kind, lesson, done)
+                    made[kind][name].append(_answer(method, stand_in, scene, own))
                 if not scene.levels and inputs:
                     chained = Chained(lesson)
                     count = DRAWS_PER_CELL if self.rules.aim == "distribution" else 1
                     draws = [chained.predict(scene, own, draw) for draw in range(count)]
-                    made[long][CHAINED].append(np.column_stack(draws))
+                    made[kind][CHAINED].append(np.column_stack(draws))
         return {
-            long: Attempts(
-                np.concatenate(rows[long]),
-                {name: np.concatenate(parts) for name, parts in made[long].items()},
+            kind: Attempts(
+                np.concatenate(rows[kind]),
+                {name: np.concatenate(parts) for name, parts in made[kind].items()},
             )
-            for long in rows
+            for kind in rows
         }

@@ -85,7 +85,7 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
         )
         grid, _ = self._grid(cells)
         grid = grid.take(sampled_rows(len(grid), FIT_ROWS, self.shape_.ordered))
-        kinds = {False, self.shape_.ordered}
+        kinds = range(len(self.shape_.kinds))
         wanted = {
             at: kinds
             for at, one in enumerate(self.columns_)
