@@ -119,7 +119,7 @@ def scores(filled, truth, hidden, columns) -> str:
         else:
             errors.append(np.sqrt(np.mean((guess - real) ** 2)) / np.nanstd(truth[:, at]))
     found = (("RMSE/sd", errors), ("accuracy", rights))
-    return "  ".join(f"{name} {np.mean(each):.3f}" for name, each in found if each)
+    return "  ".join(f"{name} {np.mean(each):.4f}" for name, each in found if each)
 
 
 def compare(path: Path, run: int) -> None:

@@ -179,6 +179,8 @@ def test_no_input_is_overwritten(save, out):
     train = save(parcels(), "out.filled.csv")
     with pytest.raises(InputError, match="never overwritten"):
         impute(parcels(), out=out, fit_on=train)
+    with pytest.raises(InputError, match="would be replaced"):
+        impute(parcels(), out=out)
 
 
 def test_the_codes_of_the_raw_air_quality_file_are_filled(public, write, out):

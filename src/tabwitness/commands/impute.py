@@ -78,6 +78,8 @@ def impute(
     parts = [None, *(f"draw-{at + 1}" for at in range(1, draws)), *["filled"] * (not mark)]
     paths = [require_destination(sibling(path, one) if one else path, subjects) for one in parts]
     _check_page(html, paths)
+    for part, one in zip(parts[1:], paths[1:], strict=True):
+        _require_ours(one, part)
     roles = {"target": target, "group": group, "time": time}
     evidence, training = _examine(subjects, roles, reading, progress)
     if use_target and not training.passport.target:
@@ -147,6 +149,16 @@ def _rules(aim: str | None, draws: int, seed: int, use_target: bool) -> Rules:
 def _check_page(html: PathLike | None, tables: list[Path]) -> None:
     if html is not None and Path(html).expanduser().resolve() in {one.resolve() for one in tables}:
         raise InputError("--out and --html must name different files.")
+
+
+def _require_ours(path: Path, part: str | None) -> None:
+    """The user did not name this file, so only an earlier run's may be replaced."""
+    if path.exists():
+        steps = Subject.of(path, None).passport.table.lineage
+        if not steps or (steps[-1].command, steps[-1].part) != ("impute", part):
+            raise InputError(
+                f"{path} exists, and would be replaced. Move it, or name another --out."
+            )
 
 
 def _examine(

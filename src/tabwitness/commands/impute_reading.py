@@ -46,7 +46,9 @@ def read_like(subject: Subject, training: Evidence, names: tuple[str, ...]) -> S
         column, update = training.by_name[name], dict[str, object]()
         if not column.screened.survey.filled:  # an empty column has shown no type
             update["parent_type"] = own.fields_by_name().get(name, Field(name=name)).parent_type
-        if column.screened.is_temporal and fields[name].day_first is None:
+        # Dates that start with the year say nothing of how another file orders day and month.
+        layouts = column.screened.survey.tally.dates.dates if column.screened.is_temporal else ()
+        if fields[name].day_first is None and any(not one.startswith("%Y") for one in layouts):
             update["day_first"] = column.screened.format.day_first
         fields[name] = fields[name].model_copy(update=update)
     schema = told.table_schema.model_copy(update={"fields": list(fields.values())})

@@ -65,6 +65,8 @@ def _score(score: Estimate) -> str:
 def _change(change: float | None) -> str:
     if change is None:
         return ""
+    if abs(change) >= 0.1:
+        return f"{change:+.0%}"
     return "0%" if abs(change) < 0.001 else "+-"[change < 0] + percent(abs(change))
 
 
