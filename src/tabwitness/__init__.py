@@ -17,13 +17,17 @@ if TYPE_CHECKING:
     from tabwitness.commands.declare import declare
     from tabwitness.commands.demo import demo
     from tabwitness.commands.estimate import estimate
+    from tabwitness.commands.impute import impute
     from tabwitness.commands.passport import passport
     from tabwitness.commands.replay import replay
     from tabwitness.commands.split import split
     from tabwitness.commands.splitter import Splitter
     from tabwitness.commands.verify import verify
+    from tabwitness.preparation.imputing.transformer import Imputer
+    from tabwitness.stats.pooling import pool
 
 __all__ = [
+    "Imputer",
     "InputError",
     "Level",
     "Splitter",
@@ -34,16 +38,22 @@ __all__ = [
     "declare",
     "demo",
     "estimate",
+    "impute",
     "passport",
+    "pool",
     "replay",
     "split",
     "verify",
 ]
 
 
+_ELSEWHERE = {"Imputer": "preparation.imputing.transformer", "pool": "stats.pooling"}
+
+
 def __getattr__(name: str) -> Any:
     if name in __all__:
-        return getattr(import_module(f"tabwitness.commands.{name.lower()}"), name)
+        home = _ELSEWHERE.get(name, f"commands.{name.lower()}")
+        return getattr(import_module(f"tabwitness.{home}"), name)
     raise AttributeError(f"module 'tabwitness' has no attribute {name!r}")
 
 

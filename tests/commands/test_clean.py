@@ -190,3 +190,12 @@ def test_units_are_converted_cell_by_cell_at_the_break_and_before_bounds(tmp_pat
     tabwitness.declare(path, "price", max=50)
     result = tabwitness.clean(path, out=tmp_path / "out.csv", accept="mixed-units")
     assert pl.read_csv(result.out)["price"].to_numpy() == pytest.approx(truth)
+
+
+@pytest.mark.parametrize("ending", ["csv", "parquet"])
+def test_na_stays_where_it_means_not_applicable(write, tmp_path, ending):
+    path = write("id,days\n1,3\n2,NA\n3,\n4,5\n")
+    tabwitness.declare(path, "days", not_applicable="NA")
+    out = tabwitness.clean(path, out=tmp_path / f"out.{ending}").out
+    saved = pl.read_csv(out, infer_schema=False) if ending == "csv" else pl.read_parquet(out)
+    assert saved["days"].to_list() == ["3", "NA", None, "5"]

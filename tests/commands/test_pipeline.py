@@ -14,7 +14,9 @@ import tabwitness
 def raw(tmp_path):
     random = np.random.default_rng(0)
     a, b = (20 + 3 * autoregressive(random, 300, 0.9, 2)).round(2).T
-    table = pl.DataFrame({"at": hours(300), "a": np.where(random.random(300) < 0.1, -999, a), "b": b})
+    table = pl.DataFrame(
+        {"at": hours(300), "a": np.where(random.random(300) < 0.1, -999, a), "b": b}
+    )
     table.write_csv(tmp_path / "raw.csv", separator=";", decimal_comma=True)
     return tmp_path / "raw.csv"
 

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from tabwitness.cli import agreement, audit, clean, compare, estimate, passport, split
+from tabwitness.cli import agreement, audit, clean, compare, estimate, impute, passport, split
 from tabwitness.cli.output import notify
 from tabwitness.errors import InputError
 
@@ -28,6 +28,7 @@ for command in (
     agreement.agreement,
     clean.clean,
     split.split,
+    impute.impute,
     estimate.estimate,
     clean.replay,
 ):

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -26,7 +25,6 @@ from tabwitness.scan.typed import as_floats
 from tabwitness.screening.declared import value_of
 from tabwitness.stats.arrays import Floats, Hashes, Mask
 from tabwitness.table.formats import NUMERIC
-from tabwitness.table.placeholders import GAP_WORDS
 
 _EMPTY = "It has no known cell to learn from."
 
@@ -55,30 +53,6 @@ def read_like(subject: Subject, training: Evidence, names: tuple[str, ...]) -> S
     task = own.task or training.passport.task
     told = told.model_copy(update={"table_schema": schema, "reading": own.reading, "task": task})
     return replace(subject, stored=subject.passport.with_table(told))
-
-
-def rows_with_words(evidence: Evidence, out: Path, **options: Any) -> Iterator[Rows]:
-    """As `rows_for`, but a word such as NA stays where it is declared not applicable."""
-    words = {
-        one: found
-        for one, column in evidence.by_name.items()
-        if column.type != "string"
-        and not column.screened.survey.tally.native
-        and (
-            found := [
-                w for w in column.screened.declared.not_applicable or [] if w.lower() in GAP_WORDS
-            ]
-        )
-    }
-    sources = evidence.source.batches()
-    for rows in rows_for(evidence, out, **options):
-        frame = next(sources).frame if words else pl.DataFrame()
-        for name, told in words.items():
-            text = frame.to_series(evidence.by_name[name].screened.index).cast(pl.String)
-            said = text.str.strip_chars().is_in(told).fill_null(False)
-            rows.strays[name] = text.zip_with(said, rows.strays.get(name, text.clear(len(text))))
-            rows.written[name] = text.zip_with(said, rows.written[name].cast(pl.String))
-        yield rows
 
 
 def coded_or_blank(rows: Rows, column: ColumnEvidence) -> tuple[Mask, Mask]:
@@ -169,7 +143,7 @@ class Plan:
         return Store(self.shape, self._batches(evidence), path)
 
     def _batches(self, evidence: Evidence) -> Iterator[tuple[Floats, Floats, Hashes]]:
-        for rows in rows_with_words(evidence, Path("typed.parquet")):
+        for rows in rows_for(evidence, Path("typed.parquet")):
             cells = np.full((len(rows), len(self.columns)), UNUSABLE)
             for at, column in enumerate(self.columns):
                 if (found := evidence.by_name.get(column.name)) is None:

@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 
 from tabwitness.auditing.evidence import ColumnEvidence, Evidence
-from tabwitness.commands.impute_reading import coded_or_blank, rows_with_words
-from tabwitness.commands.rows import Rows
+from tabwitness.commands.impute_reading import coded_or_blank
+from tabwitness.commands.rows import Rows, rows_for
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted, listing
 from tabwitness.preparation.imputing.applying import Fills
@@ -54,7 +54,7 @@ class Writer:
             for one in measures
             if not one.whole and _stored_type(evidence.by_name[one.name]) == "integer"
         }
-        for rows in rows_with_words(evidence, out, fractional=fractional, emptied=emptied):
+        for rows in rows_for(evidence, out, fractional=fractional, emptied=emptied):
             fills, where = self.fills.read(draw, rows.offset, len(rows)), {}
             for one in evidence.columns:
                 if one.plan.missing:

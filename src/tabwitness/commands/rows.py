@@ -58,12 +58,13 @@ def rows_for(
         for column in evidence.columns:
             index = column.screened.index
             source, values = raw.frame.to_series(index), batch.columns[index]
-            if index in batch.strays:
-                strays[column.name] = batch.strays[index]
+            words = _with_meant_gaps(column, source, batch.strays.get(index))
+            if words is not None:
+                strays[column.name] = words
             if column.screened.survey.tally.native:
                 values = source.fill_nan(None) if as_text and source.dtype.is_float() else source
             elif column.type != "string" and _needs_text(column, extension, emptied):
-                values = _as_text(column, source.cast(pl.String), values, batch.strays.get(index))
+                values = _as_text(column, source.cast(pl.String), values, words)
             elif source.dtype == pl.Decimal:
                 values = source
             elif column.screened.format.zone:
@@ -73,6 +74,25 @@ def rows_for(
             written[column.name] = values
         typed = evidence.named(batch.columns, with_codes=True)
         yield Rows(raw.offset, written, typed, evidence.named(batch.columns), strays)
+
+
+def _meant_gaps(column: ColumnEvidence) -> list[str]:
+    """Words such as NA that would read as plain gaps, but are declared not applicable."""
+    if column.type == "string" or column.screened.survey.tally.native:
+        return []
+    return [
+        word for word in column.screened.declared.not_applicable or [] if word.lower() in GAP_WORDS
+    ]
+
+
+def _with_meant_gaps(
+    column: ColumnEvidence, source: pl.Series, strays: pl.Series | None
+) -> pl.Series | None:
+    if not (words := _meant_gaps(column)):
+        return strays
+    text = source.cast(pl.String).str.strip_chars()
+    meant = text.set(~text.is_in(words).fill_null(False), None)
+    return meant if strays is None else meant.fill_null(strays)
 
 
 def is_guessed(column: ColumnEvidence) -> bool:
@@ -90,7 +110,11 @@ def _needs_text(column: ColumnEvidence, extension: str, emptied: bool) -> bool:
     special = column.count.infinite.count or column.screened.format.zone
     if extension in SEPARATORS or (special and extension != ".parquet") or is_guessed(column):
         return True
-    return bool(column.count.strays.count) or signed_unevenly or (coded and not emptied)
+    return (
+        bool(column.count.strays.count or _meant_gaps(column))
+        or signed_unevenly
+        or (coded and not emptied)
+    )
 
 
 def _as_text(
