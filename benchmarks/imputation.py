@@ -6,7 +6,7 @@ Numbers are scored by RMSE/sd and categories by accuracy, each averaged over the
 method's fills of a whole-number column are rounded, as the tournament's are.
 """
 
-import sys
+import argparse
 import tempfile
 import time
 import warnings
@@ -122,7 +122,7 @@ def scores(filled, truth, hidden, columns) -> str:
     return "  ".join(f"{name} {np.mean(each):.4f}" for name, each in found if each)
 
 
-def compare(path: Path, run: int) -> None:
+def compare(path: Path, run: int, seed: int) -> None:
     evidence = examine(Subject.of(path, None), {})
     table = pl.concat(pl.DataFrame(batch) for batch in read_rows(evidence))
     plan = Plan.of(evidence, forecast=False, use_target=False)
@@ -134,7 +134,7 @@ def compare(path: Path, run: int) -> None:
     table = table.select(*plan.time_columns, *(column.name for column in columns))
     times = plan.clock and plan.clock.combine([as_floats(table[n]) for n in plan.time_columns])
     truth = np.column_stack([column.encode(table[column.name]) for column in columns])
-    random = np.random.default_rng(2024)
+    random = np.random.default_rng(seed)
     hidden = np.column_stack([hide(np.isfinite(one), run, random) for one in truth.T])
     values = np.where(hidden | np.isinf(truth), np.nan, truth)
     table = table.with_columns(
@@ -157,6 +157,13 @@ def compare(path: Path, run: int) -> None:
 
 if __name__ == "__main__":
     warnings.filterwarnings("ignore", module="sklearn")
-    for name in sys.argv[2:] or CASES:
+    parser = argparse.ArgumentParser(
+        description="Hides known cells, and scores each method on them."
+    )
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("cases", nargs="*", default=list(CASES))
+    parser.add_argument("--seed", type=int, default=2024)
+    options = parser.parse_args()
+    for name in options.cases:
         print(name)
-        compare(Path(sys.argv[1]) / CASES[name].file, CASES[name].run)
+        compare(options.folder / CASES[name].file, CASES[name].run, options.seed)

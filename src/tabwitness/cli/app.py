@@ -1,5 +1,6 @@
 """The `tabwitness` command. Heavy libraries load only once a command runs, so help is instant."""
 
+import atexit
 import gc
 import io
 import sys
@@ -58,6 +59,7 @@ def _root(
 def main(arguments: list[str] | None = None) -> None:
     # Importing the numerical libraries makes objects by the million, and none of them is garbage.
     gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

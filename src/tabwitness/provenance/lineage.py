@@ -1,7 +1,7 @@
 """Walking the chain of steps from a derived table back to the raw bytes."""
 
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
+from itertools import groupby, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -47,7 +47,8 @@ def check_lineage(table: Resource, folder: Path) -> list[Link]:
         Link(
             "order of steps",
             not leaks,
-            " ".join(leaks) or " → ".join(step.command for step in steps),
+            " ".join(leaks)
+            or " → ".join(name for name, _ in groupby(step.command for step in steps)),
         ),
     ]
 
