@@ -89,3 +89,10 @@ def test_against_a_reference_channel(tmp_path, gain, offset, drifts):
     timed(sensor=reading, lab=truth).write_csv(path := tmp_path / "table.csv")
     tabwitness.declare(path, "sensor", reference="lab")
     assert any("against its reference" in f.message for f in found(path, "drift")) == drifts
+
+
+def test_a_spell_that_ends_is_no_change_of_unit():
+    calm = 400 + 20 * autoregressive(np.random.default_rng(0), N, 0.99)[:, 0]
+    spell = (np.arange(N) >= 1200) & (np.arange(N) < 1520)
+    findings = found(timed(x=calm * np.where(spell, 2.54, 1)), "mixed-units")
+    assert not any("changes unit" in finding.message for finding in findings)
