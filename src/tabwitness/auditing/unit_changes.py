@@ -119,8 +119,7 @@ def _across_a_jump(before: Floats, after: Floats) -> Conversion | None:
     closes = miss(best) <= min(2 * usual, 0.15 * abs(before[-1]) + usual * bool(best.offset))
     # It must last: a spike's far side is soon back at the old level without any converting.
     level, later = np.median(before), np.median(after)
-    closes = closes and abs((later - best.offset) / best.scale - level) < abs(later - level) / 2
+    lasts = abs((later - best.offset) / best.scale - level) < abs(later - level) / 2
     smooth = usual < 0.25 * np.median(np.abs(before[-_NEAR_ROWS:]))
-    return (
-        best if closes and smooth and abs(math.log(new_usual / best.scale / usual)) < 0.3 else None
-    )
+    in_proportion = abs(math.log(new_usual / best.scale / usual)) < 0.3
+    return best if closes and lasts and smooth and in_proportion else None
