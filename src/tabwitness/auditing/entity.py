@@ -10,7 +10,7 @@ from tabwitness.auditing.study import studied_entities
 from tabwitness.modelling.features import level_codes
 from tabwitness.scan.hashing import GAP
 from tabwitness.scan.typed import as_floats
-from tabwitness.stats.arrays import Floats, Ints, ranks_of, run_lengths
+from tabwitness.stats.arrays import Floats, Ints, ranks_of, run_lengths, without_huge
 from tabwitness.stats.groups import design_effect, intraclass_correlation
 
 _MOST_COLUMNS = 40
@@ -77,4 +77,4 @@ def _as_numbers(cells: pl.Series) -> Floats:
     if cells.dtype == pl.String:
         return np.sign(level_codes(cells))
     values = as_floats(cells)
-    return np.where(np.abs(values) < 1e100, values, np.nan)
+    return without_huge(values)

@@ -11,7 +11,7 @@ from tabwitness.modelling.features import encode, level_codes
 from tabwitness.modelling.target import Target
 from tabwitness.phrasing import number, percent, quoted
 from tabwitness.scan.typed import as_floats
-from tabwitness.stats.arrays import Floats, Ints, Mask, run_starts
+from tabwitness.stats.arrays import LARGEST, Floats, Ints, Mask, run_starts
 
 _FEWEST_GAPS, _LEAST_SHARE = 10, 0.005
 _MOST_PATTERNS, _MOST_PREDICTORS = 12, 40
@@ -227,7 +227,7 @@ def _bin_name(evidence: Evidence, name: str, values: Floats, categorical: bool, 
 def _shift(evidence: Evidence, column: ColumnEvidence, bins: Ints) -> float | None:
     """The mean if each bin's filled rows spoke for its empty ones, less the plain mean."""
     values, weights = as_floats(evidence.studied[column.name]), evidence.count.study.weights
-    seen = np.abs(values) < 1e100
+    seen = np.abs(values) < LARGEST
     if not seen.any():
         return None
     everyone = np.bincount(bins, weights)

@@ -7,7 +7,7 @@ import numpy as np
 from tabwitness.auditing.evidence import Evidence
 from tabwitness.report.blocks import Trace
 from tabwitness.scan.typed import as_floats
-from tabwitness.stats.arrays import Floats, Ints, scramble
+from tabwitness.stats.arrays import Floats, Ints, scramble, without_huge
 
 _STRETCHES = 40
 
@@ -36,7 +36,7 @@ class Sequence:
 
     def values(self, name: str) -> Floats:
         values = as_floats(self.evidence.studied[name])[self.order]
-        return np.where(np.abs(values) < 1e100, values, np.nan)
+        return without_huge(values)
 
     def when(self, at: int) -> str:
         time = float(self.times[min(at, len(self.times) - 1)])

@@ -16,11 +16,9 @@ from tabwitness.scan.hashing import fold, hash_cells
 from tabwitness.scan.survey import type_batch
 from tabwitness.scan.typed import as_floats
 from tabwitness.screening.declared import value_of
-from tabwitness.stats.arrays import Floats, Ints, Mask
+from tabwitness.stats.arrays import LARGEST, Floats, Ints, Mask
 
 _ANSWERS = {"yes": 1.0, "y": 1.0, "true": 1.0, "no": 0.0, "n": 0.0, "false": 0.0}
-# Sums of squares of larger values would overflow.
-_LARGEST = 1e100
 # The models predict about this many cells at a time, 64 MB as numbers.
 CHUNK_CELLS = 8_000_000
 # Another column shares this one's outages if this share of its gaps, and ten or more, lie in them.
@@ -166,9 +164,9 @@ def _require_values(name: str, values: Floats) -> None:
             f"{quoted(name)} has {counted(len(known), 'value')}, and an interval needs two. "
             "Name another column."
         )
-    if np.abs(known).max() > _LARGEST:
+    if np.abs(known).max() > LARGEST:
         raise InputError(
-            f"{quoted(name)} holds values beyond {number(_LARGEST)}. Declare them missing if they "
+            f"{quoted(name)} holds values beyond {number(LARGEST)}. Declare them missing if they "
             "are codes, or else rescale the column."
         )
 
@@ -180,7 +178,7 @@ def read_chances(scope: Scope, name: str) -> Floats:
     if not cells.dtype.is_numeric():
         raise InputError(f"{quoted(name)} does not hold probabilities. {remedy}")
     chances = as_floats(cells)
-    wrong = (chances < 0) | (chances > 1) | (filled & ~(chances > 1 / _LARGEST))
+    wrong = (chances < 0) | (chances > 1) | (filled & ~(chances > 1 / LARGEST))
     if wrong.any():
         first = chances[wrong][0]
         raise InputError(

@@ -10,7 +10,7 @@ from tabwitness.modelling.features import level_codes
 from tabwitness.phrasing import literal
 from tabwitness.scan.typed import as_floats
 from tabwitness.stats import metrics
-from tabwitness.stats.arrays import Floats, Ints
+from tabwitness.stats.arrays import LARGEST, Floats, Ints
 
 # Whole numbers with no more values than this are class labels, and not a quantity.
 MOST_NUMBERED_CLASSES = 10
@@ -40,7 +40,7 @@ class Target:
         if column.dtype.is_numeric() and distinct > 2:
             values = as_floats(column)
             if distinct > MOST_NUMBERED_CLASSES or np.nanmax(values % 1) > 0:
-                return cls("regression", np.clip(values, -1e100, 1e100))
+                return cls("regression", np.clip(values, -LARGEST, LARGEST))
         if distinct > MOST_CLASSES:
             raise UnusableTarget(
                 f"The target is text with more than {MOST_CLASSES} different values."

@@ -8,6 +8,14 @@ Ints = NDArray[np.int64]
 Hashes = NDArray[np.uint64]
 Mask = NDArray[np.bool_]
 
+# Squares of larger numbers overflow when they are summed.
+LARGEST = 1e100
+
+
+def without_huge(values: Floats) -> Floats:
+    """NaN in place of infinities, and of numbers too large to do sums with."""
+    return np.where(np.abs(values) < LARGEST, values, np.nan)
+
 
 def scramble(values: Hashes) -> Hashes:
     """SplitMix64's output function: one-to-one, and it spreads any input evenly."""

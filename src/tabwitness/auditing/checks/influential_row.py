@@ -10,7 +10,7 @@ from tabwitness.levels import Level
 from tabwitness.phrasing import contrast, number
 from tabwitness.report.blocks import Interval, Intervals
 from tabwitness.scan.typed import as_floats
-from tabwitness.stats.arrays import Floats, Ints
+from tabwitness.stats.arrays import LARGEST, Floats, Ints
 from tabwitness.stats.lines import fit_line, leverage, slope_pulls
 
 _FEWEST_ROWS, _MOST_COLUMNS, _MOST_FINDINGS = 15, 200, 3
@@ -39,7 +39,7 @@ def find_influential_rows(case: Case) -> Iterator[Finding]:
     found: dict[int, Finding] = {}
     for name in names:
         x = values(name)
-        known = (np.abs(x) < 1e100) & (np.abs(y) < 1e100)
+        known = (np.abs(x) < LARGEST) & (np.abs(y) < LARGEST)
         if (
             known.sum() >= _FEWEST_ROWS
             and x[known].std()

@@ -10,7 +10,7 @@ from tabwitness.levels import Level
 from tabwitness.phrasing import counted
 from tabwitness.scan.hashing import hash_cells
 from tabwitness.scan.typed import as_floats
-from tabwitness.stats.arrays import Floats, Ints, labels_of, run_starts
+from tabwitness.stats.arrays import Floats, Ints, labels_of, run_starts, without_huge
 
 _MOST_COLUMNS = 40
 _FEWEST_GROUPS = 4
@@ -30,7 +30,7 @@ def find_aggregates(study: Study, gone: set[str]) -> Iterator[Leak]:
     values = {
         c.name: as_floats(cells[c.name]) for c in measured[:_MOST_COLUMNS] if c.name not in skipped
     }
-    values = {name: np.where(np.abs(one) < 1e100, one, np.nan) for name, one in values.items()}
+    values = {name: without_huge(one) for name, one in values.items()}
     free = [name for name in values if name != study.name and name not in gone]
     if evidence.follows_time:
         for leak in _over_time(study, values, free):

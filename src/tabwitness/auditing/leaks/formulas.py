@@ -9,7 +9,7 @@ from tabwitness.auditing.study import Study
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted, number
 from tabwitness.scan.typed import as_floats
-from tabwitness.stats.arrays import Floats
+from tabwitness.stats.arrays import Floats, without_huge
 
 _MOST_TERMS, _MOST_CANDIDATES, _FIT_ROWS = 12, 60, 3000
 # Real tables have a few mistyped rows, and those must not hide a formula.
@@ -40,7 +40,7 @@ def _formula(
 ) -> Leak | None:
     def scaled(one: Floats) -> Floats:
         one = np.log(np.where(one > 0, one, np.nan)) if product else one
-        return np.where(np.abs(one) < 1e100, one, np.nan)
+        return without_huge(one)
 
     target = scaled(y)
     usable, columns = ~np.isnan(target), {}

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from tabwitness.preparation.imputing.grid import UNUSABLE
-from tabwitness.stats.arrays import Floats
+from tabwitness.stats.arrays import LARGEST, Floats
 
 # With this share of gaps, most of the column would be our invention.
 SPARSE = 0.8
@@ -16,8 +16,6 @@ SPARSE = 0.8
 MOST_LEVELS = 250
 # Where the levels that repeat cover less than half the cells, these are names or free text.
 _COVERAGE, _FEW_LEVELS = 0.5, 10
-# Squares of larger numbers overflow when they are summed.
-_LARGEST = 1e100
 
 
 @dataclass(frozen=True)
@@ -39,7 +37,7 @@ class Column:
                 cells.is_null().to_numpy(), np.nan, codes.fill_null(UNUSABLE).to_numpy()
             )
         values = cells.cast(pl.Float64, strict=False).to_numpy()
-        codes_or_values = np.where(np.abs(values) > _LARGEST, UNUSABLE, values)
+        codes_or_values = np.where(np.abs(values) > LARGEST, UNUSABLE, values)
         if self.levels:
             matches = values[:, None] == np.array(self.levels, float)
             codes_or_values = np.where(matches.any(axis=1), matches.argmax(axis=1), UNUSABLE)

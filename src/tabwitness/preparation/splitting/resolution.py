@@ -7,7 +7,7 @@ import numpy as np
 
 from tabwitness.preparation.splitting.outcome import Outcome
 from tabwitness.preparation.splitting.ties import Ties
-from tabwitness.stats.arrays import Ints, labels_of
+from tabwitness.stats.arrays import LARGEST, Ints, labels_of
 from tabwitness.stats.groups import design_effect, intraclass_correlation
 from tabwitness.stats.resampling import TIME_BLOCKS, time_blocks, wilson
 
@@ -96,7 +96,7 @@ def _correlation(outcome: Outcome, rows: Ints, clusters: Ints) -> float:
     """For classes, the mean over "this class or not", weighted by how common each is."""
     values = outcome.values[rows]
     if not outcome.classes:
-        return intraclass_correlation(np.clip(values, -1e100, 1e100), clusters)
+        return intraclass_correlation(np.clip(values, -LARGEST, LARGEST), clusters)
     counts = outcome.class_counts(rows)
     common = np.argsort(-counts, kind="stable")[:_CLASSES_AVERAGED]
     each = [intraclass_correlation(np.sign(np.abs(values - one)), clusters) for one in common]
