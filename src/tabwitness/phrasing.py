@@ -34,6 +34,39 @@ def contrast(first: float, second: float) -> tuple[str, str]:
     return number(first, digits), number(second, digits)
 
 
+def supported(value: float, low: float, high: float) -> tuple[str, str, str]:
+    """An estimate and its bounds, with no more digits than the interval's width supports.
+
+    The half width keeps one digit, or two if that digit would be a 1 or a 2.
+
+    >>> supported(0.90012, 0.8798, 0.9171), supported(1794.3, 479.2, 3109.5)
+    (('0.900', '0.880', '0.917'), ('1,800', '500', '3,100'))
+    >>> supported(0.7712, 0.7034, 0.8391)
+    ('0.77', '0.70', '0.84')
+    """
+    half = (high - low) / 2
+    largest = max(abs(value), abs(low), abs(high))
+    if not (0 < half < math.inf and 1e-6 <= largest < 1e15):
+        return number(value), number(low), number(high)
+    places = min(12, -math.floor(math.log10(half / 3)))
+
+    def written(one: float) -> str:
+        return f"{round(one, places) + 0.0:,.{max(places, 0)}f}"
+
+    return written(value), written(low), written(high)
+
+
+def with_interval(value: float, low: float, high: float, *, share: bool = False) -> str:
+    """An estimate and its interval in words. A `share` is written in per cent.
+
+    >>> with_interval(0.9, 0.8798, 0.9171, share=True)
+    '90.0% (88.0% to 91.7%)'
+    """
+    scale, unit = (100, "%") if share else (1, "")
+    middle, start, end = supported(scale * value, scale * low, scale * high)
+    return f"{middle}{unit} ({start}{unit} to {end}{unit})"
+
+
 def plain(value: float) -> float | int:
     """A whole float as an int, so that -200.0 is written -200."""
     return int(value) if abs(value) < 1e15 and value == int(value) else float(value)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from tabwitness.levels import Level
 
@@ -83,7 +84,50 @@ class Trace:
     change: float | None = None  # where to draw a break, from 0 to 1
 
 
-Chart = Histogram | Bars | Strip | Intervals | Trace
+@dataclass(frozen=True)
+class Axis:
+    """Without `start` and `end` it spans the data. `ticks` replace the round numbers."""
+
+    title: str
+    start: float | None = None
+    end: float | None = None
+    log: bool = False
+    percent: bool = False
+    ticks: Sequence[tuple[float, str]] = ()
+
+
+@dataclass(frozen=True)
+class Series:
+    """Points in order. NaN is skipped, and an empty label keeps it out of the legend."""
+
+    label: str
+    x: Sequence[float]
+    y: Sequence[float]
+    # A guide is a dashed grey reference. A cloud is many small dots.
+    style: Literal["line", "points", "guide", "cloud"] = "line"
+    low: Sequence[float] = ()  # with `high`: a band along a line, or a whisker at each point
+    high: Sequence[float] = ()
+    colour: int | None = None  # its place in the palette; else the next one
+    shade: float | None = None  # from 0 to 1 on an ordered scale, in place of `colour`
+
+
+@dataclass(frozen=True)
+class Plot:
+    series: Sequence[Series]
+    x: Axis
+    y: Axis
+    caption: str = ""
+    tall: bool = False
+
+
+@dataclass(frozen=True)
+class Plots:
+    """Side by side where there is room. The terminal leaves them out."""
+
+    plots: Sequence[Plot]
+
+
+Chart = Histogram | Bars | Strip | Intervals | Trace | Plot
 
 
 @dataclass(frozen=True)
@@ -154,7 +198,7 @@ class Questions:
     questions: Sequence[Question]
 
 
-Block = Paragraph | Facts | Table | Items | Cards | Questions | Intervals
+Block = Paragraph | Facts | Table | Items | Cards | Questions | Intervals | Plots
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from tabwitness.report.blocks import (
     Item,
     Items,
     Paragraph,
+    Plots,
     Table,
 )
 
@@ -45,8 +46,9 @@ def print_document(document: Document, console: Console) -> None:
     )
     for section in document.sections:
         for block in section.blocks[: section.terminal_blocks] if section.in_terminal else ():
-            console.print()
-            _print_block(block, console, width, _MOST_ITEMS - scored)
+            if not isinstance(block, Plots):
+                console.print()
+                _print_block(block, console, width, _MOST_ITEMS - scored)
 
 
 def _text(text: str, style: str = "") -> Text:
