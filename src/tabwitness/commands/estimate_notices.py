@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from tabwitness.commands.columns import DOUBTS, ENOUGH_GROUPS
 from tabwitness.commands.estimate_reading import Scope
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted, listing, number, percent
@@ -11,17 +12,8 @@ from tabwitness.preparation.estimating.result import Estimation
 from tabwitness.preparation.estimating.weighing import Strata
 from tabwitness.report.notice import Notice
 
-# The coverage of the intervals was measured from this many groups up.
-_ENOUGH_GROUPS = 40
 # Below this share of the values, a few heavy rows decide the mean.
 _FEW_EFFECTIVE = 0.25
-_DOUBTS = {
-    "missing-code": "may be a missing-value code",
-    "capped": "may be a cap",
-    "impossible-value": "cannot be right",
-    "mixed-units": "may be in another unit",
-    "outlier": "lies far from the rest",
-}
 
 
 def reading_notices(scope: Scope, used: Sequence[str]) -> Iterator[Notice]:
@@ -32,7 +24,7 @@ def reading_notices(scope: Scope, used: Sequence[str]) -> Iterator[Notice]:
         text = f"{column.name} does not apply to {counted(outside, 'row')}, left out of the mean."
         yield Notice("not-applicable", Level.NOTE, text)
     coded, elsewhere = [], []
-    for check, doubt in _DOUBTS.items():
+    for check, doubt in DOUBTS.items():
         for owner, suspect, hits in evidence.accused(check):
             removed, rows = suspect.watch in owner.plan.missing, counted(hits.count, "row")
             if owner is not column:
@@ -92,6 +84,6 @@ def weight_notices(result: Estimation) -> Iterator[Notice]:
             "Horvitz-Thompson needs their number, so it is left out."
         )
         yield Notice("unlisted-rows", Level.NOTE, text)
-    if groups and groups < _ENOUGH_GROUPS:
+    if groups and groups < ENOUGH_GROUPS:
         text = f"With only {groups} groups, the intervals are rough."
         yield Notice("few-groups", Level.NOTE, text)

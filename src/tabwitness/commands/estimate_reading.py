@@ -11,8 +11,8 @@ from tabwitness.commands.loading import read_rows
 from tabwitness.errors import InputError
 from tabwitness.phrasing import counted, number, quoted
 from tabwitness.preparation.estimating.chances import Cells, Study
-from tabwitness.preparation.estimating.observations import Observations, number_groups
-from tabwitness.scan.hashing import fold, hash_cells
+from tabwitness.preparation.estimating.observations import Observations
+from tabwitness.scan.hashing import fold, hash_cells, number_groups
 from tabwitness.scan.survey import type_batch
 from tabwitness.scan.typed import as_floats
 from tabwitness.screening.declared import value_of

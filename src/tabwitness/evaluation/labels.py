@@ -56,7 +56,7 @@ def _value(text: str) -> float | None:
         return None
 
 
-def _keys(spellings: Sequence[str]) -> list[str]:
+def label_keys(spellings: Sequence[str]) -> list[str]:
     return [plain_number(one) for one in fold(pl.Series(spellings, dtype=pl.String))]
 
 
@@ -65,7 +65,7 @@ def settle_labels(cells: pl.Series, order: Sequence[str]) -> Labels:
     counts = cells.alias("cell").value_counts().sort("count", "cell", descending=[True, False])
     spellings = counts["cell"].to_list()
     groups: dict[str, list[str]] = {}
-    for spelling, key in zip(spellings, _keys(spellings), strict=True):
+    for spelling, key in zip(spellings, label_keys(spellings), strict=True):
         groups.setdefault(key, []).append(spelling)
     if len(groups) > MOST_LABELS:
         raise InputError(
@@ -77,7 +77,7 @@ def settle_labels(cells: pl.Series, order: Sequence[str]) -> Labels:
     keys = sorted(groups, key=lambda key: (values.get(key, math.inf), key))
     if order:
         keys = [key for key in _ordered(order, groups) if key in groups or not numeric]
-    given = dict(zip(_keys(order), order, strict=True))
+    given = dict(zip(label_keys(order), order, strict=True))
     names = [groups[key][0].strip() if key in groups else given[key] for key in keys]
     return Labels(
         tuple(map(plain_number, names)),
@@ -88,7 +88,7 @@ def settle_labels(cells: pl.Series, order: Sequence[str]) -> Labels:
 
 
 def _ordered(order: Sequence[str], groups: dict[str, list[str]]) -> list[str]:
-    keys = _keys(order)
+    keys = label_keys(order)
     if len(set(keys)) < len(keys):
         raise InputError("--order names a label twice. Give each once, from lowest to highest.")
     if absent := [quoted(group[0]) for key, group in groups.items() if key not in keys]:

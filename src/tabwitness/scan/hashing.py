@@ -9,7 +9,7 @@ from functools import reduce
 import numpy as np
 import polars as pl
 
-from tabwitness.stats.arrays import Hashes, scramble
+from tabwitness.stats.arrays import Hashes, Ints, labels_of, scramble
 
 GAP = np.uint64(0)
 _ZERO_WIDTH = "[\u00ad\u200b\u2060\ufeff]"
@@ -77,3 +77,10 @@ def fold(text: pl.Series) -> pl.Series:
         text = text.str.normalize("NFKC").str.replace_all(_ZERO_WIDTH, "")
         text = text.str.replace_all(r"\s+", " ")
     return text.str.strip_chars().str.strip_suffix(".").str.to_lowercase()
+
+
+def number_groups(keys: Hashes) -> Ints:
+    """A row that names no group is a group of its own."""
+    labels, nameless = labels_of(keys), keys == GAP
+    labels[nameless] = labels.max() + 1 + np.arange(nameless.sum())
+    return labels_of(labels)

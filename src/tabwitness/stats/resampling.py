@@ -74,4 +74,5 @@ def wilson(hits: float, total: float, z: float = 1.959964) -> Estimate:
     share, pull = hits / total, z * z / total
     centre = (share + pull / 2) / (1 + pull)
     half = z * np.sqrt(share * (1 - share) / total + pull / (4 * total)) / (1 + pull)
-    return Estimate(share, max(0.0, float(centre - half)), min(1.0, float(centre + half)))
+    low, high = min(share, float(centre - half)), max(share, float(centre + half))
+    return Estimate(share, max(0.0, low), min(1.0, high))

@@ -19,25 +19,27 @@ class Mean:
     influence: Floats
     mass: Floats
 
+    def variance(self, groups: Ints | None = None, blocks: Ints | None = None) -> tuple[float, int]:
+        """The jackknife over `groups`, and over `blocks` of time, which are numbered in order.
+
+        Its degrees of freedom come with it.
+        """
+        if blocks is None:
+            return self._spread(np.arange(len(self.mass)) if groups is None else groups)
+        variance, freedom = self._spread(blocks, in_time=True)
+        if groups is None:
+            return variance, freedom
+        between, own_freedom = self._spread(groups)
+        # Rows of one group that are also near in time are counted twice.
+        near = groups * _WAVES + blocks * _WAVES // (blocks.max() + 1)
+        both = variance + between - self._spread(labels_of(near))[0]
+        return max(variance, between, both), min(freedom, own_freedom)
+
     def interval(
         self, groups: Ints | None = None, blocks: Ints | None = None, *, share: bool = False
     ) -> Estimate:
-        """The jackknife over `groups`, and over `blocks` of time, which are numbered in order.
-
-        A `share` stays within 0 to 1.
-        """
-        if blocks is None:
-            variance, freedom = self._spread(
-                np.arange(len(self.mass)) if groups is None else groups
-            )
-        else:
-            variance, freedom = self._spread(blocks, in_time=True)
-        if blocks is not None and groups is not None:
-            between, own_freedom = self._spread(groups)
-            # Rows of one group that are also near in time are counted twice.
-            near = groups * _WAVES + blocks * _WAVES // (blocks.max() + 1)
-            both = variance + between - self._spread(labels_of(near))[0]
-            variance, freedom = max(variance, between, both), min(freedom, own_freedom)
+        """A `share` stays within 0 to 1."""
+        variance, freedom = self.variance(groups, blocks)
         reach = student_quantile(freedom)
         if share:
             value = min(max(self.value, 0.0), 1.0)
@@ -47,6 +49,11 @@ class Mean:
             return Estimate(self.value, min(found.low, value), max(found.high, value))
         half = reach * float(np.sqrt(variance))
         return Estimate(self.value, self.value - half, self.value + half)
+
+    def minus(self, other: "Mean") -> "Mean":
+        """The difference from an estimate on the same rows."""
+        mass = self.mass / self.mass.sum() + other.mass / other.mass.sum()
+        return Mean(self.value - other.value, self.influence - other.influence, mass)
 
     def _spread(self, clusters: Ints, *, in_time: bool = False) -> tuple[float, int]:
         """The variance, and degrees of freedom that shrink when a few clusters hold the weight."""

@@ -5,13 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from tabwitness.scan.hashing import GAP
-from tabwitness.stats.arrays import Floats, Hashes, Ints, Mask, labels_of
+from tabwitness.stats.arrays import Floats, Ints, Mask, labels_of
+from tabwitness.stats.dependence import FINE_BLOCKS
 from tabwitness.stats.resampling import Estimate, time_blocks
 from tabwitness.stats.weighting import Mean
-
-# Enough to trace the slow waves from which an interval in time is made.
-_TIME_BLOCKS = 64
 
 
 @dataclass(frozen=True)
@@ -33,7 +30,7 @@ class Observations:
             return None
         known = np.sort(self.times[self.filled])
         before = np.minimum(np.searchsorted(known, self.times), len(known) - 1)
-        return labels_of(time_blocks(known, _TIME_BLOCKS)[before])
+        return labels_of(time_blocks(known, FINE_BLOCKS)[before])
 
     @cached_property
     def is_share(self) -> bool:
@@ -44,10 +41,3 @@ class Observations:
 
     def interval(self, mean: Mean) -> Estimate:
         return mean.interval(self.groups, self.blocks, share=self.is_share)
-
-
-def number_groups(keys: Hashes) -> Ints:
-    """A row that names no group is a group of its own."""
-    labels, nameless = labels_of(keys), keys == GAP
-    labels[nameless] = labels.max() + 1 + np.arange(nameless.sum())
-    return labels_of(labels)

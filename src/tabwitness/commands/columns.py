@@ -1,0 +1,150 @@
+"""Whole columns for a command to compute on, with what ties their rows and what to say of them."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+import numpy as np
+import polars as pl
+
+from tabwitness.auditing.evidence import ColumnEvidence, Evidence
+from tabwitness.commands.loading import require_column
+from tabwitness.errors import InputError
+from tabwitness.levels import Level
+from tabwitness.phrasing import counted, listing, quoted
+from tabwitness.provenance.lineage import ancestry
+from tabwitness.report.notice import Notice
+from tabwitness.scan.column_count import without_codes
+from tabwitness.scan.hashing import hash_cells, number_groups
+from tabwitness.scan.survey import type_batch
+from tabwitness.screening.suspect import Suspect
+from tabwitness.stats.dependence import Dependence
+
+# The coverage of intervals was measured from this many groups up.
+ENOUGH_GROUPS = 40
+DOUBTS = {
+    "missing-code": "may be a missing-value code",
+    "capped": "may be a cap",
+    "impossible-value": "cannot be right",
+    "mixed-units": "may be in another unit",
+    "outlier": "lies far from the rest",
+}
+_MOST_DOUBTS = 3
+
+
+def _removed(column: ColumnEvidence, verbatim: Collection[str]) -> list[Suspect]:
+    codes = [one for one in column.suspects if one.watch in column.plan.missing]
+    if column.name not in verbatim:
+        return codes
+    return [one for one in codes if one.declared or isinstance(one.value, str)]
+
+
+def read_columns(
+    evidence: Evidence, names: Sequence[str], verbatim: Collection[str] = ()
+) -> dict[str, pl.Series]:
+    """Every row of these columns, typed, with proven and declared codes as gaps.
+
+    In `verbatim` columns, such as arms, labels and scores, a number is a code only if declared.
+    """
+    for name in names:
+        require_column(name, tuple(evidence.by_name))
+    columns = {name: evidence.by_name[name] for name in names}
+    parts: dict[str, list[pl.Series]] = {name: [] for name in columns}
+    for raw in evidence.source.batches():
+        typed = type_batch(raw, evidence.reading).columns
+        for name, column in columns.items():
+            parts[name].append(typed[column.screened.index])
+    return {
+        name: without_codes(
+            pl.concat(parts[name], rechunk=True),
+            tuple(dict.fromkeys(one.watch for one in _removed(column, verbatim))),
+        )
+        for name, column in columns.items()
+    }
+
+
+def read_dependence(evidence: Evidence, without: Collection[str] = ()) -> Dependence:
+    """The groups and the clock that were named or found, for every row.
+
+    The columns in `without` have another role, and are never taken as either.
+    """
+    told = evidence.passport.group
+    group, groups = (told,) if told in evidence.by_name and told else evidence.entity_columns, None
+    if group and not set(group) & set(without):
+        if group == evidence.entity_columns:
+            groups = number_groups(evidence.row_keys.entities)
+        else:
+            groups = number_groups(hash_cells(read_columns(evidence, group)[group[0]]))
+        if not groups.any():
+            raise InputError(
+                f"All rows share one {quoted(group[0])}, so no interval can allow for it. Name "
+                "another column with --group."
+            )
+        groups = groups if groups.max() + 1 < len(groups) else None
+    time, times = evidence.time_columns, None
+    if evidence.follows_time and not set(time) & set(without):
+        times = evidence.row_keys.times
+        # A row with no time stays beside the row above it.
+        known = ~np.isnan(times)
+        times = times[np.maximum.accumulate(np.where(known, np.arange(len(times)), known.argmax()))]
+    return Dependence(groups, times, group * (groups is not None), time * (times is not None))
+
+
+def dependence_notices(dependence: Dependence) -> list[Notice]:
+    count = dependence.group_count
+    text = f"With only {count} groups of {listing(dependence.group)}, the intervals are rough."
+    return [Notice("few-groups", Level.NOTE, text)] if count and count < ENOUGH_GROUPS else []
+
+
+def part_of(evidence: Evidence) -> str | None:
+    """Which part of a split the lineage shows these rows to be, even if columns were added."""
+    steps = evidence.passport.lineage or []
+    for step in ancestry(steps[-1].output, steps) if steps else []:
+        if step.command == "split":
+            parts = ("train", "validation", "test")
+            return next((one for one in parts if one in (step.part or "")), None)
+    return None
+
+
+def reading_notices(
+    evidence: Evidence, names: Collection[str], verbatim: Collection[str] = ()
+) -> list[Notice]:
+    """What was treated as missing in these columns, and the doubts that were not acted on."""
+    columns = [evidence.by_name[name] for name in dict.fromkeys(names)]
+    notices = []
+    coded = [
+        f"{one.shown} in {column.name} ({counted(column.count.hits[one.watch].count, 'row')})"
+        for column in columns
+        for one in _removed(column, verbatim)
+    ]
+    if coded:
+        text = f"Treated as missing: {listing(dict.fromkeys(coded), 3)}."
+        notices.append(Notice("missing-code", Level.NOTE, text))
+    unread = [
+        f"{counted(count, 'cell')} of {column.name}"
+        for column in columns
+        if (count := column.count.strays.count + column.count.infinite.count)
+        and not (column.name in verbatim and not column.count.strays.count)
+    ]
+    if unread:
+        text = f"Treated as missing, for not fitting the column's type: {listing(unread, 3)}."
+        notices.append(Notice("mixed-types", Level.WARNING, text))
+    if malformed := evidence.survey.aside.malformed:
+        text = f"Left out: {counted(malformed, 'line')} that did not fit the header."
+        notices.append(Notice("malformed-rows", Level.WARNING, text))
+    doubts = [one for column in columns if column.name not in verbatim for one in _doubts(column)]
+    doubts.sort(key=lambda one: one.level.rank)
+    if len(doubts) > _MOST_DOUBTS + 1:
+        text = f"{len(doubts) - _MOST_DOUBTS:,} more doubts about values were not acted on."
+        doubts[_MOST_DOUBTS:] = [Notice("doubts", doubts[_MOST_DOUBTS].level, text)]
+    return notices + doubts
+
+
+def _doubts(column: ColumnEvidence) -> Iterator[Notice]:
+    for one in column.suspects:
+        if one.check not in DOUBTS or one.level is Level.NOTE or one.watch in column.plan.missing:
+            continue
+        rows = counted(column.count.hits[one.watch].count, "row")
+        text = (
+            f"{one.shown or 'The value'} in {rows} of {column.name} {DOUBTS[one.check]}, and was "
+            "kept. See tabwitness audit."
+        )
+        yield Notice(one.check, Level.WARNING if one.level is Level.ERROR else one.level, text)

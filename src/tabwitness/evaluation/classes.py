@@ -1,0 +1,113 @@
+"""Which classes there are, which score column is whose, and which class is positive."""
+
+import re
+from collections.abc import Sequence
+from itertools import takewhile
+
+import numpy as np
+import polars as pl
+
+from tabwitness.errors import InputError
+from tabwitness.evaluation.labels import label_keys, settle_labels
+from tabwitness.phrasing import counted, listing, quoted, suggestion
+from tabwitness.stats.arrays import Floats
+
+# A table with one of these classes implies the other.
+_PAIRS = (("0", "1"), ("-1", "1"), ("false", "true"), ("no", "yes"), ("negative", "positive"))
+
+
+def classes_in(cells: pl.Series) -> tuple[str, ...]:
+    """Sorted as NumPy and scikit-learn sort them. Spellings of one label count once."""
+    labels = settle_labels(cells.drop_nulls().cast(pl.String), ())
+    return labels.names if labels.values else tuple(sorted(labels.names))
+
+
+def places_among(cells: pl.Series, classes: Sequence[str]) -> tuple[Floats, list[str]]:
+    """Each cell's place in `classes`, with NaN for gaps; and the values that are no class."""
+    values = cells.drop_nulls().unique().sort()
+    spellings = values.cast(pl.String).to_list()
+    wanted = {key: float(at) for at, key in enumerate(label_keys(classes))}
+    places = [wanted.get(key) for key in label_keys(spellings)]
+    strangers = [one for one, at in zip(spellings, places, strict=True) if at is None]
+    found = cells.replace_strict(values, pl.Series(places, dtype=pl.Float64), default=None)
+    return np.asarray(found.cast(pl.Float64).to_numpy()), strangers
+
+
+def classes_of_columns(seen: Sequence[str], columns: Sequence[str]) -> tuple[str, ...]:
+    """The class of each score column: by their names if those tell, and else in sorted order."""
+    if named := _named_classes(seen, columns):
+        return named
+    if len(seen) == len(columns):
+        return tuple(seen)
+    if len(seen) > len(columns):
+        raise InputError(
+            f"The truth has {counted(len(seen), 'class', 'classes')} ({listing(map(quoted, seen))})"
+            f" and there are {len(columns)} score columns. Repeat --score once for each class, in "
+            "sorted order."
+        )
+    numberings = [tuple(str(first + at) for at in range(len(columns))) for first in (0, 1)]
+    fitting = [one for one in numberings if set(seen) <= set(one)]
+    if len(fitting) == 1:
+        return fitting[0]
+    if len(columns) == 2 and (pair := implied_pair(seen)):
+        return pair
+    raise InputError(
+        f"There are {len(columns)} score columns, but the truth holds only "
+        f"{listing(map(quoted, seen))}. Repeat --class to name each column's class, in order."
+    )
+
+
+def _named_classes(seen: Sequence[str], columns: Sequence[str]) -> tuple[str, ...] | None:
+    """For names such as p_cat and p_dog, or P(cat) and P(dog)."""
+    spelt = dict(zip(label_keys(seen), seen, strict=True))
+    lead, tail = _shared(columns), _shared([one[::-1] for one in columns])
+    for start in range(lead, -1, -1):
+        for end in range(tail, -1, -1):
+            stems = [one[start : len(one) - end] for one in columns]
+            keys = label_keys(stems)
+            if len(set(keys)) == len(keys) and spelt.keys() <= set(keys):
+                return tuple(spelt.get(key, stem) for key, stem in zip(keys, stems, strict=True))
+    return None
+
+
+def _shared(names: Sequence[str]) -> int:
+    """How many characters they all start with."""
+    return len(list(takewhile(lambda one: len(set(one)) == 1, zip(*names, strict=False))))
+
+
+def implied_pair(seen: Sequence[str]) -> tuple[str, ...] | None:
+    keys = set(label_keys(seen))
+    return next((pair for pair in _PAIRS if keys <= set(pair)), None)
+
+
+def positive_last(
+    classes: Sequence[str], positive: str | None, column: str = ""
+) -> tuple[str, ...]:
+    """The positive class is the one asked for, or that `column` names, or that sorts last."""
+    keys = label_keys(classes)
+    if positive is not None:
+        (wanted,) = label_keys([positive])
+        wanted = {"yes": "true", "no": "false"}.get(wanted, wanted) if "true" in keys else wanted
+        if wanted not in keys:
+            raise InputError(
+                f"--positive {quoted(positive)} is not a class of the truth. "
+                f"{suggestion(positive, classes)}"
+            )
+        last = keys.index(wanted)
+    elif pair := implied_pair(classes):
+        last = keys.index(pair[1])
+    elif named := [at for at, key in enumerate(keys) if _names(column, key)]:
+        last = max(named, key=lambda at: len(keys[at]))
+    else:
+        last = max(range(2), key=lambda at: _order(keys[at]))
+    return classes[1 - last], classes[last]
+
+
+def _order(key: str) -> tuple[float, str]:
+    return float(key) if re.fullmatch(r"-?\d+(\.\d+)?", key) else np.inf, key
+
+
+def _names(column: str, key: str) -> bool:
+    """A digit or a single letter in a column's name is more often the model's than a class."""
+    name, label = (" ".join(re.findall(r"[^\W_]+", one.casefold())) for one in (column, key))
+    return len(label) > 1 and not label[0].isdigit() and f" {label} " in f" {name} "

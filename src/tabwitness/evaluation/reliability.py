@@ -1,0 +1,51 @@
+"""What happened, against what was predicted, in bins of the prediction."""
+
+import numpy as np
+
+from tabwitness.report.blocks import Axis, Plot, Series
+from tabwitness.stats.arrays import Floats, Ints, labels_of
+from tabwitness.stats.dependence import Dependence
+from tabwitness.stats.weighting import hajek
+
+_ROWS_PER_BIN, _FEWEST_BINS, _MOST_BINS = 40, 3, 10
+
+
+def prediction_bins(predicted: Floats, *, tenths: bool) -> Ints:
+    """Bins of about equal rows. Rare high probabilities get their own, if `tenths` hold enough."""
+    count = int(np.clip(len(predicted) // _ROWS_PER_BIN, _FEWEST_BINS, _MOST_BINS))
+    ordered = np.sort(predicted)
+    edges = list(ordered[np.arange(1, count) * len(ordered) // count])
+    for edge in np.arange(1, 10) / 10 if tenths else ():
+        cuts = np.searchsorted(ordered, [-np.inf, *edges, np.inf])
+        roomy = np.abs(cuts - np.searchsorted(ordered, edge)).min() >= _ROWS_PER_BIN
+        if roomy and np.abs(np.array(edges) - edge).min() > 0.08:
+            edges.append(edge)
+    return labels_of(np.searchsorted(np.unique(edges), predicted, side="right"))
+
+
+def reliability_series(
+    label: str,
+    outcomes: Floats,
+    probabilities: Floats,
+    weights: Floats | None = None,
+    dependence: Dependence | None = None,
+) -> Series:
+    """`outcomes` are 0 or 1. Each bin's share of them has its interval."""
+    weights = np.ones(len(outcomes)) if weights is None else weights
+    bins = prediction_bins(probabilities, tenths=True)
+    places, shares = [], []
+    for one in range(bins.max() + 1):
+        rows = np.flatnonzero(bins == one)
+        places.append(float(np.average(probabilities[rows], weights=weights[rows])))
+        mean = hajek(outcomes[rows].astype(np.float64), weights[rows])
+        shares.append((dependence or Dependence()).take(rows).share(mean))
+    low, high = [one.low for one in shares], [one.high for one in shares]
+    return Series(label, places, [one.value for one in shares], "points", low, high)
+
+
+def reliability_plot(series: list[Series], caption: str = "Reliability") -> Plot:
+    """The axes end early where every probability is small."""
+    end = min(1.0, 1.1 * max(value for one in series for value in (*one.x, *one.y)) or 1.0)
+    ideal = Series("Perfect", (0, end), (0, end), "guide")
+    x = Axis("Predicted chance", 0, end, percent=True)
+    return Plot([*series, ideal], x, Axis("Share that came true", 0, end, percent=True), caption)
