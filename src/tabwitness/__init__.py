@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from tabwitness.commands.declare import declare
     from tabwitness.commands.demo import demo
     from tabwitness.commands.estimate import estimate
+    from tabwitness.commands.evaluate import evaluate
     from tabwitness.commands.impute import impute
     from tabwitness.commands.passport import passport
     from tabwitness.commands.replay import replay
@@ -38,6 +39,7 @@ __all__ = [
     "declare",
     "demo",
     "estimate",
+    "evaluate",
     "impute",
     "passport",
     "pool",

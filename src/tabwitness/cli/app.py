@@ -8,7 +8,17 @@ from typing import Annotated
 
 import typer
 
-from tabwitness.cli import agreement, audit, clean, compare, estimate, impute, passport, split
+from tabwitness.cli import (
+    agreement,
+    audit,
+    clean,
+    compare,
+    estimate,
+    evaluate,
+    impute,
+    passport,
+    split,
+)
 from tabwitness.cli.output import notify
 from tabwitness.errors import InputError
 
@@ -32,6 +42,7 @@ for command in (
     impute.impute,
     estimate.estimate,
     clean.replay,
+    evaluate.evaluate,
 ):
     app.command()(command)
 

@@ -1,6 +1,7 @@
 """Whole columns for a command to compute on, with what ties their rows and what to say of them."""
 
 from collections.abc import Collection, Iterator, Sequence
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
@@ -28,6 +29,12 @@ DOUBTS = {
     "outlier": "lies far from the rest",
 }
 _MOST_DOUBTS = 3
+_Item = TypeVar("_Item", str, float)
+
+
+def listed(given: _Item | Sequence[_Item]) -> list[_Item]:
+    """A repeatable option, which Python callers may also give as one value."""
+    return [given] if isinstance(given, str | int | float) else list(given)
 
 
 def _removed(column: ColumnEvidence, verbatim: Collection[str]) -> list[Suspect]:

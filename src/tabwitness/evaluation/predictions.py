@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 
+from tabwitness.errors import InputError
 from tabwitness.stats.arrays import Floats, Ints, Mask
 
 Form = Literal["probabilities", "logits", "ranks", "labels", "quantities"]
@@ -73,3 +74,22 @@ class Predictions:
 
     def take(self, rows: Ints | Mask) -> "Predictions":
         return replace(self, truth=self.truth[rows], scores=self.scores.take(rows))
+
+    def in_order_of(self, classes: tuple[str, ...]) -> "Predictions":
+        """The same predictions with the classes of another model, in its order."""
+        if classes == self.classes:
+            return self
+        if not set(self.classes) <= set(classes) or (
+            self.scores.form != "labels" and len(classes) > len(self.classes)
+        ):
+            raise InputError("The two models have different classes. Name them with --class.")
+        moved = np.array([*(classes.index(one) for one in self.classes), np.nan])
+
+        def renumbered(places: Floats) -> Floats:
+            return np.asarray(moved[np.nan_to_num(places, nan=-1).astype(np.int64)])
+
+        values = self.scores.values
+        labelled = self.scores.form == "labels"
+        values = renumbered(values) if labelled else values[:, np.argsort(moved[:-1])]
+        scores = replace(self.scores, values=values)
+        return replace(self, classes=classes, truth=renumbered(self.truth), scores=scores)

@@ -14,6 +14,11 @@ from tabwitness.report.terminal import print_document
 JSON_FORMAT = 1
 
 
+def finite_only(content: dict[str, Any]) -> dict[str, Any]:
+    """Plain data with None for NaN and the infinities, which strict JSON lacks."""
+    return dict(json.loads(json.dumps(content), parse_constant=lambda _: None))
+
+
 class Result(ABC):
     @abstractmethod
     def document(self) -> Document:

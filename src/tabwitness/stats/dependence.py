@@ -71,6 +71,14 @@ class Dependence:
             freedom = min(freedom, max(1, round(2 * squares.sum() ** 2 / unevenness)))
         return float(np.sqrt(variance)), freedom
 
+    def skewness(self, mean: Mean) -> float:
+        """Of the estimate, from its groups, stretches of time or rows."""
+        units = self.blocks if self.groups is None else self.groups
+        moves = mean.influence if units is None else np.bincount(units, mean.influence)
+        moves = moves / max(np.abs(moves).max(), 1e-300)
+        squares = np.square(moves)
+        return float(squares @ moves / max(squares.sum(), 1.0) ** 1.5)
+
     def interval(self, mean: Mean) -> Estimate:
         error, freedom = self.error(mean)
         half = student_quantile(freedom) * error

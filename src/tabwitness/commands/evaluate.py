@@ -1,0 +1,191 @@
+"""`evaluate`: is this score real, and what can these rows tell?"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any, Unpack
+
+import numpy as np
+import polars as pl
+
+from tabwitness.auditing.evidence import Evidence
+from tabwitness.commands import columns
+from tabwitness.commands.loading import (
+    PathLike,
+    Reading,
+    Subject,
+    examine,
+    require_column,
+    save_report,
+)
+from tabwitness.commands.predictions import gap_notices, read_predictions, require_scores
+from tabwitness.errors import InputError
+from tabwitness.evaluation.classes import places_among
+from tabwitness.evaluation.judging.request import Request
+from tabwitness.evaluation.judging.result import Evaluation
+from tabwitness.evaluation.judging.running import Rows, judge
+from tabwitness.evaluation.predictions import Predictions
+from tabwitness.levels import Level
+from tabwitness.phrasing import counted, listing, number, quoted
+from tabwitness.report.notice import Notice, gravest_first
+from tabwitness.scan.local import Progress
+from tabwitness.scan.typed import as_floats
+from tabwitness.stats.arrays import LARGEST, Floats, Mask, without_huge
+
+_TASKS = {None: None, "classification": False, "regression": True}
+
+
+def evaluate(
+    table: Any,
+    *,
+    truth: str,
+    score: str | Sequence[str],
+    versus: str | Sequence[str] = (),
+    logits: bool = False,
+    ranks: bool = False,
+    positive: str | float | None = None,
+    classes: Sequence[str | float] = (),
+    task: str | None = None,
+    group: str | None = None,
+    time: str | None = None,
+    weight: str | None = None,
+    by: str | Sequence[str] = (),
+    threshold: float | None = None,
+    recall: float | None = None,
+    cost_fp: float | None = None,
+    cost_fn: float | None = None,
+    prevalence: float | None = None,
+    trained_weight: float | Sequence[float] = (),
+    trained_share: float | Sequence[float] = (),
+    label_noise: float | None = None,
+    checked: str | None = None,
+    passport: PathLike | None = None,
+    html: PathLike | None = None,
+    progress: Progress | None = None,
+    **reading: Unpack[Reading],
+) -> Evaluation:
+    """Metrics with 95% intervals, beside what doing nothing and a perfect model would score.
+
+    `score` is one column of probabilities, predicted classes or quantities, or a column for each
+    class in sorted order. `versus` is a second model on the same rows. The rows must be ones that
+    the model never saw. Raises InputError on bad input.
+
+    >>> import polars as pl
+    >>> rows = pl.DataFrame({"sold": [0, 0, 1, 1], "p": [0.1, 0.4, 0.35, 0.8]})
+    >>> result = evaluate(rows, truth="sold", score="p")
+    >>> result.positive, result.metrics["roc_auc"].value
+    ('1', 0.75)
+    """
+    scores, rivals, by = (columns.listed(one) for one in (score, versus, by))
+    if task not in _TASKS:
+        raise InputError("--task is classification or regression.")
+    if label_noise is not None and checked is not None:
+        raise InputError("--label-noise states what --checked measures. Give one.")
+    request = Request(
+        weight, threshold, recall, cost_fp, cost_fn, prevalence, label_noise,
+        columns.listed(trained_weight), columns.listed(trained_share),
+    )  # fmt: skip
+    subject = Subject.of(table, passport)
+    evidence = examine(subject, reading, {"group": group, "time": time}, progress)
+    single = {"--truth": truth, "--weight": weight, "--checked": checked}
+    named = [(option, name) for option, name in single.items() if name is not None]
+    for option, name in [*named, *(("--by", name) for name in by)]:
+        require_column(name, tuple(evidence.by_name), option)
+    require_scores(evidence, scores)
+    if rivals:
+        require_scores(evidence, rivals, "--versus")
+    roles = [*(name for _, name in named), *scores, *rivals]
+    verbatim = set(roles) - {truth, checked}
+    cells = columns.read_columns(evidence, [*roles, *by], verbatim)
+    told = None if positive is None else str(positive)
+    first = read_predictions(
+        evidence, truth, scores, logits=logits, ranks=ranks, positive=told,
+        classes=[str(one) for one in classes], regression=_TASKS[task], cells=cells,
+    )  # fmt: skip
+    second, gaps = None, first
+    if rivals:
+        second = read_predictions(
+            evidence, truth, rivals, logits=logits, ranks=ranks,
+            positive=first.classes[1] if first.task == "binary" else None,
+            classes=[str(one) for one in classes], regression=not first.classes, cells=cells,
+        )  # fmt: skip
+        second = second.in_order_of(first.classes)
+        unpaired = np.where(second.scores.known[:, None], first.scores.values, np.nan)
+        gaps = replace(first, scores=replace(first.scores, values=unpaired))
+    weights = _read_weights(cells[weight], weight, gaps.known) if weight else np.ones(evidence.rows)
+    kept = gaps.known & (weights > 0)
+    if kept.sum() < 2:
+        raise InputError(
+            f"There {'is' if kept.any() else 'are'} {counted(int(kept.sum()), 'row')} with both a "
+            "truth and a prediction, and an interval needs two."
+        )
+    unrelated = [name for name in roles if name not in (group, time)]
+    dependence = columns.read_dependence(evidence, unrelated).take(kept)
+    rows = Rows(
+        first.take(kept),
+        weights[kept] / weights[kept].mean(),
+        dependence,
+        second.scores.take(kept) if second else None,
+        _read_checked(cells[checked], checked, first)[kept] if checked else None,
+        {name: _sliceable(cells[name], name).filter(kept) for name in by},
+    )
+    result = judge(evidence.name, rows, request)
+    verbatim |= {truth} if first.classes else set()
+    notices = [
+        *_lineage_notices(evidence, weight),
+        *result.notices,
+        *gap_notices(gaps),
+        *columns.reading_notices(evidence, [*roles, *by], verbatim),
+        *columns.dependence_notices(dependence),
+    ]
+    result = replace(result, notices=gravest_first(notices))
+    if html is not None:
+        save_report(result, html, subject)
+    return result
+
+
+def _read_weights(cells: pl.Series, name: str, judged: Mask) -> Floats:
+    remedy = "Give every judged row a weight of 0 or more."
+    if not cells.dtype.is_numeric():
+        raise InputError(f"{quoted(name)} does not hold numbers. {remedy}")
+    weights = as_floats(cells)
+    if (wrong := judged & ~((weights >= 0) & (weights < LARGEST))).any():
+        row = int(wrong.argmax())
+        held = "empty" if np.isnan(weights[row]) else number(weights[row], 6)
+        raise InputError(f"{quoted(name)} is {held} in row {row + 1:,}. {remedy}")
+    return np.nan_to_num(weights)
+
+
+def _read_checked(cells: pl.Series, name: str, predictions: Predictions) -> Floats:
+    if not predictions.classes:
+        if not cells.dtype.is_numeric():
+            raise InputError(f"{quoted(name)} must hold numbers, as the truth does.")
+        return without_huge(as_floats(cells))
+    places, strangers = places_among(_sliceable(cells, name), predictions.classes)
+    if strangers:
+        raise InputError(
+            f"{quoted(name)} holds {listing(map(quoted, strangers))}, which the truth does not. "
+            "Give the trusted class of each checked row, and leave the others empty."
+        )
+    return places
+
+
+def _sliceable(cells: pl.Series, name: str) -> pl.Series:
+    if cells.dtype.is_nested():
+        raise InputError(f"{quoted(name)} holds lists or records. Name a column of plain values.")
+    return cells
+
+
+def _lineage_notices(evidence: Evidence, weight: str | None) -> Iterator[Notice]:
+    part, steps = columns.part_of(evidence), evidence.passport.lineage or []
+    if part == "train":
+        text = (
+            "The lineage shows that these are training rows. Unless the predictions were made out "
+            "of fold, every score here flatters the model. Evaluate the test part."
+        )
+        yield Notice("training-rows", Level.WARNING, text)
+    elif part == "validation":
+        text = "These are validation rows. If they chose the model, report the test part's score."
+        yield Notice("validation-rows", Level.NOTE, text)
+    if weight is None and steps and (steps[-1].command, steps[-1].part) == ("compare", "weights"):
+        text = "This file has weights from compare, which were not used. Name them with --weight."
+        yield Notice("unused-weights", Level.WARNING, text)

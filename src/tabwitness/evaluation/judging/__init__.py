@@ -1,0 +1,1 @@
+"""Whether a score is real: metrics with intervals, thresholds, slices and comparisons."""

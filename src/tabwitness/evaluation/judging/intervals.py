@@ -1,0 +1,90 @@
+"""Intervals for metrics, each on the scale where its error is nearest to normal."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tabwitness.evaluation.judging.metrics import KINDS, RANKED
+from tabwitness.stats.dependence import Dependence
+from tabwitness.stats.resampling import Estimate, student_quantile, wilson
+from tabwitness.stats.weighting import Mean, effective_rows
+
+# An upper end this many e-folds above the value says only that nothing is known.
+_LONGEST_REACH = 20.0
+
+
+def interval_of(name: str, mean: Mean, dependence: Dependence) -> Estimate:
+    scale = KINDS[name].scale
+    if scale == "share":
+        return dependence.share(mean)
+    if name == "f1":
+        # F1 counts each hit twice. Jaccard's index is the share of rows behind it.
+        gap = 2 - mean.value
+        jaccard = Mean(mean.value / gap, 2 * mean.influence / gap**2, mean.mass)
+        found = _within_unit(jaccard, dependence)
+        low, high = (2 * one / (1 + one) for one in (found.low, found.high))
+        return Estimate(mean.value, min(low, mean.value), max(high, mean.value))
+    if scale == "unit":
+        return _within_unit(mean, dependence)
+    if scale == "free":
+        return dependence.interval(mean)
+    if scale == "loss":
+        return above_zero(mean, dependence)
+    left = above_zero(replace(mean, value=1 - mean.value), dependence)
+    return Estimate(mean.value, 1 - left.high, 1 - left.low)
+
+
+def above_zero(mean: Mean, dependence: Dependence) -> Estimate:
+    """On the logarithm, since a sample that misses the largest losses also looks more precise.
+
+    Where a few units make most of the loss, Cornish and Fisher's term takes the upper end further.
+    """
+    error, freedom = dependence.error(mean)
+    if mean.value <= 0 or not np.isfinite(error):
+        return Estimate(mean.value, 0.0, mean.value if error == 0 else np.inf)
+    reach, relative = student_quantile(freedom), error / mean.value
+    lean = max(0.0, dependence.skewness(mean) * (2 * 1.96**2 + 1) / 6 - relative * reach**2 / 2)
+    down, up = np.exp(np.minimum(relative * np.array([reach, reach + lean]), _LONGEST_REACH))
+    return Estimate(mean.value, mean.value / float(down), mean.value * float(up))
+
+
+def _within_unit(mean: Mean, dependence: Dependence) -> Estimate:
+    """Wilson's interval, on the rows that would give a share this error.
+
+    One unseen row is added to the error, or a perfect score on few rows would look certain.
+    """
+    value = min(max(mean.value, 0.0), 1.0)
+    error, freedom = dependence.error(mean)
+    if not np.isfinite(error):
+        return Estimate(value, 0.0, 1.0)
+    step = _one_unit(mean, dependence, error)
+    rows = (value * (1 - value) + step) / (error**2 + step**2)
+    return replace(wilson(value * rows, rows, student_quantile(freedom)), value=value)
+
+
+def _one_unit(mean: Mean, dependence: Dependence, error: float) -> float:
+    """How far one independent row can move a score. A group of identical rows counts as one."""
+    row = 1 / effective_rows(mean.mass)
+    if dependence.groups is None:
+        return row
+    group = 1 / effective_rows(np.bincount(dependence.groups, mean.mass).astype(np.float64))
+    apart = float(mean.influence @ mean.influence)
+    return min(group, row * max(1, error**2 / apart)) if apart > 1e-24 else group
+
+
+@dataclass(frozen=True)
+class Difference(Estimate):
+    error: float
+    p_value: float
+
+
+def difference_of(name: str, gap: Mean, dependence: Dependence) -> Difference:
+    """Scores that count rows gain one unseen disagreement, as in Agresti and Min's interval."""
+    from scipy.special import stdtr
+
+    error, freedom = dependence.error(gap)
+    if KINDS[name].scale in ("share", "unit") and (name not in RANKED or error < 1e-12):
+        error = float(np.hypot(error, 1 / effective_rows(gap.mass)))
+    half = student_quantile(freedom) * error
+    p_value = 2 * stdtr(freedom, -abs(gap.value) / error) if error else gap.value == 0
+    return Difference(gap.value, gap.value - half, gap.value + half, error, float(p_value))

@@ -1,0 +1,261 @@
+import json
+
+import numpy as np
+import polars as pl
+import pytest
+from scipy.special import expit
+from scipy.stats import norm
+from sklearn.metrics import roc_auc_score
+
+import tabwitness
+from tabwitness import InputError, evaluate
+
+
+def calibrated(rows=2000, seed=0):
+    random = np.random.default_rng(seed)
+    z = 2 * random.normal(size=rows) - 1
+    y = 1 * (random.random(rows) < expit(z))
+    return pl.DataFrame({"y": y, "p": expit(z), "z": z, "noise": random.normal(size=rows)})
+
+
+@pytest.fixture(scope="module")
+def two_normals():
+    """Exact probabilities for N(0, 1) against N(2, 1), with 5% positives."""
+    negatives, positives = (norm.ppf((np.arange(n) + 0.5) / n) for n in (19_000, 1000))
+    x = np.concatenate([negatives, positives + 2])
+    z = 2 * x - 2 + np.log(0.05 / 0.95)
+    y = 1 * (np.arange(len(x)) >= len(negatives))
+    return pl.DataFrame({"y": y, "p": expit(z), "weighted": expit(z + np.log(12))})
+
+
+def kinds(result):
+    return {one.kind for one in result.notices}
+
+
+def test_it_is_quiet_on_good_probabilities_and_prints_json(run, tmp_path):
+    calibrated().write_csv(tmp_path / "p.csv")
+    code, printed, _ = run("evaluate", "p.csv", "--truth", "y", "--score", "p", "--json")
+    found = json.loads(printed)
+    assert (code, found["notices"], found["positive"]) == (0, [], "1")
+    for name in ("accuracy", "roc_auc", "average_precision", "brier"):
+        one = found["metrics"][name]
+        assert one["low"] < one["value"] < one["high"]
+
+
+def test_costs_give_the_threshold_and_its_class_weight(two_normals):
+    result = evaluate(two_normals, truth="y", score="p", cost_fn=12)
+    assert (round(result.threshold.value, 3), result.threshold.class_weight) == (0.077, 12)
+    assert round(result.metrics["recall"].value, 2) == 0.78
+    assert round(result.metrics["precision"].value, 2) == 0.27
+    assert result.threshold.cost.value == pytest.approx(result.threshold.hindsight[1], rel=0.01)
+    weighted = evaluate(two_normals, truth="y", score="weighted")
+    assert weighted.metrics["recall"] == result.metrics["recall"]
+    assert "by 12 in training" in weighted.notices[0].message
+
+
+@pytest.mark.parametrize("told", [{"trained_weight": 12}, {"trained_share": 12 / 31}])
+def test_weighting_and_resampling_are_undone(two_normals, told):
+    result = evaluate(two_normals, truth="y", score="weighted", **told)
+    honest = evaluate(two_normals, truth="y", score="p").metrics["brier"].value
+    assert result.metrics["brier"].value == pytest.approx(honest)
+    assert result.correction.brier_as_is.low > honest
+    assert not result.notices
+
+
+def test_a_wanted_recall_is_reached_by_the_printed_threshold(two_normals):
+    result = evaluate(two_normals, truth="y", score="p", recall=0.84)
+    assert round(result.metrics["precision"].value, 2) == 0.22
+    positives = two_normals.filter(y=1)["p"]
+    assert (positives > result.threshold.value).mean() == 0.84
+    assert f"above {result.threshold.value}," in str(result)
+    safer = evaluate(two_normals, truth="y", score="p", threshold=result.threshold.safer)
+    assert 0.84 <= safer.metrics["recall"].low < 0.842
+
+
+def test_precision_at_another_prevalence(two_normals):
+    result = evaluate(two_normals, truth="y", score="p", prevalence=0.5, recall=0.5)
+    assert round(result.at_prevalence.average_precision.value, 3) == 0.922
+    assert result.at_prevalence.precision.value == pytest.approx(0.5 / (0.5 + norm.sf(2)), abs=1e-3)
+
+
+def test_checked_rows_set_a_ceiling_and_a_score_above_it_is_flagged():
+    y = np.arange(2000) % 2
+    trusted = [
+        1 - one if at < 26 else one if at < 240 else None for at, one in enumerate(y.tolist())
+    ]
+    table = pl.DataFrame({"y": y, "p": 0.01 + 0.98 * y, "trusted": trusted})
+    result = evaluate(table, truth="y", score="p", checked="trusted")
+    assert round(result.ceiling.scores["accuracy"], 3) == 0.892
+    assert "look for a leak" in result.notices[0].message
+    assert "above-ceiling" not in kinds(
+        evaluate(calibrated(), truth="y", score="p", label_noise=0.1)
+    )
+
+
+def test_the_ceiling_is_what_the_true_labels_score_against_noisy_ones():
+    random = np.random.default_rng(0)
+    true = 1 * (random.random(40_000) < 0.2)
+    y = np.where(random.random(40_000) < 0.25, random.permutation(true), true)
+    table = pl.DataFrame({"y": y, "p": 0.05 + 0.75 * true})
+    result = evaluate(table, truth="y", score="p", label_noise=float(np.mean(y != true)))
+    for name, ceiling in result.ceiling.scores.items():
+        assert ceiling == pytest.approx(result.metrics[name].value, abs=0.005), name
+
+
+def test_a_paired_comparison_says_when_it_cannot_tell():
+    table = calibrated().with_columns(
+        near=pl.col("z") + 0.02 * pl.col("noise"), far=pl.col("z") + 2 * pl.col("noise")
+    )
+    near = evaluate(table, truth="y", score="z", versus="near", logits=True)
+    assert near.versus.better is None
+    assert "cannot tell z from near" in str(near)
+    far = evaluate(table, truth="y", score="far", versus="z", logits=True)
+    gap = roc_auc_score(table["y"], table["far"]) - roc_auc_score(table["y"], table["z"])
+    assert far.versus.differences["roc_auc"].value == pytest.approx(gap)
+    assert "z beats far" in str(far)
+
+
+def test_a_weak_slice_is_named_and_even_slices_are_not():
+    table = calibrated(4000).with_columns(
+        shop=pl.Series(["north", "South", "east", "south "] * 1000)
+    )
+    assert not evaluate(table, truth="y", score="p", by=["shop", "noise"]).notices
+    broken = pl.when(shop="east").then(pl.col("p").shuffle(0)).otherwise("p")
+    result = evaluate(table.with_columns(p=broken), truth="y", score="p", by="shop")
+    assert [(one.rows, one.worse) for one in result.slices] == [
+        (2000, False), (1000, True), (1000, False),
+    ]  # fmt: skip
+
+
+def test_copies_of_rows_in_groups_do_not_narrow_the_interval():
+    table = calibrated(300).with_row_index("patient")
+    once = evaluate(table, truth="y", score="p").metrics["roc_auc"]
+    again = evaluate(pl.concat([table] * 10), truth="y", score="p", group="patient")
+    assert again.metrics["roc_auc"].low == pytest.approx(once.low, abs=1e-3)
+
+
+def test_training_rows_are_flagged_even_after_predictions_were_added(tmp_path):
+    calibrated().drop("p").write_csv(tmp_path / "all.csv")
+    tabwitness.split(tmp_path / "all.csv", out=tmp_path / "parts")
+    found = {}
+    for part in ("train", "test"):
+        file = tmp_path / "parts" / f"{part}.csv"
+        table = pl.read_csv(file)
+        table.with_columns(p=expit(table["z"].to_numpy())).write_csv(file)
+        found[part] = "training-rows" in kinds(evaluate(file, truth="y", score="p"))
+    assert found == {"train": True, "test": False}
+
+
+def test_weights_from_compare_are_used_or_pointed_out(tmp_path):
+    table, file = calibrated(600), tmp_path / "weighted.csv"
+    tabwitness.compare(table, calibrated(1200, seed=1).filter(pl.col("z") > -1), weights=file)
+    assert "unused-weights" in kinds(evaluate(file, truth="y", score="p"))
+    result = evaluate(file, truth="y", score="p", weight="weight")
+    assert result.classes[1].share > table["y"].mean() + 0.1
+
+
+@pytest.mark.parametrize(
+    ("labels", "column", "positive"),
+    [
+        (("no", "Yes"), "p", "Yes"),
+        ((-1, 1), "p", "1"),
+        ((False, True), "p", "true"),
+        ((2, 10), "p", "10"),
+        (("stayed", "churned"), "p_churned", "churned"),
+        (("not spam", "spam"), "P(spam)", "spam"),
+    ],
+)
+def test_the_positive_class_is_stated(labels, column, positive):
+    table = calibrated(200)
+    renamed = pl.DataFrame({"y": [labels[one] for one in table["y"]], column: table["p"]})
+    result = evaluate(renamed, truth="y", score=column)
+    assert result.positive == positive
+    assert result.metrics["roc_auc"].value == pytest.approx(roc_auc_score(table["y"], table["p"]))
+
+
+def test_scores_for_the_other_class_are_noticed():
+    table = calibrated().with_columns(q=1 - pl.col("p"))
+    assert kinds(evaluate(table, truth="y", score="q")) == {"reversed"}
+    assert not evaluate(table, truth="y", score="q", positive=0).notices
+    both = evaluate(table, truth="y", score=["q", "p"], positive=0, versus="q")
+    assert both.versus.differences["brier"].value == pytest.approx(0)
+
+
+def test_columns_are_matched_to_classes_by_name_and_a_class_may_be_absent():
+    table = pl.DataFrame(
+        {"y": ["cat", "Cow ", "cow", "cat"], "p_dog": 0.1, "p_cow": [0.2, 0.8, 0.7, 0.1]}
+    ).with_columns(p_cat=0.9 - pl.col("p_cow"))
+    result = evaluate(table, truth="y", score=["p_dog", "p_cow", "p_cat"])
+    assert result.metrics["accuracy"].value == 1
+    assert "absent-class" in kinds(result)
+
+
+def test_predicted_labels_and_ranks_get_the_metrics_that_they_define():
+    table = pl.DataFrame({"y": list("aabbcc"), "one": list("aabbcd"), "two": list("aaaacc")})
+    labelled = evaluate(table, truth="y", score="one", versus="two")
+    assert labelled.metrics.keys() == {"accuracy", "balanced_accuracy", "f1"}
+    assert labelled.versus.differences["accuracy"].value == pytest.approx(1 / 6)
+    ranked = evaluate(calibrated(), truth="y", score="z", ranks=True)
+    assert ranked.metrics.keys() == {"roc_auc", "average_precision"}
+
+
+def test_codes_leave_a_quantity_and_gaps_are_counted():
+    random = np.random.default_rng(0)
+    p = random.uniform(5, 9, 500)
+    y = np.where(np.arange(500) < 40, -999, p + random.normal(0, 0.5, 500))
+    table = pl.DataFrame({"y": y, "p": [*p[:-3], None, None, None]})
+    result = evaluate(table, truth="y", score="p")
+    assert (result.rows, kinds(result)) == (457, {"missing-code", "no-truth", "no-score"})
+    assert result.metrics["rmse"].low < 0.5 < result.metrics["rmse"].high
+
+
+def test_a_file_as_a_spreadsheet_saves_it(write):
+    text = "Scores\n\nsold;chance\nYES;80%\nno;12,5%\nyes;35%\nNo;40%\n;\n"
+    result = evaluate(write(text), truth="sold", score="chance")
+    assert result.metrics["roc_auc"].value == 0.75
+    assert result.metrics["brier"].value == pytest.approx((0.04 + 0.125**2 + 0.65**2 + 0.16) / 4)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        {"y": [0, 0, 1, 1], "p": [0.0, 0.0, 1.0, 1.0]},
+        {"y": [0, 0, 1, 1], "p": [1.0, 1.0, 0.0, 0.0]},
+        {"y": [0, 0, 0], "p": [0.1, 0.2, 0.9]},
+        {"y": [0, 1], "p": [0.5, 0.5]},
+        {"y": [1.5, 2.5, 3.5], "p": [1.5, 2.5, 3.5]},
+        {"y": [1.5, 1.5, 1.5], "p": [1.0, 2.0, 3.0]},
+    ],
+)
+def test_degenerate_predictions_are_reported(table):
+    frame = pl.DataFrame(table).with_columns(q="p", k=pl.int_range(pl.len()) % 2)
+    result = evaluate(frame, truth="y", score="p", versus="q", by="k")
+    assert json.loads(result.to_json())["versus"]["better"] is None
+    assert "cannot tell" in result.to_html()
+
+
+def test_a_perfect_score_on_few_rows_is_not_called_certain():
+    table = pl.DataFrame({"y": [0] * 8 + [1] * 8, "p": np.linspace(0.1, 0.9, 16)})
+    assert evaluate(table, truth="y", score="p").metrics["roc_auc"].low < 0.9
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"score": "z"}, "--logits"),
+        ({"score": "P"}, 'Did you mean "p"'),
+        ({"score": "y"}, "both the truth and a score"),
+        ({"score": ["p", "noise"], "logits": True, "classes": ["a", "b"]}, "beside the classes"),
+        ({"score": "p", "positive": "yes"}, "not a class"),
+        ({"score": "p", "weight": "z"}, "weight of 0 or more"),
+        ({"score": "p", "recall": 90}, "such as 0.9"),
+        ({"score": "p", "recall": 0.9, "threshold": 0.2}, "Give one"),
+        ({"score": "p", "label_noise": 5}, "share of wrong labels"),
+        ({"score": "p", "trained_share": 1.5}, "between 0 and 1"),
+        ({"score": "z", "ranks": True, "cost_fn": 3}, "Calibrate them first"),
+        ({"score": "z", "task": "regression", "recall": 0.5}, "two classes"),
+    ],
+)
+def test_bad_requests_get_a_sentence(options, message):
+    with pytest.raises(InputError, match=message):
+        evaluate(calibrated(50), truth="y", **options)
