@@ -1,5 +1,6 @@
 """Whatever goes in, the outcome is a whole audit or one clear sentence."""
 
+import re
 from contextlib import suppress
 
 from hypothesis import given, settings
@@ -44,3 +45,35 @@ def test_any_columns(tmp_path_factory, pools, random):
     path = tmp_path_factory.mktemp("columns") / "table.tsv"
     path.write_text("\n".join(map("\t".join, ["abcd"[: len(pools)], *rows])), encoding="utf-8")
     outcome(path, target=random.choice([None, "a"]))
+
+
+POOLS = st.sampled_from(
+    [
+        ["0", "1"], ["0", "1", "2"], ["a", "b", "B", ""], ["0", "1", "0.5", "", "1e-320"], ["1"],
+        ["0.2", "0.8"], ["inf", "-inf", "1e308", "3"], [""], ["2024-01-01", "2024-02-03"],
+        ["1e99", "-1e99", "2.5"], ["-1", "1", "?"], [f"{at / 50}" for at in range(50)],
+    ]
+)  # fmt: skip
+
+
+def drawn_file(folder, pools, random):
+    rows = [[random.choice(one) for one in pools] for _ in range(random.choice([1, 2, 5, 60]))]
+    path = folder.mktemp("drawn") / "table.csv"
+    path.write_text("\n".join(map(",".join, ["abcd", *rows])), encoding="utf-8")
+    return path
+
+
+def shown(command, *arguments, **options):
+    with suppress(tabwitness.InputError):
+        result = command(*arguments, **options)
+        assert not re.search(r"\bnan\b", str(result) + result.to_html() + result.to_json())
+
+
+@settings(max_examples=120)
+@given(st.lists(POOLS, min_size=4, max_size=4), st.randoms(use_true_random=True))
+def test_any_predictions(tmp_path_factory, pools, random):
+    choices = {"versus": "c", "logits": True, "group": "d", "time": "d", "weight": "d", "by": "d"}
+    choices |= {"recall": 1.0, "cost_fn": 3, "prevalence": 0.01, "checked": "c"}
+    options = dict(random.sample(sorted(choices.items()), random.randint(0, 2)))
+    path = drawn_file(tmp_path_factory, pools, random)
+    shown(tabwitness.evaluate, path, truth="a", score="b", **options)

@@ -24,6 +24,7 @@ from tabwitness.preparation.estimating import simulation, weighing
 from tabwitness.preparation.estimating.chances import Study, model_chances
 from tabwitness.preparation.estimating.regions import describe_region
 from tabwitness.preparation.estimating.result import Clusters, Estimation, Region, Weights
+from tabwitness.report.notice import gravest_first
 from tabwitness.scan.local import Progress
 from tabwitness.stats.weighting import effective_rows
 
@@ -125,7 +126,7 @@ def estimate(
         notices=(),
     )
     notices += estimate_notices.weight_notices(result)
-    result = replace(result, notices=tuple(sorted(notices, key=lambda one: one.level.rank)))
+    result = replace(result, notices=gravest_first(notices))
     if html is not None:
         save_report(result, html, subject)
     return result

@@ -47,6 +47,10 @@ def equal_pairs(values: NDArray[np.generic]) -> int:
 
 def labels_of(values: NDArray[np.generic]) -> Ints:
     """0, 1, 2, ... for the distinct values in ascending order."""
+    if values.dtype == np.int64 and values.ndim == 1 and len(values):
+        whole = np.asarray(values, np.int64)
+        if whole.min() >= 0 and whole.max() < 20 * len(whole):
+            return (np.cumsum(np.bincount(whole) > 0) - 1)[whole]  # counting beats sorting
     return np.unique(values, return_inverse=True)[1]
 
 

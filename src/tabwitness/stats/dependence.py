@@ -64,12 +64,13 @@ class Dependence:
         """
         if any(_units(mean.mass, one) < 2 for one in (self.groups, self.blocks)):
             return np.inf, 1
-        variance, freedom = mean.variance(self.groups, self.blocks)
-        moves = mean.influence if self.groups is None else np.bincount(self.groups, mean.influence)
-        squares = np.square(moves / max(np.abs(moves).max(), 1e-300))
+        unit = float(np.abs(mean.influence).max()) or 1.0  # or fourth powers would overflow
+        scaled = mean.influence / unit
+        variance, freedom = replace(mean, influence=scaled).variance(self.groups, self.blocks)
+        squares = np.square(scaled if self.groups is None else np.bincount(self.groups, scaled))
         if unevenness := len(squares) * squares.var():
             freedom = min(freedom, max(1, round(2 * squares.sum() ** 2 / unevenness)))
-        return float(np.sqrt(variance)), freedom
+        return unit * float(np.sqrt(variance)), freedom
 
     def skewness(self, mean: Mean) -> float:
         """Of the estimate, from its groups, stretches of time or rows."""

@@ -21,8 +21,8 @@ if TYPE_CHECKING:
 
 # The coverage of the intervals was measured from this many rows of a class up.
 _FEW_ROWS = 15
-# Probabilities are called wrong only beyond chance, and beyond these odds or this share.
-_RARE_BY_CHANCE, _NOTABLE_ODDS, _NOTABLE_SHARE = 0.005, 1.25, 0.03
+# Probabilities are called wrong only this many 95% margins out, and past these odds or this share.
+_BEYOND_CHANCE, _NOTABLE_ODDS, _NOTABLE_SHARE = 1.45, 1.25, 0.03
 # Below this share of the rows, a few heavy ones decide the scores.
 _FEW_EFFECTIVE = 0.25
 
@@ -76,7 +76,8 @@ def _probabilities(result: "Evaluation", trial: Trial, dependence: Dependence) -
     def excess(claimed: Floats, happened: Ints | Mask) -> float:
         """How much more was claimed than happened, or 0 within chance."""
         gap = hajek(claimed - happened, trial.weights)
-        return gap.value if dependence.p_value(gap) < _RARE_BY_CHANCE else 0.0
+        reach = dependence.interval(gap).high - gap.value
+        return gap.value if abs(gap.value) > _BEYOND_CHANCE * reach else 0.0
 
     if result.task == "binary" and (over := excess(chances[:, 1], trial.labels)):
         weight, share = implied_weight(trial), float(trial.shares[1])

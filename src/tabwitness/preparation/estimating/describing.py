@@ -9,6 +9,7 @@ from tabwitness.phrasing import counted, listing, number, percent
 from tabwitness.preparation.estimating.sensitivity import Sensitivity
 from tabwitness.preparation.estimating.simulation import Simulation
 from tabwitness.report.blocks import Block, Document, Facts, Interval, Intervals, Paragraph, Section
+from tabwitness.report.notice import notices_section
 from tabwitness.stats.resampling import Estimate
 
 if TYPE_CHECKING:
@@ -28,10 +29,9 @@ def describe_estimation(result: "Estimation") -> Document:
     summary = f"{counted(result.rows, 'row')}, {counted(result.rows - result.filled, 'gap')}"
     if result.not_applicable:
         summary += f", and {result.not_applicable:,} not applicable"
-    notices = [Facts([(one.level, one.message) for one in result.notices])] * bool(result.notices)
     sections = [
         Section("The mean", [_estimates(result), Facts(list(_basis(result)))], in_terminal=True),
-        Section("What to keep in mind", notices, in_terminal=True),
+        *notices_section(result.notices),
     ]
     if result.sensitivity:
         blocks = list(_sensitivity(result, result.sensitivity))
