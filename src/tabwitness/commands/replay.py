@@ -31,6 +31,7 @@ _SECOND_INPUT = {
     "agreement": None,
     "impute": "fit_on",
     "compare": "current",
+    "calibrate": "apply_to",
 }
 _PATHS = (
     "out",
@@ -43,6 +44,8 @@ _PATHS = (
     "table",
     "current",
     "reference",
+    "apply_to",
+    "save",
 )
 
 
@@ -207,9 +210,7 @@ def _run(
         "reading",
     }
     if refused := [
-        name
-        for name in step.options
-        if name not in allowed or name in _PATHS or name.endswith("passport")
+        name for name, value in step.options.items() if name not in allowed or _is_path(name, value)
     ]:
         raise InputError(
             f"The lineage gives {step.command} an option that it may not set: "
@@ -224,6 +225,9 @@ def _run(
         options["novel" if step.part == "novel" else "weights"] = output
     else:
         options["out"] = output
+    if step.command == "calibrate":
+        # With --apply-to, the table that it learns from is its argument, and its second input.
+        inputs = inputs[::-1]
     if second and len(inputs) > 1:
         options[second] = inputs[1]
     try:
@@ -239,6 +243,12 @@ def _run(
     raise InputError(
         f"Run again, {step.command} wrote no {step.part or 'such'} table. {_explain(step)}"
     )
+
+
+def _is_path(name: str, value: Any) -> bool:
+    if name == "calibrator":  # the lineage holds the calibrator itself
+        return not isinstance(value, dict)
+    return name in _PATHS or name.endswith("passport")
 
 
 def _explain(step: Step) -> str:

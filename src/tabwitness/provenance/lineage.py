@@ -8,7 +8,10 @@ from typing import NamedTuple
 from tabwitness.provenance.files import sha256_of
 from tabwitness.provenance.model import Resource, Snapshot, Step
 
-_HELD_OUT = ("test", "validation")
+# The parts that a command may not learn from, and what to do instead.
+_BARRED = (("test", "validation"), "Use --fit-on.")
+# A calibrator needs rows that the model has not seen, which is what the validation part is for.
+_BARRED_FOR = {"calibrate": (("test",), "Fit on the validation part, and use --apply-to.")}
 
 
 class Link(NamedTuple):
@@ -75,15 +78,25 @@ def _file(one: Snapshot, folder: Path) -> Link:
     return Link(one.path, same, "its bytes are as they were" if same else "its bytes have changed")
 
 
+def _part_behind_calibrator(step: Step) -> object:
+    match step.options:
+        case {"calibrator": {"fitted_on": {"part": part}}}:
+            return part
+    return None
+
+
 def _leaks(steps: Sequence[Step]) -> Iterator[str]:
     for at, step in enumerate(steps):
+        barred, remedy = _BARRED_FOR.get(step.command, _BARRED)
+        if _part_behind_calibrator(step) in barred:
+            yield f"The saved calibrator was fitted on the test part. {remedy}"
         if step.fitted_on is None or not 0 <= step.fitted_on < len(step.inputs):
             continue
         learnt = step.inputs[step.fitted_on]
         history = ancestry(learnt, steps[:at])
         for earlier in history:
-            if earlier.command == "split" and (earlier.part or "").startswith(_HELD_OUT):
-                yield f"{step.command} was fitted on the {earlier.part} part. Use --fit-on."
+            if earlier.command == "split" and (earlier.part or "").startswith(barred):
+                yield f"{step.command} was fitted on the {earlier.part} part. {remedy}"
         # The rows that it learnt from, under every name that they have had since any split.
         whole = takewhile(lambda one: one.command != "split", history)
         origins = {learnt.hash, *(one.inputs[0].hash for one in whole if one.inputs)} - {None}

@@ -1,0 +1,169 @@
+"""`calibrate`: make a model's probabilities mean what they say."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Unpack
+
+from tabwitness.auditing.evidence import Evidence
+from tabwitness.commands.calibrating import applying, learning
+from tabwitness.commands.columns import listed
+from tabwitness.commands.impute_reading import read_like
+from tabwitness.commands.loading import PathLike, Reading, Subject, examine, save_report
+from tabwitness.commands.saving import require_destination, save_table
+from tabwitness.errors import InputError
+from tabwitness.evaluation.calibrating.methods import AUTO, method_named
+from tabwitness.evaluation.calibrating.result import Calibration
+from tabwitness.evaluation.calibrating.stored import Stored, require_replaceable
+from tabwitness.levels import Level
+from tabwitness.phrasing import listing
+from tabwitness.provenance.files import beside
+from tabwitness.report.notice import Notice, gravest_first
+from tabwitness.scan.local import Progress
+from tabwitness.stats.resampling import SEED
+
+
+def calibrate(
+    table: Any,
+    *,
+    out: PathLike,
+    truth: str | None = None,
+    score: str | Sequence[str] = (),
+    apply_to: Any = None,
+    logits: bool = False,
+    positive: str | float | None = None,
+    classes: Sequence[str | float] = (),
+    method: str = AUTO,
+    save: PathLike | None = None,
+    calibrator: Any = None,
+    name: str = "calibrated",
+    group: str | None = None,
+    time: str | None = None,
+    seed: int = SEED,
+    passport: PathLike | None = None,
+    apply_to_passport: PathLike | None = None,
+    html: PathLike | None = None,
+    progress: Progress | None = None,
+    **reading: Unpack[Reading],
+) -> Calibration:
+    """Write a table to `out` with calibrated probabilities, and return the league of methods.
+
+    The map is learnt from `table`, whose rows the model must never have seen. The rows that are
+    written are those of `apply_to`, or else `table`'s own, out of fold. With `calibrator`, a saved
+    one or a fitted `Calibrator`, nothing is learnt. Raises InputError on bad input.
+
+    >>> import polars as pl, tempfile
+    >>> rows = pl.DataFrame({"sold": [0, 1, 0, 1, 0, 1, 1, 0] * 25, "p": [0.01, 0.99] * 100})
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     result = calibrate(rows, truth="sold", score="p", out=f"{folder}/calibrated.csv")
+    >>> result.method, round(result.outcome.change.value, 2)
+    ('temperature', -0.06)
+    """
+    scores, method = listed(score), method_named(method)
+    subject = Subject.of(table, passport)
+    # The table whose rows are written comes first.
+    inputs = [subject] if apply_to is None else [Subject.of(apply_to, apply_to_passport), subject]
+    path, saved = (
+        require_destination(out, inputs),
+        None if save is None else Path(save).expanduser(),
+    )
+    _check_files(path, saved, html)
+    if seed < 0:
+        raise InputError("--seed cannot be negative.")
+    options: dict[str, Any] = {"score": scores, "name": name}
+    fitting: dict[str, Any] = {
+        "truth": truth,
+        "positive": None if positive is None else str(positive),
+        "classes": [str(one) for one in classes] or None,
+        "method": None if method == AUTO else method,
+        "group": group,
+        "time": time,
+    }
+    outcome, notices = None, list[Notice]()
+    if calibrator is not None:
+        stored = _saved(calibrator, logits, fitting | {"apply_to": apply_to, "save": save})
+        # The whole calibrator goes into the lineage, so that replay needs no other file.
+        options["calibrator"] = stored.to_dict()
+        written = examine(subject, reading, None, progress)
+        added = applying.new_columns(written, name, stored.classes, stored.width)
+        columns = applying.score_columns(stored, scores)
+        given, notices = applying.read_for(written, columns, stored.logits)
+        calibrated = applying.calibrated_by(stored, given)
+        if written.sha256 and written.sha256 == stored.origin.sha256:
+            text = "The calibrator was fitted on these very rows, so it will look too good on them."
+            notices.append(Notice("own-rows", Level.WARNING, text))
+    elif truth is None:
+        raise InputError("Name the outcome with --truth, or give a saved map with --calibrator.")
+    else:
+        options |= fitting | {"logits": logits, "seed": seed}
+        written = evidence = examine(subject, reading, {"group": group, "time": time}, progress)
+        examples = learning.read_examples(
+            evidence, truth, scores, logits, fitting["positive"], fitting["classes"] or ()
+        )
+        if apply_to is not None:
+            written = _examine_like(inputs[0], evidence, scores, reading, progress)
+            given, notices = applying.read_for(written, scores, logits)
+        added = applying.new_columns(written, name, examples.classes, len(scores))
+        lesson = learning.learn(evidence, examples, method, seed, progress)
+        stored, outcome, notices = lesson.stored, lesson.outcome, [*lesson.notices, *notices]
+        calibrated = (
+            lesson.calibrated if apply_to is None else applying.calibrated_by(stored, given)
+        )
+    save_table(
+        applying.with_columns(written, path, added, calibrated), path, inputs=inputs,
+        command="calibrate", options={**options, **reading}, seed=options.get("seed"), like=written,
+        fitted_on=len(inputs) - 1 if outcome else None,
+    )  # fmt: skip
+    if saved:
+        stored.save(saved)
+    result = Calibration(
+        written.name, written.rows, stored, outcome, method != AUTO,
+        outcome is not None and apply_to is None, path, tuple(added), saved,
+        gravest_first(dict.fromkeys([*learning.origin_notices(stored.origin), *notices])),
+    )  # fmt: skip
+    if html is not None:
+        save_report(result, html, subject)
+    return result
+
+
+def _check_files(out: Path, saved: Path | None, html: PathLike | None) -> None:
+    paths = [Path(one).expanduser().resolve() for one in (out, beside(out), saved, html) if one]
+    if len(set(paths)) < len(paths):
+        raise InputError("--out, its passport, --save and --html must all be different files.")
+    if saved:
+        require_replaceable(saved)
+
+
+def _saved(calibrator: Any, logits: bool, fitting: dict[str, Any]) -> Stored:
+    if idle := [f"--{key.replace('_', '-')}" for key, one in fitting.items() if one is not None]:
+        options = listing(idle).replace("--classes", "--class")
+        raise InputError(f"A saved calibrator learns nothing more. Leave out {options}.")
+    if isinstance(calibrator, str | os.PathLike):
+        stored = Stored.load(Path(calibrator).expanduser())
+    elif isinstance(calibrator, dict):
+        stored = Stored.from_dict(calibrator)
+    elif hasattr(calibrator, "stored_"):
+        stored = calibrator.stored_
+    else:
+        raise InputError("`calibrator` is the path of a saved one, or a Calibrator after `fit`.")
+    if logits and not stored.logits:
+        raise InputError("The calibrator was fitted on probabilities. Give it those, not logits.")
+    return stored
+
+
+def _examine_like(
+    subject: Subject,
+    evidence: Evidence,
+    scores: Sequence[str],
+    reading: Reading,
+    progress: Progress | None,
+) -> Evidence:
+    """The other table, whose scores share their codes with those that were learnt from."""
+    other = examine(read_like(subject, evidence, tuple(scores)), reading, None, progress)
+    if other.sha256 and other.sha256 == evidence.sha256:
+        raise InputError(
+            "--apply-to names the rows that the map learns from, where it would look too good. "
+            "Leave it out, to get their values out of fold."
+        )
+    return replace(other, has_passport=subject.stored is not None)

@@ -1,0 +1,100 @@
+"""From a table of predictions to a calibrator, and each row's out-of-fold probabilities."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from tabwitness.auditing.evidence import Evidence
+from tabwitness.commands import columns
+from tabwitness.commands.calibrating.applying import calibrated_by, require_chances
+from tabwitness.commands.predictions import gap_notices, read_predictions
+from tabwitness.errors import InputError
+from tabwitness.evaluation.calibrating.league import hold_league
+from tabwitness.evaluation.calibrating.methods import NONE
+from tabwitness.evaluation.calibrating.outcome import Outcome, measure, review
+from tabwitness.evaluation.calibrating.scores import as_logs
+from tabwitness.evaluation.calibrating.stored import Origin, Stored
+from tabwitness.evaluation.predictions import Predictions
+from tabwitness.levels import Level
+from tabwitness.phrasing import quoted
+from tabwitness.report.notice import Notice
+from tabwitness.scan.local import Progress
+from tabwitness.stats.arrays import Floats
+
+_PARTS = {
+    "train": "If the model was trained on them, its scores there are too good, and the map will "
+    "make it overconfident. Use the validation part.",
+    "test": "They are no longer a fair test, and verify will fail. Fit on the validation part, and "
+    "give the test part with --apply-to.",
+}
+
+
+@dataclass(frozen=True)
+class Lesson:
+    stored: Stored
+    outcome: Outcome
+    calibrated: Floats  # a row for each of the table's, and a column for each class
+    notices: tuple[Notice, ...]
+
+
+def read_examples(
+    evidence: Evidence,
+    truth: str,
+    scores: Sequence[str],
+    logits: bool,
+    positive: str | None,
+    classes: Sequence[str],
+) -> Predictions:
+    """Several score columns stay in the order given, which a saved calibrator will expect."""
+    found = read_predictions(
+        evidence, truth, scores, logits=logits, positive=positive, classes=classes
+    )
+    if not found.classes:
+        raise InputError(
+            f"{quoted(truth)} holds a quantity, and only the probabilities of classes can be "
+            "calibrated. Name a column of classes with --truth."
+        )
+    require_chances(found.scores)
+    if found.scores.columns == tuple(scores):
+        return found
+    back = replace(found.scores, columns=tuple(scores), values=found.scores.values[:, ::-1])
+    return Predictions(truth, found.classes[::-1], 1 - found.truth, back)
+
+
+def learn(
+    evidence: Evidence, predictions: Predictions, method: str, seed: int, progress: Progress | None
+) -> Lesson:
+    known, scores = predictions.known, predictions.scores
+    names, logits = [predictions.truth_column, *scores.columns], scores.form == "logits"
+    truth, logs = predictions.take(known).labels, as_logs(scores.values[known], logits)
+    dependence = columns.read_dependence(evidence, names)
+    dependence = dependence.take(known) if known.any() else dependence
+    league = hold_league(
+        logs, truth, dependence, logits=logits, method=method, seed=seed, progress=progress
+    )
+    origin = Origin(
+        rows=len(truth), name=evidence.name, sha256=evidence.sha256, part=columns.part_of(evidence)
+    )
+    stored = Stored(
+        league.final, predictions.classes, logits, len(scores.columns), scores.columns, origin
+    )
+    held_out = league.out_of_fold(logs)
+    outcome = measure(league, logs, held_out, truth, dependence)
+    if league.final.method == NONE:
+        calibrated = scores.probabilities
+    else:
+        # No map has seen the truth of a row that has none.
+        calibrated = calibrated_by(stored, scores, ~known)
+        calibrated[known] = held_out.T
+    notices = (
+        *review(outcome, logs, truth, predictions.classes),
+        *gap_notices(predictions),
+        *columns.reading_notices(evidence, names, verbatim=names),
+        *columns.dependence_notices(dependence),
+    )
+    return Lesson(stored, outcome, calibrated, notices)
+
+
+def origin_notices(origin: Origin) -> Iterator[Notice]:
+    if origin.part in _PARTS:
+        text = f"The map was fitted on rows of a split's {origin.part} part. {_PARTS[origin.part]}"
+        yield Notice(f"{origin.part}-rows", Level.WARNING, text)

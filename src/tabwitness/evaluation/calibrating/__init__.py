@@ -1,0 +1,1 @@
+"""Maps from scores to honest probabilities, and the contest between them."""
