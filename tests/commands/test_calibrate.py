@@ -51,7 +51,7 @@ def test_the_reported_change_is_that_of_the_written_column(run, file, out):
     before, after = (
         brier_score_loss(written["sold"] == "yes", written[c]) for c in ("p", "calibrated")
     )
-    assert (code, found["method"], found["positive"]) == (0, "temperature", "yes")
+    assert (code, found["positive"], found["out_of_fold"]) == (0, "yes", True)
     assert found["brier"]["change"]["value"] == pytest.approx(after - before)
     assert found["brier"]["change"]["high"] < 0
     assert written.drop("calibrated").equals(sales())
@@ -181,7 +181,8 @@ def test_the_report_has_plots_and_keeps_labels_as_text(out, tmp_path):
         (sales(5), {}, "at least 10 rows"),
         (sales().with_columns(sold=pl.lit("yes")), {}, "all of one class"),
         (sales(), {"score": "z"}, "--logits"),
-        (sales(), {"truth": "z"}, "holds a quantity"),
+        (sales(), {"truth": "z"}, "quantity cannot be calibrated"),
+        (sales().with_columns(p=None), {}, "is empty"),
         (sales().with_columns(p="sold"), {}, "predicted classes"),
         (sales(), {"truth": None}, "--truth"),
         (sales(), {"method": "plat"}, 'Did you mean "platt"'),

@@ -13,7 +13,7 @@ _JITTER = 1e-8
 
 def sigmoid(logits: Floats) -> Floats:
     small = np.exp(-np.abs(logits))
-    return np.where(logits < 0, small, 1.0) / (1 + small)
+    return np.asarray(np.where(logits < 0, small, 1.0) / (1 + small))
 
 
 def fit_logistic(

@@ -23,9 +23,10 @@ from tabwitness.stats.arrays import Floats, Mask
 
 def require_chances(scores: Scores) -> None:
     if not scores.are_chances:
+        state = "holds predicted classes" if scores.known.any() else "is empty"
         raise InputError(
-            f"{quoted(scores.columns[0])} holds predicted classes. Give the model's probabilities "
-            "or logits, with one --score for each class if there are more than two."
+            f"{quoted(scores.columns[0])} {state}. Give the model's probabilities or logits, with "
+            "one --score for each class if there are more than two."
         )
 
 

@@ -50,8 +50,8 @@ def read_examples(
     )
     if not found.classes:
         raise InputError(
-            f"{quoted(truth)} holds a quantity, and only the probabilities of classes can be "
-            "calibrated. Name a column of classes with --truth."
+            f"{quoted(truth)} does not hold two classes. If it holds more, repeat --score once "
+            "for each class. A quantity cannot be calibrated."
         )
     require_chances(found.scores)
     if found.scores.columns == tuple(scores):

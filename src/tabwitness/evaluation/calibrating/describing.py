@@ -123,7 +123,7 @@ def _league(result: "Calibration", outcome: Outcome) -> Section:
         chosen = one.method == result.method
         label = one.method + (" (chosen)" if chosen else " (tied)" * one.tied)
         text = "0" if one.method == NONE else _text(one.change)
-        return Interval(label, *astuple(one.change), text, strong=chosen)
+        return Interval(label, one.change.value, one.change.low, one.change.high, text, chosen)
 
     lines = [line(one) for one in outcome.league]
     start, end = min(one.low for one in lines), max(one.high for one in lines)
