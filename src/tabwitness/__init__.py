@@ -12,6 +12,7 @@ from tabwitness.levels import Level
 if TYPE_CHECKING:
     from tabwitness.commands.agreement import agreement
     from tabwitness.commands.audit import audit
+    from tabwitness.commands.calibrate import calibrate
     from tabwitness.commands.clean import clean
     from tabwitness.commands.compare import compare
     from tabwitness.commands.declare import declare
@@ -24,16 +25,19 @@ if TYPE_CHECKING:
     from tabwitness.commands.split import split
     from tabwitness.commands.splitter import Splitter
     from tabwitness.commands.verify import verify
+    from tabwitness.evaluation.calibrating.estimator import Calibrator
     from tabwitness.preparation.imputing.transformer import Imputer
     from tabwitness.stats.pooling import pool
 
 __all__ = [
+    "Calibrator",
     "Imputer",
     "InputError",
     "Level",
     "Splitter",
     "agreement",
     "audit",
+    "calibrate",
     "clean",
     "compare",
     "declare",
@@ -49,7 +53,11 @@ __all__ = [
 ]
 
 
-_ELSEWHERE = {"Imputer": "preparation.imputing.transformer", "pool": "stats.pooling"}
+_ELSEWHERE = {
+    "Calibrator": "evaluation.calibrating.estimator",
+    "Imputer": "preparation.imputing.transformer",
+    "pool": "stats.pooling",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -11,6 +11,7 @@ import typer
 from tabwitness.cli import (
     agreement,
     audit,
+    calibrate,
     clean,
     compare,
     estimate,
@@ -43,6 +44,7 @@ for command in (
     estimate.estimate,
     clean.replay,
     evaluate.evaluate,
+    calibrate.calibrate,
 ):
     app.command()(command)
 
