@@ -259,3 +259,14 @@ def test_a_perfect_score_on_few_rows_is_not_called_certain():
 def test_bad_requests_get_a_sentence(options, message):
     with pytest.raises(InputError, match=message):
         evaluate(calibrated(50), truth="y", **options)
+
+
+def test_a_count_that_mentions_users_is_no_group_and_a_found_group_can_be_dismissed(tmp_path):
+    table, file = calibrated(), tmp_path / "p.csv"
+    levels = (table["z"].rank() // 201).cast(pl.Int64)
+    counts = evaluate(table.with_columns(user_complaints=levels), truth="y", score="p")
+    assert counts.intervals == "treat rows as independent"
+    table.with_columns(user=levels).write_csv(file)
+    assert evaluate(file, truth="y", score="p").intervals == "allow for 10 groups of user"
+    tabwitness.declare(file, "user", dismiss="repeated-entity", reason="a rank")
+    assert evaluate(file, truth="y", score="p").intervals == "treat rows as independent"

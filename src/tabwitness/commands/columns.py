@@ -16,6 +16,7 @@ from tabwitness.report.notice import Notice
 from tabwitness.scan.column_count import without_codes
 from tabwitness.scan.hashing import hash_cells, number_groups
 from tabwitness.scan.survey import type_batch
+from tabwitness.screening.planning import dismissal_of
 from tabwitness.screening.suspect import Suspect
 from tabwitness.stats.dependence import Dependence
 
@@ -75,7 +76,9 @@ def read_dependence(evidence: Evidence, without: Collection[str] = ()) -> Depend
     """
     told = evidence.passport.group
     group, groups = (told,) if told in evidence.by_name and told else evidence.entity_columns, None
-    if group and not set(group) & set(without):
+    declared = told or evidence.passport.entity
+    dismissed = not declared and dismissal_of(evidence.passport, "repeated-entity", group, None)
+    if group and not dismissed and not set(group) & set(without):
         if group == evidence.entity_columns:
             groups = number_groups(evidence.row_keys.entities)
         else:

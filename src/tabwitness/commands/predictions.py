@@ -176,6 +176,8 @@ def read_scores(
 
 
 def _holds_labels(cells: pl.Series, classes: Sequence[str]) -> bool:
+    if not cells.count():
+        return False
     if not cells.dtype.is_numeric():
         return cells.dtype != pl.Boolean or not places_among(cells, classes)[1]
     if len(classes) > 2:

@@ -24,7 +24,10 @@ _LIKENESS = 0.15
 _CLEAR = 4.5  # standard errors
 _MOST_WITNESSES, _MOST_CANDIDATES, _MOST_COMBINED = 24, 30, 12
 _ID_WORD = re.compile(
-    r"(?i:(?:^|[^a-z])(?:id|key|code)$|[^a-z](?:no|nr)$|^id[^a-z]|subject|patient|customer|user|participant)|[a-z](?:ID|Id)$"
+    r"(?i:(?:^|[^a-z])(?:id|key|code)$|[^a-z](?:no|nr)$|^id[^a-z]"
+    # The noun must end the name: user_name is one, and user_rating is not.
+    r"|(?:subject|patient|customer|user|participant)[^a-z]*"
+    r"(?:u*id|name|number|num|no|nr|key|code|hash|ref)?[^a-z]*$)|[a-z](?:ID|Id)$"
 )
 _MARK = r"[-_./#\\]"
 _PARTS = (
