@@ -22,7 +22,8 @@ FEWEST_ROWS = 10
 # A method that trails the best by fewer standard errors than this is tied with it.
 TIE = 0.5
 # The scores as given get more slack, or the luckiest of a dozen methods would displace good ones.
-TIE_FOR_NONE = 1.0
+# So does a method that falls short of the best one's gain by less than this share of it.
+WIDE_TIE, NEARLY_ALL = 1.0, 0.05
 # However many rows prove it, a lead of less than this share of the score is not worth having.
 NEGLIGIBLE = 0.001
 # A map has few parameters, and more rows than this would move none of them.
@@ -147,7 +148,8 @@ def _standings(losses: dict[str, Floats], weights: Floats, ties: Dependence) -> 
     standings = []
     for name, own in losses.items():
         gap = hajek(own - losses[best], weights)
-        slack = (TIE_FOR_NONE if name == NONE else TIE) * ties.error(gap)[0]
+        wide = name == NONE or gap.value <= NEARLY_ALL * (briers[NONE] - briers[best])
+        slack = (WIDE_TIE if wide else TIE) * ties.error(gap)[0]
         tied = gap.value <= max(slack, NEGLIGIBLE * briers[best])
         standings.append(Standing(name, briers[name], ties.mean(own - losses[NONE], weights), tied))
     return standings
