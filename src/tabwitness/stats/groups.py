@@ -27,4 +27,9 @@ def design_effect(sizes: Ints, correlation: float) -> float:
     24.8
     """
     typical = np.square(sizes.astype(np.float64)).sum() / sizes.sum()
-    return float(1 + (typical - 1) * max(correlation, 0))
+    return design_effect_of(typical, correlation)
+
+
+def design_effect_of(size: float, correlation: float) -> float:
+    """The same for groups of one size."""
+    return float(1 + (size - 1) * max(correlation, 0))

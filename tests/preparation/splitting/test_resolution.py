@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tabwitness.preparation.splitting.outcome import Outcome
-from tabwitness.preparation.splitting.resolution import detectable_gain, resolve, rows_to_tell
+from tabwitness.preparation.splitting.resolution import resolve
 from tabwitness.preparation.splitting.ties import Ties
 
 
@@ -10,12 +10,6 @@ def test_worked_values_for_1000_rows():
     found = resolve(Ties(1000), np.arange(1000))
     assert round(100 * found.margin, 2) == 1.86
     assert (round(found.low, 4), round(found.high, 4)) == (0.8798, 0.9171)
-
-
-def test_telling_90_from_91_takes_13493_rows():
-    assert np.ceil(rows_to_tell(0.9, 0.91)) == 13_493
-    assert detectable_gain(13_493) == pytest.approx(0.01, rel=1e-4)
-    assert detectable_gain(50) is None
 
 
 def test_20_groups_of_30_are_worth_24_8_rows():

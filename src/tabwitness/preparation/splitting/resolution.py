@@ -9,11 +9,9 @@ from tabwitness.preparation.splitting.outcome import Outcome
 from tabwitness.preparation.splitting.ties import Ties
 from tabwitness.stats.arrays import LARGEST, Ints, labels_of
 from tabwitness.stats.groups import design_effect, intraclass_correlation
+from tabwitness.stats.power import ACCURACY, critical_value, detectable_gain, margin_of
 from tabwitness.stats.resampling import TIME_BLOCKS, time_blocks, wilson
 
-# The score that margins are quoted for. At 50% they are two thirds wider.
-ACCURACY = 0.9
-_Z, _Z_POWER = 1.959964, 0.841621  # two-sided 5%, and a power of 80%
 # The commonest classes carry nearly all the weight of an average over classes.
 _CLASSES_AVERAGED = 10
 # Shorter blocks of time say little about how alike neighbours are.
@@ -35,20 +33,6 @@ class Resolution:
     rarest_class: str | None = None
     rarest_rows: int | None = None
     recall_margin: float | None = None  # for that class, at the same score
-
-
-def rows_to_tell(first: float, second: float) -> float:
-    """Rows a side that tell two accuracies apart at the 5% level, 80% of the time."""
-    variance = first * (1 - first) + second * (1 - second)
-    return (_Z + _Z_POWER) ** 2 * variance / (second - first) ** 2
-
-
-def detectable_gain(rows: float) -> float | None:
-    """The root of `rows_to_tell(ACCURACY, ACCURACY + gain) == rows`, which is a quadratic."""
-    square = rows / (_Z + _Z_POWER) ** 2 + 1
-    slope, constant = 2 * ACCURACY - 1, 2 * ACCURACY * (1 - ACCURACY)
-    gain = (math.sqrt(slope**2 + 4 * square * constant) - slope) / (2 * square)
-    return gain if ACCURACY + gain <= 1 else None
 
 
 def resolve(ties: Ties, tested: Ints, likeness: float = 1.0) -> Resolution | None:
@@ -80,16 +64,14 @@ def resolve(ties: Ties, tested: Ints, likeness: float = 1.0) -> Resolution | Non
             # A group seldom holds as many of a rare class as it holds rows.
             members = np.bincount(ties.units[tested[outcome.values[tested] == counts.argmin()]])
             crowding = min(design_effect(members, 1), effects[within])
-            recall = _margin(rarest_rows / (effects[within] if within == "time" else crowding))
+            recall = margin_of(
+                ACCURACY, rarest_rows / (effects[within] if within == "time" else crowding)
+            )
     return Resolution(
-        len(tested), effects[within], within, worth, ACCURACY, _margin(worth), interval.low,
-        interval.high, detectable_gain(worth), _Z / math.sqrt(2 * worth), rarest, rarest_rows,
-        recall,
+        len(tested), effects[within], within, worth, ACCURACY, margin_of(ACCURACY, worth),
+        interval.low, interval.high, detectable_gain(worth),
+        critical_value() / math.sqrt(2 * worth), rarest, rarest_rows, recall,
     )  # fmt: skip
-
-
-def _margin(rows: float) -> float:
-    return _Z * math.sqrt(ACCURACY * (1 - ACCURACY) / rows)
 
 
 def _correlation(outcome: Outcome, rows: Ints, clusters: Ints) -> float:

@@ -1,0 +1,96 @@
+"""`plan`: how many rows does the question need?"""
+
+from collections.abc import Callable
+from typing import Any, Literal, Unpack, overload
+
+from tabwitness.commands.loading import PathLike, Reading
+from tabwitness.commands.planning.learning_curve import plan_learning_curve
+from tabwitness.commands.planning.rare_class import plan_rare_class
+from tabwitness.commands.planning.sizing import plan_test_set
+from tabwitness.errors import InputError
+from tabwitness.evaluation.planning.forecast import LearningCurve
+from tabwitness.evaluation.planning.rare_class import RareClass
+from tabwitness.evaluation.planning.sizing import Sizing
+from tabwitness.phrasing import quoted, suggestion
+from tabwitness.report.result import Result
+from tabwitness.scan.local import Progress
+
+PLANS: dict[str, Callable[..., Result]] = {
+    "test-set": plan_test_set,
+    "rare-class": plan_rare_class,
+    "learning-curve": plan_learning_curve,
+}
+
+
+@overload
+def plan(
+    what: Literal["test-set"],
+    /,
+    *,
+    accuracy: float = ...,
+    difference: float | None = ...,
+    margin: float | None = ...,
+    rows: int | None = ...,
+    paired: bool = ...,
+    disagreement: float | None = ...,
+    design_effect: float | None = ...,
+    group_size: float | None = ...,
+    correlation: float | None = ...,
+    alpha: float = ...,
+    power: float = ...,
+    html: PathLike | None = ...,
+) -> Sizing: ...
+
+
+@overload
+def plan(
+    what: Literal["rare-class"],
+    /,
+    *,
+    share: float | None = ...,
+    members: int | None = ...,
+    population: int | None = ...,
+    rows: int | None = ...,
+    at_least: int = ...,
+    chance: float = ...,
+    html: PathLike | None = ...,
+) -> RareClass: ...
+
+
+@overload
+def plan(
+    what: Literal["learning-curve"],
+    /,
+    table: Any,
+    *,
+    target: str | None = ...,
+    error: float | None = ...,
+    metric: str | None = ...,
+    group: str | None = ...,
+    time: str | None = ...,
+    seed: int = ...,
+    passport: PathLike | None = ...,
+    html: PathLike | None = ...,
+    progress: Progress | None = ...,
+    **reading: Unpack[Reading],
+) -> LearningCurve: ...
+
+
+def plan(what: str, /, *inputs: Any, **options: Any) -> Result:
+    """Work out how many rows a question needs. Shares are written 0.9, not 90.
+
+    - "test-set": the rows that show a `difference` in `accuracy` or give a `margin`, and what a
+      number of `rows` can tell.
+    - "rare-class": the chance that `rows` miss a class with this `share`, and the rows that see it.
+    - "learning-curve": from a table and a `target`, the quick model's error at other sizes, and
+      the rows that reach an `error`.
+
+    Raises InputError on bad input.
+
+    >>> plan("test-set", accuracy=0.9, difference=0.01).rows_needed
+    13493
+    """
+    if not isinstance(what, str) or what not in PLANS:
+        named = what if isinstance(what, str) else type(what).__name__
+        raise InputError(f"There is no plan called {quoted(named)}. {suggestion(named, PLANS)}")
+    return PLANS[what](*inputs, **options)

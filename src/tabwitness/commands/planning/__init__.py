@@ -1,0 +1,1 @@
+"""The questions that `plan` answers, and what `augmentation` shares with them."""

@@ -1,0 +1,125 @@
+"""A table as a prediction problem, split and pruned as the audit's honest score is."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import cast
+
+import numpy as np
+import polars as pl
+
+from tabwitness.auditing.case import Case
+from tabwitness.auditing.evidence import Evidence
+from tabwitness.auditing.finding import NotApplicable, Skipped
+from tabwitness.commands.columns import dependence_notices, read_dependence, reading_notices
+from tabwitness.errors import InputError
+from tabwitness.evaluation.planning.curve import Learner, Metric, Problem
+from tabwitness.levels import Level
+from tabwitness.modelling.features import Features
+from tabwitness.modelling.folds import cross_folds, future_folds
+from tabwitness.modelling.quick import fit_and_predict
+from tabwitness.modelling.target import Target
+from tabwitness.phrasing import counted, listing, quoted
+from tabwitness.report.notice import Notice
+from tabwitness.scan.hashing import GAP
+from tabwitness.stats.arrays import Floats
+from tabwitness.stats.dependence import Dependence
+
+
+def generator_of(seed: int) -> np.random.Generator:
+    if seed < 0:
+        raise InputError("--seed must be 0 or more.")
+    return np.random.default_rng(seed)
+
+
+def quick_learner(features: Features, target: Target) -> Learner:
+    return partial(fit_and_predict, features, target, weights=np.ones(len(target.values)))
+
+
+def pose(target: Target, ties: Dependence, weights: Floats, metric: str | None = None) -> Problem:
+    """Every row must have a target."""
+    allowed = ("rmse",) if target.kind == "regression" else ("error-rate", "brier")
+    if metric is not None and metric.lower() not in allowed:
+        kind = "is a quantity" if target.kind == "regression" else "holds classes"
+        raise InputError(f"The target {kind}, so --metric must be {' or '.join(allowed)}.")
+    rows = np.arange(len(weights))
+    if ties.times is None:
+        folds = cross_folds(target, rows, ties.groups)
+    else:
+        folds = future_folds(target, rows, ties.times, ties.groups)
+    return Problem(target, cast(Metric, (metric or allowed[0]).lower()), folds, ties, weights)
+
+
+@dataclass(frozen=True)
+class Posed:
+    target: str
+    problem: Problem
+    cells: dict[str, pl.Series]  # every column but the target
+    usable: tuple[str, ...]  # those that a model may read
+    rows: int  # of the whole table, that the problem's rows stand for
+    notices: list[Notice]
+
+
+def pose_table(evidence: Evidence, metric: str | None = None) -> Posed:
+    case, told = Case.of(evidence), evidence.passport
+    if told.target is not None and told.target in (told.group, told.time):
+        raise InputError(f"{quoted(told.target)} is named twice. Give each column one role.")
+    try:
+        study, setup = case.study, case.ladder.honest
+    except (NotApplicable, Skipped) as why:
+        raise InputError(f"No learning curve can be measured. {why}") from None
+    rows, ties = study.rows, read_dependence(evidence, [study.name])
+    if not (setup.by_entity or told.group):
+        ties = replace(ties, groups=None, group=())
+    if not (setup.by_time or told.time):
+        ties = replace(ties, times=None, time=())
+    if ties.group and ties.group == evidence.entity_columns:
+        # A row with no name may belong to any group, so it would leak.
+        named = evidence.row_keys.entities[evidence.count.study.rows[rows]] != GAP
+        rows = rows[named] if named.mean() >= 0.5 else rows
+    names = {*evidence.id_columns, *(ties.group if len(ties.group) == 1 else ())}
+    leaks = case.ladder.leak_free.dropped
+    usable = tuple(one for one in study.inputs if one not in names | setup.dropped)
+    if not set(usable) & set(study.features.sources):
+        raise InputError(
+            "No column is left to learn from, once ids, leaks and constant columns are set aside. "
+            "See tabwitness audit."
+        )
+    target = replace(study.target, values=study.target.values[rows])
+    ties = ties.take(evidence.count.study.rows[rows])
+    notices = [
+        *_left_out(case, [one for one in study.inputs if one in names - leaks], len(rows)),
+        *dependence_notices(ties),
+        *reading_notices(evidence, [study.name, *usable]),
+    ]
+    return Posed(
+        study.name,
+        pose(target, ties, study.weights[rows], metric),
+        {name: one.gather(rows) for name, one in study.inputs.items()},
+        usable,
+        round(study.weights[rows].sum()),
+        notices,
+    )
+
+
+def _left_out(case: Case, ids: list[str], used: int) -> Iterator[Notice]:
+    study, ladder = case.study, case.ladder
+    if leaks := [one for one in study.inputs if one in ladder.leak_free.dropped]:
+        text = f"Not used, for giving the target away or being known too late: {listing(leaks)}."
+        yield Notice("target-leak", Level.NOTE, text)
+    if asked := [name for one in ladder.questions for name in one.columns]:
+        text = (
+            f"The model leans on {listing(asked)}. If that is not known at the moment of "
+            "prediction, the curve is too good. See tabwitness audit."
+        )
+        yield Notice("target-leak", Level.QUESTION, text)
+    if ids:
+        yield Notice(
+            "ids", Level.NOTE, f"Not used, for only naming rows or groups: {listing(ids)}."
+        )
+    if unused := len(study.weights) - used:
+        text = f"Not used, as copies or for lack of a target or group: {counted(unused, 'row')}."
+        yield Notice("rows", Level.NOTE, text)
+    if len(study.weights) < case.rows:
+        text = f"The models saw a sample of {len(study.weights):,} of the {case.rows:,} rows."
+        yield Notice("sample", Level.NOTE, text)

@@ -1,0 +1,1 @@
+"""What a number of rows can tell, and what more of them would buy."""
