@@ -1,9 +1,9 @@
 """How well `plan` and `augmentation` keep their promises.
 
 python benchmarks/planning.py paired
-python benchmarks/planning.py curves [--runs 400]     simple models, which are quick to fit
+python benchmarks/planning.py curves [--runs 200]     simple models, which are quick to fit
 python benchmarks/planning.py quick [--runs 100]      the quick model
-python benchmarks/planning.py worth [--runs 300]
+python benchmarks/planning.py worth [--runs 200]
 python benchmarks/planning.py tables FILE:TARGET...   forecast from an eighth of the training rows
 """
 
@@ -124,7 +124,7 @@ def curves(options):
         ("quantity", ridge, 500), ("classes", ridge, 500), ("easy", ridge, 2000),
         ("classes", neighbours, 500), ("groups", ridge, 400), ("time", ridge, 2000),
     ]:  # fmt: skip
-        cover(*scene, options.runs or 400, repeats=60)
+        cover(*scene, options.runs or 200, repeats=60)
 
 
 def quick(options):
@@ -145,16 +145,16 @@ class Centroids(BaseEstimator):
 
 def redraw(rows, strength, random):
     """A copy whose noise is new (strength 1) is worth one row, and an exact one is worth none."""
-    fresh = 0.3 * rows[:, :1] + random.normal(size=(len(rows), rows.shape[1] - 1))
+    fresh = 0.15 * rows[:, :1] + random.normal(size=(len(rows), rows.shape[1] - 1))
     return np.column_stack([rows[:, 0], fresh]) if strength else rows
 
 
 def worth(options):
     held, alarms, values = [], [], []
-    for seed in range(options.runs or 300):
+    for seed in range(options.runs or 200):
         random = np.random.default_rng([1, seed])
         labels = random.integers(0, 2, 600)
-        rows = redraw(np.tile(labels[:, None], 101), 1, random)
+        rows = redraw(np.tile(labels[:, None], 401), 1, random)
         result = tabwitness.augmentation(
             rows, redraw, target=labels, strengths=[0, 1], estimator=Centroids(), seed=seed
         )

@@ -14,7 +14,7 @@ from tabwitness.errors import InputError
 from tabwitness.evaluation.planning.augmenting import Augmentation, Strength, blind_spots
 from tabwitness.evaluation.planning.curve import Curve
 from tabwitness.evaluation.planning.forecast import held_out
-from tabwitness.evaluation.planning.label_changes import read_copies
+from tabwitness.evaluation.planning.label_changes import judge_labels, read_copies
 from tabwitness.evaluation.planning.worth import ADDED_AT, measure_worth
 from tabwitness.levels import Level
 from tabwitness.report.notice import Notice, gravest_first
@@ -93,10 +93,9 @@ def augmentation(
         made = [augment(material.fresh(), strength, luck) for _ in range(copies)]
         features, learn = material.with_copies(made, problem.target, estimator)
         seen = read_copies(problem, features, learn)
+        labels = judge_labels(seen, curve, learn)
         gain, worth = measure_worth(curve, laws, learn, copies, luck)
-        found.append(
-            Strength(float(strength), seen.verdict, seen.changes, seen.unfamiliar, gain, worth)
-        )
+        found.append(Strength(float(strength), labels, seen.changes, seen.unfamiliar, gain, worth))
     points = curve.points()
     result = Augmentation(
         name, problem.metric, len(problem.weights), copies, held_out(curve), points,

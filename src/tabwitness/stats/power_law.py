@@ -90,7 +90,9 @@ class Laws:
         weights = np.exp((distance.min() - distance) / (2 * excess))
         at = random.choice(len(weights), DRAWS, p=weights / weights.sum())
         own, common, stretch, wander = random.normal(size=(4, DRAWS))
-        drawn = levels[at] + own * np.sqrt(excess / precision[at]) + common * shared
+        # A forecast starts from the last point, so a law that misses it is that much less sure.
+        start = np.hypot(shared, np.median(levels[at]) - roots[-1])
+        drawn = levels[at] + own * np.sqrt(excess / precision[at]) + common * start
         return cls(
             float(sizes[-1]), np.square(np.maximum(drawn, 0)), exponents[at], removable[at],
             np.exp(_STRETCH * stretch), _WANDER * wander, float(np.sqrt(excess)),

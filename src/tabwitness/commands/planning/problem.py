@@ -25,6 +25,9 @@ from tabwitness.scan.hashing import GAP
 from tabwitness.stats.arrays import Floats
 from tabwitness.stats.dependence import Dependence
 
+# The quick model sums its errors in single precision, which overflows not far above this.
+_LARGEST_TARGET = 1e30
+
 
 def generator_of(seed: int) -> np.random.Generator:
     if seed < 0:
@@ -42,6 +45,8 @@ def pose(target: Target, ties: Dependence, weights: Floats, metric: str | None =
     if metric is not None and metric.lower() not in allowed:
         kind = "is a quantity" if target.kind == "regression" else "holds classes"
         raise InputError(f"The target {kind}, so --metric must be {' or '.join(allowed)}.")
+    if np.abs(target.values).max() > _LARGEST_TARGET:
+        raise InputError(f"The target has values past {_LARGEST_TARGET:g}. Rescale or remove them.")
     rows = np.arange(len(weights))
     if ties.times is None:
         folds = cross_folds(target, rows, ties.groups)

@@ -6,7 +6,13 @@ from typing import Any
 
 from tabwitness.evaluation.planning.augmenting_document import describe_augmentation
 from tabwitness.evaluation.planning.curve import Curve, Metric, Point
-from tabwitness.evaluation.planning.label_changes import FEWEST_OF_A_CLASS, Change, Classes, Verdict
+from tabwitness.evaluation.planning.label_changes import (
+    FEWEST_OF_A_CLASS,
+    MOSTLY,
+    Change,
+    Classes,
+    Verdict,
+)
 from tabwitness.evaluation.planning.worth import Worth
 from tabwitness.levels import Level
 from tabwitness.phrasing import listing, number
@@ -15,8 +21,6 @@ from tabwitness.report.notice import Notice
 from tabwitness.report.result import Result
 from tabwitness.stats.resampling import Estimate
 
-# When more of the copies are like no real row, the check has seen too few to vouch for them.
-_MOSTLY = 0.5
 # A model that removes less of the do-nothing error cannot tell one class from another.
 _LEAST_SKILL = 0.1
 
@@ -45,8 +49,9 @@ class Augmentation(Result):
 
     @property
     def changes_at(self) -> float | None:
-        """The weakest of the strengths that changes labels, or None."""
-        return next((one.strength for one in self.strengths if one.labels == "changes"), None)
+        """The weakest of the strengths that changes or erases labels, or None."""
+        failed = (one for one in self.strengths if one.labels in ("changes", "erases"))
+        return next((one.strength for one in failed), None)
 
     @property
     def safe_up_to(self) -> float | None:
@@ -83,7 +88,7 @@ def blind_spots(curve: Curve, strengths: list[Strength]) -> Iterator[Notice]:
             "labels. Pass a better estimator."
         )
         yield Notice("no-skill", Level.WARNING, text)
-    strange = [one for one in strengths if one.labels == "keeps" and one.unfamiliar > _MOSTLY]
+    strange = [one for one in strengths if one.labels == "keeps" and one.unfamiliar > MOSTLY]
     if strange:
         text = (
             f"At strength {listing(number(one.strength) for one in strange)}, most copies are like "

@@ -16,7 +16,8 @@ from tabwitness.stats.power_law import rows_with_copies
 if TYPE_CHECKING:
     from tabwitness.evaluation.planning.augmenting import Augmentation
 
-_LABELS = {"keeps": "kept", "unclear": "unclear", "changes": "changed"}
+_MOST_TICKS = 6
+_LABELS = {"keeps": "kept", "unclear": "unclear", "changes": "changed", "erases": "erased"}
 
 
 def describe_augmentation(result: "Augmentation") -> Document:
@@ -33,8 +34,9 @@ def describe_augmentation(result: "Augmentation") -> Document:
     head = ["strength", "labels", f"fall in {NAMES[result.metric]}", "real rows a copy is worth"]
     method = (
         f"Copies were added to {result.added_at.rows:,} training rows, whose "
-        f"{NAMES[result.metric]} "
-        f"alone is {error_text(result.metric, result.added_at.error)}. The test is on real rows: "
+        f"{NAMES[result.metric]} alone is {error_text(result.metric, result.added_at.error)}. It "
+        "is tested without "
+        "copies, on "
         f"{result.held_out}. Intervals are 95%."
     )
     changes = [
@@ -74,8 +76,13 @@ def _labels(result: "Augmentation") -> str:
     if result.passed:
         return f"No change of labels shows up to strength {number(result.strengths[-1].strength)}."
     first = next(one for one in result.strengths if one.labels != "keeps")
-    change = first.changes[0]
     safe = "" if result.safe_up_to is None else f" None shows up to {number(result.safe_up_to)}."
+    if first.labels == "erases":
+        return (
+            f"Labels are erased at strength {number(first.strength)}: the copies no longer show "
+            f"their class.{safe}"
+        )
+    change = first.changes[0]
     return (
         f"Labels {'change' if first.labels == 'changes' else 'may change'} at strength "
         f"{number(first.strength)}: {change.was} becomes {change.becomes} in {_share(change)} of "
@@ -102,21 +109,26 @@ def _best(result: "Augmentation") -> Iterator[str]:
 
 def _plots(result: "Augmentation") -> Iterator[Plot]:
     tried = result.strengths
-    strengths, across = [one.strength for one in tried], Axis("strength")
-    ends = [strengths[0], strengths[-1]]
+    # Evenly spaced, since strengths are often tried in leaps.
+    strengths, ends = list(range(len(tried))), [-0.5, len(tried) - 0.5]
+    ticks = [(float(at), number(one.strength)) for at, one in enumerate(tried)]
+    across = Axis("strength", ends[0], ends[1], ticks=ticks[:: math.ceil(len(ticks) / _MOST_TICKS)])
     worst = [one.changes[0] if one.changes else Change("", "", 0, 0, 0) for one in tried]
     shares, low, high = zip(*((one.share, one.low, one.high) for one in worst), strict=True)
     series = [
-        Series("of the worst class, pass for another", strengths, shares, "points", low, high),
-        Series("are like no real row", strengths, [one.unfamiliar for one in tried]),
+        Series("pass for another class, at worst", strengths, shares, "points", low, high),
+        Series("are like no real row", strengths, [one.unfamiliar for one in tried], "points"),
         Series(f"limit of {percent(CHANGED_SHARE)}", ends, [CHANGED_SHARE] * 2, "guide"),
     ]
     yield Plot(series, across, Axis("copies", 0, 1, percent=True), "What the copies resemble")
-    values, low, high = (
+    values, least, most = (
         [math.nan if one is None else one for one in part]
         for part in zip(*((s.worth.value, s.worth.low, s.worth.high) for s in tried), strict=True)
     )
-    series = [Series("", strengths, values, "points", low, high), Series("", ends, [0, 0], "guide")]
+    series = [
+        Series("", strengths, values, "points", least, most),
+        Series("", ends, [0, 0], "guide"),
+    ]
     yield Plot(series, across, Axis("real rows"), "What one copy is worth")
     sizes, start = [result.points[0].rows, result.points[-1].rows], result.added_at.error.value
     series = [series_of("real rows only", result.points, "line")] + [

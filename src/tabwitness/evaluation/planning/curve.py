@@ -14,7 +14,7 @@ from tabwitness.stats.arrays import Floats, Ints, labels_of
 from tabwitness.stats.dependence import Dependence
 from tabwitness.stats.power import critical_value
 from tabwitness.stats.power_law import Laws
-from tabwitness.stats.resampling import Estimate
+from tabwitness.stats.resampling import Estimate, student_quantile
 from tabwitness.stats.weighting import hajek
 
 Metric = Literal["error-rate", "brier", "rmse"]
@@ -32,7 +32,7 @@ _RUNS = 5
 # Folds share training rows, so their errors are not independent, as a standard error assumes.
 OVERLAP = 1.15
 # How far a root error may lie off the law, as a share, with each halving of the rows.
-_BEND = 0.003
+_BEND = 0.008
 
 
 @dataclass(frozen=True)
@@ -163,7 +163,7 @@ class Curve:
     def _training(self) -> Floats:
         """Each root error's variance from the luck of the training rows."""
         runs = self._root(np.array([one.runs for one in self.trials]))
-        # A run's test rows are the same at every size, so the middle size stands for their luck.
+        # A run's test rows are the same at every size, so what all sizes share is their luck.
         variances = (runs - np.median(runs - runs.mean(axis=1, keepdims=True), axis=0)).var(
             1, ddof=1
         )
@@ -171,8 +171,16 @@ class Curve:
         steadied = np.convolve(np.pad(variances, 1, "edge"), np.ones(3) / 3, "valid")
         return np.asarray(steadied / runs.shape[1])
 
+    @property
+    def lead(self) -> Estimate:
+        """How much lower the last size's mean loss is than that of doing nothing."""
+        problem = self.problem
+        saved = problem.idle_losses - self.trials[-1].losses
+        return problem.ties.mean(saved, problem.weights[problem.tested])
+
     def points(self) -> tuple[Point, ...]:
-        halves = critical_value() * np.sqrt(self._testing**2 + self._training)
+        training = student_quantile(len(self.orders) - 1) * np.sqrt(self._training)
+        halves = np.hypot(critical_value() * self._testing, training)
         return tuple(
             Point(
                 size, self.bounded(Estimate(root**2, max(root - half, 0) ** 2, (root + half) ** 2))

@@ -16,7 +16,9 @@ from tabwitness.report.result import Result
 from tabwitness.stats.power_law import HORIZON, Laws, PowerLaw, interval_of
 from tabwitness.stats.resampling import Estimate
 
-Outlook = Literal["reached", "within-reach", "too-far", "unlikely", "out-of-reach"]
+Outlook = Literal[
+    "reached", "probably-reached", "within-reach", "too-far", "unlikely", "out-of-reach"
+]
 # Points that lie this many times their noise from the best law follow some other curve.
 _POOR_FIT = 2.0
 
@@ -74,9 +76,6 @@ def forecast(
     def point(size: int) -> Point:
         return Point(size, curve.bounded(interval_of(law.at(size), laws.errors_at(size))))
 
-    lead = problem.ties.mean(
-        problem.idle_losses - curve.trials[-1].losses, problem.weights[problem.tested]
-    )
     ahead = [times * rows for times in (2, 4) if times * rows < horizon]
     return LearningCurve(
         name=name,
@@ -94,7 +93,7 @@ def forecast(
         forecasts=tuple(map(point, [*ahead, horizon])),
         band=tuple(point(round(one)) for one in np.geomspace(curve.sizes[0], horizon, 30)),
         needed=None if error is None else _need(laws, law, error, rows, curve.sizes[0]),
-        notices=gravest_first([*_doubts(curve, laws, lead), *notices]),
+        notices=gravest_first([*_doubts(curve, laws), *notices]),
     )
 
 
@@ -120,6 +119,8 @@ def _need(laws: Laws, law: PowerLaw, error: float, rows: int, fewest: int) -> Ne
         outlook = "too-far"
     elif found.high <= min(rows, horizon):
         outlook = "reached"
+    elif found.value <= rows:
+        outlook = "probably-reached"
 
     def whole(size: float) -> int | None:
         return None if size > horizon else max(fewest, math.ceil(size))
@@ -128,8 +129,8 @@ def _need(laws: Laws, law: PowerLaw, error: float, rows: int, fewest: int) -> Ne
     return Need(error, outlook, whole(found.value), low, whole(found.high))
 
 
-def _doubts(curve: Curve, laws: Laws, lead: Estimate) -> Iterator[Notice]:
-    if lead.low <= 0:
+def _doubts(curve: Curve, laws: Laws) -> Iterator[Notice]:
+    if curve.lead.low <= 0:
         text = (
             "The model does not clearly beat always giving the same answer, so the curve may not "
             "have begun to fall, and the forecast cannot see a later fall."

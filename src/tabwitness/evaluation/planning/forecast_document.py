@@ -49,7 +49,7 @@ def describe_forecast(result: "LearningCurve") -> Document:
         Section("What was measured", [_table(result, result.points), Paragraph(_METHOD, True)]),
     ]
     need = result.needed
-    missed = need is not None and need.outlook not in ("reached", "within-reach")
+    missed = need is not None and need.rows is None
     level = Level.WARNING if missed else level_of(result.notices)
     verdict = _need(result, need) if need else _gain(result)
     return Document("plan", result.name, summary, verdict, level, sections)
@@ -85,27 +85,25 @@ def _need(result: "LearningCurve", need: "Need") -> str:
     floor = f"the curve levels off at {error_text(result.metric, result.floor)}"
     if need.low is None:
         return f"{goal} is out of reach by adding rows: {floor}."
+    least = f"It would take {_about(need.low)} rows at the least."
+    if need.low <= result.rows:
+        least = "The test is too noisy to rule out that these rows already reach it."
     if need.outlook == "unlikely":
-        return (
-            f"{goal} is probably out of reach: {floor}. It would take {_about(need.low)} rows at "
-            "the least."
-        )
+        return f"{goal} is probably out of reach: {floor}. {least}"
     if need.rows is None:
         return (
             f"{goal} lies too far out to forecast: past {result.horizon:,} rows, which is as far "
-            f"as this curve can be trusted. It would take {_about(need.low)} rows at the least."
-        )
-    if need.outlook == "reached" and need.high:
-        return (
-            f"{goal} is already reached: {_about(need.high)} rows would do, and there are "
-            f"{result.rows:,}."
+            f"as this curve can be trusted. {least}"
         )
     high = _about(need.high) if need.high else f"more than {result.horizon:,}"
-    never = " It may never be reached." if need.error <= result.floor.high else ""
-    return (
-        f"{goal} takes about {_about(need.rows)} rows ({_about(need.low)} to {high}), and there "
-        f"are {result.rows:,}.{never}"
-    )
+    rows = f"about {_about(need.rows)} rows ({_about(need.low)} to {high})"
+    rows += f", and there are {result.rows:,}."
+    if need.outlook == "within-reach":
+        return f"{goal} takes {rows}" + " It may never be reached." * (
+            need.error <= result.floor.high
+        )
+    surely = "already" if need.outlook == "reached" else "probably, but not surely,"
+    return f"{goal} is {surely} reached: it takes {rows}"
 
 
 def _table(result: "LearningCurve", points: Sequence[Point]) -> Table:

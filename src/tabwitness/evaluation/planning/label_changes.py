@@ -10,18 +10,24 @@ from typing import Literal
 
 import numpy as np
 
-from tabwitness.evaluation.planning.curve import Learner, Problem
+from tabwitness.evaluation.planning.curve import Curve, Learner, Problem, try_out
 from tabwitness.modelling.features import Features
 from tabwitness.stats.arrays import Floats, Ints
 
-Verdict = Literal["keeps", "unclear", "changes"]
+Verdict = Literal["keeps", "unclear", "changes", "erases"]
 # Any change moves some rows across a model's boundary. This share of a class is more than those.
 CHANGED_SHARE = 0.2
 # A copy is familiar if it is no further from a class than this share of the class's own rows.
 _FAMILIAR = 0.99
 # Of a smaller class, a few rows would decide the matter.
 FEWEST_OF_A_CLASS = 10
+# When more of the copies are like no real row, too few are left to vouch for the rest.
+MOSTLY = 0.5
+# Copies have lost their labels if they allow less than this share of the skill that real rows do.
+_SKILL_KEPT = 0.25
 _MOST_SHOWN = 5
+# Any further is no more strange, and its square could overflow.
+_FAR = 1e6
 _THIRDS = ("the lowest third", "the middle third", "the highest third")
 
 
@@ -59,7 +65,8 @@ class Classes:
     def of(cls, problem: Problem) -> "Classes":
         target = problem.target
         if target.classes:
-            return cls(target.classes, target.values.astype(np.int64), None)
+            names = tuple(one.removeprefix('"').removesuffix('"') for one in target.classes)
+            return cls(names, target.values.astype(np.int64), None)
         edges = np.quantile(target.values, [1 / 3, 2 / 3])
         return cls(_THIRDS, np.searchsorted(edges, target.values), edges)
 
@@ -104,6 +111,18 @@ def read_copies(problem: Problem, features: Features, learn: Learner) -> Reading
     return Reading(tuple(changes[:_MOST_SHOWN]), float(unfamiliar))
 
 
+def judge_labels(seen: Reading, curve: Curve, learn: Learner) -> Verdict:
+    """Copies that are like nothing real must at least tell their own classes apart."""
+    if seen.verdict == "changes" or seen.unfamiliar <= MOSTLY:
+        return seen.verdict
+    problem, count = curve.problem, len(curve.problem.weights)
+    runs = [(train[: curve.sizes[-1]], test) for train, test in curve.orders]
+    copied = try_out(problem, runs, lambda train, test: learn(train + count, test + count))
+    skill, kept = problem.idle_losses - curve.trials[-1].losses, problem.idle_losses - copied.losses
+    lost = problem.ties.mean(_SKILL_KEPT * skill - kept, problem.weights[problem.tested])
+    return "erases" if lost.low > 0 and curve.lead.low > 0 else seen.verdict
+
+
 def _places(features: Features, real: int) -> Floats:
     """Points between which a column's whole range, or another level, is a distance of about 1."""
     parts = []
@@ -113,4 +132,5 @@ def _places(features: Features, real: int) -> Floats:
             parts.append((values[:, None] == np.unique(known)) / np.sqrt(2))
         elif len(known) and (span := np.ptp(known)):
             parts.append(np.nan_to_num((values[:, None] - np.median(known)) / span))
-    return np.clip(np.hstack(parts or [np.zeros((len(features.matrix), 1))]), -1e6, 1e6)
+    places: Floats = np.hstack(parts or [np.zeros((len(features.matrix), 1))])
+    return places.clip(-_FAR, _FAR)

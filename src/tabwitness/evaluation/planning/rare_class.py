@@ -9,7 +9,7 @@ import numpy as np
 
 from tabwitness.evaluation.planning.sizing_document import exact_percent
 from tabwitness.levels import Level
-from tabwitness.phrasing import counted, number, percent
+from tabwitness.phrasing import counted, number
 from tabwitness.report.blocks import Axis, Document, Facts, Plot, Plots, Section, Series
 from tabwitness.report.result import Result
 from tabwitness.stats.rarity import Rarity
@@ -92,4 +92,4 @@ class RareClass(Result):
 
 
 def _often(chance: float) -> str:
-    return f"{100 * chance:.1f}%" if 0.001 <= chance < 0.995 else percent(chance)
+    return "<0.1%" if chance < 0.001 else ">99.9%" if chance > 0.999 else f"{100 * chance:.1f}%"

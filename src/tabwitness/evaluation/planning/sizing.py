@@ -7,7 +7,13 @@ from typing import Any
 from tabwitness.evaluation.planning.sizing_document import describe_sizing
 from tabwitness.report.blocks import Document
 from tabwitness.report.result import Result
-from tabwitness.stats import power
+from tabwitness.stats.power import (
+    Contrast,
+    critical_value,
+    detectable_gain,
+    margin_of,
+    rows_for_margin,
+)
 from tabwitness.stats.resampling import Estimate, wilson
 
 
@@ -21,11 +27,11 @@ class Design:
     alpha: float
     power: float
 
-    def contrast(self, difference: float) -> power.Contrast:
+    def contrast(self, difference: float) -> Contrast:
         """Paired models of unknown likeness are taken to err independently, which is cautious."""
         if self.disagreement is None:
-            return power.Contrast.unpaired(self.accuracy, self.accuracy + difference)
-        return power.Contrast.paired(difference, self.disagreement)
+            return Contrast.unpaired(self.accuracy, self.accuracy + difference)
+        return Contrast.paired(difference, self.disagreement)
 
     def rows_for(self, difference: float) -> int:
         return math.ceil(
@@ -36,13 +42,11 @@ class Design:
         return self.contrast(difference).power(rows / self.design_effect, self.alpha)
 
     def margin_of(self, rows: float) -> float:
-        return power.margin_of(self.accuracy, rows / self.design_effect, self.alpha)
+        return margin_of(self.accuracy, rows / self.design_effect, self.alpha)
 
     def gain_shown_by(self, rows: float) -> float | None:
         worth = rows / self.design_effect
-        return power.detectable_gain(
-            worth, self.accuracy, self.disagreement, self.alpha, self.power
-        )
+        return detectable_gain(worth, self.accuracy, self.disagreement, self.alpha, self.power)
 
 
 @dataclass(frozen=True)
@@ -83,7 +87,7 @@ def size_up(
 ) -> Sizing:
     for_margin = None
     if margin is not None:
-        independent = power.rows_for_margin(design.accuracy, margin, design.alpha)
+        independent = rows_for_margin(design.accuracy, margin, design.alpha)
         for_margin = math.ceil(design.design_effect * independent)
     return Sizing(
         design,
@@ -102,7 +106,7 @@ def _resolution(design: Design, rows: int, difference: float | None) -> Resoluti
         rows,
         worth,
         design.margin_of(rows),
-        wilson(design.accuracy * worth, worth, power.critical_value(design.alpha)),
+        wilson(design.accuracy * worth, worth, critical_value(design.alpha)),
         design.gain_shown_by(rows),
         None if difference is None else design.power_of(difference, rows),
     )

@@ -70,7 +70,8 @@ def _answers(result: "Sizing") -> Iterator[str]:
             text += f" With {given.rows:,}, the chance of seeing it is {percent(given.power)}."
         yield text
     if result.margin and result.rows_for_margin:
-        yield f"A margin of ±{_points(result.margin)} takes {counted(result.rows_for_margin, 'row')}."
+        rows = counted(result.rows_for_margin, "row")
+        yield f"A margin of ±{_points(result.margin)} takes {rows}."
     if given:
         yield _resolution(given)
 
@@ -104,7 +105,7 @@ def _facts(result: "Sizing") -> Iterator[tuple[str, str]]:
     if design.group_size and needed:
         yield (
             "Groups",
-            f"{math.ceil(needed / design.group_size):,} of {number(design.group_size)} rows",
+            f"{math.ceil(needed / design.group_size):,}, each of {number(design.group_size)} rows",
         )
     if given:
         worth = f", on {number(given.effective_rows)} effective rows" * (design.design_effect > 1)
@@ -113,7 +114,8 @@ def _facts(result: "Sizing") -> Iterator[tuple[str, str]]:
 
 def _plots(result: "Sizing") -> Iterator[Plot]:
     design, given = result.design, result.resolution
-    marked = list(filter(None, [result.rows_needed, result.rows_for_margin, given and given.rows]))
+    named = (result.rows_needed, result.rows_for_margin, given.rows if given else None)
+    marked = [one for one in named if one]
     sizes = np.geomspace(max(min(marked) / 10, 1), 5 * max(marked), 60).tolist()
     across = Axis("test rows", log=True)
     if difference := result.difference:
