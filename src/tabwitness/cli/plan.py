@@ -46,7 +46,7 @@ def size_test_set(
     as_json: AsJson = False,
     html: Html = None,
 ) -> None:
-    """Find the rows that a test needs, or what a given size can tell."""
+    """Size a test set, or see what one can tell."""
     result = tabwitness.plan(
         "test-set", accuracy=accuracy, difference=difference, margin=margin, rows=rows,
         paired=paired, disagreement=disagreement, design_effect=design_effect,
