@@ -12,6 +12,7 @@ from tabwitness.levels import Level
 if TYPE_CHECKING:
     from tabwitness.commands.agreement import agreement
     from tabwitness.commands.audit import audit
+    from tabwitness.commands.augmentation import augmentation
     from tabwitness.commands.calibrate import calibrate
     from tabwitness.commands.clean import clean
     from tabwitness.commands.compare import compare
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from tabwitness.commands.evaluate import evaluate
     from tabwitness.commands.impute import impute
     from tabwitness.commands.passport import passport
+    from tabwitness.commands.plan import plan
     from tabwitness.commands.replay import replay
     from tabwitness.commands.split import split
     from tabwitness.commands.splitter import Splitter
@@ -37,6 +39,7 @@ __all__ = [
     "Splitter",
     "agreement",
     "audit",
+    "augmentation",
     "calibrate",
     "clean",
     "compare",
@@ -46,6 +49,7 @@ __all__ = [
     "evaluate",
     "impute",
     "passport",
+    "plan",
     "pool",
     "replay",
     "split",

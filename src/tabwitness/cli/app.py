@@ -18,6 +18,7 @@ from tabwitness.cli import (
     evaluate,
     impute,
     passport,
+    plan,
     split,
 )
 from tabwitness.cli.output import notify
@@ -47,6 +48,7 @@ for command in (
     calibrate.calibrate,
 ):
     app.command()(command)
+app.add_typer(plan.plan)
 
 
 def _print_version(asked: bool) -> None:
