@@ -1,7 +1,8 @@
 """Columns of any type as a matrix that a tree model can read. Nothing here sees the target."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -24,6 +25,19 @@ class Features:
     def without(self, columns: Collection[str]) -> "Features":
         kept = np.array([source not in columns for source in self.sources], bool)
         sources = tuple(source for source in self.sources if source not in columns)
+        return Features(sources, self.matrix[:, kept], self.categorical[kept])
+
+    @cached_property
+    def places(self) -> dict[str, list[int]]:
+        """Each column's features, with the columns in order."""
+        places: dict[str, list[int]] = {}
+        for at, source in enumerate(self.sources):
+            places.setdefault(source, []).append(at)
+        return places
+
+    def only(self, columns: Iterable[str]) -> "Features":
+        kept = [at for column in columns for at in self.places[column]]
+        sources = tuple(self.sources[at] for at in kept)
         return Features(sources, self.matrix[:, kept], self.categorical[kept])
 
 

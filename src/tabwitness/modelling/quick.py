@@ -18,6 +18,7 @@ from tabwitness.stats.resampling import SEED, Estimate, bootstrap
 # A wider table is cut to this many features, chosen inside each fold.
 MOST_FEATURES = 60
 _ROUNDS, _TREE_BUDGET, _FEWEST_ROUNDS = 30, 120, 8
+_LEAF_ROWS = 20
 
 
 @dataclass(frozen=True)
@@ -74,31 +75,66 @@ def hold_out(features: Features, target: Target, folds: Sequence[Fold], weights:
     return HeldOut(target, rows[order], predicted[order], weights[rows[order]])
 
 
+@dataclass(frozen=True)
+class Fitted:
+    """A quick model that can predict again."""
+
+    target: Target
+    used: Ints  # the features that it reads
+    model: Any  # None where there was nothing to learn
+    average: Floats  # of the training outcomes
+
+    def predict(self, inputs: Floats) -> Floats:
+        """Class probabilities, or one column of quantities. `inputs` has the `used` features."""
+        if self.model is None:
+            return np.tile(self.average, (len(inputs), 1))
+        with _one_thread():
+            if self.target.kind == "regression":
+                return np.asarray(self.model.predict(inputs))[:, None]
+            predicted = np.zeros((len(inputs), len(self.target.classes)))
+            predicted[:, self.model.classes_.astype(np.int64)] = self.model.predict_proba(inputs)
+        return predicted
+
+
 def fit_and_predict(
     features: Features, target: Target, train: Ints, test: Ints, weights: Floats
 ) -> Floats:
     """Class probabilities, or one column of quantities, for the `test` rows."""
+    fitted = fit(features, target, train, weights)
+    return fitted.predict(features.matrix[np.ix_(test, fitted.used)])
+
+
+def fit(
+    features: Features,
+    target: Target,
+    train: Ints,
+    weights: Floats,
+    *,
+    most: int = MOST_FEATURES,
+    leaf: int = _LEAF_ROWS,
+) -> Fitted:
+    """It reads at `most` so many features, and can single out as few as `leaf` rows."""
     # OpenMP threads that spin while waiting make a busy machine many times slower.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     from sklearn import ensemble  # takes over a second, and only a target needs it
 
     outcomes, truth = target.outcomes(train), target.values[train]
-    used = _choose_features(features, train, outcomes)
+    average = np.average(outcomes, axis=0, weights=weights[train])
+    used = _choose_features(features, train, outcomes, most)
     if not len(used) or truth.min() == truth.max():
-        return np.tile(np.average(outcomes, axis=0, weights=weights[train]), (len(test), 1))
+        return Fitted(target, used[:0], None, average)
     trees = len(target.classes) if target.kind == "multiclass" else 1
     rounds = int(np.clip(_TREE_BUDGET // trees, _FEWEST_ROUNDS, _ROUNDS))
-    regression = target.kind == "regression"
     kind = (
         ensemble.HistGradientBoostingRegressor
-        if regression
+        if target.kind == "regression"
         else ensemble.HistGradientBoostingClassifier
     )
     model = kind(
         max_iter=rounds,
         learning_rate=min(0.4, 6 / rounds) * (0.75 if len(train) < 1000 else 1),
         max_leaf_nodes=int(np.clip(len(train) // 100, 6, 20)),
-        min_samples_leaf=int(np.clip(len(train) // (12 * trees), 2, 20)),
+        min_samples_leaf=int(np.clip(len(train) // (12 * trees), 2, leaf)),
         l2_regularization=1.0,
         max_bins=MAX_LEVELS + 3 if len(train) < 2000 else 255,
         categorical_features=features.categorical[used],
@@ -106,19 +142,18 @@ def fit_and_predict(
         random_state=SEED,
     )
     even = weights[train].min() == weights[train].max()
-    # On samples this small, handing work to a second thread costs more than it saves.
-    with _thread_pools().limit(limits=1, user_api="openmp"):
+    with _one_thread():
         model.fit(
             features.matrix[np.ix_(train, used)],
             truth,
             None if even else weights[train] / weights[train].mean(),
         )
-        inputs = features.matrix[np.ix_(test, used)]
-        if regression:
-            return np.asarray(model.predict(inputs))[:, None]
-        predicted = np.zeros((len(test), len(target.classes)))
-        predicted[:, model.classes_.astype(np.int64)] = model.predict_proba(inputs)
-    return predicted
+    return Fitted(target, used, model, average)
+
+
+def _one_thread() -> Any:
+    """On samples this small, handing work to a second thread costs more than it saves."""
+    return _thread_pools().limit(limits=1, user_api="openmp")
 
 
 @cache
@@ -129,11 +164,11 @@ def _thread_pools() -> Any:
     return ThreadpoolController()
 
 
-def _choose_features(features: Features, train: Ints, outcomes: Floats) -> Ints:
+def _choose_features(features: Features, train: Ints, outcomes: Floats, most: int) -> Ints:
     matrix = features.matrix[train]
     known = ~np.isnan(matrix)
     usable = np.flatnonzero(known.any(axis=0))
-    if len(usable) <= MOST_FEATURES:
+    if len(usable) <= most:
         return usable
     matrix, known = matrix[:, usable], known[:, usable]
     centred = outcomes - outcomes.mean(axis=0)
@@ -144,4 +179,4 @@ def _choose_features(features: Features, train: Ints, outcomes: Floats) -> Ints:
     ):
         explained = np.square(values.T @ centred).sum(axis=1)
         strength += explained / np.maximum(np.square(values).sum(axis=0), 1e-300)
-    return np.sort(usable[np.argsort(-strength, kind="stable")[:MOST_FEATURES]])
+    return np.sort(usable[np.argsort(-strength, kind="stable")[:most]])

@@ -1,0 +1,175 @@
+"""`features`: which columns carry signal about the target?"""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, Unpack, get_args
+
+from tabwitness.auditing.case import Case
+from tabwitness.commands.columns import part_of, reading_notices
+from tabwitness.commands.featuring.own_model import OwnModel
+from tabwitness.commands.featuring.posing import (
+    AFTERWARDS,
+    AN_ID,
+    Posed,
+    leak_notices,
+    pose,
+    study_of,
+)
+from tabwitness.commands.loading import (
+    PathLike,
+    Reading,
+    Subject,
+    examine,
+    require_column,
+    save_report,
+)
+from tabwitness.errors import InputError
+from tabwitness.evaluation.relevance.problem import quick_rounds
+from tabwitness.evaluation.relevance.ranking import rank_features
+from tabwitness.evaluation.relevance.result import Relevance
+from tabwitness.evaluation.relevance.selection import SUBSETS, clusters_of, judge_selection
+from tabwitness.evaluation.relevance.testing import MaskName, Trial
+from tabwitness.levels import Level
+from tabwitness.modelling.quick import MOST_FEATURES
+from tabwitness.phrasing import counted, listing, quoted
+from tabwitness.report.notice import Notice, gravest_first
+from tabwitness.scan.local import Progress
+from tabwitness.stats.resampling import SEED
+
+# With fewer, p cannot reach 0.05. More would take many minutes.
+_FEWEST_SUBSETS, _MOST_SUBSETS = 19, 9999
+
+
+def features(
+    table: Any,
+    *,
+    target: str | None = None,
+    model: Any = None,
+    columns: str | Sequence[str] = (),
+    ignore: str | Sequence[str] = (),
+    group: str | None = None,
+    time: str | None = None,
+    mask: MaskName = "draw",
+    select: int | None = None,
+    subsets: int = SUBSETS,
+    seed: int = SEED,
+    passport: PathLike | None = None,
+    html: PathLike | None = None,
+    progress: Progress | None = None,
+    **reading: Unpack[Reading],
+) -> Relevance:
+    """Tests whether each column helps to predict `target`, given all the others.
+
+    A quick model is fitted, unless `model` is a fitted object with `predict_proba` or `predict`.
+    Then the table must be rows that it has not seen, in the kind of frame that it was fitted on.
+    `columns` are the only features, and `ignore` are none. `select` also judges a choice of so
+    many columns against `subsets` random ones. Raises InputError on bad input.
+
+    >>> import numpy as np, polars as pl
+    >>> dose, noise, error = np.random.default_rng(0).normal(size=(3, 300))
+    >>> trial = pl.DataFrame({"dose": dose, "noise": noise, "response": dose + error})
+    >>> features(trial, target="response").significant
+    ('dose',)
+    """
+    columns, ignore = ([one] if isinstance(one, str) else list(one) for one in (columns, ignore))
+    _require_sense(model, mask, select, subsets, seed)
+    subject = Subject.of(table, passport)
+    target = subject.passport.table.target if target is None else target
+    if target is None:
+        raise InputError("There is no target. Name the column to predict with --target.")
+    if target in (group, time, *columns, *ignore):
+        raise InputError(f"{quoted(target)} is named twice. Give each column one role.")
+    roles = {"target": target, "group": group, "time": time}
+    case = Case.of(examine(subject, reading, roles, progress))
+    for option, names in (("--target", [target]), ("--column", columns), ("--ignore", ignore)):
+        for name in names:
+            require_column(name, tuple(case.by_name), option)
+    study = study_of(case)
+    own = None if model is None else OwnModel(model, case, None if subject.file else table, columns)
+    others = [name for name in case.by_name if name != target]
+    unwanted = {n: "as asked" for n in others if n in ignore or (columns and n not in columns)}
+    if own:
+        unwanted |= {name: "not read by the model" for name in others if name not in own.columns}
+    posed = pose(case, own.target if own else study.target, unwanted, seed)
+    problem, tested = posed.problem, list(posed.problem.features.places)
+    if select is not None and select >= len(tested):
+        raise InputError(f"--select must be less than the number of features, {len(tested):,}.")
+    trial = Trial(problem, own.rounds(problem) if own else quick_rounds(problem), mask)
+    ranked, stand_ins = rank_features(trial, progress)
+    notices = [
+        *reading_notices(case, [target, *tested]),
+        *posed.notices,
+        *leak_notices(case, tested),
+        *(_own_notices(own, posed) if own else _quick_notices(trial, select)),
+    ]
+    if mask == "mean":
+        message = "The mean mask shows what the model relies on. Noise and copies can pass it."
+        notices.append(Notice("mean-mask", Level.WARNING, message))
+    held_out = trial.held_out
+    result = Relevance(
+        name=case.name,
+        target=target,
+        task=problem.target.kind,
+        rows=case.rows,
+        tested_rows=len(held_out.rows),
+        model=type(model).__name__ if own else "quick",
+        metric=problem.target.metric,
+        score=held_out.estimate(clusters_of(problem, held_out.rows)),
+        baseline=held_out.baseline,
+        mask=mask,
+        group=posed.group,
+        time=posed.time,
+        features=ranked,
+        stand_ins=stand_ins,
+        left_out=posed.left_out,
+        selection=None if select is None else judge_selection(problem, select, subsets, progress),
+        notices=gravest_first(notices),
+    )
+    if html is not None:
+        save_report(result, html, subject)
+    return result
+
+
+def _require_sense(model: Any, mask: str, select: int | None, subsets: int, seed: int) -> None:
+    if mask not in get_args(MaskName):
+        raise InputError('--mask must be "draw" or "mean".')
+    if select is not None and model is not None:
+        raise InputError("Selection fits many models, so it cannot use yours. Leave out one.")
+    if select is not None and select < 1:
+        raise InputError("--select must be at least 1.")
+    if not _FEWEST_SUBSETS <= subsets <= _MOST_SUBSETS:
+        raise InputError(f"--subsets must be from {_FEWEST_SUBSETS} to {_MOST_SUBSETS:,}.")
+    if seed < 0:
+        raise InputError("--seed must not be negative.")
+
+
+def _own_notices(own: OwnModel, posed: Posed) -> Iterator[Notice]:
+    if part_of(own.case) == "train":
+        yield Notice(
+            "training-rows",
+            Level.WARNING,
+            "The lineage shows that these are training rows. If the model was fitted on them, "
+            "noise that it memorised looks significant. Use the validation or test part.",
+        )
+    read = [o for o in posed.left_out if o.name in own.columns and o.reason in (AFTERWARDS, AN_ID)]
+    if read:
+        yield Notice(
+            "unfit-input",
+            Level.WARNING,
+            f"The model reads {listing(f'{one.name} ({one.reason})' for one in read)}, which it "
+            "got unchanged and untested. Fit it again without.",
+        )
+    coded = [n for n in own.columns if own.case.by_name[n].plan.missing]
+    if coded:
+        message = f"The model itself got {listing(coded)} with the missing codes left in."
+        yield Notice("codes-kept", Level.NOTE, message)
+
+
+def _quick_notices(trial: Trial, select: int | None) -> Iterator[Notice]:
+    unread = len(trial.problem.features.places) - len(trial.columns)
+    if unread and len(trial.problem.features.sources) > MOST_FEATURES and select is None:
+        yield Notice(
+            "wide",
+            Level.NOTE,
+            f"Each fold's model reads the {MOST_FEATURES} features that look best in its training "
+            f"rows. None read {counted(unread, 'column')}, whose p is 1. Try --select.",
+        )

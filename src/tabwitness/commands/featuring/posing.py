@@ -1,0 +1,129 @@
+"""From the evidence to a prediction problem: which rows and columns take part, and why not."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from tabwitness.auditing.case import Case
+from tabwitness.auditing.finding import Skipped
+from tabwitness.auditing.study import Study
+from tabwitness.commands.columns import dependence_notices, read_dependence
+from tabwitness.errors import InputError
+from tabwitness.evaluation.relevance.problem import Problem
+from tabwitness.evaluation.relevance.result import LeftOut
+from tabwitness.levels import Level
+from tabwitness.modelling.features import encode
+from tabwitness.modelling.target import Target
+from tabwitness.phrasing import counted, listing, quoted
+from tabwitness.report.notice import Notice
+from tabwitness.screening.planning import dismissal_of
+from tabwitness.stats.arrays import Ints
+
+# With fewer groups, or distinct times, no test that counts each as one could ever pass.
+FEWEST_CLUSTERS = 12
+AFTERWARDS, AN_ID = "known only afterwards", "an id"
+
+
+@dataclass(frozen=True)
+class Posed:
+    problem: Problem
+    group: tuple[str, ...]
+    time: tuple[str, ...]
+    left_out: tuple[LeftOut, ...]
+    notices: tuple[Notice, ...]
+
+
+def study_of(case: Case) -> Study:
+    try:
+        case.study.require_rows()
+    except Skipped as why:
+        raise InputError(f"{quoted(str(case.passport.target))} cannot be studied. {why}") from None
+    return case.study
+
+
+def pose(case: Case, target: Target, unwanted: dict[str, str], seed: int) -> Posed:
+    """`unwanted` gives a reason for each column that the caller leaves out."""
+    study, notices = case.study, []
+    rows = study.rows[~np.isnan(target.values[study.rows])]
+    ties = read_dependence(case, without=[study.name]).take(case.count.study.rows)
+    groups, times = ties.groups, ties.times
+    if times is not None and len(np.unique(times[rows])) < FEWEST_CLUSTERS:
+        notices.append(_too_few("times", ties.time))
+        times = None
+    if groups is not None and len(np.unique(groups[rows])) < FEWEST_CLUSTERS:
+        notices.append(_too_few("groups", ties.group))
+        groups = None
+    notices += dependence_notices(ties) if groups is not None else []
+    notices += _rows_notice("no-target", int(np.isnan(target.values).sum()), "without a target")
+    notices += _rows_notice("copies", int(study.is_copy.sum()), "that copy an earlier row")
+    if len(study.weights) < case.rows:
+        message = f"This is from a sample of {len(study.weights):,} of the {case.rows:,} rows."
+        notices.append(Notice("sample", Level.NOTE, message))
+    if len(np.unique(target.values[rows])) < 2:
+        raise InputError("The target has one value in all the rows that can be used.")
+    group = ties.group if groups is not None else ()
+    reasons = dict(_reasons(case, group, rows)) | unwanted
+    inputs = {name: one for name, one in study.inputs.items() if name not in reasons}
+    features = encode(inputs, len(study.weights))
+    reasons |= {name: "free text" for name in inputs if name not in features.places}
+    left_out = tuple(LeftOut(name, reasons[name]) for name in case.by_name if name in reasons)
+    if not features.sources:
+        gone = listing(f"{one.name} ({one.reason})" for one in left_out)
+        raise InputError(
+            f"No column is left to test against {quoted(study.name)}. "
+            + (f"These were left out: {gone}." if gone else "The table has no other.")
+        )
+    problem = Problem(features, target, rows, study.weights, groups, times, seed)
+    time = ties.time if times is not None else ()
+    return Posed(problem, group, time, left_out, tuple(notices))
+
+
+def _reasons(case: Case, group: tuple[str, ...], rows: Ints) -> Iterator[tuple[str, str]]:
+    ids = set(case.id_columns)
+    for column in case.columns:
+        name = column.name
+        if name == case.study.name:
+            continue
+        if column.screened.declared.known_at == "after":
+            yield name, AFTERWARDS
+        elif name in ids or [name] == case.passport.key:
+            yield name, AN_ID
+        elif (name,) == group:
+            yield name, "names the groups"
+        elif name not in case.study.inputs:
+            yield name, "nested values"
+        elif _is_constant(case.study.inputs[name].gather(rows)):
+            yield name, "constant"
+
+
+def _is_constant(cells: pl.Series) -> bool:
+    return cells.n_unique() < 2
+
+
+def _rows_notice(kind: str, count: int, which: str) -> list[Notice]:
+    return [Notice(kind, Level.NOTE, f"Not used: {counted(count, 'row')} {which}.")] * (count > 0)
+
+
+def _too_few(kind: str, columns: tuple[str, ...]) -> Notice:
+    return Notice(
+        f"few-{kind}",
+        Level.WARNING,
+        f"{listing(columns)} gives too few {kind} to test on new ones, so it is treated like any "
+        "other column. The results hold for these only.",
+    )
+
+
+def leak_notices(case: Case, tested: Collection[str]) -> Iterator[Notice]:
+    """A leak makes every honest column look idle. Only the owner can have it left out."""
+    for leak in case.leaks:
+        names = [name for name in leak.columns if name in tested]
+        dismissed = dismissal_of(case.passport, leak.check, leak.columns, None)
+        if names and leak.level.reaches(Level.WARNING) and not dismissed:
+            yield Notice(
+                "target-leak",
+                Level.WARNING,
+                f"{leak.headline} A leak hides the worth of the other columns. To leave it out: "
+                + case.suggester.declare(names, known_at="after"),
+            )

@@ -1,0 +1,1 @@
+"""Which columns carry signal: masking tests, and selection against chance."""
