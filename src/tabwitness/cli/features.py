@@ -24,7 +24,7 @@ def features(
     select: Annotated[
         int | None, option("Judge a choice of K columns against K at random, and all.", "K")
     ] = None,
-    subsets: Annotated[int, option("How many random subsets: 99 by default.", "N")] = 99,
+    subsets: Annotated[int, option("How many random subsets: 59 by default.", "N")] = 59,
     seed: Annotated[int, option("For the folds and masks: 0 by default.", "N")] = 0,
     passport: Passport = None,
     as_json: AsJson = False,

@@ -132,6 +132,11 @@ class OwnModel:
         width = max(1, len(self.target.classes))
         if self.target.classes and not chances:
             names = [literal(_key(label)) for label in answer.ravel().tolist()]
+            if set(names).isdisjoint(self.target.classes):
+                raise InputError(
+                    f"The model predicts {names[0]}, which is not one of the target's classes. "
+                    "Code the target as it was when the model was fitted."
+                )
             answer = 1.0 * (np.array(names)[:, None] == np.array(self.target.classes))
         elif width == 2 and answer.size == len(rows):
             answer = np.column_stack([1 - answer.ravel(), answer.ravel()])

@@ -110,8 +110,8 @@ def _sizes(result: "Relevance") -> Iterator[Block]:
     caption = "R² lost when the column is masked, with its 95% interval and adjusted p-value"
     yield on_one_scale(intervals, 0.0, caption)
     if rest := len(result.features) - len(shown):
-        among = f"{passed - len(shown):,}" if passed > len(shown) else "none"
-        yield Paragraph(f"{counted(rest, 'more column')}, {among} of them significant.", quiet=True)
+        among = f"{passed - len(shown):,} of them" if passed > len(shown) else "not"
+        yield Paragraph(f"{counted(rest, 'more column')}, {among} significant.", quiet=True)
 
 
 def _stand_ins(result: "Relevance") -> Iterator[Block]:
@@ -196,9 +196,10 @@ def _selection_verdict(selection: Selection, metric: str) -> str:
 
 def _selection(selection: Selection, metric: str) -> Iterator[Block]:
     subsets = len(selection.random_scores)
+    at_random = f"{selection.count:,} at random: the median and middle 95% of {subsets:,} subsets"
     contestants = {
         f"{selection.count:,} selected inside each fold": selection.selected,
-        f"{selection.count:,} at random: the median and middle 95% of {subsets:,} subsets": selection.random,
+        at_random: selection.random,
         "All the columns": selection.all_features,
         "The random subsets' predictions, averaged": selection.ensemble,
     }

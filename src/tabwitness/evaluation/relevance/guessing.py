@@ -17,7 +17,7 @@ _PENALTIES = ((0.001, 0.03), (0.01, 1e6), (3.0, 10.0), (100.0, 1e6))
 # Trees are kept if they remove this share of the error, which luck seldom does.
 _TREES_GAIN = 0.02
 # These bound the trees' time.
-_TREE_ROWS, _TREE_TERMS = 4000, 3
+_TREE_ROWS, _TREE_TERMS = 3000, 2
 
 
 @dataclass(frozen=True)
@@ -65,12 +65,14 @@ class Guesser:
             (np.linalg.solve(one[np.ix_(own, own)], one[own])[plain].T for one in self._precisions),
             key=lambda one: float(np.square(self._centred[self.test] @ one).sum()),
         )
-        actual = self._centred[:, own[plain]]
-        return Guess(own[plain], actual, actual - self._centred @ weights)
+        weights[own] = 0  # even rounding error from the column itself would sort rows by it
+        return Guess(own[plain], self._centred[:, own[plain]], self._centred @ -weights)
 
     def with_trees(self, columns: Sequence[str], guess: Guess) -> Guess:
         """Adds what columns say only together. Returns `guess` itself if that is nothing."""
         rest = self.problem.features.only(c for c in self.terms.columns if c not in columns)
+        # Levels are read as numbers, which trees can still split, in a third of the time.
+        rest = replace(rest, categorical=np.zeros_like(rest.categorical))
         train = np.random.default_rng(self.problem.seed).permutation(self._others)[:_TREE_ROWS]
         expected, errors = guess.expected.copy(), guess.error(self.test)
         for at in np.argsort(-errors)[:_TREE_TERMS]:

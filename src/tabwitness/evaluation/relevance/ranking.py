@@ -5,14 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tabwitness.evaluation.relevance.testing import ALPHA, Outcome, Trial
+from tabwitness.evaluation.relevance.testing import ALPHA, UNMOVED, Trial
 from tabwitness.stats.arrays import Floats
 from tabwitness.stats.multiplicity import holm
 from tabwitness.stats.resampling import Estimate
 
 # Columns that share half their variance hide much of each other's worth.
 _OVERLAP = 0.5
-_UNREAD = Outcome(1.0, Estimate(0.0, 0.0, 0.0), 0, 0)
 
 
 @dataclass(frozen=True)
@@ -48,7 +47,7 @@ def rank_features(
     trial: Trial, progress: Callable[[str, float], None] | None = None
 ) -> tuple[tuple[Feature, ...], tuple[StandIns, ...]]:
     """Significant columns come first, and then the larger."""
-    outcomes = dict.fromkeys(trial.problem.features.places, _UNREAD)
+    outcomes = dict.fromkeys(trial.problem.features.places, UNMOVED)
     for at, column in enumerate(trial.columns):
         if progress:
             progress("Masking columns", at / len(trial.columns))

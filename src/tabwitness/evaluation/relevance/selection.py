@@ -13,8 +13,9 @@ from tabwitness.modelling.quick import HeldOut, fit
 from tabwitness.stats.arrays import Floats, Ints
 from tabwitness.stats.resampling import Estimate
 
-SUBSETS = 99
-# A hundred models are fitted in each fold, so each sees no more rows than this.
+# p can go down to 1/60, and a table of a few dozen rows takes well under a minute.
+SUBSETS = 59
+# Dozens of models are fitted in each fold, so each sees no more rows than this.
 _MOST_TRAINED = 3000
 # Each row helps to predict the rows that predict it. On noise that doubles a score's variance,
 # which resampling the predictions cannot see.

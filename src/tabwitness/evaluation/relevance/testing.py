@@ -22,6 +22,8 @@ MaskName = Literal["draw", "mean"]
 ALPHA = 0.05
 # Scores that differ by less are the same sum in another order.
 _TIE = 1e-12
+# Sizes are tested as whole numbers, with so many steps to the largest.
+_STEPS = 10_000
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,9 @@ class Outcome:
     wins: int  # comparisons in which the real value scored better
     losses: int
     median: Estimate | None = None  # of Δ, under the mean mask
+
+
+UNMOVED = Outcome(1.0, Estimate(0.0, 0.0, 0.0), 0, 0)
 
 
 @dataclass(frozen=True)
@@ -76,17 +81,21 @@ class Trial:
         if outcome.p_value > ALPHA:
             return outcome
         # A column can seem to matter because it is a product or a ratio of others that do.
-        # Trees are slow, so only a column that is about to pass has to face them.
-        better = [
-            one.with_trees(columns, g) for one, g in zip(self._guessers, guesses, strict=True)
-        ]
-        same = all(new is old for new, old in zip(better, guesses, strict=True))
-        return outcome if same else self._against_draws(columns, better)
+        # Trees are slow, so they run only for a column that is about to pass, and only while the
+        # first fold shows that they help.
+        better = []
+        for guesser, guess in zip(self._guessers, guesses, strict=True):
+            better.append(guesser.with_trees(columns, guess))
+            if better[0] is guesses[0]:
+                return outcome
+        return self._against_draws(columns, better)
 
     def _against_draws(self, columns: Sequence[str], guesses: Sequence[Guess]) -> Outcome:
         problem, rows = self.problem, self.held_out.rows
         leads, sizes = np.zeros((2, len(problem.weights)))
-        turns, wins, losses = [np.zeros((1, 1))], 0, 0
+        by_sign: list[Floats] = []
+        by_size: list[Floats] = []
+        wins = losses = 0
         for round, guess in zip(self.rounds, guesses, strict=True):
             if set(columns).isdisjoint(round.columns):
                 continue
@@ -96,18 +105,18 @@ class Trial:
                 ahead = np.sign(ahead) * (np.abs(ahead) > _TIE)  # ring, row, value, other value
                 real = np.einsum("riio->rio", ahead)
                 wins, losses = wins + int((real > 0).sum()), losses + int((real < 0).sum())
-                turns.append(_turned(ahead.sum(axis=-1)))
+                by_sign.append(_turned(ahead.sum(axis=-1)))
+                by_size.append(_turned(scores))
                 leads[rings.rows] = _own_part(ahead.sum(axis=-1))
                 sizes[rings.rows] = _own_part(scores * problem.weights[rings.rows, None])
-        width = max(one.shape[1] for one in turns)
+        if not wins + losses:
+            return UNMOVED
         # Within a ring the parts are centred, which hides one row's worth of their variance.
-        ringed, rings_count = sum(t.size for t in turns[1:]), sum(len(t) for t in turns[1:])
-        stretch = (ringed / (ringed - rings_count)) ** 0.5 if ringed else 1.0
-        padded = [
-            np.pad(t, ((0, 0), (0, width - t.shape[1])), constant_values=np.nan) for t in turns
-        ]
+        ringed = sum(one.size for one in by_sign)
+        stretch = (ringed / (ringed - sum(map(len, by_sign)))) ** 0.5
         dependence = problem.dependence(rows)
-        p_value = signs.first_choice_test(np.vstack(padded))
+        # Many small wins can hide a few large losses, so the sizes must agree with the signs.
+        p_value = max(_ring_test(by_sign), _ring_test(by_size, _STEPS))
         if dependence.clusters is not None:
             p_value = max(p_value, _clustered_test(leads[rows], dependence, stretch))
         size = dependence.mean(sizes[rows] / problem.weights[rows].mean())
@@ -146,6 +155,19 @@ class Trial:
 def widened(one: Estimate, stretch: float) -> Estimate:
     low, high = (one.value + stretch * (end - one.value) for end in (one.low, one.high))
     return Estimate(one.value, low, high)
+
+
+def _ring_test(totals: Sequence[Floats], steps: int | None = None) -> float:
+    """If the column is noise, each ring is as likely to stand at any turn as at the real one."""
+    width = max(one.shape[1] for one in totals)
+    gaps = [((0, 0), (0, width - one.shape[1])) for one in totals]
+    lines = np.vstack(
+        [np.pad(t, g, constant_values=np.nan) for t, g in zip(totals, gaps, strict=True)]
+    )
+    lines -= lines[:, :1]
+    if steps:
+        lines = np.round(lines * steps / max(np.nanmax(np.abs(lines)), _TIE))
+    return signs.first_choice_test(lines)
 
 
 def _clustered_test(leads: Floats, dependence: Dependence, stretch: float) -> float:
