@@ -196,7 +196,7 @@ def _selection_verdict(selection: Selection, metric: str) -> str:
 
 def _selection(selection: Selection, metric: str) -> Iterator[Block]:
     subsets = len(selection.random_scores)
-    at_random = f"{selection.count:,} at random: the median and middle 95% of {subsets:,} subsets"
+    at_random = f"{selection.count:,} at random, middle 95% of {subsets:,} tries"
     contestants = {
         f"{selection.count:,} selected inside each fold": selection.selected,
         at_random: selection.random,

@@ -49,6 +49,10 @@ class Guesser:
         return centred
 
     @cached_property
+    def _tested(self) -> Floats:
+        return self._centred[self.test]
+
+    @cached_property
     def _precisions(self) -> list[Floats]:
         """One inverse holds the ridge regression of every set of terms on all the rest."""
         known, bends = self._centred[self._others], self.terms.roles == Role.BEND
@@ -63,7 +67,7 @@ class Guesser:
         plain = self.terms.roles[own] != Role.BEND
         weights = min(
             (np.linalg.solve(one[np.ix_(own, own)], one[own])[plain].T for one in self._precisions),
-            key=lambda one: float(np.square(self._centred[self.test] @ one).sum()),
+            key=lambda one: float(np.square(self._tested @ one).sum()),
         )
         weights[own] = 0  # even rounding error from the column itself would sort rows by it
         return Guess(own[plain], self._centred[:, own[plain]], self._centred @ -weights)

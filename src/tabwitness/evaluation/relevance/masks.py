@@ -107,4 +107,5 @@ def typical_donors(problem: Problem, column: str, train: Ints, test: Ints) -> In
     if not problem.features.categorical[at] and len(levels) > 2:
         return _nearest(values, known, np.full(len(test), values[known].mean()))
     commonest = known[firsts[np.argsort(-counts, kind="stable")[:2]]]
-    return np.where(values[test] == values[commonest[0]], commonest[-1], commonest[0])
+    donors: Ints = np.where(values[test] == values[commonest[0]], commonest[-1], commonest[0])
+    return donors

@@ -7,7 +7,7 @@ from typing import Any
 from tabwitness.evaluation.relevance.describing import describe_relevance
 from tabwitness.evaluation.relevance.ranking import Feature, StandIns
 from tabwitness.evaluation.relevance.selection import Selection
-from tabwitness.evaluation.relevance.testing import MaskName
+from tabwitness.evaluation.relevance.testing import ALPHA, MaskName
 from tabwitness.report.blocks import Document
 from tabwitness.report.notice import Notice
 from tabwitness.report.result import Result
@@ -54,9 +54,8 @@ class Relevance(Result):
 
     def content(self) -> dict[str, Any]:
         content = asdict(self)
-        for key, tests in (("features", self.features), ("stand_ins", self.stand_ins)):
-            for entry, one in zip(content[key], tests, strict=True):
-                entry["significant"] = one.significant
+        for entry in (*content["features"], *content["stand_ins"]):
+            entry["significant"] = entry["p_value"] <= ALPHA
         if self.selection:
             content["selection"]["beats_chance"] = self.selection.beats_chance
             content["selection"]["beats_random"] = self.selection.beats_random

@@ -161,12 +161,12 @@ def _ring_test(totals: Sequence[Floats], steps: int | None = None) -> float:
     """If the column is noise, each ring is as likely to stand at any turn as at the real one."""
     width = max(one.shape[1] for one in totals)
     gaps = [((0, 0), (0, width - one.shape[1])) for one in totals]
-    lines = np.vstack(
+    lines: Floats = np.vstack(
         [np.pad(t, g, constant_values=np.nan) for t, g in zip(totals, gaps, strict=True)]
     )
     lines -= lines[:, :1]
     if steps:
-        lines = np.round(lines * steps / max(np.nanmax(np.abs(lines)), _TIE))
+        lines = np.rint(lines * (steps / max(float(np.nanmax(np.abs(lines))), _TIE)))
     return signs.first_choice_test(lines)
 
 
