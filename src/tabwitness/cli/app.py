@@ -16,6 +16,7 @@ from tabwitness.cli import (
     compare,
     estimate,
     evaluate,
+    features,
     impute,
     passport,
     plan,
@@ -46,6 +47,7 @@ for command in (
     clean.replay,
     evaluate.evaluate,
     calibrate.calibrate,
+    features.features,
 ):
     app.command()(command)
 app.add_typer(plan.plan)
