@@ -83,6 +83,7 @@ class Fitted:
     used: Ints  # the features that it reads
     model: Any  # None where there was nothing to learn
     average: Floats  # of the training outcomes
+    unit: float = 1.0  # that a quantity was learnt in
 
     def predict(self, inputs: Floats) -> Floats:
         """Class probabilities, or one column of quantities. `inputs` has the `used` features."""
@@ -90,7 +91,7 @@ class Fitted:
             return np.tile(self.average, (len(inputs), 1))
         with _one_thread():
             if self.target.kind == "regression":
-                return np.asarray(self.model.predict(inputs))[:, None]
+                return self.unit * np.asarray(self.model.predict(inputs))[:, None]
             predicted = np.zeros((len(inputs), len(self.target.classes)))
             predicted[:, self.model.classes_.astype(np.int64)] = self.model.predict_proba(inputs)
         return predicted
@@ -142,13 +143,15 @@ def fit(
         random_state=SEED,
     )
     even = weights[train].min() == weights[train].max()
+    # The trees sum errors in single precision. A power of two fits them in, and changes no digit.
+    unit = 2.0 ** int(np.frexp(np.ptp(truth))[1]) if target.kind == "regression" else 1.0
     with _one_thread():
         model.fit(
             features.matrix[np.ix_(train, used)],
-            truth,
+            truth / unit,
             None if even else weights[train] / weights[train].mean(),
         )
-    return Fitted(target, used, model, average)
+    return Fitted(target, used, model, average, unit)
 
 
 def _one_thread() -> Any:
