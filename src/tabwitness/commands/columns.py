@@ -14,10 +14,12 @@ from tabwitness.phrasing import counted, listing, quoted
 from tabwitness.provenance.lineage import ancestry
 from tabwitness.report.notice import Notice
 from tabwitness.scan.column_count import without_codes
-from tabwitness.scan.hashing import hash_cells, number_groups
+from tabwitness.scan.hashing import fold, hash_cells, number_groups
 from tabwitness.scan.survey import type_batch
+from tabwitness.scan.typed import as_floats
 from tabwitness.screening.planning import dismissal_of
 from tabwitness.screening.suspect import Suspect
+from tabwitness.stats.arrays import Floats
 from tabwitness.stats.dependence import Dependence
 
 # The coverage of intervals was measured from this many groups up.
@@ -30,6 +32,7 @@ DOUBTS = {
     "outlier": "lies far from the rest",
 }
 _MOST_DOUBTS = 3
+_ANSWERS = {"yes": 1.0, "y": 1.0, "true": 1.0, "no": 0.0, "n": 0.0, "false": 0.0}
 _Item = TypeVar("_Item", str, float)
 
 
@@ -67,6 +70,20 @@ def read_columns(
         )
         for name, column in columns.items()
     }
+
+
+def numbers_of(cells: pl.Series, name: str) -> Floats:
+    """Yes counts as 1 and no as 0, so that their mean is a share."""
+    if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
+        return as_floats(cells)
+    words = fold(cells.cast(pl.String))
+    others = words.filter(~words.is_in(list(_ANSWERS))).drop_nulls()
+    if len(others):
+        raise InputError(
+            f"{quoted(name)} holds {quoted(others[0])}, which is no number, so it has no mean. "
+            "Name a column of numbers or of yes and no, or declare that value missing."
+        )
+    return as_floats(words.replace_strict(_ANSWERS, return_dtype=pl.Float64))
 
 
 def read_dependence(evidence: Evidence, without: Collection[str] = ()) -> Dependence:

@@ -7,18 +7,18 @@ import numpy as np
 import polars as pl
 
 from tabwitness.auditing.evidence import ColumnEvidence, Evidence
+from tabwitness.commands.columns import numbers_of
 from tabwitness.commands.loading import read_rows
 from tabwitness.errors import InputError
 from tabwitness.phrasing import counted, number, quoted
 from tabwitness.preparation.estimating.chances import Cells, Study
 from tabwitness.preparation.estimating.observations import Observations
-from tabwitness.scan.hashing import fold, hash_cells, number_groups
+from tabwitness.scan.hashing import hash_cells, number_groups
 from tabwitness.scan.survey import type_batch
 from tabwitness.scan.typed import as_floats
 from tabwitness.screening.declared import value_of
 from tabwitness.stats.arrays import LARGEST, Floats, Ints, Mask
 
-_ANSWERS = {"yes": 1.0, "y": 1.0, "true": 1.0, "no": 0.0, "n": 0.0, "false": 0.0}
 # The models predict about this many cells at a time, 64 MB as numbers.
 CHUNK_CELLS = 8_000_000
 # Another column shares this one's outages if this share of its gaps, and ten or more, lie in them.
@@ -103,7 +103,7 @@ def read_scope(evidence: Evidence, name: str, extras: Sequence[str]) -> Scope:
     for raw in evidence.source.batches():
         typed, index = type_batch(raw, evidence.reading).columns, column.screened.index
         cells = evidence.named(typed)
-        values.append(_numbers_of(cells[name], name))
+        values.append(numbers_of(cells[name], name))
         inside.append(~_not_applicable(column, raw.frame.to_series(index), typed[index]))
         if told:
             keys.append(hash_cells(cells[told]))
@@ -141,20 +141,6 @@ def _not_applicable(column: ColumnEvidence, raw: pl.Series, typed: pl.Series) ->
     words = raw.cast(pl.String).fill_null("").str.strip_chars().str.to_lowercase()
     written = words.is_in([text.strip().lower() for text in texts]).to_numpy()
     return np.asarray(written | np.isin(as_floats(typed), codes))
-
-
-def _numbers_of(cells: pl.Series, name: str) -> Floats:
-    """Yes counts as 1 and no as 0, so that their mean is a share."""
-    if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
-        return as_floats(cells)
-    words = fold(cells.cast(pl.String))
-    others = words.filter(~words.is_in(list(_ANSWERS))).drop_nulls()
-    if len(others):
-        raise InputError(
-            f"{quoted(name)} holds {quoted(others[0])}, which is no number, so it has no mean. "
-            "Name a column of numbers or of yes and no, or declare that value missing."
-        )
-    return as_floats(words.replace_strict(_ANSWERS, return_dtype=pl.Float64))
 
 
 def _require_values(name: str, values: Floats) -> None:

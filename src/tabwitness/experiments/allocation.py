@@ -1,0 +1,47 @@
+"""The shares of units that the arms were meant to get."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from tabwitness.errors import InputError
+from tabwitness.evaluation.labels import label_keys
+from tabwitness.phrasing import counted, listing, quoted, suggestion
+from tabwitness.stats.arrays import LARGEST, Floats
+
+
+def parse_allocation(values: Sequence[str | float], arm_names: Sequence[str]) -> Floats:
+    """Shares in the order of `arm_names`, from parts in that order or from `ARM=PART`.
+
+    >>> parse_allocation(["90%", "10%"], ["a", "b"]), parse_allocation(["B=1,a=3"], ["a", "b"])
+    (array([0.9, 0.1]), array([0.75, 0.25]))
+    """
+    texts = [str(one).strip() for one in values]
+    if len(texts) == 1:
+        texts = re.split("[,;]" if "=" in texts[0] else r"\s*[,;:/ ]\s*", texts[0])
+    named = [text.rpartition("=") for text in texts]
+    if len(named) != len(arm_names) or len({bool(sign) for _, sign, _ in named}) > 1:
+        raise InputError(
+            f"--allocation needs a part for each of {counted(len(arm_names), 'arm')}: "
+            f"{listing(map(quoted, arm_names), 8)}. Give them in that order, or each as ARM=PART."
+        )
+    parts = np.array([_part(text) for _, _, text in named])
+    if named[0][1]:
+        given = label_keys([name for name, _, _ in named])
+        for name, key in zip(arm_names, label_keys(arm_names), strict=True):
+            if key not in given:
+                others = suggestion(name, (one for one, _, _ in named))
+                raise InputError(f"--allocation leaves out the arm {quoted(name)}. {others}")
+        parts = parts[[given.index(key) for key in label_keys(arm_names)]]
+    return np.asarray(parts / parts.sum())
+
+
+def _part(text: str) -> float:
+    try:
+        part = float(text.strip().removesuffix("%").replace(",", "."))
+    except ValueError:
+        part = np.nan
+    if not 1 / LARGEST < part < LARGEST:
+        raise InputError(f"--allocation takes numbers above 0, and {quoted(text)} is not one.")
+    return part

@@ -1,0 +1,80 @@
+"""The plain comparison of two arms, from totals alone. Every function takes arrays of any shape."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tabwitness.experiments.units import Metric
+from tabwitness.stats.arrays import Floats
+
+# With fewer successes or failures than this, a share's own variance is too small too often.
+_FEW_EVENTS = 10
+
+
+@dataclass(frozen=True)
+class Sums:
+    """Over an arm's observed units: their number, and totals of sums (s), counts (c) and products."""
+
+    n: Floats
+    s: Floats
+    c: Floats
+    ss: Floats
+    sc: Floats
+    cc: Floats
+
+    @classmethod
+    def of(cls, metric: Metric, origin: float = 0.0) -> "Sums":
+        """Values are measured from `origin`, since squares of large ones lose their spread."""
+        s, c = metric.sums - origin * metric.counts, metric.counts
+        totals = (metric.observed.sum(), s.sum(), c.sum(), s @ s, s @ c, c @ c)
+        return cls(*(np.asarray(one, np.float64) for one in totals))
+
+    @property
+    def value(self) -> Floats:
+        return self.s / self.c
+
+    @property
+    def worth(self) -> Floats:
+        """The number of equal units that these uneven ones are worth."""
+        return np.asarray(np.maximum(np.square(self.c) / self.cc, np.minimum(self.n, 2)))
+
+    @property
+    def variance(self) -> Floats:
+        """Of `value`, by the delta method. For a rare share, at least Agresti and Caffo's."""
+        value, worth = self.value, self.worth
+        squares = np.maximum(self.ss - 2 * value * self.sc + np.square(value) * self.cc, 0)
+        # Large units pull the value toward themselves, and so hide more of their error.
+        hidden = 2 / worth - 1 / self.n
+        variance = squares / np.square(self.c) / np.maximum(1 - hidden, 0.25)
+        is_share = (self.ss == self.s) & (self.cc == self.n) & (self.c == self.n)
+        rare = is_share & (np.minimum(self.s, self.n - self.s) < _FEW_EVENTS)
+        padded = (self.s + 1) * (self.n - self.s + 1) / (self.n + 2) ** 3
+        return np.where(rare, np.maximum(variance, padded), variance)
+
+
+@dataclass(frozen=True)
+class Welch:
+    estimate: Floats  # the second arm less the first
+    error: Floats
+    freedom: Floats
+    p_value: Floats  # two-sided
+
+
+def welch(first: Sums, second: Sums) -> Welch:
+    """Welch's test. It is NaN where an arm has no count."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        estimate, variances = second.value - first.value, (first.variance, second.variance)
+        total = variances[0] + variances[1]
+        pairs = zip(variances, (first.worth, second.worth), strict=True)
+        spread = sum(np.square(one / total) / np.maximum(worth - 1, 1) for one, worth in pairs)
+        freedom = np.where(total > 0, 1 / spread, first.n + second.n - 2)
+    error = np.sqrt(total)
+    return Welch(estimate, error, freedom, two_sided(estimate, error, freedom))
+
+
+def two_sided(estimate: Floats | float, error: Floats | float, freedom: Floats | float) -> Floats:
+    """Student's p-value. With no spread it is 1 for no difference, and else 0."""
+    from scipy.special import stdtr
+
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.where(estimate == 0, 1.0, 2 * stdtr(freedom, -np.abs(estimate) / error))
