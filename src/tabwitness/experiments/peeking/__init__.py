@@ -1,0 +1,1 @@
+"""Whether a running experiment may stop, by a rule that allows for looking early."""
