@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from tabwitness.commands.demo import demo
     from tabwitness.commands.estimate import estimate
     from tabwitness.commands.evaluate import evaluate
+    from tabwitness.commands.experiment import experiment
     from tabwitness.commands.features import features
     from tabwitness.commands.impute import impute
     from tabwitness.commands.passport import passport
@@ -48,6 +49,7 @@ __all__ = [
     "demo",
     "estimate",
     "evaluate",
+    "experiment",
     "features",
     "impute",
     "passport",

@@ -34,10 +34,11 @@ def contrast(first: float, second: float) -> tuple[str, str]:
     return number(first, digits), number(second, digits)
 
 
-def supported(value: float, low: float, high: float) -> tuple[str, str, str]:
+def supported(value: float, low: float, high: float, *, fine: bool = False) -> tuple[str, str, str]:
     """An estimate and its bounds, with no more digits than the interval's width supports.
 
-    The half width keeps one digit, or two if that digit would be a 1 or a 2.
+    The half width keeps one digit, or two if that digit would be a 1 or a 2. For a `fine` figure,
+    which others will want to reproduce, it keeps two and whole numbers stay whole.
 
     >>> supported(0.90012, 0.8798, 0.9171), supported(1794.3, 479.2, 3109.5)
     (('0.900', '0.880', '0.917'), ('1,800', '500', '3,100'))
@@ -48,7 +49,8 @@ def supported(value: float, low: float, high: float) -> tuple[str, str, str]:
     largest = max(abs(value), abs(low), abs(high))
     if not (0 < half < math.inf and 1e-6 <= largest < 1e15):
         return number(value), number(low), number(high)
-    places = min(12, -math.floor(math.log10(half / 3)))
+    places = min(12, -math.floor(math.log10(half / (10 if fine else 3))))
+    places = max(places, 0) if fine else places
 
     def written(one: float) -> str:
         return f"{round(one, places) + 0.0:,.{max(places, 0)}f}"
@@ -88,6 +90,15 @@ def percent(share: float) -> str:
     if 0.995 <= share < 1:
         return ">99%"
     return f"{number(100 * share, 2 if share >= 0.01 else 1)}%"
+
+
+def p_text(p_value: float) -> str:
+    """A p-value in a sentence.
+
+    >>> p_text(0.001554), p_text(1e-9)
+    ('p = 0.0016', 'p < 0.0001')
+    """
+    return "p < 0.0001" if p_value < 1e-4 else f"p = {number(p_value, 2)}"
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:

@@ -16,6 +16,7 @@ from tabwitness.cli import (
     compare,
     estimate,
     evaluate,
+    experiment,
     features,
     impute,
     passport,
@@ -48,6 +49,7 @@ for command in (
     evaluate.evaluate,
     calibrate.calibrate,
     features.features,
+    experiment.experiment,
 ):
     app.command()(command)
 app.add_typer(plan.plan)

@@ -6,9 +6,8 @@ from typing import Annotated, Any
 from typer import Option
 
 import tabwitness
-from tabwitness.cli.options import AsJson, File, Html, Passport, with_reading
+from tabwitness.cli.options import AsJson, FailOn, File, Html, Passport, with_reading
 from tabwitness.cli.output import enforce, progress_bar, show
-from tabwitness.levels import Level
 
 
 @with_reading
@@ -21,14 +20,7 @@ def audit(
     time: Annotated[
         str | None, Option(metavar="C", help="The column that gives each row's time.")
     ] = None,
-    fail_on: Annotated[
-        Level | None,
-        Option(
-            metavar="LEVEL",
-            case_sensitive=False,
-            help="Exit 1 on a finding this grave: error, warning, question or note.",
-        ),
-    ] = None,
+    fail_on: FailOn = None,
     passport: Passport = None,
     as_json: AsJson = False,
     html: Html = None,

@@ -3,12 +3,11 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument
 
 import tabwitness
-from tabwitness.cli.options import AsJson, Html, option, with_reading
+from tabwitness.cli.options import AsJson, FailOn, Html, option, with_reading
 from tabwitness.cli.output import enforce, progress_bar, show
-from tabwitness.levels import Level
 
 
 def _table(metavar: str, help: str) -> Any:
@@ -22,10 +21,7 @@ def compare(
     target: Annotated[str | None, option("The column to be predicted.", "C")] = None,
     group: Annotated[str | None, option("The column whose rows belong together.", "C")] = None,
     time: Annotated[str | None, option("The column that gives each row's time.", "C")] = None,
-    fail_on: Annotated[
-        Level | None,
-        Option(metavar="LEVEL", case_sensitive=False, help="Exit 1 on a finding this grave."),
-    ] = None,
+    fail_on: FailOn = None,
     weights: Annotated[
         Path | None, option("Save the reference with weights that make it like CURRENT.", "F")
     ] = None,

@@ -8,6 +8,8 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from tabwitness.levels import Level
+
 File = Annotated[
     Path,
     Argument(
@@ -21,6 +23,14 @@ Passport = Annotated[
 ]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON document instead.")]
 Html = Annotated[Path | None, Option(metavar="F", help="Write the report to this file.")]
+FailOn = Annotated[
+    Level | None,
+    Option(
+        metavar="LEVEL",
+        case_sensitive=False,
+        help="Exit 1 on a finding this grave: error, warning, question or note.",
+    ),
+]
 
 
 def option(help: str, metavar: str | None = None, *names: str) -> Any:

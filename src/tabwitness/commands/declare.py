@@ -11,6 +11,7 @@ from tabwitness.commands.loading import PathLike, Subject, examine, require_colu
 from tabwitness.commands.passport import SavedPassport, destination
 from tabwitness.commands.recording import record_bytes
 from tabwitness.errors import InputError
+from tabwitness.experiments.checks import CHECKS as EXPERIMENT_CHECKS
 from tabwitness.phrasing import listing, plain, quoted, suggestion
 from tabwitness.provenance.declaring import ROLES, Declaration, record
 from tabwitness.provenance.files import save_passport
@@ -90,7 +91,7 @@ def _declaration(facts: dict[str, Any]) -> Declaration:
     said = Declaration(**facts)
     if said.type not in (None, *DECLARABLE):
         raise InputError(f"--type is one of {listing(DECLARABLE, 10)}.")
-    checks = [check.name for check in CHECKS]
+    checks = [*(check.name for check in CHECKS), *EXPERIMENT_CHECKS]
     if said.dismiss not in (None, *checks):
         raise InputError(
             f"There is no check {quoted(str(said.dismiss))}. "

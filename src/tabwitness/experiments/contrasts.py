@@ -1,4 +1,4 @@
-"""The plain comparison of two arms, from totals alone. Every function takes arrays of any shape."""
+"""The plain comparison of two arms, from totals alone, in arrays of any shape."""
 
 from dataclasses import dataclass
 
@@ -13,7 +13,7 @@ _FEW_EVENTS = 10
 
 @dataclass(frozen=True)
 class Sums:
-    """Over an arm's observed units: their number, and totals of sums (s), counts (c) and products."""
+    """An arm's observed units: their number, and totals of sums (s), counts (c) and products."""
 
     n: Floats
     s: Floats

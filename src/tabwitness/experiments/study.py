@@ -1,5 +1,6 @@
 """All that is known of an experiment's units."""
 
+import re
 from dataclasses import dataclass
 
 from tabwitness.experiments.units import Units
@@ -24,3 +25,13 @@ class Study:
     predictions: dict[str, Floats]  # a column for each arm, with NaN for gaps
     late: tuple[str, ...]  # predictors that are declared to be known after assignment, and unused
     notices: tuple[Notice, ...]
+
+    @property
+    def arm_titles(self) -> list[str]:
+        return [arm_title(self.arm, name) for name in self.units.arm_names]
+
+
+def arm_title(column: str, name: str) -> str:
+    """An arm in a sentence, where a bare 1 or "true" would read as something else."""
+    bare = not re.search(r"[^\W\d_]", name) or name.lower() in ("true", "false", "yes", "no")
+    return f"{column}={name}" if bare else name

@@ -91,7 +91,7 @@ class Fitted:
             return np.tile(self.average, (len(inputs), 1))
         with _one_thread():
             if self.target.kind == "regression":
-                return self.unit * np.asarray(self.model.predict(inputs))[:, None]
+                return np.asarray(self.unit * self.model.predict(inputs))[:, None]
             predicted = np.zeros((len(inputs), len(self.target.classes)))
             predicted[:, self.model.classes_.astype(np.int64)] = self.model.predict_proba(inputs)
         return predicted

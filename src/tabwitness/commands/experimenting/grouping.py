@@ -34,7 +34,7 @@ def group_rows(
     evidence: Evidence, rows: Ints, arms: Ints, taken: Collection[str]
 ) -> tuple[Grouping, list[Notice]]:
     """`rows` are the table's rows in order of arrival, and `taken` the columns with other roles."""
-    notices = []
+    notices: list[Notice] = []
     for columns, keys, told in _candidates(evidence, taken):
         labels = number_groups(keys[rows])
         firsts = np.unique(labels, return_index=True)[1]

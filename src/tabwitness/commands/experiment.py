@@ -1,0 +1,146 @@
+"""`experiment`: what did the treatment do, and may the test stop?"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Unpack
+
+import numpy as np
+
+from tabwitness.auditing.case import Case
+from tabwitness.auditing.evidence import Evidence
+from tabwitness.auditing.finding import Finding
+from tabwitness.auditing.running import run_checks
+from tabwitness.commands.columns import DOUBTS, listed
+from tabwitness.commands.experimenting.reading import read_experiment
+from tabwitness.commands.loading import PathLike, Reading, Subject, examine, save_report
+from tabwitness.errors import InputError
+from tabwitness.experiments.allocation import parse_allocation
+from tabwitness.experiments.effects import AIPW, CUPED, ESTIMATORS, HYBRID, PLAIN
+from tabwitness.experiments.peeking.running import peek
+from tabwitness.experiments.result import Experiment
+from tabwitness.experiments.running import Options, analyse, require_outcomes
+from tabwitness.levels import Level
+from tabwitness.phrasing import quoted, suggestion
+from tabwitness.scan.local import Progress
+from tabwitness.screening.planning import dismissal_of
+
+# A unit that is absurd in another column may be a robot or a test account, so a few are shown.
+_MOST_ELSEWHERE = 3
+
+
+def experiment(
+    table: Any,
+    *,
+    arm: str,
+    control: str | float,
+    metric: str | Sequence[str],
+    covariate: str | Sequence[str] = (),
+    prediction: str | Sequence[str] = (),
+    allocation: str | Sequence[str | float] = (),
+    group: str | None = None,
+    time: str | None = None,
+    estimator: str | None = None,
+    observational: bool = False,
+    planned: int | None = None,
+    rule: str | None = None,
+    test: str | None = None,
+    looks: int | None = None,
+    learner: Any = None,
+    propensity: Any = None,
+    seed: int = 0,
+    passport: PathLike | None = None,
+    html: PathLike | None = None,
+    progress: Progress | None = None,
+    **reading: Unpack[Reading],
+) -> Experiment:
+    """Check an experiment, and estimate each arm's effect on each metric against the control.
+
+    A `metric` is a column, or "A/B" for a ratio of two. A `covariate` must be known before
+    assignment. `group` is the unit of randomisation, if rows repeat it. With `planned`, the total
+    of units that the test is to reach, the verdict is whether it may stop. `learner` and
+    `propensity` are scikit-learn models to use in place of ours. Raises InputError on bad input.
+
+    >>> import polars as pl
+    >>> rows = pl.DataFrame({"page": ["old", "new"] * 3, "spend": [1, 4, 2, 5, 3, 6]})
+    >>> experiment(rows, arm="page", control="old", metric="spend").effects[0].estimate
+    3.0
+    """
+    covariates, predictions = listed(covariate), listed(prediction)
+    headline = _headline(estimator, bool(covariates), bool(predictions), observational)
+    if planned is None and not (rule is None and test is None and looks is None):
+        raise InputError("--rule, --test and --looks need the test's size. Give it with --planned.")
+    if observational and (planned is not None or allocation):
+        raise InputError("--planned and --allocation are for randomised arms, not --observational.")
+    if seed < 0:
+        raise InputError("--seed must be 0 or more.")
+    subject = Subject.of(table, passport)
+    evidence = examine(subject, reading, {"group": group, "time": time}, progress)
+    study = read_experiment(
+        evidence, arm=arm, control=str(control), metrics=listed(metric), covariates=covariates,
+        predictions=predictions,
+    )  # fmt: skip
+    require_outcomes(study)
+    names, peeking = study.units.arm_names, None
+    parts = [allocation] if isinstance(allocation, str) else allocation
+    shares = parse_allocation(parts, names) if len(parts) else None
+    if planned is not None:
+        peeking = peek(
+            study.units,
+            planned=planned,
+            shares=np.full(len(names), 1 / len(names)) if shares is None else shares,
+            rule=rule or "predictive",
+            test=test,
+            looks=looks,
+            seed=seed,
+        )
+    options = Options(headline, shares, observational, seed, learner, propensity)
+    result = analyse(study, options, peeking, progress)
+    used = {name for one in study.metric_columns.values() for name in one}
+    own = [
+        one
+        for one in result.findings
+        if not dismissal_of(evidence.passport, one.check, one.columns, None)
+    ]
+    findings = sorted([*own, *_value_findings(evidence, used, own)], key=lambda one: one.level.rank)
+    # The findings say the same as these notices, and with a price.
+    notices = [
+        one
+        for one in result.notices
+        if one.kind not in (*DOUBTS, "doubts") or one.level is Level.NOTE
+    ]
+    result = replace(result, findings=tuple(findings), notices=tuple(notices))
+    if html is not None:
+        save_report(result, html, subject)
+    return result
+
+
+def _headline(asked: str | None, covariates: bool, predictions: bool, observational: bool) -> str:
+    """Fixed by the options alone, so that no result can choose its own estimator."""
+    name = (asked or (HYBRID if predictions else AIPW if covariates else PLAIN)).lower()
+    if name not in ESTIMATORS:
+        raise InputError(f"There is no estimator {quoted(name)}. {suggestion(name, ESTIMATORS)}")
+    if observational and (predictions or name != AIPW):
+        raise InputError(
+            "--observational takes the aipw estimator, with --covariate for all that decided who "
+            "got each arm, and no --prediction."
+        )
+    if (name in (CUPED, AIPW) and not covariates) or (name == HYBRID and not predictions):
+        needed = "--prediction" if name == HYBRID else "--covariate"
+        raise InputError(f"The {name} estimator needs {needed}.")
+    return name
+
+
+def _value_findings(evidence: Evidence, used: set[str], own: Sequence[Finding]) -> list[Finding]:
+    """The audit's doubts about the metrics' values, and its graver ones about other columns."""
+    named = {(one.columns, one.rows) for one in own}
+    found = [
+        one
+        for one in run_checks(Case.of(evidence), DOUBTS)[0]
+        if one.level is not Level.NOTE
+        and (one.check, one.level) != ("missing-code", Level.ERROR)
+        and (one.columns, one.rows) not in named
+    ]
+    elsewhere = [
+        one for one in found if one.level.reaches(Level.WARNING) and not used & set(one.columns)
+    ]
+    return [one for one in found if used & set(one.columns)] + elsewhere[:_MOST_ELSEWHERE]

@@ -1,0 +1,254 @@
+"""Whether the experiment itself is sound."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from tabwitness.auditing.finding import Cost, Finding, NotApplicable
+from tabwitness.experiments.balance import Balance
+from tabwitness.experiments.effects import Fit, plain_fits
+from tabwitness.experiments.propensity import floors_of
+from tabwitness.experiments.study import Study
+from tabwitness.experiments.units import Metric
+from tabwitness.levels import Level
+from tabwitness.phrasing import contrast, counted, listing, number, p_text, percent
+from tabwitness.stats.arrays import Floats, Mask
+from tabwitness.stats.multiplicity import holm
+
+# A sound experiment fails each check this often, and is called broken for certain only this often.
+SUSPECT, CERTAIN = 0.01, 1e-6
+# However many units prove it, a smaller difference in a covariate, in standard deviations, is idle.
+_SLIGHT = 0.02
+# One unit is named if it is half the variance, or a fifth of it and turns the verdict.
+_DOMINANT, _HEAVY, _FEWEST_UNITS = 0.5, 0.2, 30
+# Overlap is poor if this share of the units could hardly have been in some arm.
+_STRANDED = 0.02
+_EXAMPLES = 5
+
+
+@dataclass(frozen=True)
+class Case:
+    study: Study
+    shares: Floats | None  # as planned
+    balance: tuple[Balance, ...]
+    chances: Floats | None  # modelled, if the units were not randomised
+
+    def require_randomised(self) -> None:
+        if self.chances is not None:
+            raise NotApplicable("The units were not randomised.")
+
+    def without(self, metric: Metric, units: Mask) -> list[Fit] | None:
+        """The plain effects, unless some arm would be left with too little."""
+        arms, kept = self.study.units.arms[~units], metric.take(~units)
+        count = len(self.study.units.arm_names)
+        if np.bincount(arms, kept.counts > 0, count).min() < 2:
+            return None
+        return plain_fits(kept, arms, count)
+
+    def plain(self, metric: Metric) -> list[Fit]:
+        units = self.study.units
+        return plain_fits(metric, units.arms, len(units.arm_names))
+
+
+def find_sample_ratio(case: Case) -> Iterator[Finding]:
+    from scipy.special import chdtrc
+
+    case.require_randomised()
+    units, told = case.study.units, case.shares is not None
+    shares = np.full(len(units.sizes), 1 / len(units.sizes)) if case.shares is None else case.shares
+    expected = len(units) * shares
+    p_value = float(chdtrc(len(shares) - 1, (np.square(units.sizes - expected) / expected).sum()))
+    if p_value >= SUSPECT:
+        return
+    titles = case.study.arm_titles
+    sizes = listing(f"{n:,} in {name}" for n, name in zip(units.sizes, titles, strict=True))
+    short = int((units.sizes / shares).argmin())
+    lost = round(float((units.sizes / shares).max() * shares[short] - units.sizes[short]))
+    yield Finding(
+        "sample-ratio",
+        Level.QUESTION if not told else Level.ERROR if p_value < CERTAIN else Level.WARNING,
+        (case.study.arm,),
+        f"The arms {'do not match the allocation' if told else 'are not equal'}: {sizes} "
+        f"({p_text(p_value)}).",
+        "Find what lost or misassigned the units before trusting any effect."
+        if told
+        else "If they were meant to differ, give the planned shares with --allocation.",
+        lost,
+        f"{'About' if told else 'If they were meant to be, about'} {lost:,} "
+        f"units are missing from {titles[short]}, and may be unlike the rest.",
+        Cost(f"share of {titles[short]}", units.sizes[short] / len(units), shares[short]),
+    )
+
+
+def find_mixed_units(case: Case) -> Iterator[Finding]:
+    study = case.study
+    if not study.unit_columns:
+        raise NotApplicable("Each row is a unit of its own.")
+    if not study.mixed.any():
+        return
+    metric, count = study.units.metrics[0], int(study.mixed.sum())
+    cost, price = None, "Each is counted in the arm that it met first."
+    if without := case.without(metric, study.mixed):
+        cost = Cost(f"effect on {metric.name}", case.plain(metric)[0].estimate, without[0].estimate)
+        price += " The plain effect of {} on {} is {} with them, and {} without.".format(
+            study.arm_titles[1], metric.name, *contrast(cost.as_is, cost.corrected)
+        )
+    yield Finding(
+        "contamination",
+        Level.WARNING,
+        (*study.unit_columns, study.arm),
+        f"{counted(count, 'unit')} of {listing(study.unit_columns)} "
+        f"{'is' if count == 1 else 'are'} in more than one arm.",
+        "Find why the assignment did not hold. Units that saw both arms dilute the effect.",
+        count,
+        price,
+        cost,
+        rows=tuple(study.first_rows[study.mixed][:_EXAMPLES].tolist()),
+    )
+
+
+def find_late_covariates(case: Case) -> Iterator[Finding]:
+    study = case.study
+    if not (study.late or study.covariates.sources or study.predictions):
+        raise NotApplicable("There is no covariate.")
+    if study.late:
+        yield Finding(
+            "post-assignment",
+            Level.ERROR,
+            study.late,
+            f"Declared as known only afterwards, and so not used: {listing(study.late)}.",
+            "Use only columns that were fixed before the units were assigned.",
+            len(study.late),
+            "Adjusting for what the treatment can change would bias the effect.",
+        )
+
+
+def find_imbalance(case: Case) -> Iterator[Finding]:
+    case.require_randomised()
+    if not case.balance:
+        raise NotApplicable("There is no covariate.")
+    off = [one for one in case.balance if one.p_value < SUSPECT and one.difference > _SLIGHT]
+    if off:
+        worst = max(off, key=lambda one: one.difference)
+        yield Finding(
+            "covariate-balance",
+            Level.WARNING,
+            tuple(one.column for one in off),
+            f"The arms differ in {listing(one.column for one in off)} beyond chance, by "
+            f"{'up to ' * (len(off) > 1)}{number(worst.difference, 2)} standard deviations "
+            f"({p_text(worst.p_value)}).",
+            "If it was measured after assignment, leave it out. If the arms were not randomised, "
+            "add --observational.",
+            len(off),
+            "Either the randomisation failed, or the treatment changed it.",
+        )
+
+
+def find_uneven_gaps(case: Case) -> Iterator[Finding]:
+    from scipy.special import chdtrc
+
+    units = case.study.units
+    gappy = [one for one in units.metrics if not one.observed.all()]
+    rates = [np.bincount(units.arms, ~one.observed) / units.sizes for one in gappy]
+    p_values = []
+    for metric, own in zip(gappy, rates, strict=True):
+        usual = 1 - metric.observed.mean()
+        excess = units.sizes @ np.square(own - usual) / (usual * (1 - usual))
+        p_values.append(chdtrc(len(own) - 1, excess))
+    for metric, own, p_value in zip(gappy, rates, holm(p_values), strict=True):
+        if p_value >= SUSPECT:
+            continue
+        arm = 1 + int(np.abs(own[1:] - own[0]).argmax())
+        shares = (f"{number(100 * own[at])}% of {case.study.arm_titles[at]}" for at in (arm, 0))
+        low, high = contrast(*_trimming_bounds(metric, units.arms == 0, units.arms == arm))
+        yield Finding(
+            "missing-pattern",
+            Level.WARNING,
+            case.study.metric_columns[metric.name],
+            f"{metric.name} is missing for {' and '.join(shares)} ({p_text(p_value)}).",
+            "The units that remain are no longer alike. Find the outcomes, or fill in 0 if a gap "
+            "means that nothing happened.",
+            int((~metric.observed).sum()),
+            f"The effect could be anywhere from {low} to {high}, before sampling error.",
+        )
+
+
+def _trimming_bounds(metric: Metric, control: Mask, arm: Mask) -> tuple[float, float]:
+    """Lee's: the fuller arm's surplus may be its highest outcomes, or its lowest."""
+    rate = min(metric.observed[control].mean(), metric.observed[arm].mean())
+    ends = []
+    for members in (control, arm):
+        own = metric.take(members & metric.observed)
+        order = np.argsort(own.sums / np.maximum(own.counts, 1e-200))
+        kept = max(1, round(rate * members.sum()))
+        parts = (order[:kept], order[-kept:])
+        ends.append([own.sums[one].sum() / own.counts[one].sum() for one in parts])
+    return float(ends[1][0] - ends[0][1]), float(ends[1][1] - ends[0][0])
+
+
+def find_deciding_units(case: Case) -> Iterator[Finding]:
+    study, units = case.study, case.study.units
+    for metric in units.metrics:
+        if (metric.kind == "proportion" and metric.is_plain) or len(units) < _FEWEST_UNITS:
+            continue
+        counts = np.bincount(units.arms, metric.counts)[units.arms]
+        levels = np.bincount(units.arms, metric.sums)[units.arms] / counts
+        squares = np.square((metric.sums - levels * metric.counts) / counts)
+        found = []
+        for arm, fit in enumerate(case.plain(metric), 1):
+            own = squares * np.isin(units.arms, (0, arm))
+            unit = int(own.argmax())
+            share = float(own[unit] / own.sum()) if own.any() else 0.0
+            if share >= _HEAVY and (rest := case.without(metric, np.arange(len(own)) == unit)):
+                other = rest[arm - 1]
+                if share >= _DOMINANT or (fit.p_value < 0.05) != (other.p_value < 0.05):
+                    found.append((share, unit, arm, fit, other))
+        if not found:
+            continue
+        share, unit, arm, fit, other = max(found, key=lambda one: one[0])
+        row, (as_is, without) = int(study.first_rows[unit]), contrast(fit.estimate, other.estimate)
+        yield Finding(
+            "influential-row",
+            Level.WARNING,
+            study.metric_columns[metric.name],
+            f"One unit, in row {row:,} with a total of {number(metric.sums[unit], 6)}, is "
+            f"{percent(share)} of the variance of the effect on {metric.name}.",
+            "Check it against the source. Next time, choose a cap before the test starts.",
+            1,
+            f"The plain effect of {study.arm_titles[arm]} is {as_is} ± "
+            f"{number(1.96 * fit.error, 2)} "
+            f"with it, and {without} ± {number(1.96 * other.error, 2)} without.",
+            Cost(f"effect on {metric.name}", fit.estimate, other.estimate),
+            rows=(row,),
+        )
+
+
+def find_poor_overlap(case: Case) -> Iterator[Finding]:
+    if case.chances is None:
+        raise NotApplicable("Randomised arms overlap by design.")
+    stranded = (case.chances < floors_of(case.study.units.arms)).any(axis=1)
+    if stranded.mean() >= _STRANDED:
+        yield Finding(
+            "overlap",
+            Level.WARNING,
+            tuple(dict.fromkeys(case.study.covariates.sources)),
+            f"{percent(float(stranded.mean()))} of the units have almost no counterpart in some "
+            "arm.",
+            "Restrict the table to the kinds of unit that occur in every arm.",
+            int(stranded.sum()),
+            "For them the effect is a model's guess, which the interval does not allow for.",
+            rows=tuple(case.study.first_rows[stranded][:_EXAMPLES].tolist()),
+        )
+
+
+# Each with what a pass means.
+CHECKS: dict[str, tuple[Callable[[Case], Iterator[Finding]], str]] = {
+    "sample-ratio": (find_sample_ratio, "The arms' sizes are within chance of the plan."),
+    "contamination": (find_mixed_units, "Each unit is in one arm."),
+    "post-assignment": (find_late_covariates, "No covariate is declared as known afterwards."),
+    "covariate-balance": (find_imbalance, "The covariates differ only by chance."),
+    "missing-pattern": (find_uneven_gaps, "No arm lacks more outcomes than chance explains."),
+    "influential-row": (find_deciding_units, "No one unit decides a result."),
+    "overlap": (find_poor_overlap, "Nearly every unit could have been in any arm."),
+}

@@ -1,0 +1,168 @@
+"""Each arm's effect on each metric, by every estimator that the options allow."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from tabwitness.experiments import estimators
+from tabwitness.experiments.contrasts import Sums, Welch, two_sided, welch
+from tabwitness.experiments.estimators import Scores
+from tabwitness.experiments.units import Metric
+from tabwitness.modelling.blend import predict_blended
+from tabwitness.modelling.features import Features
+from tabwitness.stats.arrays import Floats, Ints
+from tabwitness.stats.resampling import Estimate
+
+PLAIN, CUPED, AIPW, HYBRID = ESTIMATORS = ("plain", "cuped", "aipw", "hybrid")
+# CUPED needs this many units for each slope. With fewer, it loses more than it can gain.
+_UNITS_PER_SLOPE = 4
+
+
+@dataclass(frozen=True)
+class Aids:
+    """What may lessen the variance, for every unit."""
+
+    features: Features
+    design: Floats
+    predictions: dict[str, Floats]
+    folds: Ints
+    chances: Floats | None = None  # of each arm, if the units were not randomised
+    learner: Any = None  # a scikit-learn regressor, in place of our own
+
+
+@dataclass(frozen=True)
+class Fit:
+    """One estimator's answer for one arm."""
+
+    estimate: float
+    error: float
+    freedom: float
+    control: float  # the control's level
+    control_error: float
+    correlation: float  # of the two estimates
+    weights: dict[str, float] | None = None  # the hybrid's
+
+    @property
+    def p_value(self) -> float:
+        return float(two_sided(self.estimate, self.error, self.freedom))
+
+    def reach(self, alpha: float = 0.05) -> float:
+        """In standard errors."""
+        from scipy.special import stdtrit
+
+        return float(-stdtrit(self.freedom, alpha / 2))
+
+    def interval(self, reach: float) -> Estimate:
+        half = reach * self.error if self.error else 0.0
+        return Estimate(self.estimate, self.estimate - half, self.estimate + half)
+
+    def relative(self, reach: float) -> Estimate | None:
+        """As a share of the control's level, by Fieller's method. None if that may be 0."""
+        if not abs(self.control) > reach * self.control_error:
+            return None
+        value = self.estimate / abs(self.control)
+        own, base = (reach * one / abs(self.control) for one in (self.error, self.control_error))
+        middle = value - np.sign(self.control) * self.correlation * own * base
+        half = np.sqrt(max(0.0, middle**2 - (1 - base**2) * (value**2 - own**2)))
+        low, high = ((middle + sign * half) / (1 - base**2) for sign in (-1, 1))
+        return Estimate(value, float(min(low, value)), float(max(high, value)))
+
+
+def plain_fits(metric: Metric, arms: Ints, count: int) -> list[Fit]:
+    """For each arm after the control."""
+    origin = 0.0 if metric.kind == "proportion" else float(metric.sums.sum() / metric.counts.sum())
+    control, *others = (Sums.of(metric.take(arms == arm), origin) for arm in range(count))
+    spread = float(np.sqrt(control.variance))
+
+    def fit_of(test: Welch) -> Fit:
+        error = float(test.error)
+        level, linked = origin + float(control.value), -spread / error if error else 0.0
+        return Fit(float(test.estimate), error, float(test.freedom), level, spread, linked)
+
+    return [fit_of(welch(control, one)) for one in others]
+
+
+def _linearised(metric: Metric, arms: Ints) -> Floats:
+    """One outcome for each unit, whose mean in an arm is the arm's ratio and has its variance."""
+    counts = np.bincount(arms, metric.counts)
+    levels = (np.bincount(arms, metric.sums) / counts)[arms]
+    usual = (counts / np.bincount(arms))[arms]
+    return (
+        metric.sums if metric.is_plain else levels + (metric.sums - levels * metric.counts) / usual
+    )
+
+
+def fit_metric(metric: Metric, arms: Ints, count: int, aids: Aids) -> list[dict[str, Fit]]:
+    """For each arm after the control, the fits by estimator. One that lacks units is absent."""
+    fits = [{PLAIN: one} for one in plain_fits(metric, arms, count)]
+    if not aids.design.shape[1] and not aids.predictions:
+        return fits
+    seen = metric.observed
+    arms, folds, design = arms[seen], aids.folds[seen], aids.design[seen]
+    outcome = _linearised(metric.take(seen), arms)
+    members = [np.flatnonzero(arms == arm) for arm in range(count)]
+    levels = [np.full(len(arms), outcome[own].mean()) for own in members]
+    bare = [estimators.augmented(outcome, *one, None) for one in zip(members, levels, strict=True)]
+    by_name, spent = {PLAIN: bare}, 0
+    if design.shape[1] and min(len(np.unique(folds[own])) for own in members) > 1:
+        features = replace(aids.features, matrix=aids.features.matrix[seen])
+        learner = _learner(features, design, outcome, aids.learner)
+        by_name[AIPW] = [
+            estimators.augmented(
+                outcome,
+                own,
+                estimators.cross_fit(learner, own, folds),
+                None if aids.chances is None else aids.chances[seen, arm],
+            )
+            for arm, own in enumerate(members)
+        ]
+    if aids.chances is None and 0 < design.shape[1] <= len(arms) / _UNITS_PER_SLOPE:
+        by_name[CUPED], spent = estimators.cuped(outcome, arms, design)
+    outside = {
+        name: [
+            estimators.from_outside(outcome, own, one[seen, arm]) for arm, own in enumerate(members)
+        ]
+        for name, one in aids.predictions.items()
+    }
+    for arm, found in enumerate(fits, 1):
+        plain, pair = found[PLAIN], (members[0], members[arm])
+        scores = {name: Scores(one[0], one[arm] - one[0]) for name, one in by_name.items()}
+        if CUPED in scores:
+            textbook = np.sqrt(sum(outcome[own].var(ddof=1) / len(own) for own in pair))
+            fit = _fit(scores[CUPED], plain, float(textbook))
+            found[CUPED] = replace(fit, freedom=plain.freedom * (1 - spent / (len(arms) - count)))
+        unaided = float(np.sqrt(scores[PLAIN].covariance[1, 1]))
+        if AIPW in scores:
+            found[AIPW] = _fit(scores[AIPW], plain, unaided)
+        if 0 < len(outside) <= sum(map(len, pair)) / estimators.UNITS_PER_MODEL:
+            own = [name for name in (AIPW, PLAIN) if name in scores]
+            others = [Scores(one[0], one[arm] - one[0]) for one in outside.values()]
+            mixed, weights = estimators.hybrid([*(scores[name] for name in own), *others], folds)
+            labels = [*own, *(name + " (column)" * (name in own) for name in outside)]
+            named = dict(zip(labels, weights.tolist(), strict=True))
+            found[HYBRID] = replace(_fit(mixed, plain, unaided), weights=named)
+    return fits
+
+
+def _learner(features: Features, design: Floats, outcome: Floats, own: Any) -> estimators.Learner:
+    if own is None:
+        return lambda train, test: predict_blended(features, design, outcome, train, test)
+    from sklearn.base import clone
+
+    return lambda train, test: clone(own).fit(design[train], outcome[train]).predict(design[test])
+
+
+def _fit(scores: Scores, plain: Fit, unaided: float) -> Fit:
+    """The plain test's allowance for few, uneven or eventless units carries over.
+
+    `unaided` is what these scores' error would be with nothing to predict from.
+    """
+    if not unaided > 1e-12 * abs(plain.control):
+        return plain
+    covariance = scores.covariance
+    base, own = np.sqrt(np.diag(covariance)).tolist()
+    allowance = plain.error / unaided
+    linked = float(covariance[0, 1] / base / own) if base and own else 0.0
+    estimate, control = float(scores.gap.mean()), float(scores.control.mean())
+    return Fit(estimate, allowance * own, plain.freedom, control, allowance * base, linked)

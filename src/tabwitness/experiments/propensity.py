@@ -1,0 +1,70 @@
+"""Each unit's chance of each arm, where nobody randomised, and how far the arms overlap."""
+
+from typing import Any
+
+import numpy as np
+
+from tabwitness.modelling import quick
+from tabwitness.modelling.features import Features
+from tabwitness.modelling.target import Target
+from tabwitness.report.blocks import Axis, Plot, Series
+from tabwitness.stats.arrays import Floats, Ints
+from tabwitness.stats.resampling import SEED
+
+# Smaller chances are raised to this share of the arm's own, so that no one unit is the estimate.
+LEAST_CHANCE = 0.02
+_FEWEST_FOR_TREES, _MOST_ROWS, _BINS = 1000, 60_000, 20
+
+
+def fit_chances(
+    features: Features, design: Floats, arms: Ints, folds: Ints, classifier: Any = None
+) -> Floats:
+    """Out of fold: logistic regression, mixed with the quick model where that predicts better."""
+    from sklearn.base import clone
+    from sklearn.linear_model import LogisticRegression
+
+    count = int(arms.max()) + 1
+    chances, random = np.empty((len(arms), count)), np.random.default_rng(SEED)
+    for fold in np.unique(folds):
+        train, test = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
+        if classifier is not None:
+            model = clone(classifier).fit(design[train], arms[train])
+            chances[test] = model.predict_proba(design[test])
+            continue
+        # A rare arm's units come first, so that the cap never leaves it out.
+        tickets = random.random(len(train)) * np.bincount(arms)[arms[train]]
+        rows = train[np.argsort(tickets)[:_MOST_ROWS]]
+        weights = (np.bincount(arms[train]) / np.bincount(arms[rows]))[arms]
+        # The prior shrinks as covariates multiply, or noise alone would seem to part the arms.
+        line = LogisticRegression(C=2 / design.shape[1], max_iter=500)
+        line.fit(design[rows], arms[rows], weights[rows] / weights[rows].mean())
+        chances[test] = line.predict_proba(design[test])
+        if len(rows) >= _FEWEST_FOR_TREES:
+            checking, growing = np.split(random.permutation(rows), [len(rows) // 4])
+            kind = Target("multiclass", arms.astype(np.float64), ("",) * count)
+            trees = quick.fit(features, kind, growing, weights)
+            bent = trees.predict(features.matrix[np.ix_(checking, trees.used)])
+            given = (np.arange(len(checking)), arms[checking])
+            straight = line.predict_proba(design[checking])[given]
+            trusts = np.array([0, 0.5, 0.9])
+            mixes = np.outer(trusts, bent[given]) + np.outer(1 - trusts, straight)
+            trust = trusts[(np.log(mixes + 1e-12) @ weights[checking]).argmax()]
+            bent = trees.predict(features.matrix[np.ix_(test, trees.used)])
+            chances[test] += trust * (bent - chances[test])
+    return chances
+
+
+def floors_of(arms: Ints) -> Floats:
+    return np.asarray(LEAST_CHANCE * np.bincount(arms) / len(arms))
+
+
+def overlap_plot(chances: Floats, arms: Ints, arm: int, names: list[str]) -> Plot:
+    """One arm against the control, by the chance of that arm among the two."""
+    chance = chances[:, arm] / np.maximum(chances[:, arm] + chances[:, 0], 1e-300)
+    edges, series = np.linspace(0, 1, _BINS + 1), []
+    for one in (0, arm):
+        shares = np.histogram(chance[arms == one], edges)[0] / np.sum(arms == one)
+        steps = (np.repeat(edges, 2)[1:-1].tolist(), np.repeat(shares, 2).tolist())
+        series.append(Series(names[one], *steps))
+    x = Axis(f"Chance of {names[arm]}, from the covariates", 0, 1, percent=True)
+    return Plot(series, x, Axis("Share of the arm", 0, percent=True), "Overlap")

@@ -1,0 +1,103 @@
+"""An experiment, analysed."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from tabwitness.auditing.finding import CheckOutcome, Finding, Outcome
+from tabwitness.experiments.balance import Balance
+from tabwitness.experiments.describing import describe_experiment
+from tabwitness.experiments.peeking.running import Peeking
+from tabwitness.experiments.study import arm_title
+from tabwitness.levels import Level
+from tabwitness.report.blocks import Document, Plot
+from tabwitness.report.notice import Notice
+from tabwitness.report.result import Result, finite_only
+from tabwitness.stats.resampling import Estimate
+
+
+@dataclass(frozen=True)
+class Answer:
+    """One estimator's."""
+
+    estimator: str
+    estimate: float
+    low: float
+    high: float
+    standard_error: float
+    worth: float | None  # the share of more units that the plain difference would need to match it
+    weights: dict[str, float] | None  # the hybrid's
+
+
+@dataclass(frozen=True)
+class Effect:
+    """An arm less the control, by the headline estimator."""
+
+    arm: str
+    metric: str
+    kind: str
+    estimator: str
+    estimate: float
+    low: float
+    high: float
+    standard_error: float
+    p_value: float | None  # adjusted for the number of effects; None under a stopping rule
+    simultaneous: Estimate  # all of these hold together
+    relative: Estimate | None  # None if the control's level may be 0
+    control_level: float
+    units: int  # with an outcome, in this arm and the control
+    answers: tuple[Answer, ...]
+
+    @property
+    def significant(self) -> bool:
+        return self.p_value is not None and self.p_value <= 0.05
+
+
+@dataclass(frozen=True, repr=False)
+class Experiment(Result):
+    name: str
+    arm: str  # the column
+    arms: dict[str, int]  # their units, with the control first
+    unit: tuple[str, ...]  # the columns that name a unit; none if each row is one
+    rows: int
+    observational: bool
+    effects: tuple[Effect, ...]
+    findings: tuple[Finding, ...]
+    checks: tuple[CheckOutcome, ...]
+    balance: tuple[Balance, ...]
+    peeking: Peeking | None
+    plots: tuple[Plot, ...]
+    notices: tuple[Notice, ...]
+
+    @property
+    def control(self) -> str:
+        return next(iter(self.arms))
+
+    def title_of(self, arm: str) -> str:
+        return arm_title(self.arm, arm)
+
+    def fails(self, level: Level | str) -> bool:
+        """Whether any finding is at this level or graver."""
+        return any(finding.level.reaches(Level(level)) for finding in self.findings)
+
+    @property
+    def crashed(self) -> bool:
+        return any(check.outcome is Outcome.CRASHED for check in self.checks)
+
+    def content(self) -> dict[str, Any]:
+        content = {
+            "control": self.control,
+            "arms": self.arms,
+            "unit": self.unit,
+            "rows": self.rows,
+            "observational": self.observational,
+            "effects": [asdict(one) for one in self.effects],
+            "findings": [one.to_dict() for one in self.findings],
+            "checks": [asdict(one) for one in self.checks],
+            "balance": [asdict(one) for one in self.balance],
+            "peeking": self.peeking and self.peeking.content(),
+            "notices": [asdict(one) for one in self.notices],
+        }
+        return finite_only(content)
+
+    def document(self) -> Document:
+        return describe_experiment(self)
