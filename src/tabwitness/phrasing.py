@@ -58,14 +58,16 @@ def supported(value: float, low: float, high: float, *, fine: bool = False) -> t
     return written(value), written(low), written(high)
 
 
-def with_interval(value: float, low: float, high: float, *, share: bool = False) -> str:
+def with_interval(
+    value: float, low: float, high: float, *, share: bool = False, fine: bool = False
+) -> str:
     """An estimate and its interval in words. A `share` is written in per cent.
 
     >>> with_interval(0.9, 0.8798, 0.9171, share=True)
     '90.0% (88.0% to 91.7%)'
     """
     scale, unit = (100, "%") if share else (1, "")
-    middle, start, end = supported(scale * value, scale * low, scale * high)
+    middle, start, end = supported(scale * value, scale * low, scale * high, fine=fine)
     return f"{middle}{unit} ({start}{unit} to {end}{unit})"
 
 

@@ -66,6 +66,7 @@ def drawn_file(folder, pools, random):
 def shown(command, *arguments, **options):
     with suppress(tabwitness.InputError):
         result = command(*arguments, **options)
+        assert not getattr(result, "crashed", False)
         assert not re.search(r"\bnan\b", str(result) + result.to_html() + result.to_json())
 
 
@@ -77,3 +78,13 @@ def test_any_predictions(tmp_path_factory, pools, random):
     options = dict(random.sample(sorted(choices.items()), random.randint(0, 2)))
     path = drawn_file(tmp_path_factory, pools, random)
     shown(tabwitness.evaluate, path, truth="a", score="b", **options)
+
+
+@settings(max_examples=120)
+@given(st.lists(POOLS, min_size=3, max_size=3), st.randoms(use_true_random=True))
+def test_any_experiment(tmp_path_factory, pools, random):
+    choices = {"covariate": "c", "prediction": "d", "group": "d", "time": "d", "planned": 100}
+    choices |= {"observational": True, "allocation": "1,1", "metric": ["b", "b/c"]}
+    options = {"metric": "b"} | dict(random.sample(sorted(choices.items()), random.randint(0, 3)))
+    path = drawn_file(tmp_path_factory, [["0", "1"], *pools], random)
+    shown(tabwitness.experiment, path, arm="a", control=0, **options)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import astuple
 from itertools import groupby
 from typing import TYPE_CHECKING
 
@@ -95,7 +96,7 @@ def _effects(result: "Experiment") -> Iterator[Block]:
             + unit
         )
         share = one.relative
-        relative = with_interval(share.value, share.low, share.high, share=True) if share else ""
+        relative = with_interval(*astuple(share), share=True, fine=True) if share else ""
         row = [one.metric, one.arm, level, _figures(one, one.estimate, one.low, one.high), relative]
         rows.append(row + ([] if one.p_value is None else [p_text(one.p_value)[2:].strip("= ")]))
     head = ["Metric", "Arm", "Control", "Effect", "Relative"] + ["p"] * (not result.peeking)
@@ -104,7 +105,7 @@ def _effects(result: "Experiment") -> Iterator[Block]:
     for metric, group in groupby(effects, lambda one: one.metric):
         drawn = [
             Interval(
-                one.arm, one.estimate, one.low, one.high,
+                result.title_of(one.arm), one.estimate, one.low, one.high,
                 _figures(one, one.estimate, one.low, one.high), strong=one.significant,
             )
             for one in group
@@ -190,7 +191,7 @@ def _balance(result: "Experiment") -> Iterator[Block]:
 
 
 def _item(finding: Finding) -> Item:
-    rows = listing((f"{one:,}" for one in finding.rows), 5)
+    rows = listing(map(str, finding.rows[:5]))
     return Item(
         finding.level,
         finding.check,

@@ -6,7 +6,7 @@ from typing import Any
 from tabwitness.auditing.finding import CheckOutcome, Finding, Outcome
 from tabwitness.experiments.balance import Balance
 from tabwitness.experiments.describing import describe_experiment
-from tabwitness.experiments.peeking.running import Peeking
+from tabwitness.experiments.peeking.result import Peeking
 from tabwitness.experiments.study import arm_title
 from tabwitness.levels import Level
 from tabwitness.report.blocks import Document, Plot

@@ -13,7 +13,7 @@ from tabwitness.experiments.balance import measure_balance
 from tabwitness.experiments.checks import CHECKS, Case
 from tabwitness.experiments.effects import AIPW, CUPED, HYBRID, PLAIN, Aids, Fit, fit_metric
 from tabwitness.experiments.estimators import UNITS_PER_MODEL, deal_folds
-from tabwitness.experiments.peeking.running import Peeking
+from tabwitness.experiments.peeking.result import Peeking
 from tabwitness.experiments.propensity import fit_chances, floors_of, overlap_plot
 from tabwitness.experiments.result import Answer, Effect, Experiment
 from tabwitness.experiments.study import Study
