@@ -1,5 +1,6 @@
 """`plan` and its sub-commands."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -14,6 +15,16 @@ plan = typer.Typer(
     no_args_is_help=True,
     rich_markup_mode=None,
 )
+
+Effect = Annotated[float | None, option("An absolute change: 0.01 is a share's point.", "NUMBER")]
+Lift = Annotated[float | None, option("Or a relative one: 0.05 is 5% of the baseline.", "SHARE")]
+Allocation = Annotated[
+    list[str] | None, option("The arms' parts, control first: 90,10. Equal by default.", "PARTS")
+]
+Unit = Annotated[str | None, option("The unit of randomisation, if rows repeat it.", "C")]
+Arm = Annotated[str | None, option("If the file is an earlier experiment: its arms.", "C")]
+Control = Annotated[str | None, option("With --arm: the one arm to use.", "VALUE")]
+Alpha = Annotated[float, option("The false-positive rate: 0.05 by default.", "SHARE")]
 
 
 @plan.command("test-set")
@@ -98,5 +109,96 @@ def learning_curve(
         result = tabwitness.plan(
             "learning-curve", file, target=target, error=error, metric=metric, group=group,
             time=time, seed=seed, passport=passport, html=html, progress=progress, **reading,
+        )  # fmt: skip
+    show(result, as_json, html)
+
+
+@plan.command()
+@with_reading
+def experiment(
+    file: Annotated[
+        Path | None, typer.Argument(metavar="[FILE]", help="Past data, if any.", readable=False)
+    ] = None,
+    baseline: Annotated[
+        float | None, option("The control's share or, with --sd, its mean.", "NUMBER")
+    ] = None,
+    sd: Annotated[
+        float | None, option("For a mean: a unit's standard deviation.", "NUMBER")
+    ] = None,
+    metric: Annotated[
+        list[str] | None, option("Or a column of FILE, or A/B for a ratio. Repeat for more.", "C")
+    ] = None,
+    effect: Effect = None,
+    lift: Lift = None,
+    units: Annotated[int | None, option("The size, in all arms together.", "N")] = None,
+    power: Annotated[
+        float | None, option("The chance of detection: 0.8 by default.", "SHARE")
+    ] = None,
+    alpha: Alpha = 0.05,
+    one_sided: Annotated[
+        bool, option("Test only the effect's direction.", None, "--one-sided")
+    ] = False,
+    arms: Annotated[int | None, option("With the control: 2 by default.", "N")] = None,
+    allocation: Allocation = None,
+    metric_count: Annotated[int | None, option("How many metrics will be tested.", "N")] = None,
+    design_effect: Annotated[
+        float | None, option("How many units are worth one independent unit.", "NUMBER")
+    ] = None,
+    group_size: Annotated[
+        float | None, option("Or the units randomised together, with --correlation.", "NUMBER")
+    ] = None,
+    correlation: Annotated[
+        float | None, option("How alike outcomes are in a group, from 0 to 1.", "NUMBER")
+    ] = None,
+    variance_removed: Annotated[float, option("What covariates will explain.", "SHARE")] = 0.0,
+    prior: Annotated[float | None, option("The share of your ideas that work.", "SHARE")] = None,
+    group: Unit = None,
+    arm: Arm = None,
+    control: Control = None,
+    passport: Passport = None,
+    as_json: AsJson = False,
+    html: Html = None,
+    **reading: Any,
+) -> None:
+    """Find an A/B test's size, power or smallest effect."""
+    with progress_bar() as progress:
+        result = tabwitness.plan(
+            "experiment", file, baseline=baseline, sd=sd, metric=metric or (), effect=effect,
+            lift=lift, units=units, power=power, alpha=alpha, one_sided=one_sided, arms=arms,
+            allocation=allocation, metric_count=metric_count, design_effect=design_effect,
+            group_size=group_size, correlation=correlation, variance_removed=variance_removed,
+            prior=prior, group=group, arm=arm, control=control, passport=passport, html=html,
+            progress=progress, **reading,
+        )  # fmt: skip
+    show(result, as_json, html)
+
+
+@plan.command()
+@with_reading
+def aa(
+    file: File,
+    metric: Annotated[str, option("The outcome: a column, or A/B for a ratio.", "C")],
+    group: Unit = None,
+    arm: Arm = None,
+    control: Control = None,
+    units: Annotated[int | None, option("The size to try: the table's by default.", "N")] = None,
+    allocation: Allocation = None,
+    effect: Effect = None,
+    lift: Lift = None,
+    alpha: Alpha = 0.05,
+    runs: Annotated[int, option("How many splits: 5,000 by default.", "N")] = 5000,
+    looks: Annotated[int, option("How often a peeker looks: 10 by default.", "N")] = 10,
+    seed: Annotated[int, option("For the splits: 0 by default.", "N")] = 0,
+    passport: Passport = None,
+    as_json: AsJson = False,
+    html: Html = None,
+    **reading: Any,
+) -> None:
+    """Try the A/B test on random splits of your data."""
+    with progress_bar() as progress:
+        result = tabwitness.plan(
+            "aa", file, metric=metric, group=group, arm=arm, control=control, units=units,
+            allocation=allocation, effect=effect, lift=lift, alpha=alpha, runs=runs, looks=looks,
+            seed=seed, passport=passport, html=html, progress=progress, **reading,
         )  # fmt: skip
     show(result, as_json, html)

@@ -1,9 +1,12 @@
 """`plan`: how many rows does the question need?"""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Literal, Unpack, overload
 
 from tabwitness.commands.loading import PathLike, Reading
+from tabwitness.commands.planning.aa import plan_aa
+from tabwitness.commands.planning.designing import Allocation
+from tabwitness.commands.planning.experiment import plan_experiment
 from tabwitness.commands.planning.learning_curve import plan_learning_curve
 from tabwitness.commands.planning.rare_class import plan_rare_class
 from tabwitness.commands.planning.sizing import plan_test_set
@@ -11,6 +14,8 @@ from tabwitness.errors import InputError
 from tabwitness.evaluation.planning.forecast import LearningCurve
 from tabwitness.evaluation.planning.rare_class import RareClass
 from tabwitness.evaluation.planning.sizing import Sizing
+from tabwitness.experiments.planning.aa import AATest
+from tabwitness.experiments.planning.sizing import ExperimentPlan
 from tabwitness.phrasing import quoted, suggestion
 from tabwitness.report.result import Result
 from tabwitness.scan.local import Progress
@@ -19,6 +24,8 @@ PLANS: dict[str, Callable[..., Result]] = {
     "test-set": plan_test_set,
     "rare-class": plan_rare_class,
     "learning-curve": plan_learning_curve,
+    "experiment": plan_experiment,
+    "aa": plan_aa,
 }
 
 
@@ -76,6 +83,64 @@ def plan(
 ) -> LearningCurve: ...
 
 
+@overload
+def plan(
+    what: Literal["experiment"],
+    /,
+    table: Any = ...,
+    *,
+    baseline: float | None = ...,
+    sd: float | None = ...,
+    metric: str | Sequence[str] = ...,
+    effect: float | None = ...,
+    lift: float | None = ...,
+    units: int | None = ...,
+    power: float | None = ...,
+    alpha: float = ...,
+    one_sided: bool = ...,
+    arms: int | None = ...,
+    allocation: Allocation | None = ...,
+    metric_count: int | None = ...,
+    design_effect: float | None = ...,
+    group_size: float | None = ...,
+    correlation: float | None = ...,
+    variance_removed: float = ...,
+    prior: float | None = ...,
+    group: str | None = ...,
+    arm: str | None = ...,
+    control: str | None = ...,
+    passport: PathLike | None = ...,
+    html: PathLike | None = ...,
+    progress: Progress | None = ...,
+    **reading: Unpack[Reading],
+) -> ExperimentPlan: ...
+
+
+@overload
+def plan(
+    what: Literal["aa"],
+    /,
+    table: Any,
+    *,
+    metric: str | None = ...,
+    group: str | None = ...,
+    arm: str | None = ...,
+    control: str | None = ...,
+    units: int | None = ...,
+    allocation: Allocation | None = ...,
+    effect: float | None = ...,
+    lift: float | None = ...,
+    alpha: float = ...,
+    runs: int = ...,
+    looks: int = ...,
+    seed: int = ...,
+    passport: PathLike | None = ...,
+    html: PathLike | None = ...,
+    progress: Progress | None = ...,
+    **reading: Unpack[Reading],
+) -> AATest: ...
+
+
 def plan(what: str, /, *inputs: Any, **options: Any) -> Result:
     """Work out how many rows a question needs. Shares are written 0.9, not 90.
 
@@ -84,6 +149,9 @@ def plan(what: str, /, *inputs: Any, **options: Any) -> Result:
     - "rare-class": the chance that `rows` miss a class with this `share`, and the rows that see it.
     - "learning-curve": from a table and a `target`, the quick model's error at other sizes, and
       the rows that reach an `error`.
+    - "experiment": the `units`, the `power` or the `effect` (or relative `lift`) of an A/B test,
+      from the other two. Give a `baseline` share, an `sd`, or a table of past data and a `metric`.
+    - "aa": from a table and a `metric`, how often the test finds an effect in random splits.
 
     Raises InputError on bad input.
 

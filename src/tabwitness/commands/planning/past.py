@@ -1,0 +1,59 @@
+"""Past data as the untreated units that a plan rests on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tabwitness.auditing.evidence import Evidence
+from tabwitness.commands.columns import numbers_of, read_columns
+from tabwitness.commands.experimenting.reading import read_experiment
+from tabwitness.errors import InputError
+from tabwitness.evaluation.classes import places_among
+from tabwitness.experiments.planning.baseline import Baseline
+from tabwitness.experiments.study import Study
+from tabwitness.experiments.units import Metric
+from tabwitness.levels import Level
+from tabwitness.phrasing import counted, listing, quoted
+from tabwitness.report.notice import Notice
+
+
+@dataclass(frozen=True)
+class Untreated:
+    metrics: tuple[Metric, ...]
+    baselines: tuple[Baseline, ...]
+    notices: tuple[Notice, ...]
+
+
+def read_untreated(
+    evidence: Evidence, metrics: Sequence[str], arm: str | None, control: str | None
+) -> Untreated:
+    """Of an earlier experiment, only the control: other arms' effects would pass for noise."""
+    if (arm is None) != (control is None):
+        raise InputError("--arm and --control go together. Give both, or neither to use every row.")
+    study = read_experiment(evidence, arm=arm, control=control, metrics=metrics)
+    units, notices = study.units.take(study.units.arms == 0), list(study.notices)
+    if arm is not None:
+        text = f"Only the {counted(len(units), 'unit')} of {quoted(units.arm_names[0])} are used."
+        notices.append(Notice("control-only", Level.NOTE, text))
+    if study.unit_columns:
+        text = f"A unit is one {listing(study.unit_columns)}, with all its rows."
+        notices.append(Notice("repeated-entity", Level.NOTE, text))
+    baselines = tuple(
+        Baseline.measure(one, _by_row(evidence, study, one) if study.unit_columns else None)
+        for one in units.metrics
+    )
+    return Untreated(units.metrics, baselines, tuple(notices))
+
+
+def _by_row(evidence: Evidence, study: Study, metric: Metric) -> Metric:
+    """The metric as someone who overlooked the units would see it."""
+    names = study.metric_columns[metric.name]
+    cells = read_columns(evidence, list(dict.fromkeys(names)))
+    sums, *under = (numbers_of(cells[name], name) for name in names)
+    counts = under[0] if under else np.ones(len(sums))
+    kept = np.isfinite(sums) & np.isfinite(counts)
+    if study.arm:
+        arms = read_columns(evidence, [study.arm], verbatim=[study.arm])[study.arm]
+        kept &= places_among(arms, study.units.arm_names)[0] == 0
+    return Metric(metric.name, metric.kind, sums, counts, kept).take(kept)

@@ -1,0 +1,1 @@
+"""Before an experiment: its size and power, and a rehearsal of its test."""
