@@ -151,6 +151,9 @@ def experiment(
         float | None, option("How alike outcomes are in a group, from 0 to 1.", "NUMBER")
     ] = None,
     variance_removed: Annotated[float, option("What covariates will explain.", "SHARE")] = 0.0,
+    covariate: Annotated[
+        list[str] | None, option("Or measure that in FILE. Repeat for more.", "C")
+    ] = None,
     prior: Annotated[float | None, option("The share of your ideas that work.", "SHARE")] = None,
     group: Unit = None,
     arm: Arm = None,
@@ -167,8 +170,8 @@ def experiment(
             lift=lift, units=units, power=power, alpha=alpha, one_sided=one_sided, arms=arms,
             allocation=allocation, metric_count=metric_count, design_effect=design_effect,
             group_size=group_size, correlation=correlation, variance_removed=variance_removed,
-            prior=prior, group=group, arm=arm, control=control, passport=passport, html=html,
-            progress=progress, **reading,
+            covariate=covariate or (), prior=prior, group=group, arm=arm, control=control,
+            passport=passport, html=html, progress=progress, **reading,
         )  # fmt: skip
     show(result, as_json, html)
 

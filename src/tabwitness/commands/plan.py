@@ -105,6 +105,7 @@ def plan(
     group_size: float | None = ...,
     correlation: float | None = ...,
     variance_removed: float = ...,
+    covariate: str | Sequence[str] = ...,
     prior: float | None = ...,
     group: str | None = ...,
     arm: str | None = ...,

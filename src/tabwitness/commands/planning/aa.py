@@ -72,7 +72,13 @@ def plan_aa(
         notices.append(Notice("resampled", Level.NOTE, text))
     effect = question.effect_on(baseline) or Comparison(design, baseline).detectable(units, POWER)
     rehearsal = Rehearsal(
-        past.metrics[0], units, design.allocation[0], int(runs), int(looks), effect
+        past.metrics[0],
+        units,
+        design.allocation[0],
+        int(runs),
+        int(looks),
+        effect,
+        lift is not None,
     )
     result = simulate(
         rehearsal, baseline, design, random, name=evidence.name, notices=notices, progress=progress

@@ -1,6 +1,7 @@
 """`plan experiment`: size, power and smallest detectable effect, each from the other two."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Unpack
 
 from tabwitness.commands.loading import PathLike, Reading, Subject, examine, save_report
@@ -46,6 +47,7 @@ def plan_experiment(
     group_size: float | None = None,
     correlation: float | None = None,
     variance_removed: float = 0.0,
+    covariate: str | Sequence[str] = (),
     prior: float | None = None,
     group: str | None = None,
     arm: str | None = None,
@@ -64,6 +66,9 @@ def plan_experiment(
             "--power is 0.8 if left out."
         )
     metrics = [metric] if isinstance(metric, str) else list(dict.fromkeys(metric))
+    covariates = [covariate] if isinstance(covariate, str) else list(covariate)
+    if covariates and variance_removed:
+        raise InputError("Give --covariate to measure it, or --variance-removed, but not both.")
     require_shares(prior=prior, **{"variance-removed": variance_removed or None})
     require_counts(metric_count=metric_count)
     if metric_count is not None and not len(metrics) <= metric_count <= _MOST_METRICS:
@@ -73,28 +78,34 @@ def plan_experiment(
     design = Design(
         allocation_of(allocation, arms), int(metric_count or len(metrics) or 1), alpha,
         1 if one_sided else 2, design_effect_from(design_effect, group_size, correlation),
-        variance_removed,
     )  # fmt: skip
     if units is not None:
         require_enough(units, design)
     subject = Subject.of(table, passport)
     if table is None:
-        if metrics or group or arm or control:
-            raise InputError("--metric, --group, --arm and --control need a FILE of past data.")
-        result = plan_for(design, [_stated(baseline, sd)], question, prior=prior)
+        if metrics or covariates or group or arm or control:
+            raise InputError(
+                "--metric, --covariate, --group, --arm and --control need a FILE of past data."
+            )
+        stated = replace(_stated(baseline, sd), variance_removed=variance_removed)
+        result = plan_for(design, [stated], question, prior=prior)
     else:
         if baseline is not None or sd is not None:
             raise InputError("Give a FILE of past data, or --baseline and --sd, but not both.")
         evidence = examine(subject, reading, {"group": group}, progress)
-        past = read_untreated(evidence, metrics, arm, control)
+        past = read_untreated(evidence, metrics, arm, control, covariates)
         repeats = any(one.past and one.past.design_effect for one in past.baselines)
         if repeats and design.design_effect > 1:
             raise InputError(
                 "The table's repeated units are already allowed for. Leave out --design-effect, "
                 "--group-size and --correlation."
             )
+        baselines = [
+            replace(one, variance_removed=variance_removed or one.variance_removed)
+            for one in past.baselines
+        ]
         result = plan_for(
-            design, past.baselines, question, prior=prior, name=evidence.name, notices=past.notices
+            design, baselines, question, prior=prior, name=evidence.name, notices=past.notices
         )
     if html is not None:
         save_report(result, html, subject)

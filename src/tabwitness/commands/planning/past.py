@@ -1,7 +1,7 @@
 """Past data as the untreated units that a plan rests on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from tabwitness.commands.experimenting.reading import read_experiment
 from tabwitness.errors import InputError
 from tabwitness.evaluation.classes import places_among
 from tabwitness.experiments.planning.baseline import Baseline
+from tabwitness.experiments.planning.covariates import variance_removed_by
 from tabwitness.experiments.study import Study
 from tabwitness.experiments.units import Metric
 from tabwitness.levels import Level
@@ -26,12 +27,18 @@ class Untreated:
 
 
 def read_untreated(
-    evidence: Evidence, metrics: Sequence[str], arm: str | None, control: str | None
+    evidence: Evidence,
+    metrics: Sequence[str],
+    arm: str | None,
+    control: str | None,
+    covariates: Sequence[str] = (),
 ) -> Untreated:
     """Of an earlier experiment, only the control: other arms' effects would pass for noise."""
     if (arm is None) != (control is None):
         raise InputError("--arm and --control go together. Give both, or neither to use every row.")
-    study = read_experiment(evidence, arm=arm, control=control, metrics=metrics)
+    study = read_experiment(
+        evidence, arm=arm, control=control, metrics=metrics, covariates=covariates
+    )
     units, notices = study.units.take(study.units.arms == 0), list(study.notices)
     if arm is not None:
         text = f"Only the {counted(len(units), 'unit')} of {quoted(units.arm_names[0])} are used."
@@ -43,6 +50,15 @@ def read_untreated(
         Baseline.measure(one, _by_row(evidence, study, one) if study.unit_columns else None)
         for one in units.metrics
     )
+    if study.late:
+        text = f"Not used, for being declared as known after assignment: {listing(study.late)}."
+        notices.append(Notice("unused-covariate", Level.WARNING, text))
+    if study.covariates.sources:
+        known = replace(study.covariates, matrix=study.covariates.matrix[study.units.arms == 0])
+        baselines = tuple(
+            replace(baseline, variance_removed=variance_removed_by(known, one))
+            for baseline, one in zip(baselines, units.metrics, strict=True)
+        )
     return Untreated(units.metrics, baselines, tuple(notices))
 
 

@@ -86,7 +86,7 @@ def _advice(result: "AATest") -> Iterator[str]:
 def _rates(result: "AATest") -> Iterator[Interval]:
     looks = len(result.peeking)
     named = {
-        "the test of `experiment`, read once": result.false_positives,
+        "Welch's test, read once": result.false_positives,
         "with equal arms": result.equal_arms,
         "if repeated rows were taken as independent": result.ignoring_units,
         f"if you looked {looks} times and stopped at any alarm": (

@@ -37,6 +37,7 @@ class Baseline:
     sd: float  # the standard error of an arm's value, times the root of its units
     binomial: bool = False  # whether each unit is one success or failure
     past: Past | None = None
+    variance_removed: float = 0.0  # by covariates
 
     @classmethod
     def of_share(cls, share: float) -> "Baseline":

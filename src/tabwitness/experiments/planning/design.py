@@ -28,7 +28,6 @@ class Design:
     alpha: float = 0.05
     sides: int = 2
     design_effect: float = 1.0
-    variance_removed: float = 0.0
 
     @property
     def comparisons(self) -> int:
@@ -61,8 +60,10 @@ class Comparison:
 
     def is_exact(self, effect: float, units: float) -> bool:
         """Whether power comes from every possible pair of counts, and not from the formula."""
-        design, share = self.design, self.baseline.share
-        plain = self.baseline.binomial and design.design_effect == 1 and not design.variance_removed
+        baseline, share = self.baseline, self.baseline.share
+        plain = (
+            baseline.binomial and self.design.design_effect == 1 and not baseline.variance_removed
+        )
         if share is None or not plain:
             return False
         shares = np.array([share, share + effect])
@@ -82,7 +83,12 @@ class Comparison:
         )
         if least is None:
             return None
-        return sum(math.ceil(round(least * share, 6)) for share in self.design.allocation)
+        while True:
+            units = sum(math.ceil(round(least * share, 6)) for share in self.design.allocation)
+            # Power over whole counts is a sawtooth, so rounding up can land just under it.
+            if not self.is_exact(effect, units) or self.power(effect, units) >= power:
+                return units
+            least *= 1.002
 
     def detectable(self, units: float, power: float, sign: int = 1) -> float | None:
         """The smallest rise, or fall, with this power. None if a share has no room for it."""
@@ -95,11 +101,11 @@ class Comparison:
     def _sizes(self, units: float) -> Floats:
         """In independent units."""
         control, *others = self.design.allocation
-        return np.array([control, min(others)]) * units / self.design.design_effect
+        return np.array([control, min(others)], np.float64) * (units / self.design.design_effect)
 
     def _variances(self, effect: float, units: float) -> Floats:
         spreads = np.array([self.baseline.sd, self.baseline.sd_after(effect)])
-        return spreads**2 * (1 - self.design.variance_removed) / self._sizes(units)
+        return np.asarray(spreads**2 * (1 - self.baseline.variance_removed) / self._sizes(units))
 
     def _exact_power(self, effect: float, units: float) -> float:
         share, sizes = self.baseline.share or 0.0, np.maximum(self._sizes(units).round(), 1)
@@ -124,7 +130,7 @@ def _counts(size: float, share: float) -> tuple[Floats, Floats]:
     share = min(max(share, 0), 1)
     reach = _REACH * (math.sqrt(size * share * (1 - share)) + 1)
     low, high = max(0, math.floor(size * share - reach)), min(size, size * share + reach)
-    counts = np.arange(low, high + 1e-3, math.ceil((high - low) / _MOST_COUNTS), np.float64)
+    counts = np.arange(low, high + 1e-3, math.ceil((high - low) / _MOST_COUNTS), dtype=np.float64)
     logs = xlogy(counts, share) + xlog1py(size - counts, -share)
     logs -= betaln(counts + 1, size - counts + 1)
     chances = np.exp(logs - logs.max())

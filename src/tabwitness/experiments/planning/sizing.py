@@ -24,6 +24,8 @@ _PRIORS = (0.1, 0.3, 0.5)
 _MOST_SKEW = 0.1
 # By this logarithm of a factor the data say nothing, and wider bounds could overflow.
 _WIDEST = 5.0
+# What was known beforehand seldom explains more of an outcome.
+_TOO_GOOD = 0.9
 
 
 @dataclass(frozen=True)
@@ -160,10 +162,16 @@ def _answer(comparison: Comparison, question: Question) -> Answer:
 def _doubts(design: Design, baselines: Sequence[Baseline], units: int) -> Iterator[Notice]:
     smallest = min(design.arm_sizes(units))
     for one in baselines:
+        if one.past and one.variance_removed > _TOO_GOOD:
+            text = (
+                f"The covariates remove {percent(one.variance_removed)} of the variance of "
+                f"{one.name}. Check that each is known before assignment."
+            )
+            yield Notice("target-leak", Level.WARNING, text)
         if one.past and not one.binomial and abs(one.past.skewness) > _MOST_SKEW * smallest**0.5:
             text = (
                 f"{one.name} has a long tail for this size: one unit holds "
                 f"{percent(one.past.largest_share)} of its variance. The plan and its interval are "
-                f"rough. Check it with: tabwitness plan aa, with --units {units}"
+                f"rough. Check them with tabwitness plan aa --units {units}."
             )
             yield Notice("long-tail", Level.WARNING, text)

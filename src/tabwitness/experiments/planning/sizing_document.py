@@ -109,8 +109,8 @@ def _facts(result: "ExperimentPlan", comparison: Comparison) -> Iterator[tuple[s
             "Design effect",
             f"{number(design.design_effect)} units are worth one independent unit",
         )
-    if design.variance_removed:
-        yield "Covariates", f"remove {percent(design.variance_removed)} of the variance"
+    if baseline.variance_removed:
+        yield "Covariates", f"remove {percent(baseline.variance_removed)} of the variance"
     exact = comparison.is_exact(result.effect, result.units)
     yield "Test", "Welch's, read once at the end" + "; its power is summed over all counts" * exact
 

@@ -1,7 +1,7 @@
 """Many random splits of the same units, each tested as a real experiment would be.
 
 Dealing a million units thousands of times would take minutes. So they are shuffled into bundles,
-and the bundles are dealt. Each split is still a random split of the units, and an extreme unit still
+and the bundles are dealt. Each split is still a random split of the units, and an extreme unit
 lands whole in one arm. Splits of one shuffle are slightly alike, which `Splits.rate` allows for.
 """
 
@@ -53,6 +53,7 @@ class Rehearsal:
     runs: int
     looks: int = 1
     effect: float | None = None
+    relative: bool = False  # whether the effect multiplies values, or is added to them
 
     def run(
         self, random: np.random.Generator, progress: Callable[[str, float], None] | None = None
@@ -82,7 +83,7 @@ class Rehearsal:
         first, second = _looks(totals, control, self.looks), _looks(totals, other, self.looks)
         injected = np.ones(runs)
         if self.effect is not None:
-            treated = _bundled(_inject(metric, value, self.effect, random), bundles)
+            treated = _bundled(_inject(metric, value, self.effect, self.relative, random), bundles)
             injected = _test(first[..., -1:], _looks(treated, other, 1))[1][:, 0]
         estimates, p_values = _test(first, second)
         with np.errstate(divide="ignore"):
@@ -112,10 +113,13 @@ def _test(first: Floats, second: Floats) -> tuple[Floats, Floats]:
     return np.where(possible, test.estimate, 0), np.where(possible, test.p_value, 1)
 
 
-def _inject(metric: Metric, value: float, effect: float, random: np.random.Generator) -> Metric:
-    """A share's outcomes are flipped at random. Any other metric's are all shifted alike."""
+def _inject(
+    metric: Metric, value: float, effect: float, relative: bool, random: np.random.Generator
+) -> Metric:
+    """A share's outcomes are flipped at random. Any other metric comes less its `value`."""
     if metric.kind != "proportion":
-        return replace(metric, sums=metric.sums + effect * metric.counts)
+        stretch = 1 + effect / value if relative else 1
+        return replace(metric, sums=stretch * metric.sums + effect * metric.counts)
     rows, room = (metric.counts - metric.sums, 1 - value) if effect > 0 else (metric.sums, value)
     flipped = random.binomial(rows.astype(np.int64), min(abs(effect) / room, 1))
     return replace(metric, sums=metric.sums + np.sign(effect) * flipped)

@@ -1,0 +1,27 @@
+"""How much of a metric's variance its covariates would remove."""
+
+import numpy as np
+
+from tabwitness.experiments.units import Metric
+from tabwitness.modelling.features import Features
+from tabwitness.modelling.quick import hold_out
+from tabwitness.modelling.target import Target
+from tabwitness.stats.resampling import SEED
+
+# Enough to measure the share to about a point, in a second.
+_SAMPLE, _FOLDS = 30_000, 3
+# A plan does not count on more: covariates that explain all are the outcome in disguise.
+_MOST_REMOVED = 0.99
+
+
+def variance_removed_by(covariates: Features, metric: Metric) -> float:
+    """The squared correlation of units' outcomes with the quick model's held-out predictions."""
+    pulls = metric.sums - metric.counts * metric.sums.sum() / metric.counts.sum()
+    drawn = np.random.default_rng(SEED).permutation(len(pulls))[:_SAMPLE]
+    parts = np.array_split(drawn, _FOLDS)
+    folds = [(np.setdiff1d(drawn, part), part) for part in parts]
+    held = hold_out(covariates, Target("regression", pulls), folds, np.ones(len(pulls)))
+    truth, predicted = pulls[held.rows], held.predicted[:, 0]
+    if not np.ptp(truth) or not np.ptp(predicted):
+        return 0.0
+    return min(max(float(np.corrcoef(truth, predicted)[0, 1]), 0) ** 2, _MOST_REMOVED)
