@@ -103,7 +103,7 @@ def _judge(rate: Estimate, rises: Estimate, falls: Estimate, alpha: float) -> Ve
         return "lopsided"
     if rate.high > _UNCLEAR * alpha:
         return "unclear"
-    return "cautious" if rate.high < _CAUTIOUS * alpha else "sound"
+    return "cautious" if rate.high < alpha and rate.value < _CAUTIOUS * alpha else "sound"
 
 
 def _ignoring_units(

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -75,6 +75,11 @@ class Comparison:
         variances, sizes = self._variances(effect, units), self._sizes(units)
         freedom = 1 / np.sum((variances / variances.sum()) ** 2 / np.maximum(sizes - 1, 1))
         return self.detector(effect, units).student_power(self.design.level, float(freedom))
+
+    def excess_alarms(self, units: float) -> float:
+        """False positives as a multiple of those promised, in both directions. 1 if not known."""
+        design = replace(self.design, alpha=self.design.alpha * 2 / self.design.sides, sides=2)
+        return replace(self, design=design).power(0, units) / design.level
 
     def units_for(self, effect: float, power: float) -> int | None:
         """In all arms together. None if it is more than MOST_UNITS."""
