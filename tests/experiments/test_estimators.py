@@ -7,6 +7,7 @@ from scipy.stats import ttest_ind
 from sklearn.linear_model import LinearRegression, LogisticRegression
 
 from tabwitness import experiment
+from tabwitness.experiments.contrasts import Sums, welch
 from tabwitness.experiments.effects import Aids, fit_metric
 from tabwitness.experiments.estimators import Scores, deal_folds, hybrid
 from tabwitness.experiments.units import Metric
@@ -114,3 +115,15 @@ def test_a_good_predictor_saves_and_junk_costs_little():
     assert all(good[name][0] < 0.75 * good["plain"][0] for name in ("cuped", "aipw", "hybrid"))
     junk = simulated(300, 2000, 0, 10)
     assert junk["hybrid"][0] < 1.03 * junk["plain"][0]
+
+
+@pytest.mark.parametrize(
+    ("share", "small"), [(0.001, 2000), (0.001, 4000), (0.01, 200), (0.03, 150)]
+)
+def test_a_rare_share_in_a_small_arm_holds_its_level(share, small):
+    def sums(units):
+        events, units = 1.0 * random.binomial(units, share, 20_000), np.full(20_000, 1.0 * units)
+        return Sums(units, events, units, events, events, units)
+
+    random = np.random.default_rng(0)
+    assert np.mean(welch(sums(500 * small), sums(small)).p_value < 0.05) < 0.055

@@ -9,6 +9,8 @@ from tabwitness.stats.arrays import Floats
 
 # With fewer successes or failures than this, a share's own variance is too small too often.
 _FEW_EVENTS = 10
+# With fewer than this, a small arm that is short of them by luck also looks more precise.
+SKEWED_EVENTS = 100
 
 
 @dataclass(frozen=True)
@@ -46,10 +48,14 @@ class Sums:
         # Large units pull the value toward themselves, and so hide more of their error.
         hidden = 2 / worth - 1 / self.n
         variance = squares / np.square(self.c) / np.maximum(1 - hidden, 0.25)
-        is_share = (self.ss == self.s) & (self.cc == self.n) & (self.c == self.n)
-        rare = is_share & (np.minimum(self.s, self.n - self.s) < _FEW_EVENTS)
         padded = (self.s + 1) * (self.n - self.s + 1) / (self.n + 2) ** 3
-        return np.where(rare, np.maximum(variance, padded), variance)
+        return np.where(self.events < _FEW_EVENTS, np.maximum(variance, padded), variance)
+
+    @property
+    def events(self) -> Floats:
+        """A share's successes or failures, whichever are fewer. Infinite for any other metric."""
+        is_share = (self.ss == self.s) & (self.cc == self.n) & (self.c == self.n)
+        return np.where(is_share, np.minimum(self.s, self.n - self.s), np.inf)
 
 
 @dataclass(frozen=True)
@@ -68,7 +74,11 @@ def welch(first: Sums, second: Sums) -> Welch:
         pairs = zip(variances, (first.worth, second.worth), strict=True)
         spread = sum(np.square(one / total) / np.maximum(worth - 1, 1) for one, worth in pairs)
         freedom = np.where(total > 0, 1 / spread, first.n + second.n - 2)
-    error = np.sqrt(total)
+        pooled = (first.s + second.s) / (first.n + second.n)
+        fewer, more = np.minimum(first.events, second.events), first.events + second.events
+        rare = (fewer < SKEWED_EVENTS) & np.isfinite(more)
+        floor = np.where(rare, pooled * (1 - pooled) * (1 / first.n + 1 / second.n), 0)
+    error = np.sqrt(np.maximum(total, floor))
     return Welch(estimate, error, freedom, two_sided(estimate, error, freedom))
 
 

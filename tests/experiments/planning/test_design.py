@@ -86,12 +86,3 @@ def test_a_win_is_more_often_real_than_a_significant_result():
 
 def test_a_share_with_no_room_to_rise_gets_its_smallest_fall():
     assert plan("experiment", baseline=0.999, units=400).effect < 0
-
-
-def test_a_small_arm_with_few_events_is_pointed_out():
-    def kinds(allocation):
-        found = plan("experiment", baseline=0.001, units=2_100_000, allocation=allocation)
-        return [one.kind for one in found.notices]
-
-    # An arm of 2,100 has no event 12% of the time, and that alone passes for a fall.
-    assert kinds("999,1") == ["few-events"] and kinds("1,1") == []

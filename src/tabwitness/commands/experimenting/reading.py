@@ -157,7 +157,10 @@ def _finite(cells: pl.Series, name: str) -> Floats:
             f"{quoted(name)} holds values beyond {number(_LARGEST_OUTCOME)}. Declare them missing "
             "if they are codes, or else rescale the column."
         )
-    return values
+    slight = np.abs(values) < 1 / _LARGEST_OUTCOME
+    if values[slight].any() and (slight | np.isnan(values)).all():
+        raise InputError(f"The values of {quoted(name)} are too small to square. Rescale them.")
+    return np.where(slight, 0.0, values)
 
 
 def _metric(

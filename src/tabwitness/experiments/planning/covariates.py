@@ -3,9 +3,9 @@
 import numpy as np
 
 from tabwitness.experiments.units import Metric
+from tabwitness.modelling.blend import predict_blended
 from tabwitness.modelling.features import Features
-from tabwitness.modelling.quick import hold_out
-from tabwitness.modelling.target import Target
+from tabwitness.modelling.linear import design_of
 from tabwitness.stats.resampling import SEED
 
 # Enough to measure the share to about a point, in a second.
@@ -15,13 +15,14 @@ _MOST_REMOVED = 0.99
 
 
 def variance_removed_by(covariates: Features, metric: Metric) -> float:
-    """The squared correlation of units' outcomes with the quick model's held-out predictions."""
+    """The squared correlation of units' outcomes with the held-out predictions that AIPW uses."""
     pulls = metric.sums - metric.counts * metric.sums.sum() / metric.counts.sum()
     drawn = np.random.default_rng(SEED).permutation(len(pulls))[:_SAMPLE]
-    parts = np.array_split(drawn, _FOLDS)
-    folds = [(np.setdiff1d(drawn, part), part) for part in parts]
-    held = hold_out(covariates, Target("regression", pulls), folds, np.ones(len(pulls)))
-    truth, predicted = pulls[held.rows], held.predicted[:, 0]
+    design, parts = design_of(covariates).matrix, np.array_split(drawn, _FOLDS)
+    fits = [
+        predict_blended(covariates, design, pulls, np.setdiff1d(drawn, one), one) for one in parts
+    ]
+    truth, predicted = pulls[drawn], np.concatenate(fits)
     if not np.ptp(truth) or not np.ptp(predicted):
         return 0.0
     return min(max(float(np.corrcoef(truth, predicted)[0, 1]), 0) ** 2, _MOST_REMOVED)

@@ -2,19 +2,17 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from tabwitness.experiments.contrasts import Sums, welch
+from tabwitness.experiments.contrasts import SKEWED_EVENTS, Sums, welch
 from tabwitness.experiments.planning.baseline import Baseline
 from tabwitness.stats.arrays import Floats
 from tabwitness.stats.detection import Detector
 
 # No experiment is larger, and an arm needs two units to have a spread.
 MOST_UNITS, SMALLEST_ARM = 10**12, 2
-# With fewer successes or failures in an arm, the formula can be off by several points of power.
-_FEW_EVENTS = 100
 # Counts further out than this many standard deviations have no chance worth adding.
 _REACH = 5
 # A larger arm's counts are taken in steps, to keep the sum over both arms short.
@@ -67,7 +65,7 @@ class Comparison:
         if share is None or not plain:
             return False
         shares = np.array([share, share + effect])
-        return bool((self._sizes(units) * shares * (1 - shares)).min() < _FEW_EVENTS)
+        return bool((self._sizes(units) * shares * (1 - shares)).min() < SKEWED_EVENTS)
 
     def power(self, effect: float, units: float) -> float:
         if self.is_exact(effect, units):
@@ -75,11 +73,6 @@ class Comparison:
         variances, sizes = self._variances(effect, units), self._sizes(units)
         freedom = 1 / np.sum((variances / variances.sum()) ** 2 / np.maximum(sizes - 1, 1))
         return self.detector(effect, units).student_power(self.design.level, float(freedom))
-
-    def excess_alarms(self, units: float) -> float:
-        """False positives as a multiple of those promised, in both directions. 1 if not known."""
-        design = replace(self.design, alpha=self.design.alpha * 2 / self.design.sides, sides=2)
-        return replace(self, design=design).power(0, units) / design.level
 
     def units_for(self, effect: float, power: float) -> int | None:
         """In all arms together. None if it is more than MOST_UNITS."""

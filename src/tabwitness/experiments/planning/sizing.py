@@ -24,8 +24,6 @@ _PRIORS = (0.1, 0.3, 0.5)
 _MOST_SKEW = 0.1
 # By this logarithm of a factor the data say nothing, and wider bounds could overflow.
 _WIDEST = 5.0
-# No test of counts is exact. Half as many false positives again as promised is too many.
-_MOST_EXCESS = 1.5
 # What was known beforehand seldom explains more of an outcome.
 _TOO_GOOD = 0.9
 
@@ -164,14 +162,6 @@ def _answer(comparison: Comparison, question: Question) -> Answer:
 def _doubts(design: Design, baselines: Sequence[Baseline], units: int) -> Iterator[Notice]:
     smallest = min(design.arm_sizes(units))
     for one in baselines:
-        if (excess := Comparison(design, one).excess_alarms(units)) > _MOST_EXCESS:
-            text = (
-                f"An arm of {smallest:,} has too few events{f' of {one.name}' * bool(one.name)}: "
-                "with no effect, the test would raise "
-                f"{number(excess, 2)} times the false alarms that it promises. Use more units, or "
-                "more equal arms."
-            )
-            yield Notice("few-events", Level.WARNING, text)
         if one.past and one.variance_removed > _TOO_GOOD:
             text = (
                 f"The covariates remove {percent(one.variance_removed)} of the variance of "
