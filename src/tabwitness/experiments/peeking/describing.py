@@ -71,7 +71,7 @@ def _table(result: "Peeking") -> Table:
         # Rounded down, so that a Q which falls short never reads as the threshold.
         q = "" if one.q is None else f"{math.floor(1000 * one.q) / 1000:.3f}"
         rows.append([one.metric, one.arm, one.test, z, bound and f"±{bound}", *[q] * with_q, state])
-    head = ["metric", "arm", "test", "z", "bound", *["Q"] * with_q, "difference"]
+    head = ["Metric", "Arm", "Test", "z", "Bound", *["Q"] * with_q, "Difference"]
     return Table(head, rows, frozenset(range(3, len(head) - 1)))
 
 
@@ -116,7 +116,7 @@ def _plots(result: "Peeking") -> Iterator[Plot]:
         if any(one.q is not None for one in drawn):
             paths = [one for at, each in enumerate(drawn) for one in _q_path(each, at, rule)]
             line = Series("stop above", [0, rule.planned], [CERTAIN, CERTAIN], "guide")
-            caption = f"{shortened(metric)}: the chance that the result will stand"
+            caption = f"{shortened(metric)}: the chance of a win if the rest shows no effect"
             yield Plot([line, *paths], across, Axis("Q", 0, 1.02), caption)
 
 

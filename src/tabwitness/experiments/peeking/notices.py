@@ -61,7 +61,7 @@ def _on_the_units(result: Peeking, in_order: bool) -> Iterator[Notice]:
     if not in_order:
         text = (
             "The units seem to be sorted by arm or by outcome, or the arms' shares changed on the "
-            "way. So no path is drawn, and all of them are judged at once."
+            "way. So no path is drawn, and all of them are judged at once, as if without --looks."
         )
         if result.units > planned:
             text += (

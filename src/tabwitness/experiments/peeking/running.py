@@ -47,6 +47,7 @@ def peek(
     plan = Rule(rule, planned, looks, len(arms) * len(units.metrics))
     # The first rows of a sorted table are no earlier look, so all of it is judged at once.
     in_order = _may_be_in_order(units)
+    plan = plan if in_order else replace(plan, looks=None)
     judged = plan.judged(len(units)) if in_order else len(units)
     earlier = _earlier_looks(plan, judged) if in_order else []
     comparisons = tuple(
