@@ -60,16 +60,25 @@ def past():
 
 def bundles():
     random, units = np.random.default_rng(0), 20_000
+
+    def sums(dealt):
+        n, total = np.full(len(dealt), 1.0 * dealt.shape[1]), dealt.sum(axis=1)
+        return Sums(n, total, n, np.square(dealt).sum(axis=1), total, n)
+
     for sigma, control in [(0.2, 0.5), (2, 0.5), (2, 0.9), (2, 0.99)]:
         values, cut, alarms = random.lognormal(0, sigma, units), round(control * units), []
         parts = [control, 1 - control]
         found = plan("aa", pl.DataFrame({"y": values}), metric="y", allocation=parts, runs=10_000)
         for _ in range(50):
             dealt = random.permuted(np.tile(values, (200, 1)), axis=1)
-            test = stats.ttest_ind(dealt[:, :cut], dealt[:, cut:], axis=1, equal_var=False)
-            alarms.append(test.pvalue <= 0.05)
+            first, second = dealt[:, :cut], dealt[:, cut:]
+            ours = welch(sums(first), sums(second), stats.skew(values)).p_value
+            alarms.append([ours, stats.ttest_ind(first, second, axis=1, equal_var=False).pvalue])
+        brute, textbook = np.mean(np.array(alarms) <= 0.05, axis=(0, 2))
         rate = found.false_positives.value
-        print(sigma, control, found.verdict, f"{rate:.1%} against {np.mean(alarms):.1%}")
+        print(
+            sigma, control, found.verdict, f"{rate:.1%} against {brute:.1%}; Welch {textbook:.1%}"
+        )
 
 
 def speed():

@@ -238,3 +238,13 @@ def test_hillstrom(public):
     )  # fmt: skip
     assert [round(one.estimate, 2) for one in result.effects] == [0.08, 0.05]
     assert not result.findings
+
+
+def test_an_unfinished_test_has_no_p_value_and_a_finished_one_ends_at_its_plan():
+    early = experiment(sound(300), **ASKED, planned=2000)
+    assert (early.peeking.verdict, early.effects[0].p_value) == ("go on", None)
+    assert early.effects[0].low < experiment(sound(300), **ASKED).effects[0].low
+    assert "p = " not in str(early)
+    late = experiment(sound(), **ASKED, covariate="before", planned=1500)
+    on_time = experiment(sound().head(1500), **ASKED, covariate="before", planned=1500)
+    assert late.effects[0].estimate == pytest.approx(on_time.effects[0].estimate)

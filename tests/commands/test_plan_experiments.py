@@ -72,10 +72,12 @@ def test_an_ordinary_metric_keeps_every_promise(past):
     assert sum(found.p_values) == 2000
 
 
-def test_a_long_tail_breaks_unequal_arms_only(past):
-    found = plan("aa", past, metric="spend", allocation="95,5", runs=1000)
+def test_a_long_tail_makes_unequal_arms_cautious_and_a_tiny_arm_breaks_the_test(past):
+    assert plan("aa", past, metric="spend", allocation="95,5", runs=1000).verdict == "cautious"
+    stars = pl.DataFrame({"stars": np.random.default_rng(0).choice([1, 5], 300)})
+    found = plan("aa", stars, metric="stars", allocation="99,1", runs=1000)
     assert found.verdict == "inflated" and "Do not trust" in str(found)
-    assert found.false_falls.low > found.false_rises.high and found.equal_arms.value < 0.06
+    assert found.equal_arms.value < 0.07
 
 
 def test_repeated_units_are_split_whole(visits):

@@ -8,7 +8,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 
 from tabwitness import experiment
 from tabwitness.experiments.contrasts import Sums, welch
-from tabwitness.experiments.effects import Aids, fit_metric
+from tabwitness.experiments.effects import Aids, fit_metric, plain_fits
 from tabwitness.experiments.estimators import Scores, deal_folds, hybrid
 from tabwitness.experiments.units import Metric
 from tabwitness.modelling.features import Features
@@ -127,3 +127,11 @@ def test_a_rare_share_in_a_small_arm_holds_its_level(share, small):
 
     random = np.random.default_rng(0)
     assert np.mean(welch(sums(500 * small), sums(small)).p_value < 0.05) < 0.055
+
+
+def test_a_skewed_outcome_in_a_small_arm_holds_its_level():
+    random, arms = np.random.default_rng(0), 1 * (np.arange(2000) < 100)
+    spends = random.lognormal(0, 1, (600, 2000)) * (random.random((600, 2000)) < 0.1)
+    textbook = ttest_ind(spends[:, :100], spends[:, 100:], axis=1, equal_var=False).pvalue
+    ours = np.array([plain_fits(Metric.of("y", one), arms, 2)[0].p_value for one in spends])
+    assert np.mean(ours < 0.05) < 0.05 < 0.1 < np.mean(textbook < 0.05)

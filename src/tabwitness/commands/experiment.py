@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Unpack
 
-import numpy as np
-
 from tabwitness.auditing.case import Case
 from tabwitness.auditing.evidence import Evidence
 from tabwitness.auditing.finding import Finding
@@ -87,12 +85,16 @@ def experiment(
         peeking = peek(
             study.units,
             planned=planned,
-            shares=np.full(len(names), 1 / len(names)) if shares is None else shares,
+            shares=study.units.sizes / len(study.units) if shares is None else shares,
             rule=rule or "predictive",
             test=test,
             looks=looks,
             seed=seed,
         )
+        if planned <= peeking.judged < len(study.units):
+            # The rule ended at the planned size, and promises nothing of later units.
+            study = study.first(peeking.judged)
+            require_outcomes(study)
     options = Options(headline, shares, observational, seed, learner, propensity)
     result = analyse(study, options, peeking, progress)
     used = {name for one in study.metric_columns.values() for name in one}

@@ -9,8 +9,8 @@ from tabwitness.stats.arrays import Floats
 
 # With fewer successes or failures than this, a share's own variance is too small too often.
 _FEW_EVENTS = 10
-# With fewer than this, a small arm that is short of them by luck also looks more precise.
-SKEWED_EVENTS = 100
+# Past this skewness a difference's tails are uneven. A share has it below this many events.
+_MOST_LEAN, SKEWED_EVENTS = 0.1, 100
 
 
 @dataclass(frozen=True)
@@ -66,8 +66,19 @@ class Welch:
     p_value: Floats  # two-sided
 
 
-def welch(first: Sums, second: Sums) -> Welch:
-    """Welch's test. It is NaN where an arm has no count."""
+def skewness_of(metric: Metric) -> float:
+    """Of what each observed unit adds to the error."""
+    moves = (metric.sums - metric.counts * metric.sums.sum() / metric.counts.sum())[metric.observed]
+    moves = moves / (np.abs(moves).max() or 1)
+    return float(np.mean(moves**3) / np.mean(moves**2) ** 1.5) if moves.any() else 0.0
+
+
+def welch(first: Sums, second: Sums, skewness: float = 0.0) -> Welch:
+    """Welch's test. It is NaN where an arm has no count.
+
+    A small arm that has met none of the rare or large values looks both low and precise. Where
+    the events or the outcome's `skewness` allow that, the variance is at least the pooled one.
+    """
     with np.errstate(divide="ignore", invalid="ignore"):
         estimate, variances = second.value - first.value, (first.variance, second.variance)
         total = variances[0] + variances[1]
@@ -77,7 +88,10 @@ def welch(first: Sums, second: Sums) -> Welch:
         pooled = (first.s + second.s) / (first.n + second.n)
         fewer, more = np.minimum(first.events, second.events), first.events + second.events
         rare = (fewer < SKEWED_EVENTS) & np.isfinite(more)
-        floor = np.where(rare, pooled * (1 - pooled) * (1 / first.n + 1 / second.n), 0)
+        both, inverse = first.n + second.n, 1 / first.n + 1 / second.n
+        lean = abs(skewness * (first.n - second.n)) / np.sqrt(first.n * second.n * both)
+        shared = (first.n**2 * variances[0] + second.n**2 * variances[1]) / both
+        floor = inverse * np.where(rare, pooled * (1 - pooled), shared * (lean > _MOST_LEAN))
     error = np.sqrt(np.maximum(total, floor))
     return Welch(estimate, error, freedom, two_sided(estimate, error, freedom))
 

@@ -56,8 +56,8 @@ def describe_experiment(result: "Experiment") -> Document:
 
 def _figures(effect: "Effect", value: float, low: float, high: float, points: str = "pp") -> str:
     """A proportion's effect is in percentage points."""
-    if not math.isfinite(high - low):
-        return f"{number(value)} (too early for an interval)"
+    if not math.isfinite(high - low) or (effect.kind == "proportion" and high - low > 2):
+        return f"{number(value)} (too few units for an interval)"
     scale, unit = (100, f" {points}") if effect.kind == "proportion" else (1, "")
     middle, start, end = supported(scale * value, scale * low, scale * high, fine=True)
     return f"{middle}{unit} ({start} to {end})"
@@ -125,7 +125,10 @@ def _basis(result: "Experiment") -> Iterator[tuple[str, str]]:
     sizes = [f"{count:,} in {result.title_of(name)}" for name, count in result.arms.items()]
     yield "Arms", listing([f"{sizes[0]} (control)", *sizes[1:]], 8)
     if result.unit:
-        yield "Units", f"by {listing(result.unit)}, in {result.rows:,} rows; means are for each row"
+        yield (
+            "Units",
+            f"by {listing(result.unit)}, from {result.rows:,} rows; means are for each row",
+        )
     text = listing(dict.fromkeys(_TITLES[one.estimator] for one in result.effects))
     worths = [a.worth for e in result.effects for a in e.answers if a.estimator == e.estimator]
     if known := [one for one in worths if one is not None]:

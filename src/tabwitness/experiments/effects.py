@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tabwitness.experiments import estimators
-from tabwitness.experiments.contrasts import Sums, Welch, two_sided, welch
+from tabwitness.experiments.contrasts import Sums, Welch, skewness_of, two_sided, welch
 from tabwitness.experiments.estimators import Scores
 from tabwitness.experiments.units import Metric
 from tabwitness.modelling.blend import predict_blended
@@ -73,14 +73,14 @@ def plain_fits(metric: Metric, arms: Ints, count: int) -> list[Fit]:
     """For each arm after the control."""
     origin = 0.0 if metric.kind == "proportion" else float(metric.sums.sum() / metric.counts.sum())
     control, *others = (Sums.of(metric.take(arms == arm), origin) for arm in range(count))
-    spread = float(np.sqrt(control.variance))
+    spread, skewness = float(np.sqrt(control.variance)), skewness_of(metric)
 
     def fit_of(test: Welch) -> Fit:
         error = float(test.error)
         level, linked = origin + float(control.value), -spread / error if error else 0.0
         return Fit(float(test.estimate), error, float(test.freedom), level, spread, linked)
 
-    return [fit_of(welch(control, one)) for one in others]
+    return [fit_of(welch(control, one, skewness)) for one in others]
 
 
 def _linearised(metric: Metric, arms: Ints) -> Floats:

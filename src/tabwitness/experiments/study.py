@@ -1,7 +1,9 @@
 """All that is known of an experiment's units."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from tabwitness.experiments.units import Units
 from tabwitness.modelling.features import Features
@@ -25,6 +27,17 @@ class Study:
     predictions: dict[str, Floats]  # a column for each arm, with NaN for gaps
     late: tuple[str, ...]  # predictors that are declared to be known after assignment, and unused
     notices: tuple[Notice, ...]
+
+    def first(self, count: int) -> "Study":
+        """The units that arrived first."""
+        return replace(
+            self,
+            units=self.units.take(np.arange(count)),
+            first_rows=self.first_rows[:count],
+            mixed=self.mixed[:count],
+            covariates=replace(self.covariates, matrix=self.covariates.matrix[:count]),
+            predictions={name: one[:count] for name, one in self.predictions.items()},
+        )
 
     @property
     def arm_titles(self) -> list[str]:

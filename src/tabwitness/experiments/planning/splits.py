@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tabwitness.experiments.contrasts import Sums, welch
+from tabwitness.experiments.contrasts import Sums, skewness_of, welch
 from tabwitness.experiments.units import Metric
 from tabwitness.stats.arrays import Floats, Ints, Mask
 from tabwitness.stats.resampling import Estimate, wilson
@@ -81,11 +81,11 @@ class Rehearsal:
         order = random.permuted(np.tile(np.arange(bundles), (runs, 1)), axis=1)
         control, other = np.split(order, [round(self.control_share * bundles)], axis=1)
         first, second = _looks(totals, control, self.looks), _looks(totals, other, self.looks)
-        injected = np.ones(runs)
+        injected, skewness = np.ones(runs), skewness_of(metric) if metric.counts.any() else 0.0
         if self.effect is not None:
             treated = _bundled(_inject(metric, value, self.effect, self.relative, random), bundles)
-            injected = _test(first[..., -1:], _looks(treated, other, 1))[1][:, 0]
-        estimates, p_values = _test(first, second)
+            injected = _test(first[..., -1:], _looks(treated, other, 1), skewness)[1][:, 0]
+        estimates, p_values = _test(first, second, skewness)
         with np.errstate(divide="ignore"):
             inverse = 1 / Sums(*first).c[:, -1] + 1 / Sums(*second).c[:, -1]
         return estimates[:, -1], p_values, inverse, injected
@@ -105,10 +105,10 @@ def _looks(totals: Floats, dealt: Ints, looks: int) -> Floats:
     return np.array([np.cumsum(field[dealt], axis=1)[:, ends] for field in totals])
 
 
-def _test(first: Floats, second: Floats) -> tuple[Floats, Floats]:
+def _test(first: Floats, second: Floats, skewness: float) -> tuple[Floats, Floats]:
     """Estimates and p-values. With under two units in an arm there is no test, and so no alarm."""
     control, other = Sums(*first), Sums(*second)
-    test = welch(control, other)
+    test = welch(control, other, skewness)
     possible = (np.minimum(control.n, other.n) >= 2) & np.isfinite(test.estimate + test.p_value)
     return np.where(possible, test.estimate, 0), np.where(possible, test.p_value, 1)
 
