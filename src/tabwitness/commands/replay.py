@@ -2,7 +2,9 @@
 
 import inspect
 import shutil
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
@@ -12,8 +14,10 @@ from typing import Any
 from pydantic import ValidationError
 
 from tabwitness.commands.loading import PathLike, Reading, Subject
+from tabwitness.commands.predicting import rebuilding
 from tabwitness.commands.saving import LIBRARIES, require_destination, save_copy
 from tabwitness.errors import InputError
+from tabwitness.experiments.predicting.cache import cache_beside
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted, listing, quoted
 from tabwitness.provenance.files import beside, load_passport, save_passport, sha256_of
@@ -32,6 +36,7 @@ _SECOND_INPUT = {
     "impute": "fit_on",
     "compare": "current",
     "calibrate": "apply_to",
+    rebuilding.COMMAND: None,
 }
 _PATHS = (
     "out",
@@ -134,7 +139,8 @@ def replay(
                 )
                 for place, one in enumerate(step.inputs)
             ]
-            path, made = _run(step, inputs, home / "output", progress)
+            command = _command(step, subject.passport_path.parent)
+            path, made = _run(command, step, inputs, home / "output", progress)
             built.append(path)
             results.append(
                 Rebuilt(
@@ -197,14 +203,27 @@ def _stage(wanted: Snapshot, source: Path, folder: Path) -> Path:
     return path
 
 
-def _run(
-    step: Step, inputs: list[Path], folder: Path, progress: Progress | None
-) -> tuple[Path, Snapshot]:
-    if step.command not in _SECOND_INPUT or not inputs:
+def _command(step: Step, folder: Path) -> Callable[..., object]:
+    if step.command not in _SECOND_INPUT or not step.inputs:
         raise InputError(
             f"The lineage has a step {quoted(step.command)}, which this version cannot run."
         )
-    command = getattr(import_module(f"tabwitness.commands.{step.command}"), step.command)
+    if step.command == rebuilding.COMMAND:
+        # Never the command itself: a passport must not be able to cause a network call.
+        written = folder.absolute() / (step.output.path or "table")
+        return partial(rebuilding.rebuild, cache_beside(written))
+    module = import_module(f"tabwitness.commands.{step.command}")
+    command: Callable[..., object] = getattr(module, step.command)
+    return command
+
+
+def _run(
+    command: Callable[..., object],
+    step: Step,
+    inputs: list[Path],
+    folder: Path,
+    progress: Progress | None,
+) -> tuple[Path, Snapshot]:
     allowed = {*inspect.signature(command).parameters, *Reading.__annotations__} - {
         "progress",
         "reading",

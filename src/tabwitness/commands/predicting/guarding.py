@@ -1,0 +1,61 @@
+"""Keeping the outcome and the assigned arm out of every prompt."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import polars as pl
+
+from tabwitness.auditing.evidence import Evidence
+from tabwitness.errors import InputError
+from tabwitness.experiments.predicting.disguises import Likeness, likeness
+from tabwitness.levels import Level
+from tabwitness.phrasing import quoted
+from tabwitness.report.notice import Notice
+
+
+def secrets_of(evidence: Evidence, arm: str, metrics: Sequence[str]) -> dict[str, str]:
+    """The columns that no prompt may hold, and what each one is."""
+    target = evidence.passport.target
+    secrets = {target: "the passport's target"} if target and target in evidence.by_name else {}
+    return secrets | dict.fromkeys(metrics, "an outcome") | {arm: "the assigned arm"}
+
+
+def refuse_named(evidence: Evidence, columns: Sequence[str], secrets: Mapping[str, str]) -> None:
+    for name in columns:
+        later = evidence.by_name[name].screened.declared.known_at == "after"
+        if what := secrets.get(name, "declared as known afterwards" if later else None):
+            raise InputError(
+                f"The prompt uses {quoted(name)}, which is {what}. Take it out: a prompt may hold "
+                "only what was known before assignment, and {arm} for the arm that it asks about."
+            )
+
+
+def refuse_disguised(
+    evidence: Evidence,
+    shown: Mapping[str, pl.Series],
+    hidden: Mapping[str, pl.Series],
+    secrets: Mapping[str, str],
+) -> None:
+    for name, cells in shown.items():
+        vouched = evidence.by_name[name].screened.declared.known_at == "before"
+        for secret, what in secrets.items():
+            found = likeness(cells, hidden[secret])
+            if found is Likeness.EXACT:
+                raise InputError(
+                    f"The prompt uses {quoted(name)}, which gives away {quoted(secret)}, {what}. "
+                    "Take it out."
+                )
+            if found is Likeness.NEAR and not vouched:
+                raise InputError(
+                    f"The prompt uses {quoted(name)}, which is nearly a copy of {quoted(secret)}, "
+                    f"{what}. Take it out or, if it was recorded before assignment, say so: "
+                    f"{evidence.suggester.declare([name], known_at='before')}"
+                )
+
+
+def lineage_notices(evidence: Evidence) -> Iterator[Notice]:
+    if any(step.command == "impute" for step in evidence.passport.lineage or []):
+        text = (
+            "This table went through impute, whose fills may have been learnt from the arm or the "
+            "outcome. Use the table from before that step: a prompt can hold gaps."
+        )
+        yield Notice("imputed", Level.WARNING, text)

@@ -1,0 +1,45 @@
+"""The table again, from saved replies alone. This is what `replay` runs."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Unpack
+
+from tabwitness.commands.loading import Reading, Subject, examine
+from tabwitness.commands.predicting.filling import read_replies, with_predictions
+from tabwitness.commands.predicting.posing import pose
+from tabwitness.commands.saving import save_table
+from tabwitness.errors import InputError
+from tabwitness.experiments.predicting.cache import load_replies
+from tabwitness.phrasing import counted
+from tabwitness.scan.local import Progress
+
+COMMAND = "predict-arms"
+
+
+def rebuild(
+    cache: Path,
+    table: Path,
+    *,
+    out: Path,
+    template: str,
+    arm: str,
+    metric: Sequence[str],
+    describe: Mapping[str, str],
+    name: str,
+    asked: Mapping[str, str],
+    progress: Progress | None = None,
+    **reading: Unpack[Reading],
+) -> None:
+    subject = Subject.of(table, None)
+    evidence = examine(subject, reading, None, progress)
+    if not metric or "setup" not in asked:
+        raise InputError(f"The options of {COMMAND} in the lineage are damaged.")
+    job = pose(evidence, template, asked["setup"], arm, metric, describe, name)
+    replies = load_replies(cache) if cache.is_file() else {}
+    if lacking := len(job.questions.keys() - replies.keys()):
+        raise InputError(
+            f"replay never calls a model, and {counted(lacking, 'reply', 'replies')} that "
+            f"{COMMAND} saved in {cache} cannot be found. Put that file back."
+        )
+    frames = with_predictions(evidence, out, read_replies(job, replies)[0])
+    save_table(frames, out, inputs=[subject], command=COMMAND, options=reading, like=evidence)

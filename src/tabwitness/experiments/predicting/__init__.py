@@ -1,0 +1,1 @@
+"""A language model's prediction for every row under every arm."""

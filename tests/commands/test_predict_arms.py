@@ -1,0 +1,269 @@
+import json
+import re
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import numpy as np
+import polars as pl
+import pytest
+
+import tabwitness
+from tabwitness import InputError
+from tabwitness.experiments.predicting import endpoint
+from tabwitness.experiments.predicting.cache import load_replies
+from tabwitness.experiments.predicting.parsing import Reply
+
+TEMPLATE = "Aged {age}, given {arm}. Spend?"
+KEY = "made-up-key-for-tests"
+
+
+def said(text):
+    choice = {"index": 0, "finish_reason": "stop", "message": {"content": text}}
+    return 200, {"choices": [choice]}
+
+
+def sensible(prompt):
+    return said(f"About ${int(re.search(r'[0-9]+', prompt)[0]) + 100 * ('coupon' in prompt)}.")
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        prompt = body["messages"][0]["content"]
+        self.server.prompts.append(prompt)
+        self.server.headers.append(dict(self.headers))
+        status, answer = self.server.answer(prompt)
+        content = json.dumps(answer).encode()
+        self.send_response(status)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", str(len(content)))
+        self.send_header("Location", f"{self.server.url}/elsewhere")
+        self.end_headers()
+        self.wfile.write(content)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def server(monkeypatch):
+    monkeypatch.setattr(endpoint, "RETRIES", 0)
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.prompts, server.headers, server.answer = [], [], sensible
+        server.url = f"http://127.0.0.1:{server.server_port}/v1"
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def rows():
+    rng = np.random.default_rng(0)
+    return pl.DataFrame(
+        {
+            "age": rng.permutation(40) % 5 + 30,
+            "offer": ["control"] * 20 + ["coupon"] * 19 + ["Coupon "],
+            "spend": rng.gamma(4, 10, 40).round(2),
+            "visits": rng.integers(0, 9, 40),
+        }
+    )
+
+
+@pytest.fixture
+def predict(server, rows, tmp_path):
+    rows.write_csv(tmp_path / "test.csv")
+
+    def predict(table=tmp_path / "test.csv", **options):
+        usual = {"template": TEMPLATE, "endpoint": server.url, "model": "small", "arm": "offer"}
+        usual |= {"metric": "spend", "out": tmp_path / "out.csv"}
+        return tabwitness.predict_arms(table, **usual | options)
+
+    return predict
+
+
+def test_every_row_gets_every_arm_and_identical_prompts_count_once(predict, server, rows):
+    result = predict()
+    written = pl.read_csv(result.out)
+    assert written[rows.columns].equals(rows)
+    assert written["predicted_control"].to_list() == rows["age"].to_list()
+    assert written["predicted_coupon"].to_list() == (rows["age"] + 100).to_list()
+    assert len(server.prompts) == result.calls.needed == 10
+    assert predict().calls.needed == 0 and len(server.prompts) == 10
+    assert predict(model="other", dry_run=True).calls.needed == 10
+
+
+def test_what_is_sent_does_not_depend_on_arms_outcomes_or_row_order(
+    predict, server, rows, tmp_path
+):
+    predict(workers=1)
+    shuffled = rows.with_columns(pl.col("offer", "spend").shuffle(1)).reverse()
+    predict(shuffled, workers=1, out=tmp_path / "other.csv")
+    assert server.prompts[:10] == server.prompts[10:]
+
+
+def test_cells_stay_text(predict, server, rows):
+    table = rows.with_columns(note=pl.Series(["{spend} {arm} \\1", None] * 20))
+    server.answer = lambda _: said("1")
+    result = predict(table, template="{note}|{arm}", describe={"COUPON": "{offer}"})
+    notes, arms = ("{spend} {arm} \\1", "unknown"), ("control", "{offer}")
+    assert set(server.prompts) == {f"{note}|{arm}" for note in notes for arm in arms}
+    assert "constant" in [one.kind for one in result.notices]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"template": "{arm} {offer}"}, "the assigned arm"),
+        ({"template": "{arm} { visits }", "metric": ["spend", "visits"]}, "an outcome"),
+        ({"template": "{arm} {sent}"}, 'gives away "offer"'),
+        ({"template": "{arm} {cents}"}, 'gives away "spend"'),
+        ({"template": "{arm} {age.__class__}"}, "no column"),
+        ({"template": "{arm} {{age}}"}, "single braces"),
+        ({"template": "{age}"}, "no {arm}"),
+        ({"template": "{arm}"}, "names no column"),
+        ({"metric": []}, "every outcome"),
+        ({"metric": "spent"}, "no column"),
+        ({"describe": {"cupon": "x"}}, "no arm"),
+        ({"max_calls": 9}, "--max-calls 10"),
+        ({"confirm": lambda _: False}, "Nothing was sent"),
+        ({"endpoint": ""}, "full address"),
+        ({"key_env": KEY}, "not set"),
+    ],
+)
+def test_refused_before_any_call(predict, server, rows, options, message):
+    table = rows.with_columns(sent=pl.col("offer") != "control", cents=pl.col("spend") * 100)
+    with pytest.raises(InputError, match=re.escape(message)) as error:
+        predict(table, **options)
+    assert not server.prompts and KEY not in str(error.value)
+
+
+def test_the_passport_bars_columns_too(predict, tmp_path):
+    tabwitness.declare(tmp_path / "test.csv", target="visits")
+    with pytest.raises(InputError, match="passport's target"):
+        predict(template="{arm} {visits}")
+    tabwitness.declare(tmp_path / "test.csv", "age", known_at="after")
+    with pytest.raises(InputError, match="known afterwards"):
+        predict()
+
+
+def test_the_environment_neither_redirects_nor_adds_credentials(predict, server, monkeypatch):
+    for name in ("API_KEY", "ADMIN_KEY", "ORG_ID", "PROJECT_ID"):
+        monkeypatch.setenv(f"OPENAI_{name}", "ambient")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Token: ambient\nAuthorization: ambient")
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as deaf:  # it never answers
+        for name in ("OPENAI_BASE_URL", "http_proxy", "all_proxy"):
+            monkeypatch.setenv(name, f"http://127.0.0.1:{deaf.server_port}")
+        for name in ("no_proxy", "NO_PROXY"):
+            monkeypatch.delenv(name, raising=False)
+        predict(timeout=5)
+    assert len(server.prompts) == 10
+    assert "ambient" not in str(server.headers) and "Authorization" not in server.headers[0]
+
+
+def test_secrets_are_sent_but_never_stored_or_shown(predict, server, monkeypatch, tmp_path):
+    monkeypatch.setenv("MY_KEY", KEY)
+    options = {"key_env": "MY_KEY", "endpoint": f"{server.url}/a-made-up-path-token"}
+    server.answer = lambda _: said(f"You sent {KEY} to a-made-up-path-token")
+    result = predict(html=tmp_path / "report.html", **options)
+    assert server.headers[0]["Authorization"] == f"Bearer {KEY}"
+    texts = [one.read_text() for one in tmp_path.iterdir()] + [result.to_json(), str(result)]
+    server.answer = lambda _: (500, {"error": {"message": f"Bad {KEY}"}})
+    for more in ({"model": "other"}, {"endpoint": server.url.replace("//", f"//me:{KEY}@")}):
+        with pytest.raises(InputError) as error:
+            predict(**options | more)
+        texts.append(str(error.value))
+    assert "made-up" not in "".join(texts)
+
+
+@pytest.mark.parametrize(
+    ("status", "message", "calls"),
+    [
+        (307, "never followed", 1),
+        (401, "--key-env", 1),
+        (404, "--model", 1),
+        (400, "rejects the prompts", 3),
+        (200, "chat completion", 1),
+    ],
+)
+def test_a_refusing_server_stops_the_run_early(predict, server, tmp_path, status, message, calls):
+    server.answer = lambda _: (status, {"error": {"message": "No."}})
+    with pytest.raises(InputError, match=message):
+        predict()
+    assert len(server.prompts) == calls and not (tmp_path / "out.csv").exists()
+
+
+def test_an_absent_server_or_client_is_named(predict, server, monkeypatch):
+    server.shutdown()
+    server.server_close()
+    with pytest.raises(InputError, match="cannot be reached"):
+        predict()
+    monkeypatch.setitem(sys.modules, "openai", None)
+    with pytest.raises(InputError, match='"llm" extra'):
+        predict()
+
+
+def test_a_dying_server_and_a_torn_line_lose_no_other_reply(predict, server, tmp_path):
+    server.answer = lambda prompt: sensible(prompt) if len(server.prompts) <= 4 else (503, {})
+    with pytest.raises(InputError, match="4 of 10 replies are saved"):
+        predict(workers=1)
+    cache = tmp_path / "out.csv.replies.jsonl"
+    cache.write_bytes(cache.read_bytes()[:-9])
+    server.answer = sensible
+    assert predict().calls.needed == 7
+    assert len(load_replies(cache)) == 10
+
+
+def test_ctrl_c_keeps_the_calls_under_way(predict, server):
+    def interrupt(stage, done):
+        if stage.startswith("Making") and done > 0.15:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        predict(progress=interrupt)
+    assert 2 <= len(server.prompts) < 10
+    predict()
+    assert len(server.prompts) == 10
+
+
+def test_unusable_replies_are_counted_and_left_empty(predict, server, rows):
+    odd = {
+        "Aged 30, given control. Spend?": said("5 or 6"),
+        "Aged 31, given control. Spend?": (400, {}),
+    }
+    server.answer = lambda prompt: odd.get(prompt) or sensible(prompt)
+    result = predict()
+    assert result.unusable == 2
+    assert pl.read_csv(result.out)["predicted_control"].is_null().equals(rows["age"] < 32)
+    assert predict(dry_run=True).calls.needed == 1
+
+
+def test_replay_uses_the_cache_and_never_the_server(predict, server, tmp_path):
+    out = predict(describe={"coupon": "a coupon"}).out
+    assert tabwitness.replay(out).ok
+    (tmp_path / "out.csv.replies.jsonl").unlink()
+    with pytest.raises(InputError, match="never calls a model"):
+        tabwitness.replay(out)
+    assert len(server.prompts) == 10
+
+
+def test_the_first_format_of_the_cache_opens_and_other_files_are_left_alone(predict, write):
+    first = '{"tabwitness": "replies", "format": 1}\n{"key": "ab", "text": "3", "end": "stop"}\n'
+    assert load_replies(write(first, "old.jsonl")) == {"ab": Reply("3")}
+    write('{"mine": 1}\n', "out.csv.replies.jsonl")
+    with pytest.raises(InputError, match="left alone"):
+        predict()
+
+
+def test_the_command(run, server, rows, write, tmp_path):
+    rows.write_csv(tmp_path / "test.csv")
+    write(TEMPLATE, "prompt.txt", "utf-16")
+    words = ["predict-arms", "test.csv", "--prompt", "prompt.txt", "--endpoint", server.url]
+    words += ["--model", "small", "--arm", "offer", "--metric", "spend", "--out", "out.csv"]
+    code, printed, _ = run(*words, "--dry-run")
+    assert code == 0 and "10 calls" in printed and "Aged 3" in printed
+    assert not server.prompts and len(list(tmp_path.iterdir())) == 2
+    code, printed, notices = run(*words, "--name", "llm", "--describe", "coupon=a coupon")
+    assert code == 0 and notices.startswith("10 calls to small")
+    following = "experiment out.csv --arm offer --control control --metric spend --prediction llm"
+    assert printed.endswith(f"tabwitness {following}\n")
