@@ -24,10 +24,9 @@ from tabwitness.experiments.predicting.endpoint import (
 )  # fmt: skip
 from tabwitness.experiments.predicting.parsing import Reply
 from tabwitness.experiments.predicting.result import ArmPredictions, Calls
-from tabwitness.levels import Level
 from tabwitness.phrasing import counted
 from tabwitness.provenance.files import beside
-from tabwitness.report.notice import Notice, gravest_first
+from tabwitness.report.notice import gravest_first
 from tabwitness.scan.local import Progress
 
 # Each worker is a thread and a connection, and few servers gain from more.
@@ -98,6 +97,7 @@ def predict_arms(
     calls = Calls(
         server.origin, model, job.template.columns, len(job.questions),
         len(job.questions) - len(needed), job.prompt(*job.questions[min(job.questions)]), cache,
+        server.exposes_key,
     )  # fmt: skip
     result = ArmPredictions(evidence.name, evidence.rows, calls, gravest_first(job.notices))
     if not dry_run:
@@ -115,9 +115,6 @@ def predict_arms(
             options={**options, "name": name, "asked": asked, **reading}, like=evidence,
         )  # fmt: skip
         notices = [*filling.reply_notices(job, new, flaws), *job.notices]
-        if server.exposes_key:
-            words = "The key travelled unencrypted. Use an https endpoint."
-            notices.append(Notice("plain-http", Level.WARNING, words))
         arms = tuple(filling.summaries(job, new))
         usable = all(one.rows for one in arms)
         result = replace(
