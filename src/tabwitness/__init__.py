@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from tabwitness.commands.impute import impute
     from tabwitness.commands.passport import passport
     from tabwitness.commands.plan import plan
+    from tabwitness.commands.predict_arms import predict_arms
     from tabwitness.commands.replay import replay
     from tabwitness.commands.split import split
     from tabwitness.commands.splitter import Splitter
@@ -55,6 +56,7 @@ __all__ = [
     "passport",
     "plan",
     "pool",
+    "predict_arms",
     "replay",
     "split",
     "verify",

@@ -21,6 +21,7 @@ from tabwitness.cli import (
     impute,
     passport,
     plan,
+    predict_arms,
     split,
 )
 from tabwitness.cli.output import notify
@@ -50,6 +51,7 @@ for command in (
     calibrate.calibrate,
     features.features,
     experiment.experiment,
+    predict_arms.predict_arms,
 ):
     app.command()(command)
 app.add_typer(plan.plan)
