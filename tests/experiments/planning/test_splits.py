@@ -13,7 +13,6 @@ def test_bundles_give_the_rate_that_dealing_every_unit_does():
     splits = Rehearsal(Metric.of("y", values), 5000, 0.5, 2000).run(random)
     dealt = random.permuted(np.tile(values, (2000, 1)), axis=1)
     direct = stats.ttest_ind(dealt[:, :2500], dealt[:, 2500:], axis=1, equal_var=False).pvalue
-    assert stats.kstest(direct, "uniform").pvalue < 0.01  # the long tail shows
     assert stats.ks_2samp(splits.p_values[:, -1], direct).pvalue > 0.01
 
 

@@ -8,18 +8,12 @@ import polars as pl
 from tabwitness.evaluation.judging.bounds import baselines_of
 from tabwitness.evaluation.judging.intervals import difference_of, interval_of
 from tabwitness.evaluation.judging.metrics import KINDS, Trial, measure
-from tabwitness.modelling.features import level_codes
-from tabwitness.phrasing import number
-from tabwitness.scan.hashing import fold
-from tabwitness.stats.arrays import Ints, labels_of
+from tabwitness.modelling.slicing import cut_column
 from tabwitness.stats.dependence import Dependence
 from tabwitness.stats.multiplicity import holm
 from tabwitness.stats.resampling import Estimate
 from tabwitness.stats.weighting import Mean
 
-MOST_SLICES = 20
-# A column with more numbers or dates than this is cut into fifths.
-_MOST_VALUES, _RANGES = 12, 5
 # A slice is named only if it trails by this share of the model's lead over doing nothing.
 _NOTABLE = 0.05
 
@@ -33,36 +27,6 @@ class Slice:
     baseline: float | None
     p_value: float | None  # against the mean of the column's other slices; adjusted
     worse: bool
-
-
-def cut_column(cells: pl.Series) -> tuple[Ints, list[str]]:
-    """Each row's slice, and the slices' names."""
-    if cells.dtype.is_float():
-        cells = cells.fill_nan(None)
-    known = cells.drop_nulls()
-    if cells.dtype.is_numeric() or cells.dtype.is_temporal():
-        ordered = known.sort()
-        many = ordered.n_unique() > _MOST_VALUES
-        picks = ordered.gather(np.arange(_RANGES) * len(ordered) // _RANGES) if many else ordered
-        starts = picks.unique(maintain_order=True)
-        codes = starts.search_sorted(cells, side="right").to_numpy().astype(np.int64) - 1
-        ends = ordered.gather(ordered.search_sorted(starts.slice(1)) - 1).append(ordered.tail(1))
-        names = [_span(a, b) for a, b in zip(starts, ends, strict=True)]
-    else:
-        text = cells.cast(pl.String)
-        levels = np.nan_to_num(level_codes(fold(text)), nan=-1).astype(np.int64)
-        count = int(levels.max()) + 1
-        kept = count if count <= MOST_SLICES else MOST_SLICES - 1
-        names = [str(text.filter(levels == at).mode().min()) for at in range(kept)]
-        names += [f"({count - kept:,} others)"] * (count > kept)
-        codes = np.minimum(levels, kept)
-    codes = np.where(cells.is_null().to_numpy(), len(names), codes)
-    return labels_of(codes), names + ["(empty)"] * cells.has_nulls()
-
-
-def _span(start: object, end: object) -> str:
-    first, last = (number(one, 6) if isinstance(one, float) else str(one) for one in (start, end))
-    return first if start == end else f"{first} to {last}"
 
 
 def slice_by(
