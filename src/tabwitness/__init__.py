@@ -11,11 +11,13 @@ from tabwitness.levels import Level
 
 if TYPE_CHECKING:
     from tabwitness.commands.agreement import agreement
+    from tabwitness.commands.attention import attention
     from tabwitness.commands.audit import audit
     from tabwitness.commands.augmentation import augmentation
     from tabwitness.commands.calibrate import calibrate
     from tabwitness.commands.clean import clean
     from tabwitness.commands.compare import compare
+    from tabwitness.commands.correlate import correlate
     from tabwitness.commands.declare import declare
     from tabwitness.commands.demo import demo
     from tabwitness.commands.estimate import estimate
@@ -41,11 +43,13 @@ __all__ = [
     "Level",
     "Splitter",
     "agreement",
+    "attention",
     "audit",
     "augmentation",
     "calibrate",
     "clean",
     "compare",
+    "correlate",
     "declare",
     "demo",
     "estimate",

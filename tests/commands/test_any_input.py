@@ -88,3 +88,14 @@ def test_any_experiment(tmp_path_factory, pools, random):
     options = {"metric": "b"} | dict(random.sample(sorted(choices.items()), random.randint(0, 3)))
     path = drawn_file(tmp_path_factory, [["0", "1"], *pools], random)
     shown(tabwitness.experiment, path, arm="a", control=0, **options)
+
+
+@settings(max_examples=120)
+@given(st.lists(POOLS, min_size=4, max_size=4), st.randoms(use_true_random=True))
+def test_any_links(tmp_path_factory, pools, random):
+    choices = {"given": random.choice(["c", ["c", "d"]]), "group": "d", "time": "d"}
+    choices["method"] = random.choice(["rank", "nonlinear"])
+    options = dict(random.sample(sorted(choices.items()), random.randint(0, 3)))
+    path = drawn_file(tmp_path_factory, pools, random)
+    shown(tabwitness.correlate, path, "a", "b", **options)
+    shown(tabwitness.attention, path, target="a", ridge=random.choice([0, 1]))

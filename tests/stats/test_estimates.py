@@ -6,9 +6,10 @@ from scipy.spatial import KDTree
 from sklearn import metrics as reference
 
 from tabwitness.stats import metrics
+from tabwitness.stats.attention import Attention
 from tabwitness.stats.change import autocorrelation_time, find_changes
 from tabwitness.stats.groups import design_effect, intraclass_correlation
-from tabwitness.stats.lines import fit_line, leverage, slope_pulls
+from tabwitness.stats.lines import fit_line
 from tabwitness.stats.neighbours import close_pairs
 from tabwitness.stats.resampling import bootstrap, student_quantile, wilson
 
@@ -70,10 +71,12 @@ def test_lines_by_brute_force(random):
         (theirs.slope, theirs.stderr, theirs.rvalue)
     )
     refits = [np.polyfit(np.delete(x, at), np.delete(y, at), 1)[0] for at in range(30)]
-    assert slope_pulls(x, y) == pytest.approx(line.slope - np.array(refits))
-    design = random.normal(size=(30, 4))
-    assert leverage(design) == pytest.approx(np.diag(design @ np.linalg.pinv(design)))
-    assert leverage(design).mean() == pytest.approx(4 / 30)
+    assert Attention.fit(x[:, None]).slope_pulls(y)[:, 0] == pytest.approx(
+        line.slope - np.array(refits)
+    )
+    design = np.column_stack([np.ones(30), random.normal(size=(30, 3))])
+    assert Attention.fit(design).leverage == pytest.approx(np.diag(design @ np.linalg.pinv(design)))
+    assert Attention.fit(design).leverage.mean() == pytest.approx(4 / 30)
 
 
 def test_autocorrelation_time_of_an_autoregression(random):

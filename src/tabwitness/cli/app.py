@@ -14,6 +14,7 @@ from tabwitness.cli import (
     calibrate,
     clean,
     compare,
+    correlate,
     estimate,
     evaluate,
     experiment,
@@ -52,6 +53,7 @@ for command in (
     features.features,
     experiment.experiment,
     predict_arms.predict_arms,
+    correlate.correlate,
 ):
     app.command()(command)
 app.add_typer(plan.plan)

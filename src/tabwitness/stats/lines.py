@@ -1,4 +1,4 @@
-"""Straight lines by least squares, and what each row does to one."""
+"""Straight lines by least squares."""
 
 from dataclasses import dataclass
 
@@ -25,19 +25,3 @@ def fit_line(x: Floats, y: Floats) -> Line:
     return Line(
         slope, float(y.mean() - slope * x.mean()), float(error), xy / np.sqrt(xx) / np.sqrt(yy)
     )
-
-
-def leverage(design: Floats) -> Floats:
-    """The diagonal of the hat matrix. Its mean is the design's rank over its rows."""
-    basis, sizes, _ = np.linalg.svd(design, full_matrices=False)
-    diagonal: Floats = np.square(basis[:, sizes > 1e-12 * sizes[0]]).sum(axis=1)
-    return diagonal
-
-
-def slope_pulls(x: Floats, y: Floats) -> Floats:
-    """For each row, the slope with it less the slope without it."""
-    line, dx = fit_line(x, y), x - x.mean()
-    spread = (dx * dx).sum()
-    free = np.maximum(1 - 1 / len(x) - dx * dx / spread, 1e-15)
-    pulls: Floats = dx * (y - line.intercept - line.slope * x) / free / spread
-    return pulls

@@ -11,7 +11,8 @@ from tabwitness.phrasing import contrast, number
 from tabwitness.report.blocks import Interval, Intervals
 from tabwitness.scan.typed import as_floats
 from tabwitness.stats.arrays import LARGEST, Floats, Ints
-from tabwitness.stats.lines import fit_line, leverage, slope_pulls
+from tabwitness.stats.attention import Attention
+from tabwitness.stats.lines import fit_line
 
 _FEWEST_ROWS, _MOST_COLUMNS, _MOST_FINDINGS = 15, 200, 3
 # The row moves the slope by this many standard errors and by this share, in a link that matters.
@@ -52,7 +53,8 @@ def find_influential_rows(case: Case) -> Iterator[Finding]:
 def _judge(case: Case, name: str, x: Floats, y: Floats, rows: Ints) -> Finding | None:
     # A sampled row stands for many, so it pulls that many times harder than it would in the table.
     scale = max(1.0, case.rows / len(case.count.study.rows))
-    pulls = np.abs(slope_pulls(x, y))
+    attention = Attention.fit(x[:, None])
+    pulls = np.abs(attention.slope_pulls(y)[:, 0])
     second, at = np.argsort(pulls)[-2:]
     if pulls[at] < _ALONE * pulls[second]:
         return None
@@ -78,7 +80,7 @@ def _judge(case: Case, name: str, x: Floats, y: Floats, rows: Ints) -> Finding |
         for column, _, hits in case.accused("outlier")
         if column.name in (name, target)
     )
-    hat = float(leverage(np.column_stack([np.ones(len(x)), (x - x.mean()) / x.std()]))[at])
+    hat = float(attention.leverage[at])
     one, other = contrast(with_it.slope, without.slope)
     lines = {"with it": with_it, "without": without}
     bars = [

@@ -1,0 +1,1 @@
+"""How two columns move together, alone and given others."""

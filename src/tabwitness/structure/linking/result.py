@@ -1,0 +1,66 @@
+"""How two columns are linked."""
+
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Literal
+
+from tabwitness.report.blocks import Document, Plot
+from tabwitness.report.notice import Notice
+from tabwitness.report.result import Result
+from tabwitness.structure.linking.describing import describe_correlation
+from tabwitness.structure.linking.strength import Link
+
+Change = Literal["reverses", "removes", "reveals", "weakens", "strengthens", "keeps", "unclear"]
+
+
+@dataclass(frozen=True)
+class Stratum:
+    column: str
+    value: str
+    rows: int
+    link: Link | None  # None where there are too few rows, or a column is constant
+
+
+@dataclass(frozen=True, repr=False)
+class Correlation(Result):
+    name: str
+    x: str
+    y: str
+    given: tuple[str, ...]
+    method: str
+    signed: bool  # false if either column is a category of more than two levels
+    plain: dict[str, Link]  # by method
+    partial: dict[str, Link]  # empty if nothing is given
+    change: Change | None  # what the given columns do to the link
+    strata: tuple[Stratum, ...]
+    intervals: str  # what they allow for, in words
+    plots: tuple[Plot, ...]
+    notices: tuple[Notice, ...]
+
+    @property
+    def link(self) -> Link:
+        """The one that was asked for: partial if anything is given."""
+        return (self.partial or self.plain)[self.method]
+
+    @property
+    def r(self) -> float:
+        return self.link.r
+
+    @property
+    def low(self) -> float:
+        return self.link.low
+
+    @property
+    def high(self) -> float:
+        return self.link.high
+
+    @property
+    def p_value(self) -> float:
+        return self.link.p_value
+
+    def content(self) -> dict[str, Any]:
+        content = asdict(replace(self, plots=()))
+        del content["plots"]
+        return asdict(self.link) | content | {"summary": self.document().verdict}
+
+    def document(self) -> Document:
+        return describe_correlation(self)
