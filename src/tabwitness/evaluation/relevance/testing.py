@@ -119,6 +119,9 @@ class Trial:
         p_value = max(_ring_test(by_sign), _ring_test(by_size, _STEPS))
         if dependence.clusters is not None:
             p_value = max(p_value, _clustered_test(leads[rows], dependence, stretch))
+        if dependence.blocks is not None:
+            # A short series holds few slow waves, and their signs alone agree too often.
+            p_value = max(p_value, _clustered_test(sizes[rows], dependence, stretch))
         size = dependence.mean(sizes[rows] / problem.weights[rows].mean())
         return Outcome(p_value, widened(size, stretch), wins, losses)
 
