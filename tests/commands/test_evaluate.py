@@ -163,6 +163,7 @@ def test_weights_from_compare_are_used_or_pointed_out(tmp_path):
         ((2, 10), "p", "10"),
         (("stayed", "churned"), "p_churned", "churned"),
         (("not spam", "spam"), "P(spam)", "spam"),
+        (("yes", "no"), "p_no", "no"),
     ],
 )
 def test_the_positive_class_is_stated(labels, column, positive):
@@ -270,3 +271,65 @@ def test_a_count_that_mentions_users_is_no_group_and_a_found_group_can_be_dismis
     assert evaluate(file, truth="y", score="p").intervals == "allow for 10 groups of user"
     tabwitness.declare(file, "user", dismiss="repeated-entity", reason="a rank")
     assert evaluate(file, truth="y", score="p").intervals == "treat rows as independent"
+
+
+def three_classes(names, columns):
+    random = np.random.default_rng(0)
+    chances = random.dirichlet([0.5] * 3, 600)
+    drawn = (chances.cumsum(axis=1) < random.random((600, 1))).sum(axis=1)
+    table = pl.DataFrame(chances, schema=columns).with_columns(y=pl.Series(names).gather(drawn))
+    return table, np.mean(chances.argmax(axis=1) == drawn)
+
+
+def test_a_class_with_a_space_finds_its_column():
+    columns = ["p_very_low", "p_medium", "p_very_high"]
+    table, accuracy = three_classes(["Very low", "medium", "very-high"], columns)
+    assert evaluate(table, truth="y", score=columns).metrics["accuracy"].value == pytest.approx(
+        accuracy
+    )
+
+
+def test_columns_out_of_sorted_order_are_refused_until_their_classes_are_named(tmp_path):
+    names, columns = ["low", "medium", "high"], ["a", "b", "c"]
+    table, accuracy = three_classes(names, columns)
+    with pytest.raises(InputError, match='a for "low", b for "medium" and c for "high"'):
+        tabwitness.calibrate(table, truth="y", score=columns, out=tmp_path / "out.csv")
+    result = evaluate(table, truth="y", score=columns, classes=names)
+    assert result.metrics["accuracy"].value == pytest.approx(accuracy)
+
+
+@pytest.mark.parametrize("rare", [0.02, 0.3])
+def test_a_word_among_numbered_classes_is_a_class(write, rare):
+    random = np.random.default_rng(0)
+    y, said = random.choice(["1", "2", "3", "4+"], (2, 500), p=[*[(1 - rare) / 3] * 3, rare])
+    text = "y,said\n" + "\n".join(map(",".join, zip(y, said, strict=True)))
+    result = evaluate(write(text), truth="y", score="said")
+    assert (result.rows, result.metrics["accuracy"].value) == (
+        500,
+        pytest.approx(np.mean(y == said)),
+    )
+
+
+def test_many_numbered_classes_prompt_a_question():
+    y = np.random.default_rng(0).integers(0, 20, 400)
+    table = pl.DataFrame({"y": y, "said": np.where(np.arange(400) % 5, y, 3)})
+    assert "maybe-classes" in kinds(evaluate(table, truth="y", score="said"))
+    assert evaluate(table, truth="y", score="said", task="classification").task == "multiclass"
+
+
+def test_a_calibrated_score_keeps_its_positive_class(tmp_path):
+    table = calibrated().select(
+        y=pl.col("y").replace_strict({1: "fraud", 0: "normal"}), p_fraud="p"
+    )
+    tabwitness.calibrate(table, truth="y", score="p_fraud", out=tmp_path / "out.csv")
+    assert evaluate(tmp_path / "out.csv", truth="y", score="calibrated").positive == "fraud"
+
+
+def test_deciles_are_no_groups_and_users_are():
+    table = calibrated()
+    deciles = table.with_columns(
+        band="D" + (pl.col("p").rank() // 201).cast(pl.Int64).cast(pl.String)
+    )
+    assert evaluate(deciles, truth="y", score="p").intervals == "treat rows as independent"
+    users = table.with_columns(user_id=(pl.int_range(2000) % 70).clip(10))
+    assert evaluate(users, truth="y", score="p").intervals == "allow for 60 groups of user_id"

@@ -248,3 +248,41 @@ def test_an_unfinished_test_has_no_p_value_and_a_finished_one_ends_at_its_plan()
     late = experiment(sound(), **ASKED, covariate="before", planned=1500)
     on_time = experiment(sound().head(1500), **ASKED, covariate="before", planned=1500)
     assert late.effects[0].estimate == pytest.approx(on_time.effects[0].estimate)
+
+
+@pytest.mark.parametrize("control", [None, "NONE"])
+def test_a_voucher_that_the_treatment_hands_out_is_not_the_unit(control):
+    code = "S" + (pl.col("user_id") % 12).cast(pl.String)
+    table = sound().with_columns(
+        promo_code=pl.when(page="new").then(code).otherwise(pl.lit(control))
+    )
+    assert experiment(table, **ASKED).effects == experiment(sound(), **ASKED).effects
+
+
+def test_guests_who_share_an_id_are_each_a_unit():
+    guests = sound().with_columns(
+        user_id=pl.when(pl.col("user_id") % 5 == 0).then(-1).otherwise("user_id")
+    )
+    result = experiment(guests, **ASKED, group="user_id")
+    assert result.effects == experiment(sound(), **ASKED).effects
+
+
+def test_a_price_of_999_stays_in_the_revenue():
+    random, table = np.random.default_rng(0), sound()
+    spend = random.lognormal(3.5, 0.6, 2000).round(2) * (random.random(2000) < 0.2)
+    spend[::50] = 999
+    new = table["page"].to_numpy() == "new"
+    (effect,) = experiment(table.with_columns(spend=spend), **ASKED).effects
+    assert effect.estimate == pytest.approx(spend[new].mean() - spend[~new].mean())
+
+
+@pytest.mark.parametrize("arms", [("placebo", "10", "20", "40"), ("0%", "5%"), ("$7.99", "$9.99")])
+def test_arms_are_read_as_they_are_written(write, arms):
+    text = "dose,y\n" + "\n".join(f"{arms[at % len(arms)]},{at % 7}" for at in range(200))
+    assert tuple(experiment(write(text), arm="dose", control=arms[0], metric="y").arms) == arms
+
+
+def test_versions_that_are_one_number_are_not_merged(write):
+    text = "v,y\n" + "\n".join(f"{('1.0', '1.1', '1.10')[at % 3]},{at % 7}" for at in range(60))
+    with pytest.raises(InputError, match="may be two arms"):
+        experiment(write(text), arm="v", control="1.0", metric="y")

@@ -17,6 +17,7 @@ from tabwitness.scan.column_count import without_codes
 from tabwitness.scan.hashing import fold, hash_cells, number_groups
 from tabwitness.scan.survey import type_batch
 from tabwitness.scan.typed import as_floats
+from tabwitness.screening.entities import names_a_subject
 from tabwitness.screening.planning import dismissal_of
 from tabwitness.screening.suspect import Suspect
 from tabwitness.stats.arrays import Floats
@@ -31,7 +32,9 @@ DOUBTS = {
     "mixed-units": "may be in another unit",
     "outlier": "lies far from the rest",
 }
-_MOST_DOUBTS = 3
+_MOST_DOUBTS, _MOST_LABELS = 3, 25
+# A column that is named for its subjects groups the rows if it has this many, alike or not.
+_FEWEST_SUBJECTS = 20
 _ANSWERS = {"yes": 1.0, "y": 1.0, "true": 1.0, "no": 0.0, "n": 0.0, "false": 0.0}
 _Item = TypeVar("_Item", str, float)
 
@@ -48,28 +51,40 @@ def _removed(column: ColumnEvidence, verbatim: Collection[str]) -> list[Suspect]
     return [one for one in codes if one.declared or isinstance(one.value, str)]
 
 
+def is_labelled(column: ColumnEvidence) -> bool:
+    """Whether a column that was typed as numbers holds labels such as 10, 20 and "other"."""
+    worded = column.count.strays.count and column.type == "integer"
+    few = column.distinct.count + len(column.count.stray_words) <= _MOST_LABELS
+    return bool(column.screened.is_numeric and few and worded)
+
+
 def read_columns(
-    evidence: Evidence, names: Sequence[str], verbatim: Collection[str] = ()
+    evidence: Evidence,
+    names: Sequence[str],
+    verbatim: Collection[str] = (),
+    as_text: Collection[str] = (),
 ) -> dict[str, pl.Series]:
     """Every row of these columns, typed, with proven and declared codes as gaps.
 
     In `verbatim` columns, such as arms, labels and scores, a number is a code only if declared.
+    Those `as_text` are spelt as in the file, with any words that lie among their numbers.
     """
     for name in names:
         require_column(name, tuple(evidence.by_name))
     columns = {name: evidence.by_name[name] for name in names}
     parts: dict[str, list[pl.Series]] = {name: [] for name in columns}
     for raw in evidence.source.batches():
-        typed = type_batch(raw, evidence.reading).columns
+        batch = type_batch(raw, evidence.reading)
         for name, column in columns.items():
-            parts[name].append(typed[column.screened.index])
-    return {
-        name: without_codes(
-            pl.concat(parts[name], rechunk=True),
-            tuple(dict.fromkeys(one.watch for one in _removed(column, verbatim))),
-        )
-        for name, column in columns.items()
-    }
+            index = column.screened.index
+            codes = tuple(dict.fromkeys(one.watch for one in _removed(column, verbatim)))
+            cells = without_codes(batch.columns[index], codes)
+            if name in as_text:
+                cells = raw.frame.to_series(index).cast(pl.String).set(cells.is_null(), None)
+                if index in batch.strays:
+                    cells = cells.fill_null(without_codes(batch.strays[index], codes))
+            parts[name].append(cells)
+    return {name: pl.concat(parts[name], rechunk=True) for name in columns}
 
 
 def numbers_of(cells: pl.Series, name: str) -> Floats:
@@ -93,6 +108,18 @@ def read_dependence(evidence: Evidence, without: Collection[str] = ()) -> Depend
     """
     told = evidence.passport.group
     group, groups = (told,) if told in evidence.by_name and told else evidence.entity_columns, None
+    if not group:
+        subjects = [
+            one
+            for one in evidence.columns
+            if names_a_subject(one.name)
+            and one.type in ("integer", "string")
+            and one.name not in without
+            and _FEWEST_SUBJECTS
+            <= one.distinct.count
+            < 0.95 * (evidence.rows - one.count.gaps.count)
+        ]
+        group = tuple(one.name for one in sorted(subjects, key=lambda one: one.distinct.count)[:1])
     declared = told or evidence.passport.entity
     dismissed = not declared and dismissal_of(evidence.passport, "repeated-entity", group, None)
     if group and not dismissed and not set(group) & set(without):
@@ -149,7 +176,7 @@ def reading_notices(
         f"{counted(count, 'cell')} of {column.name}"
         for column in columns
         if (count := column.count.strays.count + column.count.infinite.count)
-        and not (column.name in verbatim and not column.count.strays.count)
+        and not (column.name in verbatim and (is_labelled(column) or not column.count.strays.count))
     ]
     if unread:
         text = f"Treated as missing, for not fitting the column's type: {listing(unread, 3)}."

@@ -89,7 +89,13 @@ def features(
     unwanted = {n: "as asked" for n in others if n in ignore or (columns and n not in columns)}
     if own:
         unwanted |= {name: "not read by the model" for name in others if name not in own.columns}
-    posed = pose(case, own.target if own else study.target, unwanted, seed)
+    posed = pose(
+        case,
+        own.target if own else study.target,
+        unwanted,
+        seed,
+        set(columns) - set(case.time_columns),
+    )
     problem, tested = posed.problem, list(posed.problem.features.places)
     if select is not None and select >= len(tested):
         raise InputError(f"--select must be less than the number of features, {len(tested):,}.")

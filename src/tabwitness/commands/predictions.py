@@ -6,13 +6,14 @@ import numpy as np
 import polars as pl
 
 from tabwitness.auditing.evidence import Evidence
-from tabwitness.commands.columns import read_columns
+from tabwitness.commands.columns import is_labelled, read_columns
 from tabwitness.commands.loading import require_column
 from tabwitness.errors import InputError
 from tabwitness.evaluation.classes import (
     classes_in,
     classes_of_columns,
     implied_pair,
+    likelier_order,
     places_among,
     positive_last,
 )
@@ -20,7 +21,7 @@ from tabwitness.evaluation.labels import label_keys
 from tabwitness.evaluation.predictions import Form, Predictions, Scores
 from tabwitness.levels import Level
 from tabwitness.modelling.target import MOST_NUMBERED_CLASSES
-from tabwitness.phrasing import counted, listing, number, quoted
+from tabwitness.phrasing import counted, listing, number, percent, quoted
 from tabwitness.report.notice import Notice
 from tabwitness.scan.typed import as_floats
 from tabwitness.stats.arrays import Floats, without_huge
@@ -28,6 +29,8 @@ from tabwitness.stats.arrays import Floats, without_huge
 Cells = Mapping[str, pl.Series]
 # Single precision leaves probabilities this far out, and two decimals move each by half a per cent.
 _NOISE, _ROUNDING = 1e-6, 0.005
+# Predictions of a quantity are seldom exactly right this often.
+_EXACT = 0.25
 
 
 def read_predictions(
@@ -52,7 +55,10 @@ def read_predictions(
     require_scores(evidence, scores)
     if truth in scores:
         raise InputError(f"{quoted(truth)} is both the truth and a score. Give it one role.")
-    cells = cells or read_columns(evidence, [truth, *scores], verbatim=scores)
+    cells = dict(cells or read_columns(evidence, [truth, *scores], verbatim=scores))
+    worded = [name for name in (truth, *scores) if is_labelled(evidence.by_name[name])]
+    if worded and not regression:
+        cells |= read_columns(evidence, worded, verbatim=worded, as_text=worded)
     given = _finite(cells[truth])
     if not given.count():
         raise InputError(f"{quoted(truth)} is empty, so nothing can be judged against it.")
@@ -68,7 +74,8 @@ def read_predictions(
         given = _finite(read_columns(evidence, [truth], verbatim=[truth])[truth])
     names = _classes(given, scores, cells[scores[0]], classes, positive)
     if len(names) == 2:
-        ordered = positive_last(names, positive, scores[0] if len(scores) == 1 else "")
+        positive, hint = _inherited(evidence, scores[0], positive)
+        ordered = positive_last(names, positive, hint if len(scores) == 1 else "")
         scores, names = scores if ordered == names else scores[::-1], ordered
     elif positive is not None:
         raise InputError(f"--positive is for two classes, and there are {len(names)}.")
@@ -79,7 +86,34 @@ def read_predictions(
             f"{listing(map(quoted, names))}. Name every class, or declare such values missing."
         )
     found = read_scores(evidence, scores, names, logits=logits, ranks=ranks, cells=cells)
-    return Predictions(truth, names, places, found)
+    predictions = Predictions(truth, names, places, found)
+    if not classes and len(scores) > 2:
+        _require_order(predictions)
+    return predictions
+
+
+def _require_order(predictions: Predictions) -> None:
+    known = predictions.take(predictions.known)
+    if order := likelier_order(known.labels, known.scores.values):
+        pairs = zip(predictions.scores.columns, order, strict=True)
+        guesses = listing(f"{name} for {quoted(predictions.classes[at])}" for name, at in pairs)
+        raise InputError(
+            f"The scores do not fit the classes in sorted order, but would with {guesses}. Repeat "
+            "--class to name each column's class, in the order of --score."
+        )
+
+
+def _inherited(evidence: Evidence, score: str, positive: str | None) -> tuple[str | None, str]:
+    """A calibrated score is for the same class as its source, whose name may tell which."""
+    for step in reversed(evidence.passport.lineage or []):
+        told, sources = step.options, step.options.get("score")
+        if positive is None and step.command == "calibrate" and told.get("name") == score:
+            saved = told.get("calibrator")
+            classes = saved.get("classes") if isinstance(saved, dict) else None
+            named = classes[-1] if isinstance(classes, list) and classes else told.get("positive")
+            positive = None if named is None else str(named)
+            score = str(sources[0]) if isinstance(sources, list) and sources else score
+    return positive, score
 
 
 def require_scores(evidence: Evidence, scores: Sequence[str], option: str = "--score") -> None:
@@ -103,8 +137,8 @@ def _is_quantity(truth: pl.Series, score: pl.Series) -> bool:
     values, predicted = (np.unique(as_floats(_finite(one).drop_nulls())) for one in (truth, score))
     if len(values) <= 2:
         return bool((values % 1).any())
-    labelled = len(values) <= MOST_NUMBERED_CLASSES and not (values % 1).any()
-    return not (labelled and np.isin(predicted, values).all())
+    both = np.union1d(values, predicted)
+    return bool(len(both) > MOST_NUMBERED_CLASSES or (both % 1).any())
 
 
 def _classes(
@@ -121,9 +155,9 @@ def _classes(
     seen = classes_in(truth)
     if len(scores) > 1:
         return classes_of_columns(seen, scores)
-    if first.dtype == pl.String:
+    if first.dtype == pl.String or (len(seen) > 2 and first.dtype.is_integer()):
         # A model may predict a class that these rows do not hold.
-        both = classes_in(pl.concat([truth.cast(pl.String), first]))
+        both = classes_in(pl.concat([truth.cast(pl.String), first.cast(pl.String)]))
         seen = both if len(both) < len(seen) + len(classes_in(first)) else seen
     if len(seen) > 1:
         return seen
@@ -219,9 +253,18 @@ def _as_probabilities(values: Floats, names: Sequence[str]) -> Floats:
 
 
 def gap_notices(predictions: Predictions) -> list[Notice]:
-    """Of the rows that cannot be judged."""
+    """Of the rows that cannot be judged, and of a task that is in doubt."""
     unlabelled = np.isnan(predictions.truth)
     notices = []
+    if predictions.task == "regression":
+        said = predictions.scores.values[predictions.known, 0]
+        hits = said == predictions.truth[predictions.known]
+        if len(said) and not (said % 1).any() and hits[said != 0].sum() > _EXACT * len(said):
+            text = (
+                f"These numbers were judged as quantities, but {percent(hits.mean())} of the "
+                "predictions are exactly right. If they are classes, add --task classification."
+            )
+            notices.append(Notice("maybe-classes", Level.QUESTION, text))
     if count := int(unlabelled.sum()):
         text = f"Not judged: {counted(count, 'row')} with no {predictions.truth_column}."
         notices.append(Notice("no-truth", Level.NOTE, text))

@@ -10,10 +10,12 @@ import polars as pl
 from tabwitness.errors import InputError
 from tabwitness.evaluation.labels import label_keys, settle_labels
 from tabwitness.phrasing import counted, listing, quoted, suggestion
-from tabwitness.stats.arrays import Floats
+from tabwitness.stats.arrays import Floats, Ints
 
 # A table with one of these classes implies the other.
 _PAIRS = (("0", "1"), ("-1", "1"), ("false", "true"), ("no", "yes"), ("negative", "positive"))
+# A model that is merely weak does not gain this much balanced accuracy by swapping its columns.
+_CLEAR_GAIN = 0.15
 
 
 def classes_in(cells: pl.Series) -> tuple[str, ...]:
@@ -58,16 +60,38 @@ def classes_of_columns(seen: Sequence[str], columns: Sequence[str]) -> tuple[str
 
 
 def _named_classes(seen: Sequence[str], columns: Sequence[str]) -> tuple[str, ...] | None:
-    """For names such as p_cat and p_dog, or P(cat) and P(dog)."""
-    spelt = dict(zip(label_keys(seen), seen, strict=True))
+    """For names such as p_cat and p_dog, P(cat), or p_very_low for "Very low"."""
+    spelt = dict(zip(map(_words, label_keys(seen)), seen, strict=True))
     lead, tail = _shared(columns), _shared([one[::-1] for one in columns])
-    for start in range(lead, -1, -1):
+    for start in range(lead, -1, -1) if len(spelt) == len(seen) else ():
         for end in range(tail, -1, -1):
             stems = [one[start : len(one) - end] for one in columns]
-            keys = label_keys(stems)
+            keys = [_words(one) for one in label_keys(stems)]
             if len(set(keys)) == len(keys) and spelt.keys() <= set(keys):
                 return tuple(spelt.get(key, stem) for key, stem in zip(keys, stems, strict=True))
     return None
+
+
+def _words(text: str) -> str:
+    """Without the marks that a column's name cannot have. A number's sign stays."""
+    return re.sub(r"(?<=\w)[\s_.-]+(?=\w)|_", " ", text).strip()
+
+
+def likelier_order(labels: Ints, scores: Floats) -> list[int] | None:
+    """Each column's class, if another matching is so much better that it must be meant."""
+    count, said = scores.shape[1], scores.argmax(axis=1)
+    if not len(labels) or np.mean(said == labels) >= 1 - _CLEAR_GAIN:
+        return None
+    from scipy.optimize import linear_sum_assignment
+
+    table = np.bincount(said * count + labels, minlength=count**2).reshape(count, count)
+    recalls = table / np.maximum(table.sum(axis=0), 1)
+    columns, classes = linear_sum_assignment(recalls + 1e-9 * np.eye(count), maximize=True)
+    gained = table[columns, classes].sum() - np.trace(table)
+    balanced = (recalls[columns, classes].sum() - np.trace(recalls)) / count
+    # The best of all matchings gains about this much on scores that know nothing.
+    luck = 3 * np.sqrt(len(labels) * np.log(count))
+    return classes.tolist() if balanced > _CLEAR_GAIN and gained > luck else None
 
 
 def _shared(names: Sequence[str]) -> int:
@@ -87,7 +111,7 @@ def positive_last(
     keys = label_keys(classes)
     if positive is not None:
         (wanted,) = label_keys([positive])
-        wanted = {"yes": "true", "no": "false"}.get(wanted, wanted) if "true" in keys else wanted
+        wanted = as_boolean(wanted, keys)
         if wanted not in keys:
             raise InputError(
                 f"--positive {quoted(positive)} is not a class of the truth. "
@@ -95,12 +119,19 @@ def positive_last(
             )
         last = keys.index(wanted)
     elif pair := implied_pair(classes):
-        last = keys.index(pair[1])
+        against = re.fullmatch(rf"(p|pr|prob\w*|pred\w*|score)\W*_?{pair[0]}\W*", column.casefold())
+        last = keys.index(pair[0 if against and pair[0].isalpha() else 1])
     elif named := [at for at, key in enumerate(keys) if _names(column, key)]:
         last = max(named, key=lambda at: len(keys[at]))
     else:
         last = max(range(2), key=lambda at: _order(keys[at]))
     return classes[1 - last], classes[last]
+
+
+def as_boolean(key: str, keys: Sequence[str]) -> str:
+    """Where the classes are true and false, 1 and yes mean true."""
+    spelt = {"yes": "true", "1": "true", "no": "false", "0": "false"}
+    return spelt.get(key, key) if set(keys) <= {"true", "false"} else key
 
 
 def _order(key: str) -> tuple[float, str]:

@@ -13,6 +13,8 @@ from tabwitness.screening.witnesses import Resemblance, Witnesses, share_rows
 # A top code stands in for values a little past the rest, not for ones many times as large.
 _FURTHEST_CAP = 4
 _MOST_COMPARED = 20
+# An amount is 0 in this share of the rows, and its dearest item is within this many of the next.
+_IDLE, _FURTHEST_PRICE = 0.3, 10
 
 
 def suspect_edge_codes(view: View) -> Iterator[Suspect]:
@@ -100,6 +102,8 @@ def _level(
     if pile.side > 0 and len(body) < 10 and body.high - body.low >= 2 * len(body) and not others:
         return Level.WARNING if far and repeated else Level.QUESTION
     backed = bool(others) or ordinary or len(pile.values) > 1
+    if pile.side > 0 and not backed and _is_an_amount(pile):
+        return Level.WARNING if far or repeated else Level.QUESTION
     if strong and far and (repeated or backed or pile.distance >= 10):
         return Level.ERROR
     if strong and repeated and (pile.distance >= 5 or (pile.distance >= 0.5 and backed)):
@@ -109,6 +113,13 @@ def _level(
     if far or (repeated and (backed or pile.distance >= 1)):
         return Level.WARNING
     return Level.QUESTION
+
+
+def _is_an_amount(pile: Pile) -> bool:
+    """Mostly nothing, and else a long tail, as spending is. There 999 may well be a price."""
+    body = pile.body
+    idle = body.low == 0 and body.counts[0] >= _IDLE * body.counts.sum()
+    return bool(idle and body.high >= pile.values[0] / _FURTHEST_PRICE)
 
 
 def _where(pile: Pile) -> str:

@@ -12,7 +12,7 @@ import polars as pl
 from tabwitness.scan.hashing import GAP, hash_cells, hash_rows
 from tabwitness.scan.plan import Clock, Grouping
 from tabwitness.screening.view import Column, View
-from tabwitness.stats.arrays import Floats, Hashes, Ints, equal_pairs, labels_of, ranks_of
+from tabwitness.stats.arrays import Floats, Hashes, Ints, Mask, equal_pairs, labels_of, ranks_of
 from tabwitness.stats.groups import intraclass_correlation
 
 # A category has a few levels, or a few large ones. An entity has many, and none dominates.
@@ -24,11 +24,15 @@ _LIKENESS = 0.15
 _CLEAR = 4.5  # standard errors
 _MOST_WITNESSES, _MOST_CANDIDATES, _MOST_COMBINED = 24, 30, 12
 _ID_WORD = re.compile(
-    r"(?i:(?:^|[^a-z])(?:id|key|code)$|[^a-z](?:no|nr)$|^id[^a-z]"
-    # The noun must end the name: user_name is one, and user_rating is not.
-    r"|(?:subject|patient|customer|user|participant)[^a-z]*"
-    r"(?:u*id|name|number|num|no|nr|key|code|hash|ref)?[^a-z]*$)|[a-z](?:ID|Id)$"
+    r"(?i:(?:^|[^a-z])(?:id|key|code)$|[^a-z](?:no|nr)$|^id[^a-z])|[a-z](?:ID|Id)$"
 )
+# The noun must end the name, and be what the name is of: not user_rating, and not spend_per_user.
+_SUBJECT = re.compile(
+    r"(?i)(?<!per)(?<!per[^a-z])(?<![^a-z]of[^a-z])(?:subject|patient|customer|user|participant)"
+    r"[^a-z]*(?:u*id|name|number|num|no|nr|key|code|hash|ref)?[^a-z]*$"
+)
+_RANGE = r"^[\[(]?[^\s\w]?\d[\d.]*\D?\s?(?:[-–,]|to)\s?[^\s\w]?\d[\d.]*\D?[\])]?$"
+_MOST_BANDS = 25
 _MARK = r"[-_./#\\]"
 _PARTS = (
     rf"^(.+){_MARK}",
@@ -41,7 +45,11 @@ _PARTS = (
 
 
 def looks_like_an_id(name: str) -> bool:
-    return bool(_ID_WORD.search(name))
+    return bool(_ID_WORD.search(name)) or names_a_subject(name)
+
+
+def names_a_subject(name: str) -> bool:
+    return bool(_SUBJECT.search(name))
 
 
 def find_ids(view: View, clock: Clock | None) -> tuple[int, ...]:
@@ -59,10 +67,16 @@ def find_ids(view: View, clock: Clock | None) -> tuple[int, ...]:
             is_id = _is_coded(cells)
         else:
             packed = len(column.body) > 0 and column.body.high - column.body.low <= 1.5 * view.rows
-            is_id = packed or cells.is_sorted()
+            is_id = packed or (cells.is_sorted() and not _thins_out(cells.to_numpy()))
         if is_id or looks_like_an_id(column.name):
             ids.append(column.index)
     return tuple(ids) if len(ids) < len(view.columns) else ()
+
+
+def _thins_out(ordered: Ints) -> bool:
+    """A sorted measurement has its widest steps in its tails. Ids step alike all along."""
+    steps = np.diff(np.quantile(ordered, [0, 0.1, 0.45, 0.55, 0.9, 1]))
+    return bool(max(steps[0], steps[4]) > 3 * steps[2])
 
 
 def _free_columns(view: View, clock: Clock | None) -> list[Column]:
@@ -174,6 +188,8 @@ def _merit(grouping: Grouping, view: View, table: _Table) -> float:
     in_runs = np.count_nonzero(np.diff(labels)) < 1.2 * len(sizes)
     if is_number and not (hinted or in_runs or _is_flat(labels, column)):
         return 0
+    if _is_banding(grouping, labels, named, table, view):
+        return 0
     likeness = {}
     for index, values in table.witnesses.items():
         if index not in grouping.columns:
@@ -198,6 +214,26 @@ def _merit(grouping: Grouping, view: View, table: _Table) -> float:
     if len(grouping.columns) > 1 and covered < 0.8:  # only a sensor that sometimes stands still
         return 0
     return float(alike * math.sqrt(covered) * (1.5 if hinted or in_runs else 1))
+
+
+def _is_banding(grouping: Grouping, labels: Ints, named: Mask, table: _Table, view: View) -> bool:
+    """Whether the levels only cut a number into ranges, as deciles and age bands do."""
+    column = view.by_index[grouping.columns[0]]
+    if len(grouping.columns) > 1 or grouping.pattern or names_a_subject(column.name):
+        return False
+    few = 0 < len(column.levels) <= _MOST_BANDS and not looks_like_an_id(column.name)
+    if few and np.mean([bool(re.match(_RANGE, one)) for one in column.levels]) >= 0.6:
+        return True
+    for index, values in table.witnesses.items():
+        known = ~np.isnan(values[named])
+        if index != column.index and view.by_index[index].is_numeric and known.mean() > 0.8:
+            own, ranks = labels[known], values[named][known]
+            # Rows in order of the number change level once a band. A counter does so by its nature.
+            changes = np.count_nonzero(np.diff(own[np.lexsort((own, ranks))]))
+            counter = looks_like_an_id(column.name) and (np.diff(ranks) >= 0).all()
+            if changes <= labels.max() < len(np.unique(ranks)) / 3 and not counter:
+                return True
+    return False
 
 
 def _is_flat(labels: Ints, column: Column) -> bool:

@@ -4,6 +4,8 @@ import pytest
 from probing import audited, found
 from problems import problem, subjects
 
+from tabwitness.commands.loading import Subject, examine
+
 WHO, TABLE = subjects()
 RANDOM = np.random.default_rng(3)
 SHUFFLED = RANDOM.permutation(len(WHO))
@@ -56,3 +58,15 @@ def test_categories_measurements_and_unrelated_ids_are_not_entities():
     )
     assert not found(table, "repeated-entity", target="y")
     assert not found(pl.concat([problem(rows=100).with_row_index("id")] * 3), "repeated-entity")
+
+
+def test_a_sorted_measurement_is_no_id_and_sorted_ids_are():
+    random = np.random.default_rng(0)
+    income, number = (
+        np.sort(one).astype(int)
+        for one in (random.normal(5e4, 15e3, 600), random.uniform(0, 1e7, 600))
+    )
+    table = pl.DataFrame(
+        {"income": income, "number": number, "spend_per_user": random.permutation(income)}
+    )
+    assert examine(Subject.of(table, None), {}).id_columns == ("number",)

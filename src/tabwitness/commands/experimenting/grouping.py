@@ -8,17 +8,21 @@ import numpy as np
 from tabwitness.auditing.evidence import Evidence
 from tabwitness.commands.columns import read_columns
 from tabwitness.levels import Level
-from tabwitness.phrasing import listing, percent
+from tabwitness.phrasing import counted, listing, percent
 from tabwitness.report.notice import Notice
-from tabwitness.scan.hashing import fold, hash_cells, number_groups
+from tabwitness.scan.hashing import GAP, fold, hash_cells, number_groups
 from tabwitness.screening.entities import looks_like_an_id
 from tabwitness.screening.planning import dismissal_of
 from tabwitness.stats.arrays import Hashes, Ints, Mask, labels_of
 
 # If this share of rows is in groups that span arms, the groups were not what was randomised.
 _MIXED_IF_NAMED, _MIXED_IF_GUESSED = 0.3, 0.02
-# With fewer values than this for each arm, an id names a variant or a campaign, and not a unit.
-_FEWEST_GUESSED = 4
+# With fewer values than this in an arm, an id names a variant or a campaign, and not a unit.
+_FEWEST_GUESSED = 10
+# Units that were dealt to the arms at random have about as many rows in each.
+_UNEVEN = 4
+# A value that spans arms with this many times the usual rows is a stand-in, such as "guest".
+_STAND_IN, _FEWEST_STAND_IN = 20, 30
 _MOST_CANDIDATES = 5
 
 
@@ -36,13 +40,27 @@ def group_rows(
     """`rows` are the table's rows in order of arrival, and `taken` the columns with other roles."""
     notices: list[Notice] = []
     for columns, keys, told in _candidates(evidence, taken):
-        labels = number_groups(keys[rows])
+        own, stand_ins = _without_stand_ins(keys[rows], arms)
+        if stand_ins:
+            text = (
+                f"{counted(stand_ins, 'row')} share a {listing(columns)} that is in several arms "
+                "and far commoner than any other, such as a guest's. Each is a unit of its own."
+            )
+            notices.append(Notice("stand-in", Level.WARNING, text))
+        labels = number_groups(own)
         firsts = np.unique(labels, return_index=True)[1]
         if len(firsts) == len(rows):
             if told:
                 break
             continue
-        if not told and len(firsts) < _FEWEST_GUESSED * max(2, arms.max() + 1):
+        if not told and not _could_be_units(firsts, arms):
+            nested = (arms == arms[firsts][labels]).all()
+            if nested and np.bincount(arms[firsts]).min() > 2 and len(firsts) < len(rows) / 10:
+                text = (
+                    f"Each {listing(columns)} lies in one arm. Rows were taken as the units; if "
+                    "it is what was randomised, name it with --group."
+                )
+                notices.append(Notice("maybe-the-unit", Level.QUESTION, text))
             continue
         of_rows, firsts = labels_of(firsts)[labels], np.sort(firsts)
         mixed = np.bincount(of_rows, arms != arms[firsts][of_rows]) > 0
@@ -57,6 +75,24 @@ def group_rows(
             notices.append(Notice("not-the-unit", Level.WARNING if told else Level.NOTE, text))
     each = np.arange(len(rows))
     return Grouping((), each, each, np.zeros(len(rows), bool)), notices
+
+
+def _without_stand_ins(keys: Hashes, arms: Ints) -> tuple[Hashes, int]:
+    """With GAP in their place, and how many rows had one."""
+    values, firsts, labels, sizes = np.unique(
+        keys, return_index=True, return_inverse=True, return_counts=True
+    )
+    mixed = np.bincount(labels, arms != arms[firsts][labels]) > 0.1 * sizes
+    huge = sizes >= max(_FEWEST_STAND_IN, _STAND_IN * np.quantile(sizes, 0.95, method="lower"))
+    rows = (mixed & huge & (values != GAP))[labels]
+    return np.where(rows, GAP, keys), int(rows.sum())
+
+
+def _could_be_units(firsts: Ints, arms: Ints) -> bool:
+    """An id that the treatment hands out, such as a voucher's, is blank or constant in some arm."""
+    counts = np.bincount(arms[firsts], minlength=arms.max() + 1)
+    rows_each = np.bincount(arms) / np.maximum(counts, 1)
+    return bool(counts.min() >= _FEWEST_GUESSED and rows_each.max() <= _UNEVEN * rows_each.min())
 
 
 def _candidates(

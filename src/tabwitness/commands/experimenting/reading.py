@@ -10,7 +10,7 @@ from tabwitness.commands.columns import numbers_of, read_columns, reading_notice
 from tabwitness.commands.experimenting.grouping import Grouping, group_rows
 from tabwitness.commands.loading import require_column
 from tabwitness.errors import InputError
-from tabwitness.evaluation.classes import classes_in, places_among
+from tabwitness.evaluation.classes import as_boolean, classes_in, places_among
 from tabwitness.evaluation.labels import label_keys
 from tabwitness.experiments.study import Study
 from tabwitness.experiments.units import Metric, Units
@@ -66,7 +66,6 @@ def read_experiment(
         for prefix, columns in sources.items()
         if not late & set(columns)
     }
-    verbatim = [*filter(None, [arm]), *predictors]
     return Study(
         name=evidence.name,
         arm=arm or "",
@@ -79,7 +78,11 @@ def read_experiment(
         covariates=features,
         predictions=outside,
         late=tuple(name for name in (*covariates, *predictors) if name in late),
-        notices=(*notices, *about_units, *reading_notices(evidence, roles, verbatim)),
+        notices=(
+            *notices,
+            *about_units,
+            *reading_notices(evidence, roles[bool(arm) :], predictors),
+        ),
     )
 
 
@@ -105,8 +108,10 @@ def _read_arms(
     if arm is None:
         return rows, np.zeros(len(rows), np.int64), ("all",), []
     require_column(arm, tuple(evidence.by_name), "--arm")
-    cells = read_columns(evidence, [arm], verbatim=[arm])[arm]
-    many = evidence.by_name[arm].distinct.count > 4 * MOST_ARMS or cells.dtype.is_nested()
+    column = evidence.by_name[arm]
+    as_text = [arm] * (column.screened.is_numeric and not column.screened.survey.tally.native)
+    cells = read_columns(evidence, [arm], verbatim=[arm], as_text=as_text)[arm]
+    many = column.distinct.count > 4 * MOST_ARMS or cells.dtype.is_nested()
     seen = () if many or not cells.count() else classes_in(cells)
     if many or not 2 <= len(seen) <= MOST_ARMS:
         held = "too many values" if many or len(seen) > 2 else counted(len(seen), "value")
@@ -114,8 +119,15 @@ def _read_arms(
             f"{quoted(arm)} has {held}, and an experiment has 2 to {MOST_ARMS} arms. Name the "
             "column that says which arm each row is in."
         )
+    spellings = sorted(cells.drop_nulls().unique().cast(pl.String).str.strip_chars().unique())
+    for key, spelt in zip(label_keys(spellings), spellings, strict=True):
+        if "." in key and spelt != key == spelt.rstrip("0") and key in spellings:
+            raise InputError(
+                f"{quoted(arm)} holds {quoted(key)} and {quoted(spelt)}, which are one number but "
+                "may be two arms. Spell them alike, or else rename one."
+            )
     keys = label_keys(seen)
-    wanted = keys[0] if control is None else label_keys([control])[0]
+    wanted = keys[0] if control is None else as_boolean(label_keys([control])[0], keys)
     if wanted not in keys:
         raise InputError(
             f"--control {quoted(str(control))} is not a value of {quoted(arm)}. "
@@ -124,7 +136,8 @@ def _read_arms(
     first = seen[keys.index(wanted)]
     names = (first, *(one for one in seen if one != first))
     places = places_among(cells, names)[0][rows]
-    known, notices = ~np.isnan(places), []
+    known = ~np.isnan(places)
+    notices = [one for one in reading_notices(evidence, [arm], [arm]) if one.kind == "missing-code"]
     if not known.all():
         text = f"Left out: {counted(int((~known).sum()), 'row')} with no {arm}."
         notices.append(Notice("no-arm", Level.WARNING, text))

@@ -43,11 +43,18 @@ def study_of(case: Case) -> Study:
     return case.study
 
 
-def pose(case: Case, target: Target, unwanted: dict[str, str], seed: int) -> Posed:
-    """`unwanted` gives a reason for each column that the caller leaves out."""
+def pose(
+    case: Case, target: Target, unwanted: dict[str, str], seed: int, wanted: Collection[str] = ()
+) -> Posed:
+    """`unwanted` gives a reason for each column that the caller leaves out.
+
+    Those that are `wanted` are features even if they look like ids or groups.
+    """
     study, notices = case.study, []
     rows = study.rows[~np.isnan(target.values[study.rows])]
-    ties = read_dependence(case, without=[study.name]).take(case.count.study.rows)
+    ties = read_dependence(case, without=[study.name, *(set(wanted) - {case.passport.group})]).take(
+        case.count.study.rows
+    )
     groups, times = ties.groups, ties.times
     if times is not None and len(np.unique(times[rows])) < FEWEST_CLUSTERS:
         notices.append(_too_few("times", ties.time))
@@ -64,7 +71,8 @@ def pose(case: Case, target: Target, unwanted: dict[str, str], seed: int) -> Pos
     if len(np.unique(target.values[rows])) < 2:
         raise InputError("The target has one value in all the rows that can be used.")
     group = ties.group if groups is not None else ()
-    reasons = dict(_reasons(case, group, rows)) | unwanted
+    found = _reasons(case, group, rows)
+    reasons = {name: why for name, why in found if why != AN_ID or name not in wanted} | unwanted
     inputs = {name: one for name, one in study.inputs.items() if name not in reasons}
     features = encode(inputs, len(study.weights))
     reasons |= {name: "free text" for name in inputs if name not in features.places}

@@ -25,6 +25,8 @@ _FEWEST_FOR_BENDS, _FEWEST_IN_STRATUM, _MOST_STRATIFIED = 30, 8, 3
 _SLIGHT = 0.05
 # A correlation has changed if it moves by this much, and by this share of itself.
 _NOTABLE, _NOTABLE_SHARE = 0.1, 0.25
+# An interval this many times as wide as that of the ranks rests on a few rows.
+_LOOSER = 4
 
 
 def link_columns(
@@ -160,7 +162,18 @@ def _shape_notices(
                 " Use --method nonlinear."
             )
             yield Notice("bent-adjustment", Level.WARNING, text)
-    ranked = plain["rank"]
+    ranked, line = plain["rank"], plain["pearson"]
+    if (
+        ranked
+        and line
+        and line.high - line.low > _LOOSER * (ranked.high - ranked.low) > 0
+        and method == "pearson"
+    ):
+        text = (
+            "A few far values make Pearson's correlation uncertain. The rank one is not moved by "
+            "them."
+        )
+        yield Notice("far-values", Level.NOTE, text)
     if partial or x.levels or y.levels or not ranked:
         return
     for cause, effect in ((x, y), (y, x)):
