@@ -34,6 +34,8 @@ _SECOND_INPUT = {
     "split": None,
     "agreement": None,
     "impute": "fit_on",
+    "embed": "fit_on",
+    "cluster": None,
     "compare": "current",
     "calibrate": "apply_to",
     rebuilding.COMMAND: None,

@@ -1,0 +1,193 @@
+"""`embed`: give each row a point, such that rows that are alike lie close together."""
+
+from collections.abc import Sequence
+from typing import Any, Unpack, cast
+
+import numpy as np
+import polars as pl
+
+from tabwitness.auditing.evidence import Evidence
+from tabwitness.commands.columns import listed, part_of, read_dependence, reading_notices
+from tabwitness.commands.describing_columns import choose_columns
+from tabwitness.commands.embedding.writing import Writer
+from tabwitness.commands.impute import _check_page, _examine
+from tabwitness.commands.loading import PathLike, Reading, Subject, require_column, save_report
+from tabwitness.commands.saving import require_destination, save_table
+from tabwitness.errors import InputError
+from tabwitness.levels import Level
+from tabwitness.phrasing import counted, listing, quoted
+from tabwitness.report.blocks import Plot
+from tabwitness.report.notice import Notice, gravest_first
+from tabwitness.scan.local import Progress
+from tabwitness.stats.arrays import Floats, Ints
+from tabwitness.stats.resampling import SEED
+from tabwitness.structure.embedding.colouring import best_separated
+from tabwitness.structure.embedding.learning import learn
+from tabwitness.structure.embedding.model import Cells, ForestEncoder, Method, take
+from tabwitness.structure.embedding.notices import distortion_notices, forest_notices, shift_notices
+from tabwitness.structure.embedding.quality import MOST_SCORED, Quality, measure
+from tabwitness.structure.embedding.result import Embedding
+from tabwitness.structure.maps import map_plot
+from tabwitness.structure.projection import measure_distortion
+
+# The forest's later dimensions are too small to matter. A projection needs hundreds.
+MOST_DIMENSIONS = {"forest": 100, "projection": 1000}
+# With fewer, too few are held out for a score.
+FEWEST_ROWS = 20
+# A fifth of fewer groups would be a single one, which gives no interval.
+_FEWEST_UNITS = 10
+
+
+def embed(
+    table: Any,
+    *,
+    out: PathLike,
+    dimensions: int = 2,
+    method: str = "forest",
+    colour: str | Sequence[str] = (),
+    columns: str | Sequence[str] = (),
+    ignore: str | Sequence[str] = (),
+    fit_on: Any = None,
+    target: str | None = None,
+    group: str | None = None,
+    seed: int = SEED,
+    passport: PathLike | None = None,
+    fit_on_passport: PathLike | None = None,
+    html: PathLike | None = None,
+    progress: Progress | None = None,
+    **reading: Unpack[Reading],
+) -> Embedding:
+    """Write `table` to `out` with coordinates z1, z2, ..., and return what they keep of it.
+
+    Each table is a path, or a Polars, pandas or Arrow table. With `fit_on`, everything is learnt
+    from that table alone. `method` is "forest" or "projection". Ids, the target and the group are
+    not used, unless they are among `columns`. Raises InputError on bad input.
+    """
+    way = _method(method, dimensions, seed)
+    subjects = [Subject.of(table, passport)]
+    subjects += [] if fit_on is None else [Subject.of(fit_on, fit_on_passport)]
+    path = require_destination(out, subjects)
+    _check_page(html, [path])
+    roles = {"target": target, "group": group}
+    evidence, training = _examine(subjects, roles, reading, progress)
+    chosen = choose_columns(_large_enough(training), listed(columns), listed(ignore))
+    _require_columns(evidence, chosen.names, listed(colour), training.name)
+    if progress:
+        progress("Fitting", 0.0)
+    sampled, cells = _sample(training)
+    units, held_out_by = _units(training, sampled)
+    learnt = learn({name: cells[name] for name in chosen.names}, units, way, dimensions, seed)
+    model, notices = learnt.model, [*chosen.notices, *forest_notices(learnt.model)]
+
+    shown, cells = _sample(evidence)
+    scored = np.random.default_rng(seed).permutation(len(shown))[:MOST_SCORED]
+    points, some = model.encode(cells), take(cells, scored)
+    new = distortion = None
+    if fit_on is not None:
+        new = measure(model, some, _units(evidence, shown)[0][scored], seed)
+        notices += [
+            Notice(one.kind, one.level, f"In {evidence.name}: {one.message}")
+            for one in reading_notices(evidence, chosen.names)
+        ]
+    if way == "projection":
+        distortion = measure_distortion(model.coding.space(some), points[scored], seed)
+    colours = listed(colour) or _default_colour(evidence, points, cells, learnt.quality)
+
+    writer = Writer(evidence, model, dimensions)
+    options = {"dimensions": dimensions, "method": way, "seed": seed}
+    options |= {"columns": listed(columns), "ignore": listed(ignore)}
+    save_table(
+        writer.table(path, progress), path, inputs=subjects, command="embed", seed=seed,
+        options={**options, **roles, **reading}, like=evidence, fitted_on=len(subjects) - 1,
+    )  # fmt: skip
+    notices += [*writer.notices(), *_split_notices(training)]
+    notices += shift_notices(learnt.quality, new)
+    notices += distortion_notices(distortion, model.coding.width)
+    forest = model.encoder if isinstance(model.encoder, ForestEncoder) else None
+    result = Embedding(
+        evidence.name, evidence.rows, way, writer.added, training.name, model.rows, held_out_by,
+        learnt.quality, new, tuple(forest.spectrum.values.tolist()) if forest else (),
+        forest.forest.accuracies if forest else (), distortion, tuple(colours),
+        tuple(_map(points, shown, cells[name].alias(name), writer.added) for name in colours),
+        gravest_first(notices), path,
+    )  # fmt: skip
+    if html is not None:
+        save_report(result, html, subjects[0])
+    return result
+
+
+def _method(method: str, dimensions: int, seed: int) -> Method:
+    if (most := MOST_DIMENSIONS.get(method.lower())) is None:
+        raise InputError('--method is "forest" or "projection".')
+    if not 1 <= dimensions <= most:
+        raise InputError(f"--dimensions is a number from 1 to {most:,} for the {method.lower()}.")
+    if seed < 0:
+        raise InputError("--seed cannot be negative.")
+    return cast(Method, method.lower())
+
+
+def _large_enough(training: Evidence) -> Evidence:
+    if training.rows < FEWEST_ROWS:
+        raise InputError(
+            f"{training.name} has {counted(training.rows, 'row')}, and an embedding is learnt from "
+            f"{FEWEST_ROWS} or more. Name a larger table with --fit-on."
+        )
+    return training
+
+
+def _require_columns(
+    evidence: Evidence, used: Sequence[str], colours: Sequence[str], teacher: str
+) -> None:
+    if absent := [quoted(name) for name in used if name not in evidence.by_name]:
+        raise InputError(
+            f"{evidence.name} lacks {listing(absent)}, which {teacher} has. Leave out what it "
+            "lacks with --ignore, when you embed either table."
+        )
+    for name in colours:
+        require_column(name, tuple(evidence.by_name), "--colour")
+        if evidence.by_name[name].type in ("array", "object"):
+            raise InputError(f"{quoted(name)} holds lists or records. Name another --colour.")
+
+
+def _sample(evidence: Evidence) -> tuple[Ints, Cells]:
+    """The scan's sample, less the extra rows of rare classes: the target must not shape the map."""
+    study = evidence.count.study
+    fair = np.flatnonzero(study.whole | (study.priority * study.boost <= study.priority.max()))
+    return study.rows[fair], take(evidence.studied, fair)
+
+
+def _units(evidence: Evidence, rows: Ints) -> tuple[Ints, str]:
+    """What to hold out together, since a row is too easily rebuilt from its own kin."""
+    ties = read_dependence(evidence).take(rows)
+    for units, how in (
+        (ties.groups, f"in whole groups of {listing(ties.group)}"),
+        (ties.blocks, f"in stretches of {listing(ties.time)}"),
+    ):
+        if units is not None and units.max() + 1 >= _FEWEST_UNITS:
+            return units, how
+    return np.arange(len(rows)), "at random"
+
+
+def _default_colour(
+    evidence: Evidence, points: Floats, cells: Cells, quality: Quality
+) -> list[str]:
+    target = evidence.passport.target
+    if target and target in cells and not cells[target].dtype.is_nested():
+        return [target]
+    kept = max(quality.columns, key=lambda one: one.recovered.value if one.recovered else 0)
+    return [best_separated(points[:, :2], cells) or kept.name]
+
+
+def _map(points: Floats, rows: Ints, colours: pl.Series, names: tuple[str, ...]) -> Plot:
+    up, label = (points[:, 1], names[1]) if len(names) > 1 else (rows + 1.0, "row")
+    return map_plot(points[:, 0], up, colours, f"Coloured by {colours.name}", (names[0], label))
+
+
+def _split_notices(training: Evidence) -> list[Notice]:
+    if (part := part_of(training)) in (None, "train"):
+        return []
+    text = (
+        f"It was fitted on the {part} part of a split, so these coordinates cannot be used with "
+        "the training part's. Name that part with --fit-on."
+    )
+    return [Notice("fitted-on-test", Level.WARNING, text)]

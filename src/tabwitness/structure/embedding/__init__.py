@@ -1,0 +1,1 @@
+"""Rows as points: the forest autoencoder, and how well a map keeps a table."""
