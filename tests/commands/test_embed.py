@@ -123,6 +123,13 @@ def test_a_projection_reports_the_distortion_of_the_table_it_wrote(tmp_path, dim
     assert ("distorted" in kinds(result)) == warned and "64 more" in str(result)
 
 
+def test_one_new_row_of_one_group_is_embedded_and_distortion_is_still_measured(tmp_path):
+    train = shops().with_columns(chain=pl.int_range(200) % 12)
+    options = {"fit_on": train, "group": "chain", "method": "projection"}
+    result = tabwitness.embed(train.head(1), out=tmp_path / "z.csv", **options)
+    assert points(result).shape == (1, 2) and result.distortion.pairs > 3000
+
+
 def test_a_column_called_z1_is_kept(tmp_path):
     table = shops().rename({"area": "z1"})
     result = tabwitness.embed(table, out=tmp_path / "z.csv", dimensions=1, html=tmp_path / "z.html")

@@ -20,15 +20,16 @@ from tabwitness.report.blocks import Plot
 from tabwitness.report.notice import Notice, gravest_first
 from tabwitness.scan.local import Progress
 from tabwitness.stats.arrays import Floats, Ints
+from tabwitness.stats.dependence import Dependence
 from tabwitness.stats.resampling import SEED
 from tabwitness.structure.embedding.colouring import best_separated
 from tabwitness.structure.embedding.learning import learn
-from tabwitness.structure.embedding.model import Cells, ForestEncoder, Method, take
+from tabwitness.structure.embedding.model import Cells, ForestEncoder, Method, Model, height, take
 from tabwitness.structure.embedding.notices import distortion_notices, forest_notices, shift_notices
 from tabwitness.structure.embedding.quality import MOST_SCORED, Quality, measure
 from tabwitness.structure.embedding.result import Embedding
 from tabwitness.structure.maps import map_plot
-from tabwitness.structure.projection import measure_distortion
+from tabwitness.structure.projection import Distortion, measure_distortion
 
 # The forest's later dimensions are too small to matter. A projection needs hundreds.
 MOST_DIMENSIONS = {"forest": 100, "projection": 1000}
@@ -76,21 +77,22 @@ def embed(
         progress("Fitting", 0.0)
     sampled, cells = _sample(training)
     units, held_out_by = _units(training, sampled)
-    learnt = learn({name: cells[name] for name in chosen.names}, units, way, dimensions, seed)
+    taught = {name: cells[name] for name in chosen.names}
+    learnt = learn(taught, units, way, dimensions, seed)
     model, notices = learnt.model, [*chosen.notices, *forest_notices(learnt.model)]
 
     shown, cells = _sample(evidence)
     scored = np.random.default_rng(seed).permutation(len(shown))[:MOST_SCORED]
-    points, some = model.encode(cells), take(cells, scored)
+    points = model.encode(cells)
     new = distortion = None
     if fit_on is not None:
-        new = measure(model, some, _units(evidence, shown)[0][scored], seed)
+        new = measure(model, take(cells, scored), _units(evidence, shown)[0][scored], seed)
         notices += [
             Notice(one.kind, one.level, f"In {evidence.name}: {one.message}")
             for one in reading_notices(evidence, chosen.names)
         ]
     if way == "projection":
-        distortion = measure_distortion(model.coding.space(some), points[scored], seed)
+        distortion = _distortion(model, cells if len(shown) >= FEWEST_ROWS else taught, seed)
     colours = listed(colour) or _default_colour(evidence, points, cells, learnt.quality)
 
     writer = Writer(evidence, model, dimensions)
@@ -158,7 +160,10 @@ def _sample(evidence: Evidence) -> tuple[Ints, Cells]:
 
 def _units(evidence: Evidence, rows: Ints) -> tuple[Ints, str]:
     """What to hold out together, since a row is too easily rebuilt from its own kin."""
-    ties = read_dependence(evidence).take(rows)
+    try:
+        ties = read_dependence(evidence).take(rows)
+    except InputError:  # one group's rows can be mapped like any others
+        ties = Dependence()
     for units, how in (
         (ties.groups, f"in whole groups of {listing(ties.group)}"),
         (ties.blocks, f"in stretches of {listing(ties.time)}"),
@@ -166,6 +171,11 @@ def _units(evidence: Evidence, rows: Ints) -> tuple[Ints, str]:
         if units is not None and units.max() + 1 >= _FEWEST_UNITS:
             return units, how
     return np.arange(len(rows)), "at random"
+
+
+def _distortion(model: Model, cells: Cells, seed: int) -> Distortion:
+    some = take(cells, np.random.default_rng(seed).permutation(height(cells))[:MOST_SCORED])
+    return measure_distortion(model.coding.space(some), model.encode(some), seed)
 
 
 def _default_colour(

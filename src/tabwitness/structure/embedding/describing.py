@@ -18,6 +18,8 @@ _SHORT_TABLE = 16
 # Below this share recovered, a column's values cannot be read off the map.
 _LOST = 0.1
 _EPSILON = 0.5
+# Single precision changes a distance by less than this.
+_EXACT = 1e-3
 _TITLES = {"forest": "forest autoencoder", "projection": "random projection"}
 
 
@@ -50,6 +52,8 @@ def _share(share: Estimate | None) -> str:
 
 def _verdict(result: "Embedding") -> str:
     if distortion := result.distortion:
+        if distortion.worst < _EXACT:
+            return "The distances between rows are kept as they were."
         return (
             f"95% of squared distances between rows became {number(distortion.low, 2)} to "
             f"{number(distortion.high, 2)} times what they were."

@@ -1,7 +1,7 @@
 """The leading eigenvectors of a forest's kernel, found without forming the kernel.
 
 K is the average over trees of [same leaf] / (leaf size). It equals FF', where F has a row for each
-row and a column for each leaf. F'F has the same eigenvalues, and its size depends only on the trees.
+row and a column for each leaf. F'F has the same eigenvalues, and a size that the trees alone set.
 """
 
 from dataclasses import dataclass

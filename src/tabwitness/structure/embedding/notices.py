@@ -23,7 +23,7 @@ def forest_notices(model: Model) -> list[Notice]:
     if len(model.coding.columns) > 1 and accuracy <= 0.5 + 1 / math.sqrt(2 * model.rows):
         text = (
             "The forest could not tell the rows from ones with shuffled columns "
-            f"({percent(accuracy)} right). Shapes on the map show no link between columns."
+            f"({percent(accuracy)} right). Shapes on the map may be chance."
         )
         notices.append(Notice("no-structure", Level.WARNING, text))
     if empty := int((model.encoder.spectrum.values == 0).sum()):

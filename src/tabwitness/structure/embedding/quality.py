@@ -7,13 +7,15 @@ import numpy as np
 
 from tabwitness.modelling.coding import Coded, Coding
 from tabwitness.stats.arrays import Floats, Ints, Mask, labels_of
-from tabwitness.stats.resampling import Estimate, bootstrap
+from tabwitness.stats.resampling import DRAWS, Estimate, bootstrap
 from tabwitness.structure.embedding.decoding import usual
 from tabwitness.structure.embedding.model import Cells, Model
 
 HELD_OUT = 0.2
 # A score's interval is then within about 0.05, and more rows would only take longer.
 MOST_SCORED = 2_000
+# Past this many columns, their intervals would take longer than the fit, so they get fewer draws.
+_WIDE = 200
 
 
 @dataclass(frozen=True)
@@ -77,14 +79,14 @@ def measure(model: Model, cells: Cells, units: Ints | None = None, seed: int = 0
     truth = model.coding.codes(cells)
     losses = Losses.of(model.coding, truth, model.decoder.decode(model.encode(cells)))
     interval = partial(bootstrap, rows=len(truth), clusters=units, seed=seed)
-    columns = []
+    columns, draws = [], DRAWS // 3 if truth.shape[1] > _WIDE else DRAWS
     for at, column in enumerate(model.coding.columns):
         left, before = losses.decoded[:, at].copy(), losses.guessed[:, at].copy()
         known = np.count_nonzero(~np.isnan(truth[:, at])) or np.nan
         errors = [float(one.sum() / known) for one in (left, before)]
         if not column.categorical:
             errors = [column.spread * one**0.5 for one in errors]
-        recovered = interval(partial(_removed, left, before)) if before.any() else None
+        recovered = interval(partial(_removed, left, before), draws=draws) if before.any() else None
         columns.append(ColumnQuality(column.name, _kind(column), _capped(recovered), *errors))
     overall = interval(losses.recovered) if losses.guessed.any() else None
     return Quality(len(truth), _capped(overall), tuple(columns))
