@@ -99,6 +99,7 @@ def test_rows_unlike_the_training_rows_get_a_warning(tmp_path):
 def test_independent_columns_get_a_warning(tmp_path):
     noise = pl.DataFrame(np.random.default_rng(0).normal(size=(200, 4)))
     assert "no-structure" in kinds(tabwitness.embed(noise, out=tmp_path / "a.csv"))
+    assert "no-structure" not in kinds(tabwitness.embed(noise[:40], out=tmp_path / "c.csv"))
     assert "no-structure" not in kinds(tabwitness.embed(shops(), out=tmp_path / "b.csv"))
 
 

@@ -96,7 +96,7 @@ def embed(
     colours = listed(colour) or _default_colour(evidence, points, cells, learnt.quality)
 
     writer = Writer(evidence, model, dimensions)
-    options = {"dimensions": dimensions, "method": way, "seed": seed}
+    options: dict[str, Any] = {"dimensions": dimensions, "method": way, "seed": seed}
     options |= {"columns": listed(columns), "ignore": listed(ignore)}
     save_table(
         writer.table(path, progress), path, inputs=subjects, command="embed", seed=seed,

@@ -13,14 +13,17 @@ from tabwitness.structure.projection import Distortion
 _DISTORTED = 0.5
 # A smaller loss on new rows is not worth a warning, however certain.
 _WORSE = 0.1
+# On fewer rows the forest misses even strong links, so its failure says nothing.
+_ENOUGH_ROWS = 200
 
 
 def forest_notices(model: Model) -> list[Notice]:
     if not isinstance(model.encoder, ForestEncoder):
         return []
     notices, accuracy = [], model.encoder.forest.accuracies[0]
+    telling = len(model.coding.columns) > 1 and model.rows >= _ENOUGH_ROWS
     # Two standard errors of a coin's share, over the real rows and as many fakes.
-    if len(model.coding.columns) > 1 and accuracy <= 0.5 + 1 / math.sqrt(2 * model.rows):
+    if telling and accuracy <= 0.5 + 1 / math.sqrt(2 * model.rows):
         text = (
             "The forest could not tell the rows from ones with shuffled columns "
             f"({percent(accuracy)} right). Shapes on the map may be chance."
