@@ -1,0 +1,1 @@
+"""Spectral clustering: a neighbour graph, its smoothest eigenvectors, and clusters of those."""
