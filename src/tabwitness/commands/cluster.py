@@ -1,0 +1,176 @@
+"""`cluster`: which kinds of row a table holds, and whether they are real."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Unpack
+
+import polars as pl
+
+from tabwitness.auditing.evidence import Evidence
+from tabwitness.commands.clustering.chaining import cluster_columns, with_next_command
+from tabwitness.commands.clustering.placing import place_rows
+from tabwitness.commands.clustering.portraying import with_target, with_traits
+from tabwitness.commands.columns import listed, read_dependence
+from tabwitness.commands.describing_columns import choose_columns
+from tabwitness.commands.loading import PathLike, Reading, Subject, examine, save_report
+from tabwitness.commands.rows import rows_for
+from tabwitness.commands.saving import require_destination, save_table
+from tabwitness.errors import InputError
+from tabwitness.levels import Level
+from tabwitness.modelling.coding import Coding
+from tabwitness.phrasing import counted, listing, quoted
+from tabwitness.provenance.files import beside
+from tabwitness.report.notice import Notice, gravest_first
+from tabwitness.scan.local import Progress
+from tabwitness.stats.arrays import Ints
+from tabwitness.stats.resampling import SEED
+from tabwitness.structure.clustering.recipe import Recipe, is_graph
+from tabwitness.structure.clustering.result import Clustering
+from tabwitness.structure.clustering.running import find_clusters
+
+# What the lineage holds in place of a graph.
+_IN_MEMORY = "in memory"
+
+
+def cluster(
+    table: Any,
+    *,
+    clusters: int,
+    out: PathLike | None = None,
+    graph: Any = None,
+    column: str | Sequence[str] = (),
+    ignore: str | Sequence[str] = (),
+    target: str | None = None,
+    group: str | None = None,
+    assign: str = "kmeans",
+    solver: str = "auto",
+    neighbours: int = 10,
+    name: str = "cluster",
+    seed: int = SEED,
+    passport: PathLike | None = None,
+    html: PathLike | None = None,
+    progress: Progress | None = None,
+    **reading: Unpack[Reading],
+) -> Clustering:
+    """Spectral clusters of the rows, with what sets each apart and how far it can be trusted.
+
+    `table` is a path, a Polars, pandas or Arrow table, or a SciPy sparse matrix of links. Given
+    beside a table as `graph`, the links decide the clusters and the table describes them. The
+    result's `labels` count from 1, largest cluster first, and `out` receives the table with them.
+    Raises InputError on bad input.
+
+    >>> import numpy as np, polars as pl
+    >>> kilos = np.random.default_rng(0).normal([3.0] * 60 + [20.0] * 40)
+    >>> result = cluster(pl.DataFrame({"kilos": kilos, "litres": kilos[::-1]}), clusters=3)
+    >>> [one.rows for one in result.clusters]
+    [40, 40, 20]
+    """
+    recipe = Recipe(clusters, neighbours, assign.strip().lower(), solver.strip().lower(), seed)
+    columns, ignored = listed(column), listed(ignore)
+    if is_graph(table):
+        if any([out, columns, ignored, target, group, passport, reading, graph is not None]):
+            raise InputError(
+                "A graph alone has no columns to use or write. Give the table first, and the links "
+                "as `graph`."
+            )
+        result = find_clusters("graph", _links(table), recipe, progress=progress)
+        return _finished(result, html, Subject.of(table, None))
+    links = None if graph is None else _links(graph)
+    subject = Subject.of(table, passport)
+    path = None if out is None else _destination(out, html, subject)
+    evidence = examine(subject, reading, {"target": target, "group": group}, progress)
+    if path and not name.strip():
+        raise InputError("--name cannot be empty.")
+    if path and name in evidence.by_name:
+        raise InputError(
+            f"{evidence.name} already has a column {quoted(name)}. Choose another with --name."
+        )
+    result = _cluster_table(evidence, links, recipe, columns, ignored, progress)
+    if path:
+        options = {
+            "clusters": int(clusters), "graph": None if links is None else _IN_MEMORY,
+            "column": columns or None, "ignore": ignored or None, "target": target, "group": group,
+            "assign": recipe.assign, "solver": recipe.solver, "neighbours": neighbours,
+            "name": name, "seed": seed,
+        }  # fmt: skip
+        # Not `fitted_on`: groups that only decide a split tell its model nothing of the test rows.
+        save_table(
+            _labelled(evidence, path, name, result.labels), path, inputs=[subject],
+            command="cluster", options={**options, **reading}, seed=seed, like=evidence,
+        )  # fmt: skip
+        result = with_next_command(replace(result, out=path, column=name), evidence)
+    return _finished(result, html, subject)
+
+
+def _links(graph: Any) -> Any:
+    from scipy.sparse import csr_array
+
+    if isinstance(graph, str) and graph == _IN_MEMORY:
+        raise InputError("The clusters came from a graph in memory, which cannot be found again.")
+    if not is_graph(graph):
+        raise InputError("`graph` must be a SciPy sparse matrix, such as scipy.sparse.csr_array.")
+    return csr_array(graph)
+
+
+def _destination(out: PathLike, html: PathLike | None, subject: Subject) -> Path:
+    path = require_destination(out, [subject])
+    if html and Path(html).expanduser().resolve() in (path.resolve(), beside(path).resolve()):
+        raise InputError("--out, its passport and --html must all be different files.")
+    return path
+
+
+def _cluster_table(
+    evidence: Evidence,
+    links: Any,
+    recipe: Recipe,
+    columns: list[str],
+    ignored: list[str],
+    progress: Progress | None,
+) -> Clustering:
+    if evidence.rows <= recipe.clusters:
+        raise InputError(
+            f"{evidence.name} has {counted(evidence.rows, 'row')}, too few for {recipe.clusters} "
+            "clusters. Ask for fewer, or give more rows."
+        )
+    if links is not None and links.shape[0] != evidence.rows:
+        raise InputError(
+            f"The graph has {counted(links.shape[0], 'node')} and the table "
+            f"{counted(evidence.rows, 'row')}. Give one node for each row, in the same order."
+        )
+    earlier = [
+        one for one in cluster_columns(evidence.passport) if one in evidence.by_name and not columns
+    ]
+    chosen = choose_columns(evidence, columns, [*ignored, *earlier])
+    notices = list(chosen.notices)
+    if earlier:
+        text = f"Not used, for holding earlier clusters: {listing(earlier)}."
+        notices.append(Notice("left-out", Level.NOTE, text))
+    coding = Coding.fit({name: evidence.studied[name] for name in chosen.names})
+    dependence, data, reduction = read_dependence(evidence), links, None
+    if links is None:
+        placed = place_rows(evidence, coding, recipe.seed, progress)
+        data, reduction = placed.points, placed.reduction
+        if placed.blank:
+            text = (
+                f"No value to go by in {counted(placed.blank, 'row')}, put in the cluster nearest "
+                "the centre of the table."
+            )
+            notices.append(Notice("blank-rows", Level.NOTE, text))
+    result = find_clusters(evidence.name, data, recipe, coding, dependence.groups, progress)
+    result = replace(result, projection=reduction, notices=(*result.notices, *notices))
+    return with_target(with_traits(result, evidence, coding), evidence, dependence)
+
+
+def _labelled(evidence: Evidence, out: Path, name: str, labels: Ints) -> Iterator[pl.DataFrame]:
+    start = 0
+    for rows in rows_for(evidence, out):
+        own = labels[start : (start := start + len(rows))]
+        yield pl.DataFrame(rows.written | {name: pl.Series(own)})
+
+
+def _finished(result: Clustering, html: PathLike | None, subject: Subject) -> Clustering:
+    result = replace(result, notices=gravest_first(result.notices))
+    if html is not None:
+        save_report(result, html, subject)
+    return result

@@ -1,0 +1,1 @@
+"""The parts of `cluster` that read a table."""

@@ -1,0 +1,57 @@
+"""The clusters as groups for `split`."""
+
+import shlex
+from dataclasses import replace
+
+import numpy as np
+
+from tabwitness.auditing.evidence import Evidence
+from tabwitness.commands.columns import read_columns
+from tabwitness.levels import Level
+from tabwitness.phrasing import counted
+from tabwitness.provenance.model import Resource
+from tabwitness.report.notice import Notice
+from tabwitness.scan.hashing import hash_cells, number_groups
+from tabwitness.structure.clustering.result import Clustering
+
+# Up to this many, each cluster can have a fold to itself. Every fold is a copy of the table.
+_MOST_FOLDS = 10
+
+
+def cluster_columns(passport: Resource) -> list[str]:
+    """The columns that the lineage shows `cluster` to have added."""
+    steps = passport.lineage or []
+    return [str(step.options.get("name")) for step in steps if step.command == "cluster"]
+
+
+def with_next_command(result: Clustering, evidence: Evidence) -> Clustering:
+    """A time or an entity in the passport would bind the split too, and may leave it no rows."""
+    passport, notices = evidence.passport, list(result.notices)
+    words = [
+        "tabwitness",
+        "split",
+        str(result.out),
+        "--out",
+        "folds",
+        "--group",
+        str(result.column),
+    ]
+    words += ["--folds", str(min(len(result.clusters), _MOST_FOLDS))]
+    words += ["--ignore", "time"] * bool(passport.time)
+    for name in dict.fromkeys([passport.entity, passport.group]):
+        if name in evidence.by_name and name and (astride := _astride(result, evidence, name)):
+            words += ["--ignore", "entity"] * (name == passport.entity)
+            text = (
+                f"{counted(astride, 'value')} of {name} {'has' if astride == 1 else 'have'} rows "
+                "in "
+                "several clusters, and so on both sides of a split by cluster alone."
+            )
+            notices.append(Notice("groups", Level.WARNING, text))
+    return replace(result, next_command=shlex.join(words), notices=tuple(notices))
+
+
+def _astride(result: Clustering, evidence: Evidence, name: str) -> int:
+    groups = number_groups(hash_cells(read_columns(evidence, [name])[name]))
+    one_of_each = np.zeros(groups.max() + 1, np.int64)
+    one_of_each[groups] = result.labels
+    return len(np.unique(groups[one_of_each[groups] != result.labels]))

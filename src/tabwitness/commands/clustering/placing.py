@@ -1,0 +1,61 @@
+"""Every row of a table as a point."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tabwitness.auditing.evidence import Evidence
+from tabwitness.commands.loading import read_rows
+from tabwitness.errors import InputError
+from tabwitness.modelling.coding import Coding
+from tabwitness.scan.local import Progress
+from tabwitness.structure.clustering.result import Reduction
+from tabwitness.structure.projection import Projection, measure_distortion, safe_dimensions
+
+# The bound is for the worst pair. Nearly all pairs then keep their distance to within a tenth.
+_EPSILON = 0.3
+# Long tables get fewer dimensions, so that the points take about 500 MB, but never too few to use.
+_MOST_CELLS, _FEWEST_DIMENSIONS = 2**27, 64
+# Cells that are coded at once, since one-hot columns are far wider than the batch was.
+_CELLS_AT_ONCE = 2**23
+_ROWS_MEASURED = 1000
+
+
+@dataclass(frozen=True)
+class Placed:
+    points: NDArray[np.float32]
+    reduction: Reduction | None
+    blank: int  # rows with no value in any column
+
+
+def place_rows(evidence: Evidence, coding: Coding, seed: int, progress: Progress | None) -> Placed:
+    """A wide table is projected batch by batch, and never held whole."""
+    affordable = max(_FEWEST_DIMENSIONS, _MOST_CELLS // evidence.rows)
+    dimensions = min(coding.width, affordable, safe_dimensions(evidence.rows, _EPSILON))
+    projection = (
+        Projection.fit(coding.width, dimensions, seed) if dimensions < coding.width else None
+    )
+    points, start, blank = np.empty((evidence.rows, dimensions), np.float32), 0, 0
+    names, step = [one.name for one in coding.columns], _CELLS_AT_ONCE // coding.width + 1
+    for batch in read_rows(evidence):
+        rows = len(batch[names[0]])
+        if start + rows > evidence.rows:
+            break
+        blank += int(
+            np.logical_and.reduce([batch[name].is_null().to_numpy() for name in names]).sum()
+        )
+        for at in range(0, rows, step):
+            space = coding.space({name: batch[name].slice(at, step) for name in names})
+            points[start : start + len(space)] = projection.apply(space) if projection else space
+            start += len(space)
+        if progress:
+            progress("Placing the rows", start / evidence.rows)
+    if start != evidence.rows:
+        raise InputError(f"{evidence.name} changed while it was being read. Cluster it again.")
+    if projection is None:
+        return Placed(points, None, blank)
+    stride = len(evidence.studied[names[0]]) // _ROWS_MEASURED + 1
+    before = coding.space({name: evidence.studied[name].gather_every(stride) for name in names})
+    distortion = measure_distortion(before, projection.apply(before), seed)
+    return Placed(points, Reduction(coding.width, dimensions, distortion), blank)

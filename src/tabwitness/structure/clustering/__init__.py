@@ -1,0 +1,1 @@
+"""Clusters of rows: what sets each apart, and whether it can be trusted."""
