@@ -29,7 +29,9 @@ def cluster(
     solver: Annotated[
         str, option("How to find the eigenvectors. Chosen by size unless given.", "NAME")
     ] = "auto",
-    neighbours: Annotated[int, option("Rows that each is linked to: 10 unless given.", "N")] = 10,
+    neighbours: Annotated[
+        int | None, option("Rows that each is linked to. Chosen by size unless given.", "N")
+    ] = None,
     name: Annotated[str, option("The new column: cluster unless given.", "C")] = "cluster",
     seed: Annotated[int, option("Another number gives another draw.", "N")] = 0,
     passport: Passport = None,

@@ -8,8 +8,9 @@ from typing import Any, Unpack
 import polars as pl
 
 from tabwitness.auditing.evidence import Evidence
-from tabwitness.commands.clustering.chaining import cluster_columns, with_next_command
-from tabwitness.commands.clustering.placing import place_rows
+from tabwitness.commands.clustering.chaining import with_next_command
+from tabwitness.commands.clustering.columns import cluster_columns
+from tabwitness.commands.clustering.placing import fit_coding, place_rows
 from tabwitness.commands.clustering.portraying import with_target, with_traits
 from tabwitness.commands.columns import listed, read_dependence
 from tabwitness.commands.describing_columns import choose_columns
@@ -18,14 +19,13 @@ from tabwitness.commands.rows import rows_for
 from tabwitness.commands.saving import require_destination, save_table
 from tabwitness.errors import InputError
 from tabwitness.levels import Level
-from tabwitness.modelling.coding import Coding
 from tabwitness.phrasing import counted, listing, quoted
 from tabwitness.provenance.files import beside
 from tabwitness.report.notice import Notice, gravest_first
 from tabwitness.scan.local import Progress
 from tabwitness.stats.arrays import Ints
 from tabwitness.stats.resampling import SEED
-from tabwitness.structure.clustering.recipe import Recipe, is_graph
+from tabwitness.structure.clustering.recipe import Recipe, is_graph, usual_neighbours
 from tabwitness.structure.clustering.result import Clustering
 from tabwitness.structure.clustering.running import find_clusters
 
@@ -45,7 +45,7 @@ def cluster(
     group: str | None = None,
     assign: str = "kmeans",
     solver: str = "auto",
-    neighbours: int = 10,
+    neighbours: int | None = None,
     name: str = "cluster",
     seed: int = SEED,
     passport: PathLike | None = None,
@@ -66,7 +66,9 @@ def cluster(
     >>> [one.rows for one in result.clusters]
     [40, 40, 20]
     """
-    recipe = Recipe(clusters, neighbours, assign.strip().lower(), solver.strip().lower(), seed)
+    recipe = Recipe(
+        clusters, assign=assign.strip().lower(), solver=solver.strip().lower(), seed=seed
+    )
     columns, ignored = listed(column), listed(ignore)
     if is_graph(table):
         if any([out, columns, ignored, target, group, passport, reading, graph is not None]):
@@ -86,12 +88,20 @@ def cluster(
         raise InputError(
             f"{evidence.name} already has a column {quoted(name)}. Choose another with --name."
         )
+    near = usual_neighbours(evidence.rows) if neighbours is None else neighbours
+    recipe = replace(recipe, neighbours=near)
+    earlier = [one for one in cluster_columns(evidence.passport) if one in evidence.by_name]
+    earlier = [] if columns else [one for one in earlier if one not in ignored]
+    ignored += earlier
     result = _cluster_table(evidence, links, recipe, columns, ignored, progress)
+    if earlier:
+        text = f"Not used, for holding earlier clusters: {listing(earlier)}."
+        result = replace(result, notices=(*result.notices, Notice("left-out", Level.NOTE, text)))
     if path:
         options = {
             "clusters": int(clusters), "graph": None if links is None else _IN_MEMORY,
             "column": columns or None, "ignore": ignored or None, "target": target, "group": group,
-            "assign": recipe.assign, "solver": recipe.solver, "neighbours": neighbours,
+            "assign": recipe.assign, "solver": recipe.solver, "neighbours": near,
             "name": name, "seed": seed,
         }  # fmt: skip
         # Not `fitted_on`: groups that only decide a split tell its model nothing of the test rows.
@@ -138,15 +148,9 @@ def _cluster_table(
             f"The graph has {counted(links.shape[0], 'node')} and the table "
             f"{counted(evidence.rows, 'row')}. Give one node for each row, in the same order."
         )
-    earlier = [
-        one for one in cluster_columns(evidence.passport) if one in evidence.by_name and not columns
-    ]
-    chosen = choose_columns(evidence, columns, [*ignored, *earlier])
+    chosen = choose_columns(evidence, columns, ignored)
     notices = list(chosen.notices)
-    if earlier:
-        text = f"Not used, for holding earlier clusters: {listing(earlier)}."
-        notices.append(Notice("left-out", Level.NOTE, text))
-    coding = Coding.fit({name: evidence.studied[name] for name in chosen.names})
+    coding = fit_coding(evidence, chosen.names)
     dependence, data, reduction = read_dependence(evidence), links, None
     if links is None:
         placed = place_rows(evidence, coding, recipe.seed, progress)

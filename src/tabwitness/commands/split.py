@@ -11,12 +11,14 @@ import numpy as np
 import polars as pl
 
 from tabwitness.auditing.case import Case
+from tabwitness.commands.clustering.columns import cluster_columns
 from tabwitness.commands.loading import PathLike, Reading, Subject, examine, save_report
 from tabwitness.commands.rows import rows_for
 from tabwitness.commands.saving import Output, save_tables
 from tabwitness.commands.split_folder import earlier_parts, outdated_tables, refuse_stale
 from tabwitness.commands.split_roles import read_roles
 from tabwitness.errors import InputError
+from tabwitness.levels import Level
 from tabwitness.phrasing import duration, number, quoted, suggestion
 from tabwitness.preparation.splitting.assignment import REASONS, Place, Places
 from tabwitness.preparation.splitting.checking import checked_assignment
@@ -26,6 +28,7 @@ from tabwitness.preparation.splitting.parts import LEFT_OUT, Part, list_parts
 from tabwitness.preparation.splitting.resolution import resolve
 from tabwitness.preparation.splitting.result import Method, Split
 from tabwitness.provenance.declaring import ROLES
+from tabwitness.report.notice import Notice
 from tabwitness.scan.local import Progress
 from tabwitness.stats.resampling import SEED
 from tabwitness.table.source import unique_names
@@ -73,7 +76,13 @@ def split(
     folder = None if out is None else Path(out).expanduser()
     earlier = earlier_parts(folder, subject) if folder else []
     case = Case.of(examine(subject, reading, roles, progress))
-    result = _plan(case, design, gap, ignored)
+    # Two clusters were asked for on purpose, where two groups of another kind are likely a slip.
+    in_two = validation is None and folds is None and _by_two_clusters(case, ignored)
+    result = _plan(case, replace(design, validation=0) if in_two else design, gap, ignored)
+    if in_two:
+        validation = 0  # for the lineage, since a replayed step does not see those before it
+        text = "Two clusters can fill only train and test, so there is no validation part."
+        result = replace(result, notices=(Notice("parts", Level.WARNING, text), *result.notices))
     if folder:
         nested = any(column.type in ("array", "object") for column in case.columns)
         ending = "parquet" if nested or case.source.dialect.format == "parquet" else "csv"
@@ -124,6 +133,13 @@ def _design(validation: float | None, test: float | None, folds: int | None, see
         )
     shares = (HELD_OUT if share is None else share for share in (validation, test))
     return Design(next(shares), next(shares), folds, seed=seed)
+
+
+def _by_two_clusters(case: Case, ignored: list[str]) -> bool:
+    column = case.by_name.get(case.passport.group or "")
+    if column is None or "group" in ignored:
+        return False
+    return column.name in cluster_columns(case.passport) and column.distinct.count == 2
 
 
 def _plan(case: Case, design: Design, gap: str | float | None, ignored: list[str]) -> Split:

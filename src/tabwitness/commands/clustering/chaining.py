@@ -9,19 +9,12 @@ from tabwitness.auditing.evidence import Evidence
 from tabwitness.commands.columns import read_columns
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted
-from tabwitness.provenance.model import Resource
 from tabwitness.report.notice import Notice
 from tabwitness.scan.hashing import hash_cells, number_groups
 from tabwitness.structure.clustering.result import Clustering
 
 # Up to this many, each cluster can have a fold to itself. Every fold is a copy of the table.
 _MOST_FOLDS = 10
-
-
-def cluster_columns(passport: Resource) -> list[str]:
-    """The columns that the lineage shows `cluster` to have added."""
-    steps = passport.lineage or []
-    return [str(step.options.get("name")) for step in steps if step.command == "cluster"]
 
 
 def with_next_command(result: Clustering, evidence: Evidence) -> Clustering:

@@ -1,8 +1,10 @@
 """Every row of a table as a point."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from tabwitness.auditing.evidence import Evidence
@@ -27,6 +29,16 @@ class Placed:
     points: NDArray[np.float32]
     reduction: Reduction | None
     blank: int  # rows with no value in any column
+
+
+def fit_coding(evidence: Evidence, names: Sequence[str]) -> Coding:
+    """A column of 0 and 1 counts as one of no and yes. Standardised, a rare 1 would outweigh it."""
+    cells = {name: evidence.studied[name] for name in names}
+    for name, column in cells.items():
+        two = evidence.by_name[name].distinct.count == 2
+        if two and column.dtype.is_numeric() and (column.min(), column.max()) == (0, 1):
+            cells[name] = column.cast(pl.String)
+    return Coding.fit(cells)
 
 
 def place_rows(evidence: Evidence, coding: Coding, seed: int, progress: Progress | None) -> Placed:

@@ -61,7 +61,9 @@ def with_target(result: Clustering, evidence: Evidence, dependence: Dependence) 
         )
         return replace(result, notices=(*result.notices, Notice("target", Level.WARNING, text)))
     try:
-        target = Target.of(with_one_spelling(evidence, read_columns(evidence, [name]))[name])
+        target = Target.of(
+            with_one_spelling(evidence, evidence.studied | read_columns(evidence, [name]))[name]
+        )
     except UnusableTarget as why:
         return replace(result, notices=(*result.notices, Notice("target", Level.NOTE, str(why))))
     clusters = tuple(

@@ -1,6 +1,7 @@
 """A clustering in blocks."""
 
 from collections.abc import Iterator
+from dataclasses import astuple
 from typing import TYPE_CHECKING
 
 from tabwitness.phrasing import counted, listing, number, percent, quoted, with_interval
@@ -128,12 +129,12 @@ def _neighbours(cluster: "Cluster") -> str:
 
 def _stability(result: "Clustering") -> Iterator[Block]:
     how = result.stability
-    intervals = [
-        Interval(f"Cluster {one.label}", *bounds, with_interval(*bounds), strong=one.unstable)
-        for one in result.clusters
-        if one.stability
-        for bounds in [(one.stability.value, one.stability.low, one.stability.high)]
-    ]
+    intervals = []
+    for one in result.clusters:
+        if one.stability:
+            value, low, high = astuple(one.stability)
+            text = with_interval(value, low, high) if low < high else f"{value:.2f} every time"
+            intervals.append(Interval(f"Cluster {one.label}", value, low, high, text, one.unstable))
     if not intervals:
         yield Paragraph("Too few different rows are left in a subsample to cluster it again.")
         return

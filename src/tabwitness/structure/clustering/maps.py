@@ -34,7 +34,7 @@ def _plane(points: Floats, coding: Coding) -> tuple[Floats, tuple[str, str], str
         x, y = coding.columns
         return points * [x.spread, y.spread] + [x.centre, y.centre], (x.name, y.name), "as they are"
     plane, share = _principal(points)
-    axes = ("first principal component", "second")
+    axes = ("first principal component", "second principal component")
     return plane, axes, f"in the plane that shows most of their variance: {percent(share)}"
 
 

@@ -8,12 +8,24 @@ from numpy.random import Generator
 
 from tabwitness.errors import InputError
 from tabwitness.stats.arrays import Ints
+from tabwitness.stats.resampling import SEED
 from tabwitness.structure.spectral.running import Spectral, cluster_graph, cluster_points
 
 # Coordinates with a line for each row, or a SciPy CSR array of the links between the rows.
 Data = Any
 # Each cluster costs an eigenvector, and nobody reads more descriptions than this.
 MOST_CLUSTERS = 100
+# More neighbours seldom change the clusters. In a long table every link costs time and memory.
+_MOST_NEIGHBOURS, _LONG, _LONG_TABLE_NEIGHBOURS = 20, 100_000, 10
+
+
+def usual_neighbours(rows: int) -> int:
+    """More links hold a table with categories together, and too many blur a small one's shapes.
+
+    >>> [usual_neighbours(rows) for rows in (100, 5000, 1_000_000)]
+    [10, 20, 10]
+    """
+    return _LONG_TABLE_NEIGHBOURS if rows > _LONG else min(round(rows**0.5), _MOST_NEIGHBOURS)
 
 
 def is_graph(data: Data) -> bool:
@@ -23,15 +35,17 @@ def is_graph(data: Data) -> bool:
 @dataclass(frozen=True)
 class Recipe:
     clusters: int
-    neighbours: int
-    assign: str
-    solver: str
-    seed: int
+    neighbours: int = _LONG_TABLE_NEIGHBOURS
+    assign: str = "kmeans"
+    solver: str = "auto"
+    seed: int = SEED
 
     def __post_init__(self) -> None:
         whole = isinstance(self.clusters, int | np.integer)
         if not (whole and 2 <= self.clusters <= MOST_CLUSTERS):
             raise InputError(f"--clusters must be a whole number from 2 to {MOST_CLUSTERS}.")
+        if self.neighbours < 1:
+            raise InputError("--neighbours must be 1 or more.")
         if self.seed < 0:
             raise InputError("--seed cannot be negative.")
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from tabwitness.errors import InputError
 from tabwitness.levels import Level
 from tabwitness.modelling.coding import Coding
 from tabwitness.phrasing import counted, listing, percent
@@ -35,6 +36,10 @@ def find_clusters(
     found = recipe.run(data)
     labels = np.asarray(found.labels, np.int64)
     sizes = np.bincount(labels)
+    if len(sizes) < 2:
+        raise InputError(
+            "All the rows fell into one cluster. Try other columns, or --assign kmeans."
+        )
     borders = None if is_graph(data) else measure_borders(data, labels, recipe.seed)
     stability = measure_stability(data, labels, recipe, groups, progress)
     spectrum = read_spectrum(data, labels, recipe, found.eigenvalues)

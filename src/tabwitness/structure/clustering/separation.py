@@ -17,6 +17,8 @@ APART = 0.25
 _MOST_OF_EACH, _MOST_IN_ALL = 600, 6000
 # A row is close to this share of its cluster, but to so many rows that chance gaps are bridged.
 _CLOSE_SHARE, _FEWEST_CLOSE = 0.05, 15
+# On a line, nothing leads around a chance gap, so the gaps are far wider.
+_FEWEST_CLOSE_ON_A_LINE = 60
 _CUTS = (0.25, 0.5, 0.75)
 
 
@@ -31,7 +33,8 @@ def measure_borders(points: Data, labels: Ints, seed: int) -> Floats:
         for at in range(len(sizes))
     ]
     within = [cdist(one, one) for one in samples]
-    reaches = [_reach(one) for one in within]
+    close = _FEWEST_CLOSE if points.shape[1] > 1 else _FEWEST_CLOSE_ON_A_LINE
+    reaches = [_reach(one, close) for one in within]
     straddling = [_straddling(one) for one in within]
     weights = sizes / np.array([len(one) for one in samples])
     borders = np.zeros((len(sizes), len(sizes)))
@@ -55,10 +58,10 @@ def clouds_of(borders: Floats) -> Ints:
     return connected_components(borders >= APART, directed=False)[1].astype(np.int64)
 
 
-def _reach(distances: Floats) -> float:
+def _reach(distances: Floats, close: int) -> float:
     """How far apart two rows of this cluster can be, and still be close."""
     different = distances[distances > 0]
-    share = min(max(_CLOSE_SHARE, _FEWEST_CLOSE / len(distances)), 0.75)
+    share = min(max(_CLOSE_SHARE, close / len(distances)), 0.75)
     return float(np.quantile(different, share, method="higher")) if len(different) else 0.0
 
 

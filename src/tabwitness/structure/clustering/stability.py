@@ -52,6 +52,8 @@ def measure_stability(
     size = _KEPT * len(labels) if is_graph(data) else min(_KEPT * len(labels), MOST_ROWS)
     budget = _NODES_IN_ALL if is_graph(data) else _ROWS_IN_ALL
     rounds = int(np.clip(budget // size, _FEWEST_ROUNDS, _ROUNDS))
+    # Fewer rows need fewer neighbours to reach as far, or a small cluster would be swamped.
+    recipe = replace(recipe, neighbours=round(_KEPT * recipe.neighbours))
     found, sizes = [], []
     for at in range(rounds):
         if progress:

@@ -87,9 +87,9 @@ def traits_of(tallies: Sequence[Tally], sizes: Ints, at: int, measure: Measure) 
 def repeated_column(tallies: Sequence[Tally]) -> str | None:
     """A category whose levels decide the clusters, for all but one row in a hundred."""
     for one in tallies:
-        if one.column.categorical and one.sums.max(axis=0).sum() >= 0.99 * one.sums.sum() > 0:
-            if one.known.min() > 0 and len(set(one.sums.argmax(axis=0))) == len(one.sums):
-                return one.column.name
+        decisive = one.column.categorical and one.sums.max(axis=0).sum() >= 0.99 * one.sums.sum()
+        if decisive and one.known.min() and len(set(one.sums.argmax(axis=0))) == len(one.sums):
+            return one.column.name
     return None
 
 
@@ -101,7 +101,9 @@ def _number(column: Coded, inside: Floats, outside: Floats, measure: Measure) ->
     shift = float((means[0] - means[1]) / max(pooled, 1e-6))
     name = column.name
     if abs(shift) >= _LEAST_SHIFT:
-        own, other = (means * column.spread + column.centre).tolist()
+        plain = means * column.spread + column.centre
+        # Rounding leaves a mean of zeros a hair off zero.
+        own, other = np.where(np.abs(plain) < 1e-9 * column.spread, 0, plain).tolist()
         words = ("earlier", "later") if column.dtype.is_temporal() else ("low", "high")
         short = f"{words[shift > 0]} {name}"
         size = f"{number(abs(shift), 2)} SD" if abs(shift) < 100 else "no overlap"
