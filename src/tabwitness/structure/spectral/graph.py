@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from tabwitness.errors import InputError
-from tabwitness.stats.arrays import Floats, Ints
+from tabwitness.stats.arrays import LARGEST, Floats, Ints
 from tabwitness.stats.nearest import nearest_others
 
 if TYPE_CHECKING:
@@ -64,9 +64,9 @@ def checked_graph(graph: Any) -> Graph:
             f"The graph has the shape {given.shape}. Give a square matrix, nodes by nodes."
         )
     links = csr_array(given, dtype=np.float64, copy=True)
-    if not np.isfinite(links.data).all() or (links.data < 0).any():
+    if not ((links.data >= 0) & (links.data < LARGEST)).all():
         raise InputError(
-            "The graph has negative, missing or infinite weights. Give finite ones, 0 or more."
+            "The graph has negative, missing, infinite or huge weights. Give ordinary ones, 0 or more."
         )
     return _both_ways(links - diags_array(links.diagonal())) if links.nnz else links
 
@@ -74,7 +74,8 @@ def checked_graph(graph: Any) -> Graph:
 def _both_ways(links: Any) -> Graph:
     from scipy.sparse import csr_array
 
-    both: Any = csr_array(links / 2 + links.T / 2)
+    both: Any = csr_array(links + links.T)
+    both.data /= 2
     both.eliminate_zeros()
     # pyamg takes only 32-bit indices.
     both.indices, both.indptr = both.indices.astype(np.int32), both.indptr.astype(np.int32)

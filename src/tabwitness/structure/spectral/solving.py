@@ -19,8 +19,9 @@ SMALL = 1_000
 # The randomised solver's work grows with the number of links that it takes to cross the graph,
 # and the multilevel one's does not. They cost the same at about this many.
 SHALLOW = 40
-# Factorising fills in a square of the nodes that cut the graph in two. This many take seconds.
-NARROW = 2_000
+# Factorising fills in a square of the nodes that cut the graph in two. In a flat graph they number
+# a few times the root of all nodes, and beyond this many times it is quicker to do without.
+NARROW = 8
 
 
 @dataclass(frozen=True)
@@ -41,28 +42,29 @@ def lowest_pairs(
         volume = graph[nodes].sum() or 1.0
         return Pairs(np.zeros(0), np.full((len(nodes), 1), volume**-0.5), 0.0, "exact", True)
     links = graph if len(nodes) == graph.shape[0] else graph[nodes][:, nodes]
-    order, depth = _sweep(links)
+    order, steps = _sweep(links)
     laplacian = Laplacian.of(links[order][:, order])
     if solver == "auto":
-        large = "randomised" if depth <= SHALLOW else "multilevel"
+        large = "randomised" if len(steps) <= SHALLOW else "multilevel"
         solver = "exact" if len(nodes) <= SMALL else large
     settled = True
     # An iteration needs room: its block, and the directions that improve it, must be independent.
     if len(nodes) <= (SMALL if solver == "exact" else 0) or len(nodes) <= 5 * block_width(count):
         solver, (values, vectors) = "exact", dense(laplacian, count)
     elif solver == "exact":
-        values, vectors = exact(laplacian, count, random, factorise=len(nodes) <= NARROW * depth)
+        thin = max(steps) <= NARROW * len(nodes) ** 0.5
+        values, vectors = exact(laplacian, count, random, factorise=thin)
     else:
         iterate = randomised if solver == "randomised" else multilevel
         values, vectors, settled = iterate(laplacian, count, random)
     residual = float(lengths(laplacian.matrix @ vectors - vectors * values).max())
-    coordinates = np.empty((len(nodes), count + 1))
-    coordinates[order] = np.c_[laplacian.null, vectors] / laplacian.roots[:, None]
+    coordinates = np.c_[laplacian.null, vectors].take(np.argsort(order), axis=0)
+    coordinates /= np.sqrt(links.sum(axis=1))[:, None]
     return Pairs(np.maximum(values, 0), coordinates, residual, solver, settled)
 
 
-def _sweep(links: Graph) -> tuple[Ints, int]:
-    """The nodes in breadth-first order from an outer one, and how many links away the last is.
+def _sweep(links: Graph) -> tuple[Ints, list[int]]:
+    """The nodes in breadth-first order from an outer one, and how many each step reaches.
 
     In this order linked nodes lie close in memory, which speeds every product.
     """
@@ -70,7 +72,8 @@ def _sweep(links: Graph) -> tuple[Ints, int]:
 
     outer = int(breadth_first_order(links, 0)[0][-1])
     order, parents = breadth_first_order(links, outer)
-    node, depth = order[-1], 0
-    while node != outer:
-        node, depth = parents[node], depth + 1
-    return order.astype(np.int64), depth
+    reached = np.cumsum(np.bincount(parents[order[1:]], minlength=len(order))[order]) + 1
+    ends = [0, 1]
+    while ends[-1] < len(order):
+        ends.append(int(reached[ends[-1] - 1]))
+    return order.astype(np.int64), np.diff(ends).tolist()

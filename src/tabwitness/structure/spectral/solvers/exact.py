@@ -3,7 +3,7 @@
 import numpy as np
 
 from tabwitness.stats.arrays import Floats
-from tabwitness.structure.spectral.solvers.laplacian import SHIFT, TOP, Laplacian
+from tabwitness.structure.spectral.solvers.laplacian import SHIFT, TOP, Laplacian, inverse_of
 
 
 def dense(laplacian: Laplacian, count: int) -> tuple[Floats, Floats]:
@@ -17,11 +17,14 @@ def exact(
     laplacian: Laplacian, count: int, random: np.random.Generator, *, factorise: bool
 ) -> tuple[Floats, Floats]:
     """Lanczos iteration on the inverse if the graph is thin enough to factorise, else on L."""
-    from scipy.sparse.linalg import eigsh
+    from scipy.sparse import eye_array
+    from scipy.sparse.linalg import LinearOperator, eigsh
 
     start = random.normal(size=len(laplacian.null))
     if factorise:
-        vectors = eigsh(laplacian.matrix.tocsc(), count + 1, sigma=-SHIFT, v0=start)[1]
+        solve = inverse_of(laplacian.matrix + SHIFT * eye_array(len(start)))
+        inverse = LinearOperator(laplacian.matrix.shape, matvec=solve, dtype=np.float64)
+        vectors = eigsh(laplacian.matrix, count + 1, sigma=-SHIFT, OPinv=inverse, v0=start)[1]
     else:
         vectors = eigsh(laplacian.matrix, count + 1, which="SA", v0=start, ncv=3 * count + 20)[1]
     # Rotate the null vector into one column, and drop that.

@@ -9,10 +9,13 @@ import numpy as np
 
 from tabwitness.stats.arrays import Floats
 from tabwitness.structure.spectral.solvers.laplacian import (
+    CACHED,
     SHIFT,
     Laplacian,
     block_width,
+    inverse_of,
     ritz_pairs,
+    subtract_outer,
 )
 
 # Coarsening stops at this many nodes, which factorise quickly even if all are linked.
@@ -24,72 +27,72 @@ STRONG = 0.1
 SPREAD = 4.0
 # A vector has settled when a cycle can lower its eigenvalue by less than this share of the gap to
 # the eigenvalues outside the block. That share is about the part of it outside the true subspace.
-OUTSIDE = 1e-4
+OUTSIDE = 5e-4
 # Eigenvalues closer than this share of their size are a tie.
 TIE = 0.01
 ROUNDS = 100
+# Enough for the coarsest eigenvectors, which are only a start.
+INVERSE_ITERATIONS = 4
 
 
 @dataclass(frozen=True)
 class _Level:
-    matrix: Any
-    damping: Floats  # a Jacobi sweep adds this times the residual
-    up: Any  # interpolates from the next coarser level
+    """In single precision: a cycle only suggests directions, and its cost is memory traffic."""
+
+    sweeps: Any  # two Jacobi sweeps from zero
+    gather: Any  # the coarser level's residual after one sweep from zero
+    spread: Any  # the coarser level's correction, interpolated and swept once
 
 
 class _Hierarchy:
     def __init__(self, laplacian: Laplacian) -> None:
         from scipy.sparse import eye_array
-        from scipy.sparse.linalg import splu
 
         matrix: Any = laplacian.matrix
-        null = self.null = laplacian.null
+        null = laplacian.null
         self.levels: list[_Level] = []
         self.mass: Any = eye_array(len(null), format="csr")
         while len(null) > COARSEST:
-            level, null = _coarsen(matrix, null)
+            level, up, matrix, null = _coarsen(matrix, null)
             self.levels.append(level)
-            down = level.up.T.tocsr()
-            matrix, self.mass = down @ (matrix @ level.up), down @ (self.mass @ level.up)
-        self.coarsest = matrix
-        self.factors = splu((matrix + SHIFT * self.mass).tocsc())
+            self.mass = up.T.tocsr() @ (self.mass @ up)
+        self.coarsest, self.null = matrix, null
+        self.inverse = inverse_of(matrix + SHIFT * self.mass)
 
     def start(self, width: int, random: np.random.Generator) -> Floats:
         """The coarsest graph's eigenvectors on the finest, with random ones for any it lacks."""
-        block = random.normal(size=(self.coarsest.shape[0], 2 * width))
-        block = self._inverse_iteration(block)[:, 1 : width - 1]
-        for level in reversed(self.levels):
-            block = level.up @ block
-            block -= level.damping * (level.matrix @ block)
-        # Some are always random, to find what the coarse graph cannot see.
-        noise = random.normal(size=(len(block), width - block.shape[1]))
-        noise -= np.outer(self.null, self.null @ noise)
-        return np.hstack([block, self.cycle(noise)])
-
-    def _inverse_iteration(self, block: Floats) -> Floats:
-        for _ in range(6):
-            block = np.linalg.qr(self.factors.solve(self.mass @ block))[0]
+        block = random.normal(size=(len(self.null), 2 * width))
+        for _ in range(INVERSE_ITERATIONS):
+            block = np.linalg.qr(self._solve(self.mass @ block))[0]
         mix = ritz_pairs(block.T @ (self.coarsest @ block), block.T @ (self.mass @ block))[1]
-        return block @ mix
+        first = int(len(block) <= 2 * width)  # a block that spans everything holds the null vector
+        vectors = (block @ mix[:, first : first + width]).astype(np.float32)
+        for level in reversed(self.levels):
+            vectors = level.spread @ vectors
+        noise = random.normal(size=(len(vectors), width - vectors.shape[1]))
+        return np.hstack([vectors, noise])
 
-    def cycle(self, residuals: Floats, depth: int = 0) -> Floats:
-        """Roughly L⁻¹ times the residuals: smooth, correct on the coarser graph, smooth again."""
+    def _solve(self, residuals: Any) -> Floats:
+        """Solve on the coarsest graph, without the null direction, which would swamp the rest."""
+        heavy = self.mass @ self.null
+        along = self.null @ residuals / (self.null @ heavy)
+        return np.asarray(self.inverse(residuals - np.outer(heavy, along)))
+
+    def cycle(self, residuals: Any, depth: int = 0) -> Any:
+        """Roughly L⁻¹ times the residuals: sweep, correct on the coarser graph, sweep again."""
         if depth == len(self.levels):
-            return np.ascontiguousarray(self.factors.solve(residuals))
+            return np.ascontiguousarray(self._solve(residuals), np.float32)
         level = self.levels[depth]
-        guess = level.damping * residuals
-        left = level.matrix @ guess
-        left -= residuals
-        guess -= level.up @ self.cycle(level.up.T @ left, depth + 1)
-        left = level.matrix @ guess
-        left -= residuals
-        left *= level.damping
-        guess -= left
+        guess = level.spread @ self.cycle(level.gather @ residuals, depth + 1)
+        guess += level.sweeps @ residuals
         return guess
 
 
-def _coarsen(matrix: Any, null: Floats) -> tuple[_Level, Floats]:
-    """Group linked nodes, so that the coarser graph has the same null vector."""
+def _coarsen(matrix: Any, null: Floats) -> tuple[_Level, Any, Any, Floats]:
+    """Group linked nodes, keeping the null vector exact.
+
+    Returns the level, its interpolation, and the coarser graph's matrix and null vector.
+    """
     from pyamg.aggregation import fit_candidates, standard_aggregation
     from pyamg.strength import classical_strength_of_connection
     from scipy.sparse import csr_array, diags_array
@@ -100,10 +103,14 @@ def _coarsen(matrix: Any, null: Floats) -> tuple[_Level, Floats]:
     up = csr_array(up)
     # Gershgorin's bound, scaled by the null vector, keeps every sweep from overshooting.
     damping = 1.6 * null / (abs(matrix) @ null)
-    smoothed = csr_array(up - diags_array(damping) @ (matrix @ up))
-    if smoothed.nnz <= SPREAD * len(null):
-        up = smoothed
-    return _Level(matrix, damping[:, None], up), coarse_null.ravel()
+    step = diags_array(damping, format="csr")
+    pushed = matrix @ up
+    if pushed.nnz <= SPREAD * len(null):
+        up = up - step @ pushed
+        pushed = matrix @ up
+    spread = (up - step @ pushed).astype(np.float32)
+    sweeps = (2 * step - step @ matrix @ step).astype(np.float32)
+    return _Level(sweeps, spread.T, spread), up, up.T.tocsr() @ pushed, coarse_null.ravel()
 
 
 def multilevel(
@@ -116,25 +123,30 @@ def multilevel(
     """
     hierarchy, width = _Hierarchy(laplacian), block_width(count)
     values, vectors, images = laplacian.ritz(hierarchy.start(width, random))
+    single = laplacian.matrix.astype(np.float32)
     steps: list[Floats] = []
     for done in range(ROUNDS):
-        residuals = images - vectors * values
+        images -= vectors * values
+        residuals = images.astype(np.float32)
         corrections = hierarchy.cycle(residuals)
+        # A cycle costs far less than a round, so it pays to correct the corrections.
+        corrections += hierarchy.cycle(residuals - single @ corrections)
         gains = np.einsum("ij,ij->j", residuals, corrections)[:count]
         gaps = np.maximum(values[-1] - values[:count], TIE * values[:count])
-        if settled := done > 1 and bool((gains <= OUTSIDE * gaps + 1e-15).all()):
+        if settled := done > 0 and bool((gains <= OUTSIDE * gaps + 1e-15).all()):
             break
-        del residuals
-        corrections -= np.outer(laplacian.null, laplacian.null @ corrections)
-        values, vectors, step = _improved(laplacian, values, vectors, [corrections, *steps])
-        steps, images = [step], laplacian.matrix @ vectors
+        del residuals, images
+        directions = [corrections.astype(np.float64), *steps]
+        values, vectors, step = _improved(laplacian, values, vectors, directions)
+        # Most graphs settle in two rounds, before the last step would repay its cost.
+        steps, images = [step] if done else [], laplacian.matrix @ vectors
     return values[:count], vectors[:, :count], settled
 
 
 def _improved(
     laplacian: Laplacian, values: Floats, vectors: Floats, directions: list[Floats]
 ) -> tuple[Floats, Floats, Floats]:
-    """Rayleigh-Ritz on the vectors and further directions, without copying them into one block."""
+    """Rayleigh-Ritz on the vectors and further directions, which are overwritten to save memory."""
     blocks, width = [vectors, *directions], len(values)
     spans = [slice(at * width, (at + 1) * width) for at in range(len(blocks))]
     stiffness, gram = np.zeros((2, len(blocks) * width, len(blocks) * width))
@@ -145,10 +157,13 @@ def _improved(
             for table, right in (stiffness, images), (gram, block):
                 table[span, spans[at]] = other.T @ right
                 table[spans[at], span] = table[span, spans[at]].T
-    values, mix = ritz_pairs(stiffness, gram)
-    step = directions[0] @ mix[spans[1], :width]
-    for span, block in zip(spans[2:], directions[1:], strict=True):
-        step += block @ mix[span, :width]
-    vectors = vectors @ mix[spans[0], :width]
-    vectors += step
+    # Subtracting the null vector from every direction is done on the small matrices, and once below.
+    along = np.concatenate([laplacian.null @ block for block in blocks])
+    values, mix = ritz_pairs(stiffness, gram - np.outer(along, along), gram.diagonal())
+    step = directions[0]
+    for start in range(0, len(vectors), CACHED):
+        rows = slice(start, start + CACHED)
+        step[rows] = np.hstack([block[rows] for block in directions]) @ mix[width:, :width]
+        vectors[rows] = vectors[rows] @ mix[:width, :width] + step[rows]
+    subtract_outer(vectors, laplacian.null, along @ mix[:, :width])
     return values[:width], vectors, step
