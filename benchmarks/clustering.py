@@ -99,7 +99,9 @@ def theirs(data, count, solver):
         random_state=0,
     )
     labels, cost = timed(model.fit_predict, points)
-    print(f"{data} {len(points):,} scikit-learn {solver:9}{cost}{scored(truth, labels)}", flush=True)
+    print(
+        f"{data} {len(points):,} scikit-learn {solver:9}{cost}{scored(truth, labels)}", flush=True
+    )
 
 
 def scored(truth, labels):

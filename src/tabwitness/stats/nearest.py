@@ -30,11 +30,11 @@ def nearest_others(points: Floats, count: int, random: np.random.Generator) -> t
     from sklearn.neighbors import NearestNeighbors
 
     if points.shape[1] <= TREE_DIMENSIONS:
-        tree = KDTree(points, balanced_tree=False)
+        tree = KDTree(points, balanced_tree=False, compact_nodes=False)
         # Asked in the tree's own order, one query finds the last one's cells in the cache.
         distances, others = tree.query(points[tree.indices], list(range(2, count + 2)))
         back = np.argsort(tree.indices)
-        return np.asarray(distances)[back], np.asarray(others, np.int64)[back]
+        return np.take(distances, back, axis=0), np.take(others, back, axis=0).astype(np.int64)
     centred = points - np.median(points, axis=0)
     if len(points) <= ALL_PAIRS:
         found = NearestNeighbors(n_neighbors=count, algorithm="brute").fit(centred).kneighbors()

@@ -48,8 +48,9 @@ def neighbour_graph(
     last = (np.cumsum(counts[others], axis=1) < wanted).sum(axis=1)
     reach = np.maximum(distances[np.arange(nodes), last], 1e-12 * distances.max() or 1.0)
     weights = counts[:, None] * np.exp(-np.minimum((distances / reach[:, None]) ** 2, FAINTEST))
-    starts = np.arange(0, others.size + 1, wanted)
-    return _both_ways(csr_array((weights.ravel(), others.ravel(), starts), shape=(nodes, nodes)))
+    starts = np.arange(0, others.size + 1, wanted, dtype=np.int32)
+    targets = others.astype(np.int32).ravel()
+    return _both_ways(csr_array((weights.ravel(), targets, starts), shape=(nodes, nodes)))
 
 
 def checked_graph(graph: Any) -> Graph:
@@ -66,7 +67,8 @@ def checked_graph(graph: Any) -> Graph:
     links = csr_array(given, dtype=np.float64, copy=True)
     if not ((links.data >= 0) & (links.data < LARGEST)).all():
         raise InputError(
-            "The graph has negative, missing, infinite or huge weights. Give ordinary ones, 0 or more."
+            "The graph has negative, missing, infinite or huge weights. Give ordinary ones, 0 or "
+            "more."
         )
     return _both_ways(links - diags_array(links.diagonal())) if links.nnz else links
 

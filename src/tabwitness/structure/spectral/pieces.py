@@ -20,7 +20,7 @@ SPECK = 0.02
 
 @dataclass(frozen=True)
 class Pieces:
-    """Components, numbered from the largest. The first `kept` are clustered; the rest are specks."""
+    """Components, from the largest. The first `kept` are clustered; the rest are specks."""
 
     of_node: Ints
     counts: Ints  # rows in each node

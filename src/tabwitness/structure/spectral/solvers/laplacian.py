@@ -70,7 +70,9 @@ def lengths(block: Floats) -> Floats:
     return np.asarray(np.sqrt(np.einsum("ij,ij->j", block, block)))
 
 
-def ritz_pairs(stiffness: Floats, gram: Floats, squares: Floats | None = None) -> tuple[Floats, Floats]:
+def ritz_pairs(
+    stiffness: Floats, gram: Floats, squares: Floats | None = None
+) -> tuple[Floats, Floats]:
     """Solve S x = λ G x, in the directions where G is not singular.
 
     `squares` are the directions' squared lengths before any cancellation, by default G's diagonal.

@@ -27,7 +27,7 @@ STRONG = 0.1
 SPREAD = 4.0
 # A vector has settled when a cycle can lower its eigenvalue by less than this share of the gap to
 # the eigenvalues outside the block. That share is about the part of it outside the true subspace.
-OUTSIDE = 5e-4
+OUTSIDE = 2.5e-3
 # Eigenvalues closer than this share of their size are a tie.
 TIE = 0.01
 ROUNDS = 100
@@ -97,8 +97,7 @@ def _coarsen(matrix: Any, null: Floats) -> tuple[_Level, Any, Any, Floats]:
     from pyamg.strength import classical_strength_of_connection
     from scipy.sparse import csr_array, diags_array
 
-    links = csr_array(matrix - diags_array(matrix.diagonal()))
-    groups = standard_aggregation(classical_strength_of_connection(links, STRONG))[0]
+    groups = standard_aggregation(classical_strength_of_connection(matrix, STRONG))[0]
     up, coarse_null = fit_candidates(groups, null[:, None])
     up = csr_array(up)
     # Gershgorin's bound, scaled by the null vector, keeps every sweep from overshooting.
@@ -109,7 +108,9 @@ def _coarsen(matrix: Any, null: Floats) -> tuple[_Level, Any, Any, Floats]:
         up = up - step @ pushed
         pushed = matrix @ up
     spread = (up - step @ pushed).astype(np.float32)
-    sweeps = (2 * step - step @ matrix @ step).astype(np.float32)
+    sweeps = csr_array(matrix, dtype=np.float32, copy=True)
+    sweeps.data *= -np.repeat(damping, np.diff(matrix.indptr)) * damping[matrix.indices]
+    sweeps.setdiag(2 * damping - damping**2 * matrix.diagonal())
     return _Level(sweeps, spread.T, spread), up, up.T.tocsr() @ pushed, coarse_null.ravel()
 
 
@@ -122,12 +123,11 @@ def multilevel(
     step (LOBPCG). SciPy's stops on the plain residual, which says little when λ is a millionth.
     """
     hierarchy, width = _Hierarchy(laplacian), block_width(count)
-    values, vectors, images = laplacian.ritz(hierarchy.start(width, random))
+    values, vectors = laplacian.ritz(hierarchy.start(width, random))[:2]
     single = laplacian.matrix.astype(np.float32)
     steps: list[Floats] = []
     for done in range(ROUNDS):
-        images -= vectors * values
-        residuals = images.astype(np.float32)
+        residuals = _residuals(laplacian, values, vectors)
         corrections = hierarchy.cycle(residuals)
         # A cycle costs far less than a round, so it pays to correct the corrections.
         corrections += hierarchy.cycle(residuals - single @ corrections)
@@ -135,12 +135,19 @@ def multilevel(
         gaps = np.maximum(values[-1] - values[:count], TIE * values[:count])
         if settled := done > 0 and bool((gains <= OUTSIDE * gaps + 1e-15).all()):
             break
-        del residuals, images
         directions = [corrections.astype(np.float64), *steps]
         values, vectors, step = _improved(laplacian, values, vectors, directions)
         # Most graphs settle in two rounds, before the last step would repay its cost.
-        steps, images = [step] if done else [], laplacian.matrix @ vectors
+        steps = [step] if done else []
     return values[:count], vectors[:, :count], settled
+
+
+def _residuals(laplacian: Laplacian, values: Floats, vectors: Floats) -> Any:
+    """Lv - λv, subtracted in double precision because the two nearly cancel."""
+    images = laplacian.matrix @ vectors
+    for start in range(0, len(vectors), CACHED):
+        images[start : start + CACHED] -= vectors[start : start + CACHED] * values
+    return images.astype(np.float32)
 
 
 def _improved(
@@ -157,7 +164,7 @@ def _improved(
             for table, right in (stiffness, images), (gram, block):
                 table[span, spans[at]] = other.T @ right
                 table[spans[at], span] = table[span, spans[at]].T
-    # Subtracting the null vector from every direction is done on the small matrices, and once below.
+    # The null vector is taken out of every direction in the small matrices, and once at the end.
     along = np.concatenate([laplacian.null @ block for block in blocks])
     values, mix = ritz_pairs(stiffness, gram - np.outer(along, along), gram.diagonal())
     step = directions[0]
