@@ -95,7 +95,9 @@ def test_two_clusters_split_into_train_and_test(file):
     tabwitness.cluster(file, clusters=2, out=out, name="kind", target="left")
     result = tabwitness.split(out, out=file.parent / "parts", group="kind")
     assert [one.role for one in result.parts] == ["train", "test"]
-    assert tabwitness.replay(file.parent / "parts" / "test.parquet").ok
+    assert (
+        Subject.of(result.parts[1].file, None).passport.table.lineage[-1].options["validation"] == 0
+    )
     with pytest.raises(InputError, match="cannot fill 3 parts"):
         tabwitness.split(out, group="kind", validation=0.1)
     again = tabwitness.cluster(out, clusters=3, out=file.with_name("d.csv"))

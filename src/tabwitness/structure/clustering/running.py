@@ -20,6 +20,8 @@ from tabwitness.structure.clustering.stability import measure_stability
 
 # When one cluster holds more than this, the others are odd rows and not a division of the table.
 _NEARLY_ALL = 0.95
+# In a smaller cluster, the rows that count as close reach across a narrow valley.
+_ENOUGH_FOR_A_VALLEY = 100
 
 
 def find_clusters(
@@ -71,6 +73,8 @@ def _doubts(
             f"The rows do not thin out between clusters {'; nor between '.join(joined)}. Such "
             "slices can be stable, and handy as segments, but they are not separate kinds of row."
         )
+        if any(one.runs_into and one.rows < _ENOUGH_FOR_A_VALLEY for one in clusters):
+            text += " With so few rows, a narrow valley would not show: look at the report's map."
         yield Notice("one-cloud", Level.WARNING, text)
     elif clouds is None and not spectrum.clear:
         text = (

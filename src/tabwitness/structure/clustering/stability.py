@@ -22,8 +22,8 @@ MOST_ROWS = 6000
 FEWEST_OF_EACH = 50
 # A graph falls apart when it is thinned far, so a large one gets fewer rounds instead.
 _ROUNDS, _FEWEST_ROUNDS, _ROWS_IN_ALL, _NODES_IN_ALL = 20, 3, 48_000, 400_000
-# With fewer groups, leaving some out is another table and not a subsample.
-_FEWEST_GROUPS = 20
+# With fewer rows or groups, leaving some out is another table and not a subsample.
+_FEWEST_UNITS = 20
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,9 @@ def measure_stability(
 ) -> Stability:
     """Whole `groups` are left out, since a cluster of one patient's rows is not a kind of row."""
     random, clusters = np.random.default_rng(recipe.seed), int(labels.max()) + 1
-    groups = groups if groups is not None and groups.max() + 1 >= _FEWEST_GROUPS else None
+    if len(labels) < _FEWEST_UNITS:
+        return Stability((None,) * clusters, 0, 0, False)
+    groups = groups if groups is not None and groups.max() + 1 >= _FEWEST_UNITS else None
     size = _KEPT * len(labels) if is_graph(data) else min(_KEPT * len(labels), MOST_ROWS)
     budget = _NODES_IN_ALL if is_graph(data) else _ROWS_IN_ALL
     rounds = int(np.clip(budget // size, _FEWEST_ROUNDS, _ROUNDS))

@@ -1,6 +1,6 @@
 """How often `cluster` takes one cloud for several, or several for one.
 
-python benchmarks/clusters.py [RUNS]
+python benchmarks/separation.py [RUNS]
 """
 
 import sys
