@@ -16,10 +16,12 @@ if TYPE_CHECKING:
     from tabwitness.commands.augmentation import augmentation
     from tabwitness.commands.calibrate import calibrate
     from tabwitness.commands.clean import clean
+    from tabwitness.commands.cluster import cluster
     from tabwitness.commands.compare import compare
     from tabwitness.commands.correlate import correlate
     from tabwitness.commands.declare import declare
     from tabwitness.commands.demo import demo
+    from tabwitness.commands.embed import embed
     from tabwitness.commands.estimate import estimate
     from tabwitness.commands.evaluate import evaluate
     from tabwitness.commands.experiment import experiment
@@ -35,9 +37,11 @@ if TYPE_CHECKING:
     from tabwitness.evaluation.calibrating.estimator import Calibrator
     from tabwitness.preparation.imputing.transformer import Imputer
     from tabwitness.stats.pooling import pool
+    from tabwitness.structure.embedding.transformer import ForestAutoencoder
 
 __all__ = [
     "Calibrator",
+    "ForestAutoencoder",
     "Imputer",
     "InputError",
     "Level",
@@ -48,10 +52,12 @@ __all__ = [
     "augmentation",
     "calibrate",
     "clean",
+    "cluster",
     "compare",
     "correlate",
     "declare",
     "demo",
+    "embed",
     "estimate",
     "evaluate",
     "experiment",
@@ -68,6 +74,7 @@ __all__ = [
 
 
 _ELSEWHERE = {
+    "ForestAutoencoder": "structure.embedding.transformer",
     "Calibrator": "evaluation.calibrating.estimator",
     "Imputer": "preparation.imputing.transformer",
     "pool": "stats.pooling",

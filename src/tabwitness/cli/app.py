@@ -13,8 +13,10 @@ from tabwitness.cli import (
     audit,
     calibrate,
     clean,
+    cluster,
     compare,
     correlate,
+    embed,
     estimate,
     evaluate,
     experiment,
@@ -54,6 +56,8 @@ for command in (
     experiment.experiment,
     predict_arms.predict_arms,
     correlate.correlate,
+    embed.embed,
+    cluster.cluster,
 ):
     app.command()(command)
 app.add_typer(plan.plan)
