@@ -99,3 +99,14 @@ def test_any_links(tmp_path_factory, pools, random):
     path = drawn_file(tmp_path_factory, pools, random)
     shown(tabwitness.correlate, path, "a", "b", **options)
     shown(tabwitness.attention, path, target="a", ridge=random.choice([0, 1]))
+
+
+@settings(max_examples=30)
+@given(st.lists(POOLS, min_size=4, max_size=4), st.randoms(use_true_random=True))
+def test_any_models(tmp_path_factory, pools, random):
+    path = drawn_file(tmp_path_factory, pools, random)
+    out = path.with_name("out.csv")
+    shown(tabwitness.cluster, path, clusters=2, out=out)
+    shown(tabwitness.embed, path, out=out, method=random.choice(["forest", "projection"]))
+    shown(tabwitness.calibrate, path, truth="a", score="b", out=out)
+    shown(tabwitness.features, path, target="a")

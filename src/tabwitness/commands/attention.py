@@ -9,8 +9,8 @@ import polars as pl
 
 from tabwitness.commands.columns import listed, numbers_of, read_columns, reading_notices
 from tabwitness.commands.describing_columns import choose_columns
-from tabwitness.commands.impute_reading import read_like
 from tabwitness.commands.loading import PathLike, Reading, Subject, examine, save_report
+from tabwitness.commands.training import read_like
 from tabwitness.errors import InputError
 from tabwitness.levels import Level
 from tabwitness.modelling.coding import Coding

@@ -9,9 +9,9 @@ from typing import Any, Unpack
 from tabwitness.auditing.evidence import Evidence
 from tabwitness.commands.calibrating import applying, learning
 from tabwitness.commands.columns import listed
-from tabwitness.commands.impute_reading import read_like
 from tabwitness.commands.loading import PathLike, Reading, Subject, examine, save_report
 from tabwitness.commands.saving import require_destination, save_table
+from tabwitness.commands.training import read_like
 from tabwitness.errors import InputError
 from tabwitness.evaluation.calibrating.methods import AUTO, method_named
 from tabwitness.evaluation.calibrating.result import Calibration

@@ -10,9 +10,9 @@ from tabwitness.auditing.evidence import Evidence
 from tabwitness.commands.columns import listed, part_of, read_dependence, reading_notices
 from tabwitness.commands.describing_columns import choose_columns
 from tabwitness.commands.embedding.writing import Writer
-from tabwitness.commands.impute import _check_page, _examine
 from tabwitness.commands.loading import PathLike, Reading, Subject, require_column, save_report
-from tabwitness.commands.saving import require_destination, save_table
+from tabwitness.commands.saving import require_destination, require_own_page, save_table
+from tabwitness.commands.training import examine_with_training
 from tabwitness.errors import InputError
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted, listing, quoted
@@ -68,9 +68,9 @@ def embed(
     subjects = [Subject.of(table, passport)]
     subjects += [] if fit_on is None else [Subject.of(fit_on, fit_on_passport)]
     path = require_destination(out, subjects)
-    _check_page(html, [path])
+    require_own_page(html, [path])
     roles = {"target": target, "group": group}
-    evidence, training = _examine(subjects, roles, reading, progress)
+    evidence, training = examine_with_training(subjects, roles, reading, progress)
     chosen = choose_columns(_large_enough(training), listed(columns), listed(ignore))
     _require_columns(evidence, chosen.names, listed(colour), training.name)
     if progress:

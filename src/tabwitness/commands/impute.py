@@ -1,6 +1,5 @@
 """`impute`: hold a tournament, and fill the gaps with the winners."""
 
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Unpack, cast
@@ -8,17 +7,16 @@ from typing import Any, Unpack, cast
 import numpy as np
 
 from tabwitness.auditing.evidence import Evidence
-from tabwitness.commands.impute_reading import Plan, read_like
+from tabwitness.commands.impute_reading import Plan
 from tabwitness.commands.impute_writing import Writer, code_notices, sibling, value_warnings
 from tabwitness.commands.loading import (
     PathLike,
     Reading,
     Subject,
-    examine,
-    read_options,
     save_report,
 )
-from tabwitness.commands.saving import Output, require_destination, save_tables
+from tabwitness.commands.saving import Output, require_destination, require_own_page, save_tables
+from tabwitness.commands.training import examine_with_training
 from tabwitness.errors import InputError
 from tabwitness.phrasing import counted, listing
 from tabwitness.preparation.imputing.applying import Fills, Tally
@@ -28,10 +26,8 @@ from tabwitness.preparation.imputing.league import AIMS, Aim
 from tabwitness.preparation.imputing.result import FilledColumn, Filling, Imputation, LeftColumn
 from tabwitness.preparation.imputing.store import Store
 from tabwitness.preparation.imputing.tournament import Filler, Rules
-from tabwitness.provenance.declaring import ROLES
 from tabwitness.scan.local import Progress
 from tabwitness.stats.resampling import SEED
-from tabwitness.table.opening import open_table
 
 # Each is a file, and a refit of every winner.
 MOST_DRAWS = 100
@@ -77,11 +73,11 @@ def impute(
     path = require_destination(out, subjects)
     parts = [None, *(f"draw-{at + 1}" for at in range(1, draws)), *["filled"] * (not mark)]
     paths = [require_destination(sibling(path, one) if one else path, subjects) for one in parts]
-    _check_page(html, paths)
+    require_own_page(html, paths)
     for part, one in zip(parts[1:], paths[1:], strict=True):
         _require_ours(one, part)
     roles = {"target": target, "group": group, "time": time}
-    evidence, training = _examine(subjects, roles, reading, progress)
+    evidence, training = examine_with_training(subjects, roles, reading, progress)
     if use_target and not training.passport.target:
         raise InputError("--use-target needs a target. Name it with --target.")
     plan = Plan.of(training, evidence.passport.task == "forecast", use_target)
@@ -146,11 +142,6 @@ def _rules(aim: str | None, draws: int, seed: int, use_target: bool) -> Rules:
     return Rules(cast(Aim, aim), draws, seed)
 
 
-def _check_page(html: PathLike | None, tables: list[Path]) -> None:
-    if html is not None and Path(html).expanduser().resolve() in {one.resolve() for one in tables}:
-        raise InputError("--out and --html must name different files.")
-
-
 def _require_ours(path: Path, part: str | None) -> None:
     """The user did not name this file, so only an earlier run's may be replaced."""
     if path.exists():
@@ -159,33 +150,6 @@ def _require_ours(path: Path, part: str | None) -> None:
             raise InputError(
                 f"{path} exists, and would be replaced. Move it, or name another --out."
             )
-
-
-def _examine(
-    subjects: list[Subject],
-    given: dict[str, str | None],
-    reading: Reading,
-    progress: Progress | None,
-) -> tuple[Evidence, Evidence]:
-    """The table and the training table. A role in either passport holds for both."""
-    subject, teacher = subjects[0], subjects[-1]
-    if subject is teacher:
-        evidence = examine(subject, reading, given, progress)
-        return evidence, evidence
-    names, taught = (
-        open_table(one.table, read_options(one.passport.table, reading)).names for one in subjects
-    )
-    told = {role: getattr(subject.passport.table, role) for role in ROLES}
-    roles = {
-        role: given.get(role)
-        or getattr(teacher.passport.table, role)
-        or (name if name in taught else None)
-        for role, name in told.items()
-    }
-    training = examine(teacher, reading, roles, progress)
-    own = {role: name for role, name in roles.items() if name in names}
-    evidence = examine(read_like(subject, training, names), reading, own, progress)
-    return replace(evidence, has_passport=subject.stored is not None), training
 
 
 def _filled(plan: Plan, filler: Filler, tally: Tally) -> FilledColumn:

@@ -9,15 +9,12 @@ import numpy as np
 import polars as pl
 
 from tabwitness.auditing.evidence import ColumnEvidence, Evidence
-from tabwitness.commands.inheriting import inherit
-from tabwitness.commands.loading import Subject
 from tabwitness.commands.rows import Rows, rows_for
 from tabwitness.errors import InputError
-from tabwitness.phrasing import listing, percent, quoted
+from tabwitness.phrasing import percent, quoted
 from tabwitness.preparation.imputing.grid import UNUSABLE, Shape
 from tabwitness.preparation.imputing.layout import SPARSE, Column, levels_of
 from tabwitness.preparation.imputing.store import Store
-from tabwitness.provenance.model import Field
 from tabwitness.scan.column_count import without_codes
 from tabwitness.scan.hashing import hash_cells
 from tabwitness.scan.plan import Clock
@@ -27,32 +24,6 @@ from tabwitness.stats.arrays import Floats, Hashes, Mask
 from tabwitness.table.formats import NUMERIC
 
 _EMPTY = "It has no known cell to learn from."
-
-
-def read_like(subject: Subject, training: Evidence, names: tuple[str, ...]) -> Subject:
-    """The subject with the training table's types and codes, in memory only."""
-    own = subject.passport.table
-    shared = [name for name in names if name in training.by_name]
-    if not shared:
-        raise InputError(
-            f"The table shares no column with {training.name}, which has "
-            f"{listing(map(quoted, training.by_name), 3)}. Give the columns the same names."
-        )
-    told = inherit(own, training.passport, shared, "", training)
-    fields = told.fields_by_name()
-    for name in shared:
-        column, update = training.by_name[name], dict[str, object]()
-        if not column.screened.survey.filled:  # an empty column has shown no type
-            update["parent_type"] = own.fields_by_name().get(name, Field(name=name)).parent_type
-        # Dates that start with the year say nothing of how another file orders day and month.
-        layouts = column.screened.survey.tally.dates.dates if column.screened.is_temporal else ()
-        if fields[name].day_first is None and any(not one.startswith("%Y") for one in layouts):
-            update["day_first"] = column.screened.format.day_first
-        fields[name] = fields[name].model_copy(update=update)
-    schema = told.table_schema.model_copy(update={"fields": list(fields.values())})
-    task = own.task or training.passport.task
-    told = told.model_copy(update={"table_schema": schema, "reading": own.reading, "task": task})
-    return replace(subject, stored=subject.passport.with_table(told))
 
 
 def coded_or_blank(rows: Rows, column: ColumnEvidence) -> tuple[Mask, Mask]:

@@ -99,6 +99,11 @@ def require_destination(out: PathLike, inputs: Sequence[Subject]) -> Path:
     return path
 
 
+def require_own_page(html: PathLike | None, tables: list[Path]) -> None:
+    if html is not None and Path(html).expanduser().resolve() in {one.resolve() for one in tables}:
+        raise InputError("--out and --html must name different files.")
+
+
 def _ancestors(subject: Subject) -> Iterator[Path]:
     """The passport, and every file that the table was made from."""
     if home := subject.passport_path:

@@ -137,6 +137,13 @@ class Paragraph:
 
 
 @dataclass(frozen=True)
+class Command:
+    """One to copy, so it is never broken into lines."""
+
+    text: str
+
+
+@dataclass(frozen=True)
 class Facts:
     pairs: Sequence[tuple[str, str]]
 
@@ -198,7 +205,7 @@ class Questions:
     questions: Sequence[Question]
 
 
-Block = Paragraph | Facts | Table | Items | Cards | Questions | Intervals | Plots
+Block = Paragraph | Command | Facts | Table | Items | Cards | Questions | Intervals | Plots
 
 
 @dataclass(frozen=True)

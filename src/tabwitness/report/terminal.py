@@ -11,6 +11,7 @@ from tabwitness.levels import Level
 from tabwitness.phrasing import counted, listing, printable
 from tabwitness.report.blocks import (
     Block,
+    Command,
     Document,
     Facts,
     Intervals,
@@ -58,6 +59,8 @@ def _text(text: str, style: str = "") -> Text:
 def _print_block(block: Block, console: Console, width: int, most: int) -> None:
     if isinstance(block, Paragraph):
         console.print(_text(block.text, "dim" if block.quiet else ""), width=width)
+    elif isinstance(block, Command):
+        console.print(_text(block.text), soft_wrap=True)
     elif isinstance(block, Items):
         _print_items(block.items, console, width, most)
     elif isinstance(block, Intervals):

@@ -8,13 +8,12 @@ from tabwitness.phrasing import counted, listing, number, quoted
 from tabwitness.report.blocks import (
     Axis,
     Block,
+    Command,
     Document,
     Facts,
     Paragraph,
     Plot,
     Plots,
-    Question,
-    Questions,
     Section,
     Series,
     Table,
@@ -111,7 +110,7 @@ class ArmPredictions(Result):
         ]
         if self.next_command:
             advice = "Estimate the effect. Check that --control names your control arm."
-            blocks: list[Block] = [Questions([Question(advice, "", self.next_command)])]
+            blocks: list[Block] = [Paragraph(advice), Command(self.next_command)]
             sections.append(Section("Next", blocks))
         verdict = (
             "A dry run: nothing was sent or written. It would take "

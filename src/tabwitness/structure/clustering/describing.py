@@ -8,6 +8,7 @@ from tabwitness.phrasing import counted, listing, number, percent, quoted, with_
 from tabwitness.report.blocks import (
     Axis,
     Block,
+    Command,
     Document,
     Facts,
     Interval,
@@ -41,10 +42,11 @@ def describe_clustering(result: "Clustering") -> Document:
         Section("Method", [Paragraph(_accuracy(result), True), _method(result)], True, 1),
     ]
     if result.out:
-        blocks = [Paragraph(f"Wrote {result.out}, with the column {quoted(result.column or '')}.")]
+        wrote = f"Wrote {result.out}, with the column {quoted(result.column or '')}."
+        blocks: list[Block] = [Paragraph(wrote)]
         if result.next_command:
-            blocks[0] = Paragraph(f"{blocks[0].text} To test a model on rows of an unseen kind:")
-            blocks.append(Paragraph(result.next_command, quiet=True))
+            blocks[0] = Paragraph(f"{wrote} To test a model on rows of an unseen kind:")
+            blocks.append(Command(result.next_command))
         sections.append(Section("Next", blocks, in_terminal=True))
     summary = counted(len(result.labels), "node" if result.clouds is None else "row")
     summary += f", {counted(len(result.columns), 'column')}" * bool(result.columns)
