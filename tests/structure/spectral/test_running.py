@@ -108,6 +108,7 @@ def test_a_graph_is_left_as_it_was():
         ([[np.nan], [1]], {}, "gaps"),
         (np.eye(3), {"clusters": 0}, "clusters"),
         (np.eye(3), {"neighbours": 2.5}, "neighbours"),
+        (np.arange(20_000)[:, None], {"neighbours": 15_000}, "fewer neighbours"),
         (np.eye(3), {"seed": -1}, "seed"),
         (np.eye(3), {"solver": "randomized"}, "randomised"),
         (np.eye(3), {"assign": "gmm"}, "mixture"),

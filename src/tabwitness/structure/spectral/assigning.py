@@ -31,7 +31,7 @@ def assign_clusters(
 
     nodes, clusters = coordinates.shape[0], coordinates.shape[1] + 1
     if clusters in (1, nodes):
-        return np.arange(nodes) % clusters
+        return np.arange(nodes) if clusters > 1 else np.zeros(nodes, np.int64)
     points = coordinates / np.abs(coordinates).max()
     spread = counts * np.einsum("ij,ij->i", points, points)
     points /= np.sqrt(spread.sum() / counts.sum())

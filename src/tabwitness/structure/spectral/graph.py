@@ -17,6 +17,8 @@ Graph: TypeAlias = "csr_array[np.float64, tuple[int, int]]"
 
 # No link falls below exp(-7), about 0.001, so that rounding never decides what is connected.
 FAINTEST = 7.0
+# Building this many links takes over 10 GB.
+MOST_LINKS = 200_000_000
 
 
 def collapse(points: Floats) -> tuple[Floats, Ints, Ints]:
@@ -44,6 +46,11 @@ def neighbour_graph(
     wanted = min(neighbours, nodes - 1)
     if not wanted:
         return csr_array((nodes, nodes), dtype=np.float64)
+    if nodes * wanted > MOST_LINKS:
+        raise InputError(
+            f"{nodes:,} distinct points with {wanted:,} neighbours each make more than "
+            f"{MOST_LINKS:,} links. Ask for fewer neighbours, or use fewer rows."
+        )
     distances, others = nearest_others(points, wanted, random)
     last = (np.cumsum(counts[others], axis=1) < wanted).sum(axis=1)
     reach = np.maximum(distances[np.arange(nodes), last], 1e-12 * distances.max() or 1.0)

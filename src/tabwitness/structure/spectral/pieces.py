@@ -51,12 +51,13 @@ class Pieces:
             centres = self._centres(points)[: self.kept]
             # Rings about one centre cannot be told apart by it.
             if len(np.unique(centres.round(9), axis=0)) >= self.clusters:
-                return k_means(centres, 1.0 * self.rows[: self.kept], self.clusters, random)[0]
+                weights = self.rows[: self.kept].astype(np.float64)
+                return k_means(centres, weights, self.clusters, random)[0]
         return np.minimum(np.arange(self.kept), self.clusters - 1)
 
     def hosts(self, points: Floats | None, labels: Ints) -> Ints:
         """The node whose label and coordinates each node takes: itself, unless it is in a speck."""
-        from sklearn.metrics import pairwise_distances_argmin
+        from sklearn.neighbors import NearestNeighbors
 
         hosts = np.arange(len(labels))
         stray = self.of_node >= self.kept
@@ -67,7 +68,8 @@ class Pieces:
             largest = np.bincount(labels[settled]).argmax()
             hosts[stray] = settled[(labels[settled] == largest).argmax()]
         else:
-            nearest = pairwise_distances_argmin(self._centres(points)[self.kept :], points[settled])
+            search = NearestNeighbors(n_neighbors=1).fit(points[settled])
+            nearest = search.kneighbors(self._centres(points)[self.kept :])[1][:, 0]
             hosts[stray] = settled[nearest[self.of_node[stray] - self.kept]]
         return hosts
 

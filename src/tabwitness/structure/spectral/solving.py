@@ -17,7 +17,7 @@ SOLVERS = ("auto", "exact", "randomised", "multilevel")
 # Up to this many nodes, a dense solution takes about a tenth of a second.
 SMALL = 1_000
 # The randomised solver's work grows with the number of links that it takes to cross the graph,
-# and the multilevel one's does not. They cost the same at about this many.
+# and the multilevel one's does not. Up to this many, a few hundred products are enough.
 SHALLOW = 40
 # Factorising fills in a square of the nodes that cut the graph in two. In a flat graph they number
 # a few times the root of all nodes, and beyond this many times it is quicker to do without.

@@ -22,7 +22,7 @@ CACHED = 2_048
 
 @dataclass(frozen=True)
 class Laplacian:
-    matrix: Graph  # I - D^-½ X D^-½
+    matrix: Any  # sparse I - D^-½ X D^-½
     null: Floats  # the unit eigenvector for zero
 
     @classmethod
