@@ -11,7 +11,6 @@ import tabwitness
 from tabwitness.cli.options import AsJson, File, Html, Passport, option, with_reading
 from tabwitness.cli.output import notify, progress_bar, show
 from tabwitness.errors import InputError
-from tabwitness.phrasing import printable
 
 if TYPE_CHECKING:
     from tabwitness.experiments.predicting.result import Calls
@@ -69,9 +68,6 @@ def predict_arms(
             notify("Stopped. The replies so far are saved: run the same command to go on.")
             raise
     show(result, as_json, html)
-    if result.next_command and not as_json:
-        # On one line, however long, so that it can be copied.
-        print(f"\nNext, with your control arm as --control:\n{printable(result.next_command)}")
 
 
 def _descriptions(given: list[str]) -> dict[str, str]:

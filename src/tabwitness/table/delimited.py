@@ -43,6 +43,11 @@ def open_delimited(file: TextFile, start: str, options: ReadOptions) -> Source:
     if not any(record.filled for record in records):
         raise InputError(f"{file.path.name} has no rows: every line read is blank.")
     layout = find_layout(records, options.header, search=options.skip_lines is None)
+    if not layout.labels:
+        raise InputError(
+            f"{file.path.name} has no whole row: a quote is never closed. Close it, or read the "
+            "file with --quote none."
+        )
     skipped = [
         Line(number, "above the table", text)
         for number, text in enumerate(above.split("\n"), 1)

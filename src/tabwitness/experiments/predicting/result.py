@@ -111,7 +111,7 @@ class ArmPredictions(Result):
         if self.next_command:
             advice = "Estimate the effect. Check that --control names your control arm."
             blocks: list[Block] = [Paragraph(advice), Command(self.next_command)]
-            sections.append(Section("Next", blocks))
+            sections.append(Section("Next", blocks, in_terminal=True))
         verdict = (
             "A dry run: nothing was sent or written. It would take "
             f"{counted(calls.needed, 'call')}."

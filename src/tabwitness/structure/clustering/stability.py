@@ -86,7 +86,7 @@ def _without_crumbs(graph: Data, rows: Ints, labels: Ints) -> Ints:
     from scipy.sparse.csgraph import connected_components
 
     pieces = connected_components(graph[rows][:, rows], directed=False)[1]
-    return rows[np.bincount(pieces)[pieces] >= np.bincount(labels).min() / 4]
+    return np.asarray(rows[np.bincount(pieces)[pieces] >= np.bincount(labels).min() / 4])
 
 
 def _mean(overlaps: Floats) -> Estimate | None:
