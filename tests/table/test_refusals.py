@@ -20,6 +20,7 @@ def refusal(run, *arguments):
         (b"", "no bytes"),
         (b"\n \n", "blank"),
         (b"a,b,c\n", "no rows"),
+        (b'-999,"', "quote is never closed"),
         (np.random.default_rng(0).bytes(5000), "binary"),
         (b"\x89PNG\r\n\x1a\n" + bytes(100), "binary"),
         (b"PAR1\x15\x04 cut short", "Parquet"),
