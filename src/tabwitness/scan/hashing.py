@@ -4,15 +4,17 @@ They are the same in every version and on every machine, since they also draw sa
 """
 
 from collections.abc import Sequence
-from functools import reduce
+from functools import cache, reduce
 
 import numpy as np
 import polars as pl
 
+from tabwitness.scan.typed import physical
 from tabwitness.stats.arrays import Hashes, Ints, labels_of, scramble
 
 GAP = np.uint64(0)
 _ZERO_WIDTH = "[\u00ad\u200b\u2060\ufeff]"
+_ODD_SPACE = r"\s{2,}|[^\S ]"
 
 
 def hash_cells(column: pl.Series) -> Hashes:
@@ -20,7 +22,7 @@ def hash_cells(column: pl.Series) -> Hashes:
     if column.dtype == pl.String:
         bits = _hash_text(column)
     else:
-        numbers = column.cast(pl.Int8) if column.dtype == pl.Boolean else column.to_physical()
+        numbers = column.cast(pl.Int8) if column.dtype == pl.Boolean else physical(column)
         if numbers.dtype == pl.Int64 and _beyond_floats(numbers):
             whole = numbers.fill_null(0).to_numpy()
             rounded = whole.astype(np.float64)
@@ -61,6 +63,7 @@ def _beyond_floats(whole: pl.Series) -> bool:
     return any(isinstance(end, int) and abs(end) >= 2**53 for end in (whole.min(), whole.max()))
 
 
+@cache
 def place_weight(position: int) -> np.uint64:
     """A row's hash is the sum of its cells' hashes times these, so a column can be taken out."""
     return np.uint64(scramble(np.array([position], np.uint64))[0] | np.uint64(1))
@@ -73,9 +76,13 @@ def hash_rows(columns: Sequence[pl.Series]) -> Hashes:
 
 def fold(text: pl.Series) -> pl.Series:
     """Text without differences of case, spacing, Unicode form or a closing full stop."""
-    if text.str.contains(r"[^!-~ ]|  ").any():
-        text = text.str.normalize("NFKC").str.replace_all(_ZERO_WIDTH, "")
-        text = text.str.replace_all(r"\s+", " ")
+    # Normalising is slow, so only the cells that may need it go through.
+    unusual = (text.str.len_bytes() != text.str.len_chars()).arg_true()
+    if len(unusual):
+        normal = text.gather(unusual).str.normalize("NFKC").str.replace_all(_ZERO_WIDTH, "")
+        text = normal if len(unusual) == len(text) else text.clone().scatter(unusual, normal)
+    if text.str.contains(_ODD_SPACE).any():
+        text = text.str.replace_all(_ODD_SPACE, " ")
     return text.str.strip_chars().str.strip_suffix(".").str.to_lowercase()
 
 

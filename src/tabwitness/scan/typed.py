@@ -33,11 +33,16 @@ class TypedBatch:
         return sum(int(s.estimated_size()) + 16 * len(s) * (s.dtype == pl.String) for s in series)
 
 
+def physical(column: pl.Series) -> pl.Series:
+    """Polars plans a query even where there is nothing to do, which adds up in a wide table."""
+    return column if column.dtype in (pl.Float64, pl.Int64) else column.to_physical()
+
+
 def as_floats(column: pl.Series) -> Floats:
     """Numbers as they are, dates and times in seconds, and gaps as NaN."""
     if column.dtype == pl.Float64:
         return column.to_numpy()
-    values: Floats = column.to_physical().cast(pl.Float64).to_numpy()
+    values: Floats = physical(column).cast(pl.Float64).to_numpy()
     per_second = _PER_SECOND.get(column.dtype.base_type())
     if per_second is None:
         return values

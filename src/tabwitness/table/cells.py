@@ -4,6 +4,7 @@ from collections import Counter
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 from tabwitness.table.dates import MONTH_SHAPE, DateCells, DateTally
@@ -13,7 +14,7 @@ from tabwitness.table.placeholders import BOOLEANS, GAP_WORDS, PLACEHOLDER_SHAPE
 
 # How every number and date begins. One cheap test spares a column of words all the others.
 _OPENING = f"^(?:[^A-Za-z]|(?i:{MONTH_SHAPE})[ -])"
-_UNTIDY = r"^\s|\s$|^$|^[０-９－＋]"
+_UNTIDY_START = r"^(?:\s|$|[０-９－＋])"
 
 
 class Converted(NamedTuple):
@@ -41,6 +42,11 @@ def counts_frame(cells: pl.Series) -> pl.DataFrame:
     return cells.drop_nulls().alias("cell").value_counts()
 
 
+def _is_untidy(cells: pl.Series) -> bool:
+    """Two anchored patterns look at a cell's ends. One for both would read all of a long text."""
+    return bool(cells.str.contains(_UNTIDY_START).any() or cells.str.contains(r"\s$").any())
+
+
 class TextCells:
     def __init__(self, raw: pl.Series, codes: tuple[str, ...]) -> None:
         self._raw = self._text = raw
@@ -49,13 +55,14 @@ class TextCells:
         self._plain = floats.null_count() == raw.null_count()
         self._may_be_more = False  # numbers in other spellings, or dates
         self._counts: pl.DataFrame | None = None  # of the raw cells, where all are plain words
-        first = raw.head(1).str.contains(_OPENING).any()
-        if floats.null_count() == len(raw) and not self._plain and not first:
+        wordy = floats.null_count() == len(raw) and not self._plain
+        if wordy and not raw.head(1).str.contains(_OPENING).any():
             counts = counts_frame(raw)
-            if not counts.to_series().str.contains(f"{_UNTIDY}|{_OPENING}").any():
+            words = counts.to_series()
+            if not words.str.contains(_OPENING).any() and not _is_untidy(words):
                 self._counts = counts
         if not self._plain and self._counts is None:
-            if raw.str.contains(_UNTIDY).any():
+            if _is_untidy(raw):
                 stripped = raw.str.strip_chars()
                 wide = stripped.str.contains("^[０-９，．－＋％：／,.]+$")  # East Asian keyboards
                 if wide.any():
@@ -63,9 +70,8 @@ class TextCells:
                 self._text = stripped.set(stripped == "", None)
                 floats = self._text.cast(pl.Float64, strict=False)
             self._may_be_more = bool((self._text.str.contains(_OPENING) & floats.is_null()).any())
-        nans = floats.is_nan()
-        if nans.any():
-            floats, self._plain = floats.set(nans, None), False
+        if np.count_nonzero(np.isnan(floats.to_numpy())) > floats.null_count():
+            floats, self._plain = floats.fill_nan(None), False
         self._numbers = NumberCells(self._text, floats, self._may_be_more)
 
     @cached_property

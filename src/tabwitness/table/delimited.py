@@ -30,6 +30,8 @@ from tabwitness.table.text_rows import drop_filler
 # The layout is judged on this much text, or on _HEAD_LINES lines if they are longer.
 _HEAD_CHARS = 500_000
 _HEAD_LINES = 12
+# Each column of each batch has a fixed cost, so a wide table takes several blocks at a time.
+_COLUMNS_A_BLOCK, _MOST_BLOCKS = 1000, 4
 
 
 def open_delimited(file: TextFile, start: str, options: ReadOptions) -> Source:
@@ -107,8 +109,9 @@ class _Reader:
         return len(self.layout.labels)
 
     def batches(self) -> Iterator[RawBatch]:
+        scale = min(max(1, self.width // _COLUMNS_A_BLOCK), _MOST_BLOCKS)
         offset, line, rest, aside = 0, self.layout.first_line, "", self.above
-        for at, block in enumerate(self.file.blocks()):
+        for at, block in enumerate(self.file.blocks(scale=scale)):
             text = rest + block.text if at else _split_lines(block.text, line - 1)[1]
             if block.last:
                 text, below = self._cut_footer(text, line)

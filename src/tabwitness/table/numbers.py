@@ -1,5 +1,6 @@
 """Numbers as people write them: 1 234,5 and 1,234.5, 12% and $5, (3) and -.30."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -132,10 +133,10 @@ class NumberCells:
             bare = bare.filter(pl.Series(~np.isnan(values)))
         written = self._bare.filter(self.found & ~self._settled) if self._comma else bare
         # Most columns prove their mark in the first cells, and then the rest need no search.
-        point, either_point = _point_marks(written.head(20))
+        point, either_point = any(map(_proves_a_point, written.head(20).to_list())), 0
         if not point and not _any(bare, r"[^-0-9]|^0[0-9]|[0-9]{19}"):
             return tally
-        if not point and len(written) > 20:
+        if not point:
             point, either_point = _point_marks(written)
         fractions = point or _any(bare, r"[eE]|(?i:inf)")
         return replace(
@@ -170,6 +171,10 @@ class NumberCells:
 
 def _any(cells: pl.Series, pattern: str) -> bool:
     return bool(cells.str.contains(pattern).any())
+
+
+def _proves_a_point(cell: str | None) -> bool:
+    return cell is not None and "." in cell and not re.match(_EITHER_POINT, cell)
 
 
 def _point_marks(cells: pl.Series) -> tuple[bool, int]:

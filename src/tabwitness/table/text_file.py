@@ -44,9 +44,9 @@ class TextFile:
         """Whole lines from the start: enough to find the table in."""
         return next(self.blocks(_HEAD_CHARS)).text
 
-    def blocks(self, chars: int | None = None) -> Iterator[Block]:
+    def blocks(self, chars: int | None = None, scale: int = 1) -> Iterator[Block]:
         """The last block is never a short remainder, so it holds the whole of any footer."""
-        size, chars = self.path.stat().st_size, chars or BLOCK_CHARS
+        size, chars = self.path.stat().st_size, chars or scale * BLOCK_CHARS
         with _bytes(self.path, self.gzipped) as (data, on_disk):
             stream = io.TextIOWrapper(data, self.encoding)
             try:
