@@ -12,12 +12,12 @@ from hypothesis import strategies as st
 from probing import audited
 
 from tabwitness.provenance.model import Resource
-from tabwitness.scan import count, local, sample, survey
+from tabwitness.scan import count, local, sample, spilled, survey
 from tabwitness.scan.row_keys import RowKeys
 from tabwitness.screening.planning import screen
 from tabwitness.screening.view import View
 from tabwitness.stats import sketches
-from tabwitness.table import text_file
+from tabwitness.table import source, text_file
 from tabwitness.table.formats import Known
 from tabwitness.table.source import RawBatch, slot
 
@@ -88,8 +88,13 @@ def scanned(frame, cuts, shuffler):
     surveys, typed = zip(*(survey.summarize(batch, reading) for batch in batches), strict=True)
     first = merged(surveys, shuffler)
     plan = screen(View.of(first, dict(enumerate(frame.columns)), Resource())).plan
-    second = merged((count.summarize(batch, plan) for batch in typed), shuffler)
-    return first, plan, dataclasses.replace(second, pieces=(RowKeys.joined(second.pieces),))
+    counts, keys = [], RowKeys(len(plan.keys))
+    for part, own in (count.summarize(batch, plan) for batch in typed):
+        counts.append(part)
+        keys.append(own)
+    arrays = [keys.exact, keys.folded, keys.content, keys.times, keys.series, keys.entities]
+    arrays += [keys.gaps_in(at) for at in range(frame.width)]
+    return first, plan, merged(counts, shuffler), [one.whole() for one in arrays]
 
 
 @settings(max_examples=25)
@@ -120,6 +125,42 @@ def test_a_file_gives_one_audit_whether_kept_or_read_again(tmp_path, monkeypatch
     assert_same(whole, audited(path).to_dict())
     monkeypatch.setattr(local, "KEEP_BYTES", 0)
     assert_same(whole, audited(path).to_dict())
+
+
+@pytest.mark.parametrize(
+    "layout", ["in order", "shuffled", "series", "shuffled series", "weekdays"]
+)
+def test_an_audit_is_the_same_with_its_row_keys_on_disk_in_small_pieces(layout, monkeypatch):
+    random, rows = np.random.default_rng(0), 4000
+    hours = np.sort(random.choice(rows + 150, rows, replace=False))
+    hours[1000:1004] = hours[1000]
+    hours = hours // 120 * 168 + hours % 120 if layout == "weekdays" else hours
+    values = random.normal(50, 5, rows).round(3) * np.where(np.arange(rows) > 2500, 1000, 1)
+    values[(np.arange(rows) % 700 < 330) | (hours % 24 == 4)] = np.nan
+    table = pl.DataFrame(
+        {
+            "at": np.datetime64("2024-01-01T00:00", "ms") + hours * 3_600_000,
+            "x": values,
+            "y": -values,
+        },
+        nan_to_null=True,
+    ).with_columns(z=random.normal(size=rows), user=random.integers(0, 900, rows))
+    if "series" in layout:
+        parts = [table, table.head(900), table.tail(40)]
+        table = pl.concat(
+            one.with_columns(user=at, z=pl.col("z") + at) for at, one in enumerate(parts)
+        )
+    table = pl.concat([table, table.sample(60, seed=0)])
+    table = table.sample(fraction=1, shuffle=True, seed=0) if "shuffled" in layout else table
+    roles = {"time": "at", "group": "user"} if "series" in layout else {"time": "at"}
+    whole = audited(table, **roles).to_dict()
+    assert {"time-gaps", "duplicate-rows", "missing-pattern"} <= {
+        f["check"] for f in whole["findings"]
+    }
+    monkeypatch.setattr(spilled, "PIECE_ROWS", 251)
+    monkeypatch.setattr(spilled, "MEMORY_BYTES", 1000)
+    monkeypatch.setattr(source, "BATCH_CELLS", 1)
+    assert_same(whole, audited(table, **roles).to_dict())
 
 
 def test_counts_cover_all_rows_and_not_just_the_sample():

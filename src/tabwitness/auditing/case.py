@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tabwitness.auditing.copies import judge_chance, repeats_in
+from tabwitness.auditing.copies import judge_chance
 from tabwitness.auditing.entity import Entity, describe_entity
 from tabwitness.auditing.evidence import Evidence
 from tabwitness.auditing.labels import LabelDoubts, doubt_labels
@@ -16,8 +16,9 @@ from tabwitness.auditing.near_copies import NearCopies, find_near_copies
 from tabwitness.auditing.sequence import Sequence
 from tabwitness.auditing.study import Study
 from tabwitness.auditing.unit_changes import UnitChange, find_unit_changes
+from tabwitness.scan.row_keys import pairs_among
 from tabwitness.screening.planning import dismissal_of
-from tabwitness.stats.arrays import Ints, equal_pairs
+from tabwitness.stats.arrays import Ints
 
 
 class Case(Evidence):
@@ -34,9 +35,9 @@ class Case(Evidence):
     @cached_property
     def copies(self) -> Ints:
         """Rows that repeat an earlier one, beyond chance and not dismissed."""
-        exact, _ = repeats_in(self.row_keys.folded)
+        exact, originals = self.row_keys.repeats("folded")
         innocent = dismissal_of(self.passport, "duplicate-rows", (), None) or not len(exact)
-        if innocent or judge_chance(self, self.columns, equal_pairs(self.row_keys.folded))[0]:
+        if innocent or judge_chance(self, self.columns, pairs_among(originals))[0]:
             exact = exact[:0]
         near = [] if dismissal_of(self.passport, "near-duplicates", (), None) else self.near_copies
         return np.unique(np.concatenate([exact, *(one.copies for one in near)]))

@@ -8,29 +8,13 @@ import polars as pl
 
 from tabwitness.auditing.evidence import ColumnEvidence, Evidence
 from tabwitness.scan.hashing import fold, hash_cells, place_weight
-from tabwitness.stats.arrays import Hashes, Ints, equal_pairs, run_starts
+from tabwitness.stats.arrays import Hashes, equal_pairs
 from tabwitness.stats.surprise import poisson_surprise
 
 # Columns that go together make copies likelier than independence says, so ask for a wide margin.
 _INDEPENDENT_MARGIN, _NEAR_MARGIN = 10, 6
 _SURPRISE = 7
 _FEWEST_IDS = 20
-
-
-def repeats_in(hashes: Hashes) -> tuple[Ints, Ints]:
-    """The rows that repeat an earlier one, in order, and the first row that each repeats."""
-    ordered = np.sort(hashes)
-    repeated = ordered[1:][ordered[1:] == ordered[:-1]]
-    if not len(repeated):
-        return np.empty(0, np.int64), np.empty(0, np.int64)
-    nearest = np.minimum(np.searchsorted(repeated, hashes), len(repeated) - 1)
-    rows = np.flatnonzero(repeated[nearest] == hashes)
-    rows = rows[np.argsort(hashes[rows], kind="stable")]
-    starts = run_starts(hashes[rows])
-    firsts = np.repeat(rows[starts], np.diff(starts, append=len(rows)))
-    later = np.flatnonzero(rows != firsts)
-    later = later[np.argsort(rows[later])]
-    return rows[later], firsts[later]
 
 
 def judge_chance(evidence: Evidence, columns: list[ColumnEvidence], pairs: int) -> tuple[bool, str]:

@@ -8,9 +8,9 @@ import polars as pl
 from tabwitness.auditing.evidence import Evidence
 from tabwitness.auditing.study import studied_entities
 from tabwitness.modelling.features import level_codes
-from tabwitness.scan.hashing import GAP
+from tabwitness.scan.row_keys import group_sizes
 from tabwitness.scan.typed import as_floats
-from tabwitness.stats.arrays import Floats, Ints, ranks_of, run_lengths, without_huge
+from tabwitness.stats.arrays import Floats, Ints, ranks_of, without_huge
 from tabwitness.stats.groups import design_effect, intraclass_correlation
 
 _MOST_COLUMNS = 40
@@ -43,8 +43,7 @@ def describe_entity(evidence: Evidence) -> Entity | None:
     labels, grouping = studied_entities(evidence), evidence.screening.plan.entity
     if labels is None or grouping is None:
         return None
-    hashes = evidence.row_keys.entities
-    sizes = run_lengths(np.sort(hashes[hashes != GAP]))
+    sizes = group_sizes(evidence.row_keys.entities)
     if len(sizes) < 2 or sizes.max() < 2:
         return None
     target = evidence.passport.target

@@ -87,6 +87,7 @@ class Evidence:
     survey: Survey
     screening: Screening
     count: Count
+    row_keys: RowKeys
     has_passport: bool
     suggester: Suggester
 
@@ -122,13 +123,8 @@ class Evidence:
         return {column.name: column for column in self.columns}
 
     @cached_property
-    def row_keys(self) -> RowKeys:
-        return RowKeys.joined(self.count.pieces)
-
-    @cached_property
     def timeline(self) -> Timeline | None:
-        clock = self.screening.plan.clock
-        return trace_timeline(self.row_keys, clock, self.passport.time_zone) if clock else None
+        return trace_timeline(self.row_keys, self.screening.plan, self.passport.time_zone)
 
     @property
     def time_columns(self) -> tuple[str, ...]:

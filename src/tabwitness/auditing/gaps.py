@@ -10,6 +10,7 @@ from tabwitness.modelling.alone import bins_of, predict_alone
 from tabwitness.modelling.features import encode, level_codes
 from tabwitness.modelling.target import Target
 from tabwitness.phrasing import number, percent, quoted
+from tabwitness.scan.spilled import Spilled, spans
 from tabwitness.scan.typed import as_floats
 from tabwitness.stats.arrays import LARGEST, Floats, Ints, Mask, run_starts
 
@@ -22,6 +23,7 @@ _AUC, _CLEAR = 0.62, 4.5
 _HOUR_EXCESS = 0.1
 # No weight can restore a kind of row that is filled less often than this.
 _UNSEEN = 0.02
+Gaps = Spilled[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -62,11 +64,11 @@ def find_patterns(evidence: Evidence) -> list[Pattern]:
     gappy.sort(
         key=lambda column: (column.name != evidence.passport.target, -column.count.gaps.count)
     )
-    groups: list[tuple[Mask, list[ColumnEvidence]]] = []
+    groups: list[tuple[Gaps, list[ColumnEvidence]]] = []
     for column in gappy:
         gaps = evidence.row_keys.gaps_in(column.screened.index)
         for theirs, members in groups:
-            if np.count_nonzero(gaps & theirs) >= _TOGETHER * np.count_nonzero(gaps | theirs):
+            if _go_together(gaps, theirs, column.count.gaps.count, members[0].count.gaps.count):
                 members.append(column)
                 break
         else:
@@ -75,6 +77,27 @@ def find_patterns(evidence: Evidence) -> list[Pattern]:
         return []
     predictors = _predictors(evidence)
     return [_pattern(evidence, gaps, members, predictors) for gaps, members in groups]
+
+
+def _go_together(one: Gaps, other: Gaps, count: int, other_count: int) -> bool:
+    if min(count, other_count) < _TOGETHER * max(count, other_count):
+        return False
+    both = sum(np.count_nonzero(one[span] & other[span]) for span in spans(len(one)))
+    return bool(both >= _TOGETHER * (count + other_count - both))
+
+
+def _runs(gaps: Gaps) -> tuple[int, int, int]:
+    """The gaps, their runs and the longest run."""
+    count = runs = longest = unfinished = 0
+    for _, piece in gaps.pieces():
+        starts = run_starts(piece)
+        lengths = np.diff(starts, append=len(piece))[piece[starts]]
+        count, runs = count + int(lengths.sum()), runs + len(lengths)
+        if piece[0] and unfinished:
+            lengths[0], runs = lengths[0] + unfinished, runs - 1
+        longest = max(longest, int(lengths.max(initial=0)))
+        unfinished = int(lengths[-1]) if piece[-1] else 0
+    return count, runs, longest
 
 
 def _predictors(evidence: Evidence) -> list[tuple[str, Floats, bool, Ints]]:
@@ -98,20 +121,18 @@ def _predictors(evidence: Evidence) -> list[tuple[str, Floats, bool, Ints]]:
 
 def _pattern(
     evidence: Evidence,
-    gaps: Mask,
+    gaps: Gaps,
     members: list[ColumnEvidence],
     predictors: list[tuple[str, Floats, bool, Ints]],
 ) -> Pattern:
-    starts = run_starts(gaps)
-    lengths = np.diff(starts, append=len(gaps))[gaps[starts]]
-    count = int(lengths.sum())
+    count, runs, longest = _runs(gaps)
     expected = count * (1 - count / len(gaps))
-    clumped = len(lengths) < min(expected / 2, expected - 5 * math.sqrt(expected))
+    clumped = runs < min(expected / 2, expected - 5 * math.sqrt(expected))
     own = {column.name for column in members}
     others = [one for one in predictors if one[0] not in own]
     causes = [
         _hour(evidence, gaps),
-        _column(evidence, gaps, others, len(lengths) if clumped else count),
+        _column(evidence, gaps, others, runs if clumped else count),
     ]
     found = tuple(cause for cause in causes if cause)
     shift = (
@@ -119,15 +140,22 @@ def _pattern(
         if found and members[0].screened.is_numeric
         else None
     )
-    return Pattern(tuple(members), count, len(lengths), int(lengths.max()), clumped, found, shift)
+    return Pattern(tuple(members), count, runs, longest, clumped, found, shift)
 
 
-def _hour(evidence: Evidence, gaps: Mask) -> Cause | None:
+def _hours_of(times: Floats) -> Ints:
+    """24 where there is no time."""
+    return np.nan_to_num(times // 3600 % 24, nan=24).astype(np.int64)
+
+
+def _hour(evidence: Evidence, gaps: Gaps) -> Cause | None:
     if evidence.timeline is None or evidence.timeline.kind not in ("datetime", "time"):
         return None
-    times = evidence.row_keys.times
-    hours = np.nan_to_num(times // 3600 % 24, nan=24).astype(np.int64)
-    rows, missing = np.bincount(hours, minlength=25)[:24], np.bincount(hours, gaps, 25)[:24]
+    times, tallies = evidence.row_keys.times, np.zeros(50, np.int64)
+    for start, piece in gaps.pieces():
+        hours = _hours_of(times[start : start + len(piece)])
+        tallies += np.bincount(2 * hours + piece, minlength=50)
+    missing, rows = tallies[1:48:2], tallies[:48].reshape(24, 2).sum(axis=1)
     rates = missing / np.maximum(rows, 1)
     if np.count_nonzero(rows) < 3:
         return None
@@ -153,15 +181,18 @@ def _hour(evidence: Evidence, gaps: Mask) -> Cause | None:
         f"{a:02}:00" + f" to {b:02}:59" * bool(a != b) for a, b in zip(firsts, lasts, strict=True)
     )
     chart = tuple((f"{hour:02}:00", float(rates[hour])) for hour in range(24))
-    bins = hours[evidence.count.study.rows]
+    bins = _hours_of(times[evidence.count.study.rows])
     return Cause("the hour", f"of the {spans} rows", "at other hours", share, other, bins, chart)
 
 
 def _column(
-    evidence: Evidence, gaps: Mask, predictors: list[tuple[str, Floats, bool, Ints]], events: int
+    evidence: Evidence,
+    everywhere: Gaps,
+    predictors: list[tuple[str, Floats, bool, Ints]],
+    events: int,
 ) -> Cause | None:
     study = evidence.count.study
-    gaps, weights = gaps[study.rows], study.weights
+    gaps, weights = everywhere[study.rows], study.weights
     if not predictors or not _FEWEST_GAPS <= gaps.sum() <= len(gaps) - _FEWEST_GAPS:
         return None
     target, rows = (

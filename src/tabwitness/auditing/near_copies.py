@@ -7,10 +7,11 @@ from typing import Literal
 
 import numpy as np
 
-from tabwitness.auditing.copies import judge_chance, repeats_in, weighted_hashes
+from tabwitness.auditing.copies import judge_chance, weighted_hashes
 from tabwitness.auditing.evidence import ColumnEvidence, Evidence
+from tabwitness.scan.row_keys import pairs_among
 from tabwitness.scan.typed import as_floats
-from tabwitness.stats.arrays import Floats, Hashes, Ints, equal_pairs
+from tabwitness.stats.arrays import Floats, Hashes, Ints, equal_pairs, repeats_in
 from tabwitness.stats.neighbours import close_pairs
 
 # Root mean square distances, in standard deviations, at which a gap is looked for.
@@ -53,11 +54,11 @@ def find_near_copies(evidence: Evidence) -> list[NearCopies]:
 
 def _but_for_ids(evidence: Evidence, content: list[ColumnEvidence]) -> NearCopies | None:
     keys = evidence.row_keys
-    copies, originals = repeats_in(keys.content)
-    new = ~np.isin(copies, repeats_in(keys.folded)[0]) if len(copies) else np.empty(0, bool)
+    copies, originals = keys.repeats("content")
+    new = ~np.isin(copies, keys.repeats("folded")[0]) if len(copies) else np.empty(0, bool)
     if not new.any():
         return None
-    by_chance, reason = judge_chance(evidence, content, equal_pairs(keys.content))
+    by_chance, reason = judge_chance(evidence, content, pairs_among(originals))
     return None if by_chance else NearCopies("id", copies[new], originals[new], reason, True)
 
 

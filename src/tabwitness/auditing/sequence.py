@@ -6,10 +6,20 @@ import numpy as np
 
 from tabwitness.auditing.evidence import Evidence
 from tabwitness.report.blocks import Trace
+from tabwitness.scan.column_count import EXAMPLE_ROWS
+from tabwitness.scan.spilled import spans
 from tabwitness.scan.typed import as_floats
 from tabwitness.stats.arrays import Floats, Ints, scramble, without_huge
 
 _STRETCHES = 40
+
+
+def times_of(evidence: Evidence, rows: slice | Ints) -> Floats:
+    """Their numbers from 1, where there is no clock."""
+    if evidence.follows_time:
+        return evidence.row_keys.times[rows]
+    numbers = np.arange(*rows.indices(evidence.rows)) if isinstance(rows, slice) else rows
+    return (numbers + 1).astype(np.float64)
 
 
 @dataclass(frozen=True)
@@ -21,18 +31,12 @@ class Sequence:
     @classmethod
     def of(cls, evidence: Evidence) -> "Sequence":
         study = evidence.count.study
-        times = cls.all_times(evidence)[study.rows]
+        times = times_of(evidence, study.rows)
         # Rows drawn for their rare class would look like a burst of it.
         usual = study.priority * study.boost <= study.priority.max()
         order = np.lexsort((scramble(study.rows.astype(np.uint64)), times))
         order = order[np.isfinite(times[order]) & (usual[order] | study.whole)]
         return cls(evidence, order, times[order])
-
-    @staticmethod
-    def all_times(evidence: Evidence) -> Floats:
-        return (
-            evidence.row_keys.times if evidence.follows_time else np.arange(1.0, evidence.rows + 1)
-        )
 
     def values(self, name: str) -> Floats:
         values = as_floats(self.evidence.studied[name])[self.order]
@@ -42,10 +46,15 @@ class Sequence:
         time = float(self.times[min(at, len(self.times) - 1)])
         return self.evidence.moment(time) if self.evidence.follows_time else f"row {int(time):,}"
 
-    def rows_from(self, at: int, name: str) -> Ints:
-        """Every row of the table, from that time on, in which the column is filled."""
-        filled = ~self.evidence.row_keys.gaps_in(self.evidence.by_name[name].screened.index)
-        return np.flatnonzero((self.all_times(self.evidence) >= self.times[at]) & filled)
+    def rows_from(self, at: int, name: str) -> tuple[int, tuple[int, ...]]:
+        """How many of all the rows from that time on have the column filled, and the first few."""
+        gaps = self.evidence.row_keys.gaps_in(self.evidence.by_name[name].screened.index)
+        count, firsts = 0, list[int]()
+        for span in spans(len(gaps)):
+            rows = np.flatnonzero((times_of(self.evidence, span) >= self.times[at]) & ~gaps[span])
+            count += len(rows)
+            firsts += (rows[: EXAMPLE_ROWS - len(firsts)] + span.start + 1).tolist()
+        return count, tuple(firsts)
 
     def trace(
         self, values: Floats, caption: str, at: int | None = None, *, shares: bool = False

@@ -124,7 +124,7 @@ def read_dependence(evidence: Evidence, without: Collection[str] = ()) -> Depend
     dismissed = not declared and dismissal_of(evidence.passport, "repeated-entity", group, None)
     if group and not dismissed and not set(group) & set(without):
         if group == evidence.entity_columns:
-            groups = number_groups(evidence.row_keys.entities)
+            groups = number_groups(evidence.row_keys.entities.whole())
         else:
             groups = number_groups(hash_cells(read_columns(evidence, group)[group[0]]))
         if not groups.any():
@@ -135,7 +135,7 @@ def read_dependence(evidence: Evidence, without: Collection[str] = ()) -> Depend
         groups = groups if groups.max() + 1 < len(groups) else None
     time, times = evidence.time_columns, None
     if evidence.follows_time and not set(time) & set(without):
-        times = evidence.row_keys.times
+        times = evidence.row_keys.times.whole()
         # A row with no time stays beside the row above it.
         known = ~np.isnan(times)
         times = times[np.maximum.accumulate(np.where(known, np.arange(len(times)), known.argmax()))]

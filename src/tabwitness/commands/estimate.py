@@ -165,7 +165,7 @@ def _simulate(scope: Scope, study: Study, keep: float, seeds: int) -> simulation
         raise InputError("The sample has too few known values to hide. Leave out --simulate.")
     rows, line = study.rows[filled], scope.evidence.timeline
     has_hours = line is not None and line.kind in ("datetime", "time")
-    seconds = scope.evidence.row_keys.times[scope.inside][rows] if has_hours else None
+    seconds = scope.evidence.row_keys.times.whole()[scope.inside][rows] if has_hours else None
     cells = {name: one.filter(filled) for name, one in study.cells.items()}
     values = scope.seen.values[rows]
     favoured, described = simulation.choose_favoured(values, seconds, cells)

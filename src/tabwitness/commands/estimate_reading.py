@@ -50,7 +50,7 @@ class Scope:
         ]
 
     def _shares_outages(self, other: ColumnEvidence) -> bool:
-        gaps = self.evidence.row_keys.gaps_in(other.screened.index)[self.inside]
+        gaps = self.evidence.row_keys.gaps_in(other.screened.index).whole()[self.inside]
         shared, own = np.sum(gaps & ~self.seen.filled), np.sum(~self.seen.filled)
         return bool(shared >= max(_FEWEST_SHARED, _TOGETHER * gaps.sum(), own / 2))
 
@@ -115,13 +115,13 @@ def read_scope(evidence: Evidence, name: str, extras: Sequence[str]) -> Scope:
     _require_values(name, numbers)
     group = (told,) if told else evidence.entity_columns
     group = () if name in group else group
-    hashes = np.concatenate(keys) if told else evidence.row_keys.entities
+    hashes = np.concatenate(keys) if told else evidence.row_keys.entities.whole()
     time = evidence.time_columns if evidence.follows_time else ()
     time = () if name in time else time
     seen = Observations(
         numbers,
         number_groups(hashes[applies]) if group else None,
-        evidence.row_keys.times[applies] if time else None,
+        evidence.row_keys.times.whole()[applies] if time else None,
     )
     for names, clusters, kind in ((group, seen.groups, "group"), (time, seen.blocks, "time")):
         if seen.clusters_with_values(clusters) == 1:

@@ -110,7 +110,7 @@ def examine(
         if survey is None or not survey.rows:
             raise InputError(_no_rows(name, survey))
         screening = screen(View.of(survey, _without_padding(source, survey), passport))
-        count = scan.run_count(screening.plan)
+        count, row_keys = scan.run_count(screening.plan)
     elsewhere = subject.passport_path != (beside(subject.file) if subject.file else None)
     suggester = Suggester(
         str(subject.file) if subject.file else None,
@@ -125,6 +125,7 @@ def examine(
         survey,
         screening,
         count,
+        row_keys,
         subject.stored is not None,
         suggester,
     )

@@ -6,13 +6,13 @@ from tempfile import TemporaryFile
 import numpy as np
 
 from tabwitness.auditing.case import Case
-from tabwitness.auditing.copies import repeats_in, weighted_hashes
+from tabwitness.auditing.copies import weighted_hashes
 from tabwitness.auditing.evidence import ColumnEvidence
 from tabwitness.auditing.near_copies import NearCopies
 from tabwitness.commands.loading import read_rows
 from tabwitness.scan.typed import as_floats
 from tabwitness.screening.planning import dismissal_of
-from tabwitness.stats.arrays import Floats, Ints
+from tabwitness.stats.arrays import Floats, Ints, repeats_in
 from tabwitness.stats.neighbours import close_pairs
 
 # The sample's widest pair is not the table's. The audit found a void out to three times as far.
@@ -21,13 +21,13 @@ _REACH = 2
 
 def copy_pairs(case: Case) -> Ints:
     """Two lines: rows that are copies beyond chance, and under each the row that it copies."""
-    exact = np.array(repeats_in(case.row_keys.folded))
+    exact = np.array(case.row_keys.repeats("folded"))
     pairs = [exact[:, np.isin(exact[0], case.copies)]]
     dismissed = dismissal_of(case.passport, "near-duplicates", (), None)
     for near in [] if dismissed else case.near_copies:
         pairs.append(np.array([near.copies, near.originals]))
         if near.kind == "id":
-            pairs.append(np.array(repeats_in(case.row_keys.content)))
+            pairs.append(np.array(case.row_keys.repeats("content")))
         elif not near.exact:
             # The audit saw these in its sample, so the other rows hold more of their kind.
             pairs += _but_for_one_cell(case) if near.kind == "cell" else [_close(case, near)]

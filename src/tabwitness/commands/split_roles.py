@@ -67,14 +67,14 @@ def read_roles(case: Case, ignore: Collection[str]) -> Roles:
         respected, notice = _judge_entity(case, entity, "time" in named)
         notices += [notice] if notice else []
         if respected:
-            groups[_entity_name(entity)] = case.row_keys.entities
+            groups[_entity_name(entity)] = case.row_keys.entities.whole()
     if "time" not in named and "time" not in ignore and case.follows_time:
         notices += _unused_clock(case)
     outcome = None
     if target := named.get("target"):
         batches = (with_one_spelling(case, cells)[target] for cells in read_rows(case))
         outcome = Outcome.of(target, batches)
-    times = case.row_keys.times if "time" in named else None
+    times = case.row_keys.times.whole() if "time" in named else None
     # Where the date has a column of its own, people expect no date to be in two parts.
     period = DAY if len(case.time_columns) > 1 else None
     ties = Ties(case.rows, outcome, groups, copy_pairs(case), times, period)

@@ -91,7 +91,7 @@ class Splitter(BaseCrossValidator):  # type: ignore[misc]
             return None, 0.0
         if isinstance(self.time, str):
             evidence = examine(Subject.of(_table(X), None), {}, {"time": self.time})
-            times, clock = evidence.row_keys.times, evidence.screening.plan.clock
+            times, clock = evidence.row_keys.times.whole(), evidence.screening.plan.clock
             on_a_clock = clock is not None and clock.kind != "number"
         else:
             cells = _cells(self.time)

@@ -9,7 +9,7 @@ from tabwitness.scan import sample
 from tabwitness.scan.column_count import STRETCHES, ColumnCount, Place, count_column, without_codes
 from tabwitness.scan.hashing import GAP, fold, hash_cells, hash_rows, place_weight
 from tabwitness.scan.plan import Plan
-from tabwitness.scan.row_keys import RowKeys
+from tabwitness.scan.row_keys import BatchKeys
 from tabwitness.scan.sample import Sample, lottery
 from tabwitness.scan.typed import TypedBatch
 from tabwitness.stats.arrays import Floats, Hashes, Ints, scramble
@@ -29,7 +29,6 @@ class Count:
     distinct: list[Distinct]
     fingerprints: Hashes  # equal for columns that hold the same cells in the same rows
     stretch_rows: Ints
-    pieces: tuple[RowKeys, ...]
     # These three hold the cells with their codes still in.
     study: Sample  # for models
     opening: Sample  # the first rows, unbroken
@@ -41,7 +40,6 @@ class Count:
             [a.merge(b) for a, b in zip(self.distinct, other.distinct, strict=True)],
             self.fingerprints + other.fingerprints,
             self.stretch_rows + other.stretch_rows,
-            self.pieces + other.pieces,
             self.study.merge(other.study),
             self.opening.merge(other.opening),
             self.exhibits.merge(other.exhibits),
@@ -56,7 +54,7 @@ def clean_columns(columns: list[pl.Series], plan: Plan) -> list[pl.Series]:
     return clean
 
 
-def summarize(batch: TypedBatch, plan: Plan) -> Count:
+def summarize(batch: TypedBatch, plan: Plan) -> tuple[Count, BatchKeys]:
     clean, rows = clean_columns(batch.columns, plan), batch.numbers
     times = plan.clock.read(clean) if plan.clock else np.empty(0)
     place = Place(batch.offset, stretch_of(rows, times, plan))
@@ -70,7 +68,7 @@ def summarize(batch: TypedBatch, plan: Plan) -> Count:
         counts.append(count_column(raw, kept, strays, column, place))
         hashes = written = folded = hash_cells(kept)
         if kept.has_nulls():
-            gaps[column.index] = np.packbits(hashes == GAP)
+            gaps[column.index] = hashes == GAP
             hashes = hashes[hashes != GAP]
         distinct.append(Distinct.of(hashes, size))
         if column.missing:
@@ -88,8 +86,7 @@ def summarize(batch: TypedBatch, plan: Plan) -> Count:
             ids += folded * weight
         fingerprints.append(np.dot(written, row_weights))
     series = plan.clock.series if plan.clock else None
-    keys = RowKeys(
-        batch.offset,
+    keys = BatchKeys(
         exact,
         exact + folding if folding.any() else exact,
         exact + folding - ids if plan.ids else _NO_HASHES,
@@ -103,16 +100,16 @@ def summarize(batch: TypedBatch, plan: Plan) -> Count:
     wanted = np.zeros(batch.rows, bool)
     for index, watch in plan.exhibits:
         wanted |= watch.among_cells(clean[index])
-    return Count(
+    count = Count(
         counts,
         distinct,
         np.array(fingerprints, np.uint64),
         np.bincount(place.stretch, minlength=STRETCHES),
-        (keys,),
         _draw_study(batch, keys, plan),
         _earliest(batch, first, sample.SAMPLE_ROWS),
         _earliest(batch, np.flatnonzero(wanted)[:_EXHIBITS], _EXHIBITS),
     )
+    return count, keys
 
 
 def _earliest(batch: TypedBatch, chosen: Ints, size: int) -> Sample:
@@ -125,7 +122,7 @@ def _earliest(batch: TypedBatch, chosen: Ints, size: int) -> Sample:
     return Sample.of(rows, rows.astype(np.float64), columns, size)
 
 
-def _draw_study(batch: TypedBatch, keys: RowKeys, plan: Plan) -> Sample:
+def _draw_study(batch: TypedBatch, keys: BatchKeys, plan: Plan) -> Sample:
     tickets = batch.numbers.astype(np.uint64)
     if plan.draw_by == "entity":
         tickets = np.where(keys.entities == GAP, tickets, keys.entities)

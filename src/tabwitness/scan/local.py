@@ -11,6 +11,7 @@ import polars as pl
 
 from tabwitness.scan import count, survey
 from tabwitness.scan.plan import Plan
+from tabwitness.scan.row_keys import BatchKeys, RowKeys
 from tabwitness.scan.typed import TypedBatch
 from tabwitness.table.formats import Known
 from tabwitness.table.source import RawBatch, Source
@@ -46,16 +47,25 @@ class LocalScan:
         final = first if formats == list(first.formats) else self._survey("Reading again")
         return final and replace(final, formats=formats)
 
-    def run_count(self, plan: Plan) -> count.Count:
-        def summarize(batch: RawBatch | TypedBatch) -> count.Count:
+    def run_count(self, plan: Plan) -> tuple[count.Count, RowKeys]:
+        def summarize(batch: RawBatch | TypedBatch) -> tuple[count.Count, BatchKeys]:
             if isinstance(batch, RawBatch):
                 batch = survey.type_batch(batch, self.reading)
             summary = count.summarize(batch, plan)
             self._progress("Counting", batch.done)
             return summary
 
-        batches: Iterable[RawBatch | TypedBatch] = self._kept or self._source.batches()
-        return reduce(count.Count.merge, _in_parallel(summarize, batches))
+        def counts() -> Iterator[count.Count]:
+            for part, own in _in_parallel(summarize, batches):
+                keys.append(own)
+                yield part
+
+        kept, self._kept, keys = deque(self._kept or ()), None, RowKeys(len(plan.keys))
+        # Each kept batch is let go once it is counted.
+        batches: Iterable[RawBatch | TypedBatch] = (
+            (kept.popleft() for _ in range(len(kept))) if kept else self._source.batches()
+        )
+        return reduce(count.Count.merge, counts()), keys
 
     def _survey(self, stage: str) -> survey.Survey | None:
         batches = self._source.batches()
@@ -68,7 +78,9 @@ class LocalScan:
         kept, size = [typed], typed.size
         for part, typed in _in_parallel(lambda raw: survey.summarize(raw, reading), batches):
             total, size = total.merge(part), size + typed.size
-            kept = [*kept, typed] if size <= KEEP_BYTES else []
+            # A table that will not fit is known early, from the share of it that has been read.
+            fits = kept and size <= KEEP_BYTES * min(1, 2 * typed.done + 0.1)
+            kept = [*kept, typed] if fits else []
             self._progress(stage, typed.done)
         self._kept = kept
         return total

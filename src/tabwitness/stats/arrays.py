@@ -45,6 +45,22 @@ def equal_pairs(values: NDArray[np.generic]) -> int:
     return int((sizes * (sizes - 1) // 2).sum())
 
 
+def repeats_in(hashes: Hashes) -> tuple[Ints, Ints]:
+    """The rows that repeat an earlier one, in order, and the first row that each repeats."""
+    ordered = np.sort(hashes)
+    repeated = ordered[1:][ordered[1:] == ordered[:-1]]
+    if not len(repeated):
+        return np.empty(0, np.int64), np.empty(0, np.int64)
+    nearest = np.minimum(np.searchsorted(repeated, hashes), len(repeated) - 1)
+    rows = np.flatnonzero(repeated[nearest] == hashes)
+    rows = rows[np.argsort(hashes[rows], kind="stable")]
+    starts = run_starts(hashes[rows])
+    firsts = np.repeat(rows[starts], np.diff(starts, append=len(rows)))
+    later = np.flatnonzero(rows != firsts)
+    later = later[np.argsort(rows[later])]
+    return rows[later], firsts[later]
+
+
 def labels_of(values: NDArray[np.generic]) -> Ints:
     """0, 1, 2, ... for the distinct values in ascending order."""
     if values.dtype == np.int64 and values.ndim == 1 and len(values):

@@ -108,7 +108,7 @@ def _finding(
         chart = sequence.trace(
             indicators[:, moved], f"{column.name}: share of {level}", at, shares=True
         )
-    later = sequence.rows_from(at, column.name)
+    later, examples = sequence.rows_from(at, column.name)
     timed = evidence.follows_time
     return Finding(
         "drift",
@@ -120,7 +120,7 @@ def _finding(
         if timed
         else "If the rows are in time order, name the time with --time. If they were sorted, "
         "shuffle before splitting.",
-        len(later),
+        later,
         price,
         cost,
         evidence=(
@@ -129,6 +129,6 @@ def _finding(
             "Shuffling whole blocks of rows gives such a change with p = "
             f"{math.ceil((change.p_value or 1) * 1000) / 1000}, allowing for all columns.",
         ),
-        rows=tuple((later[:1] + 1).tolist()),
+        rows=examples[:1],
         exhibit=Exhibit(charts=(chart,)),
     )

@@ -4,32 +4,30 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tabwitness.auditing.copies import judge_chance, repeats_in
+from tabwitness.auditing.copies import judge_chance
 from tabwitness.auditing.evidence import Evidence
 from tabwitness.auditing.finding import Cost, Exhibit, Finding, NotApplicable
 from tabwitness.auditing.pricing import rows_phrase
 from tabwitness.levels import Level
 from tabwitness.scan.column_count import EXAMPLE_ROWS, STRETCHES
 from tabwitness.scan.count import stretch_of
-from tabwitness.stats.arrays import Ints, equal_pairs
+from tabwitness.scan.row_keys import pairs_among
+from tabwitness.stats.arrays import Ints
 
 
 def find_duplicate_rows(evidence: Evidence) -> Iterator[Finding]:
     if evidence.rows < 2:
         raise NotApplicable("The table has one row.")
     keys = evidence.row_keys
-    copies, originals = repeats_in(keys.exact)
-    loose, loose_originals = (copies, originals)
-    if not np.array_equal(keys.exact, keys.folded):
-        loose, loose_originals = repeats_in(keys.folded)
+    (copies, originals), (loose, loose_originals) = keys.repeats("exact"), keys.repeats("folded")
     if not len(loose):
         return
-    by_chance, reason = judge_chance(evidence, evidence.columns, equal_pairs(keys.folded))
+    by_chance, reason = judge_chance(evidence, evidence.columns, pairs_among(loose_originals))
     if len(copies):
         headline = f"{rows_phrase(len(copies), evidence.rows)} copy an earlier row exactly"
         yield _finding(evidence, copies, originals, headline, by_chance, reason, evidence.rows)
-    more = ~np.isin(loose, copies)
-    if more.any():
+    if len(loose) > len(copies):
+        more = ~np.isin(loose, copies)
         headline = (
             f"{rows_phrase(int(more.sum()), evidence.rows)} copy an earlier row but for case, "
             "spacing or the way a gap is written"
@@ -51,7 +49,7 @@ def _finding(
 ) -> Finding:
     keys = evidence.row_keys
     stretches = stretch_of(
-        copies, keys.times[copies] if len(keys.times) else keys.times, evidence.screening.plan
+        copies, keys.times[copies] if len(keys.times) else np.empty(0), evidence.screening.plan
     )
     left = rows - len(copies)
     example = f"Row {copies[0] + 1:,} repeats row {originals[0] + 1:,}."

@@ -11,7 +11,6 @@ from tabwitness.auditing.pricing import price_of_change, rows_phrase
 from tabwitness.auditing.unit_changes import UnitChange
 from tabwitness.levels import Level
 from tabwitness.phrasing import contrast, listing, number
-from tabwitness.scan.column_count import EXAMPLE_ROWS
 from tabwitness.screening.suspect import Conversion
 from tabwitness.stats.moments import Moments
 
@@ -56,7 +55,8 @@ def find_mixed_units(evidence: Case) -> Iterator[Finding]:
 
 def _changed_unit(case: Case, change: UnitChange) -> Finding:
     sequence, column, to = case.sequence, case.by_name[change.column], change.conversion
-    later, values = sequence.rows_from(change.at, column.name), sequence.values(column.name)
+    later, examples = sequence.rows_from(change.at, column.name)
+    values = sequence.values(column.name)
     converted = np.concatenate([values[: change.at], (values[change.at :] - to.offset) / to.scale])
     means = float(np.nanmean(values)), float(np.nanmean(converted))
     one, other = contrast(*means)
@@ -74,7 +74,7 @@ def _changed_unit(case: Case, change: UnitChange) -> Finding:
         f"{column.name} changes unit at {sequence.when(change.at)}: from there on it is "
         f"{how}{units}.",
         f"Convert the rows from {sequence.when(change.at)} on: {_instruction(to)}.",
-        len(later),
+        later,
         f"Mean {one} as is, {other} once converted.",
         Cost("mean", *means),
         evidence=(
@@ -82,7 +82,7 @@ def _changed_unit(case: Case, change: UnitChange) -> Finding:
             "the spread changes with it.",
             "A record that the quantity itself jumped then would refute this.",
         ),
-        rows=tuple((later[:EXAMPLE_ROWS] + 1).tolist()),
+        rows=examples,
         exhibit=Exhibit(
             charts=(sequence.trace(values, f"{column.name}: median and quartiles", change.at),)
         ),

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from datetime import datetime
 
-from tabwitness.auditing.copies import repeats_in
 from tabwitness.auditing.evidence import Evidence
 from tabwitness.auditing.finding import Cost, Exhibit, Finding, NotApplicable
 from tabwitness.auditing.pricing import rows_phrase
@@ -11,6 +10,7 @@ from tabwitness.levels import Level
 from tabwitness.phrasing import counted, listing
 from tabwitness.provenance.declaring import moment_of
 from tabwitness.scan.column_count import EXAMPLE_ROWS
+from tabwitness.scan.row_keys import find_repeats
 from tabwitness.table.formats import NUMERIC
 
 _CHECK = "passport-mismatch"
@@ -136,9 +136,7 @@ def _types(evidence: Evidence) -> Iterator[Finding]:
 
 def _keys(evidence: Evidence) -> Iterator[Finding]:
     for key, hashes in zip(evidence.screening.plan.keys, evidence.row_keys.keys, strict=True):
-        copies, originals = repeats_in(hashes)
-        filled = hashes[copies] != 0  # rows without a key repeat nothing
-        copies, originals = copies[filled], originals[filled]
+        copies, originals = find_repeats(hashes, gaps=False)  # rows without a key repeat nothing
         if len(copies):
             names, left = (
                 tuple(evidence.source.names[index] for index in key),

@@ -4,17 +4,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-import numpy as np
-
 from tabwitness.auditing.case import Case
-from tabwitness.auditing.copies import repeats_in
 from tabwitness.auditing.entity import Entity
 from tabwitness.auditing.finding import Cost, Exhibit, Finding, NotApplicable, Skipped
 from tabwitness.auditing.scores import score_chart, score_text
 from tabwitness.levels import Level
 from tabwitness.phrasing import listing, number, quoted
 from tabwitness.scan.column_count import EXAMPLE_ROWS
-from tabwitness.scan.hashing import GAP
+from tabwitness.scan.row_keys import first_group
 
 _FEWEST_ROWS = 16
 # Below this, the rows are worth nearly as much as independent ones.
@@ -38,9 +35,7 @@ def find_repeated_entities(case: Case) -> Iterator[Finding]:
         f"independent are {number(entity.design_effect**0.5, 2)} times too narrow.",
     )
     whole = len(entity.columns) == 1 and entity.example is None and not entity.declared
-    keys = case.row_keys.entities
-    repeated = keys[repeats_in(keys)[0]]
-    together = np.flatnonzero(keys == repeated[repeated != GAP][0])
+    together = first_group(case.row_keys.entities, EXAMPLE_ROWS)
     finding = Finding(
         "repeated-entity",
         Level.NOTE if entity.declared else Level.QUESTION,
@@ -51,7 +46,7 @@ def find_repeated_entities(case: Case) -> Iterator[Finding]:
         f"They are worth about {number(worth, 2)} independent rows.",
         Cost("effective rows", rows, worth),
         evidence=reasons,
-        rows=tuple((together[:EXAMPLE_ROWS] + 1).tolist()),
+        rows=tuple(row + 1 for row in together),
         command=case.suggester.declare(entity=entity.columns[0]) if whole else None,
         exhibit=Exhibit(
             parts=(

@@ -9,9 +9,6 @@ from tabwitness.auditing.finding import Cost, Exhibit, Finding, NotApplicable
 from tabwitness.auditing.timeline import Timeline
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted, percent
-from tabwitness.scan.column_count import EXAMPLE_ROWS, STRETCHES
-from tabwitness.scan.count import stretch_of
-from tabwitness.stats.arrays import Ints
 
 # Too few times follow a schedule by chance too easily.
 _FEWEST_TIMES = 12
@@ -31,11 +28,11 @@ def find_time_gaps(evidence: Evidence) -> Iterator[Finding]:
         )
     sure = scheduled and (line.times >= _FEWEST_TIMES or evidence.passport.time is not None)
     level = Level.WARNING if sure else Level.NOTE
-    if len(line.hole_rows) and (scheduled or evidence.rows >= _BUSY * line.times):
+    if line.holes.missing and (scheduled or evidence.rows >= _BUSY * line.times):
         yield _holes(evidence, line, level)
-    if len(line.repeat_rows) and scheduled:
+    if line.repeats.count and scheduled:
         yield _repeats(evidence, line, level)
-    if len(line.backward_rows):
+    if line.backward.count:
         yield _disorder(evidence, line, level if in_order else Level.NOTE)
 
 
@@ -47,37 +44,22 @@ def _within(evidence: Evidence) -> str:
     return "".join(f" within each {name}" for name in evidence.series_columns)
 
 
-def _examples(rows: Ints) -> tuple[int, ...]:
-    return tuple((np.sort(rows)[:EXAMPLE_ROWS] + 1).tolist())
-
-
-def _spread(evidence: Evidence, rows: Ints) -> tuple[int, ...]:
-    stretches = stretch_of(rows, evidence.row_keys.times[rows], evidence.screening.plan)
-    return tuple(np.bincount(stretches, minlength=STRETCHES).tolist())
-
-
 def _holes(evidence: Evidence, line: Timeline, level: Level) -> Finding:
-    missing, holes = int(line.hole_steps.sum()), len(line.hole_rows)
+    missing, holes = line.holes.missing, line.holes.after.count
     reasons = [
-        f"{counted(int(line.hole_steps[at]), 'step')} missing between "
-        f"{evidence.moment(line.hole_starts[at])} and {evidence.moment(line.hole_ends[at])}."
-        for at in np.argsort(-line.hole_steps, kind="stable")[:3]
+        f"{counted(steps, 'step')} missing between {evidence.moment(start)} and "
+        f"{evidence.moment(end)}."
+        for steps, start, end in line.holes.longest
     ]
     if line.has_breaks:
         reasons.append("Times of the day or week that never have a row are not counted.")
         # A business calendar has holidays too.
         if (
             line.kind == "date"
-            and np.quantile(line.hole_steps, 0.9) <= 2
+            and np.quantile(line.holes.steps, 0.9) <= 2
             and missing < 0.06 * line.times
         ):
             level = Level.NOTE
-    # Each hole's steps are shared out among the stretches that it covers.
-    edges = np.linspace(line.start, line.end, STRETCHES + 1)
-    length = line.hole_ends - line.hole_starts
-    before = [
-        (np.clip((e - line.hole_starts) / length, 0, 1) * line.hole_steps).sum() for e in edges
-    ]
     return Finding(
         "time-gaps",
         level,
@@ -90,10 +72,10 @@ def _holes(evidence: Evidence, line: Timeline, level: Level) -> Finding:
         "row is not always one step.",
         Cost("time steps", line.times, line.times + missing),
         evidence=tuple(reasons),
-        rows=_examples(line.hole_rows),
+        rows=line.holes.after.rows,
         exhibit=Exhibit(
             parts=(("steps with a row", line.times, False), ("steps without", missing, True)),
-            spread=tuple(np.ceil(np.diff(before) - 1e-9).astype(int).tolist())
+            spread=tuple(np.ceil(np.diff(line.holes.before) - 1e-9).astype(int).tolist())
             if evidence.screening.plan.span
             else (),
         ),
@@ -101,8 +83,8 @@ def _holes(evidence: Evidence, line: Timeline, level: Level) -> Finding:
 
 
 def _repeats(evidence: Evidence, line: Timeline, level: Level) -> Finding:
-    count = len(line.repeat_rows)
-    first = evidence.moment(evidence.row_keys.times[line.repeat_rows[0]])
+    count = line.repeats.count
+    first = evidence.moment(evidence.row_keys.times[np.array(line.repeats.rows[:1]) - 1][0])
     reasons = [f"The first is {first}."]
     if line.copied_repeats:
         reasons.append(f"In {line.copied_repeats:,} of them the whole row is a copy.")
@@ -121,13 +103,13 @@ def _repeats(evidence: Evidence, line: Timeline, level: Level) -> Finding:
         "Those times weigh more in every mean, and multiply in a join.",
         Cost("rows", evidence.rows, evidence.rows - count),
         evidence=tuple(reasons),
-        rows=_examples(line.repeat_rows),
-        exhibit=Exhibit(spread=_spread(evidence, line.repeat_rows)),
+        rows=line.repeats.rows,
+        exhibit=Exhibit(spread=tuple(line.repeats.spread.tolist())),
     )
 
 
 def _disorder(evidence: Evidence, line: Timeline, level: Level) -> Finding:
-    count = len(line.backward_rows)
+    count = line.backward.count
     return Finding(
         "time-gaps",
         level,
@@ -137,7 +119,7 @@ def _disorder(evidence: Evidence, line: Timeline, level: Level) -> Finding:
         count,
         'A split into "first" and "last" rows is not a split into past and future.',
         Cost("steps out of order", count, 0),
-        evidence=(f"The first is at row {line.backward_rows.min() + 1:,}.",),
-        rows=_examples(line.backward_rows),
-        exhibit=Exhibit(spread=_spread(evidence, line.backward_rows)),
+        evidence=(f"The first is at row {line.backward.rows[0]:,}.",),
+        rows=line.backward.rows,
+        exhibit=Exhibit(spread=tuple(line.backward.spread.tolist())),
     )

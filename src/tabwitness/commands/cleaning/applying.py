@@ -8,14 +8,15 @@ import numpy as np
 import polars as pl
 
 from tabwitness.auditing.case import Case
-from tabwitness.auditing.copies import repeats_in
-from tabwitness.auditing.sequence import Sequence as Order
+from tabwitness.auditing.sequence import times_of
 from tabwitness.commands.cleaning.cells import is_inapplicable
 from tabwitness.commands.rows import Rows, rows_for
 from tabwitness.preparation.cleaning.repairs import Cells, Repair
 from tabwitness.preparation.cleaning.result import Changed
 from tabwitness.scan.column_count import EXAMPLE_ROWS
-from tabwitness.scan.hashing import hash_rows
+from tabwitness.scan.hashing import GAP, hash_rows
+from tabwitness.scan.row_keys import find_repeats
+from tabwitness.scan.spilled import Spilled, Spool
 from tabwitness.stats.arrays import Ints
 from tabwitness.table.source import unique_names
 
@@ -39,14 +40,13 @@ class Cleaner:
     def _repaired(self) -> Iterator[tuple[Rows, list[Ints]]]:
         """Each batch, and the rows in it that each repair changed."""
         case = self.case
-        times = Order.all_times(case)
         fractional = {repair.column for repair in self.repairs if repair.computes}
         keeps_words = any(
             s.watch.texts and is_inapplicable(s, c) for c in case.columns for s in c.suspects
         )
         for rows in rows_for(case, self.out, fractional=fractional, emptied=not keeps_words):
             touched, values, strays = [], dict(rows.typed), dict(rows.strays)
-            when = times[rows.offset : rows.offset + len(rows)]
+            when = times_of(case, slice(rows.offset, rows.offset + len(rows)))
             for repair in self.repairs:
                 name = repair.column
                 # New numbers come only from real ones, never from a code that is being kept.
@@ -71,18 +71,19 @@ class Cleaner:
 
     def repeated_keys(self, key: Sequence[str]) -> tuple[Ints, Ints]:
         """Rows whose key, once repaired, an earlier row has. An incomplete key repeats nothing."""
-        hashes, whole = [], []
+        hashes = Spilled(Spool(), np.uint64)
         for rows, _ in self._repaired():
             cells = [rows.typed[name] for name in key]
-            hashes.append(hash_rows(cells))
-            whole.append(np.all([one.is_not_null().to_numpy() for one in cells], axis=0))
-        places = np.flatnonzero(np.concatenate(whole))
-        copies, originals = repeats_in(np.concatenate(hashes)[places])
-        return places[copies], places[originals]
+            whole = np.all([one.is_not_null().to_numpy() for one in cells], axis=0)
+            hashes.append(np.where(whole, hash_rows(cells), GAP))
+        return find_repeats(hashes, gaps=False)
 
     def kept(self, gone: Ints, dropped: Sequence[str]) -> Iterator[pl.DataFrame]:
+        gone = np.sort(gone)
         for rows, touched in self._repaired():
-            keep = ~np.isin(np.arange(len(rows)) + rows.offset, gone)
+            start, end = np.searchsorted(gone, [rows.offset, rows.offset + len(rows)])
+            keep = np.ones(len(rows), bool)
+            keep[gone[start:end] - rows.offset] = False
             for at, (repair, places) in enumerate(zip(self.repairs, touched, strict=True)):
                 places = places[keep[places]] + rows.offset + 1
                 so_far = self.changed.get(at) or Changed(

@@ -9,6 +9,7 @@ from tabwitness.auditing.case import Case
 from tabwitness.auditing.evidence import ColumnEvidence
 from tabwitness.auditing.finding import Finding
 from tabwitness.auditing.reference import fit_windows
+from tabwitness.auditing.sequence import times_of
 from tabwitness.auditing.unit_changes import UnitChange
 from tabwitness.commands.loading import read_rows
 from tabwitness.errors import InputError
@@ -23,10 +24,12 @@ from tabwitness.preparation.cleaning.repairs import (
     Respell,
 )
 from tabwitness.scan.plan import Watch
+from tabwitness.scan.spilled import spans
 from tabwitness.scan.typed import as_floats
 from tabwitness.screening.declared import value_of
 from tabwitness.screening.spellings import variant_groups
 from tabwitness.screening.suspect import Suspect
+from tabwitness.stats.arrays import Floats
 
 # Dividing by a slope that the data hardly support would blow the noise up.
 _LEAST_CORRELATION = 0.5
@@ -112,11 +115,21 @@ def _units(finding: Finding, column: ColumnEvidence, case: Case) -> Changes:
     for change in case.unit_changes if finding.exhibit.charts else ():
         if change.column == column.name:
             decimals, since = _decimals(column, change.conversion.scale), _exact_start(change, case)
-            times = case.sequence.all_times(case)
-            edges = (float(times[times < since].max(initial=-math.inf)), since)
-            shared = tuple(edge for edge in edges if np.count_nonzero(times == edge) > 1)
+            shared = _shared_edges(case, since)
             convert = Convert(change.conversion, decimals, None, since, shared, change.before)
             yield "converted to the earlier unit", convert
+
+
+def _shared_edges(case: Case, since: float) -> tuple[float, ...]:
+    """Of `since` and the time before it, those that several rows have."""
+
+    def pieces() -> Iterator[Floats]:
+        return (times_of(case, span) for span in spans(case.rows))
+
+    before = max(float(times[times < since].max(initial=-math.inf)) for times in pieces())
+    return tuple(
+        edge for edge in (before, since) if sum(np.sum(times == edge) for times in pieces()) > 1
+    )
 
 
 def _exact_start(change: UnitChange, case: Case) -> float:
@@ -124,19 +137,16 @@ def _exact_start(change: UnitChange, case: Case) -> float:
     sequence = case.sequence
     if case.count.study.whole:
         return float(sequence.times[change.at])
-    times = sequence.all_times(case)
     start, end = sequence.times[
         np.clip([change.at - _AROUND, change.at + _AROUND], 0, len(sequence.times) - 1)
     ]
-    near, parts, offset = (times >= start) & (times <= end), [], 0
+    parts, offset = [], 0
     for cells in read_rows(case):
-        parts.append(
-            as_floats(cells[change.column])[
-                near[offset : (offset := offset + len(cells[change.column]))]
-            ]
-        )
-    order = np.argsort(times[near], kind="stable")
-    times, values = times[near][order], np.concatenate(parts)[order]
+        values = as_floats(cells[change.column])
+        times = times_of(case, slice(offset, offset := offset + len(values)))
+        parts.append(np.array([times, values])[:, (times >= start) & (times <= end)])
+    near = np.hstack(parts)
+    times, values = near[:, np.argsort(near[0], kind="stable")]
     converted = (values - change.conversion.offset) / change.conversion.scale
     level = np.nanmedian(values[: max(1, len(values) // 4)])
     # Each row votes for the unit in which it is nearer the level just before.

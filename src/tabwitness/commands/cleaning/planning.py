@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from tabwitness.auditing.case import Case
-from tabwitness.auditing.copies import repeats_in
 from tabwitness.auditing.finding import Finding, Outcome
 from tabwitness.auditing.running import run_checks
 from tabwitness.commands.cleaning.accepting import MENDABLE, Accepted, name_of
@@ -137,7 +136,7 @@ def plan_removals(case: Case, plan: Plan, cleaner: Cleaner) -> Iterator[Removal]
     found = []
     if "duplicate-rows" in plan.copies:
         found.append(
-            Removal("duplicate-rows", "copies", "accepted", *repeats_in(case.row_keys.folded))
+            Removal("duplicate-rows", "copies", "accepted", *case.row_keys.repeats("folded"))
         )
     for near in case.near_copies if "near-duplicates" in plan.copies else ():
         found.append(

@@ -104,7 +104,7 @@ def _read_arms(
     """The rows that have an arm, in order of arrival, and their arms."""
     rows = np.arange(evidence.rows)
     if evidence.follows_time:
-        rows = np.argsort(evidence.row_keys.times, kind="stable")
+        rows = np.argsort(evidence.row_keys.times.whole(), kind="stable")
     if arm is None:
         return rows, np.zeros(len(rows), np.int64), ("all",), []
     require_column(arm, tuple(evidence.by_name), "--arm")

@@ -1,0 +1,149 @@
+"""Arrays with an entry for every row, which move to disk when they outgrow a little memory."""
+
+import threading
+import weakref
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator
+from tempfile import SpooledTemporaryFile, gettempdir
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tabwitness.errors import InputError
+from tabwitness.stats.arrays import Ints
+
+# Work on a piece takes about 150 bytes a row.
+PIECE_ROWS = 1_000_000
+MEMORY_BYTES = 64_000_000
+_Kind = TypeVar("_Kind", bound=np.generic)
+Arrays = tuple[NDArray[Any], ...]
+
+
+class Spool:
+    """Room for many arrays. Its file has no name, so it goes even if the process is killed."""
+
+    def __init__(self) -> None:
+        self._file = SpooledTemporaryFile(MEMORY_BYTES)  # noqa: SIM115 - it lives as long as self
+        self._lock = threading.Lock()
+        weakref.finalize(self, self._file.close)
+
+    def put(self, values: NDArray[Any]) -> int:
+        with self._lock:
+            try:
+                offset = self._file.seek(0, 2)
+                self._file.write(np.ascontiguousarray(values).data)
+            except OSError as error:
+                raise InputError(
+                    f"A table this long needs room in {gettempdir()}, which cannot be written: "
+                    f"{error.strerror}. Free some, or set TMPDIR to another folder."
+                ) from None
+        return offset
+
+    def get(self, offset: int, into: NDArray[Any]) -> None:
+        with self._lock:
+            self._file.seek(offset)
+            self._file.readinto(into.data.cast("B"))
+
+
+class _Chunk(NamedTuple):
+    start: int
+    rows: int
+    offset: int | None  # None for zeros, which take no room
+
+
+class Spilled(Generic[_Kind]):
+    """It can be read by a slice, by row numbers, a piece at a time, or whole. Masks take a bit."""
+
+    def __init__(self, spool: Spool, kind: type[_Kind]) -> None:
+        self._spool, self._kind = spool, kind
+        self._chunks: list[_Chunk] = []
+
+    def __len__(self) -> int:
+        return self._chunks[-1].start + self._chunks[-1].rows if self._chunks else 0
+
+    def append(self, values: NDArray[_Kind]) -> None:
+        if len(values):
+            stored = np.packbits(values.view(np.uint8)) if self._kind is np.bool_ else values
+            self._chunks.append(_Chunk(len(self), len(values), self._spool.put(stored)))
+
+    def append_last_of(self, other: "Spilled[_Kind]") -> None:
+        """Takes no more room. The two must have one spool, and were as long before."""
+        self._chunks += [one for one in other._chunks[-1:] if one.start == len(self)]
+
+    def pad(self, rows: int) -> None:
+        """With zeros, up to this many rows."""
+        if rows > len(self):
+            self._chunks.append(_Chunk(len(self), rows - len(self), None))
+
+    def shares_all_with(self, other: "Spilled[_Kind]") -> bool:
+        return self._chunks == other._chunks
+
+    def __getitem__(self, rows: slice | Ints) -> NDArray[_Kind]:
+        if isinstance(rows, slice):
+            return self._between(*rows.indices(len(self))[:2])
+        found = np.empty(len(rows), self._kind)
+        for places in _places_by(rows // PIECE_ROWS):
+            own = rows[places]
+            found[places] = self._between(int(own.min()), int(own.max()) + 1)[own - own.min()]
+        return found
+
+    def _between(self, start: int, stop: int) -> NDArray[_Kind]:
+        if stop > len(self):
+            raise IndexError(f"There is no row {stop - 1} among {len(self)}.")
+        found = np.zeros(max(stop - start, 0), self._kind)
+        at = bisect_right(self._chunks, start, key=lambda one: one.start) - 1
+        while start < stop and at < len(self._chunks) and self._chunks[at].start < stop:
+            chunk, at = self._chunks[at], at + 1
+            first, last = max(start - chunk.start, 0), min(stop - chunk.start, chunk.rows)
+            into = found[chunk.start + first - start : chunk.start + last - start]
+            if chunk.offset is not None and self._kind is np.bool_:
+                self._spool.get(chunk.offset, bits := np.empty(-(-last // 8), np.uint8))
+                into[:] = np.unpackbits(bits, count=last)[first:]
+            elif chunk.offset is not None:
+                self._spool.get(chunk.offset + first * found.itemsize, into)
+        return found
+
+    def whole(self) -> NDArray[_Kind]:
+        return self[:]
+
+    def pieces(self) -> Iterator[tuple[int, NDArray[_Kind]]]:
+        """Each with its first row. They do not depend on how the array was appended."""
+        return ((one.start, self[one]) for one in spans(len(self)))
+
+
+def spans(rows: int) -> Iterator[slice]:
+    return (slice(at, min(at + PIECE_ROWS, rows)) for at in range(0, rows, PIECE_ROWS))
+
+
+def piece_count(rows: int) -> int:
+    return max(1, -(-rows // PIECE_ROWS))
+
+
+def _places_by(labels: Ints) -> list[Ints]:
+    """For each label that occurs, in order, the places that have it."""
+    order = np.argsort(
+        labels.astype(np.uint16) if labels.max(initial=0) < 2**16 else labels, kind="stable"
+    )
+    return [one for one in np.split(order, np.flatnonzero(np.diff(labels[order])) + 1) if len(one)]
+
+
+def regroup(
+    pieces: Iterable[Arrays], bucket_of: Callable[[Arrays], Ints], buckets: int
+) -> Iterator[Arrays]:
+    """The same rows, a bucket at a time in the buckets' order. Within one they keep theirs."""
+    if buckets == 1:
+        if parts := list(pieces):
+            yield tuple(map(np.concatenate, zip(*parts, strict=True)))
+        return
+    spool, held = Spool(), dict[int, list[Spilled[Any]]]()
+    for piece in pieces:
+        labels = bucket_of(piece)
+        for places in _places_by(labels):
+            empty = [Spilled(spool, one.dtype.type) for one in piece]
+            for spilled, one in zip(
+                held.setdefault(int(labels[places[0]]), empty), piece, strict=True
+            ):
+                spilled.append(one[places])
+    for label in sorted(held):
+        yield tuple(one.whole() for one in held[label])
