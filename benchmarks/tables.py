@@ -7,9 +7,20 @@ import numpy as np
 import polars as pl
 
 
+# A long table is made a million rows at a time, so that making it takes little memory too.
+_PART = 1_000_000
+
+
 def write_long(path: Path, rows: int) -> None:
     """20 columns: 12 decimals, some with gaps; 3 integers; 3 categories; an id; a timestamp."""
     random = np.random.default_rng(0)
+    with Path(path).open("wb") as file:
+        for start in range(0, rows, _PART):
+            part = _long_part(random, start, min(_PART, rows - start))
+            part.write_csv(file, include_header=not start, datetime_format="%Y-%m-%d %H:%M:%S")
+
+
+def _long_part(random: np.random.Generator, start: int, rows: int) -> pl.DataFrame:
     columns: dict[str, object] = {}
     for at in range(12):
         values = random.lognormal(3, 0.8, rows) if at % 3 == 0 else random.normal(50, 10, rows)
@@ -23,9 +34,17 @@ def write_long(path: Path, rows: int) -> None:
         columns[name] = pl.Series([f"{name}_{at}" for at in range(levels)]).gather(
             random.integers(0, levels, rows)
         )
-    columns["id"] = "u" + pl.Series(random.permutation(rows)).cast(pl.String).str.zfill(9)
-    columns["at"] = np.datetime64(datetime(2020, 1, 1), "ms") + np.arange(rows) * 60_000
-    pl.DataFrame(columns).write_csv(path, datetime_format="%Y-%m-%d %H:%M:%S")
+    columns["id"] = "u" + pl.Series(start + random.permutation(rows)).cast(pl.String).str.zfill(9)
+    columns["at"] = np.datetime64(datetime(2020, 1, 1), "ms") + (start + np.arange(rows)) * 60_000
+    return pl.DataFrame(columns)
+
+
+def write_texts(path: Path, rows: int) -> None:
+    """A number, and a text of 480 letters and spaces that differs in every row."""
+    random = np.random.default_rng(0)
+    phrases = pl.Series(["".join(random.choice([*"abcdefghij klmnop"], 40)) for _ in range(5000)])
+    parts = [phrases.gather(random.integers(0, len(phrases), rows)) for _ in range(12)]
+    pl.select(text=pl.concat_str(parts), x=pl.Series(random.normal(size=rows))).write_csv(path)
 
 
 def write_wide(path: Path, rows: int, width: int) -> None:
