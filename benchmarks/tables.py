@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-
 # A long table is made a million rows at a time, so that making it takes little memory too.
 _PART = 1_000_000
 

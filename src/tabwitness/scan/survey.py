@@ -9,7 +9,7 @@ import polars as pl
 from tabwitness.scan.sample import Sample, lottery
 from tabwitness.scan.typed import TypedBatch, as_floats, finite
 from tabwitness.stats.sketches import Tails
-from tabwitness.table.cells import Converted, cells_of, counts_frame
+from tabwitness.table.cells import Converted, cells_of, convert_cells, counts_frame
 from tabwitness.table.formats import NUMERIC, TEMPORAL, ColumnFormat, Known, Tally, decide_formats
 from tabwitness.table.source import RawBatch, SetAside
 
@@ -71,7 +71,15 @@ class Survey:
 
 def summarize(raw: RawBatch, reading: Reading) -> tuple[Survey, TypedBatch]:
     """The batch's survey, and the typed batch, which the second pass may reuse."""
-    typed, converted, tallies, formats = _type(raw, reading, with_tallies=True)
+    cells = [
+        cells_of(column, known.codes)
+        for column, known in zip(raw.frame.iter_columns(), reading.known, strict=True)
+    ]
+    tallies = [column.tally() for column in cells]
+    formats = reading.formats or reading.decide(tallies)
+    converted = [column.convert(format) for column, format in zip(cells, formats, strict=True)]
+    typed = _typed(raw, converted)
+    del cells
     columns = []
     for at, (values, tally, format) in enumerate(zip(typed.columns, tallies, formats, strict=True)):
         tails = levels = None
@@ -93,23 +101,11 @@ def summarize(raw: RawBatch, reading: Reading) -> tuple[Survey, TypedBatch]:
 
 
 def type_batch(raw: RawBatch, reading: Reading) -> TypedBatch:
-    return _type(raw, reading, with_tallies=False)[0]
+    """The formats must have been decided."""
+    pairs = zip(raw.frame.iter_columns(), reading.formats or (), strict=True)
+    return _typed(raw, [convert_cells(column, format) for column, format in pairs])
 
 
-def _type(
-    raw: RawBatch, reading: Reading, with_tallies: bool
-) -> tuple[TypedBatch, list[Converted], list[Tally], Sequence[ColumnFormat]]:
-    cells = [
-        cells_of(column, known.codes)
-        for column, known in zip(raw.frame.iter_columns(), reading.known, strict=True)
-    ]
-    tallies = [column.tally() for column in cells] if with_tallies else []
-    formats = reading.formats or reading.decide(tallies)
-    converted = [column.convert(format) for column, format in zip(cells, formats, strict=True)]
+def _typed(raw: RawBatch, converted: list[Converted]) -> TypedBatch:
     strays = {at: one.strays for at, one in enumerate(converted) if one.strays is not None}
-    return (
-        TypedBatch(raw.offset, [one.values for one in converted], strays, raw.done),
-        converted,
-        tallies,
-        formats,
-    )
+    return TypedBatch(raw.offset, [one.values for one in converted], strays, raw.done)

@@ -53,13 +53,15 @@ class Distinct:
         theirs = other.hashes
         if not self.exact:
             theirs = theirs[: np.searchsorted(theirs, self.hashes[-1])]
-        return self._cut(np.sort(np.concatenate([self.hashes, theirs])), self.size)
+        # A stable sort merges two sorted runs in one sweep.
+        return self._cut(np.sort(np.concatenate([self.hashes, theirs]), kind="stable"), self.size)
 
     @classmethod
     def _cut(cls, ordered: Hashes, size: int) -> "Distinct":
         new = np.ones(len(ordered), bool)
         np.not_equal(ordered[1:], ordered[:-1], out=new[1:])
-        return cls(np.compress(new, ordered)[: size + 1], size)
+        distinct = ordered if new.all() else ordered[new]
+        return cls(distinct[: size + 1], size)
 
     @property
     def exact(self) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from tabwitness.table.dates import MONTH_SHAPE, DateCells, DateTally
-from tabwitness.table.formats import FEW_WORDS, NUMERIC, ColumnFormat, Tally
+from tabwitness.table.formats import FEW_WORDS, NUMERIC, TEMPORAL, ColumnFormat, Tally
 from tabwitness.table.numbers import LIMIT_SHAPE, NumberCells
 from tabwitness.table.placeholders import BOOLEANS, GAP_WORDS, PLACEHOLDER_SHAPE
 
@@ -47,6 +47,43 @@ def _is_untidy(cells: pl.Series) -> bool:
     return bool(cells.str.contains(_UNTIDY_START).any() or cells.str.contains(r"\s$").any())
 
 
+def _tidied(raw: pl.Series) -> pl.Series:
+    """Without surrounding spaces or full-width digits, and with blanks as gaps."""
+    if not _is_untidy(raw):
+        return raw
+    stripped = raw.str.strip_chars()
+    wide = stripped.str.contains("^[０-９，．－＋％：／,.]+$")  # East Asian keyboards
+    if wide.any():
+        stripped = stripped.str.normalize("NFKC").zip_with(wide, stripped)
+    return stripped.set(stripped == "", None)
+
+
+def convert_cells(column: pl.Series, format: ColumnFormat) -> Converted:
+    """As `cells_of(column).convert(format)`, without looking for what the format rules out."""
+    if column.dtype == pl.String and format.type == "string":
+        blank = column.str.contains(r"^\s*$")
+        return Converted(column.set(blank.fill_null(False), None) if blank.any() else column, None)
+    if column.dtype == pl.String and format.type in TEMPORAL:
+        text = _tidied(column)
+        return _with_strays(text, _moments(DateCells(text), format))
+    return cells_of(column).convert(format)
+
+
+def _moments(cells: DateCells, format: ColumnFormat) -> pl.Series:
+    if format.type == "time":
+        return cells.times()
+    stamps = cells.stamps(format.day_first, format.year_first)
+    return stamps.cast(pl.Date) if format.type == "date" else stamps
+
+
+def _with_strays(text: pl.Series, values: pl.Series) -> Converted:
+    if values.null_count() == text.null_count():
+        return Converted(values, None)
+    strays = text.set(values.is_not_null(), None)
+    strays = strays.set(strays.str.to_lowercase().is_in(GAP_WORDS), None)
+    return Converted(values, strays if strays.count() else None)
+
+
 class TextCells:
     def __init__(self, raw: pl.Series, codes: tuple[str, ...]) -> None:
         self._raw = self._text = raw
@@ -62,12 +99,8 @@ class TextCells:
             if not words.str.contains(_OPENING).any() and not _is_untidy(words):
                 self._counts = counts
         if not self._plain and self._counts is None:
-            if _is_untidy(raw):
-                stripped = raw.str.strip_chars()
-                wide = stripped.str.contains("^[０-９，．－＋％：／,.]+$")  # East Asian keyboards
-                if wide.any():
-                    stripped = stripped.str.normalize("NFKC").zip_with(wide, stripped)
-                self._text = stripped.set(stripped == "", None)
+            self._text = _tidied(raw)
+            if self._text is not raw:
                 floats = self._text.cast(pl.Float64, strict=False)
             self._may_be_more = bool((self._text.str.contains(_OPENING) & floats.is_null()).any())
         if np.count_nonzero(np.isnan(floats.to_numpy())) > floats.null_count():
@@ -115,18 +148,11 @@ class TextCells:
         elif format.type == "boolean":
             lowered = text.str.to_lowercase()
             values = (lowered == "true").set(~lowered.is_in(BOOLEANS), None)
-        elif format.type == "time":
-            values = self._dates.times()
-        elif format.type in ("date", "datetime"):
-            values = self._dates.stamps(format.day_first, format.year_first)
-            values = values.cast(pl.Date) if format.type == "date" else values
+        elif format.type in TEMPORAL:
+            values = _moments(self._dates, format)
         else:
             values = text.clear(len(text))
-        if values.null_count() == text.null_count():
-            return Converted(values, None)
-        strays = text.set(values.is_not_null(), None)
-        strays = strays.set(strays.str.to_lowercase().is_in(GAP_WORDS), None)
-        return Converted(values, strays if strays.count() else None)
+        return _with_strays(text, values)
 
 
 class NativeCells:

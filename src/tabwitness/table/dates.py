@@ -117,10 +117,13 @@ class DateCells:
         self._times = pl.Series(dtype=pl.Time).clear(len(text))
         self._dates_by_layout: Counter[str] = Counter()
         self._times_by_layout: Counter[str] = Counter()
-        left = text.set(~text.str.contains(DATE_SHAPE).fill_null(False), None)
+        # Most columns have one layout, which the first cell shows, and then nothing else is sought.
+        first = text.head(1).str.extract(DATE_SHAPE, 0).drop_nulls()
+        uniform = len(first) and text.str.contains(f"(?i)^{_shape(_layout_of(first[0]))}$").all()
+        left = text if uniform else text.set(~text.str.contains(DATE_SHAPE).fill_null(False), None)
         while left.null_count() < len(left):
             layout = _layout_of(left.drop_nulls()[0])
-            cells, left = _take(left, layout)
+            cells, left = (left, left.clear()) if uniform else _take(left, layout)
             one = other = _parse(cells, layout)
             if month_first(layout) != layout:
                 other = _parse(cells, month_first(layout))
@@ -129,7 +132,8 @@ class DateCells:
             self._dates_by_layout[layout] += one.fill_null(other).count()
             self._day_first = one.fill_null(self._day_first)
             self._month_first = other.fill_null(self._month_first)
-        left = text.set(~text.str.contains(TIME_SHAPE).fill_null(False), None)
+        if not uniform or re.match(TIME_SHAPE, first[0]):  # 18.00.00 has the shape of both
+            left = text.set(~text.str.contains(TIME_SHAPE).fill_null(False), None)
         while left.null_count() < len(left):
             layout = _fitting(left.drop_nulls()[0], _TIMES)
             cells, left = _take(left, layout)
