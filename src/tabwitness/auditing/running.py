@@ -22,6 +22,7 @@ from tabwitness.auditing.checks.mixed_types import find_mixed_types
 from tabwitness.auditing.checks.mixed_units import find_mixed_units
 from tabwitness.auditing.checks.near_duplicates import find_near_duplicates
 from tabwitness.auditing.checks.outlier import find_outliers
+from tabwitness.auditing.checks.part_mismatch import find_part_mismatches
 from tabwitness.auditing.checks.passport_mismatch import find_passport_mismatches
 from tabwitness.auditing.checks.rare_class import find_rare_classes
 from tabwitness.auditing.checks.repeated_entity import find_repeated_entities
@@ -46,6 +47,7 @@ class Check:
 # Within a level, findings are ranked in this order: those that bend a result most come first.
 CHECKS = (
     Check("malformed-rows", find_malformed_rows, "Every line of the table was read as a row."),
+    Check("part-mismatch", find_part_mismatches, "The files agree in columns, types and layout."),
     Check("missing-code", find_missing_codes, "No number, word or date stands in for a gap."),
     Check("target-leak", find_target_leaks, "No column gives the target away."),
     Check("repeated-entity", find_repeated_entities, "No column ties rows that are much alike."),

@@ -8,6 +8,7 @@ from typer import Option
 import tabwitness
 from tabwitness.cli.options import AsJson, FailOn, File, Html, Passport, with_reading
 from tabwitness.cli.output import enforce, progress_bar, show
+from tabwitness.provenance.parts import stem_of
 
 
 @with_reading
@@ -29,7 +30,7 @@ def audit(
     """Name what is wrong with a table, and write NAME.audit.html."""
     report = html
     if report is None and not as_json:
-        report = Path(Path(file.name.removesuffix(".gz") or "table").stem + ".audit.html")
+        report = Path(stem_of(file.expanduser()) + ".audit.html")
     with progress_bar() as progress:
         result = tabwitness.audit(
             file, target=target, group=group, time=time, passport=passport, html=report,

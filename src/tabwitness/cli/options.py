@@ -14,7 +14,10 @@ File = Annotated[
     Path,
     Argument(
         metavar="FILE",
-        help="CSV or other delimited text, Parquet, xlsx or JSON Lines.",
+        help=(
+            "CSV or other delimited text, Parquet, xlsx or JSON Lines; or a folder of parts, or "
+            "a pattern in quotes."
+        ),
         readable=False,
     ),
 ]

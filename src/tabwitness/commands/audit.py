@@ -20,8 +20,9 @@ def audit(
 ) -> Audit:
     """What is wrong with a table, and what each fault does to its figures.
 
-    `table` is a path, or a Polars, pandas or Arrow table. The passport beside a file is read if
-    there is one. Nothing is written unless `html` names a file. Raises InputError on bad input.
+    `table` is a file, a folder or pattern of parts, or a Polars, pandas or Arrow table. The
+    passport beside it is read if there is one. Nothing is written unless `html` names a file.
+    Raises InputError on bad input.
 
     >>> import polars as pl
     >>> ages = pl.DataFrame({"age": [*range(20, 70), -999, -999, -999]})

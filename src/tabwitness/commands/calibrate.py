@@ -9,7 +9,14 @@ from typing import Any, Unpack
 from tabwitness.auditing.evidence import Evidence
 from tabwitness.commands.calibrating import applying, learning
 from tabwitness.commands.columns import listed
-from tabwitness.commands.loading import PathLike, Reading, Subject, examine, save_report
+from tabwitness.commands.loading import (
+    PathLike,
+    Reading,
+    Subject,
+    examine,
+    require_outside,
+    save_report,
+)
 from tabwitness.commands.saving import require_destination, save_table
 from tabwitness.commands.training import read_like
 from tabwitness.errors import InputError
@@ -69,6 +76,9 @@ def calibrate(
         None if save is None else Path(save).expanduser(),
     )
     _check_files(path, saved, html)
+    if saved:
+        for one in inputs:
+            require_outside(saved, one.file)
     if seed < 0:
         raise InputError("--seed cannot be negative.")
     options: dict[str, Any] = {"score": scores, "name": name}

@@ -7,6 +7,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from tabwitness.auditing.case import Case
+from tabwitness.auditing.part_notices import part_notices
 from tabwitness.commands.cleaning.accepting import Accepted
 from tabwitness.commands.cleaning.applying import Cleaner
 from tabwitness.commands.cleaning.planning import plan_removals, plan_repairs
@@ -72,6 +73,7 @@ def clean(
         plan.notices += [f"Left out {counted(count, kind)}, listed with the removed rows."] * bool(
             count
         )
+    plan.notices += [one.message for one in part_notices(case)]
     options = {"accept": list(accepted.names) or None, "target": target, "time": time, **reading}
     fitted = any(isinstance(repair.change, Recalibrate) for repair in plan.repairs)
     paths = save_tables(

@@ -9,7 +9,7 @@ from tabwitness.auditing.evidence import Evidence
 from tabwitness.auditing.running import CHECKS
 from tabwitness.commands.loading import PathLike, Subject, examine, require_column
 from tabwitness.commands.passport import SavedPassport, destination
-from tabwitness.commands.recording import record_bytes
+from tabwitness.commands.recording import record_passport
 from tabwitness.errors import InputError
 from tabwitness.experiments.checks import CHECKS as EXPERIMENT_CHECKS
 from tabwitness.phrasing import listing, plain, quoted, suggestion
@@ -62,8 +62,12 @@ def declare(
     if said.dismiss == "outlier":
         told = _with_ranges(told, columns, evidence)
     # Declaring must not quietly bless other bytes, or `verify` would have nothing to catch.
-    changed = old.table.hash not in (None, evidence.sha256 and f"sha256:{evidence.sha256}")
-    new = old.with_table(told if changed else record_bytes(told, evidence, subject.file, path))
+    changed = old.table.digest not in (None, evidence.sha256 and f"sha256:{evidence.sha256}")
+    new = (
+        old.with_table(told)
+        if changed
+        else record_passport(old, told, evidence, subject.file, path)
+    )
     save_passport(new, path)
     notice = "The file differs from the one on record. To record this one, run: tabwitness passport"
     return SavedPassport(path, new, f"Recorded in {path}", columns, notice * changed)

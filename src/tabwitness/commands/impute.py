@@ -7,6 +7,7 @@ from typing import Any, Unpack, cast
 import numpy as np
 
 from tabwitness.auditing.evidence import Evidence
+from tabwitness.auditing.part_notices import part_notices
 from tabwitness.commands.impute_reading import Plan
 from tabwitness.commands.impute_writing import Writer, code_notices, sibling, value_warnings
 from tabwitness.commands.loading import (
@@ -212,6 +213,7 @@ def _cautions(plan: Plan, learnt: Store, filled: list[int], evidence: Evidence) 
         cautions.append(
             f"The table lacks {listing(absent)}, so its fills may be worse than the scores say."
         )
+    cautions += [one.message for one in part_notices(evidence)]
     if lost := evidence.survey.aside.malformed:
         cautions.append(
             f"{counted(lost, 'line')} could not be read, and the output lacks them. "

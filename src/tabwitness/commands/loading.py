@@ -14,8 +14,9 @@ from tabwitness.auditing.evidence import Evidence
 from tabwitness.auditing.suggesting import Suggester
 from tabwitness.errors import InputError
 from tabwitness.phrasing import counted, quoted, suggestion
-from tabwitness.provenance.files import beside, load_passport, sha256_of, write_text
+from tabwitness.provenance.files import load_passport, passport_of, sha256_of, write_text
 from tabwitness.provenance.model import Field, Passport, Resource
+from tabwitness.provenance.parts import is_many, name_of, would_hold
 from tabwitness.report.result import Result
 from tabwitness.scan.local import LocalScan, Progress
 from tabwitness.scan.survey import Survey, type_batch
@@ -48,7 +49,7 @@ class Reading(TypedDict, total=False):
 class Subject:
     """A table and its passport, before either is examined."""
 
-    table: Any  # a Path, or a frame
+    table: Any  # a frame, or the Path of a file, a folder or a pattern
     passport_path: Path | None
     stored: Passport | None
 
@@ -62,8 +63,8 @@ class Subject:
             raise InputError(
                 f"The passport {path} does not exist. Make it with: tabwitness passport"
             )
-        if path is None and isinstance(table, Path) and table.name:
-            path = beside(table)
+        if path is None and isinstance(table, Path):
+            path = passport_of(table)
         return cls(table, path, load_passport(path) if path and path.exists() else None)
 
     @property
@@ -71,12 +72,26 @@ class Subject:
         return self.table if isinstance(self.table, Path) else None
 
     @property
+    def name(self) -> str:
+        return name_of(self.file) if self.file else "table"
+
+    @property
     def passport(self) -> Passport:
         return self.stored or Passport.blank()
 
 
+def require_outside(output: Path, table: Path | None) -> None:
+    """Refuses to write over a part of a folder or pattern, or to add one to it."""
+    if table and is_many(table) and would_hold(table, output):
+        raise InputError(
+            f"{output} {'is' if output.exists() else 'would become'} a part of the input {table}, "
+            "and inputs are never changed. Name a place outside it."
+        )
+
+
 def save_report(result: Result, path: PathLike, subject: Subject) -> None:
     output = Path(path).expanduser()
+    require_outside(output, subject.file)
     for kept in (subject.file, subject.passport_path):
         if kept and kept.exists() and output.exists() and output.samefile(kept):
             raise InputError(
@@ -100,7 +115,7 @@ def examine(
     passport = subject.passport.table.model_copy(update=given)
     options = read_options(passport, reading)
     source = open_table(subject.table, options)
-    name = subject.file.name if subject.file else "table"
+    name = subject.name
     for role, column in given.items():
         require_column(column, source.names, f"--{role}")
     scan = LocalScan(source, known_of(source, passport, options, reading), progress)
@@ -111,7 +126,7 @@ def examine(
             raise InputError(_no_rows(name, survey))
         screening = screen(View.of(survey, _without_padding(source, survey), passport))
         count, row_keys = scan.run_count(screening.plan)
-    elsewhere = subject.passport_path != (beside(subject.file) if subject.file else None)
+    elsewhere = subject.passport_path != (passport_of(subject.file) if subject.file else None)
     suggester = Suggester(
         str(subject.file) if subject.file else None,
         str(subject.passport_path) if elsewhere else None,
@@ -184,7 +199,7 @@ def _no_rows(name: str, survey: Survey | None) -> str:
         first = survey.aside.malformed_lines[0]
         return (
             f"{name} has no row that fits its header: {counted(survey.aside.malformed, 'line')} "
-            f"failed, first line {first.number} ({first.reason}). Try --separator or --skip-lines."
+            f"failed, first line {first.place} ({first.reason}). Try --separator or --skip-lines."
         )
     return f"{name} has a header but no rows. Check how it was exported."
 
@@ -199,5 +214,6 @@ def _without_padding(source: Source, survey: Survey) -> dict[int, str]:
     kept = range(real[0], real[-1] + 1)
     names = {at: source.names[at] for at in kept}
     if not source.dialect.header:
-        names = {at: f"column_{place}" for place, at in enumerate(kept, 1)}
+        made_up = (at for at in kept if at in source.unnamed)  # not those of key=value folders
+        names |= {at: f"column_{place}" for place, at in enumerate(made_up, 1)}
     return names

@@ -8,8 +8,8 @@ from typing import Any, Unpack
 
 from pydantic.alias_generators import to_camel
 
-from tabwitness.commands.loading import PathLike, Reading, Subject, examine
-from tabwitness.commands.recording import record_bytes
+from tabwitness.commands.loading import PathLike, Reading, Subject, examine, require_outside
+from tabwitness.commands.recording import record_passport
 from tabwitness.errors import InputError
 from tabwitness.phrasing import counted, listing, quoted
 from tabwitness.provenance.croissant import to_croissant
@@ -57,7 +57,7 @@ class SavedPassport(Result):
             )
         blocks += [Paragraph(self.notice)] * bool(self.notice)
         summary = f"{counted(seen.rows, 'row')} x {counted(seen.columns, 'column')}" if seen else ""
-        title = Path(table.path).name if table.path else table.name
+        title = Path(table.path).name if isinstance(table.path, str) else table.name
         return Document(
             "passport",
             title,
@@ -97,8 +97,8 @@ def passport(
 ) -> SavedPassport:
     """Write the table's passport: its hash, dialect, types and proven missing codes.
 
-    It goes beside a file, or to `passport`, which a frame needs. Run again, it redoes what was
-    inferred and keeps what was declared. Reading options are kept as declarations.
+    It goes beside a file or folder, or to `passport`, which a frame needs. Run again, it redoes
+    what was inferred and keeps what was declared. Reading options are kept as declarations.
     `croissant` names a file for a copy of the description in that format.
     """
     subject = Subject.of(table, passport, must_exist=False)
@@ -106,11 +106,11 @@ def passport(
     options = {to_camel(name): value for name, value in ReadOptions(**reading).given().items()}
     told = old.table.model_copy(update={"reading": (old.table.reading or {}) | options or None})
     evidence = examine(replace(subject, stored=old.with_table(told)), {}, progress=progress)
-    new = old.with_table(record_bytes(told, evidence, subject.file, path))
+    new = record_passport(old, told, evidence, subject.file, path)
     if croissant is not None:
         _export(new, Path(croissant).expanduser(), subject, path)
     save_passport(new, path)
-    changed = old.table.hash not in (None, new.table.hash)
+    changed = old.table.digest not in (None, new.table.digest)
     notice = "The file has changed since the last passport. Its declarations were kept." * changed
     return SavedPassport(path, new, f"Wrote {path}", notice=notice)
 
@@ -118,6 +118,10 @@ def passport(
 def _export(passport: Passport, out: Path, subject: Subject, home: Path) -> None:
     if subject.file is None:
         raise InputError("Croissant describes a file. Save the table first.")
+    if passport.table.parts:
+        raise InputError(
+            "The Croissant export describes one file. Join the parts first with: tabwitness clean"
+        )
     if (
         out.resolve() in (subject.file.resolve(), home.resolve())
         or out.suffix not in (".json", ".jsonld")
@@ -132,7 +136,6 @@ def _export(passport: Passport, out: Path, subject: Subject, home: Path) -> None
 
 def destination(subject: Subject) -> Path:
     if subject.passport_path is None:
-        if subject.file:
-            raise InputError(f"{subject.file} is a folder. Name one table inside it.")
         raise InputError("A table in memory has no file to lie beside. Give passport= a path.")
+    require_outside(subject.passport_path, subject.file)
     return subject.passport_path

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from tabwitness.auditing.evidence import ColumnEvidence, Evidence
+from tabwitness.auditing.part_notices import part_notices
 from tabwitness.evaluation.labels import plain_number
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted, listing, quoted
@@ -102,12 +103,13 @@ def _proven(column: ColumnEvidence) -> set[str]:
 
 
 def _notices(evidence: Evidence, coded: Counter[str]) -> Iterator[Notice]:
+    yield from part_notices(evidence)
     if malformed := evidence.survey.aside.malformed:
         yield Notice(
             "malformed-rows",
             Level.WARNING,
             f"Left out: {counted(malformed, 'line')} that did not fit the header, first line "
-            f"{evidence.survey.aside.malformed_lines[0].number:,}. tabwitness audit shows them.",
+            f"{evidence.survey.aside.malformed_lines[0].place}. tabwitness audit shows them.",
         )
     if coded:
         ranked = sorted(coded, key=lambda word: (-coded[word], word))

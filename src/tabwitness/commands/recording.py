@@ -14,10 +14,78 @@ import polars as pl
 
 from tabwitness.auditing.evidence import ColumnEvidence, Evidence
 from tabwitness.provenance.declaring import mark, mark_field
-from tabwitness.provenance.model import Field, Observed, Resource, texts_of
+from tabwitness.provenance.files import sha256_of
+from tabwitness.provenance.model import Field, Observed, Passport, Resource, Whole, texts_of
+from tabwitness.provenance.parts import list_parts, stem_of
 from tabwitness.scan.typed import as_floats
 from tabwitness.table.cells import TextCells
 from tabwitness.table.placeholders import GAP_WORDS
+from tabwitness.table.source import Dialect, Parts
+
+
+def record_passport(
+    old: Passport, table: Resource, evidence: Evidence, file: Path | None, home: Path
+) -> Passport:
+    """`record_bytes`, and for a table of many files a resource for each."""
+    table, parts = record_bytes(table, evidence, file, home), evidence.source.parts
+    if parts is None or file is None:
+        return old.with_table(table)
+    found, dialects = list_parts(file), {part.name: part.dialect for part in parts.read}
+    files = [
+        _part(f"{table.name}-part-{place}", found.root / name, dialects.get(name), home)
+        for place, name in enumerate(found.names, 1)
+    ]
+    paths = [found.root / part.name for part in parts.read]
+    update: dict[str, Any] = {
+        "parts": Whole(path=_relative(file, home), hash=f"sha256:{evidence.sha256}"),
+        "hash": None,
+        "bytes": None,
+    }
+    if _join_end_to_end(parts, paths, evidence):
+        update["path"] = [_relative(path, home) for path in paths]
+    else:
+        update |= dict.fromkeys(["path", "format", "compression", "encoding", "dialect"])
+        update["data"] = [list(evidence.by_name)]  # the header alone
+    return old.with_table(table.model_copy(update=update), files)
+
+
+def _part(name: str, path: Path, dialect: Dialect | None, home: Path) -> Resource:
+    """Without a dialect it has no rows, and is listed as a plain file."""
+    update: dict[str, Any] = {"type": "file"}
+    if dialect:
+        update = {
+            "format": dialect.format,
+            "compression": "gz" if dialect.gzipped else None,
+            "encoding": dialect.encoding,
+            "dialect": _dialect(dialect, ()),
+        }
+    size, digest = path.stat().st_size, f"sha256:{sha256_of(path)}"
+    return Resource(name=name, path=_relative(path, home), bytes=size, hash=digest, **update)
+
+
+def _join_end_to_end(parts: Parts, paths: list[Path], evidence: Evidence) -> bool:
+    """The standard allows a list of paths only for files that can simply be concatenated."""
+    dialect = evidence.source.dialect
+    if dialect.format != "csv" or dialect.gzipped or evidence.survey.aside.skipped:
+        return False
+    alike = all(
+        part.dialect == dialect
+        and not part.from_folders
+        and list(part.columns) == list(range(len(evidence.source.names)))
+        and not any(one.mark or one.day_first is not None for one in part.columns.values())
+        for part in parts.read
+    )
+    return alike and dialect.header_line in (None, 1) and all(map(_ends_its_line, paths))
+
+
+def _ends_its_line(path: Path) -> bool:
+    with path.open("rb") as file:
+        file.seek(-1, os.SEEK_END)
+        return file.read() == b"\n"
+
+
+def _relative(path: Path, home: Path) -> str:
+    return Path(os.path.relpath(path.absolute(), home.absolute().parent)).as_posix()
 
 
 def record_bytes(table: Resource, evidence: Evidence, file: Path | None, home: Path) -> Resource:
@@ -39,20 +107,22 @@ def record_bytes(table: Resource, evidence: Evidence, file: Path | None, home: P
         (evidence.moment(one, iso=True) for one in (line.start, line.end)) if line else (None, None)
     )
     update: dict[str, Any] = {
-        "path": file and Path(os.path.relpath(file.absolute(), home.absolute().parent)).as_posix(),
+        "path": file and _relative(file, home),
+        "parts": None,
         "data": None if file else [],
         "format": dialect.format if file else None,
         "compression": "gz" if dialect.gzipped else None,
         "encoding": dialect.encoding,
-        "bytes": file and file.stat().st_size,
+        "bytes": file.stat().st_size if file and file.is_file() else None,
         "hash": evidence.sha256 and f"sha256:{evidence.sha256}",
-        "dialect": _dialect(evidence),
+        "dialect": _dialect(dialect, (line.number for line in evidence.survey.aside.skipped_lines)),
         "table_schema": table.table_schema.model_copy(update={"fields": fields}),
         "observed": Observed(rows=evidence.rows, columns=len(fields), start=start, end=end),
         "absent_fields": absent or None,
     }
     if file and table.observed is None and table.name == "table":
-        update["name"] = re.sub(r"[^a-z0-9._-]+", "-", file.stem.lower()).strip("-") or "table"
+        stem = stem_of(file) if evidence.source.parts else file.stem
+        update["name"] = re.sub(r"[^a-z0-9._-]+", "-", stem.lower()).strip("-") or "table"
     return mark(table.model_copy(update=update))
 
 
@@ -66,11 +136,9 @@ def _holds_knowledge(field: Field) -> bool:
     return bool(mark_field(field).declared or field.model_extra)
 
 
-def _dialect(evidence: Evidence) -> dict[str, Any] | None:
-    dialect = evidence.source.dialect
+def _dialect(dialect: Dialect, skipped: Iterable[int]) -> dict[str, Any] | None:
     if dialect.format not in ("csv", "xlsx"):
         return None
-    below = (line.number for line in evidence.survey.aside.skipped_lines)
     properties = {
         "delimiter": dialect.separator,
         "quoteChar": dialect.quote,
@@ -80,7 +148,7 @@ def _dialect(evidence: Evidence) -> dict[str, Any] | None:
         "sheetName": dialect.sheet,
         "header": dialect.header,
         "headerRows": [dialect.header_line] if dialect.header_line else None,
-        "commentRows": [line for line in below if line > (dialect.header_line or 0)] or None,
+        "commentRows": [line for line in skipped if line > (dialect.header_line or 0)] or None,
     }
     return {name: value for name, value in properties.items() if value is not None}
 

@@ -20,9 +20,16 @@ from tabwitness.errors import InputError
 from tabwitness.experiments.predicting.cache import cache_beside
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted, listing, quoted
-from tabwitness.provenance.files import beside, load_passport, save_passport, sha256_of
+from tabwitness.provenance.files import (
+    is_at_hand,
+    load_passport,
+    passport_of,
+    save_passport,
+    sha256_of,
+)
 from tabwitness.provenance.lineage import maker_of
 from tabwitness.provenance.model import Passport, Resource, Snapshot, Step
+from tabwitness.provenance.parts import divide, is_many, list_parts
 from tabwitness.report.blocks import Block, Document, Paragraph, Section, Table
 from tabwitness.report.result import Result
 from tabwitness.scan.local import Progress
@@ -181,7 +188,7 @@ def _locate(wanted: Snapshot, earlier: list[Step], built: list[Path], folder: Pa
             "file first."
         )
     path = folder / wanted.path
-    if not path.is_file():
+    if not is_at_hand(path):
         raise InputError(f"The lineage starts from {path}, which is not there. Put it back.")
     if f"sha256:{sha256_of(path)}" != wanted.hash:
         raise InputError(
@@ -193,16 +200,28 @@ def _locate(wanted: Snapshot, earlier: list[Step], built: list[Path], folder: Pa
 def _stage(wanted: Snapshot, source: Path, folder: Path) -> Path:
     """A copy, beside the declarations that were in force at the time."""
     folder.mkdir(parents=True)
-    path = shutil.copyfile(source, folder / source.name)
+    path = (
+        _copy_parts(source, folder)
+        if is_many(source)
+        else shutil.copyfile(source, folder / source.name)
+    )
     if wanted.declarations is not None:
         try:
             table = Resource.model_validate(wanted.declarations)
         except ValidationError:
             raise InputError("The declarations in the passport's lineage are damaged.") from None
         save_passport(
-            Passport(resources=[table.model_copy(update={"lineage": None})]), beside(path)
+            Passport(resources=[table.model_copy(update={"lineage": None})]), passport_of(path)
         )
     return path
+
+
+def _copy_parts(table: Path, folder: Path) -> Path:
+    found = list_parts(table)
+    for name in found.names:
+        (folder / "parts" / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(found.root / name, folder / "parts" / name)
+    return folder.joinpath("parts", *divide(table)[1])
 
 
 def _command(step: Step, folder: Path) -> Callable[..., object]:

@@ -17,11 +17,18 @@ from pydantic_core import to_jsonable_python
 
 from tabwitness.auditing.evidence import Evidence
 from tabwitness.commands.inheriting import inherit, own_declarations
-from tabwitness.commands.loading import PathLike, Reading, Subject, examine, read_options
+from tabwitness.commands.loading import (
+    PathLike,
+    Reading,
+    Subject,
+    examine,
+    read_options,
+    require_outside,
+)
 from tabwitness.commands.recording import content_hash, record_bytes
 from tabwitness.errors import InputError
 from tabwitness.provenance.declaring import mark
-from tabwitness.provenance.files import beside, save_passport, sha256_of
+from tabwitness.provenance.files import beside, load_passport, save_passport, sha256_of
 from tabwitness.provenance.model import Observed, Passport, Resource, Snapshot, Step
 from tabwitness.table.opening import open_table
 from tabwitness.table.writing import extension_of, write_table
@@ -90,6 +97,9 @@ def require_destination(out: PathLike, inputs: Sequence[Subject]) -> Path:
     """Raises InputError if `save_table` would refuse this name. Ask before any long work."""
     path = Path(out).expanduser()
     extension_of(path)
+    for subject in inputs:
+        for table in (subject.file, *_ancestors(subject)):
+            require_outside(path, table)
     for written in (path, beside(path)):
         for kept in (one for subject in inputs for one in (subject.file, *_ancestors(subject))):
             if kept and kept.exists() and written.exists() and written.samefile(kept):
@@ -176,7 +186,7 @@ def _draft(
             yield frame
 
     rows = write_table(watched(), draft)
-    earlier = Subject.of(path, None).passport
+    earlier = load_passport(beside(path)) if beside(path).exists() else Passport.blank()
     parent = inputs[0].passport.table if inputs else Resource()
     told = earlier.with_table(
         inherit(own_declarations(earlier.table), parent, names, extension_of(path), like)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from tabwitness.commands.loading import Subject
+from tabwitness.commands.loading import Subject, require_outside
 from tabwitness.commands.saving import require_destination
 from tabwitness.errors import InputError
 from tabwitness.levels import Level
@@ -18,6 +18,7 @@ _PART = re.compile(r"(train|validation|test|left_out)(_\d+)?\.(csv|parquet)", re
 
 def earlier_parts(folder: Path, subject: Subject) -> list[Path]:
     """The untouched parts of an earlier split of this table. Any other namesake is refused."""
+    require_outside(folder / "train.csv", subject.file)
     if not folder.exists():
         return []
     if not folder.is_dir():

@@ -10,6 +10,7 @@ from tabwitness.auditing.case import Case
 from tabwitness.auditing.checks.repeated_entity import find_repeated_entities
 from tabwitness.auditing.entity import Entity
 from tabwitness.auditing.finding import NotApplicable, Skipped
+from tabwitness.auditing.part_notices import part_notices
 from tabwitness.auditing.study import with_one_spelling
 from tabwitness.auditing.timeline import DAY
 from tabwitness.commands.loading import read_rows
@@ -148,10 +149,11 @@ def _unused_clock(case: Case) -> Iterator[Notice]:
 
 
 def _of_the_values(case: Case) -> Iterator[Notice]:
+    yield from part_notices(case)
     if lines := case.survey.aside.malformed:
         text = (
             f"{counted(lines, 'line')} of the file could not be read as a row, and went to no "
-            f"part. The first is line {case.survey.aside.malformed_lines[0].number:,}; the audit "
+            f"part. The first is line {case.survey.aside.malformed_lines[0].place}; the audit "
             "shows why."
         )
         yield Notice("malformed-rows", Level.WARNING, text)

@@ -1,6 +1,8 @@
 """`verify`: is this still the table that the passport describes?"""
 
+import os
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Any
 
 from tabwitness.auditing.evidence import Evidence
@@ -8,9 +10,10 @@ from tabwitness.commands.loading import PathLike, Subject, examine
 from tabwitness.errors import InputError
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted, listing
-from tabwitness.provenance.files import sha256_of
+from tabwitness.provenance.files import is_at_hand, sha256_of
 from tabwitness.provenance.lineage import check_lineage
-from tabwitness.provenance.model import Resource
+from tabwitness.provenance.model import Passport, Resource
+from tabwitness.provenance.parts import list_parts
 from tabwitness.report.blocks import Document, Section, Table
 from tabwitness.report.result import Result
 from tabwitness.scan.local import Progress
@@ -61,14 +64,19 @@ def verify(
     A frame has no bytes, so only its rows, columns and types are compared.
     """
     subject = Subject.of(table, passport)
-    if subject.file and not subject.file.is_file():
-        raise InputError(f"{subject.file} is not a file. Check the path.")
+    if subject.file and not is_at_hand(subject.file):
+        raise InputError(
+            f"{subject.file} is not a file, nor a folder or pattern with tables in it. Check the "
+            "path."
+        )
     if subject.stored is None:
         raise InputError(
             "The table has no passport to verify it against. Make one with: tabwitness passport"
         )
     recorded = subject.stored.table
     comparisons = [_hash(recorded, sha256_of(subject.file))] if subject.file else []
+    if subject.file and recorded.parts and not comparisons[0].same and not subject.file.is_file():
+        comparisons.append(_files(subject.stored, subject.file))
     try:
         comparisons += _schema(recorded, examine(subject, {}, progress=progress))
     except InputError as error:
@@ -79,15 +87,34 @@ def verify(
         comparisons += [
             Comparison(*link) for link in check_lineage(recorded, subject.passport_path.parent)
         ]
-    return Verification(subject.file.name if subject.file else "table", tuple(comparisons))
+    return Verification(subject.name, tuple(comparisons))
 
 
 def _hash(recorded: Resource, sha256: str) -> Comparison:
-    if not (recorded.hash or "").startswith("sha256:"):
+    if not (recorded.digest or "").startswith("sha256:"):
         return Comparison("hash", False, "The passport records no SHA-256.")
-    was = str(recorded.hash).removeprefix("sha256:").lower()
+    was = str(recorded.digest).removeprefix("sha256:").lower()
     detail = sha256 if was == sha256 else f"{was[:16]}… on record, {sha256[:16]}… now"
     return Comparison("hash", was == sha256, detail)
+
+
+def _files(passport: Passport, table: Path) -> Comparison:
+    """Which parts make the hash differ. Names are compared below the table's own folder."""
+    found, whole = list_parts(table), passport.table.parts
+    now = {name: f"sha256:{sha256_of(found.root / name)}" for name in found.names}
+    paths = [str(one.path) for one in passport.files]
+    root = os.path.commonpath([whole.path if whole else "", *paths]) or "."
+    was = {
+        Path(os.path.relpath(path, root)).as_posix(): one.hash
+        for path, one in zip(paths, passport.files, strict=True)
+    }
+    changes = {
+        "changed": [name for name in now if was.get(name, now[name]) != now[name]],
+        "lost": [name for name in was if name not in now],
+        "gained": [name for name in now if name not in was],
+    }
+    detail = "; ".join(f"{verb} {listing(names)}" for verb, names in changes.items() if names)
+    return Comparison("files", not detail, detail or "each as recorded")
 
 
 def _schema(recorded: Resource, evidence: Evidence) -> list[Comparison]:

@@ -4,6 +4,7 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 from tabwitness.auditing.finding import Finding, Outcome
+from tabwitness.auditing.part_notices import part_notices
 from tabwitness.comparing.joint import FEWEST_ROWS
 from tabwitness.comparing.pair import SIDES
 from tabwitness.levels import Level
@@ -97,6 +98,7 @@ def notices_of(result: "Comparison") -> list[str]:
             told
         )
     for name, side in zip(SIDES, pair.sides, strict=True):
+        notices += [f"In {name}: {one.message}" for one in part_notices(side)]
         if side.survey.aside.malformed:
             notices.append(
                 f"Left out {counted(side.survey.aside.malformed, 'malformed line')} of {name}."

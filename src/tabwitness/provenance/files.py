@@ -4,18 +4,46 @@ import hashlib
 import json
 import os
 from pathlib import Path
+from urllib.parse import quote
 
 from pydantic import ValidationError
 
 from tabwitness.errors import InputError
 from tabwitness.provenance.model import FORMAT, Passport
+from tabwitness.provenance.parts import divide, is_many, list_parts, named
 
 
 def beside(table: Path) -> Path:
     return table.with_name(table.name + ".passport.json")
 
 
-def sha256_of(path: Path) -> str:
+def passport_of(table: Path) -> Path:
+    """Where a table's passport lies unless another is named.
+
+    A folder's lies outside it, where Spark neither reads it as a part nor deletes it on a re-run.
+    """
+    if not is_many(table):
+        return beside(table)
+    root, steps = divide(table)
+    if steps:  # Windows allows no wildcard in a name
+        return beside(root / quote("/".join(steps), safe="= ", errors="surrogateescape"))
+    return named(root).parent / f"{named(root).name}.passport.json"
+
+
+def sha256_of(table: Path) -> str:
+    """Of a file's bytes. For many files, of the list that `sha256sum` would print for them."""
+    if not is_many(table):
+        return _digest(table)
+    found = list_parts(table)
+    lines = (f"{_digest(found.root / name)}  {name}\n" for name in found.names)
+    return hashlib.sha256(os.fsencode("".join(lines))).hexdigest()
+
+
+def is_at_hand(table: Path) -> bool:
+    return bool(list_parts(table).names) if is_many(table) else table.is_file()
+
+
+def _digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 

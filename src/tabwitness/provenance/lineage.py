@@ -5,7 +5,7 @@ from itertools import groupby, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
-from tabwitness.provenance.files import sha256_of
+from tabwitness.provenance.files import is_at_hand, sha256_of
 from tabwitness.provenance.model import Resource, Snapshot, Step
 
 # The parts that a command may not learn from, and what to do instead.
@@ -72,7 +72,7 @@ def _breaks(table: Resource, steps: Sequence[Step]) -> Iterator[Link]:
 def _file(one: Snapshot, folder: Path) -> Link:
     if one.path is None:
         return Link("a table in memory", True, "not checked: it had no file")
-    if not (folder / one.path).is_file():
+    if not is_at_hand(folder / one.path):
         return Link(one.path, True, "not checked: the file is not here")
     same = one.hash == f"sha256:{sha256_of(folder / one.path)}"
     return Link(one.path, same, "its bytes are as they were" if same else "its bytes have changed")

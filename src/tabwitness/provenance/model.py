@@ -7,7 +7,7 @@ Properties that we do not know are kept as they are.
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, FiniteFloat, StrictInt
+from pydantic import BaseModel, ConfigDict, FiniteFloat, StrictInt, field_validator
 from pydantic import Field as Property
 from pydantic.alias_generators import to_camel
 
@@ -139,10 +139,17 @@ class Step(Part):
     libraries: dict[str, str] | None = None
 
 
+class Whole(Part):
+    """A table of many files. Each of them is a further resource of the package."""
+
+    path: str  # the folder or pattern
+    hash: str  # not the standard's `hash`, which would be of the files' bytes end to end
+
+
 class Resource(Part):
     name: str = "table"
     type: str = "table"
-    path: str | None = None
+    path: str | list[str] | None = None
     data: list[Any] | None = None
     format: str | None = None
     compression: str | None = None
@@ -154,6 +161,7 @@ class Resource(Part):
     licenses: list[dict[str, Any]] | None = None
     table_schema: Schema = Property(default=Schema(), alias="schema")
     declared: list[str] | None = _ours("declared")
+    parts: Whole | None = _ours("parts")
     observed: Observed | None = _ours("observed")
     claims: Claims | None = _ours("claims")
     reading: dict[str, str | bool | int] | None = _ours("reading")
@@ -174,7 +182,12 @@ class Resource(Part):
     def declarations(self) -> dict[str, Any]:
         """All that bears on how the table is read and judged, as plain data."""
         bytes_only = {"lineage", "hash", "bytes", "path", "data", "dialect", "observed", "claims"}
-        return self.model_dump(mode="json", exclude_none=True, exclude=bytes_only)
+        return self.model_dump(mode="json", exclude_none=True, exclude={*bytes_only, "parts"})
+
+    @property
+    def digest(self) -> str | None:
+        """The recorded hash, of one file or of many."""
+        return self.parts.hash if self.parts else self.hash
 
     def fields_by_name(self) -> dict[str, Field]:
         return {one.name: one for one in [*(self.absent_fields or []), *self.table_schema.fields]}
@@ -192,7 +205,14 @@ class Resource(Part):
 class Passport(Part):
     profile: str = Property(default=PROFILE, alias="$schema")
     format: int = _ours("format", FORMAT)
-    resources: Annotated[list[Resource], Property(min_length=1, max_length=1)]
+    resources: Annotated[list[Resource], Property(min_length=1)]
+
+    @field_validator("resources")
+    @classmethod
+    def _describe_one_table(cls, resources: list[Resource]) -> list[Resource]:
+        if len(resources) > 1 and resources[0].parts is None:
+            raise ValueError("a passport describes one table, and this lists several")
+        return resources
 
     @classmethod
     def blank(cls) -> "Passport":
@@ -202,8 +222,18 @@ class Passport(Part):
     def table(self) -> Resource:
         return self.resources[0]
 
-    def with_table(self, table: Resource) -> "Passport":
-        return self.model_copy(update={"resources": [table]})
+    @property
+    def files(self) -> list[Resource]:
+        """The parts, if the table has several."""
+        return self.resources[1:]
+
+    def with_table(self, table: Resource, files: list[Resource] | None = None) -> "Passport":
+        files = self.files if files is None else files
+        return self.model_copy(update={"resources": [table, *(files if table.parts else [])]})
 
     def to_dict(self) -> dict[str, Any]:
-        return self.model_dump(mode="json", exclude_none=True)
+        document = self.model_dump(mode="json", exclude_none=True)
+        for file in document["resources"][1:]:
+            if file["schema"] == {"fields": []}:  # other tools would read that as "no columns"
+                del file["schema"]
+        return document

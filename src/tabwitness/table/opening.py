@@ -5,10 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from tabwitness.errors import InputError
+from tabwitness.provenance.parts import is_many
 from tabwitness.table.delimited import open_delimited
 from tabwitness.table.frames import open_frame, open_parquet
 from tabwitness.table.json_lines import open_json_lines
 from tabwitness.table.options import ReadOptions
+from tabwitness.table.parts import open_parts
 from tabwitness.table.source import Source
 from tabwitness.table.text_file import TextFile
 from tabwitness.table.workbook import open_workbook
@@ -22,9 +24,13 @@ _MARKUP_START = re.compile(r"\s*(<!doctype html|<html|<\?xml)", re.IGNORECASE)
 
 
 def open_table(table: Path | Any, options: ReadOptions) -> Source:
-    """Open a file, or a Polars, pandas or Arrow table. Raises InputError if it is not a table."""
+    """Open a file, a folder, a pattern or a frame. Raises InputError if it is not a table."""
     if not isinstance(table, Path):
         return open_frame(table)
+    return open_parts(table, options, _open_file) if is_many(table) else _open_file(table, options)
+
+
+def _open_file(table: Path, options: ReadOptions) -> Source:
     start = _first_bytes(table)
     kind = options.format or next(
         (kind for signature, kind in _SIGNATURES.items() if start.startswith(signature)), None
@@ -50,8 +56,6 @@ def open_table(table: Path | Any, options: ReadOptions) -> Source:
 
 def _first_bytes(path: Path) -> bytes:
     try:
-        if path.is_dir():
-            raise InputError(f"{path} is a folder. Name one table inside it.")
         if path.exists() and not path.is_file():
             raise InputError(
                 f"{path} is a pipe or device, which can be read only once. Save it first."

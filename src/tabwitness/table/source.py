@@ -1,5 +1,6 @@
 """What every kind of file or frame looks like once it is open."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -7,6 +8,7 @@ from typing import NamedTuple
 import polars as pl
 
 from tabwitness.phrasing import shortened
+from tabwitness.provenance.parts import natural
 
 # Enough lines to repair a file by hand. The counts are exact beyond it.
 KEPT_LINES = 1000
@@ -21,6 +23,11 @@ class Line(NamedTuple):
     number: int
     reason: str
     text: str
+    file: str | None = None  # if the table has several
+
+    @property
+    def place(self) -> str:
+        return f"{self.number:,}" + (f" of {self.file}" if self.file else "")
 
 
 @dataclass(frozen=True)
@@ -32,6 +39,7 @@ class SetAside:
     skipped: int = 0
     malformed_lines: tuple[Line, ...] = ()
     skipped_lines: tuple[Line, ...] = ()
+    rows_by_part: Counter[str] = field(default_factory=Counter)  # the lines that were rows
 
     @classmethod
     def of(
@@ -46,11 +54,16 @@ class SetAside:
             self.skipped + other.skipped,
             _first(self.malformed_lines + other.malformed_lines),
             _first(self.skipped_lines + other.skipped_lines),
+            self.rows_by_part + other.rows_by_part,
         )
 
 
+def in_order(lines: Iterable[Line]) -> list[Line]:
+    return sorted(lines, key=lambda line: (natural(line.file or ""), line))
+
+
 def _first(lines: Iterable[Line]) -> tuple[Line, ...]:
-    kept = sorted(lines)[:KEPT_LINES]
+    kept = in_order(lines)[:KEPT_LINES]
     return tuple(line._replace(text=shortened(line.text, 200)) for line in kept)
 
 
@@ -81,6 +94,35 @@ class Dialect:
     other_sheets: tuple[str, ...] = ()
 
 
+class PartColumn(NamedTuple):
+    """A column as one of several files has it."""
+
+    label: str
+    kind: str | None  # what its first cells are, in words
+    stored: str | None  # its type in a Parquet file
+    mark: str | None  # the decimal mark, if the files differ in it
+    day_first: bool | None  # likewise
+
+
+@dataclass(frozen=True)
+class Part:
+    name: str  # its path below the table's folder
+    dialect: Dialect
+    columns: dict[int, PartColumn]  # in its own order, by their place in the table
+    from_folders: tuple[int, ...]  # the columns that its key=value folders fill
+    guessed_mark: bool
+
+
+@dataclass(frozen=True)
+class Parts:
+    """The files of a folder or a pattern."""
+
+    read: tuple[Part, ...]
+    empty: tuple[str, ...]
+    passed_over: tuple[str, ...]
+    declared: tuple[str, ...]  # those with declarations in a passport of their own
+
+
 @dataclass(frozen=True)
 class Source:
     """An open table. `batches` can be called again for each pass."""
@@ -89,6 +131,7 @@ class Source:
     dialect: Dialect
     batches: Callable[[], Iterator[RawBatch]]
     unnamed: frozenset[int] = frozenset()  # columns whose names we made up
+    parts: Parts | None = None
 
 
 def slot(index: int) -> str:

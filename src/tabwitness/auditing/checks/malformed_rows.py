@@ -22,7 +22,12 @@ def find_malformed_rows(evidence: Evidence) -> Iterator[Finding]:
         advice += " If quotes mean nothing in it, read it with --quote none."
     elif evidence.source.dialect.format == "csv":
         advice += " A separator inside a cell needs quotes around that cell."
-    where = listing((f"{line.number:,}" for line in lines[:3]), 3) if aside.malformed <= 3 else None
+    where = listing((line.place for line in lines[:3]), 3) if aside.malformed <= 3 else None
+    files = Counter(line.file for line in lines if line.file)
+    by_file = [f"They are in {listing(files, 8)}."] * bool(files)
+    shown = [
+        (one.number, f"{one.file}: " * bool(one.file) + one.reason, one.text) for one in lines[:20]
+    ]
     yield Finding(
         "malformed-rows",
         Level.ERROR,
@@ -31,17 +36,17 @@ def find_malformed_rows(evidence: Evidence) -> Iterator[Finding]:
         + (
             f"line{'s' * (aside.malformed > 1)} {where}"
             if where
-            else f"first line {lines[0].number:,}"
+            else f"first line {lines[0].place}"
         )
         + f" ({lines[0].reason}).",
         advice,
         aside.malformed,
         f"Every figure here leaves out {percent(aside.malformed / (read + aside.malformed))} of "
-        "the file.",
+        f"the file{'s' * bool(files)}.",
         Cost("rows", read, read + aside.malformed),
-        evidence=tuple(f"{counted(count, 'line')}: {reason}." for reason, count in reasons),
+        evidence=(*(f"{counted(count, 'line')}: {reason}." for reason, count in reasons), *by_file),
         lines=tuple(line.number for line in lines),
         exhibit=Exhibit(
-            parts=(("read", read, False), ("malformed", aside.malformed, True)), lines=lines[:20]
+            parts=(("read", read, False), ("malformed", aside.malformed, True)), lines=tuple(shown)
         ),
     )

@@ -19,7 +19,7 @@ _SHOWN_LINES = 10
 
 def describe_reading(evidence: Evidence) -> list[Block]:
     aside, columns = evidence.survey.aside, evidence.columns[:_SHOWN_COLUMNS]
-    facts = [("Format", _format(evidence)), *_spellings(evidence)]
+    facts = [("Format", _format(evidence)), *_files(evidence), *_spellings(evidence)]
     left_out = [
         counted(count, noun)
         for count, noun in (
@@ -52,11 +52,24 @@ def describe_reading(evidence: Evidence) -> list[Block]:
     ]
     if aside.skipped_lines:
         lines = [
-            (str(line.number), line.reason, line.text)
-            for line in aside.skipped_lines[:_SHOWN_LINES]
+            (line.place, line.reason, line.text) for line in aside.skipped_lines[:_SHOWN_LINES]
         ]
         blocks.append(Table(("Line", "Left out because", "Text"), lines, verbatim=True))
     return blocks
+
+
+def _files(evidence: Evidence) -> list[tuple[str, str]]:
+    if (parts := evidence.source.parts) is None:
+        return []
+    read = [part.name for part in parts.read]
+    keys = sorted({at for part in parts.read for at in part.from_folders})
+    facts = {
+        "Files": f"{len(read):,}, in this order: {listing(read, 6)}",
+        "Columns from folder names": listing(evidence.source.names[at] for at in keys),
+        "Files with no rows": listing(parts.empty),
+        "Files not read": listing(parts.passed_over),
+    }
+    return [(name, text) for name, text in facts.items() if text]
 
 
 def _format(evidence: Evidence) -> str:

@@ -18,7 +18,7 @@ from tabwitness.scan.hashing import GAP, hash_rows
 from tabwitness.scan.row_keys import find_repeats
 from tabwitness.scan.spilled import Spilled, Spool
 from tabwitness.stats.arrays import Ints
-from tabwitness.table.source import unique_names
+from tabwitness.table.source import in_order, unique_names
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,10 @@ class Cleaner:
                 reasons.is_not_null()
             )
             yield frame
-        if lines := sorted(case.survey.aside.malformed_lines + case.survey.aside.skipped_lines):
-            texts = [f"line {line.number}, {line.reason}: {line.text}" for line in lines]
+        if lines := in_order(case.survey.aside.malformed_lines + case.survey.aside.skipped_lines):
+            texts = [
+                f"line {line.place if line.file else line.number}, {line.reason}: {line.text}"
+                for line in lines
+            ]
             empty = {one.name: one for one in frame.clear(len(lines)).get_columns()}
             yield pl.DataFrame(empty | {reason: pl.Series(texts)})

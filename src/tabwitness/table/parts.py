@@ -1,0 +1,194 @@
+"""A folder or a pattern of files, read as one table."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import polars as pl
+
+from tabwitness.errors import InputError
+from tabwitness.phrasing import quoted
+from tabwitness.provenance.parts import list_parts
+from tabwitness.table.belonging import own_passports, require_one_table
+from tabwitness.table.options import ReadOptions
+from tabwitness.table.part_columns import Matching, as_type, match_columns, with_headers_checked
+from tabwitness.table.part_file import Opener, PartFile, is_blank, look_at
+from tabwitness.table.part_habits import (
+    Style,
+    in_iso_order,
+    settle_marks,
+    settle_orders,
+    with_points,
+)
+from tabwitness.table.source import (
+    KEPT_LINES,
+    Dialect,
+    Line,
+    Part,
+    PartColumn,
+    Parts,
+    RawBatch,
+    SetAside,
+    Source,
+    batch_rows,
+    slot,
+)
+
+# Small parts' rows are kept between passes up to this many bytes; beyond, they are opened again.
+_KEEP_BYTES = 50_000_000
+# Waiting frames are joined at this many, since a tiny frame is mostly overhead.
+_LOOSE_FRAMES = 200
+
+
+def open_parts(table: Path, options: ReadOptions, opener: Opener) -> Source:
+    found = list_parts(table)
+    passports = own_passports(found)
+    require_one_table(table, found, passports)
+    files, room = [], _KEEP_BYTES
+    for name in found.names:
+        if not is_blank(found.root / name):
+            files.append(look_at(name, found.root / name, options, opener, room > 0))
+            room -= files[-1].weight
+    if not files:
+        raise InputError(f"Every file of {table} is empty. Check how they were saved.")
+    files = with_headers_checked(table, files)
+    # A part without rows has no say in the columns, unless its lines are malformed rows.
+    files = [
+        one for one in files if one.has_rows or any(b.aside.malformed for b in one.batches())
+    ] or files[:1]
+    matching = match_columns(files)
+    styles = [
+        Style(one.dialect.separator, {places[at]: own for at, own in one.habits.items()})
+        for one, places in zip(files, matching.places, strict=True)
+    ]
+    marks, guessed = settle_marks(styles, options.decimal)
+    orders, unsettled = settle_orders(styles, options.day_first)
+    for place, at in unsettled:
+        raise InputError(
+            f"Some parts write {quoted(matching.names[at])} day first and some month first, and "
+            f"the dates in {files[place].name} fit both. Say which with --day-first or "
+            "--month-first, which then applies only to such parts."
+        )
+    read = {one.name for one in files}
+    guesses = set(guessed)
+    parts = Parts(
+        tuple(
+            _described(one, matching, place, marks[place], orders[place], place in guesses)
+            for place, one in enumerate(files)
+        ),
+        empty=tuple(name for name in found.names if name not in read),
+        passed_over=found.passed_over,
+        declared=tuple(
+            name
+            for name, own in passports.items()
+            if any(column.declared for column in own.table_schema.fields)
+        ),
+    )
+    reader = _Reader(files, matching, marks, orders)
+    return Source(matching.names, _dialect(files), reader.batches, matching.unnamed, parts)
+
+
+def _dialect(files: Sequence[PartFile]) -> Dialect:
+    """The commonest, but one with lines and a header if any part has those."""
+    counts = Counter(one.dialect for one in files)
+    return max(counts, key=lambda one: (one.header, one.encoding is not None, counts[one]))
+
+
+def _described(
+    one: PartFile,
+    matching: Matching,
+    place: int,
+    marks: dict[int, str],
+    orders: dict[int, bool],
+    guessed: bool,
+) -> Part:
+    columns = {}
+    for own, at in enumerate(matching.places[place]):
+        if not one.is_padding(own):
+            dtype = one.dtypes[own] if one.dtypes else pl.Null()
+            kind = one.habits[own].kind if own in one.habits else _kind(dtype)
+            stored = str(dtype) if one.dialect.format == "parquet" and dtype != pl.Null else None
+            columns[at] = PartColumn(one.labels[own], kind, stored, marks.get(at), orders.get(at))
+    return Part(one.name, one.dialect, columns, tuple(matching.from_folders[place]), guessed)
+
+
+def _kind(dtype: pl.DataType) -> str | None:
+    if dtype.is_numeric():
+        return "numbers"
+    if isinstance(dtype, pl.Datetime) and dtype.time_zone:
+        return "times with a zone"
+    if dtype in (pl.Date, pl.Datetime):
+        return "dates"
+    if dtype in (pl.Null, pl.Categorical, pl.Enum):
+        return None
+    return "nested values" if dtype.is_nested() else f"{dtype.base_type()} values".lower()
+
+
+@dataclass
+class _Waiting:
+    """Rows and lines of consecutive parts, until they make a batch."""
+
+    joined: list[pl.DataFrame] = field(default_factory=list)
+    loose: list[pl.DataFrame] = field(default_factory=list)
+    rows: Counter[str] = field(default_factory=Counter)
+    height: int = 0
+    counts: Counter[str] = field(default_factory=Counter)
+    malformed: list[Line] = field(default_factory=list)
+    skipped: list[Line] = field(default_factory=list)
+
+    def add(self, name: str, frame: pl.DataFrame, aside: SetAside) -> None:
+        self.loose.append(frame)
+        if len(self.loose) == _LOOSE_FRAMES:
+            self.joined.append(pl.concat(self.loose, rechunk=True))
+            self.loose = []
+        self.rows[name] += frame.height
+        self.height += frame.height
+        self.counts.update(blank=aside.blank, malformed=aside.malformed, skipped=aside.skipped)
+        pairs = ((self.malformed, aside.malformed_lines), (self.skipped, aside.skipped_lines))
+        for kept, lines in pairs:
+            kept += [line._replace(file=name) for line in lines[: KEPT_LINES - len(kept)]]
+
+    def batch(self, offset: int, done: float) -> RawBatch:
+        counts = (self.counts[name] for name in ("blank", "malformed", "skipped"))
+        blank, malformed, skipped = counts
+        aside = SetAside(
+            blank, malformed, skipped, tuple(self.malformed), tuple(self.skipped), self.rows
+        )
+        return RawBatch(offset, pl.concat(self.joined + self.loose, rechunk=True), aside, done)
+
+
+@dataclass(frozen=True)
+class _Reader:
+    files: Sequence[PartFile]
+    matching: Matching
+    marks: Sequence[dict[int, str]]
+    orders: Sequence[dict[int, bool]]
+
+    def batches(self) -> Iterator[RawBatch]:
+        size = batch_rows(len(self.matching.names))
+        waiting, offset = _Waiting(), 0
+        for place, file in enumerate(self.files):
+            for raw in file.batches():
+                if waiting.height and raw.frame.height and waiting.height + raw.frame.height > size:
+                    yield waiting.batch(offset, (place + raw.done) / len(self.files))
+                    waiting, offset = _Waiting(), offset + waiting.height
+                waiting.add(file.name, self._aligned(raw.frame, place), raw.aside)
+        if waiting.rows:
+            yield waiting.batch(offset, 1.0)
+
+    def _aligned(self, frame: pl.DataFrame, place: int) -> pl.DataFrame:
+        own = dict(zip(self.matching.places[place], frame.get_columns(), strict=True))
+        for at, mark in self.marks[place].items():
+            own[at] = with_points(own[at], mark)
+        for at, day_first in self.orders[place].items():
+            own[at] = in_iso_order(own[at], day_first)
+        values, columns = self.matching.from_folders[place], {}
+        for at, dtype in enumerate(self.matching.dtypes):
+            if at in own:
+                columns[slot(at)] = as_type(own[at], dtype)
+            else:
+                columns[slot(at)] = pl.Series([values.get(at)], dtype=dtype).new_from_index(
+                    0, frame.height
+                )
+        return pl.DataFrame(columns)
