@@ -114,6 +114,24 @@ def test_what_a_part_leaves_open_is_asked(folder):
     assert values(table, day_first=False)["day"] == [date(2024, 1, 13)] * 2 + [date(2024, 2, 3)]
 
 
+def test_dates_from_another_program_are_not_swapped(folder):
+    table = folder({"1.csv": "n;day\n1;13.01.2024\n", "2.csv": "n,day\n2,02/03/2024\n"})
+    with pytest.raises(InputError, match=r"2\.csv fit both"):
+        values(table)
+    assert values(table, day_first=False)["day"] == [date(2024, 1, 13), date(2024, 2, 3)]
+
+
+def test_one_typo_does_not_make_thousands_of_a_small_part(folder):
+    good = "x,y\n1.5,2.25\n2.5,3.125\n"
+    table = folder({"1.csv": good, "2.csv": good, "3.csv": 'x,y\n"1,5",2.125\n'})
+    assert values(table)["y"][-1] == 2.125
+
+
+def test_stored_numbers_beside_decimal_commas(folder):
+    table = folder({"1.parquet": pl.DataFrame({"n": [1], "x": [1.234]}), "2.csv": "n;x\n2;2,5\n"})
+    assert values(table)["x"] == [1.234, 2.5]
+
+
 def test_added_and_renamed_columns(folder):
     table = folder({
         "jan.csv": "id,town,price\n1,Ulm,5\n2,Bonn,6\n",
@@ -161,6 +179,13 @@ def test_tiny_parts_come_in_natural_order_and_one_batch(folder):
     assert batch.frame.to_series().to_list() == [str(at) for at in range(210)]
 
 
+def test_long_text_ends_a_batch_early(folder, monkeypatch):
+    monkeypatch.setattr(parts, "_BATCH_BYTES", 2500)
+    table = folder({f"{at}.csv": f"n,text\n{at},{'x' * 1000}\n" for at in range(5)})
+    batches = open_table(table, ReadOptions()).batches()
+    assert [(one.offset, one.frame.height) for one in batches] == [(0, 2), (2, 2), (4, 1)]
+
+
 def test_headers_in_the_first_piece_only_or_in_none(folder):
     table = folder({"xaa": "n,x\n1,2\n", "xab": "3,4\n5,6\n", "xac": "7,8\n"})
     assert values(table) == {"n": [1, 3, 5, 7], "x": [2, 4, 6, 8]}
@@ -177,9 +202,11 @@ def test_malformed_lines_name_their_file(folder):
 
 def test_files_that_were_not_read_are_named(folder):
     rows = "a,b\n1,2\n"
-    table = folder({"m1.csv": rows, "m2.csv.zip": "PK", "m3.csv": "a,b\n", "logo.png": "x"})
+    table = folder(
+        {"m1.csv": rows, "m2.csv.zip": "PK", "m3.csv": "a,b\n", "_m4.csv": rows, "logo.png": "x"}
+    )
     assert [(one.level, one.headline) for one in mismatches(table)] == [
-        ("warning", "Not read, though named like the parts: m2.csv.zip."),
+        ("warning", "Not read, though named like the parts: _m4.csv and m2.csv.zip."),
         ("note", "No rows in m3.csv."),
     ]
 

@@ -59,8 +59,8 @@ def _part(name: str, path: Path, dialect: Dialect | None, home: Path) -> Resourc
             "encoding": dialect.encoding,
             "dialect": _dialect(dialect, ()),
         }
-    size, digest = path.stat().st_size, f"sha256:{sha256_of(path)}"
-    return Resource(name=name, path=_relative(path, home), bytes=size, hash=digest, **update)
+    digest = f"sha256:{sha256_of(path)}"
+    return Resource(name=name, path=_relative(path, home), hash=digest, **update)
 
 
 def _join_end_to_end(parts: Parts, paths: list[Path], evidence: Evidence) -> bool:

@@ -119,6 +119,7 @@ def _tables_among(names: Sequence[str], steps: Sequence[str]) -> list[str]:
     def spelt_out(name: str) -> bool:
         return bool(steps) and steps[-1][-1] != "*" and fnmatchcase(_last(name), steps[-1])
 
+    names = [name for name in names if not _is_hidden(_last(name))]
     sure = [name for name in names if _TABLE.search(name) or spelt_out(name)]
     return sure or [name for name in names if _PERHAPS.search(_last(name))]
 
@@ -174,7 +175,9 @@ def _walk(root: Path, steps: Sequence[str]) -> Iterator[str]:
         present = set(files)
         for name in files:
             removed = ".removed." in name and f"{name}.passport.json" in present  # by `clean`
-            if _is_hidden(name) or removed or not _is_wanted((*trail, name), steps):
+            # _2024.csv is no part either, but someone may have meant it as one.
+            hidden = _is_hidden(name) and not (name[0] == "_" and _TABLE.search(name))
+            if hidden or removed or not _is_wanted((*trail, name), steps):
                 continue
             if (seen := seen + 1) > MAX_FILES:
                 raise InputError(

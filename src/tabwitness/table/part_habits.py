@@ -17,6 +17,8 @@ from tabwitness.table.placeholders import PLACEHOLDER_SHAPE
 
 # One mistyped 1,5 must not turn a part's many cells like 1.234 into thousands.
 _OUTVOTED = 10
+# Where like files disagree, fewer cells than this may be typos and cannot speak for a whole part.
+_FEWEST_PROOFS = 3
 # A few words among numbers are strays, and not another type.
 _FEWEST_WORDS = 5
 _SIGNED = "^[^0-9.,A-Za-z]*%s[^0-9.,A-Za-z]*$"
@@ -44,6 +46,10 @@ class Habits(NamedTuple):
     @property
     def filled(self) -> int:
         return self.cells - self.gaps
+
+    @property
+    def proofs(self) -> int:
+        return self.commas - self.either_comma + self.points - self.either_point
 
     @property
     def mark(self) -> str | None:
@@ -118,18 +124,21 @@ def settle_marks(
         at for at, own in _by_column(styles).items() if 2 * (one := total(own)).numbers > one.filled
     }
     columns = [{at: one for at, one in s.columns.items() if at in numeric} for s in styles]
-    proven = [_commonest(one.mark for one in own.values()) for own in columns]
-    kin: defaultdict[str | None, set[str]] = defaultdict(set)
-    for style, mark in zip(styles, proven, strict=True):
+    shown = [_commonest(one.mark for one in own.values()) for own in columns]
+    kin: defaultdict[str | None, Counter[str]] = defaultdict(Counter)
+    for style, mark in zip(styles, shown, strict=True):
         kin[style.separator].update(mark or ())
     marks, guessed = [], []
-    for place, (style, own, mark) in enumerate(zip(styles, columns, proven, strict=True)):
+    for place, (style, own, mark) in enumerate(zip(styles, columns, shown, strict=True)):
         alike = kin[style.separator]
+        if len(alike) > 1 and total(own.values()).proofs < _FEWEST_PROOFS:
+            mark = None
         mark = mark or told or (min(alike) if len(alike) == 1 else None)
         if mark is None and any(one.has_doubtful_numbers for one in own.values()):
             guessed.append(place)
             with_commas = any(one.either_comma for one in own.values())
-            mark = "," if style.separator == ";" and with_commas else "."
+            usual = "," if style.separator == ";" and with_commas else "."
+            mark = max(sorted(alike, reverse=True), key=alike.__getitem__, default=usual)
         marks.append({at: sign for at, one in own.items() if (sign := one.mark or mark)})
     seen = {(at, mark) for own in marks for at, mark in own.items()}
     if any((at, ".") in seen and (at, ",") in seen for at in numeric):
@@ -140,18 +149,22 @@ def settle_marks(
 def settle_orders(
     styles: Sequence[Style], told: bool | None
 ) -> tuple[list[dict[int, bool]], list[tuple[int, int]]]:
-    """Whether each part has the day first, in the columns where parts prove different orders.
+    """Whether each part has the day first, in the columns where one order may not serve all.
 
-    Also the parts and columns that nothing settles.
+    Also the parts and columns that nothing settles. Parts with one separator are taken to come from
+    one program, so they can speak for each other.
     """
-    torn = [at for at, own in _by_column(styles).items() if {True, False} <= {h.order for h in own}]
+    dated = [at for at, own in _by_column(styles).items() if any(h.order is not None for h in own)]
     orders: list[dict[int, bool]] = [{} for _ in styles]
     unsettled = []
-    for at in torn:
+    for at in dated:
         own = {place: s.columns[at] for place, s in enumerate(styles) if at in s.columns}
         kin: defaultdict[str | None, set[bool]] = defaultdict(set)
         for place, one in own.items():
             kin[styles[place].separator].update([] if one.order is None else [one.order])
+        alone = any(one.either_order and not kin[styles[p].separator] for p, one in own.items())
+        if len(set.union(*kin.values())) == 1 and not alone:
+            continue
         for place, one in own.items():
             alike = kin[styles[place].separator]
             choices = (one.order, told, min(alike) if len(alike) == 1 else None)

@@ -15,6 +15,7 @@ from tabwitness.table.options import ReadOptions
 from tabwitness.table.part_columns import Matching, as_type, match_columns, with_headers_checked
 from tabwitness.table.part_file import Opener, PartFile, is_blank, look_at
 from tabwitness.table.part_habits import (
+    Habits,
     Style,
     in_iso_order,
     settle_marks,
@@ -37,6 +38,8 @@ from tabwitness.table.source import (
 
 # Small parts' rows are kept between passes up to this many bytes; beyond, they are opened again.
 _KEEP_BYTES = 50_000_000
+# Rows of long text make a batch well before they reach the usual number of cells.
+_BATCH_BYTES = 24_000_000
 # Waiting frames are joined at this many, since a tiny frame is mostly overhead.
 _LOOSE_FRAMES = 200
 
@@ -58,16 +61,13 @@ def open_parts(table: Path, options: ReadOptions, opener: Opener) -> Source:
         one for one in files if one.has_rows or any(b.aside.malformed for b in one.batches())
     ] or files[:1]
     matching = match_columns(files)
-    styles = [
-        Style(one.dialect.separator, {places[at]: own for at, own in one.habits.items()})
-        for one, places in zip(files, matching.places, strict=True)
-    ]
+    styles = [_style(*pair) for pair in zip(files, matching.places, strict=True)]
     marks, guessed = settle_marks(styles, options.decimal)
     orders, unsettled = settle_orders(styles, options.day_first)
     for place, at in unsettled:
         raise InputError(
-            f"Some parts write {quoted(matching.names[at])} day first and some month first, and "
-            f"the dates in {files[place].name} fit both. Say which with --day-first or "
+            f"The dates of {quoted(matching.names[at])} in {files[place].name} fit both day first "
+            "and month first, and the other parts do not settle it. Say which with --day-first or "
             "--month-first, which then applies only to such parts."
         )
     read = {one.name for one in files}
@@ -87,6 +87,16 @@ def open_parts(table: Path, options: ReadOptions, opener: Opener) -> Source:
     )
     reader = _Reader(files, matching, marks, orders)
     return Source(matching.names, _dialect(files), reader.batches, matching.unnamed, parts)
+
+
+def _style(one: PartFile, places: Sequence[int]) -> Style:
+    """A stored fraction becomes text if another part has text there, and then it has a point."""
+    pointed = Habits(numbers=1, points=1, cells=1)
+    fractions = (
+        at for at, dtype in enumerate(one.dtypes) if dtype.is_float() or dtype.is_decimal()
+    )
+    habits = dict.fromkeys(fractions, pointed) | one.habits
+    return Style(one.dialect.separator, {places[at]: own for at, own in habits.items()})
 
 
 def _dialect(files: Sequence[PartFile]) -> Dialect:
@@ -133,9 +143,16 @@ class _Waiting:
     loose: list[pl.DataFrame] = field(default_factory=list)
     rows: Counter[str] = field(default_factory=Counter)
     height: int = 0
+    size: float = 0
     counts: Counter[str] = field(default_factory=Counter)
     malformed: list[Line] = field(default_factory=list)
     skipped: list[Line] = field(default_factory=list)
+
+    def has_room(self, frame: pl.DataFrame, rows: int) -> bool:
+        if not self.height or not frame.height:
+            return True
+        fits = self.size + frame.estimated_size() <= _BATCH_BYTES
+        return fits and self.height + frame.height <= rows
 
     def add(self, name: str, frame: pl.DataFrame, aside: SetAside) -> None:
         self.loose.append(frame)
@@ -144,6 +161,7 @@ class _Waiting:
             self.loose = []
         self.rows[name] += frame.height
         self.height += frame.height
+        self.size += frame.estimated_size()
         self.counts.update(blank=aside.blank, malformed=aside.malformed, skipped=aside.skipped)
         pairs = ((self.malformed, aside.malformed_lines), (self.skipped, aside.skipped_lines))
         for kept, lines in pairs:
@@ -170,7 +188,7 @@ class _Reader:
         waiting, offset = _Waiting(), 0
         for place, file in enumerate(self.files):
             for raw in file.batches():
-                if waiting.height and raw.frame.height and waiting.height + raw.frame.height > size:
+                if not waiting.has_room(raw.frame, size):
                     yield waiting.batch(offset, (place + raw.done) / len(self.files))
                     waiting, offset = _Waiting(), offset + waiting.height
                 waiting.add(file.name, self._aligned(raw.frame, place), raw.aside)
@@ -178,15 +196,17 @@ class _Reader:
             yield waiting.batch(offset, 1.0)
 
     def _aligned(self, frame: pl.DataFrame, place: int) -> pl.DataFrame:
-        own = dict(zip(self.matching.places[place], frame.get_columns(), strict=True))
+        pairs = zip(self.matching.places[place], frame.get_columns(), strict=True)
+        own = {at: as_type(column, self.matching.dtypes[at]) for at, column in pairs}
         for at, mark in self.marks[place].items():
-            own[at] = with_points(own[at], mark)
+            if own[at].dtype == pl.String:
+                own[at] = with_points(own[at], mark)
         for at, day_first in self.orders[place].items():
             own[at] = in_iso_order(own[at], day_first)
         values, columns = self.matching.from_folders[place], {}
         for at, dtype in enumerate(self.matching.dtypes):
             if at in own:
-                columns[slot(at)] = as_type(own[at], dtype)
+                columns[slot(at)] = own[at]
             else:
                 columns[slot(at)] = pl.Series([values.get(at)], dtype=dtype).new_from_index(
                     0, frame.height

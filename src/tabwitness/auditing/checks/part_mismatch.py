@@ -139,7 +139,7 @@ def _retyped(table: _Table) -> Iterator[Finding]:
 
 
 def _shape(name: str) -> str:
-    return re.sub(r"[0-9]+", "0", name.rpartition("/")[2].partition(".")[0])
+    return re.sub(r"[0-9]+", "0", name.rpartition("/")[2].partition(".")[0].lstrip("_"))
 
 
 def _unread(table: _Table) -> Iterator[Finding]:
@@ -149,7 +149,7 @@ def _unread(table: _Table) -> Iterator[Finding]:
         yield Finding(
             CHECK, Level.WARNING, (),
             f"Not read, though named like the parts: {_some(namesakes)}.",
-            "If they hold rows, unpack them or save them in the format of the others.",
+            "If they hold rows, unpack, convert or rename them to be like the others.",
             len(namesakes), "Any rows in them are in no figure.",
         )  # fmt: skip
     # Spark and Arrow number their parts, and an empty one means nothing. An empty month does.
