@@ -24,7 +24,7 @@ def find_malformed_rows(evidence: Evidence) -> Iterator[Finding]:
         advice += " A separator inside a cell needs quotes around that cell."
     where = listing((line.place for line in lines[:3]), 3) if aside.malformed <= 3 else None
     files = Counter(line.file for line in lines if line.file)
-    by_file = [f"They are in {listing(files, 8)}."] * bool(files)
+    by_file = [f"Found in {listing(files, 8)}."] * bool(files)
     shown = [
         (one.number, f"{one.file}: " * bool(one.file) + one.reason, one.text) for one in lines[:20]
     ]
