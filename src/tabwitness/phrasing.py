@@ -100,7 +100,13 @@ def p_text(p_value: float) -> str:
     >>> p_text(0.001554), p_text(1e-9)
     ('p = 0.0016', 'p < 0.0001')
     """
-    return "p < 0.0001" if p_value < 1e-4 else f"p = {number(p_value, 2)}"
+    figure = p_figure(p_value)
+    return f"p {figure}" if figure.startswith("<") else f"p = {figure}"
+
+
+def p_figure(p_value: float) -> str:
+    """A p-value in a table."""
+    return "< 0.0001" if p_value < 1e-4 else number(p_value, 2)
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:

@@ -13,7 +13,7 @@ from tabwitness.levels import Level
 from tabwitness.modelling.quick import HeldOut
 from tabwitness.modelling.target import METRIC_NAMES
 from tabwitness.phrasing import listing
-from tabwitness.screening.entities import looks_like_an_id
+from tabwitness.screening.ids import looks_like_an_id
 from tabwitness.screening.planning import dismissal_of
 from tabwitness.stats.resampling import Estimate
 

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import tabwitness
-from tabwitness.cli.options import AsJson, File, Html, Passport, option, with_reading
+from tabwitness.cli.options import AsJson, File, Group, Html, Passport, Time, option, with_reading
 from tabwitness.cli.output import progress_bar, show
 
 
@@ -26,8 +26,8 @@ def calibrate(
     save: Annotated[Path | None, option("Save the calibrator as JSON.", "F")] = None,
     calibrator: Annotated[Path | None, option("Apply this saved calibrator to FILE.", "F")] = None,
     name: Annotated[str, option("The new column: calibrated by default.", "C")] = "calibrated",
-    group: Annotated[str | None, option("Rows that share this belong together.", "C")] = None,
-    time: Annotated[str | None, option("The column that orders the rows in time.", "C")] = None,
+    group: Group = None,
+    time: Time = None,
     seed: Annotated[int, option("For the folds.", "N")] = 0,
     passport: Passport = None,
     apply_to_passport: Annotated[Path | None, option("The same for G.", "F")] = None,

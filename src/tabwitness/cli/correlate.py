@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from typer import Argument
 
 import tabwitness
-from tabwitness.cli.options import AsJson, File, Html, Passport, option, with_reading
+from tabwitness.cli.options import AsJson, File, Group, Html, Passport, Time, option, with_reading
 from tabwitness.cli.output import progress_bar, show
 
 
@@ -18,8 +18,8 @@ def correlate(
         list[str] | None, option("Hold this column fixed. Repeat it for more.", "C")
     ] = None,
     method: Annotated[str, option("The headline: pearson, rank or nonlinear.", "NAME")] = "pearson",
-    group: Annotated[str | None, option("Rows that share this belong together.", "C")] = None,
-    time: Annotated[str | None, option("The column that orders the rows in time.", "C")] = None,
+    group: Group = None,
+    time: Time = None,
     passport: Passport = None,
     as_json: AsJson = False,
     html: Html = None,

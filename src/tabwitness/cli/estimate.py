@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import tabwitness
-from tabwitness.cli.options import AsJson, File, Html, Passport, option, with_reading
+from tabwitness.cli.options import AsJson, File, Group, Html, Passport, Time, option, with_reading
 from tabwitness.cli.output import progress_bar, show
 
 
@@ -12,8 +12,8 @@ from tabwitness.cli.output import progress_bar, show
 def estimate(
     file: File,
     column: Annotated[str, option("The column whose mean is wanted.", "C")],
-    group: Annotated[str | None, option("Rows that share this belong together.", "C")] = None,
-    time: Annotated[str | None, option("The column that orders the rows in time.", "C")] = None,
+    group: Group = None,
+    time: Time = None,
     probability: Annotated[
         str | None, option("Each row's known chance of having a value. Else it is modelled.", "C")
     ] = None,

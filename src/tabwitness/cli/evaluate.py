@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 import tabwitness
-from tabwitness.cli.options import AsJson, File, Html, Passport, option, with_reading
+from tabwitness.cli.options import AsJson, File, Group, Html, Passport, Time, option, with_reading
 from tabwitness.cli.output import progress_bar, show
 
 
@@ -22,8 +22,8 @@ def evaluate(
         list[str] | None, option("Repeat it to name each score's class.", "VALUE", "--class")
     ] = None,
     task: Annotated[str | None, option("classification or regression.", "NAME")] = None,
-    group: Annotated[str | None, option("Rows that share this belong together.", "C")] = None,
-    time: Annotated[str | None, option("The column that orders the rows in time.", "C")] = None,
+    group: Group = None,
+    time: Time = None,
     weight: Annotated[str | None, option("Row weights, such as compare writes.", "C")] = None,
     by: Annotated[list[str] | None, option("Score each slice of this column too.", "C")] = None,
     threshold: Annotated[float | None, option("Flag rows above this: 0.5 by default.", "P")] = None,

@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 import tabwitness
-from tabwitness.cli.options import AsJson, FailOn, File, Html, Passport, option, with_reading
+from tabwitness.cli.options import AsJson, FailOn, File, Html, Passport, Time, option, with_reading
 from tabwitness.cli.output import enforce, progress_bar, show
 
 
@@ -28,7 +28,7 @@ def experiment(
     group: Annotated[
         str | None, option("The unit of randomisation, if rows repeat it.", "C")
     ] = None,
-    time: Annotated[str | None, option("The column that orders the rows in time.", "C")] = None,
+    time: Time = None,
     estimator: Annotated[
         str | None, option("The headline: plain, cuped, aipw or hybrid.", "NAME")
     ] = None,

@@ -3,7 +3,7 @@
 from typing import Annotated, Any, Literal
 
 import tabwitness
-from tabwitness.cli.options import AsJson, File, Html, Passport, option, with_reading
+from tabwitness.cli.options import AsJson, File, Group, Html, Passport, Time, option, with_reading
 from tabwitness.cli.output import progress_bar, show
 
 
@@ -15,8 +15,8 @@ def features(
         list[str] | None, option("Repeat it to use only these features.", "C")
     ] = None,
     ignore: Annotated[list[str] | None, option("Repeat it to leave columns out.", "C")] = None,
-    group: Annotated[str | None, option("Rows that share this belong together.", "C")] = None,
-    time: Annotated[str | None, option("The column that orders the rows in time.", "C")] = None,
+    group: Group = None,
+    time: Time = None,
     mask: Annotated[
         Literal["draw", "mean"],
         option("draw (the default) tests for signal; mean, for the model's reliance.", "NAME"),

@@ -34,6 +34,8 @@ FailOn = Annotated[
         help="Exit 1 on a finding this grave: error, warning, question or note.",
     ),
 ]
+Group = Annotated[str | None, Option(metavar="C", help="Rows that share this belong together.")]
+Time = Annotated[str | None, Option(metavar="C", help="The column that orders the rows in time.")]
 
 
 def option(help: str, metavar: str | None = None, *names: str) -> Any:

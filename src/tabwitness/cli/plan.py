@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 import tabwitness
-from tabwitness.cli.options import AsJson, File, Html, Passport, option, with_reading
+from tabwitness.cli.options import AsJson, File, Group, Html, Passport, Time, option, with_reading
 from tabwitness.cli.output import progress_bar, show
 
 plan = typer.Typer(
@@ -96,8 +96,8 @@ def learning_curve(
     metric: Annotated[
         str | None, option("For classes: error-rate (the default) or brier.", "NAME")
     ] = None,
-    group: Annotated[str | None, option("Rows that share this belong together.", "C")] = None,
-    time: Annotated[str | None, option("The column that orders the rows in time.", "C")] = None,
+    group: Group = None,
+    time: Time = None,
     seed: Annotated[int, option("For drawing the training rows: 0 by default.", "N")] = 0,
     passport: Passport = None,
     as_json: AsJson = False,

@@ -18,7 +18,7 @@ from tabwitness.scan.column_count import without_codes
 from tabwitness.scan.hashing import fold, hash_cells, number_groups
 from tabwitness.scan.survey import type_batch
 from tabwitness.scan.typed import as_floats
-from tabwitness.screening.entities import names_a_subject
+from tabwitness.screening.ids import names_a_subject
 from tabwitness.screening.planning import dismissal_of
 from tabwitness.screening.suspect import Suspect
 from tabwitness.stats.arrays import Floats

@@ -20,7 +20,7 @@ from tabwitness.report.notice import Notice, gravest_first
 from tabwitness.scan.hashing import fold
 from tabwitness.scan.local import Progress
 from tabwitness.scan.typed import as_floats
-from tabwitness.screening.entities import looks_like_an_id
+from tabwitness.screening.ids import looks_like_an_id
 from tabwitness.stats.arrays import Mask, without_huge
 from tabwitness.structure.linking.adjusting import Variable
 from tabwitness.structure.linking.result import Correlation

@@ -11,7 +11,7 @@ from tabwitness.levels import Level
 from tabwitness.modelling.coding import MOST_LEVELS
 from tabwitness.phrasing import listing, quoted
 from tabwitness.report.notice import Notice
-from tabwitness.screening.entities import looks_like_an_id
+from tabwitness.screening.ids import looks_like_an_id
 
 # Where the commonest levels cover less than this, the column is names or free text.
 _COVERAGE = 0.5

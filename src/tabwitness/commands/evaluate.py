@@ -17,7 +17,8 @@ from tabwitness.commands.loading import (
     require_column,
     save_report,
 )
-from tabwitness.commands.predictions import gap_notices, read_predictions, require_scores
+from tabwitness.commands.predictions import gap_notices, read_predictions
+from tabwitness.commands.scores import require_scores
 from tabwitness.errors import InputError
 from tabwitness.evaluation.classes import places_among
 from tabwitness.evaluation.judging.request import Request

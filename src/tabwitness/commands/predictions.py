@@ -1,6 +1,6 @@
 """From a table's columns to predictions that can be judged."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
@@ -8,6 +8,7 @@ import polars as pl
 from tabwitness.auditing.evidence import Evidence
 from tabwitness.commands.columns import is_labelled, read_columns
 from tabwitness.commands.loading import require_column
+from tabwitness.commands.scores import Cells, numbers_in, plain_cells, read_scores, require_scores
 from tabwitness.errors import InputError
 from tabwitness.evaluation.classes import (
     classes_in,
@@ -18,17 +19,14 @@ from tabwitness.evaluation.classes import (
     positive_last,
 )
 from tabwitness.evaluation.labels import label_keys
-from tabwitness.evaluation.predictions import Form, Predictions, Scores
+from tabwitness.evaluation.predictions import Predictions
 from tabwitness.levels import Level
 from tabwitness.modelling.target import MOST_NUMBERED_CLASSES
-from tabwitness.phrasing import counted, listing, number, percent, quoted
+from tabwitness.phrasing import counted, listing, percent, quoted
 from tabwitness.report.notice import Notice
 from tabwitness.scan.typed import as_floats
-from tabwitness.stats.arrays import Floats, without_huge
+from tabwitness.stats.arrays import without_huge
 
-Cells = Mapping[str, pl.Series]
-# Single precision leaves probabilities this far out, and two decimals move each by half a per cent.
-_NOISE, _ROUNDING = 1e-6, 0.005
 # Predictions of a quantity are seldom exactly right this often.
 _EXACT = 0.25
 
@@ -59,7 +57,7 @@ def read_predictions(
     worded = [name for name in (truth, *scores) if is_labelled(evidence.by_name[name])]
     if worded and not regression:
         cells |= read_columns(evidence, worded, verbatim=worded, as_text=worded)
-    given = _finite(cells[truth])
+    given = plain_cells(cells[truth])
     if not given.count():
         raise InputError(f"{quoted(truth)} is empty, so nothing can be judged against it.")
     classed = logits or ranks or positive is not None or bool(classes) or len(scores) > 1
@@ -68,10 +66,10 @@ def read_predictions(
     if regression:
         if classed:
             raise InputError("A quantity takes one --score, and no option about classes.")
-        values = without_huge(_numbers(given, truth, "Leave out --task."))
+        values = without_huge(numbers_in(given, truth, "Leave out --task."))
         return Predictions(truth, (), values, read_scores(evidence, scores, (), cells=cells))
     if given.dtype.is_numeric() and evidence.by_name[truth].plan.missing:
-        given = _finite(read_columns(evidence, [truth], verbatim=[truth])[truth])
+        given = plain_cells(read_columns(evidence, [truth], verbatim=[truth])[truth])
     names = _classes(given, scores, cells[scores[0]], classes, positive)
     if len(names) == 2:
         positive, hint = _inherited(evidence, scores[0], positive)
@@ -116,25 +114,12 @@ def _inherited(evidence: Evidence, score: str, positive: str | None) -> tuple[st
     return positive, score
 
 
-def require_scores(evidence: Evidence, scores: Sequence[str], option: str = "--score") -> None:
-    if not scores:
-        raise InputError(f"Name the column of predictions with {option}.")
-    if len(set(scores)) < len(scores):
-        raise InputError(f"{option} names a column twice. Give one for each class.")
-    for name in scores:
-        require_column(name, tuple(evidence.by_name), option)
-
-
-def _finite(cells: pl.Series) -> pl.Series:
-    if cells.dtype.is_nested():
-        raise InputError("A column of lists or records can be neither a truth nor a score.")
-    return cells.set(~cells.is_finite().fill_null(True), None) if cells.dtype.is_float() else cells
-
-
 def _is_quantity(truth: pl.Series, score: pl.Series) -> bool:
     if not truth.dtype.is_numeric() or not score.dtype.is_numeric():
         return False
-    values, predicted = (np.unique(as_floats(_finite(one).drop_nulls())) for one in (truth, score))
+    values, predicted = (
+        np.unique(as_floats(plain_cells(one).drop_nulls())) for one in (truth, score)
+    )
     if len(values) <= 2:
         return bool((values % 1).any())
     both = np.union1d(values, predicted)
@@ -168,88 +153,6 @@ def _classes(
     raise InputError(
         f"The truth holds only {quoted(seen[0])}. Name both classes by repeating --class."
     )
-
-
-def read_scores(
-    evidence: Evidence,
-    scores: Sequence[str],
-    classes: Sequence[str],
-    *,
-    logits: bool = False,
-    ranks: bool = False,
-    cells: Cells | None = None,
-) -> Scores:
-    """One model's columns, checked. `classes` is empty for a quantity."""
-    require_scores(evidence, scores)
-    cells = cells or read_columns(evidence, scores, verbatim=scores)
-    names, first = tuple(scores), cells[scores[0]]
-    if logits and ranks:
-        raise InputError("Scores are logits or ranks, and not both. Leave out one option.")
-    if classes and len(names) == 1 and not (logits or ranks) and _holds_labels(first, classes):
-        places, strangers = places_among(_finite(first), classes)
-        if strangers:
-            raise InputError(
-                f"{quoted(names[0])} holds {quoted(strangers[0])}, which is no class of the truth "
-                f"({listing(map(quoted, classes))}). Give predicted classes, or a score column for "
-                "each class."
-            )
-        return Scores(names, "labels", places[:, None])
-    if len(names) != max(len(classes), 1) and (len(names), len(classes)) != (1, 2):
-        raise InputError(
-            f"There are {counted(len(names), 'score column')} for "
-            f"{counted(len(classes), 'class', 'classes')}. Give one for each, in sorted order."
-        )
-    values = np.column_stack([_numbers(cells[name], name, "Name the scores.") for name in names])
-    if not classes:
-        return Scores(names, "quantities", without_huge(values))
-    form: Form = "logits" if logits else "ranks" if ranks else "probabilities"
-    if form == "probabilities":
-        signs = [evidence.by_name[name].screened.survey.tally.numbers.symbols for name in names]
-        values = _as_probabilities(values / [100 if "%" in one else 1 for one in signs], names)
-    return Scores(names, form, np.clip(values, -1e300, 1e300))
-
-
-def _holds_labels(cells: pl.Series, classes: Sequence[str]) -> bool:
-    if not cells.count():
-        return False
-    if not cells.dtype.is_numeric():
-        return cells.dtype != pl.Boolean or not places_among(cells, classes)[1]
-    if len(classes) > 2:
-        return True
-    if tuple(classes) == ("0", "1"):
-        return False  # read as probabilities, the same two values mean the same
-    return cells.n_unique() <= 3 and not places_among(_finite(cells), classes)[1]
-
-
-def _numbers(cells: pl.Series, name: str, remedy: str) -> Floats:
-    if not cells.count():
-        raise InputError(f"{quoted(name)} is empty. {remedy}")
-    if not (cells.dtype.is_numeric() or cells.dtype == pl.Boolean):
-        example = quoted(str(cells.drop_nulls()[0]))
-        raise InputError(f"{quoted(name)} holds {example}, which is no number. {remedy}")
-    return as_floats(cells)
-
-
-def _as_probabilities(values: Floats, names: Sequence[str]) -> Floats:
-    outside = (values < -_NOISE) | (values > 1 + _NOISE)
-    if outside.any():
-        row, at = np.argwhere(outside)[0]
-        raise InputError(
-            f"{quoted(names[at])} is {number(values[row, at], 6)} in row {row + 1:,}, which is no "
-            "probability. Add --logits if the scores are logits, or divide per cents by 100."
-        )
-    values = np.clip(values, 0, 1)
-    if len(names) == 1:
-        return values
-    sums = values.sum(axis=1, keepdims=True)
-    wrong = np.abs(sums[:, 0] - 1) > min(0.1, _NOISE + _ROUNDING * len(names))
-    if wrong.any():
-        row = int(wrong.argmax())
-        raise InputError(
-            f"The scores add up to {number(sums[row, 0])} in row {row + 1:,}, and probabilities "
-            "add up to 1. Give every class's column, or add --logits if they are logits."
-        )
-    return np.asarray(np.where(np.abs(sums - 1) > _NOISE, values / sums, values))
 
 
 def gap_notices(predictions: Predictions) -> list[Notice]:

@@ -1,66 +1,31 @@
 """`replay`: rebuild a derived table from the raw bytes, by the steps in its passport."""
 
-import inspect
-import shutil
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
-from importlib import import_module
-from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from pydantic import ValidationError
-
-from tabwitness.commands.loading import PathLike, Reading, Subject
-from tabwitness.commands.predicting import rebuilding
-from tabwitness.commands.saving import LIBRARIES, require_destination, save_copy
+from tabwitness.commands.loading import PathLike, Subject
+from tabwitness.commands.rerunning import (
+    command_of,
+    ending_of,
+    explain_difference,
+    run_step,
+    stage_input,
+)
+from tabwitness.commands.saving import require_destination, save_copy
 from tabwitness.errors import InputError
-from tabwitness.experiments.predicting.cache import cache_beside
 from tabwitness.levels import Level
-from tabwitness.phrasing import counted, listing, quoted
+from tabwitness.phrasing import counted
 from tabwitness.provenance.files import (
     is_at_hand,
-    load_passport,
-    passport_of,
-    save_passport,
     sha256_of,
 )
 from tabwitness.provenance.lineage import maker_of
-from tabwitness.provenance.model import Passport, Resource, Snapshot, Step
-from tabwitness.provenance.parts import divide, is_many, list_parts
+from tabwitness.provenance.model import Snapshot, Step
 from tabwitness.report.blocks import Block, Document, Paragraph, Section, Table
 from tabwitness.report.result import Result
 from tabwitness.scan.local import Progress
-from tabwitness.table.writing import EXTENSIONS
-
-# A passport is data. It can name only these commands, and none of their options that is a path.
-_SECOND_INPUT = {
-    "clean": None,
-    "split": None,
-    "agreement": None,
-    "impute": "fit_on",
-    "embed": "fit_on",
-    "cluster": None,
-    "compare": "current",
-    "calibrate": "apply_to",
-    rebuilding.COMMAND: None,
-}
-_PATHS = (
-    "out",
-    "html",
-    "passport",
-    "weights",
-    "novel",
-    "removed",
-    "fit_on",
-    "table",
-    "current",
-    "reference",
-    "apply_to",
-    "save",
-)
 
 
 @dataclass(frozen=True)
@@ -141,15 +106,15 @@ def replay(
         for at, step in enumerate(steps):
             home = Path(folder) / str(at)
             inputs = [
-                _stage(
+                stage_input(
                     one,
                     _locate(one, steps[:at], built, subject.passport_path.parent),
                     home / f"input-{place}",
                 )
                 for place, one in enumerate(step.inputs)
             ]
-            command = _command(step, subject.passport_path.parent)
-            path, made = _run(command, step, inputs, home / "output", progress)
+            command = command_of(step, subject.passport_path.parent)
+            path, made = run_step(command, step, inputs, home / "output", progress)
             built.append(path)
             results.append(
                 Rebuilt(
@@ -159,20 +124,18 @@ def replay(
         if target and results[-1].same:
             save_copy(built[-1], subject, target)
     differing = next((step for step, one in zip(steps, results, strict=True) if not one.same), None)
-    explanation = _explain(differing) if differing else _about_the_file(subject, steps[-1])
+    explanation = (
+        explain_difference(differing) if differing else _about_the_file(subject, steps[-1])
+    )
     return Replay(
         subject.file.name, tuple(results), explanation, target if results[-1].same else None
     )
 
 
-def _extension(path: str | None) -> str:
-    return next((one for one in EXTENSIONS if (path or "").lower().endswith(one)), ".csv")
-
-
 def _destination(out: PathLike | None, subject: Subject, last: Step) -> Path | None:
     if out is None:
         return None
-    path, ending = Path(out).expanduser(), _extension(last.output.path)
+    path, ending = Path(out).expanduser(), ending_of(last.output.path)
     if not path.name.lower().endswith(ending):
         raise InputError(f"The table was written as {ending}, so --out must end with that too.")
     lost = subject.file and not subject.file.exists() and path.resolve() == subject.file.resolve()
@@ -195,117 +158,6 @@ def _locate(wanted: Snapshot, earlier: list[Step], built: list[Path], folder: Pa
             f"{path} has changed since the table was made from it. Put the original back."
         )
     return path
-
-
-def _stage(wanted: Snapshot, source: Path, folder: Path) -> Path:
-    """A copy, beside the declarations that were in force at the time."""
-    folder.mkdir(parents=True)
-    path = (
-        _copy_parts(source, folder)
-        if is_many(source)
-        else shutil.copyfile(source, folder / source.name)
-    )
-    if wanted.declarations is not None:
-        try:
-            table = Resource.model_validate(wanted.declarations)
-        except ValidationError:
-            raise InputError("The declarations in the passport's lineage are damaged.") from None
-        save_passport(
-            Passport(resources=[table.model_copy(update={"lineage": None})]), passport_of(path)
-        )
-    return path
-
-
-def _copy_parts(table: Path, folder: Path) -> Path:
-    found = list_parts(table)
-    for name in found.names:
-        (folder / "parts" / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(found.root / name, folder / "parts" / name)
-    return folder.joinpath("parts", *divide(table)[1])
-
-
-def _command(step: Step, folder: Path) -> Callable[..., object]:
-    if step.command not in _SECOND_INPUT or not step.inputs:
-        raise InputError(
-            f"The lineage has a step {quoted(step.command)}, which this version cannot run."
-        )
-    if step.command == rebuilding.COMMAND:
-        # Never the command itself: a passport must not be able to cause a network call.
-        written = folder.absolute() / (step.output.path or "table")
-        return partial(rebuilding.rebuild, cache_beside(written))
-    module = import_module(f"tabwitness.commands.{step.command}")
-    command: Callable[..., object] = getattr(module, step.command)
-    return command
-
-
-def _run(
-    command: Callable[..., object],
-    step: Step,
-    inputs: list[Path],
-    folder: Path,
-    progress: Progress | None,
-) -> tuple[Path, Snapshot]:
-    allowed = {*inspect.signature(command).parameters, *Reading.__annotations__} - {
-        "progress",
-        "reading",
-    }
-    if refused := [
-        name for name, value in step.options.items() if name not in allowed or _is_path(name, value)
-    ]:
-        raise InputError(
-            f"The lineage gives {step.command} an option that it may not set: "
-            f"{listing(map(quoted, refused))}."
-        )
-    folder.mkdir()
-    output = folder if step.command == "split" else folder / f"table{_extension(step.output.path)}"
-    options, second = dict(step.options), _SECOND_INPUT[step.command]
-    if step.command == "compare":
-        # The novel rows come from the current table, which is therefore their first input.
-        inputs = inputs[::-1] if step.part == "novel" else inputs
-        options["novel" if step.part == "novel" else "weights"] = output
-    else:
-        options["out"] = output
-    if step.command == "calibrate":
-        # With --apply-to, the table that it learns from is its argument, and its second input.
-        inputs = inputs[::-1]
-    if second and len(inputs) > 1:
-        options[second] = inputs[1]
-    try:
-        command(inputs[0], progress=progress, **options)
-    except (TypeError, AttributeError) as error:
-        raise InputError(
-            f"The options of {step.command} in the lineage are damaged ({error})."
-        ) from None
-    for file in sorted(folder.rglob("*.passport.json")):
-        made = (load_passport(file).table.lineage or [])[-1]
-        if made.part == step.part:
-            return file.with_name(file.name.removesuffix(".passport.json")), made.output
-    raise InputError(
-        f"Run again, {step.command} wrote no {step.part or 'such'} table. {_explain(step)}"
-    )
-
-
-def _is_path(name: str, value: Any) -> bool:
-    if name == "calibrator":  # the lineage holds the calibrator itself
-        return not isinstance(value, dict)
-    return name in _PATHS or name.endswith("passport")
-
-
-def _explain(step: Step) -> str:
-    then = {"tabwitness": step.version, **(step.libraries or {})}
-    now = {name: version(name) for name in ("tabwitness", *LIBRARIES) if name in then}
-    changed = [
-        f"{name} was {then[name]} and is {now[name]}" for name in now if then[name] != now[name]
-    ]
-    if changed:
-        return (
-            f"The first difference is at {step.command}, and may come from versions: "
-            f"{listing(changed)}."
-        )
-    return (
-        f"The first difference is at {step.command}. No library's version has changed, so the "
-        "passport may have been edited."
-    )
 
 
 def _about_the_file(subject: Subject, last: Step) -> str:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from tabwitness.auditing.finding import Finding
 from tabwitness.levels import Level
-from tabwitness.phrasing import counted, listing, number, p_text, supported, with_interval
+from tabwitness.phrasing import counted, listing, number, p_figure, p_text, supported, with_interval
 from tabwitness.report.blocks import (
     Block,
     Document,
@@ -98,7 +98,7 @@ def _effects(result: "Experiment") -> Iterator[Block]:
         share = one.relative
         relative = with_interval(*astuple(share), share=True, fine=True) if share else ""
         row = [one.metric, one.arm, level, _figures(one, one.estimate, one.low, one.high), relative]
-        rows.append(row + ([] if one.p_value is None else [p_text(one.p_value)[2:].strip("= ")]))
+        rows.append(row + ([] if one.p_value is None else [p_figure(one.p_value)]))
     head = ["Metric", "Arm", "Control", "Effect", "Relative"] + ["p"] * (not result.peeking)
     yield Table(head, rows, frozenset(range(2, len(head))))
     yield Facts(list(_basis(result)))

@@ -1,4 +1,4 @@
-"""Finds what names the person, machine or site that several rows share, and the row ids."""
+"""Finds what names the person, machine or site that several rows share."""
 
 import math
 import re
@@ -11,6 +11,7 @@ import polars as pl
 
 from tabwitness.scan.hashing import GAP, hash_cells, hash_rows
 from tabwitness.scan.plan import Clock, Grouping
+from tabwitness.screening.ids import free_columns, is_coded, looks_like_an_id, names_a_subject
 from tabwitness.screening.view import Column, View
 from tabwitness.stats.arrays import Floats, Hashes, Ints, Mask, equal_pairs, labels_of, ranks_of
 from tabwitness.stats.groups import intraclass_correlation
@@ -23,14 +24,6 @@ _TYPICAL_SIZE = 1.4
 _LIKENESS = 0.15
 _CLEAR = 4.5  # standard errors
 _MOST_WITNESSES, _MOST_CANDIDATES, _MOST_COMBINED = 24, 30, 12
-_ID_WORD = re.compile(
-    r"(?i:(?:^|[^a-z])(?:id|key|code)$|[^a-z](?:no|nr)$|^id[^a-z])|[a-z](?:ID|Id)$"
-)
-# The noun must end the name, and be what the name is of: not user_rating, and not spend_per_user.
-_SUBJECT = re.compile(
-    r"(?i)(?<!per)(?<!per[^a-z])(?<![^a-z]of[^a-z])(?:subject|patient|customer|user|participant)"
-    r"[^a-z]*(?:u*id|name|number|num|no|nr|key|code|hash|ref)?[^a-z]*$"
-)
 _RANGE = r"^[\[(]?[^\s\w]?\d[\d.]*\D?\s?(?:[-–,]|to)\s?[^\s\w]?\d[\d.]*\D?[\])]?$"
 _MOST_BANDS = 25
 _MARK = r"[-_./#\\]"
@@ -42,50 +35,6 @@ _PARTS = (
     rf"^.+?{_MARK}.+?{_MARK}(.+?)(?:{_MARK}|$)",
     r"^(.*[0-9])[A-Za-z]+[0-9]*$",
 )
-
-
-def looks_like_an_id(name: str) -> bool:
-    return bool(_ID_WORD.search(name)) or names_a_subject(name)
-
-
-def names_a_subject(name: str) -> bool:
-    return bool(_SUBJECT.search(name))
-
-
-def find_ids(view: View, clock: Clock | None) -> tuple[int, ...]:
-    """Columns that only number the rows."""
-    ids = []
-    for column in _free_columns(view, clock):
-        cells = column.sampled.drop_nulls()
-        if column.format.type not in ("integer", "string") or len(cells) < max(
-            10, 0.9 * len(column.sampled)
-        ):
-            continue
-        if cells.n_unique() < 0.95 * len(cells):
-            continue
-        if column.format.type == "string":
-            is_id = _is_coded(cells)
-        else:
-            packed = len(column.body) > 0 and column.body.high - column.body.low <= 1.5 * view.rows
-            is_id = packed or (cells.is_sorted() and not _thins_out(cells.to_numpy()))
-        if is_id or looks_like_an_id(column.name):
-            ids.append(column.index)
-    return tuple(ids) if len(ids) < len(view.columns) else ()
-
-
-def _thins_out(ordered: Ints) -> bool:
-    """A sorted measurement has its widest steps in its tails. Ids step alike all along."""
-    steps = np.diff(np.quantile(ordered, [0, 0.1, 0.45, 0.55, 0.9, 1]))
-    return bool(max(steps[0], steps[4]) > 3 * steps[2])
-
-
-def _free_columns(view: View, clock: Clock | None) -> list[Column]:
-    taken = clock.columns if clock else ()
-    return [c for c in view.columns if c.index not in taken and c.name != view.passport.target]
-
-
-def _is_coded(text: pl.Series) -> bool:
-    return bool(text.head(200).str.contains(r"^\S*[0-9]\S*$").sum() >= 0.9 * min(200, len(text)))
 
 
 @dataclass(frozen=True)
@@ -106,7 +55,7 @@ def find_entity(view: View, clock: Clock | None, ids: tuple[int, ...]) -> Groupi
     kept = np.sort(np.unique(hash_rows([c.sampled for c in content]), return_index=True)[1])
     if len(kept) < 2 * _FEWEST_NAMED:
         return None
-    free = _free_columns(view, clock)
+    free = free_columns(view, clock)
     target = view.named(view.passport.target)
     asked = [c for c in free if c.index not in ids and not c.is_temporal]
     asked = asked[:: math.ceil(len(asked) / _MOST_WITNESSES) or 1] + ([target] if target else [])
@@ -156,7 +105,7 @@ def _candidates(columns: list[Column]) -> list[Grouping]:
         if (len(column.body) if whole_numbers else len(column.levels)) < _FEWEST_NAMED:
             continue
         found.append(Grouping((column.index,)))
-        if column.format.type == "string" and _is_coded(column.sampled.drop_nulls()):
+        if column.format.type == "string" and is_coded(column.sampled.drop_nulls()):
             head = column.sampled.drop_nulls().head(50)
             found += [
                 Grouping((column.index,), part) for part in _PARTS if head.str.contains(part).all()
@@ -177,7 +126,7 @@ def _merit(grouping: Grouping, view: View, table: _Table) -> float:
     )
     sizes, pairs = np.bincount(labels), equal_pairs(labels)
     hinted = len(grouping.columns) == 1 and (
-        looks_like_an_id(column.name) or (not is_number and _is_coded(column.sampled.drop_nulls()))
+        looks_like_an_id(column.name) or (not is_number and is_coded(column.sampled.drop_nulls()))
     )
     if len(sizes) < (_FEWEST_NAMED if hinted else _FEWEST_UNNAMED) or pairs < 10:
         return 0

@@ -15,8 +15,9 @@ from tabwitness.screening.clock import find_clock, sample_times
 from tabwitness.screening.declared import suspect_declared, suspect_out_of_bounds
 from tabwitness.screening.drawing import plan_boosts, plan_unit
 from tabwitness.screening.edge_codes import suspect_edge_codes
-from tabwitness.screening.entities import find_entity, find_ids
+from tabwitness.screening.entities import find_entity
 from tabwitness.screening.far_values import suspect_far_values
+from tabwitness.screening.ids import find_ids
 from tabwitness.screening.inner_codes import suspect_inner_codes
 from tabwitness.screening.near_codes import suspect_negative_codes, suspect_scale_codes
 from tabwitness.screening.spellings import suspect_spellings

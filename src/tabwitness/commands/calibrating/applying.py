@@ -8,8 +8,8 @@ import polars as pl
 
 from tabwitness.auditing.evidence import Evidence
 from tabwitness.commands.columns import reading_notices
-from tabwitness.commands.predictions import read_scores
 from tabwitness.commands.rows import rows_for
+from tabwitness.commands.scores import read_scores
 from tabwitness.errors import InputError
 from tabwitness.evaluation.calibrating.methods import NONE
 from tabwitness.evaluation.calibrating.stored import Stored

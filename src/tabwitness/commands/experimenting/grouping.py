@@ -11,7 +11,7 @@ from tabwitness.levels import Level
 from tabwitness.phrasing import counted, listing, percent
 from tabwitness.report.notice import Notice
 from tabwitness.scan.hashing import GAP, fold, hash_cells, number_groups
-from tabwitness.screening.entities import looks_like_an_id
+from tabwitness.screening.ids import looks_like_an_id
 from tabwitness.screening.planning import dismissal_of
 from tabwitness.stats.arrays import Hashes, Ints, Mask, labels_of
 

@@ -9,7 +9,7 @@ from tabwitness.evaluation.relevance.ranking import Feature
 from tabwitness.evaluation.relevance.selection import Selection
 from tabwitness.levels import Level
 from tabwitness.modelling.target import METRIC_NAMES
-from tabwitness.phrasing import counted, listing, number, shortened, with_interval
+from tabwitness.phrasing import counted, listing, number, p_figure, p_text, shortened, with_interval
 from tabwitness.report.blocks import (
     Block,
     Document,
@@ -28,7 +28,6 @@ if TYPE_CHECKING:
 
 # What fits a screen, and what a page can hold and stay quick.
 _SHOWN, _SHOWN_INSIGNIFICANT, _MOST_SETS, _LISTED = 12, 3, 3, 200
-_LEAST_P = 0.0001
 
 
 def describe_relevance(result: "Relevance") -> Document:
@@ -59,10 +58,6 @@ def _figures(one: Estimate) -> str:
     if one.low == one.high or not math.isfinite(one.high - one.low):
         return number(one.value) if math.isfinite(one.value) else "unknown"
     return with_interval(one.value, one.low, one.high)
-
-
-def _p(value: float, lead: str = "p = ") -> str:
-    return f"{lead}{number(value, 2)}" if value >= _LEAST_P else f"{lead[:2]}< {_LEAST_P}"
 
 
 def _hidden(result: "Relevance") -> list[tuple[str, ...]]:
@@ -101,7 +96,7 @@ def _sizes(result: "Relevance") -> Iterator[Block]:
     shown = result.features[: min(_SHOWN, passed + _SHOWN_INSIGNIFICANT)]
     intervals = [
         Interval(
-            f"{shortened(one.name)}, {_p(one.p_value)}",
+            f"{shortened(one.name)}, {p_text(one.p_value)}",
             one.size.value, one.size.low, one.size.high, _figures(one.size),
             strong=one.significant, aside=not one.significant,
         )
@@ -118,7 +113,7 @@ def _stand_ins(result: "Relevance") -> Iterator[Block]:
     sentences = [
         f"{listing(one.columns)} stand in for each other, so "
         f"{'neither' if len(one.columns) == 2 else 'none'} is significant alone. Masked together "
-        f"they lose {_figures(one.size)}, {_p(one.p_value)}: keep at least one."
+        f"they lose {_figures(one.size)}, {p_text(one.p_value)}: keep at least one."
         for one in result.stand_ins
         if one.significant
     ]
@@ -165,8 +160,9 @@ def _listed(result: "Relevance") -> Iterator[Block]:
     def cells(one: Feature) -> Sequence[str]:
         median = [_figures(one.median)] if one.median else []
         return [
-            one.name, _figures(one.size), *median, _p(one.p_value, ""),
-            _p(one.unadjusted_p_value, ""), f"{one.wins:,}", f"{one.losses:,}", one.overlaps or "",
+            one.name, _figures(one.size), *median, p_figure(one.p_value),
+            p_figure(one.unadjusted_p_value), f"{one.wins:,}", f"{one.losses:,}",
+            one.overlaps or "",
         ]  # fmt: skip
 
     median = ["Median Δ"] * (result.mask == "mean")
@@ -188,7 +184,7 @@ def _selection_verdict(selection: Selection, metric: str) -> str:
     if not selection.beats_chance:
         guess = number(selection.baseline, 2)
         return f"{chosen} does no better than chance: {score}, where guessing gets {guess}."
-    against = f"{selection.count:,} at random ({_p(selection.p_value)})"
+    against = f"{selection.count:,} at random ({p_text(selection.p_value)})"
     if selection.beats_random:
         return f"{chosen} gets {score}, which beats {against}."
     return f"{chosen} gets {score}, but cannot be shown to beat {against}."

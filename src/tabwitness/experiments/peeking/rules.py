@@ -8,7 +8,8 @@ from tabwitness.phrasing import quoted, suggestion
 from tabwitness.stats import stopping
 
 ALPHA = 0.05
-PREDICTIVE, OBRIEN_FLEMING = RULES = ("predictive", "obrien-fleming")
+PREDICTIVE = "predictive"
+RULES = (PREDICTIVE, "obrien-fleming")
 # Beyond this, the bounds are within 2% of those that allow any number of looks.
 MOST_LOOKS = 200
 # Far more than any experiment has, and still exact as a float.
