@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import timedelta
-from functools import partial
+from functools import partial, reduce
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -151,7 +151,7 @@ def _plan(case: Case, design: Design, gap: str | float | None, ignored: list[str
     ties, timed = roles.ties, roles.ties.times is not None
     rounds, checks = checked_assignment(ties, design)
     parts = tuple(list_parts(ties, design, rounds, partial(case.moment, iso=True)))
-    tested = np.concatenate([np.flatnonzero(places == Place.TEST) for places in rounds])
+    tested = reduce(np.logical_or, (places == Place.TEST for places in rounds))
     likeness = case.entity.correlation if ties.groups and case.entity else 1.0
     method = Method(
         target=ties.outcome.name if ties.outcome else None,

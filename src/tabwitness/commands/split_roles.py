@@ -19,14 +19,15 @@ from tabwitness.errors import InputError
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted, listing, quoted, suggestion
 from tabwitness.preparation.splitting.outcome import Outcome
+from tabwitness.preparation.splitting.piecewise import HashColumn
 from tabwitness.preparation.splitting.ties import Ties
 from tabwitness.provenance.declaring import ROLES
 from tabwitness.report.notice import Notice
 from tabwitness.scan.column_count import without_codes
 from tabwitness.scan.hashing import fold, hash_cells
+from tabwitness.scan.spilled import Spilled, Spool
 from tabwitness.scan.survey import type_batch
 from tabwitness.screening.planning import dismissal_of
-from tabwitness.stats.arrays import Hashes
 
 _VALUE_CHECKS = (
     "missing-code",
@@ -68,31 +69,31 @@ def read_roles(case: Case, ignore: Collection[str]) -> Roles:
         respected, notice = _judge_entity(case, entity, "time" in named)
         notices += [notice] if notice else []
         if respected:
-            groups[_entity_name(entity)] = case.row_keys.entities.whole()
+            groups[_entity_name(entity)] = case.row_keys.entities
     if "time" not in named and "time" not in ignore and case.follows_time:
         notices += _unused_clock(case)
     outcome = None
     if target := named.get("target"):
         batches = (with_one_spelling(case, cells)[target] for cells in read_rows(case))
         outcome = Outcome.of(target, batches)
-    times = case.row_keys.times.whole() if "time" in named else None
+    times = case.row_keys.times if "time" in named else None
     # Where the date has a column of its own, people expect no date to be in two parts.
     period = DAY if len(case.time_columns) > 1 else None
     ties = Ties(case.rows, outcome, groups, copy_pairs(case), times, period)
     return Roles(ties, (*notices, *_of_the_values(case)))
 
 
-def _group_hashes(case: Case, name: str) -> Hashes:
+def _group_hashes(case: Case, name: str) -> HashColumn:
     """Case and spacing make no new group, and a word in a column of numbers names one too."""
-    column, pieces = case.by_name[name], []
+    column, groups = case.by_name[name], Spilled(Spool(), np.uint64)
     for raw in case.source.batches():
         batch = type_batch(raw, case.reading)
         cells = case.named(batch.columns)[name]
         hashes = hash_cells(fold(cells) if cells.dtype == pl.String else cells)
         if (strays := batch.strays.get(column.screened.index)) is not None:
             hashes = hashes + hash_cells(fold(without_codes(strays, column.plan.missing)))
-        pieces.append(hashes)
-    return np.concatenate(pieces)
+        groups.append(hashes)
+    return groups
 
 
 def _entity_name(entity: Entity) -> str:

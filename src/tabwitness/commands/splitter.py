@@ -21,6 +21,7 @@ from tabwitness.preparation.splitting.design import Design, gap_size
 from tabwitness.preparation.splitting.notices import review
 from tabwitness.preparation.splitting.outcome import Outcome
 from tabwitness.preparation.splitting.parts import list_parts
+from tabwitness.preparation.splitting.piecewise import HashColumn
 from tabwitness.preparation.splitting.ties import Ties
 from tabwitness.scan.hashing import fold, hash_cells
 from tabwitness.scan.typed import as_floats
@@ -71,7 +72,7 @@ class Splitter(BaseCrossValidator):  # type: ignore[misc]
         rows = X.shape[0] if hasattr(X, "shape") else len(X)
         single = y is not None and np.shape(y)[1:] in ((), (1,))
         outcome = Outcome.of("y", [_cells(y)]) if single and self.stratify else None
-        named = {}
+        named: dict[str, HashColumn] = {}
         if groups is not None:
             cells = _cells(groups)
             named["group"] = hash_cells(fold(cells) if cells.dtype == pl.String else cells)

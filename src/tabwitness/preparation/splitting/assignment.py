@@ -11,8 +11,10 @@ from tabwitness.phrasing import counted, listing
 from tabwitness.preparation.splitting.dealing import deal
 from tabwitness.preparation.splitting.design import Design
 from tabwitness.preparation.splitting.periods import choose_periods, find_walls, shortfall
+from tabwitness.preparation.splitting.piecewise import FloatColumn, counts_of, finite_values
 from tabwitness.preparation.splitting.ties import Ties
-from tabwitness.stats.arrays import Floats, Ints, run_starts
+from tabwitness.scan.spilled import spans
+from tabwitness.stats.arrays import Floats
 
 Places = NDArray[np.int8]
 
@@ -71,7 +73,7 @@ def _at_random(ties: Ties, design: Design, random: Generator) -> list[Places]:
     shares = (
         np.full(design.folds, 1 / design.folds) if design.folds else np.array([*parts.values()])
     )
-    if (count := int(ties.units.max()) + 1) < len(shares):
+    if (count := len(ties.sizes)) < len(shares):
         wanted = counted(len(shares), "fold" if design.folds else "part")
         remedy = "Ask for fewer" if count > 1 else "A split needs more"
         if count == ties.rows:
@@ -82,63 +84,71 @@ def _at_random(ties: Ties, design: Design, random: Generator) -> list[Places]:
             f"fill {wanted}. {remedy}: --folds and --validation 0 set the number of parts, and "
             "--group and --ignore the groups."
         )
-    strata = ties.outcome.strata if ties.outcome else np.zeros(ties.rows, np.int64)
-    dealt = deal(ties.units, strata, shares, random)
+    strata = ties.outcome.strata() if ties.outcome else np.zeros(ties.rows, np.uint8)
+    dealt = deal(ties.units, ties.sizes, strata, shares, random)
     if not design.folds:
         return [np.array([*parts], np.int8)[dealt]]
-    return [
-        np.where(dealt == fold, Place.TEST, Place.TRAIN).astype(np.int8)
-        for fold in range(design.folds)
-    ]
+    test, train = np.int8(Place.TEST), np.int8(Place.TRAIN)
+    return [np.where(dealt == fold, test, train) for fold in range(design.folds)]
 
 
-def _ordered(times: Floats, periods: int) -> Floats:
-    ordered = np.sort(times[np.isfinite(times)])
-    if (count := len(run_starts(ordered))) < periods:
+def _walls(times: FloatColumn, layouts: list[Floats], period: float | None) -> list[Floats]:
+    """For each set of shares. All are found at once, so that the sorted times are soon let go."""
+    ordered, periods = finite_values(times), len(layouts[0])
+    ordered.sort()
+    count = seen = 0
+    while count < periods and seen < len(ordered):
+        count, seen = count + 1, int(np.searchsorted(ordered, ordered[seen], side="right"))
+    if count < periods:
         raise InputError(
             f"The table has {counted(count, 'different time')}, and this split needs {periods}. "
             "Ask for fewer parts or folds, or name another time column."
         )
-    return ordered
+    return [find_walls(ordered, shares, period) for shares in layouts]
 
 
-def _by_time(ties: Ties, times: Floats, design: Design, random: Generator) -> Places:
+def _by_time(ties: Ties, times: FloatColumn, design: Design, random: Generator) -> Places:
     parts = parts_of(design)
     shares = np.array([*parts.values()])
-    ordered = _ordered(times, len(shares))
+    powers = _POWERS if ties.groups else _POWERS[:1]
+    layouts = [shares**power / (shares**power).sum() for power in powers]
 
-    def attempt(power: float) -> Places:
-        walls = find_walls(ordered, shares**power / (shares**power).sum(), ties.period)
+    def attempt(walls: Floats) -> Places:
         return _keep_units_whole(ties, _periods(times, walls, [*parts], design.gap), parts, random)
 
     def cost(places: Places) -> float:
-        kept = np.bincount(places, minlength=len(Place))[[*parts]]
+        kept = counts_of(places, len(Place))[[*parts]]
         return float(shortfall(kept.astype(np.float64), shares))
 
-    return min(map(attempt, _POWERS if ties.groups else _POWERS[:1]), key=cost)
+    return min(map(attempt, _walls(times, layouts, ties.period)), key=cost)
 
 
 def _forward_folds(
-    ties: Ties, times: Floats, design: Design, folds: int, random: Generator
+    ties: Ties, times: FloatColumn, design: Design, folds: int, random: Generator
 ) -> list[Places]:
     """Each fold tests one period, and trains on all that came before it."""
     equal = np.full(folds + 1, 1 / (folds + 1))
-    walls = np.append(find_walls(_ordered(times, folds + 1), equal, ties.period), np.inf)
+    walls = np.append(_walls(times, [equal], ties.period)[0], np.inf)
     rounds = []
     for fold in range(folds):
         parts = {Place.TRAIN: (fold + 1) / (fold + 2), Place.TEST: 1 / (fold + 2)}
-        places = _periods(times, walls[[fold]], [*parts], design.gap)
-        places[(places == Place.TEST) & (times >= walls[fold + 1])] = Place.LATER
+        places = _periods(times, walls[[fold]], [*parts], design.gap, walls[fold + 1])
         rounds.append(_keep_units_whole(ties, places, parts, random))
     return rounds
 
 
-def _periods(times: Floats, walls: Floats, parts: list[Place], gap: float) -> Places:
+def _periods(
+    column: FloatColumn, walls: Floats, parts: list[Place], gap: float, end: float = np.inf
+) -> Places:
     """The gap is taken from the earlier side of each wall, so the test part stays whole."""
-    periods = np.searchsorted(walls, times, side="right")
-    places = np.array(parts, np.int8)[periods]
-    places[np.append(walls, np.nan)[periods] - times <= gap] = Place.GAP
-    places[~np.isfinite(times)] = Place.NO_TIME
+    places = np.empty(len(column), np.int8)
+    for at in spans(len(places)):
+        times = column[at]
+        periods = np.searchsorted(walls, times, side="right")
+        places[at] = np.array(parts, np.int8)[periods]
+        places[at][np.append(walls, np.nan)[periods] - times <= gap] = Place.GAP
+        places[at][times >= end] = Place.LATER
+        places[at][~np.isfinite(times)] = Place.NO_TIME
     return places
 
 
@@ -147,16 +157,17 @@ def _keep_units_whole(
 ) -> Places:
     if not ties.groups and not ties.copies.size:
         return places
-    count = int(ties.units.max()) + 1
-    counts: Ints = np.column_stack(
-        [np.bincount(ties.units[places == part], minlength=count) for part in parts]
-    )
+    counts = np.empty((len(ties.sizes), len(parts)), ties.sizes.dtype)
+    for column, part in zip(counts.T, parts, strict=True):
+        column[:] = ties.sizes_among(places == part)
     if ties.groups:
         homes, reason = choose_periods(counts, np.array([*parts.values()]), random), Place.GROUP
     else:
-        homes, reason = (counts > 0).argmax(axis=1), Place.COPY
-    astray = (places <= Place.TEST) & (places != np.array([*parts], np.int8)[homes][ties.units])
-    places[astray] = reason
+        firsts = ((counts[at] > 0).argmax(axis=1).astype(np.int8) for at in spans(len(counts)))
+        homes, reason = np.concatenate([*firsts]), Place.COPY
+    for at in spans(ties.rows):
+        own = places[at]
+        own[(own <= Place.TEST) & (own != np.array([*parts])[homes[ties.units[at]]])] = reason
     return places
 
 

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import combinations, pairwise
+from itertools import pairwise
 
 import numpy as np
 
 from tabwitness.phrasing import counted, listing
 from tabwitness.preparation.splitting.assignment import Place, Places, assign, parts_of
 from tabwitness.preparation.splitting.design import Design
-from tabwitness.preparation.splitting.ties import Ties
-from tabwitness.scan.hashing import GAP
-from tabwitness.stats.arrays import Floats, Hashes
+from tabwitness.preparation.splitting.piecewise import FloatColumn, HashColumn, counts_of, extent
+from tabwitness.preparation.splitting.ties import Ties, memberships
+from tabwitness.stats.arrays import equal_pairs
 
 
 class BrokenSplit(RuntimeError):
@@ -68,10 +68,10 @@ def _verdict(check: str, holds: bool, claim: str) -> Check:
 
 
 def _all_placed(ties: Ties, design: Design, rounds: list[Places]) -> bool:
-    parts, tested = set(parts_of(design)), np.zeros(ties.rows, np.int32)
+    parts, tested = set(parts_of(design)), np.zeros(ties.rows, np.min_scalar_type(len(rounds)))
     allowed = parts if ties.times is None else parts | {one for one in Place if one > Place.TEST}
     for places in rounds:
-        used = set(np.flatnonzero(np.bincount(places)).tolist())
+        used = set(np.flatnonzero(counts_of(places, int(places.max()) + 1)).tolist())
         if len(places) != ties.rows or not parts <= used <= allowed:
             return False
         tested += places == Place.TEST
@@ -79,14 +79,10 @@ def _all_placed(ties: Ties, design: Design, rounds: list[Places]) -> bool:
     return bool(least <= tested.min() and tested.max() <= 1)
 
 
-def _apart(groups: Hashes, places: Places, parts: list[Place]) -> bool:
-    members = [np.unique(groups[(places == part) & (groups != GAP)]) for part in parts]
-    return not any(np.isin(one, other).any() for one, other in combinations(members, 2))
+def _apart(groups: HashColumn, places: Places, parts: list[Place]) -> bool:
+    return not any(equal_pairs(members) for members, _ in memberships(groups, places, parts))
 
 
-def _in_order(times: Floats, places: Places, parts: list[Place], gap: float) -> bool:
-    return all(
-        times[places == later].min(initial=np.inf) - times[places == earlier].max(initial=-np.inf)
-        > gap
-        for earlier, later in pairwise(parts)
-    )
+def _in_order(times: FloatColumn, places: Places, parts: list[Place], gap: float) -> bool:
+    periods = [extent(times, places == part) for part in parts]
+    return all(start - end > gap for (_, end), (start, _) in pairwise(periods))

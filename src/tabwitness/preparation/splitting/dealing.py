@@ -1,9 +1,14 @@
 """Deals whole units to parts, so that each part has its share of every stratum."""
 
+from collections.abc import Iterable, Iterator
+from operator import itemgetter
+
 import numpy as np
 from numpy.random import Generator
 
-from tabwitness.stats.arrays import Floats, Ints, labels_of, run_starts
+from tabwitness.preparation.splitting.piecewise import Narrow, counts_of
+from tabwitness.scan.spilled import regroup, spans
+from tabwitness.stats.arrays import Floats, Ints, run_starts
 
 # So many of the largest units are placed one by one. The rest are small enough to even out.
 _MOST_PLACED = 2000
@@ -15,34 +20,51 @@ _BLUR = 0.25
 _ABSENCE = 0.5
 
 
-def deal(units: Ints, strata: Ints, shares: Floats, random: Generator) -> Ints:
-    """Each row's part. No part is empty, given as many units as parts.
+def deal(units: Narrow, sizes: Narrow, strata: Narrow, shares: Floats, random: Generator) -> Narrow:
+    """Each row's part. No part is empty, given as many units as parts. Renumbers `strata`.
 
     Where every row is its own unit, a part has its share of each stratum to within one row.
     """
-    strata = labels_of(strata)
-    # From here on stratum 0 is the rarest.
-    strata = np.argsort(np.argsort(np.bincount(strata), kind="stable"))[strata]
-    sizes, totals = np.bincount(units), np.bincount(strata)
-    homes = np.full(len(sizes), -1)
+    totals = _rarest_first(strata)
+    homes: Narrow = np.full(len(sizes), -1, np.min_scalar_type(-len(shares)))
     few = len(sizes) <= _MOST_EXCHANGED and sizes.max() > 1
-    large = np.arange(len(sizes)) if few else np.flatnonzero(sizes > 1)
-    large = large[np.argsort(-sizes[large], kind="stable")[:_MOST_PLACED]]
+    large = _largest(sizes, 1 if few else 2)
     if len(large):
         loads = _loads(units, strata, large, totals)
         homes[large] = _place(loads, shares, random)
         if few:
-            homes = _exchange(loads[np.argsort(large)], _filled(homes, sizes, shares), shares)
-    _pour(homes, units, strata, totals, shares, random)
+            homes[:] = _exchange(loads[np.argsort(large)], _filled(homes, sizes, shares), shares)
+    _pour(homes, np.zeros_like(sizes), _members(units, strata, totals), shares, random)
     return _filled(homes, sizes, shares)[units]
 
 
-def _loads(units: Ints, strata: Ints, chosen: Ints, totals: Ints) -> Floats:
+def _rarest_first(strata: Narrow) -> Ints:
+    """Numbers the strata in place, from 0 for the rarest, and gives the rows of each."""
+    counts = counts_of(strata, int(strata.max()) + 1)
+    order = np.argsort(counts, kind="stable")[np.count_nonzero(counts == 0) :]
+    ranks = np.zeros(len(counts), strata.dtype)
+    ranks[order] = np.arange(len(order))
+    strata[:] = ranks[strata]
+    return counts[order]
+
+
+def _largest(sizes: Narrow, least: int) -> Ints:
+    """Largest first, and among equals the earliest."""
+    large = np.empty(0, np.int64)
+    for at in spans(len(sizes)):
+        large = np.concatenate([large, np.flatnonzero(sizes[at] >= least) + at.start])
+        large = large[np.argsort(-sizes[large].astype(np.int64), kind="stable")[:_MOST_PLACED]]
+    return large
+
+
+def _loads(units: Narrow, strata: Narrow, chosen: Ints, totals: Ints) -> Floats:
     """Each chosen unit's share of every stratum and, last, of all the rows."""
-    line = np.full(units.max() + 1, len(chosen))
+    line = np.full(int(units.max()) + 1, len(chosen), np.min_scalar_type(len(chosen)))
     line[chosen] = np.arange(len(chosen))
     width = len(totals)
-    counts = np.bincount(line[units] * width + strata, minlength=(len(chosen) + 1) * width)
+    counts = np.zeros((len(chosen) + 1) * width, np.int64)
+    for at in spans(len(units)):
+        np.add.at(counts, line[units[at]].astype(np.int64) * width + strata[at], 1)
     table = counts.reshape(-1, width)[:-1]
     # The size counts for as much as all the strata together.
     return np.column_stack([table / totals, table.sum(axis=1) / totals.sum() * np.sqrt(width)])
@@ -60,10 +82,10 @@ def _place(loads: Floats, shares: Floats, random: Generator) -> Ints:
     return homes
 
 
-def _exchange(loads: Floats, homes: Ints, shares: Floats) -> Ints:
+def _exchange(loads: Floats, homes: Narrow, shares: Floats) -> Narrow:
     """Moves and swaps units while that brings the parts nearer their shares. Empties no part."""
 
-    def cost(held: Floats, parts: Ints) -> Floats:
+    def cost(held: Floats, parts: Narrow) -> Floats:
         absent = held < 1e-12
         uneven = np.square(held).sum(axis=1) / shares[parts] + _ABSENCE * absent.sum(axis=1)
         return np.where(absent[:, -1], np.inf, uneven)
@@ -91,24 +113,51 @@ def _exchange(loads: Floats, homes: Ints, shares: Floats) -> Ints:
     return homes[:count]
 
 
+def _members(units: Narrow, strata: Narrow, totals: Ints) -> Iterator[Narrow]:
+    """For each stratum in turn, a copy of its rows' units."""
+    pieces = ((units[at], strata[at]) for at in spans(len(units)))
+    return map(itemgetter(0), regroup(pieces, itemgetter(1), len(totals)))
+
+
 def _pour(
-    homes: Ints, units: Ints, strata: Ints, totals: Ints, shares: Floats, random: Generator
+    homes: Narrow, weights: Narrow, strata: Iterable[Narrow], shares: Floats, random: Generator
 ) -> None:
     """Places the units that have no home yet, stratum by stratum, where a part lacks rows."""
-    order = np.argsort(strata, kind="stable")
     owed = np.zeros(len(shares))  # rows that rounding has cost each part so far
-    for total, rows in zip(totals, np.split(order, run_starts(strata[order])[1:]), strict=True):
-        members = units[rows]
-        placed = homes[members]
-        held = np.bincount(placed[placed >= 0], minlength=len(shares))
-        waiting, weights = np.unique(members[placed < 0], return_counts=True)
+    for members in strata:
+        total = len(members)
+        waiting, held = _waiting(members, homes, weights, len(shares))
         if len(waiting):
             lacking = np.maximum(total * shares - held, 0)
-            counts = _apportion(lacking * weights.sum() / lacking.sum(), owed, held, shares)
-            shuffled = random.permutation(len(waiting))
-            middles = np.cumsum(weights[shuffled]) - weights[shuffled] / 2
-            homes[waiting[shuffled]] = np.searchsorted(np.cumsum(counts), middles)
-        owed += total * shares - np.bincount(homes[members], minlength=len(shares))
+            counts = _apportion(lacking * (total - held.sum()) / lacking.sum(), owed, held, shares)
+            random.shuffle(waiting)
+            poured = 0
+            for at in spans(len(waiting)):
+                own = weights[waiting[at]].astype(np.int64)
+                parts = np.searchsorted(np.cumsum(counts), poured + np.cumsum(own) - own / 2)
+                homes[waiting[at]] = parts
+                np.add.at(held, parts, own)
+                poured += int(own.sum())
+        owed += total * shares - held
+
+
+def _waiting(members: Narrow, homes: Narrow, weights: Narrow, parts: int) -> tuple[Narrow, Ints]:
+    """The units with no home, in order, and the rows that each part holds already.
+
+    The units are written over `members`, and their rows are counted into `weights`.
+    """
+    members.sort()
+    held, count = np.zeros(parts, np.int64), 0
+    for at in spans(len(members)):
+        placed = homes[members[at]]
+        held += np.bincount(placed[placed >= 0], minlength=parts)
+        loose = members[at][placed < 0]
+        fresh = loose[run_starts(loose)]
+        fresh = fresh[weights[fresh] == 0]  # the piece before may have had the first
+        np.add.at(weights, loose, weights.dtype.type(1))
+        members[count : count + len(fresh)] = fresh
+        count += len(fresh)
+    return members[:count], held
 
 
 def _apportion(quotas: Floats, owed: Floats, held: Ints, shares: Floats) -> Ints:
@@ -122,9 +171,10 @@ def _apportion(quotas: Floats, owed: Floats, held: Ints, shares: Floats) -> Ints
     return counts
 
 
-def _filled(homes: Ints, sizes: Ints, shares: Floats) -> Ints:
+def _filled(homes: Narrow, sizes: Narrow, shares: Floats) -> Narrow:
     """Gives each empty part the smallest unit of the part that has most."""
-    for part in np.flatnonzero(np.bincount(homes, minlength=len(shares)) == 0):
-        spare = np.flatnonzero(homes == np.bincount(homes).argmax())
-        homes[spare[sizes[spare].argmin()]] = part
+    for part in np.flatnonzero(counts_of(homes, len(shares)) == 0):
+        spare = homes == counts_of(homes, len(shares)).argmax()
+        spare &= sizes == sizes.min(where=spare, initial=sizes.max())
+        homes[spare.argmax()] = part
     return homes

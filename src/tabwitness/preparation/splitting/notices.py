@@ -12,6 +12,7 @@ from tabwitness.preparation.splitting.parts import LEFT_OUT, Part
 from tabwitness.preparation.splitting.ties import Ties
 from tabwitness.report.notice import Notice
 from tabwitness.scan.hashing import GAP
+from tabwitness.scan.spilled import spans
 
 # A part that is a third too small or too large is not the part that was asked for.
 _UNEVEN = 1 / 3
@@ -25,7 +26,7 @@ def review(ties: Ties, design: Design, parts: Sequence[Part]) -> Iterator[Notice
     yield from _absent_classes(ties, kept)
     yield from _sizes(ties, design, kept)
     for name, hashes in ties.groups.items():
-        if loose := int(np.count_nonzero(hashes == GAP)):
+        if loose := sum(int(np.count_nonzero(hashes[at] == GAP)) for at in spans(ties.rows)):
             text = f"{name} is empty in {counted(loose, 'row')}, each taken as a group of its own."
             yield Notice("groups", Level.WARNING, text)
         tested = sum(part.groups[name] for part in kept if part.role == "test")
@@ -36,7 +37,7 @@ def review(ties: Ties, design: Design, parts: Sequence[Part]) -> Iterator[Notice
             )
             advice = "" if design.folds else " --folds tests more of them."
             yield Notice("groups", Level.WARNING, text + advice)
-    if ties.outcome and (empty := int(np.isnan(ties.outcome.values).sum())):
+    if ties.outcome and (empty := ties.rows - int(np.count_nonzero(ties.outcome.known()))):
         text = f"{ties.outcome.name} is empty in {counted(empty, 'row')}, kept like any other."
         yield Notice("target", Level.NOTE, text)
 
@@ -64,8 +65,8 @@ def _absent_classes(ties: Ties, parts: Sequence[Part]) -> Iterator[Notice]:
     if not absent:
         return
     first = min(absent, key=lambda label: all(p.classes[label] for p in parts if p.role == "train"))
-    members = outcome.values == outcome.classes.index(first)
-    rows, units = int(members.sum()), len(np.unique(ties.units[members]))
+    members = outcome.members(outcome.classes.index(first))
+    rows, units = int(members.sum()), int(np.count_nonzero(ties.sizes_among(members)))
     has = counted(rows, "row") + f" in {counted(units, 'group')}" * (units < rows)
     text = (
         f"{outcome.name}: the class {quoted(first)} has {has}, and none in "

@@ -1,16 +1,16 @@
 """The tables that an assignment makes, and what is in each."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
 from tabwitness.preparation.splitting.assignment import REASONS, Place, Places, parts_of
 from tabwitness.preparation.splitting.design import Design
-from tabwitness.preparation.splitting.ties import Ties
-from tabwitness.scan.hashing import GAP
-from tabwitness.stats.arrays import Ints, Mask
+from tabwitness.preparation.splitting.piecewise import counts_of, extent
+from tabwitness.preparation.splitting.ties import Ties, memberships
+from tabwitness.stats.arrays import Mask
 
 LEFT_OUT = "left_out"
 
@@ -45,25 +45,26 @@ def list_parts(
     """`moment` puts a time into words."""
     for at, places in enumerate(rounds, 1):
         fold = at if design.folds else None
+        groups = {name: np.zeros(len(Place), np.int64) for name in ties.groups}
+        for name, hashes in ties.groups.items():
+            for _, own in memberships(hashes, places, parts_of(design)):
+                groups[name] += counts_of(own, len(Place))
         for place in parts_of(design):
-            yield _part(ties, place.name.lower(), fold, np.flatnonzero(places == place), moment)
-        counts = np.bincount(places, minlength=len(Place))
+            part = _part(ties, place.name.lower(), fold, places == place, moment)
+            yield replace(part, groups={name: int(one[place]) for name, one in groups.items()})
+        counts = counts_of(places, len(Place))
         if reasons := {why: int(counts[place]) for place, why in REASONS.items() if counts[place]}:
             yield Part(LEFT_OUT, fold, sum(reasons.values()), reasons=reasons)
 
 
 def _part(
-    ties: Ties, role: str, fold: int | None, rows: Ints, moment: Callable[[float], str]
+    ties: Ties, role: str, fold: int | None, rows: Mask, moment: Callable[[float], str]
 ) -> Part:
-    groups = {
-        name: int(np.count_nonzero(np.unique(hashes[rows]) != GAP))
-        for name, hashes in ties.groups.items()
-    }
     classes, mean, start, end = {}, None, None, None
     if (outcome := ties.outcome) and outcome.classes:
         classes = dict(zip(outcome.classes, outcome.class_counts(rows).tolist(), strict=True))
-    elif outcome and not np.isnan(values := outcome.values[rows]).all():
-        mean = float(np.nansum(values / np.count_nonzero(~np.isnan(values))))
+    elif outcome:
+        mean = outcome.mean(rows)
     if ties.times is not None:
-        start, end = moment(ties.times[rows].min()), moment(ties.times[rows].max())
-    return Part(role, fold, len(rows), groups, classes, mean, start, end)
+        start, end = map(moment, extent(ties.times, rows))
+    return Part(role, fold, int(np.count_nonzero(rows)), {}, classes, mean, start, end)

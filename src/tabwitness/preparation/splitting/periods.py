@@ -1,9 +1,16 @@
 """Walls in time, and the one period that each unit may keep its rows in."""
 
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from itertools import pairwise
+from operator import itemgetter
+
 import numpy as np
 from numpy.random import Generator
 
-from tabwitness.stats.arrays import Floats, Ints, run_starts
+from tabwitness.preparation.splitting.piecewise import Narrow
+from tabwitness.scan.spilled import Arrays, regroup, spans
+from tabwitness.stats.arrays import Floats
 
 # A wall moves by up to this share of the smallest part, to fall between two days.
 _SNAP = 0.05
@@ -19,18 +26,30 @@ def find_walls(ordered: Floats, shares: Floats, period: float | None) -> Floats:
 
     `ordered` holds the known times, with at least as many different ones as there are parts.
     """
-    starts = run_starts(ordered)[1:]
-    on_period = run_starts(ordered // period)[1:] if period else starts[:0]
-    walls, lowest = [], 0
-    for at, wanted in enumerate(np.cumsum(shares)[:-1] * len(ordered)):
-        # Each later wall needs a time of its own.
-        free = starts[lowest : len(starts) - (len(shares) - 2 - at)]
-        near = np.abs(on_period - wanted) <= _SNAP * shares.min() * len(ordered)
-        near &= (on_period >= free[0]) & (on_period <= free[-1])
-        choices = on_period[near] if near.any() else free
-        walls.append(choices[np.abs(choices - wanted).argmin()])
-        lowest = int(np.searchsorted(starts, walls[-1])) + 1
-    return ordered[walls]
+    # Each later wall needs a time of its own.
+    latest = [len(ordered)]
+    for _ in shares[1:]:
+        latest.append(_run(ordered, latest[-1] - 1)[0])
+    walls, reach = [0], _SNAP * shares.min() * len(ordered)
+    for wanted in np.cumsum(shares)[:-1] * len(ordered):
+        first, last = _run(ordered, walls[-1])[1], latest.pop()
+        nearest = min(max(int(wanted), first), last)
+        free = [one for one in _run(ordered, nearest) if one <= last]
+        on_period = _run(ordered, nearest, period) if period else ()
+        near = [one for one in on_period if first <= one <= last and abs(one - wanted) <= reach]
+        choices = np.array(near or free)
+        walls.append(int(choices[np.abs(choices - wanted).argmin()]))
+    return ordered[walls[1:]]
+
+
+def _run(ordered: Floats, at: int, period: float | None = None) -> tuple[int, int]:
+    """Where the times start and stop that equal this one, or that share its period."""
+
+    def key(time: float) -> float:
+        return time // period if period else time
+
+    own = key(ordered[at])
+    return bisect_left(ordered, own, key=key), bisect_right(ordered, own, key=key)
 
 
 def shortfall(kept: Floats, shares: Floats) -> Floats:
@@ -39,17 +58,16 @@ def shortfall(kept: Floats, shares: Floats) -> Floats:
     return costs
 
 
-def choose_periods(counts: Ints, shares: Floats, random: Generator) -> Ints:
+def choose_periods(counts: Narrow, shares: Floats, random: Generator) -> Narrow:
     """Each unit's part, from its number of rows in each part's period."""
-    homes: Ints = counts.argmax(axis=1)
-    torn = random.permutation(np.flatnonzero(np.count_nonzero(counts, axis=1) > 1))
-    if not len(torn):
+    homes = np.concatenate([counts[at].argmax(axis=1).astype(np.int8) for at in spans(len(counts))])
+    if not len(torn := _torn(counts, random)):
         return homes
-    settled = counts.sum(axis=0) - counts[torn].sum(axis=0)
-    spread = np.round(counts[torn] / counts[torn].sum(axis=1, keepdims=True), 1)
-    torn = torn[np.lexsort(spread.T)]
-    bundles = np.arange(len(torn)) * min(len(torn), _MOST_BUNDLES) // len(torn)
-    loads = np.add.reduceat(counts[torn], run_starts(bundles)).astype(np.float64)
+    count = min(len(torn), _MOST_BUNDLES)
+    ends = [-(-at * len(torn) // count) for at in range(count + 1)]
+    bundles = [torn[start:stop] for start, stop in pairwise(ends)]
+    loads = np.array([counts[units].sum(axis=0) for units in bundles], np.float64)
+    settled = counts.sum(axis=0) - loads.sum(axis=0)
     chosen, parts = loads.argmax(axis=1), np.eye(len(shares))
     kept = settled + (loads * parts[chosen]).sum(axis=0)
     for _ in range(_SWEEPS):
@@ -61,5 +79,27 @@ def choose_periods(counts: Ints, shares: Floats, random: Generator) -> Ints:
         if np.array_equal(before, chosen):
             break
     # A unit does not follow its bundle to a period in which it has no row.
-    homes[torn] = np.where(counts[torn, chosen[bundles]] > 0, chosen[bundles], homes[torn])
+    for units, part in zip(bundles, chosen, strict=True):
+        homes[units[counts[units, part] > 0]] = part
     return homes
+
+
+def _torn(counts: Narrow, random: Generator) -> Narrow:
+    """The units with rows in several periods. Like ones lie together, in a random order."""
+    kind = np.min_scalar_type(len(counts))
+    found = (
+        (np.flatnonzero(np.count_nonzero(counts[at], axis=1) > 1) + at.start).astype(kind)
+        for at in spans(len(counts))
+    )
+    torn = np.concatenate([*found])
+    random.shuffle(torn)
+
+    def spreads() -> Iterator[Arrays]:
+        """A unit's tenths in each period, 0 to 10, as the digits of one number."""
+        for at in spans(len(torn)):
+            own = counts[torn[at]]
+            tenths = np.rint(own / own.sum(axis=1, keepdims=True) * 10)
+            yield torn[at], (tenths @ 11 ** np.arange(counts.shape[1])).astype(np.uint16)
+
+    alike = regroup(spreads(), itemgetter(1), 11 ** counts.shape[1])
+    return np.concatenate([torn[:0], *map(itemgetter(0), alike)])

@@ -5,15 +5,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tabwitness.preparation.splitting.outcome import Outcome
+from tabwitness.preparation.splitting.likeness import correlation_within
+from tabwitness.preparation.splitting.piecewise import (
+    FloatColumn,
+    Narrow,
+    finite_values,
+    sum_of_squares,
+    tally,
+)
 from tabwitness.preparation.splitting.ties import Ties
-from tabwitness.stats.arrays import LARGEST, Ints, labels_of
-from tabwitness.stats.groups import design_effect, intraclass_correlation
+from tabwitness.scan.spilled import spans
+from tabwitness.stats.arrays import Mask
+from tabwitness.stats.groups import design_effect_of
 from tabwitness.stats.power import ACCURACY, critical_value, detectable_gain, margin_of
-from tabwitness.stats.resampling import TIME_BLOCKS, time_blocks, wilson
+from tabwitness.stats.resampling import TIME_BLOCKS, wilson
 
-# The commonest classes carry nearly all the weight of an average over classes.
-_CLASSES_AVERAGED = 10
 # Shorter blocks of time say little about how alike neighbours are.
 _ROWS_A_BLOCK = 5
 
@@ -35,7 +41,7 @@ class Resolution:
     recall_margin: float | None = None  # for that class, at the same score
 
 
-def resolve(ties: Ties, tested: Ints, likeness: float = 1.0) -> Resolution | None:
+def resolve(ties: Ties, tested: Mask, likeness: float = 1.0) -> Resolution | None:
     """None if no tested row has a target.
 
     A model's errors are taken to be as alike within a unit as the target is. With no target,
@@ -43,18 +49,22 @@ def resolve(ties: Ties, tested: Ints, likeness: float = 1.0) -> Resolution | Non
     """
     outcome = ties.outcome
     if outcome:
-        tested = tested[~np.isnan(outcome.values[tested])]
-    if not len(tested):
+        tested = tested & outcome.known()
+    if not (rows := int(np.count_nonzero(tested))):
         return None
     effects: dict[str | None, float] = {None: 1.0}
-    if (sizes := np.bincount(ties.units[tested])).max() > 1:
-        alike = _correlation(outcome, np.arange(ties.rows), ties.units) if outcome else likeness
-        effects["groups" if ties.groups else "copies"] = design_effect(sizes, alike)
-    if outcome and ties.times is not None and len(tested) >= _ROWS_A_BLOCK * TIME_BLOCKS:
-        blocks = labels_of(time_blocks(ties.times[tested]))
-        effects["time"] = design_effect(np.bincount(blocks), _correlation(outcome, tested, blocks))
+    if (size := _typical(ties.sizes_among(tested))) > 1:
+        if outcome:
+            known = outcome.known()
+            likeness = correlation_within(outcome, known, ties.units, ties.sizes_among(known))
+        effects["groups" if ties.groups else "copies"] = design_effect_of(size, likeness)
+    if outcome and ties.times is not None and rows >= _ROWS_A_BLOCK * TIME_BLOCKS:
+        blocks = _blocks(ties.times, tested)
+        sizes = tally([blocks[tested]], TIME_BLOCKS, rows)
+        alike = correlation_within(outcome, tested, blocks, sizes)
+        effects["time"] = design_effect_of(_typical(sizes), alike)
     within = max(effects, key=lambda one: effects[one])
-    worth = len(tested) / effects[within]
+    worth = rows / effects[within]
     interval = wilson(ACCURACY * worth, worth)
     rarest, rarest_rows, recall = None, None, None
     if outcome and len(outcome.classes) > 1:
@@ -62,24 +72,29 @@ def resolve(ties: Ties, tested: Ints, likeness: float = 1.0) -> Resolution | Non
         rarest, rarest_rows = outcome.classes[counts.argmin()], int(counts.min())
         if rarest_rows:
             # A group seldom holds as many of a rare class as it holds rows.
-            members = np.bincount(ties.units[tested[outcome.values[tested] == counts.argmin()]])
-            crowding = min(design_effect(members, 1), effects[within])
+            members = ties.sizes_among(tested & outcome.members(int(counts.argmin())))
+            crowding = min(design_effect_of(_typical(members), 1), effects[within])
             recall = margin_of(
                 ACCURACY, rarest_rows / (effects[within] if within == "time" else crowding)
             )
     return Resolution(
-        len(tested), effects[within], within, worth, ACCURACY, margin_of(ACCURACY, worth),
+        rows, effects[within], within, worth, ACCURACY, margin_of(ACCURACY, worth),
         interval.low, interval.high, detectable_gain(worth),
         critical_value() / math.sqrt(2 * worth), rarest, rarest_rows, recall,
     )  # fmt: skip
 
 
-def _correlation(outcome: Outcome, rows: Ints, clusters: Ints) -> float:
-    """For classes, the mean over "this class or not", weighted by how common each is."""
-    values = outcome.values[rows]
-    if not outcome.classes:
-        return intraclass_correlation(np.clip(values, -LARGEST, LARGEST), clusters)
-    counts = outcome.class_counts(rows)
-    common = np.argsort(-counts, kind="stable")[:_CLASSES_AVERAGED]
-    each = [intraclass_correlation(np.sign(np.abs(values - one)), clusters) for one in common]
-    return float(np.average(each, weights=counts[common]))
+def _typical(sizes: Narrow) -> float:
+    """The size of a typical row's cluster."""
+    return sum_of_squares(sizes) / int(sizes.sum())
+
+
+def _blocks(times: FloatColumn, tested: Mask) -> Narrow:
+    """Each has an equal number of the tested rows. Rows with one time stay together."""
+    ordered = finite_values(times, tested)
+    ordered.sort()
+    lasts = ordered[(np.arange(1, TIME_BLOCKS) * len(ordered) - 1) // TIME_BLOCKS]
+    del ordered
+    return np.concatenate(
+        [np.searchsorted(lasts, times[at]).astype(np.uint8) for at in spans(len(tested))]
+    )
