@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tabwitness
+from tabwitness.commands import split_rows
 from tabwitness.commands.loading import Subject
 from tabwitness.commands.saving import save_table
 from tabwitness.preparation.splitting import checking
@@ -252,3 +253,12 @@ def test_raw_air_quality_splits_by_date_and_reads_back_alike(public, tmp_path):
         pl.read_csv(one, infer_schema=False)["Date"] for one in files.values()
     )
     assert train.max() < validation.min() <= validation.max() < test.min()
+
+
+def test_the_table_is_read_once_for_all_the_parts(tmp_path, monkeypatch):
+    readings, rows_for = [], split_rows.rows_for
+    monkeypatch.setattr(
+        split_rows, "rows_for", lambda *given: readings.append(1) or rows_for(*given)
+    )
+    files = tabwitness.split(noise(60), out=tmp_path, folds=2).files
+    assert (len(readings), len(files), len([*tmp_path.iterdir()])) == (1, 4, 8)

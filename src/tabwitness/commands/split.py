@@ -1,37 +1,36 @@
 """`split`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timedelta
 from functools import partial, reduce
 from pathlib import Path
-from typing import Any, Unpack
+from tempfile import TemporaryFile
+from typing import IO, Any, Unpack
 
 import numpy as np
-import polars as pl
 
 from tabwitness.auditing.case import Case
 from tabwitness.commands.clustering.columns import cluster_columns
 from tabwitness.commands.loading import PathLike, Reading, Subject, examine, save_report
-from tabwitness.commands.rows import rows_for
 from tabwitness.commands.saving import Output, save_tables
 from tabwitness.commands.split_folder import earlier_parts, outdated_tables, refuse_stale
 from tabwitness.commands.split_roles import read_roles
+from tabwitness.commands.split_rows import PartRows
 from tabwitness.errors import InputError
 from tabwitness.levels import Level
 from tabwitness.phrasing import duration, number, quoted, suggestion
-from tabwitness.preparation.splitting.assignment import REASONS, Place, Places
+from tabwitness.preparation.splitting.assignment import Place
 from tabwitness.preparation.splitting.checking import checked_assignment
 from tabwitness.preparation.splitting.design import HELD_OUT, Design, gap_size
 from tabwitness.preparation.splitting.notices import review
-from tabwitness.preparation.splitting.parts import LEFT_OUT, Part, list_parts
+from tabwitness.preparation.splitting.parts import list_parts
 from tabwitness.preparation.splitting.resolution import resolve
 from tabwitness.preparation.splitting.result import Method, Split
 from tabwitness.provenance.declaring import ROLES
 from tabwitness.report.notice import Notice
 from tabwitness.scan.local import Progress
 from tabwitness.stats.resampling import SEED
-from tabwitness.table.source import unique_names
 
 # Every fold is a whole copy of the table on disk.
 MOST_FOLDS = 50
@@ -92,14 +91,14 @@ def split(
             "validation": validation, "test": test, "folds": folds, "gap": gap,
             "ignore": ignored or None, "seed": seed,
         }  # fmt: skip
-        outputs = [
-            Output(path, _frames(case, path, part, result.rounds, progress), part.name)
-            for path, part in files.items()
-        ]
-        _make(folder)
-        save_tables(
-            outputs, inputs=[subject], command="split", options=options, seed=seed, like=case
-        )
+        with _spare_file(folder) as spare:
+            rows = PartRows(case, result, spare, progress)
+            outputs = [
+                Output(path, rows.frames(one, path), one.name) for path, one in files.items()
+            ]
+            save_tables(
+                outputs, inputs=[subject], command="split", options=options, seed=seed, like=case
+            )
         result = replace(
             result,
             parts=tuple(replace(part, file=path) for path, part in files.items()),
@@ -170,33 +169,13 @@ def _plan(case: Case, design: Design, gap: str | float | None, ignored: list[str
     )  # fmt: skip
 
 
-def _make(folder: Path) -> None:
+def _spare_file(folder: Path) -> IO[bytes]:
+    """Makes the folder too. The file has no name, so it goes even if the process is killed."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
+        return TemporaryFile(dir=folder)
     except OSError as error:
         raise InputError(
-            f"{folder} cannot be made: {error.strerror}. Name another --out."
+            f"{folder} cannot be {'written' if folder.is_dir() else 'made'}: {error.strerror}. "
+            "Name another --out."
         ) from None
-
-
-def _frames(
-    case: Case, path: Path, part: Part, rounds: Sequence[Places], progress: Progress | None
-) -> Iterator[pl.DataFrame]:
-    places, seen = rounds[(part.fold or 1) - 1], 0
-    row, reason = unique_names([*case.by_name, "source_row", "left_out_because"])[-2:]
-    words = pl.Series([REASONS.get(place) for place in Place])
-    for rows in rows_for(case, path):
-        seen += len(rows)
-        if seen > case.rows:
-            break
-        own = places[seen - len(rows) : seen]
-        chosen = np.flatnonzero(part.among(own))
-        columns = {name: cells.gather(chosen) for name, cells in rows.written.items()}
-        if part.role == LEFT_OUT:
-            columns[row] = pl.Series(chosen + seen - len(rows) + 1)
-            columns[reason] = words.gather(own[chosen].astype(np.int64))
-        yield pl.DataFrame(columns)
-        if progress:
-            progress(f"Writing {part.name}", seen / case.rows)
-    if seen != case.rows:
-        raise InputError(f"{case.name} changed while it was being split. Split it again.")

@@ -72,7 +72,7 @@ def _all_placed(ties: Ties, design: Design, rounds: list[Places]) -> bool:
     allowed = parts if ties.times is None else parts | {one for one in Place if one > Place.TEST}
     for places in rounds:
         used = set(np.flatnonzero(counts_of(places, int(places.max()) + 1)).tolist())
-        if len(places) != ties.rows or not parts <= used <= allowed:
+        if len(places) != ties.rows or places.min() < 0 or not parts <= used <= allowed:
             return False
         tested += places == Place.TEST
     least = 1 if design.folds and ties.times is None else 0

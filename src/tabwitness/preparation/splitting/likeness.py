@@ -39,17 +39,22 @@ def _intraclass(pieces: Callable[[], Iterator[tuple[Floats, Narrow]]], sizes: Na
     rows, count = int(sizes.sum()), int(np.count_nonzero(sizes))
     if count < 2 or rows == count:
         return 0.0
-    means, low, high = np.zeros(len(sizes)), np.inf, -np.inf
+    # Most clusters may be single rows. They share line 0, and each is its own mean.
+    shared = sizes > 1
+    lines = shared.astype(np.min_scalar_type(np.count_nonzero(shared)))
+    np.cumsum(lines, out=lines, dtype=lines.dtype)
+    lines *= shared
+    means, low, high = np.zeros(int(lines.max()) + 1), np.inf, -np.inf
     for values, clusters in pieces():
-        np.add.at(means, clusters, values)
+        np.add.at(means, lines[clusters], values)
         low, high = values.min(initial=low), values.max(initial=high)
     if low == high:
         return 0.0
     mean, within, between = means.sum() / rows, 0.0, 0.0
-    for at in spans(len(sizes)):
-        means[at] /= np.maximum(sizes[at], 1)
-        between += (sizes[at] * np.square(means[at] - mean)).sum() / (count - 1)
+    means[1:] /= sizes[shared]
     for values, clusters in pieces():
-        within += np.square(values - means[clusters]).sum() / (rows - count)
+        fitted = np.where(shared[clusters], means[lines[clusters]], values)
+        within += np.square(values - fitted).sum() / (rows - count)
+        between += np.square(fitted - mean).sum() / (count - 1)
     size = (rows - sum_of_squares(sizes) / rows) / (count - 1)
     return float((between - within) / (between + (size - 1) * within))

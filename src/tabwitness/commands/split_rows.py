@@ -1,0 +1,80 @@
+"""The rows of every part, from one reading of the table."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import reduce
+from io import BytesIO
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+import polars as pl
+
+from tabwitness.auditing.case import Case
+from tabwitness.commands.rows import rows_for
+from tabwitness.errors import InputError
+from tabwitness.preparation.splitting.assignment import REASONS, Place, Places
+from tabwitness.preparation.splitting.parts import LEFT_OUT, Part
+from tabwitness.preparation.splitting.result import Split
+from tabwitness.scan.local import Progress
+from tabwitness.stats.arrays import Mask
+from tabwitness.table.source import slot, unique_names
+
+# A batch's place in the table, which of its rows are at hand, and their columns.
+_Batch = tuple[slice, Mask, list[pl.Series]]
+
+
+@dataclass
+class PartRows:
+    """The table is read for the first part. The others' rows wait in `spare` until their turn."""
+
+    case: Case
+    split: Split
+    spare: IO[bytes]
+    progress: Progress | None
+    _waiting: list[tuple[slice, int]] = field(default_factory=list)  # each batch, and its bytes
+
+    def frames(self, part: Part, path: Path) -> Iterator[pl.DataFrame]:
+        """The parts must be taken whole, and in the split's order."""
+        names = unique_names([*self.case.by_name, "source_row", "left_out_because"])
+        words = pl.Series([REASONS.get(place) for place in Place])
+        for at, held, cells in self._read(path) if part is self.split.parts[0] else self._recall():
+            places = self._places(part, at)
+            own = part.among(places)
+            chosen = np.flatnonzero(own[held])
+            columns = {
+                name: one.gather(chosen) for name, one in zip(self.case.by_name, cells, strict=True)
+            }
+            if part.role == LEFT_OUT:
+                columns[names[-2]] = pl.Series(np.flatnonzero(own) + at.start + 1)
+                columns[names[-1]] = words.gather(places[own].astype(np.int64))
+            yield pl.DataFrame(columns)
+            if self.progress:
+                self.progress(f"Writing {part.name}", at.stop / self.case.rows)
+
+    def _places(self, part: Part, at: slice) -> Places:
+        return self.split.rounds[(part.fold or 1) - 1][at]
+
+    def _wanted_later(self, at: slice) -> Mask:
+        later = (one.among(self._places(one, at)) for one in self.split.parts[1:])
+        return reduce(np.logical_or, later)
+
+    def _read(self, path: Path) -> Iterator[_Batch]:
+        seen = 0
+        for rows in rows_for(self.case, path):
+            at = slice(seen, seen := seen + len(rows))
+            if seen > self.case.rows:
+                break
+            cells, later = [*rows.written.values()], np.flatnonzero(self._wanted_later(at))
+            kept = pl.DataFrame({slot(index): one.gather(later) for index, one in enumerate(cells)})
+            kept.write_ipc(packed := BytesIO(), compression="lz4")
+            self._waiting.append((at, self.spare.write(packed.getvalue())))
+            self.spare.flush()  # a full disk must show now, and not when the file is closed
+            yield at, np.ones(len(rows), bool), cells
+        if seen != self.case.rows:
+            raise InputError(f"{self.case.name} changed while it was being split. Split it again.")
+
+    def _recall(self) -> Iterator[_Batch]:
+        self.spare.seek(0)
+        for at, size in self._waiting:
+            yield at, self._wanted_later(at), pl.read_ipc(self.spare.read(size)).get_columns()
