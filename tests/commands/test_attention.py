@@ -81,3 +81,10 @@ def test_gaps_unseen_levels_and_extrapolation():
 def test_bad_requests_get_a_sentence(options, message):
     with pytest.raises(InputError, match=message):
         attention(houses(), **options)
+
+
+def test_a_sorted_measurement_is_kept_and_levels_match_in_another_type():
+    table = houses().with_columns(area=pl.int_range(80) * 40 + 500, new=pl.col("age") < 25)
+    table = table.with_columns(price=2 * pl.col("area") + 100 * pl.col("new"))
+    asked = pl.DataFrame({"area": 1000, "age": 30, "town": "port", "new": [1, 0]})
+    assert attention(table, asked, target="price").predictions == pytest.approx([2100, 2000])

@@ -286,3 +286,21 @@ def test_versions_that_are_one_number_are_not_merged(write):
     text = "v,y\n" + "\n".join(f"{('1.0', '1.1', '1.10')[at % 3]},{at % 7}" for at in range(60))
     with pytest.raises(InputError, match="may be two arms"):
         experiment(write(text), arm="v", control="1.0", metric="y")
+
+
+def test_a_prediction_that_saw_the_arm_is_not_used():
+    table = sound().with_columns(told=pl.col("before") + (pl.col("page") == "new"))
+    result = experiment(table, **ASKED, prediction="told")
+    assert found(result).keys() == {"post-assignment"}
+    assert result.effects == experiment(table, **ASKED).effects
+
+
+def test_a_finished_test_takes_its_first_units_by_time_however_the_file_is_sorted():
+    table = sound().with_columns(
+        day=pl.date(2024, 1, 1) + pl.duration(days=pl.col("user_id") // 150)
+    )
+    by_arm = experiment(table.sort("day", "page"), **ASKED, planned=1000, time="day")
+    assert sum(by_arm.arms.values()) == 1000
+    assert abs(by_arm.arms["old"] - 500) < 35
+    with pytest.raises(InputError, match="--time"):
+        experiment(table.sort("before"), **ASKED, planned=1000)

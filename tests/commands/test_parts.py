@@ -132,3 +132,11 @@ def test_other_commands_tell_of_a_mismatch(sales, run):
 def test_the_report_is_named_after_the_folder(sales, run, table, report):
     assert run("audit", table)[0] == 0
     assert "2024-2.csv" in sales.with_name(f"{report}.audit.html").read_text()
+
+
+def test_a_file_that_was_downloaded_twice_is_refused(tmp_path):
+    text = "n,x\n" + "".join(f"{at},{at % 7}\n" for at in range(1000))
+    for name in ("sales.csv", "sales (1).csv"):
+        (tmp_path / name).write_text(text)
+    with pytest.raises(tabwitness.InputError, match="the same bytes"):
+        tabwitness.audit(tmp_path)

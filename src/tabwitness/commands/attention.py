@@ -75,6 +75,13 @@ def attention(
     ]:
         text = f"Gaps in {listing(gappy)} take the mean, and a term of their own."
         notices.append(Notice("gaps", Level.NOTE, text))
+    if unseen := [
+        one.name
+        for one in coding.columns
+        if one.categorical and (one.codes(cells[one.name]) >= one.width).any()
+    ]:
+        text = f"Levels of {listing(unseen)} that training never saw count as an average one."
+        notices.append(Notice("unseen-levels", Level.WARNING, text))
     queries = model.queries(_terms(coding, cells, training))
     result = Attended(
         evidence.name, target, chosen.names, ridge, np.flatnonzero(known) + 1, outcomes[known],

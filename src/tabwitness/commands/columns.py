@@ -1,5 +1,6 @@
 """Whole columns for a command to compute on, with what ties their rows and what to say of them."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import TypeVar
 
@@ -18,7 +19,7 @@ from tabwitness.scan.column_count import without_codes
 from tabwitness.scan.hashing import fold, hash_cells, number_groups
 from tabwitness.scan.survey import type_batch
 from tabwitness.scan.typed import as_floats
-from tabwitness.screening.ids import names_a_subject
+from tabwitness.screening.ids import looks_like_an_id, names_a_subject
 from tabwitness.screening.planning import dismissal_of
 from tabwitness.screening.suspect import Suspect
 from tabwitness.stats.arrays import Floats
@@ -36,6 +37,9 @@ DOUBTS = {
 _MOST_DOUBTS, _MOST_LABELS = 3, 25
 # A column that is named for its subjects groups the rows if it has this many, alike or not.
 _FEWEST_SUBJECTS = 20
+_INDEX = re.compile(r"(?i)^(?:#|n|no|nr|i|idx|obs|seq|column_\d+)$|row|index|unnamed|number|serial")
+# Whole numbers that are all distinct, in order and this large are seldom measurements.
+_SERIAL = 100_000
 _ANSWERS = {"yes": 1.0, "y": 1.0, "true": 1.0, "no": 0.0, "n": 0.0, "false": 0.0}
 _Item = TypeVar("_Item", str, float)
 
@@ -147,6 +151,18 @@ def dependence_notices(dependence: Dependence) -> list[Notice]:
     count = dependence.group_count
     text = f"With only {count} groups of {listing(dependence.group)}, the intervals are rough."
     return [Notice("few-groups", Level.NOTE, text)] if count and count < ENOUGH_GROUPS else []
+
+
+def plain_ids(evidence: Evidence) -> set[str]:
+    """The ids that no model should see. Sorted areas or years look like ids too, and are kept."""
+
+    def is_plain(column: ColumnEvidence) -> bool:
+        moments = column.count.moments
+        counts_rows = moments.low in (0, 1) and moments.high - moments.low < moments.count
+        named = looks_like_an_id(column.name) or _INDEX.search(column.name)
+        return bool(column.type == "string" or named or counts_rows or moments.low >= _SERIAL)
+
+    return {name for name in evidence.id_columns if is_plain(evidence.by_name[name])}
 
 
 def part_of(evidence: Evidence) -> str | None:

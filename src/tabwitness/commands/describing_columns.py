@@ -1,10 +1,12 @@
 """The columns that say what a row is like, and not only which row it is."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tabwitness.auditing.evidence import ColumnEvidence, Evidence
-from tabwitness.commands.columns import reading_notices
+from tabwitness.commands.clustering.columns import cluster_columns
+from tabwitness.commands.columns import plain_ids, reading_notices
 from tabwitness.commands.loading import require_column
 from tabwitness.errors import InputError
 from tabwitness.levels import Level
@@ -31,10 +33,13 @@ def choose_columns(
         for name in given:
             require_column(name, tuple(evidence.by_name), option)
     names, left_out = [], {}
+    ids, derived = {*plain_ids(evidence), *evidence.passport.key}, _derived(evidence)
     for column in evidence.columns:
         if column.name in ignore or (columns and column.name not in columns):
             continue
-        if reason := _unusable(column) or (None if columns else _other_role(column, evidence)):
+        if reason := _unusable(column) or (
+            None if columns else _other_role(column, evidence, ids, derived)
+        ):
             left_out[column.name] = reason
         else:
             names.append(column.name)
@@ -52,15 +57,27 @@ def _unusable(column: ColumnEvidence) -> str | None:
     return "constant" if column.distinct.count < 2 else None
 
 
-def _other_role(column: ColumnEvidence, evidence: Evidence) -> str | None:
+def _derived(evidence: Evidence) -> dict[str, str]:
+    """Clusters and coordinates only repeat the other columns. With the command that wrote each."""
+    found = dict.fromkeys(cluster_columns(evidence.passport), "cluster")
+    if any(step.command == "embed" for step in evidence.passport.lineage or []):
+        found |= {name: "embed" for name in evidence.by_name if re.fullmatch(r"z\d+", name)}
+    return found
+
+
+def _other_role(
+    column: ColumnEvidence, evidence: Evidence, ids: set[str], derived: dict[str, str]
+) -> str | None:
     name, passport = column.name, evidence.passport
     if name == passport.target:
         return "the target"
     if name in (passport.group, passport.entity):
         return "the group"
+    if name in derived:
+        return f"written by {derived[name]}"
     many = column.distinct.count > MOST_LEVELS
     hinted = many and column.type in ("integer", "string") and looks_like_an_id(name)
-    if name in (*evidence.id_columns, *passport.key) or hinted:
+    if name in ids or hinted:
         return "an id"
     if column.type == "string":
         cells = evidence.studied[name].drop_nulls()

@@ -18,7 +18,7 @@ from tabwitness.experiments.peeking.running import peek
 from tabwitness.experiments.result import Experiment
 from tabwitness.experiments.running import Options, analyse, require_outcomes
 from tabwitness.levels import Level
-from tabwitness.phrasing import quoted, suggestion
+from tabwitness.phrasing import listing, quoted, suggestion
 from tabwitness.scan.local import Progress
 from tabwitness.screening.planning import dismissal_of
 
@@ -82,6 +82,11 @@ def experiment(
     parts = [allocation] if isinstance(allocation, str) else allocation
     shares = parse_allocation(parts, names) if len(parts) else None
     if planned is not None:
+        if len(study.units) > planned and evidence.timeline and not evidence.follows_time:
+            raise InputError(
+                f"The test ends at its first {planned:,} units, and the file is not in order of "
+                f"{listing(evidence.time_columns)}. Name the time of arrival with --time."
+            )
         peeking = peek(
             study.units,
             planned=planned,

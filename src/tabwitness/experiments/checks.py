@@ -33,6 +33,7 @@ class Case:
     shares: Floats | None  # as planned
     balance: tuple[Balance, ...]
     chances: Floats | None  # modelled, if the units were not randomised
+    leaks: tuple[str, ...] = ()  # predictions that differ between the arms
 
     def require_randomised(self) -> None:
         if self.chances is not None:
@@ -110,8 +111,19 @@ def find_mixed_units(case: Case) -> Iterator[Finding]:
 
 def find_late_covariates(case: Case) -> Iterator[Finding]:
     study = case.study
-    if not (study.late or study.covariates.sources or study.predictions):
+    if not (study.late or case.leaks or study.covariates.sources or study.predictions):
         raise NotApplicable("There is no covariate.")
+    if case.leaks:
+        yield Finding(
+            "post-assignment",
+            Level.WARNING,
+            case.leaks,
+            f"The predictions {listing(case.leaks)} differ by the arm that units were really in, "
+            "and so were not used.",
+            "Make them again, from columns that were fixed before the units were assigned.",
+            len(case.leaks),
+            "They have seen the arm, or something that it changed, and would bias the effect.",
+        )
     if study.late:
         yield Finding(
             "post-assignment",

@@ -1,7 +1,7 @@
 """One analysis of an experiment: its checks, then its effects."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -19,6 +19,7 @@ from tabwitness.experiments.result import Answer, Effect, Experiment
 from tabwitness.experiments.study import Study
 from tabwitness.experiments.units import Metric
 from tabwitness.levels import Level
+from tabwitness.modelling.features import Features
 from tabwitness.modelling.linear import design_of
 from tabwitness.phrasing import counted, listing, quoted
 from tabwitness.report.notice import Notice, gravest_first
@@ -30,6 +31,8 @@ from tabwitness.stats.multiplicity import holm
 MOST_COVARIATES = 500
 # The coverage of the intervals was measured from this many units in an arm up.
 _FEW_UNITS = 20
+# An honest prediction is set aside this rarely, which is too seldom to bias the rest.
+_LEAKED = 1e-4
 _FALLBACKS = {HYBRID: (AIPW, PLAIN), AIPW: (PLAIN,), CUPED: (PLAIN,), PLAIN: ()}
 
 
@@ -66,6 +69,7 @@ def analyse(
             f"The covariates and their levels make {len(design.sources):,} columns, and the limit "
             f"is {MOST_COVARIATES}. Name fewer."
         )
+    study, leaks = _without_leaks(study)
     chances = floored = None
     if options.observational:
         if not design.sources:
@@ -74,7 +78,7 @@ def analyse(
             study.covariates, design.matrix, units.arms, folds, options.propensity
         )
         floored = np.maximum(chances, floors_of(units.arms))
-    case = Case(study, options.shares, measure_balance(design, units.arms, floored), chances)
+    case = Case(study, options.shares, measure_balance(design, units.arms, floored), chances, leaks)
     checked = [
         attempt(name, partial(find, case), passed) for name, (find, passed) in CHECKS.items()
     ]
@@ -119,6 +123,18 @@ def analyse(
         plots=tuple(plots),
         notices=gravest_first(notices),
     )
+
+
+def _without_leaks(study: Study) -> tuple[Study, tuple[str, ...]]:
+    """An honest prediction cannot know which arm a unit is in, so it is alike in all of them."""
+    leaks = []
+    for name, columns in study.predictions.items():
+        width = columns.shape[1]
+        design = design_of(Features((name,) * width, columns, np.zeros(width, bool)))
+        if any(one.p_value < _LEAKED for one in measure_balance(design, study.units.arms, None)):
+            leaks.append(name)
+    honest = {name: one for name, one in study.predictions.items() if name not in leaks}
+    return replace(study, predictions=honest), tuple(leaks)
 
 
 def _effect(

@@ -16,7 +16,7 @@ from tabwitness.stats.arrays import Floats, without_huge
 # Each level is a dimension, so the rarer ones share one.
 MOST_LEVELS = 30
 # Values further out than this many standard deviations are drawn in, or they would be the space.
-_REACH = 6.0
+REACH = 6.0
 _TICKS_PER_SECOND = {pl.Date: 1 / 86400, pl.Datetime: 1e6, pl.Time: 1e9}
 
 
@@ -70,14 +70,20 @@ class Coded:
         text = cells.cast(pl.String)
         spellings, keys = text.drop_nulls().unique(), fold(pl.Series(self.levels, dtype=pl.String))
         places = {key: at for at, key in enumerate(keys)}
-        found = [float(places.get(key, len(places))) for key in fold(spellings)]
+        # A gap makes pandas write 1 as 1.0, and a database gives true as 1.
+        loose = {_loosely(key): at for key, at in places.items()} | places
+        found = [
+            float(loose.get(key, loose.get(_loosely(key), len(places)))) for key in fold(spellings)
+        ]
         return as_floats(text.replace_strict(spellings, found, default=None).cast(pl.Float64))
 
     def space(self, codes: Floats) -> Floats:
         """Two rows of different levels are as far apart as two rows usually are in a number."""
         if not self.categorical:
             scaled = np.nan_to_num((codes - self.centre) / self.spread)
-            return np.asarray(np.clip(scaled, -_REACH, _REACH))[:, None]
+            near = np.clip(scaled, -REACH, REACH)
+            beyond = np.minimum(np.log1p(np.abs(scaled - near)), REACH)
+            return np.asarray(near + np.sign(scaled) * beyond)[:, None]
         centred = (codes[:, None] == np.arange(self.width)) - np.array(self.shares)
         return np.asarray(centred * ~np.isnan(codes)[:, None])
 
@@ -95,6 +101,10 @@ class Coded:
         if isinstance(self.dtype, pl.Datetime):
             return whole.cast(pl.Datetime("us", self.dtype.time_zone)).cast(self.dtype)
         return whole.cast(self.dtype)
+
+
+def _loosely(key: str) -> str:
+    return {"true": "1", "false": "0"}.get(key, key.removesuffix(".0"))
 
 
 def _numbers(cells: pl.Series) -> Floats:
@@ -120,9 +130,18 @@ class Coding:
         """A column for each: its number, or its level's place. Gaps are NaN."""
         return np.column_stack([one.codes(cells[one.name]) for one in self.columns])
 
-    def space(self, cells: Mapping[str, pl.Series]) -> NDArray[np.float32]:
-        """Coordinates for distances: numbers standardised, levels one-hot, gaps at the centre."""
-        parts = [one.space(one.codes(cells[one.name])).astype(np.float32) for one in self.columns]
+    def space(
+        self, cells: Mapping[str, pl.Series], weights: Mapping[str, float] | None = None
+    ) -> NDArray[np.float32]:
+        """Coordinates for distances: numbers standardised, levels one-hot, gaps at the centre.
+
+        `weights` multiply the coordinates of the columns that they name.
+        """
+        parts = [
+            one.space(one.codes(cells[one.name])).astype(np.float32)
+            * (weights or {}).get(one.name, 1)
+            for one in self.columns
+        ]
         return np.hstack(parts)
 
     def cells(self, codes: Floats) -> dict[str, pl.Series]:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tabwitness.errors import InputError
 from tabwitness.phrasing import listing, quoted
-from tabwitness.provenance.files import beside, load_passport
+from tabwitness.provenance.files import beside, load_passport, sha256_of
 from tabwitness.provenance.model import Resource
 from tabwitness.provenance.parts import WILDCARD, Listing, divide, without_ending
 
@@ -18,6 +18,8 @@ _ROLES = {
     "train": "train", "training": "train", "test": "test", "testing": "test", "holdout": "test",
     "validation": "validation", "valid": "validation", "val": "validation", "dev": "validation",
 }  # fmt: skip
+# Smaller files may be alike for being empty, or for holding a row or two.
+_LEAST_TWIN_BYTES = 4000
 
 
 def require_one_table(table: Path, found: Listing, passports: dict[str, Resource]) -> None:
@@ -75,6 +77,17 @@ def _refuse_twins(table: Path, found: Listing, passports: dict[str, Resource]) -
             raise InputError(
                 f"{table} holds both {twin} and {name}, which may be the same rows twice. {PICK}"
             )
+    by_size: dict[tuple[str, int], list[str]] = {}
+    for name in found.names:
+        if (size := (found.root / name).stat().st_size) >= _LEAST_TWIN_BYTES:
+            by_size.setdefault((Path(name).parent.as_posix(), size), []).append(name)
+    for alike in (one for one in by_size.values() if len(one) > 1):
+        digests: dict[str, str] = {}
+        for name in alike:
+            if (twin := digests.setdefault(sha256_of(found.root / name), name)) != name:
+                raise InputError(
+                    f"{table} holds {twin} and {name}, which are the same bytes. {PICK}"
+                )
     names = set(found.names)
     for name, passport in passports.items():
         for step in passport.lineage or []:

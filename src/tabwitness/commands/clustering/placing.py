@@ -12,6 +12,8 @@ from tabwitness.commands.loading import read_rows
 from tabwitness.errors import InputError
 from tabwitness.modelling.coding import Coding
 from tabwitness.scan.local import Progress
+from tabwitness.stats.arrays import labels_of
+from tabwitness.stats.groups import intraclass_correlation
 from tabwitness.structure.clustering.result import Reduction
 from tabwitness.structure.projection import Projection, measure_distortion, safe_dimensions
 
@@ -22,6 +24,10 @@ _MOST_CELLS, _FEWEST_DIMENSIONS = 2**27, 64
 # Cells that are coded at once, since one-hot columns are far wider than the batch was.
 _CELLS_AT_ONCE = 2**23
 _ROWS_MEASURED = 1000
+# At full weight an idle category outweighs any gap in the numbers, and makes an island of each
+# level. One that explains this share of the numbers' variance is no longer idle.
+_IDLE_WEIGHT, _TELLING = 0.25, 0.5
+_MOST_NUMBERS = 30
 
 
 @dataclass(frozen=True)
@@ -41,6 +47,18 @@ def fit_coding(evidence: Evidence, names: Sequence[str]) -> Coding:
     return Coding.fit(cells)
 
 
+def _category_weights(evidence: Evidence, coding: Coding) -> dict[str, float]:
+    """By how much of the numbers each explains. With no numbers, all count alike."""
+    numbers = [one for one in coding.columns if not one.categorical][:_MOST_NUMBERS]
+    values = [one.space(one.codes(evidence.studied[one.name]))[:, 0] for one in numbers]
+    weights = {}
+    for one in (one for one in coding.columns if one.categorical and numbers):
+        levels = labels_of(np.nan_to_num(one.codes(evidence.studied[one.name]), nan=-1))
+        explained = np.mean([max(0, intraclass_correlation(own, levels)) for own in values])
+        weights[one.name] = _IDLE_WEIGHT + (1 - _IDLE_WEIGHT) * min(1, float(explained) / _TELLING)
+    return weights
+
+
 def place_rows(evidence: Evidence, coding: Coding, seed: int, progress: Progress | None) -> Placed:
     """A wide table is projected batch by batch, and never held whole."""
     affordable = max(_FEWEST_DIMENSIONS, _MOST_CELLS // evidence.rows)
@@ -48,6 +66,7 @@ def place_rows(evidence: Evidence, coding: Coding, seed: int, progress: Progress
     projection = (
         Projection.fit(coding.width, dimensions, seed) if dimensions < coding.width else None
     )
+    weights = _category_weights(evidence, coding)
     points, start, blank = np.empty((evidence.rows, dimensions), np.float32), 0, 0
     names, step = [one.name for one in coding.columns], _CELLS_AT_ONCE // coding.width + 1
     for batch in read_rows(evidence):
@@ -58,7 +77,7 @@ def place_rows(evidence: Evidence, coding: Coding, seed: int, progress: Progress
             np.logical_and.reduce([batch[name].is_null().to_numpy() for name in names]).sum()
         )
         for at in range(0, rows, step):
-            space = coding.space({name: batch[name].slice(at, step) for name in names})
+            space = coding.space({name: batch[name].slice(at, step) for name in names}, weights)
             points[start : start + len(space)] = projection.apply(space) if projection else space
             start += len(space)
         if progress:
@@ -68,6 +87,8 @@ def place_rows(evidence: Evidence, coding: Coding, seed: int, progress: Progress
     if projection is None:
         return Placed(points, None, blank)
     stride = len(evidence.studied[names[0]]) // _ROWS_MEASURED + 1
-    before = coding.space({name: evidence.studied[name].gather_every(stride) for name in names})
+    before = coding.space(
+        {name: evidence.studied[name].gather_every(stride) for name in names}, weights
+    )
     distortion = measure_distortion(before, projection.apply(before), seed)
     return Placed(points, Reduction(coding.width, dimensions, distortion), blank)

@@ -19,7 +19,7 @@ from tabwitness.modelling.features import Features, encode
 from tabwitness.phrasing import counted, listing, number, quoted, suggestion
 from tabwitness.report.notice import Notice
 from tabwitness.scan.hashing import fold
-from tabwitness.stats.arrays import Floats, Ints
+from tabwitness.stats.arrays import Floats, Ints, scramble
 
 MOST_ARMS = 50
 # Fourth powers of larger outcomes overflow.
@@ -141,7 +141,20 @@ def _read_arms(
     if not known.all():
         text = f"Left out: {counted(int((~known).sum()), 'row')} with no {arm}."
         notices.append(Notice("no-arm", Level.WARNING, text))
-    return rows[known], places[known].astype(np.int64), names, notices
+    rows, arms = rows[known], places[known].astype(np.int64)
+    if evidence.follows_time:
+        order = _mixing_ties(evidence.row_keys.times[rows], arms)
+        rows, arms = rows[order], arms[order]
+    return rows, arms, names, notices
+
+
+def _mixing_ties(times: Floats, arms: Ints) -> Ints:
+    """Where a day's rows are sorted by arm, their order is not that of arrival, and is shuffled."""
+    tied, places = times[1:] == times[:-1], np.arange(len(arms))
+    by_chance = 1 - np.square(np.bincount(arms) / len(arms)).sum()
+    if np.sum(tied & (arms[1:] != arms[:-1])) >= by_chance * tied.sum() / 2:
+        return places
+    return np.lexsort((scramble(places.astype(np.uint64)), times))
 
 
 def _prediction_columns(prefix: str, arms: Sequence[str], names: tuple[str, ...]) -> list[str]:

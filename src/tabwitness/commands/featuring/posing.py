@@ -9,7 +9,7 @@ import polars as pl
 from tabwitness.auditing.case import Case
 from tabwitness.auditing.finding import Skipped
 from tabwitness.auditing.study import Study
-from tabwitness.commands.columns import dependence_notices, read_dependence
+from tabwitness.commands.columns import dependence_notices, plain_ids, read_dependence
 from tabwitness.errors import InputError
 from tabwitness.evaluation.relevance.problem import Problem
 from tabwitness.evaluation.relevance.result import LeftOut
@@ -89,7 +89,7 @@ def pose(
 
 
 def _reasons(case: Case, group: tuple[str, ...], rows: Ints) -> Iterator[tuple[str, str]]:
-    ids = set(case.id_columns)
+    ids = plain_ids(case)
     for column in case.columns:
         name = column.name
         if name == case.study.name:

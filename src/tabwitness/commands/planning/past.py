@@ -37,7 +37,11 @@ def read_untreated(
     if (arm is None) != (control is None):
         raise InputError("--arm and --control go together. Give both, or neither to use every row.")
     study = read_experiment(
-        evidence, arm=arm, control=control, metrics=metrics, covariates=covariates
+        evidence,
+        arm=arm,
+        control=None if control is None else str(control),
+        metrics=metrics,
+        covariates=covariates,
     )
     units, notices = study.units.take(study.units.arms == 0), list(study.notices)
     if arm is not None:

@@ -11,7 +11,12 @@ import polars as pl
 from tabwitness.auditing.case import Case
 from tabwitness.auditing.evidence import Evidence
 from tabwitness.auditing.finding import NotApplicable, Skipped
-from tabwitness.commands.columns import dependence_notices, read_dependence, reading_notices
+from tabwitness.commands.columns import (
+    dependence_notices,
+    plain_ids,
+    read_dependence,
+    reading_notices,
+)
 from tabwitness.errors import InputError
 from tabwitness.evaluation.planning.curve import Learner, Metric, Problem
 from tabwitness.levels import Level
@@ -82,7 +87,7 @@ def pose_table(evidence: Evidence, metric: str | None = None) -> Posed:
         # A row with no name may belong to any group, so it would leak.
         named = evidence.row_keys.entities[evidence.count.study.rows[rows]] != GAP
         rows = rows[named] if named.mean() >= 0.5 else rows
-    names = {*evidence.id_columns, *(ties.group if len(ties.group) == 1 else ())}
+    names = {*plain_ids(evidence), *(ties.group if len(ties.group) == 1 else ())}
     leaks = case.ladder.leak_free.dropped
     usable = tuple(one for one in study.inputs if one not in names | setup.dropped)
     if not set(usable) & set(study.features.sources):

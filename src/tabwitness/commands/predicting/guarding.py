@@ -6,7 +6,7 @@ import polars as pl
 
 from tabwitness.auditing.evidence import Evidence
 from tabwitness.errors import InputError
-from tabwitness.experiments.predicting.disguises import Likeness, likeness
+from tabwitness.experiments.predicting.disguises import Likeness, is_one_sided, likeness
 from tabwitness.levels import Level
 from tabwitness.phrasing import quoted
 from tabwitness.report.notice import Notice
@@ -34,6 +34,7 @@ def refuse_disguised(
     shown: Mapping[str, pl.Series],
     hidden: Mapping[str, pl.Series],
     secrets: Mapping[str, str],
+    arm: str,
 ) -> None:
     for name, cells in shown.items():
         vouched = evidence.by_name[name].screened.declared.known_at == "before"
@@ -50,6 +51,12 @@ def refuse_disguised(
                     f"{what}. Take it out or, if it was recorded before assignment, say so: "
                     f"{evidence.suggester.declare([name], known_at='before')}"
                 )
+        if not vouched and is_one_sided(cells, hidden[arm]):
+            raise InputError(
+                f"The prompt uses {quoted(name)}, which has values that some arm lacks, so it "
+                "tells the arm. Take it out or, if it was recorded before assignment, say so: "
+                f"{evidence.suggester.declare([name], known_at='before')}"
+            )
 
 
 def lineage_notices(evidence: Evidence) -> Iterator[Notice]:

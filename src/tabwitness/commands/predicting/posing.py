@@ -81,7 +81,7 @@ def pose(
     arms = _arms(cells[arm], arm)
     cells[arm] = pl.Series(places_among(cells[arm], arms)[0], nan_to_null=True)
     shown = {name: cells[name] for name in template.columns}
-    guarding.refuse_disguised(evidence, shown, cells, secrets)
+    guarding.refuse_disguised(evidence, shown, cells, secrets, arm)
     if taken := next((f"{prefix}_{one}" for one in arms if f"{prefix}_{one}" in names), None):
         raise InputError(
             f"{evidence.name} already has a column {quoted(taken)}. Choose a prefix with --name."

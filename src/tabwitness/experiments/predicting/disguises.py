@@ -6,7 +6,7 @@ from enum import IntEnum
 import numpy as np
 import polars as pl
 
-from tabwitness.stats.arrays import Floats, Mask
+from tabwitness.stats.arrays import Floats, Mask, labels_of
 
 # A recoding has few values. With more, a village's or a user's trait would count as one.
 _FEW = 8
@@ -17,6 +17,8 @@ _RANK_CORRELATION = 0.99
 _ODDS = 1000
 # Fewer rows than this can share an order by luck.
 _ORDERED_ROWS = 10
+# An arm that should have this many rows of a value has next to none less than once in 10,000 times.
+_MISSED = 12
 
 
 class Likeness(IntEnum):
@@ -91,3 +93,24 @@ def _picks_out(members: Mask, places: np.ndarray, sizes: np.ndarray, few: bool) 
         twin = len(sizes) == 2 and rarer >= 2 and not slips
         return Likeness.EXACT if twin else Likeness.NONE
     return Likeness.NEAR if slips else Likeness.EXACT
+
+
+def is_one_sided(column: pl.Series, arms: pl.Series) -> bool:
+    """Whether some common value is all but absent from an arm, as "redeemed" is from a control.
+
+    Randomisation spreads whatever was known beforehand evenly.
+    """
+    known = arms.is_not_null()
+    values, sides = (labels_of(_ranks(one.filter(known))) for one in (column, arms))
+    sizes, counts = np.bincount(sides), np.bincount(values)
+    for side in range(len(sizes)) if len(sizes) > 1 else ():
+        own, share = (
+            np.bincount(values[sides == side], minlength=len(counts)),
+            sizes[side] / len(sides),
+        )
+        # Each value by itself, and all but the commonest together.
+        seen = np.append(own, sizes[side] - own[counts.argmax()])
+        expected = share * np.append(counts, len(sides) - counts.max())
+        if ((expected >= _MISSED) & (seen <= _SLIPS * expected)).any():
+            return True
+    return False

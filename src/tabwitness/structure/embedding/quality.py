@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from tabwitness.modelling.coding import Coded, Coding
+from tabwitness.modelling.coding import REACH, Coded, Coding
 from tabwitness.stats.arrays import Floats, Ints, Mask, labels_of
 from tabwitness.stats.resampling import DRAWS, Estimate, bootstrap
 from tabwitness.structure.embedding.decoding import usual
@@ -62,7 +62,8 @@ def _loss(column: Coded, truth: Floats, answers: Floats) -> Floats:
     if column.categorical:
         loss = (truth != answers).astype(np.float64)
     else:
-        loss = np.square(column.space(truth) - column.space(answers))[:, 0]
+        real, guessed = (column.space(one)[:, 0].clip(-REACH, REACH) for one in (truth, answers))
+        loss = np.square(real - guessed)
     return np.where(np.isnan(truth), 0, loss)
 
 

@@ -17,6 +17,8 @@ Graph: TypeAlias = "csr_array[np.float64, tuple[int, int]]"
 
 # No link falls below exp(-7), about 0.001, so that rounding never decides what is connected.
 FAINTEST = 7.0
+# A point reaches at most this many times as far as the neighbour that it links to.
+_LOPSIDED = 2.0
 # Building this many links takes over 10 GB.
 MOST_LINKS = 200_000_000
 
@@ -54,7 +56,9 @@ def neighbour_graph(
     distances, others = nearest_others(points, wanted, random)
     last = (np.cumsum(counts[others], axis=1) < wanted).sum(axis=1)
     reach = np.maximum(distances[np.arange(nodes), last], 1e-12 * distances.max() or 1.0)
-    weights = counts[:, None] * np.exp(-np.minimum((distances / reach[:, None]) ** 2, FAINTEST))
+    # A small, remote set of points must look far for its neighbours, who would not say the same.
+    reaches = np.minimum(reach[:, None], _LOPSIDED * reach[others])
+    weights = counts[:, None] * np.exp(-np.minimum((distances / reaches) ** 2, FAINTEST))
     starts = np.arange(0, others.size + 1, wanted, dtype=np.int32)
     targets = others.astype(np.int32).ravel()
     return _both_ways(csr_array((weights.ravel(), targets, starts), shape=(nodes, nodes)))
