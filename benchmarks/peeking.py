@@ -80,9 +80,9 @@ def speed():
     arms = random.integers(0, 2, 1_000_000)
     for draw, test in ((skewed, "t"), (common, "proportion"), (skewed, "rank")):
         units = Units(("a", "b"), arms, (draw(random, arms),))
-        start = time.process_time()
+        start = time.perf_counter()
         peek(units, planned=2_000_000, shares=np.ones(2), test=test)
-        print(f"{test}: {time.process_time() - start:.2f} CPU s for a million units")
+        print(f"{test}: {time.perf_counter() - start:.2f} s for a million units")
 
 
 def main():
