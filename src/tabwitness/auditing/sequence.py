@@ -32,10 +32,9 @@ class Sequence:
     def of(cls, evidence: Evidence) -> "Sequence":
         study = evidence.count.study
         times = times_of(evidence, study.rows)
-        # Rows drawn for their rare class would look like a burst of it.
-        usual = study.priority * study.boost <= study.priority.max()
         order = np.lexsort((scramble(study.rows.astype(np.uint64)), times))
-        order = order[np.isfinite(times[order]) & (usual[order] | study.whole)]
+        # Rows drawn for their rare class would look like a burst of it.
+        order = order[np.isfinite(times[order]) & study.fair[order]]
         return cls(evidence, order, times[order])
 
     def values(self, name: str) -> Floats:

@@ -6,6 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
+import polars as pl
+
 from tabwitness.auditing.evidence import Evidence
 from tabwitness.commands.calibrating import applying, learning
 from tabwitness.commands.columns import listed
@@ -17,6 +19,7 @@ from tabwitness.commands.loading import (
     require_outside,
     save_report,
 )
+from tabwitness.commands.rows import with_added
 from tabwitness.commands.saving import require_destination, save_table
 from tabwitness.commands.training import read_like
 from tabwitness.errors import InputError
@@ -120,8 +123,9 @@ def calibrate(
         calibrated = (
             lesson.calibrated if apply_to is None else applying.calibrated_by(stored, given)
         )
+    new = {name: pl.Series(calibrated[:, at], nan_to_null=True) for name, at in added.items()}
     save_table(
-        applying.with_columns(written, path, added, calibrated), path, inputs=inputs,
+        with_added(written, path, new), path, inputs=inputs,
         command="calibrate", options={**options, **reading}, seed=options.get("seed"), like=written,
         fitted_on=len(inputs) - 1 if outcome else None,
     )  # fmt: skip

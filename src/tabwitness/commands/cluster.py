@@ -1,6 +1,6 @@
 """`cluster`: which kinds of row a table holds, and whether they are real."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
@@ -15,7 +15,7 @@ from tabwitness.commands.clustering.portraying import with_target, with_traits
 from tabwitness.commands.columns import listed, read_dependence
 from tabwitness.commands.describing_columns import choose_columns
 from tabwitness.commands.loading import PathLike, Reading, Subject, examine, save_report
-from tabwitness.commands.rows import rows_for
+from tabwitness.commands.rows import with_added
 from tabwitness.commands.saving import require_destination, save_table
 from tabwitness.errors import InputError
 from tabwitness.levels import Level
@@ -23,7 +23,6 @@ from tabwitness.phrasing import counted, listing, quoted
 from tabwitness.provenance.files import beside
 from tabwitness.report.notice import Notice, gravest_first
 from tabwitness.scan.local import Progress
-from tabwitness.stats.arrays import Ints
 from tabwitness.stats.resampling import SEED
 from tabwitness.structure.clustering.recipe import Recipe, is_graph, usual_neighbours
 from tabwitness.structure.clustering.result import Clustering
@@ -106,7 +105,7 @@ def cluster(
         }  # fmt: skip
         # Not `fitted_on`: groups that only decide a split tell its model nothing of the test rows.
         save_table(
-            _labelled(evidence, path, name, result.labels), path, inputs=[subject],
+            with_added(evidence, path, {name: pl.Series(result.labels)}), path, inputs=[subject],
             command="cluster", options={**options, **reading}, seed=seed, like=evidence,
         )  # fmt: skip
         result = with_next_command(replace(result, out=path, column=name), evidence)
@@ -164,13 +163,6 @@ def _cluster_table(
     result = find_clusters(evidence.name, data, recipe, coding, dependence.groups, progress)
     result = replace(result, projection=reduction, notices=(*result.notices, *notices))
     return with_target(with_traits(result, evidence, coding), evidence, dependence)
-
-
-def _labelled(evidence: Evidence, out: Path, name: str, labels: Ints) -> Iterator[pl.DataFrame]:
-    start = 0
-    for rows in rows_for(evidence, out):
-        own = labels[start : (start := start + len(rows))]
-        yield pl.DataFrame(rows.written | {name: pl.Series(own)})
 
 
 def _finished(result: Clustering, html: PathLike | None, subject: Subject) -> Clustering:

@@ -154,7 +154,7 @@ def _require_columns(
 def _sample(evidence: Evidence) -> tuple[Ints, Cells]:
     """The scan's sample, less the extra rows of rare classes: the target must not shape the map."""
     study = evidence.count.study
-    fair = np.flatnonzero(study.whole | (study.priority * study.boost <= study.priority.max()))
+    fair = np.flatnonzero(study.fair)
     return study.rows[fair], take(evidence.studied, fair)
 
 

@@ -11,6 +11,7 @@ from tabwitness.commands.loading import PathLike, Reading, Subject, examine, sav
 from tabwitness.commands.predicting import filling
 from tabwitness.commands.predicting.posing import Job, pose
 from tabwitness.commands.predicting.rebuilding import COMMAND
+from tabwitness.commands.rows import with_added
 from tabwitness.commands.saving import require_destination, save_table
 from tabwitness.errors import InputError
 from tabwitness.experiments.predicting.cache import cache_beside, keeping, load_replies
@@ -111,7 +112,7 @@ def predict_arms(
         }  # fmt: skip
         options = {"template": text, "arm": arm, "metric": metrics, "describe": wording}
         save_table(
-            filling.with_predictions(evidence, path, new), path, inputs=[subject], command=COMMAND,
+            with_added(evidence, path, new.to_dict()), path, inputs=[subject], command=COMMAND,
             options={**options, "name": name, "asked": asked, **reading}, like=evidence,
         )  # fmt: skip
         notices = [*filling.reply_notices(job, new, flaws), *job.notices]

@@ -1,6 +1,6 @@
 """A source's rows on their way into a derived table, with no value changed or lost."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -74,6 +74,17 @@ def rows_for(
             written[column.name] = values
         typed = evidence.named(batch.columns, with_codes=True)
         yield Rows(raw.offset, written, typed, evidence.named(batch.columns), strays)
+
+
+def with_added(
+    evidence: Evidence, out: Path, added: Mapping[str, pl.Series]
+) -> Iterator[pl.DataFrame]:
+    """Every row, followed by its cells of the `added` columns."""
+    start = 0
+    for rows in rows_for(evidence, out):
+        new = {name: cells.slice(start, len(rows)) for name, cells in added.items()}
+        start += len(rows)
+        yield pl.DataFrame(rows.written | new)
 
 
 def _meant_gaps(column: ColumnEvidence) -> list[str]:

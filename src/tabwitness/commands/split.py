@@ -28,7 +28,7 @@ from tabwitness.preparation.splitting.parts import list_parts
 from tabwitness.preparation.splitting.resolution import resolve
 from tabwitness.preparation.splitting.result import Method, Split
 from tabwitness.provenance.declaring import ROLES
-from tabwitness.report.notice import Notice
+from tabwitness.report.notice import Notice, gravest_first
 from tabwitness.scan.local import Progress
 from tabwitness.stats.resampling import SEED
 
@@ -162,10 +162,10 @@ def _plan(case: Case, design: Design, gap: str | float | None, ignored: list[str
         folds=design.folds,
         seed=design.seed,
     )
-    notices = sorted([*roles.notices, *review(ties, design, parts)], key=lambda one: one.level.rank)
+    notices = gravest_first([*roles.notices, *review(ties, design, parts)])
     return Split(
         case.name, case.rows, case.sha256, method, parts, checks, resolve(ties, tested, likeness),
-        tuple(notices), tuple(rounds),
+        notices, tuple(rounds),
     )  # fmt: skip
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from tabwitness.stats.arrays import Floats, Hashes, Ints, scramble
+from tabwitness.stats.arrays import Floats, Hashes, Ints, Mask, scramble
 from tabwitness.table.source import slot
 
 SAMPLE_ROWS = 20_000
@@ -71,6 +71,12 @@ class Sample:
             return np.ones(len(self.rows))
         chance: Floats = np.minimum(1, self.priority.max() * self.boost)
         return 1 / chance
+
+    @property
+    def fair(self) -> Mask:
+        """The rows that would have been drawn without a boost."""
+        unboosted: Mask = self.priority * self.boost <= self.priority.max()
+        return unboosted | self.whole
 
     def column(self, index: int) -> pl.Series:
         return self.frame.to_series(index)

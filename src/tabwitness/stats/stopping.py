@@ -11,6 +11,7 @@ from statistics import NormalDist
 import numpy as np
 
 from tabwitness.stats.arrays import Floats
+from tabwitness.stats.power import critical_value
 
 # The predictive rule stops at this Q. Without an effect Q is a martingale that starts at the final
 # test's level, so by Ville's inequality it ever gets here with a chance of at most level / CERTAIN.
@@ -26,14 +27,9 @@ def tail(z: float) -> float:
     return math.erfc(z / math.sqrt(2)) / 2
 
 
-def two_sided(level: float) -> float:
-    """The z that a test at this level must reach."""
-    return -NormalDist().inv_cdf(level / 2)
-
-
 def predictive_chance(z: float, fraction: float, level: float) -> float:
     """Q: the chance that the final test rejects at `level`, if the rest shows no effect."""
-    reached, needed = abs(z) * math.sqrt(fraction), two_sided(level)
+    reached, needed = abs(z) * math.sqrt(fraction), critical_value(level)
     if fraction >= 1:
         return float(reached >= needed)
     rest = math.sqrt(1 - fraction)
@@ -43,7 +39,7 @@ def predictive_chance(z: float, fraction: float, level: float) -> float:
 def predictive_bound(fraction: float, alpha: float) -> float:
     """The z at which Q reaches CERTAIN. The far tail is left out: it is below 1e-7."""
     margin = NormalDist().inv_cdf(CERTAIN) * math.sqrt(1 - fraction)
-    return (two_sided(CERTAIN * alpha) + margin) / math.sqrt(fraction)
+    return (critical_value(CERTAIN * alpha) + margin) / math.sqrt(fraction)
 
 
 def continuous_bound(fraction: float, alpha: float) -> float:
@@ -52,7 +48,7 @@ def continuous_bound(fraction: float, alpha: float) -> float:
     >>> round(continuous_bound(1.0, 0.05), 3)
     2.241
     """
-    return two_sided(alpha / 2) / math.sqrt(fraction)
+    return critical_value(alpha / 2) / math.sqrt(fraction)
 
 
 def spent(fraction: float, alpha: float) -> float:
@@ -71,7 +67,7 @@ def spending_bounds(fractions: tuple[float, ...], alpha: float) -> tuple[float, 
     bounds, before, used = [], 0.0, 0.0
     for fraction in fractions:
         step, total = math.sqrt(fraction - before), spent(fraction, alpha)
-        edge = two_sided(alpha / 2)
+        edge = critical_value(alpha / 2)
         if total - used >= _LEAST_SPENT:
             edge = _falling_to(total - used, _crossing(places, masses, step), 2 * edge)
         bounds.append(edge / math.sqrt(fraction))

@@ -1,14 +1,11 @@
 """A calibrator's probabilities for a table's rows, and those rows with the new columns."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 
 import numpy as np
-import polars as pl
 
 from tabwitness.auditing.evidence import Evidence
 from tabwitness.commands.columns import reading_notices
-from tabwitness.commands.rows import rows_for
 from tabwitness.commands.scores import read_scores
 from tabwitness.errors import InputError
 from tabwitness.evaluation.calibrating.methods import NONE
@@ -82,13 +79,3 @@ def new_columns(
             f"{evidence.name} already has a column {quoted(taken)}. Choose another with --name."
         )
     return added
-
-
-def with_columns(
-    evidence: Evidence, out: Path, added: Mapping[str, int], calibrated: Floats
-) -> Iterator[pl.DataFrame]:
-    start = 0
-    for rows in rows_for(evidence, out):
-        batch, start = calibrated[start : start + len(rows)], start + len(rows)
-        new = {name: pl.Series(batch[:, at], nan_to_null=True) for name, at in added.items()}
-        yield pl.DataFrame(rows.written | new)

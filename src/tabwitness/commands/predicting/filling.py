@@ -1,14 +1,11 @@
 """From replies to the new columns, and what to say of them."""
 
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from tabwitness.auditing.evidence import Evidence
 from tabwitness.commands.predicting.posing import Job
-from tabwitness.commands.rows import rows_for
 from tabwitness.experiments.predicting.parsing import Flaw, Reply, read_reply
 from tabwitness.experiments.predicting.result import Filled, Unusable
 from tabwitness.levels import Level
@@ -35,13 +32,6 @@ def read_replies(job: Job, replies: Mapping[str, Reply]) -> tuple[pl.DataFrame, 
     }
     flaws = [Unusable(str(flaw), len(texts), texts[0]) for flaw, texts in flawed.items()]
     return pl.DataFrame(columns)[job.profile_of_row], sorted(flaws, key=lambda one: -one.replies)
-
-
-def with_predictions(evidence: Evidence, out: Path, new: pl.DataFrame) -> Iterator[pl.DataFrame]:
-    start = 0
-    for rows in rows_for(evidence, out):
-        yield pl.DataFrame(rows.written | new.slice(start, len(rows)).to_dict())
-        start += len(rows)
 
 
 def summaries(job: Job, new: pl.DataFrame) -> Iterator[Filled]:

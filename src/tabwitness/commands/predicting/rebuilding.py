@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Unpack
 
 from tabwitness.commands.loading import Reading, Subject, examine
-from tabwitness.commands.predicting.filling import read_replies, with_predictions
+from tabwitness.commands.predicting.filling import read_replies
 from tabwitness.commands.predicting.posing import pose
+from tabwitness.commands.rows import with_added
 from tabwitness.commands.saving import save_table
 from tabwitness.errors import InputError
 from tabwitness.experiments.predicting.cache import load_replies
@@ -41,5 +42,5 @@ def rebuild(
             f"replay never calls a model, and {counted(lacking, 'reply', 'replies')} that "
             f"{COMMAND} saved in {cache} cannot be found. Put that file back."
         )
-    frames = with_predictions(evidence, out, read_replies(job, replies)[0])
+    frames = with_added(evidence, out, read_replies(job, replies)[0].to_dict())
     save_table(frames, out, inputs=[subject], command=COMMAND, options=reading, like=evidence)

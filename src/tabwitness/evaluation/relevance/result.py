@@ -1,6 +1,5 @@
 """What `features` returns."""
 
-import math
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -10,7 +9,7 @@ from tabwitness.evaluation.relevance.selection import Selection
 from tabwitness.evaluation.relevance.testing import ALPHA, MaskName
 from tabwitness.report.blocks import Document
 from tabwitness.report.notice import Notice
-from tabwitness.report.result import Result
+from tabwitness.report.result import Result, finite_only
 from tabwitness.stats.resampling import Estimate
 
 
@@ -59,15 +58,4 @@ class Relevance(Result):
         if self.selection:
             content["selection"]["beats_chance"] = self.selection.beats_chance
             content["selection"]["beats_random"] = self.selection.beats_random
-        return {key: _strict(value) for key, value in content.items()}
-
-
-def _strict(value: Any) -> Any:
-    """An unbounded interval's end becomes null."""
-    if isinstance(value, dict):
-        return {key: _strict(one) for key, one in value.items()}
-    if isinstance(value, tuple):
-        return [_strict(one) for one in value]
-    if isinstance(value, float):
-        return float(value) if math.isfinite(value) else None
-    return value
+        return finite_only(content)

@@ -1,6 +1,5 @@
 """What `impute` did."""
 
-import math
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 from tabwitness.preparation.imputing.describing import describe_imputation
 from tabwitness.preparation.imputing.league import League
 from tabwitness.report.blocks import Document
-from tabwitness.report.result import Result
+from tabwitness.report.result import Result, finite_only
 from tabwitness.stats.pooling import Pooled
 
 
@@ -74,19 +73,10 @@ class Imputation(Result):
             "aim": self.aim,
             "fitted_on": {"name": self.fitted_on, "rows": self.fitted_rows},
             "filled": self.filled,
-            "columns": _strict(columns),
+            **finite_only({"columns": columns}),
             "left": [asdict(one) for one in self.left],
             "notices": list(self.notices),
             "warnings": list(self.warnings),
             "files": [str(path) for path in self.files],
             "record": self.record and str(self.record),
         }
-
-
-def _strict(data: Any) -> Any:
-    """An interval may have no end, which JSON writes as null."""
-    if isinstance(data, dict):
-        return {key: _strict(value) for key, value in data.items()}
-    if isinstance(data, list | tuple):
-        return [_strict(value) for value in data]
-    return None if isinstance(data, float) and not math.isfinite(data) else data
