@@ -267,3 +267,18 @@ def test_the_command(run, server, rows, write, tmp_path):
     assert code == 0 and notices.startswith("10 calls to small")
     following = "experiment out.csv --arm offer --control control --metric spend --prediction llm"
     assert printed.endswith(f"tabwitness {following}\n")
+
+
+@pytest.mark.parametrize("arms", [("0%", "10%"), ("$5", "$20"), ("placebo", "10", "20")])
+def test_arms_keep_their_spelling_so_that_experiment_finds_them(predict, server, tmp_path, arms):
+    rng = np.random.default_rng(0)
+    offers = rng.permutation([arms[0]] * 30 + [arms[1], arms[-1]] * 300)
+    spend = rng.gamma(4, 10, len(offers)).round(2)
+    table = {"age": rng.integers(30, 35, len(offers)), "offer": offers, "spend": spend}
+    pl.DataFrame(table).write_csv(tmp_path / "spelt.csv")
+    result = predict(tmp_path / "spelt.csv")
+    assert {one.split("given ")[1] for one in server.prompts} == {f"{one}. Spend?" for one in arms}
+    assert set(pl.read_csv(result.out).columns) == {*table, *(f"predicted_{one}" for one in arms)}
+    tabwitness.experiment(
+        result.out, arm="offer", control=arms[0], metric="spend", prediction="predicted"
+    )

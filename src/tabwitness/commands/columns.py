@@ -92,6 +92,13 @@ def read_columns(
     return {name: pl.concat(parts[name], rechunk=True) for name in columns}
 
 
+def read_with_arm(evidence: Evidence, arm: str, others: Sequence[str] = ()) -> dict[str, pl.Series]:
+    """An arm is a name, so one such as 10% stays as the file spells it."""
+    column = evidence.by_name[arm].screened
+    as_text = [arm] * (column.is_numeric and not column.survey.tally.native)
+    return read_columns(evidence, [*others, arm], verbatim=[arm], as_text=as_text)
+
+
 def numbers_of(cells: pl.Series, name: str) -> Floats:
     """Yes counts as 1 and no as 0, so that their mean is a share."""
     if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from tabwitness.auditing.evidence import Evidence
-from tabwitness.commands.columns import numbers_of, read_columns, reading_notices
+from tabwitness.commands.columns import numbers_of, read_columns, read_with_arm, reading_notices
 from tabwitness.commands.experimenting.grouping import Grouping, group_rows
 from tabwitness.commands.loading import require_column
 from tabwitness.errors import InputError
@@ -109,8 +109,7 @@ def _read_arms(
         return rows, np.zeros(len(rows), np.int64), ("all",), []
     require_column(arm, tuple(evidence.by_name), "--arm")
     column = evidence.by_name[arm]
-    as_text = [arm] * (column.screened.is_numeric and not column.screened.survey.tally.native)
-    cells = read_columns(evidence, [arm], verbatim=[arm], as_text=as_text)[arm]
+    cells = read_with_arm(evidence, arm)[arm]
     many = column.distinct.count > 4 * MOST_ARMS or cells.dtype.is_nested()
     seen = () if many or not cells.count() else classes_in(cells)
     if many or not 2 <= len(seen) <= MOST_ARMS:

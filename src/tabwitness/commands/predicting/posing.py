@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from tabwitness.auditing.evidence import Evidence
-from tabwitness.commands.columns import numbers_of, read_columns, reading_notices
+from tabwitness.commands.columns import numbers_of, read_with_arm, reading_notices
 from tabwitness.commands.loading import require_column
 from tabwitness.commands.predicting import guarding
 from tabwitness.errors import InputError
@@ -77,7 +77,7 @@ def pose(
     secrets = guarding.secrets_of(evidence, arm, metrics)
     guarding.refuse_named(evidence, template.columns, secrets)
     template.require_complete()
-    cells = read_columns(evidence, [*template.columns, *secrets], verbatim=[arm])
+    cells = read_with_arm(evidence, arm, [*template.columns, *secrets])
     arms = _arms(cells[arm], arm)
     cells[arm] = pl.Series(places_among(cells[arm], arms)[0], nan_to_null=True)
     shown = {name: cells[name] for name in template.columns}
