@@ -16,7 +16,8 @@ import polars as pl
 from sklearn.decomposition import PCA
 
 from tabwitness.commands.describing_columns import choose_columns
-from tabwitness.commands.loading import Subject, examine
+from tabwitness.commands.loading import examine
+from tabwitness.commands.subject import Subject
 from tabwitness.structure.embedding.decoding import Decoder
 from tabwitness.structure.embedding.model import Model, height, take
 from tabwitness.structure.embedding.quality import Losses

@@ -21,7 +21,8 @@ from sklearn.impute import IterativeImputer, KNNImputer
 
 import tabwitness
 from tabwitness.commands.impute_reading import Plan
-from tabwitness.commands.loading import Subject, examine, read_rows
+from tabwitness.commands.loading import examine, read_rows
+from tabwitness.commands.subject import Subject
 from tabwitness.preparation.imputing.layout import SPARSE, Column
 from tabwitness.scan.typed import as_floats
 

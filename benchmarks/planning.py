@@ -16,8 +16,9 @@ from scipy import stats
 from sklearn.base import BaseEstimator
 
 import tabwitness
-from tabwitness.commands.loading import Subject, examine
+from tabwitness.commands.loading import examine
 from tabwitness.commands.planning.problem import pose, pose_table, quick_learner
+from tabwitness.commands.subject import Subject
 from tabwitness.evaluation.planning.curve import Curve, in_random_order, try_out
 from tabwitness.evaluation.planning.forecast import forecast
 from tabwitness.modelling.features import Features, encode

@@ -11,7 +11,7 @@ from statsmodels.stats.proportion import proportion_confint
 
 import tabwitness
 from tabwitness import InputError
-from tabwitness.commands.loading import Subject
+from tabwitness.commands.subject import Subject
 from tabwitness.structure.clustering import stability
 
 KINDS = np.repeat([0, 1, 2], [120, 45, 15])

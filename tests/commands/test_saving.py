@@ -5,8 +5,8 @@ import polars as pl
 import pytest
 
 import tabwitness
-from tabwitness.commands.loading import Subject
 from tabwitness.commands.saving import save_table
+from tabwitness.commands.subject import Subject
 from tabwitness.table.writing import EXTENSIONS
 
 TABLE = pl.DataFrame({"id": [1, 2], "mass": [1.5, None]})

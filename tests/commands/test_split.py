@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 import tabwitness
 from tabwitness.commands import split_rows
-from tabwitness.commands.loading import Subject
 from tabwitness.commands.saving import save_table
+from tabwitness.commands.subject import Subject
 from tabwitness.preparation.splitting import checking
 from tabwitness.scan import sample
 from tabwitness.table import source

@@ -13,7 +13,8 @@ from probing import audited
 
 from tabwitness.provenance.model import Resource
 from tabwitness.scan import count, local, sample, spilled, survey
-from tabwitness.scan.row_keys import RowKeys
+from tabwitness.scan.row_keys import RowKeys, gaps_name
+from tabwitness.scan.spread import LocalSpread
 from tabwitness.screening.planning import screen
 from tabwitness.screening.view import View
 from tabwitness.stats import sketches
@@ -88,13 +89,11 @@ def scanned(frame, cuts, shuffler):
     surveys, typed = zip(*(survey.summarize(batch, reading) for batch in batches), strict=True)
     first = merged(surveys, shuffler)
     plan = screen(View.of(first, dict(enumerate(frame.columns)), Resource())).plan
-    counts, keys = [], RowKeys(len(plan.keys))
-    for part, own in (count.summarize(batch, plan) for batch in typed):
-        counts.append(part)
-        keys.append(own)
-    arrays = [keys.exact, keys.folded, keys.content, keys.times, keys.series, keys.entities]
-    arrays += [keys.gaps_in(at) for at in range(frame.width)]
-    return first, plan, merged(counts, shuffler), [one.whole() for one in arrays]
+    counts, batches = zip(*(count.summarize(batch, plan) for batch in typed), strict=True)
+    keys = RowKeys(LocalSpread(lambda: batches), frame.height)
+    names = ["exact", "folded", "content", "times", "series", "entities", "stretch"]
+    names += map(gaps_name, range(frame.width))
+    return first, plan, merged(counts, shuffler), [keys.whole(name) for name in names]
 
 
 @settings(max_examples=25)

@@ -6,7 +6,8 @@ import polars as pl
 import pytest
 
 import tabwitness
-from tabwitness.commands.loading import Subject, examine, read_rows
+from tabwitness.commands.loading import examine, read_rows
+from tabwitness.commands.subject import Subject
 from tabwitness.errors import InputError
 from tabwitness.table import part_file, parts
 from tabwitness.table.opening import open_table

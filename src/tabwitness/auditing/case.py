@@ -16,7 +16,7 @@ from tabwitness.auditing.near_copies import NearCopies, find_near_copies
 from tabwitness.auditing.sequence import Sequence
 from tabwitness.auditing.study import Study
 from tabwitness.auditing.unit_changes import UnitChange, find_unit_changes
-from tabwitness.scan.row_keys import pairs_among
+from tabwitness.scan.repeats import Repeats
 from tabwitness.screening.planning import dismissal_of
 from tabwitness.stats.arrays import Ints
 
@@ -33,14 +33,20 @@ class Case(Evidence):
         return find_near_copies(self)
 
     @cached_property
-    def copies(self) -> Ints:
-        """Rows that repeat an earlier one, beyond chance and not dismissed."""
-        exact, originals = self.row_keys.repeats("folded")
-        innocent = dismissal_of(self.passport, "duplicate-rows", (), None) or not len(exact)
-        if innocent or judge_chance(self, self.columns, pairs_among(originals))[0]:
-            exact = exact[:0]
+    def exact_copies(self) -> Repeats | None:
+        """Rows that repeat an earlier one, if they are beyond chance and not dismissed."""
+        repeats = self.row_keys.folded
+        if dismissal_of(self.passport, "duplicate-rows", (), None) or not repeats.tally.pairs:
+            return None
+        return None if judge_chance(self, self.columns, repeats.tally.pairs)[0] else repeats
+
+    @cached_property
+    def studied_copies(self) -> Ints:
+        """The exact and near copies among the studied rows."""
+        rows, exact = self.count.study.rows, self.exact_copies
         near = [] if dismissal_of(self.passport, "near-duplicates", (), None) else self.near_copies
-        return np.unique(np.concatenate([exact, *(one.copies for one in near)]))
+        kinds = [one.repeats for one in near] + ([exact] if exact else [])
+        return np.concatenate([rows[:0], *(one.among(rows) for one in kinds)])
 
     @cached_property
     def entity(self) -> Entity | None:
@@ -56,7 +62,9 @@ class Case(Evidence):
 
     @cached_property
     def study(self) -> Study:
-        return Study.of(self, self.copies if self.passport.target else np.empty(0, np.int64))
+        return Study.of(
+            self, self.studied_copies if self.passport.target else np.empty(0, np.int64)
+        )
 
     @cached_property
     def leaks(self) -> list[Leak]:

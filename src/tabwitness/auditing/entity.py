@@ -1,5 +1,6 @@
 """How much an entity's rows repeat one another."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,10 +9,9 @@ import polars as pl
 from tabwitness.auditing.evidence import Evidence
 from tabwitness.auditing.study import studied_entities
 from tabwitness.modelling.features import level_codes
-from tabwitness.scan.row_keys import group_sizes
 from tabwitness.scan.typed import as_floats
-from tabwitness.stats.arrays import Floats, Ints, ranks_of, without_huge
-from tabwitness.stats.groups import design_effect, intraclass_correlation
+from tabwitness.stats.arrays import Floats, ranks_of, without_huge
+from tabwitness.stats.groups import design_effect_of, intraclass_correlation
 
 _MOST_COLUMNS = 40
 
@@ -20,10 +20,18 @@ _MOST_COLUMNS = 40
 class Entity:
     columns: tuple[str, ...]
     declared: bool
-    sizes: Ints  # of every entity, over all rows
+    sizes: Counter[int]  # how many entities have so many rows, over the whole table
     likeness: float  # the other columns' mean intraclass correlation
     outcome_likeness: float | None  # the target's
     example: str | None  # of the part of a text that names it
+
+    @property
+    def count(self) -> int:
+        return self.sizes.total()
+
+    @property
+    def rows(self) -> int:
+        return sum(size * count for size, count in self.sizes.items())
 
     @property
     def correlation(self) -> float:
@@ -31,11 +39,12 @@ class Entity:
 
     @property
     def design_effect(self) -> float:
-        return design_effect(self.sizes, self.correlation)
+        typical = sum(size**2 * count for size, count in self.sizes.items()) / self.rows
+        return design_effect_of(typical, self.correlation)
 
     @property
     def effective_rows(self) -> float:
-        return int(self.sizes.sum()) / self.design_effect
+        return self.rows / self.design_effect
 
 
 def describe_entity(evidence: Evidence) -> Entity | None:
@@ -43,8 +52,8 @@ def describe_entity(evidence: Evidence) -> Entity | None:
     labels, grouping = studied_entities(evidence), evidence.screening.plan.entity
     if labels is None or grouping is None:
         return None
-    sizes = group_sizes(evidence.row_keys.entities)
-    if len(sizes) < 2 or sizes.max() < 2:
+    sizes = evidence.row_keys.entities.tally.sizes
+    if sizes.total() < 2 or max(sizes) < 2:
         return None
     target = evidence.passport.target
     skipped = {*evidence.entity_columns, *evidence.id_columns, *evidence.time_columns, target}

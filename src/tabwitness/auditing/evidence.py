@@ -1,10 +1,11 @@
 """All that a check may look at."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, fields, replace
 from datetime import datetime, timedelta
-from functools import cached_property
+from functools import cached_property, partial
 
+import numpy as np
 import polars as pl
 
 from tabwitness.auditing.suggesting import Suggester
@@ -16,13 +17,16 @@ from tabwitness.scan.count import Count, clean_columns
 from tabwitness.scan.plan import ColumnPlan
 from tabwitness.scan.row_keys import RowKeys
 from tabwitness.scan.sample import Sample
-from tabwitness.scan.survey import Reading, Survey
+from tabwitness.scan.spread import Piece, Spread
+from tabwitness.scan.survey import Reading, Survey, type_batch
+from tabwitness.scan.typed import as_floats
 from tabwitness.screening.planning import Screening
 from tabwitness.screening.suspect import Suspect
 from tabwitness.screening.view import Column, by_column
+from tabwitness.stats.arrays import Floats
 from tabwitness.stats.moments import Moments
 from tabwitness.stats.sketches import Distinct
-from tabwitness.table.source import Source
+from tabwitness.table.source import RawBatch, Source
 
 _EPOCH = datetime(1970, 1, 1)
 
@@ -83,6 +87,7 @@ class Evidence:
     name: str
     sha256: str | None  # None for a frame
     source: Source
+    batches: Spread[RawBatch]  # the source's, where they lie
     reading: Reading
     survey: Survey
     screening: Screening
@@ -179,6 +184,31 @@ class Evidence:
     def studied(self) -> dict[str, pl.Series]:
         """The rows that models see, which are `count.study.rows`."""
         return self.cells_of(self.count.study)
+
+    @cached_property
+    def studied_keys(self) -> Piece:
+        return self.row_keys.at(self.count.study.rows, "folded", "content", "times", "entities")
+
+    def all_cells(self) -> Spread[tuple[int, dict[str, pl.Series]]]:
+        """Every row again, in batches with their offsets, as `named` gives them."""
+
+        def cells(raw: RawBatch) -> tuple[int, dict[str, pl.Series]]:
+            return raw.offset, self.named(type_batch(raw, self.reading).columns)
+
+        return self.batches.map(cells)
+
+    def times_in(self, cells: Mapping[str, pl.Series]) -> Floats:
+        """Of some rows that `named` gave. NaN where there is no clock."""
+        if (clock := self.screening.plan.clock) is None:
+            return np.full(len(next(iter(cells.values()))), np.nan)
+        names = {column.screened.index: column.name for column in self.columns}
+        return clock.combine([as_floats(cells[names[index]]) for index in clock.columns])
+
+    def __getstate__(self) -> dict[str, object]:
+        """What goes to Spark's executors: no analysis made so far, and no way to the rows."""
+        state = {one.name: getattr(self, one.name) for one in fields(self)}
+        source = replace(self.source, batches=partial(iter, ()), extents=None)
+        return state | {"source": source, "batches": None, "row_keys": None}
 
     def accused(self, check: str) -> Iterator[tuple[ColumnEvidence, Suspect, Hits]]:
         for column in self.columns:

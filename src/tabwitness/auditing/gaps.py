@@ -1,18 +1,19 @@
 """The pattern in a column's gaps: their runs, their company, and what predicts them."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from tabwitness.auditing.evidence import ColumnEvidence, Evidence
+from tabwitness.auditing.gap_counts import hours_of, shared_gaps, trace_gaps
 from tabwitness.modelling.alone import bins_of, predict_alone
 from tabwitness.modelling.features import encode, level_codes
 from tabwitness.modelling.target import Target
 from tabwitness.phrasing import number, percent, quoted
-from tabwitness.scan.spilled import Spilled, spans
 from tabwitness.scan.typed import as_floats
-from tabwitness.stats.arrays import LARGEST, Floats, Ints, Mask, run_starts
+from tabwitness.stats.arrays import LARGEST, Floats, Ints, Mask
 
 _FEWEST_GAPS, _LEAST_SHARE = 10, 0.005
 _MOST_PATTERNS, _MOST_PREDICTORS = 12, 40
@@ -23,7 +24,6 @@ _AUC, _CLEAR = 0.62, 4.5
 _HOUR_EXCESS = 0.1
 # No weight can restore a kind of row that is filled less often than this.
 _UNSEEN = 0.02
-Gaps = Spilled[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -64,40 +64,29 @@ def find_patterns(evidence: Evidence) -> list[Pattern]:
     gappy.sort(
         key=lambda column: (column.name != evidence.passport.target, -column.count.gaps.count)
     )
-    groups: list[tuple[Gaps, list[ColumnEvidence]]] = []
-    for column in gappy:
-        gaps = evidence.row_keys.gaps_in(column.screened.index)
-        for theirs, members in groups:
-            if _go_together(gaps, theirs, column.count.gaps.count, members[0].count.gaps.count):
-                members.append(column)
-                break
-        else:
-            groups += [(gaps, [column])] * (len(groups) < _MOST_PATTERNS)
+    groups: list[list[ColumnEvidence]] = []
+    while gappy and len(groups) < _MOST_PATTERNS:
+        groups.append([gappy[0], *_companions(evidence, gappy[0], gappy[1:])])
+        taken = {column.name for column in groups[-1]}
+        gappy = [column for column in gappy if column.name not in taken]
     if not groups:
         return []
     predictors = _predictors(evidence)
-    return [_pattern(evidence, gaps, members, predictors) for gaps, members in groups]
+    return [_pattern(evidence, members, predictors) for members in groups]
 
 
-def _go_together(one: Gaps, other: Gaps, count: int, other_count: int) -> bool:
-    if min(count, other_count) < _TOGETHER * max(count, other_count):
-        return False
-    both = sum(np.count_nonzero(one[span] & other[span]) for span in spans(len(one)))
-    return bool(both >= _TOGETHER * (count + other_count - both))
-
-
-def _runs(gaps: Gaps) -> tuple[int, int, int]:
-    """The gaps, their runs and the longest run."""
-    count = runs = longest = unfinished = 0
-    for _, piece in gaps.pieces():
-        starts = run_starts(piece)
-        lengths = np.diff(starts, append=len(piece))[piece[starts]]
-        count, runs = count + int(lengths.sum()), runs + len(lengths)
-        if piece[0] and unfinished:
-            lengths[0], runs = lengths[0] + unfinished, runs - 1
-        longest = max(longest, int(lengths.max(initial=0)))
-        unfinished = int(lengths[-1]) if piece[-1] else 0
-    return count, runs, longest
+def _companions(
+    evidence: Evidence, column: ColumnEvidence, others: list[ColumnEvidence]
+) -> Iterator[ColumnEvidence]:
+    """The others whose gaps go together with the column's."""
+    count = column.count.gaps.count
+    alike = [c for c in others if _TOGETHER * count <= c.count.gaps.count <= count / _TOGETHER]
+    if alike:
+        indices = [one.screened.index for one in alike]
+        shared = shared_gaps(evidence.row_keys, column.screened.index, indices)
+        for other, both in zip(alike, shared, strict=True):
+            if both >= _TOGETHER * (count + other.count.gaps.count - both):
+                yield other
 
 
 def _predictors(evidence: Evidence) -> list[tuple[str, Floats, bool, Ints]]:
@@ -121,18 +110,18 @@ def _predictors(evidence: Evidence) -> list[tuple[str, Floats, bool, Ints]]:
 
 def _pattern(
     evidence: Evidence,
-    gaps: Gaps,
     members: list[ColumnEvidence],
     predictors: list[tuple[str, Floats, bool, Ints]],
 ) -> Pattern:
-    count, runs, longest = _runs(gaps)
-    expected = count * (1 - count / len(gaps))
+    gaps = trace_gaps(evidence.row_keys, members[0].screened.index)
+    count, runs, longest = members[0].count.gaps.count, gaps.runs, gaps.longest
+    expected = count * (1 - count / evidence.rows)
     clumped = runs < min(expected / 2, expected - 5 * math.sqrt(expected))
     own = {column.name for column in members}
     others = [one for one in predictors if one[0] not in own]
     causes = [
-        _hour(evidence, gaps),
-        _column(evidence, gaps, others, runs if clumped else count),
+        _hour(evidence, gaps.by_hour),
+        _column(evidence, members[0].name, others, runs if clumped else count),
     ]
     found = tuple(cause for cause in causes if cause)
     shift = (
@@ -143,19 +132,10 @@ def _pattern(
     return Pattern(tuple(members), count, runs, longest, clumped, found, shift)
 
 
-def _hours_of(times: Floats) -> Ints:
-    """24 where there is no time."""
-    return np.nan_to_num(times // 3600 % 24, nan=24).astype(np.int64)
-
-
-def _hour(evidence: Evidence, gaps: Gaps) -> Cause | None:
+def _hour(evidence: Evidence, by_hour: Ints) -> Cause | None:
     if evidence.timeline is None or evidence.timeline.kind not in ("datetime", "time"):
         return None
-    times, tallies = evidence.row_keys.times, np.zeros(50, np.int64)
-    for start, piece in gaps.pieces():
-        hours = _hours_of(times[start : start + len(piece)])
-        tallies += np.bincount(2 * hours + piece, minlength=50)
-    missing, rows = tallies[1:48:2], tallies[:48].reshape(24, 2).sum(axis=1)
+    missing, rows = by_hour[:24, 1], by_hour[:24].sum(axis=1)
     rates = missing / np.maximum(rows, 1)
     if np.count_nonzero(rows) < 3:
         return None
@@ -181,18 +161,18 @@ def _hour(evidence: Evidence, gaps: Gaps) -> Cause | None:
         f"{a:02}:00" + f" to {b:02}:59" * bool(a != b) for a, b in zip(firsts, lasts, strict=True)
     )
     chart = tuple((f"{hour:02}:00", float(rates[hour])) for hour in range(24))
-    bins = _hours_of(times[evidence.count.study.rows])
+    bins = hours_of(evidence.studied_keys["times"])
     return Cause("the hour", f"of the {spans} rows", "at other hours", share, other, bins, chart)
 
 
 def _column(
     evidence: Evidence,
-    everywhere: Gaps,
+    gappy: str,
     predictors: list[tuple[str, Floats, bool, Ints]],
     events: int,
 ) -> Cause | None:
     study = evidence.count.study
-    gaps, weights = everywhere[study.rows], study.weights
+    gaps, weights = evidence.studied[gappy].is_null().to_numpy(), study.weights
     if not predictors or not _FEWEST_GAPS <= gaps.sum() <= len(gaps) - _FEWEST_GAPS:
         return None
     target, rows = (

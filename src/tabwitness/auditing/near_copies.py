@@ -9,7 +9,7 @@ import numpy as np
 
 from tabwitness.auditing.copies import judge_chance, weighted_hashes
 from tabwitness.auditing.evidence import ColumnEvidence, Evidence
-from tabwitness.scan.row_keys import pairs_among
+from tabwitness.scan.repeats import FewRepeats, Repeats
 from tabwitness.scan.typed import as_floats
 from tabwitness.stats.arrays import Floats, Hashes, Ints, equal_pairs, repeats_in
 from tabwitness.stats.neighbours import close_pairs
@@ -28,38 +28,34 @@ _MOST_ONE_CELL = 0.3
 @dataclass(frozen=True)
 class NearCopies:
     kind: Literal["id", "cell", "noise"]
-    copies: Ints  # rows of the table, counted from 0
-    originals: Ints
+    repeats: Repeats | FewRepeats
     reason: str
     exact: bool  # counted over all rows, and not over the sample
 
 
 def find_near_copies(evidence: Evidence) -> list[NearCopies]:
-    keys, rows = evidence.row_keys, evidence.count.study.rows
+    rows = evidence.count.study.rows
     content = [column for column in evidence.columns if column.name not in evidence.id_columns]
     found = [_but_for_ids(evidence, content)] if evidence.id_columns else []
-    distinct = np.sort(
-        np.unique((keys.content if evidence.id_columns else keys.folded)[rows], return_index=True)[
-            1
-        ]
-    )
+    hashes = evidence.studied_keys["content" if evidence.id_columns else "folded"]
+    distinct = np.sort(np.unique(hashes, return_index=True)[1])
     if len(distinct) >= 20:
         content = content[:_MOST_COLUMNS]
         noisy = _but_for_noise(evidence, content, distinct)
         if noisy:
-            distinct = distinct[~np.isin(rows[distinct], noisy.copies)]
+            distinct = distinct[~np.isin(rows[distinct], noisy.repeats.listed[0])]
         found += [noisy, _but_for_one_cell(evidence, content, distinct)]
     return [one for one in found if one]
 
 
 def _but_for_ids(evidence: Evidence, content: list[ColumnEvidence]) -> NearCopies | None:
     keys = evidence.row_keys
-    copies, originals = keys.repeats("content")
-    new = ~np.isin(copies, keys.repeats("folded")[0]) if len(copies) else np.empty(0, bool)
-    if not new.any():
+    if keys.content.tally.copies.count == keys.folded.tally.copies.count:
         return None
-    by_chance, reason = judge_chance(evidence, content, pairs_among(originals))
-    return None if by_chance else NearCopies("id", copies[new], originals[new], reason, True)
+    by_chance, reason = judge_chance(evidence, content, keys.content.tally.pairs)
+    if by_chance:
+        return None
+    return NearCopies("id", keys.repeats("folded", "content").then("content"), reason, True)
 
 
 def _hashes(evidence: Evidence, column: ColumnEvidence, kept: Ints) -> Hashes:
@@ -104,9 +100,8 @@ def _but_for_noise(
             f"{int(close.sum()):,} pairs lie within {radius:g} standard deviations of each other, "
             f"and only {shell:,} more within {_VOID} times that."
         )
-        return NearCopies(
-            "noise", rows[copies], rows[first[close][at]], reason, evidence.count.study.whole
-        )
+        found = FewRepeats((rows[copies], rows[first[close][at]]))
+        return NearCopies("noise", found, reason, evidence.count.study.whole)
     return None
 
 
@@ -163,4 +158,6 @@ def _but_for_one_cell(
     rows, copies = evidence.count.study.rows[kept], np.array(sorted(originals))
     reason = "Hardly any rows differ in two cells, so these did not come so close by chance."
     firsts = rows[[originals[copy] for copy in copies.tolist()]]
-    return NearCopies("cell", rows[copies], firsts, reason, evidence.count.study.whole)
+    return NearCopies(
+        "cell", FewRepeats((rows[copies], firsts)), reason, evidence.count.study.whole
+    )

@@ -7,19 +7,17 @@ import numpy as np
 from tabwitness.auditing.evidence import Evidence
 from tabwitness.report.blocks import Trace
 from tabwitness.scan.column_count import EXAMPLE_ROWS
-from tabwitness.scan.spilled import spans
+from tabwitness.scan.row_keys import gaps_name
+from tabwitness.scan.spread import Piece
 from tabwitness.scan.typed import as_floats
 from tabwitness.stats.arrays import Floats, Ints, scramble, without_huge
 
 _STRETCHES = 40
 
 
-def times_of(evidence: Evidence, rows: slice | Ints) -> Floats:
-    """Their numbers from 1, where there is no clock."""
-    if evidence.follows_time:
-        return evidence.row_keys.times[rows]
-    numbers = np.arange(*rows.indices(evidence.rows)) if isinstance(rows, slice) else rows
-    return (numbers + 1).astype(np.float64)
+def places_of(keys: Piece, follows_time: bool) -> Floats:
+    """The rows' times or, if they follow no clock, their numbers from 1."""
+    return keys["times"] if follows_time else (keys["rows"] + 1).astype(np.float64)
 
 
 @dataclass(frozen=True)
@@ -31,7 +29,7 @@ class Sequence:
     @classmethod
     def of(cls, evidence: Evidence) -> "Sequence":
         study = evidence.count.study
-        times = times_of(evidence, study.rows)
+        times = places_of(evidence.studied_keys, evidence.follows_time)
         order = np.lexsort((scramble(study.rows.astype(np.uint64)), times))
         # Rows drawn for their rare class would look like a burst of it.
         order = order[np.isfinite(times[order]) & study.fair[order]]
@@ -47,13 +45,16 @@ class Sequence:
 
     def rows_from(self, at: int, name: str) -> tuple[int, tuple[int, ...]]:
         """How many of all the rows from that time on have the column filled, and the first few."""
-        gaps = self.evidence.row_keys.gaps_in(self.evidence.by_name[name].screened.index)
-        count, firsts = 0, list[int]()
-        for span in spans(len(gaps)):
-            rows = np.flatnonzero((times_of(self.evidence, span) >= self.times[at]) & ~gaps[span])
-            count += len(rows)
-            firsts += (rows[: EXAMPLE_ROWS - len(firsts)] + span.start + 1).tolist()
-        return count, tuple(firsts)
+        gaps = gaps_name(self.evidence.by_name[name].screened.index)
+        start, timed = self.times[at], self.evidence.follows_time
+
+        def filled(piece: Piece) -> tuple[int, tuple[int, ...]]:
+            rows = piece["rows"][(places_of(piece, timed) >= start) & ~piece[gaps]]
+            return len(rows), tuple((rows[:EXAMPLE_ROWS] + 1).tolist())
+
+        found = self.evidence.row_keys.pieces("times", gaps).map(filled).gathered()
+        firsts = tuple(row for _, rows in found for row in rows)
+        return sum(count for count, _ in found), firsts[:EXAMPLE_ROWS]
 
     def trace(
         self, values: Floats, caption: str, at: int | None = None, *, shares: bool = False

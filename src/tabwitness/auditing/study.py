@@ -42,7 +42,7 @@ def studied_entities(evidence: Evidence) -> Ints | None:
     """A label for each studied row. A row that names no entity is one of its own."""
     if not evidence.entity_columns:
         return None
-    hashes = evidence.row_keys.entities[evidence.count.study.rows]
+    hashes = evidence.studied_keys["entities"]
     return labels_of(np.where(hashes == GAP, np.arange(len(hashes), dtype=np.uint64), hashes))
 
 
@@ -115,8 +115,7 @@ class Study:
 
     @cached_property
     def times(self) -> Floats | None:
-        times = self.evidence.row_keys.times
-        return times[self.evidence.count.study.rows] if self.evidence.follows_time else None
+        return self.evidence.studied_keys["times"] if self.evidence.follows_time else None
 
     @cached_property
     def has_codes(self) -> bool:
@@ -156,7 +155,7 @@ class Study:
         rows = np.flatnonzero(~np.isnan(target.values) & (setup.with_copies | ~self.is_copy))
         groups = self.entities if setup.by_entity else None
         if setup.by_entity:  # a row with no name may belong to any entity, so it would leak
-            named = self.evidence.row_keys.entities[self.evidence.count.study.rows[rows]] != GAP
+            named = self.evidence.studied_keys["entities"][rows] != GAP
             rows = rows[named] if named.mean() >= 0.5 else rows
         if setup.by_time and self.times is not None:
             folds = future_folds(target, rows, self.times, groups)

@@ -2,104 +2,87 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
+from tabwitness.scan.pieces import coalesced, joined, regrouped, take
 from tabwitness.scan.row_keys import RowKeys
-from tabwitness.scan.spilled import Arrays, Spilled, Spool, piece_count, regroup, spans
-from tabwitness.stats.arrays import Floats, Hashes, Ints, Mask
-from tabwitness.stats.resampling import SEED
+from tabwitness.scan.sample import lottery
+from tabwitness.scan.spilled import piece_count
+from tabwitness.scan.spread import Piece, Spread
+from tabwitness.stats.arrays import Ints, Mask
 
 # Rows drawn for each bucket of the sort, to make the buckets about equal.
 _DRAWN = 200
 
 
-class Piece(NamedTuple):
-    rows: Ints
-    times: Floats
-    series: Hashes
-    folded: Hashes
-
-    @property
-    def together(self) -> Mask:
-        """For each two neighbours, whether they are of one series."""
-        return np.asarray(self.series[1:] == self.series[:-1])
-
-    def take(self, places: Ints | slice) -> "Piece":
-        return Piece(*(one[places] for one in self))  # type: ignore[arg-type]
+def together(piece: Piece) -> Mask:
+    """For each two neighbours, whether they are of one series."""
+    return np.asarray(piece["series"][1:] == piece["series"][:-1])
 
 
 @dataclass(frozen=True)
 class Order:
     rows: int  # of the table
-    pieces: Callable[[], Iterator[Piece]]
+    pieces: Spread[Piece]  # of `rows`, `times`, `series` and `folded`
 
     @classmethod
-    def of_file(cls, keys: RowKeys) -> "Order":
+    def of_file(cls, keys: RowKeys, has_series: bool) -> "Order":
         """Series by series, and each as the file has it."""
 
-        def pieces() -> Iterator[Piece]:
-            for span in spans(len(keys.times)):
-                rows, times = np.arange(span.start, span.stop), keys.times[span]
-                series = keys.series[span] if len(keys.series) else np.zeros(len(rows), np.uint64)
-                piece, timed = Piece(rows, times, series, keys.folded[span]), np.isfinite(times)
-                if timed.any():
-                    yield piece if timed.all() else piece.take(np.flatnonzero(timed))
+        def timed(pieces: Iterator[Piece]) -> Iterator[Piece]:
+            for piece in coalesced(pieces):
+                if (known := np.isfinite(piece["times"])).any():
+                    yield piece if known.all() else take(piece, known)
 
-        whole = cls(len(keys.times), pieces)
-        return whole._sorted(lambda one: (one.rows, one.series)) if len(keys.series) else whole
+        whole = cls(keys.rows, keys.pieces("times", "series", "folded").through(timed))
+        return whole._sorted("rows") if has_series else whole
 
     def by_time(self) -> "Order":
         """Series by series. Among rows of one time, copies come together."""
-        return self._sorted(lambda one: (one.folded, one.times, one.series))
+        return self._sorted("times", "folded")
 
-    def neighbours(self) -> Iterator[Piece]:
+    @cached_property
+    def neighbours(self) -> Spread[Piece]:
         """Each piece after the first starts with the last row of the one before."""
-        last = None
-        for piece in self.pieces():
-            yield piece if last is None else _joined([last, piece])
-            last = piece.take(np.array([-1]))
+        lasts = self.pieces.map(lambda one: take(one, np.array([-1]))).gathered()
+        before = {int(own["rows"][0]): last for last, own in pairwise(lasts)}
 
-    def _sorted(self, keys_of: Callable[[Piece], Arrays]) -> "Order":
-        """The keys are np.lexsort's, and the last is the series."""
-        buckets, spool = piece_count(self.rows), Spool()
-        bucket_of = self._cutter(keys_of, buckets)
-        kinds = (np.int64, np.float64, np.uint64, np.uint64)
-        held: list[Spilled[Any]] = [Spilled(spool, kind) for kind in kinds]
-        for arrays in regroup(self.pieces(), bucket_of, buckets):
-            order = np.lexsort(keys_of(Piece(*arrays)))
-            for spilled, one in zip(held, arrays, strict=True):
-                spilled.append(one[order])
+        def extended(piece: Piece) -> Piece:
+            last = before.get(int(piece["rows"][-1]))
+            return dict(piece) if last is None else joined([last, piece])
 
-        def pieces() -> Iterator[Piece]:
-            return (Piece(*(one[span] for one in held)) for span in spans(len(held[0])))
+        return self.pieces.map(extended)
 
-        return Order(self.rows, pieces)
+    def _sorted(self, within: str, *ties: str) -> "Order":
+        def in_order(piece: Piece) -> Piece:
+            return take(piece, np.lexsort([piece[name] for name in (*ties, within, "series")]))
 
-    def _cutter(self, keys_of: Callable[[Piece], Arrays], buckets: int) -> Callable[[Arrays], Ints]:
+        buckets = piece_count(self.rows)
+        dealt = regrouped(self.pieces, self._cutter(within, buckets), buckets)
+        return Order(self.rows, dealt.map(in_order).kept())
+
+    def _cutter(self, name: str, buckets: int) -> Callable[[Piece], Ints]:
         """Gives each row its bucket, by cuts at even steps through a sample of the rows."""
-        random = np.random.default_rng(SEED)
-        pieces = self.pieces() if buckets > 1 else ()
-        drawn = [one.take(random.integers(0, len(one.rows), _DRAWN)) for one in pieces]
-        if not drawn:
-            return lambda arrays: np.zeros(len(arrays[0]), np.int64)
-        *_, within, series = keys_of(_joined(drawn))
-        cuts = np.lexsort((within, series))[_DRAWN::_DRAWN]
-        within, series = within[cuts], series[cuts]
+        share = _DRAWN * buckets / self.rows
+        drawn = self.pieces.map(lambda one: take(one, lottery(one["rows"]) < share))
+        if not (parts := drawn.gathered() if buckets > 1 else []):
+            return lambda piece: np.zeros(len(piece["rows"]), np.int64)
+        sample = joined(parts)
+        cuts = np.lexsort((sample[name], sample["series"]))[_DRAWN::_DRAWN][: buckets - 1]
+        within, series = sample[name][cuts], sample["series"][cuts]
         names, firsts, counts = np.unique(series, return_index=True, return_counts=True)
 
-        def bucket_of(arrays: Arrays) -> Ints:
-            *_, own, own_series = keys_of(Piece(*arrays))
-            found = np.searchsorted(series, own_series)
+        def bucket_of(piece: Piece) -> Ints:
+            found = np.searchsorted(series, piece["series"])
             # Only a series that spans several cuts is too long for one bucket.
             for at in np.flatnonzero(counts > 1):
-                rows = own_series == names[at]
-                found[rows] += np.searchsorted(within[firsts[at] :][: counts[at]], own[rows])
-            return found
+                rows = piece["series"] == names[at]
+                found[rows] += np.searchsorted(
+                    within[firsts[at] :][: counts[at]], piece[name][rows]
+                )
+            return np.asarray(found)
 
         return bucket_of
-
-
-def _joined(pieces: list[Piece]) -> Piece:
-    return Piece(*map(np.concatenate, zip(*pieces, strict=True)))

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Option
 
 import tabwitness
-from tabwitness.cli.options import AsJson, FailOn, File, Html, Passport, with_reading
+from tabwitness.cli.options import AsJson, FailOn, File, Html, Passport, Spark, with_reading
 from tabwitness.cli.output import enforce, progress_bar, show
 from tabwitness.provenance.parts import stem_of
 
@@ -23,6 +23,7 @@ def audit(
     ] = None,
     fail_on: FailOn = None,
     passport: Passport = None,
+    spark: Spark = None,
     as_json: AsJson = False,
     html: Html = None,
     **reading: Any,
@@ -34,7 +35,7 @@ def audit(
     with progress_bar() as progress:
         result = tabwitness.audit(
             file, target=target, group=group, time=time, passport=passport, html=report,
-            progress=progress, **reading,
+            spark=spark, progress=progress, **reading,
         )  # fmt: skip
     show(result, as_json, report)
     enforce(result.crashed, result.fails, fail_on)

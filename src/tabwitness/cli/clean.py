@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Exit
 
 import tabwitness
-from tabwitness.cli.options import AsJson, File, Html, Passport, option, with_reading
+from tabwitness.cli.options import AsJson, File, Html, Passport, Spark, option, with_reading
 from tabwitness.cli.output import finish, progress_bar, show
 
 
@@ -21,6 +21,7 @@ def clean(
     target: Annotated[str | None, option("The column to be predicted.", "C")] = None,
     time: Annotated[str | None, option("The column that gives each row's time.", "C")] = None,
     passport: Passport = None,
+    spark: Spark = None,
     as_json: AsJson = False,
     html: Html = None,
     **reading: Any,
@@ -34,6 +35,7 @@ def clean(
             target=target,
             time=time,
             passport=passport,
+            spark=spark,
             html=html,
             progress=progress,
             **reading,

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Argument
 
 import tabwitness
-from tabwitness.cli.options import AsJson, FailOn, Html, option, with_reading
+from tabwitness.cli.options import AsJson, FailOn, Html, Spark, option, with_reading
 from tabwitness.cli.output import enforce, progress_bar, show
 
 
@@ -32,6 +32,7 @@ def compare(
         Path | None, option("The reference's passport, if it is not beside it.", "F")
     ] = None,
     current_passport: Annotated[Path | None, option("The same for CURRENT.", "F")] = None,
+    spark: Spark = None,
     as_json: AsJson = False,
     html: Html = None,
     **reading: Any,
@@ -41,7 +42,7 @@ def compare(
         result = tabwitness.compare(
             reference, current, target=target, group=group, time=time, weights=weights,
             novel=novel, passport=passport, current_passport=current_passport, html=html,
-            progress=progress, **reading,
+            spark=spark, progress=progress, **reading,
         )  # fmt: skip
     show(result, as_json, html)
     enforce(result.crashed, result.fails, fail_on)

@@ -34,6 +34,10 @@ FailOn = Annotated[
         help="Exit 1 on a finding this grave: error, warning, question or note.",
     ),
 ]
+Spark = Annotated[
+    str | None,
+    Option(metavar="MASTER", help='Read Parquet on Spark, such as on "local[*]" or yarn.'),
+]
 Group = Annotated[str | None, Option(metavar="C", help="Rows that share this belong together.")]
 Time = Annotated[str | None, Option(metavar="C", help="The column that orders the rows in time.")]
 

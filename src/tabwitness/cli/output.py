@@ -37,7 +37,8 @@ def finish(
     result: "Result", file: Path, passport: Path | None, as_json: bool, html: Path | None
 ) -> None:
     """For a command whose function writes no page itself."""
-    from tabwitness.commands.loading import Subject, save_report
+    from tabwitness.commands.destinations import save_report
+    from tabwitness.commands.subject import Subject
 
     if html:
         save_report(result, html, Subject.of(file, passport))

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Exit
 
 import tabwitness
-from tabwitness.cli.options import AsJson, File, Html, Passport, option, with_reading
+from tabwitness.cli.options import AsJson, File, Html, Passport, Spark, option, with_reading
 from tabwitness.cli.output import notify, progress_bar, show
 
 
@@ -31,6 +31,7 @@ def split(
     ] = None,
     seed: Annotated[int, option("Another number gives another draw.", "N")] = 0,
     passport: Passport = None,
+    spark: Spark = None,
     as_json: AsJson = False,
     html: Html = None,
     **reading: Any,
@@ -43,7 +44,7 @@ def split(
             result = tabwitness.split(
                 file, out=out, target=target, group=group, time=time, validation=validation,
                 test=test, folds=folds, gap=gap, ignore=ignore or (), seed=seed, passport=passport,
-                html=html, progress=progress, **reading,
+                spark=spark, html=html, progress=progress, **reading,
             )  # fmt: skip
     except BrokenSplit as fault:
         notify(str(fault))

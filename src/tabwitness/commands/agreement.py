@@ -5,23 +5,18 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
-from tabwitness.commands.loading import (
-    PathLike,
-    Reading,
-    Subject,
-    examine,
-    require_column,
-    save_report,
-)
+from tabwitness.commands.destinations import require_destination, save_report
+from tabwitness.commands.loading import Reading, examine, require_column
 from tabwitness.commands.rating_cells import read_rating_cells
-from tabwitness.commands.saving import require_destination, save_table
+from tabwitness.commands.saving import save_table
+from tabwitness.commands.subject import PathLike, Subject
 from tabwitness.errors import InputError
 from tabwitness.evaluation.agreement import SCALES, Agreement, Layout, measure_agreement
 from tabwitness.evaluation.agreement_notices import notices_of
 from tabwitness.evaluation.ratings import number_ratings
 from tabwitness.phrasing import listing, quoted
 from tabwitness.provenance.files import beside
-from tabwitness.scan.local import Progress
+from tabwitness.scan.running import Progress
 
 
 def agreement(

@@ -9,7 +9,9 @@ import polars as pl
 
 from tabwitness.commands.columns import listed, numbers_of, read_columns, reading_notices
 from tabwitness.commands.describing_columns import choose_columns
-from tabwitness.commands.loading import PathLike, Reading, Subject, examine, save_report
+from tabwitness.commands.destinations import save_report
+from tabwitness.commands.loading import Reading, examine
+from tabwitness.commands.subject import PathLike, Subject
 from tabwitness.commands.training import read_like
 from tabwitness.errors import InputError
 from tabwitness.levels import Level

@@ -6,10 +6,12 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from tabwitness.commands.loading import PathLike, Reading, Subject, examine, save_report
+from tabwitness.commands.destinations import save_report
+from tabwitness.commands.loading import Reading, examine
 from tabwitness.commands.planning.arrays import pose_arrays
 from tabwitness.commands.planning.material import Frames, Material, numbers_of
 from tabwitness.commands.planning.problem import generator_of, pose_table
+from tabwitness.commands.subject import PathLike, Subject
 from tabwitness.errors import InputError
 from tabwitness.evaluation.planning.augmenting import Augmentation, Strength, blind_spots
 from tabwitness.evaluation.planning.curve import Curve
@@ -18,7 +20,7 @@ from tabwitness.evaluation.planning.label_changes import judge_labels, read_copi
 from tabwitness.evaluation.planning.worth import ADDED_AT, measure_worth
 from tabwitness.levels import Level
 from tabwitness.report.notice import Notice, gravest_first
-from tabwitness.scan.local import Progress
+from tabwitness.scan.running import Progress
 from tabwitness.stats.resampling import SEED
 
 # Each round of copies is held in memory and trained on, and each strength refits the models.

@@ -11,16 +11,11 @@ import polars as pl
 from tabwitness.auditing.evidence import Evidence
 from tabwitness.commands.calibrating import applying, learning
 from tabwitness.commands.columns import listed
-from tabwitness.commands.loading import (
-    PathLike,
-    Reading,
-    Subject,
-    examine,
-    require_outside,
-    save_report,
-)
+from tabwitness.commands.destinations import require_destination, require_outside, save_report
+from tabwitness.commands.loading import Reading, examine
 from tabwitness.commands.rows import with_added
-from tabwitness.commands.saving import require_destination, save_table
+from tabwitness.commands.saving import save_table
+from tabwitness.commands.subject import PathLike, Subject
 from tabwitness.commands.training import read_like
 from tabwitness.errors import InputError
 from tabwitness.evaluation.calibrating.methods import AUTO, method_named
@@ -30,7 +25,7 @@ from tabwitness.levels import Level
 from tabwitness.phrasing import listing
 from tabwitness.provenance.files import beside
 from tabwitness.report.notice import Notice, gravest_first
-from tabwitness.scan.local import Progress
+from tabwitness.scan.running import Progress
 from tabwitness.stats.resampling import SEED
 
 

@@ -11,14 +11,16 @@ from tabwitness.auditing.part_notices import part_notices
 from tabwitness.commands.cleaning.accepting import Accepted
 from tabwitness.commands.cleaning.applying import Cleaner
 from tabwitness.commands.cleaning.planning import plan_removals, plan_repairs
-from tabwitness.commands.loading import PathLike, Reading, Subject, examine, save_report
-from tabwitness.commands.saving import Output, require_destination, save_tables
+from tabwitness.commands.destinations import require_destination, save_report
+from tabwitness.commands.loading import Reading, examine
+from tabwitness.commands.saving import Output, save_tables
+from tabwitness.commands.subject import PathLike, Subject
 from tabwitness.errors import InputError
 from tabwitness.phrasing import counted
 from tabwitness.preparation.cleaning.repairs import Recalibrate
 from tabwitness.preparation.cleaning.result import Changed, Cleaning
 from tabwitness.scan.column_count import EXAMPLE_ROWS
-from tabwitness.scan.local import Progress
+from tabwitness.scan.running import Progress
 from tabwitness.table.writing import extension_of
 
 
@@ -30,6 +32,7 @@ def clean(
     target: str | None = None,
     time: str | None = None,
     passport: PathLike | None = None,
+    spark: Any = None,
     html: PathLike | None = None,
     progress: Progress | None = None,
     **reading: Unpack[Reading],
@@ -38,14 +41,17 @@ def clean(
 
     A name is `CHECK`, `CHECK:COLUMN` or `CHECK:COLUMN=VALUE`. Every other value is left as it was.
     Removed rows go, with their reasons, to a table beside `out`. The result lists what changed and
-    what was left. Raises InputError, and writes nothing, if a name matches no finding.
+    what was left. Raises InputError, and writes nothing, if a name matches no finding. With
+    `spark`, or a Spark DataFrame, `out` becomes a folder of Parquet parts.
     """
     accepted = Accepted([accept] if isinstance(accept, str) else list(accept))
-    subject = Subject.of(table, passport)
-    path = require_destination(out, [subject])
+    subject = Subject.of(table, passport, spark=spark)
+    path = require_destination(out, [subject], subject.spark is not None)
     ending = extension_of(path)
     aside = require_destination(
-        path.with_name(f"{path.name[: -len(ending)]}.removed{ending}"), [subject]
+        path.with_name(f"{path.name[: -len(ending)]}.removed{ending}"),
+        [subject],
+        subject.spark is not None,
     )
     case = Case.of(examine(subject, reading, {"target": target, "time": time}, progress))
     plan = plan_repairs(case, accepted)

@@ -14,15 +14,17 @@ from tabwitness.commands.clustering.placing import fit_coding, place_rows
 from tabwitness.commands.clustering.portraying import with_target, with_traits
 from tabwitness.commands.columns import listed, read_dependence
 from tabwitness.commands.describing_columns import choose_columns
-from tabwitness.commands.loading import PathLike, Reading, Subject, examine, save_report
+from tabwitness.commands.destinations import require_destination, save_report
+from tabwitness.commands.loading import Reading, examine
 from tabwitness.commands.rows import with_added
-from tabwitness.commands.saving import require_destination, save_table
+from tabwitness.commands.saving import save_table
+from tabwitness.commands.subject import PathLike, Subject
 from tabwitness.errors import InputError
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted, listing, quoted
 from tabwitness.provenance.files import beside
 from tabwitness.report.notice import Notice, gravest_first
-from tabwitness.scan.local import Progress
+from tabwitness.scan.running import Progress
 from tabwitness.stats.resampling import SEED
 from tabwitness.structure.clustering.recipe import Recipe, is_graph, usual_neighbours
 from tabwitness.structure.clustering.result import Clustering

@@ -136,7 +136,7 @@ def read_dependence(evidence: Evidence, without: Collection[str] = ()) -> Depend
     dismissed = not declared and dismissal_of(evidence.passport, "repeated-entity", group, None)
     if group and not dismissed and not set(group) & set(without):
         if group == evidence.entity_columns:
-            groups = number_groups(evidence.row_keys.entities.whole())
+            groups = number_groups(evidence.row_keys.whole("entities"))
         else:
             groups = number_groups(hash_cells(read_columns(evidence, group)[group[0]]))
         if not groups.any():
@@ -147,7 +147,7 @@ def read_dependence(evidence: Evidence, without: Collection[str] = ()) -> Depend
         groups = groups if groups.max() + 1 < len(groups) else None
     time, times = evidence.time_columns, None
     if evidence.follows_time and not set(time) & set(without):
-        times = evidence.row_keys.times.whole()
+        times = evidence.row_keys.whole("times")
         # A row with no time stays beside the row above it.
         known = ~np.isnan(times)
         times = times[np.maximum.accumulate(np.where(known, np.arange(len(times)), known.argmax()))]

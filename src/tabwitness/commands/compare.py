@@ -9,30 +9,23 @@ import numpy as np
 import polars as pl
 
 from tabwitness.auditing.evidence import Evidence
-from tabwitness.commands.loading import (
-    PathLike,
-    Reading,
-    Subject,
-    examine,
-    read_options,
-    read_rows,
-    require_column,
-    save_report,
-)
-from tabwitness.commands.saving import require_destination, save_table
+from tabwitness.commands.destinations import require_destination, save_report
+from tabwitness.commands.loading import Reading, examine, read_options, require_column
+from tabwitness.commands.saving import save_table
+from tabwitness.commands.subject import PathLike, Subject
 from tabwitness.comparing.describing import NO_JOINT
 from tabwitness.comparing.joint import JointShift
 from tabwitness.comparing.matching import Match, match_columns, reread_as
-from tabwitness.comparing.pair import Cells, Pair
+from tabwitness.comparing.pair import Cells, Pair, align
 from tabwitness.comparing.result import Comparison
 from tabwitness.errors import InputError
 from tabwitness.phrasing import listing, quoted
 from tabwitness.provenance.files import beside
 from tabwitness.provenance.model import Field
 from tabwitness.scan.column_count import without_codes
-from tabwitness.scan.local import Progress
+from tabwitness.scan.running import Progress
+from tabwitness.scan.spread import Spread
 from tabwitness.stats.resampling import SEED
-from tabwitness.table.opening import open_table
 from tabwitness.table.source import unique_names
 
 # Each row meets a hundred kernels, so a narrow table's batches are cut down to this.
@@ -50,15 +43,16 @@ def compare(
     novel: PathLike | None = None,
     passport: PathLike | None = None,
     current_passport: PathLike | None = None,
+    spark: Any = None,
     html: PathLike | None = None,
     progress: Progress | None = None,
     **reading: Unpack[Reading],
 ) -> Comparison:
     """How the current table differs from the reference, and what the two wrongly share.
 
-    Each table is a path, or a Polars, pandas or Arrow table. `passport` is the reference's.
-    Nothing is written unless `weights`, `novel` or `html` names a file. Raises InputError on bad
-    input.
+    Each table is a path, or a Polars, pandas, Arrow or Spark table. `spark` is a session or a
+    master to read Parquet with. `passport` is the reference's. Nothing is written unless `weights`,
+    `novel` or `html` names a file. Raises InputError on bad input.
 
     >>> import polars as pl
     >>> before = pl.DataFrame({"plan": ["basic", "full"] * 50})
@@ -66,7 +60,10 @@ def compare(
     >>> compare(before, after).findings[0].headline
     'plan: the current table respells 1 value: "Basic" for "basic".'
     """
-    subjects = Subject.of(reference, passport), Subject.of(current, current_passport)
+    subjects = (
+        Subject.of(reference, passport, spark=spark),
+        Subject.of(current, current_passport, spark=spark),
+    )
     _check_outputs(subjects, [weights, novel], html)
     given = {"target": target, "group": group, "time": time}
     result = Comparison.of(_read_alike(subjects, given, reading, progress))
@@ -94,10 +91,14 @@ def compare(
 def _check_outputs(
     subjects: tuple[Subject, Subject], tables: list[PathLike | None], html: PathLike | None
 ) -> None:
-    paths = [require_destination(one, subjects) for one in tables if one is not None]
+    paths = [
+        require_destination(one, subjects, subject.spark is not None)
+        for one, subject in zip(tables, subjects, strict=True)
+        if one is not None
+    ]
     paths += [beside(path) for path in paths]
     paths += [] if html is None else [Path(html).expanduser()]
-    inputs = [one for s in subjects for one in (s.file, s.passport_path) if one and one.exists()]
+    inputs = [one for s in subjects for one in s.files if one.exists()]
     if len({path.resolve() for path in paths}) < len(paths):
         raise InputError("--weights, --novel and --html must name different files.")
     if html is not None and paths[-1].exists() and any(map(paths[-1].samefile, inputs)):
@@ -119,7 +120,7 @@ def _read_alike(
     if given["group"]:
         roles["entity"] = given["group"] if roles["entity"] else None
     names = [
-        open_table(subject.table, read_options(table, reading)).names
+        subject.open(read_options(table, reading)).source.names
         for subject, table in zip(subjects, tables, strict=True)
     ]
     for role, name in given.items():
@@ -144,7 +145,7 @@ def _read_alike(
     for side, subject in enumerate(subjects):
         if (told := _told(subject, matches, side)) is not None:
             sides[side] = scan(side, told)
-    return Pair((sides[0], sides[1]), match_columns(*sides), read_rows)
+    return Pair((sides[0], sides[1]), match_columns(*sides))
 
 
 def _told(subject: Subject, matches: list[Match], side: int) -> Subject | None:
@@ -162,16 +163,21 @@ def _told(subject: Subject, matches: list[Match], side: int) -> Subject | None:
     return replace(subject, stored=passport) if changed else None
 
 
-def _batches(pair: Pair, side: int) -> Iterator[tuple[Cells, Cells]]:
-    """Rows as they are to be saved, and as they are compared."""
-    codes = {match.sides[side].name: match.codes for match in pair.shared.values()}
-    for batch in read_rows(pair.sides[side]):
-        for start in range(0, len(next(iter(batch.values()))), _SCORED_ROWS):
-            cells = {
-                name: without_codes(column.slice(start, _SCORED_ROWS), codes.get(name, ()))
-                for name, column in batch.items()
-            }
-            yield cells, pair.aligned(side, cells)
+def _batches(pair: Pair, side: int) -> Spread[tuple[int, Cells, Cells]]:
+    """Each with its offset: rows as they are to be saved, and as they are compared."""
+    shared = pair.shared
+    codes = {match.sides[side].name: match.codes for match in shared.values()}
+
+    def cut(batches: Iterator[tuple[int, Cells]]) -> Iterator[tuple[int, Cells, Cells]]:
+        for offset, batch in batches:
+            for start in range(0, len(next(iter(batch.values()))), _SCORED_ROWS):
+                cells = {
+                    name: without_codes(column.slice(start, _SCORED_ROWS), codes.get(name, ()))
+                    for name, column in batch.items()
+                }
+                yield offset + start, cells, align(shared, side, cells)
+
+    return pair.sides[side].all_cells().through(cut)
 
 
 def _extended(cells: Cells, **added: Any) -> pl.DataFrame:
@@ -179,15 +185,15 @@ def _extended(cells: Cells, **added: Any) -> pl.DataFrame:
     return pl.DataFrame(cells | dict(zip(names, added.values(), strict=True)))
 
 
-def _weighted(pair: Pair, joint: JointShift) -> Iterator[pl.DataFrame]:
-    for cells, aligned in _batches(pair, 0):
-        yield _extended(cells, weight=joint.weights(aligned))
+def _weighted(pair: Pair, joint: JointShift) -> Spread[pl.DataFrame]:
+    return _batches(pair, 0).map(lambda one: _extended(one[1], weight=joint.weights(one[2])))
 
 
-def _novel(pair: Pair, joint: JointShift) -> Iterator[pl.DataFrame]:
-    done = 0
-    for cells, aligned in _batches(pair, 1):
+def _novel(pair: Pair, joint: JointShift) -> Spread[pl.DataFrame]:
+    def novel(batch: tuple[int, Cells, Cells]) -> pl.DataFrame:
+        offset, cells, aligned = batch
         ratio, is_novel = joint.novelty(aligned)
-        rows = np.arange(done + 1, done + 1 + len(ratio))
-        done += len(ratio)
-        yield _extended(cells, row=rows, density_ratio=ratio).filter(is_novel)
+        rows = np.arange(offset + 1, offset + 1 + len(ratio))
+        return _extended(cells, row=rows, density_ratio=ratio).filter(is_novel)
+
+    return _batches(pair, 1).map(novel)

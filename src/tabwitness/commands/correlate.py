@@ -9,7 +9,9 @@ import polars as pl
 
 from tabwitness.auditing.evidence import Evidence
 from tabwitness.commands import columns
-from tabwitness.commands.loading import PathLike, Reading, Subject, examine, save_report
+from tabwitness.commands.destinations import save_report
+from tabwitness.commands.loading import Reading, examine
+from tabwitness.commands.subject import PathLike, Subject
 from tabwitness.errors import InputError
 from tabwitness.evaluation.classes import classes_in, places_among, positive_last
 from tabwitness.levels import Level
@@ -18,7 +20,7 @@ from tabwitness.phrasing import counted, listing, quoted, shortened, suggestion
 from tabwitness.report.blocks import Axis, Plot
 from tabwitness.report.notice import Notice, gravest_first
 from tabwitness.scan.hashing import fold
-from tabwitness.scan.local import Progress
+from tabwitness.scan.running import Progress
 from tabwitness.scan.typed import as_floats
 from tabwitness.screening.ids import looks_like_an_id
 from tabwitness.stats.arrays import Mask, without_huge

@@ -7,16 +7,17 @@ from typing import Any
 
 from tabwitness.auditing.evidence import Evidence
 from tabwitness.auditing.running import CHECKS
-from tabwitness.commands.loading import PathLike, Subject, examine, require_column
+from tabwitness.commands.loading import examine, require_column
 from tabwitness.commands.passport import SavedPassport, destination
 from tabwitness.commands.recording import record_passport
+from tabwitness.commands.subject import PathLike, Subject
 from tabwitness.errors import InputError
 from tabwitness.experiments.checks import CHECKS as EXPERIMENT_CHECKS
 from tabwitness.phrasing import listing, plain, quoted, suggestion
 from tabwitness.provenance.declaring import ROLES, Declaration, record
 from tabwitness.provenance.files import save_passport
 from tabwitness.provenance.model import Resource
-from tabwitness.scan.local import Progress
+from tabwitness.scan.running import Progress
 from tabwitness.table.formats import DECLARABLE, NUMERIC
 from tabwitness.table.options import ReadOptions
 
@@ -66,7 +67,7 @@ def declare(
     new = (
         old.with_table(told)
         if changed
-        else record_passport(old, told, evidence, subject.file, path)
+        else record_passport(old, told, evidence, subject.file, path, subject.each)
     )
     save_passport(new, path)
     notice = "The file differs from the one on record. To record this one, run: tabwitness passport"

@@ -8,7 +8,7 @@ import polars as pl
 
 from tabwitness.auditing.result import Audit
 from tabwitness.commands.audit import audit
-from tabwitness.commands.loading import PathLike
+from tabwitness.commands.subject import PathLike
 from tabwitness.errors import InputError
 from tabwitness.provenance.files import write_text
 

@@ -9,16 +9,18 @@ import polars as pl
 from tabwitness.auditing.evidence import Evidence
 from tabwitness.commands.columns import listed, part_of, read_dependence, reading_notices
 from tabwitness.commands.describing_columns import choose_columns
+from tabwitness.commands.destinations import require_destination, require_own_page, save_report
 from tabwitness.commands.embedding.writing import Writer
-from tabwitness.commands.loading import PathLike, Reading, Subject, require_column, save_report
-from tabwitness.commands.saving import require_destination, require_own_page, save_table
+from tabwitness.commands.loading import Reading, require_column
+from tabwitness.commands.saving import save_table
+from tabwitness.commands.subject import PathLike, Subject
 from tabwitness.commands.training import examine_with_training
 from tabwitness.errors import InputError
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted, listing, quoted
 from tabwitness.report.blocks import Plot
 from tabwitness.report.notice import Notice, gravest_first
-from tabwitness.scan.local import Progress
+from tabwitness.scan.running import Progress
 from tabwitness.stats.arrays import Floats, Ints
 from tabwitness.stats.dependence import Dependence
 from tabwitness.stats.resampling import SEED

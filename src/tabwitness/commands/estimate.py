@@ -8,16 +8,11 @@ from typing import Any, Unpack
 import numpy as np
 
 from tabwitness.commands import estimate_notices
+from tabwitness.commands.destinations import save_report
 from tabwitness.commands.estimate_population import read_population
 from tabwitness.commands.estimate_reading import Scope, read_chances, read_scope
-from tabwitness.commands.loading import (
-    PathLike,
-    Reading,
-    Subject,
-    examine,
-    require_column,
-    save_report,
-)
+from tabwitness.commands.loading import Reading, examine, require_column
+from tabwitness.commands.subject import PathLike, Subject
 from tabwitness.errors import InputError
 from tabwitness.phrasing import quoted
 from tabwitness.preparation.estimating import simulation, weighing
@@ -25,7 +20,7 @@ from tabwitness.preparation.estimating.chances import Study, model_chances
 from tabwitness.preparation.estimating.regions import describe_region
 from tabwitness.preparation.estimating.result import Clusters, Estimation, Region, Weights
 from tabwitness.report.notice import gravest_first
-from tabwitness.scan.local import Progress
+from tabwitness.scan.running import Progress
 from tabwitness.stats.weighting import effective_rows
 
 # Fewer leave the ends of the errors' range to chance, and more would take minutes.
@@ -165,7 +160,7 @@ def _simulate(scope: Scope, study: Study, keep: float, seeds: int) -> simulation
         raise InputError("The sample has too few known values to hide. Leave out --simulate.")
     rows, line = study.rows[filled], scope.evidence.timeline
     has_hours = line is not None and line.kind in ("datetime", "time")
-    seconds = scope.evidence.row_keys.times.whole()[scope.inside][rows] if has_hours else None
+    seconds = scope.times[scope.inside][rows] if has_hours else None
     cells = {name: one.filter(filled) for name, one in study.cells.items()}
     values = scope.seen.values[rows]
     favoured, described = simulation.choose_favoured(values, seconds, cells)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -14,6 +15,7 @@ from tabwitness.phrasing import counted, number, quoted
 from tabwitness.preparation.estimating.chances import Cells, Study
 from tabwitness.preparation.estimating.observations import Observations
 from tabwitness.scan.hashing import hash_cells, number_groups
+from tabwitness.scan.row_keys import gaps_name
 from tabwitness.scan.survey import type_batch
 from tabwitness.scan.typed import as_floats
 from tabwitness.screening.declared import value_of
@@ -37,6 +39,11 @@ class Scope:
     time: tuple[str, ...]
     extras: dict[str, pl.Series]
 
+    @cached_property
+    def times(self) -> Floats:
+        """For every row of the table."""
+        return self.evidence.row_keys.whole("times")
+
     def predictors(self, without: Sequence[str | None] = ()) -> list[str]:
         """A column that fails whenever this one does would only tell that there is a gap."""
         evidence = self.evidence
@@ -50,7 +57,7 @@ class Scope:
         ]
 
     def _shares_outages(self, other: ColumnEvidence) -> bool:
-        gaps = self.evidence.row_keys.gaps_in(other.screened.index).whole()[self.inside]
+        gaps = self.evidence.row_keys.whole(gaps_name(other.screened.index))[self.inside]
         shared, own = np.sum(gaps & ~self.seen.filled), np.sum(~self.seen.filled)
         return bool(shared >= max(_FEWEST_SHARED, _TOGETHER * gaps.sum(), own / 2))
 
@@ -59,7 +66,7 @@ class Scope:
         line = self.evidence.timeline
         if line is None:
             return {}
-        times = self.evidence.row_keys.times[rows]
+        times = self.times[rows]
         parts = {"the time": times}
         if line.kind in ("datetime", "time"):
             parts["the hour"] = times // 3600 % 24
@@ -115,13 +122,13 @@ def read_scope(evidence: Evidence, name: str, extras: Sequence[str]) -> Scope:
     _require_values(name, numbers)
     group = (told,) if told else evidence.entity_columns
     group = () if name in group else group
-    hashes = np.concatenate(keys) if told else evidence.row_keys.entities.whole()
+    hashes = np.concatenate(keys) if told else evidence.row_keys.whole("entities")
     time = evidence.time_columns if evidence.follows_time else ()
     time = () if name in time else time
     seen = Observations(
         numbers,
         number_groups(hashes[applies]) if group else None,
-        evidence.row_keys.times.whole()[applies] if time else None,
+        evidence.row_keys.whole("times")[applies] if time else None,
     )
     for names, clusters, kind in ((group, seen.groups, "group"), (time, seen.blocks, "time")):
         if seen.clusters_with_values(clusters) == 1:

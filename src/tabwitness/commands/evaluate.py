@@ -9,16 +9,11 @@ import polars as pl
 
 from tabwitness.auditing.evidence import Evidence
 from tabwitness.commands import columns
-from tabwitness.commands.loading import (
-    PathLike,
-    Reading,
-    Subject,
-    examine,
-    require_column,
-    save_report,
-)
+from tabwitness.commands.destinations import save_report
+from tabwitness.commands.loading import Reading, examine, require_column
 from tabwitness.commands.predictions import gap_notices, read_predictions
 from tabwitness.commands.scores import require_scores
+from tabwitness.commands.subject import PathLike, Subject
 from tabwitness.errors import InputError
 from tabwitness.evaluation.classes import places_among
 from tabwitness.evaluation.judging.request import Request
@@ -28,7 +23,7 @@ from tabwitness.evaluation.predictions import Predictions
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted, listing, number, quoted
 from tabwitness.report.notice import Notice, gravest_first
-from tabwitness.scan.local import Progress
+from tabwitness.scan.running import Progress
 from tabwitness.scan.typed import as_floats
 from tabwitness.stats.arrays import LARGEST, Floats, Mask, without_huge
 

@@ -9,8 +9,10 @@ from tabwitness.auditing.evidence import Evidence
 from tabwitness.auditing.finding import Finding
 from tabwitness.auditing.running import run_checks
 from tabwitness.commands.columns import DOUBTS, listed
+from tabwitness.commands.destinations import save_report
 from tabwitness.commands.experimenting.reading import read_experiment
-from tabwitness.commands.loading import PathLike, Reading, Subject, examine, save_report
+from tabwitness.commands.loading import Reading, examine
+from tabwitness.commands.subject import PathLike, Subject
 from tabwitness.errors import InputError
 from tabwitness.experiments.allocation import parse_allocation
 from tabwitness.experiments.effects import AIPW, CUPED, ESTIMATORS, HYBRID, PLAIN
@@ -19,7 +21,7 @@ from tabwitness.experiments.result import Experiment
 from tabwitness.experiments.running import Options, analyse, require_outcomes
 from tabwitness.levels import Level
 from tabwitness.phrasing import listing, quoted, suggestion
-from tabwitness.scan.local import Progress
+from tabwitness.scan.running import Progress
 from tabwitness.screening.planning import dismissal_of
 
 # A unit that is absurd in another column may be a robot or a test account, so a few are shown.

@@ -5,6 +5,7 @@ from typing import Any, Unpack, get_args
 
 from tabwitness.auditing.case import Case
 from tabwitness.commands.columns import part_of, reading_notices
+from tabwitness.commands.destinations import save_report
 from tabwitness.commands.featuring.own_model import OwnModel
 from tabwitness.commands.featuring.posing import (
     AFTERWARDS,
@@ -14,14 +15,8 @@ from tabwitness.commands.featuring.posing import (
     pose,
     study_of,
 )
-from tabwitness.commands.loading import (
-    PathLike,
-    Reading,
-    Subject,
-    examine,
-    require_column,
-    save_report,
-)
+from tabwitness.commands.loading import Reading, examine, require_column
+from tabwitness.commands.subject import PathLike, Subject
 from tabwitness.errors import InputError
 from tabwitness.evaluation.relevance.problem import quick_rounds
 from tabwitness.evaluation.relevance.ranking import rank_features
@@ -32,7 +27,7 @@ from tabwitness.levels import Level
 from tabwitness.modelling.quick import MOST_FEATURES
 from tabwitness.phrasing import counted, listing, quoted
 from tabwitness.report.notice import Notice, gravest_first
-from tabwitness.scan.local import Progress
+from tabwitness.scan.running import Progress
 from tabwitness.stats.resampling import SEED
 
 # With fewer, p cannot reach 0.05. More would take many minutes.

@@ -8,15 +8,12 @@ import numpy as np
 
 from tabwitness.auditing.evidence import Evidence
 from tabwitness.auditing.part_notices import part_notices
+from tabwitness.commands.destinations import require_destination, require_own_page, save_report
 from tabwitness.commands.impute_reading import Plan
 from tabwitness.commands.impute_writing import Writer, code_notices, sibling, value_warnings
-from tabwitness.commands.loading import (
-    PathLike,
-    Reading,
-    Subject,
-    save_report,
-)
-from tabwitness.commands.saving import Output, require_destination, require_own_page, save_tables
+from tabwitness.commands.loading import Reading
+from tabwitness.commands.saving import Output, save_tables
+from tabwitness.commands.subject import PathLike, Subject
 from tabwitness.commands.training import examine_with_training
 from tabwitness.errors import InputError
 from tabwitness.phrasing import counted, listing
@@ -27,7 +24,7 @@ from tabwitness.preparation.imputing.league import AIMS, Aim
 from tabwitness.preparation.imputing.result import FilledColumn, Filling, Imputation, LeftColumn
 from tabwitness.preparation.imputing.store import Store
 from tabwitness.preparation.imputing.tournament import Filler, Rules
-from tabwitness.scan.local import Progress
+from tabwitness.scan.running import Progress
 from tabwitness.stats.resampling import SEED
 
 # Each is a file, and a refit of every winner.

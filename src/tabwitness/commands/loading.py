@@ -1,10 +1,7 @@
 """From a user's table and options to the evidence about it."""
 
-import os
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from pathlib import Path
+from operator import itemgetter
 from typing import Any, TypedDict
 
 import polars as pl
@@ -12,22 +9,19 @@ from pydantic.alias_generators import to_snake
 
 from tabwitness.auditing.evidence import Evidence
 from tabwitness.auditing.suggesting import Suggester
+from tabwitness.commands.subject import Subject
 from tabwitness.errors import InputError
 from tabwitness.phrasing import counted, quoted, suggestion
-from tabwitness.provenance.files import load_passport, passport_of, sha256_of, write_text
-from tabwitness.provenance.model import Field, Passport, Resource
-from tabwitness.provenance.parts import is_many, name_of, would_hold
-from tabwitness.report.result import Result
-from tabwitness.scan.local import LocalScan, Progress
-from tabwitness.scan.survey import Survey, type_batch
+from tabwitness.provenance.files import passport_of
+from tabwitness.provenance.model import Field, Resource
+from tabwitness.scan.running import Progress
+from tabwitness.scan.spread import Spread
+from tabwitness.scan.survey import Survey
 from tabwitness.screening.planning import screen
 from tabwitness.screening.view import View
 from tabwitness.table.formats import DECLARABLE, Known
-from tabwitness.table.opening import open_table
 from tabwitness.table.options import ReadOptions
 from tabwitness.table.source import Source
-
-PathLike = str | os.PathLike[str]
 
 
 class Reading(TypedDict, total=False):
@@ -45,65 +39,6 @@ class Reading(TypedDict, total=False):
     sheet: str | None
 
 
-@dataclass(frozen=True)
-class Subject:
-    """A table and its passport, before either is examined."""
-
-    table: Any  # a frame, or the Path of a file, a folder or a pattern
-    passport_path: Path | None
-    stored: Passport | None
-
-    @classmethod
-    def of(cls, table: Any, passport: PathLike | None, *, must_exist: bool = True) -> "Subject":
-        """A passport that was named must exist, unless the command is about to write it."""
-        if isinstance(table, str | os.PathLike):
-            table = Path(table).expanduser()
-        path = None if passport is None else Path(passport).expanduser()
-        if path is not None and must_exist and not path.exists():
-            raise InputError(
-                f"The passport {path} does not exist. Make it with: tabwitness passport"
-            )
-        if path is None and isinstance(table, Path):
-            path = passport_of(table)
-        return cls(table, path, load_passport(path) if path and path.exists() else None)
-
-    @property
-    def file(self) -> Path | None:
-        return self.table if isinstance(self.table, Path) else None
-
-    @property
-    def name(self) -> str:
-        return name_of(self.file) if self.file else "table"
-
-    @property
-    def passport(self) -> Passport:
-        return self.stored or Passport.blank()
-
-
-def require_outside(output: Path, table: Path | None) -> None:
-    """Refuses to write over a part of a folder or pattern, or to add one to it."""
-    if table and is_many(table) and would_hold(table, output):
-        raise InputError(
-            f"{output} {'is' if output.exists() else 'would become'} a part of the input {table}, "
-            "and inputs are never changed. Name a place outside it."
-        )
-
-
-def save_report(result: Result, path: PathLike, subject: Subject) -> None:
-    output = Path(path).expanduser()
-    require_outside(output, subject.file)
-    for kept in (subject.file, subject.passport_path):
-        if kept and kept.exists() and output.exists() and output.samefile(kept):
-            raise InputError(
-                f"{output} is an input, and inputs are never overwritten. Name another file."
-            )
-    if output.is_file() and output.suffix.lower() not in (".html", ".htm"):
-        raise InputError(
-            f"{output} exists and is not a page, so it is left alone. Name another file."
-        )
-    write_text(output, result.to_html())
-
-
 def examine(
     subject: Subject,
     reading: Reading,
@@ -114,13 +49,13 @@ def examine(
     given = {role: name for role, name in (roles or {}).items() if name is not None}
     passport = subject.passport.table.model_copy(update=given)
     options = read_options(passport, reading)
-    source = open_table(subject.table, options)
+    source, batches, start_scan = subject.open(options)
     name = subject.name
     for role, column in given.items():
         require_column(column, source.names, f"--{role}")
-    scan = LocalScan(source, known_of(source, passport, options, reading), progress)
+    scan = start_scan(known_of(source, passport, options, reading), progress)
     with ThreadPoolExecutor(1) as beside_the_scan:
-        digest = beside_the_scan.submit(sha256_of, subject.file) if subject.file else None
+        digest = beside_the_scan.submit(subject.sha256)
         survey = scan.run_survey()
         if survey is None or not survey.rows:
             raise InputError(_no_rows(name, survey))
@@ -131,11 +66,11 @@ def examine(
         str(subject.file) if subject.file else None,
         str(subject.passport_path) if elsewhere else None,
     )
-    sha256 = digest.result() if digest else None
     return Evidence(
         name,
-        sha256,
+        digest.result(),
         source,
+        batches,
         scan.reading,
         survey,
         screening,
@@ -146,10 +81,9 @@ def examine(
     )
 
 
-def read_rows(evidence: Evidence) -> Iterator[dict[str, pl.Series]]:
+def read_rows(evidence: Evidence) -> Spread[dict[str, pl.Series]]:
     """Every row again, in batches: typed, by name, and with proven and declared codes as gaps."""
-    for raw in evidence.source.batches():
-        yield evidence.named(type_batch(raw, evidence.reading).columns)
+    return evidence.all_cells().map(itemgetter(1))
 
 
 def read_options(passport: Resource, reading: Reading) -> ReadOptions:

@@ -8,8 +8,10 @@ from typing import Any, Unpack
 
 from pydantic.alias_generators import to_camel
 
-from tabwitness.commands.loading import PathLike, Reading, Subject, examine, require_outside
+from tabwitness.commands.destinations import require_outside
+from tabwitness.commands.loading import Reading, examine
 from tabwitness.commands.recording import record_passport
+from tabwitness.commands.subject import PathLike, Subject
 from tabwitness.errors import InputError
 from tabwitness.phrasing import counted, listing, quoted
 from tabwitness.provenance.croissant import to_croissant
@@ -17,7 +19,7 @@ from tabwitness.provenance.files import save_passport, write_text
 from tabwitness.provenance.model import Field, Passport, texts_of
 from tabwitness.report.blocks import Block, Document, Facts, Paragraph, Section, Table
 from tabwitness.report.result import Result
-from tabwitness.scan.local import Progress
+from tabwitness.scan.running import Progress
 from tabwitness.table.options import ReadOptions
 
 _SHOWN_COLUMNS = 25
@@ -106,7 +108,7 @@ def passport(
     options = {to_camel(name): value for name, value in ReadOptions(**reading).given().items()}
     told = old.table.model_copy(update={"reading": (old.table.reading or {}) | options or None})
     evidence = examine(replace(subject, stored=old.with_table(told)), {}, progress=progress)
-    new = record_passport(old, told, evidence, subject.file, path)
+    new = record_passport(old, told, evidence, subject.file, path, subject.each)
     if croissant is not None:
         _export(new, Path(croissant).expanduser(), subject, path)
     save_passport(new, path)

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, Unpack, overload
 
-from tabwitness.commands.loading import PathLike, Reading
+from tabwitness.commands.loading import Reading
 from tabwitness.commands.planning.aa import plan_aa
 from tabwitness.commands.planning.designing import Allocation
 from tabwitness.commands.planning.experiment import plan_experiment
 from tabwitness.commands.planning.learning_curve import plan_learning_curve
 from tabwitness.commands.planning.rare_class import plan_rare_class
 from tabwitness.commands.planning.sizing import plan_test_set
+from tabwitness.commands.subject import PathLike
 from tabwitness.errors import InputError
 from tabwitness.evaluation.planning.forecast import LearningCurve
 from tabwitness.evaluation.planning.rare_class import RareClass
@@ -18,7 +19,7 @@ from tabwitness.experiments.planning.aa import AATest
 from tabwitness.experiments.planning.sizing import ExperimentPlan
 from tabwitness.phrasing import quoted, suggestion
 from tabwitness.report.result import Result
-from tabwitness.scan.local import Progress
+from tabwitness.scan.running import Progress
 
 PLANS: dict[str, Callable[..., Result]] = {
     "test-set": plan_test_set,

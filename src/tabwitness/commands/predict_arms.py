@@ -7,12 +7,14 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from tabwitness.commands.columns import listed
-from tabwitness.commands.loading import PathLike, Reading, Subject, examine, save_report
+from tabwitness.commands.destinations import require_destination, save_report
+from tabwitness.commands.loading import Reading, examine
 from tabwitness.commands.predicting import filling
 from tabwitness.commands.predicting.posing import Job, pose
 from tabwitness.commands.predicting.rebuilding import COMMAND
 from tabwitness.commands.rows import with_added
-from tabwitness.commands.saving import require_destination, save_table
+from tabwitness.commands.saving import save_table
+from tabwitness.commands.subject import PathLike, Subject
 from tabwitness.errors import InputError
 from tabwitness.experiments.predicting.cache import cache_beside, keeping, load_replies
 from tabwitness.experiments.predicting.calling import call_all, is_answered, rejection
@@ -28,7 +30,7 @@ from tabwitness.experiments.predicting.result import ArmPredictions, Calls
 from tabwitness.phrasing import counted
 from tabwitness.provenance.files import beside
 from tabwitness.report.notice import gravest_first
-from tabwitness.scan.local import Progress
+from tabwitness.scan.running import Progress
 
 # Each worker is a thread and a connection, and few servers gain from more.
 _MOST_WORKERS = 64

@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from itertools import product
 from pathlib import Path
@@ -14,26 +14,27 @@ import polars as pl
 
 from tabwitness.auditing.evidence import ColumnEvidence, Evidence
 from tabwitness.provenance.declaring import mark, mark_field
-from tabwitness.provenance.files import sha256_of
+from tabwitness.provenance.files import digests_of
 from tabwitness.provenance.model import Field, Observed, Passport, Resource, Whole, texts_of
-from tabwitness.provenance.parts import list_parts, stem_of
+from tabwitness.provenance.parts import Each, list_parts, stem_of
 from tabwitness.scan.typed import as_floats
 from tabwitness.table.cells import TextCells
 from tabwitness.table.placeholders import GAP_WORDS
-from tabwitness.table.source import Dialect, Parts
+from tabwitness.table.source import Dialect, Parts, RawBatch
 
 
 def record_passport(
-    old: Passport, table: Resource, evidence: Evidence, file: Path | None, home: Path
+    old: Passport, table: Resource, evidence: Evidence, file: Path | None, home: Path, each: Each
 ) -> Passport:
     """`record_bytes`, and for a table of many files a resource for each."""
     table, parts = record_bytes(table, evidence, file, home), evidence.source.parts
     if parts is None or file is None:
         return old.with_table(table)
     found, dialects = list_parts(file), {part.name: part.dialect for part in parts.read}
+    digests = digests_of([found.root / name for name in found.names], each)
     files = [
-        _part(f"{table.name}-part-{place}", found.root / name, dialects.get(name), home)
-        for place, name in enumerate(found.names, 1)
+        _part(f"{table.name}-part-{place}", found.root / name, digest, dialects.get(name), home)
+        for place, (name, digest) in enumerate(zip(found.names, digests, strict=True), 1)
     ]
     paths = [found.root / part.name for part in parts.read]
     update: dict[str, Any] = {
@@ -49,7 +50,7 @@ def record_passport(
     return old.with_table(table.model_copy(update=update), files)
 
 
-def _part(name: str, path: Path, dialect: Dialect | None, home: Path) -> Resource:
+def _part(name: str, path: Path, digest: str, dialect: Dialect | None, home: Path) -> Resource:
     """Without a dialect it has no rows, and is listed as a plain file."""
     update: dict[str, Any] = {"type": "file"}
     if dialect:
@@ -59,8 +60,7 @@ def _part(name: str, path: Path, dialect: Dialect | None, home: Path) -> Resourc
             "encoding": dialect.encoding,
             "dialect": _dialect(dialect, ()),
         }
-    digest = f"sha256:{sha256_of(path)}"
-    return Resource(name=name, path=_relative(path, home), hash=digest, **update)
+    return Resource(name=name, path=_relative(path, home), hash=f"sha256:{digest}", **update)
 
 
 def _join_end_to_end(parts: Parts, paths: list[Path], evidence: Evidence) -> bool:
@@ -165,12 +165,16 @@ def _spellings_of_gaps(evidence: Evidence) -> dict[str, set[str]]:
             found[column.name] |= {word for word in words if word.lower() in GAP_WORDS}
         if ranges := [watch for watch in used if not watch.texts]:
             coded.append((column, ranges))
-    for batch in evidence.source.batches() if coded else ():
-        for column, ranges in coded:
+
+    def spellings(batches: Iterator[RawBatch]) -> Iterator[tuple[str, set[str]]]:
+        for batch, (column, ranges) in ((batch, one) for batch in batches for one in coded):
             texts = batch.frame.to_series(column.screened.index).unique().cast(pl.String)
             values = as_floats(TextCells(texts, ()).convert(column.screened.format).values)
             for watch in ranges:
-                found[column.name].update(texts.filter(pl.Series(watch.among(values))))
+                yield column.name, set(texts.filter(pl.Series(watch.among(values))))
+
+    for name, texts in evidence.batches.through(spellings).gathered() if coded else ():
+        found[name] |= texts
     return found
 
 

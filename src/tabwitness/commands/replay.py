@@ -5,7 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from tabwitness.commands.loading import PathLike, Subject
+from tabwitness.commands.destinations import require_destination
 from tabwitness.commands.rerunning import (
     command_of,
     ending_of,
@@ -13,7 +13,8 @@ from tabwitness.commands.rerunning import (
     run_step,
     stage_input,
 )
-from tabwitness.commands.saving import require_destination, save_copy
+from tabwitness.commands.saving import save_copy
+from tabwitness.commands.subject import PathLike, Subject
 from tabwitness.errors import InputError
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted
@@ -25,7 +26,7 @@ from tabwitness.provenance.lineage import maker_of
 from tabwitness.provenance.model import Snapshot, Step
 from tabwitness.report.blocks import Block, Document, Paragraph, Section, Table
 from tabwitness.report.result import Result
-from tabwitness.scan.local import Progress
+from tabwitness.scan.running import Progress
 
 
 @dataclass(frozen=True)
@@ -163,7 +164,7 @@ def _locate(wanted: Snapshot, earlier: list[Step], built: list[Path], folder: Pa
 def _about_the_file(subject: Subject, last: Step) -> str:
     if (
         subject.file
-        and subject.file.is_file()
+        and is_at_hand(subject.file)
         and f"sha256:{sha256_of(subject.file)}" != last.output.hash
     ):
         return f"{subject.file.name} itself has been changed since it was written."

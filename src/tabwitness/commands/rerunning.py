@@ -24,10 +24,11 @@ from tabwitness.provenance.files import (
 )
 from tabwitness.provenance.model import Passport, Resource, Snapshot, Step
 from tabwitness.provenance.parts import divide, is_many, list_parts
-from tabwitness.scan.local import Progress
+from tabwitness.scan.running import Progress
 from tabwitness.table.writing import EXTENSIONS
 
-# A passport is data. It can name only these commands, and none of their options that is a path.
+# A passport is data. It can name only these commands, and none of their options that is a path
+# or a cluster.
 _SECOND_INPUT = {
     "clean": None,
     "split": None,
@@ -52,6 +53,7 @@ _PATHS = (
     "reference",
     "apply_to",
     "save",
+    "spark",
 )
 
 

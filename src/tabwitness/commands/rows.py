@@ -2,15 +2,20 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from tabwitness.auditing.evidence import ColumnEvidence, Evidence
+from tabwitness.scan.spread import Spread
 from tabwitness.scan.survey import type_batch
+from tabwitness.stats.arrays import Ints
 from tabwitness.table.formats import NUMERIC
 from tabwitness.table.numbers import plain_spelling
 from tabwitness.table.placeholders import GAP_WORDS
+from tabwitness.table.source import RawBatch
 from tabwitness.table.writing import SEPARATORS, extension_of
 
 _ISO = {"date": "%Y-%m-%d", "datetime": "%Y-%m-%dT%H:%M:%S%.f", "time": "%H:%M:%S%.f"}
@@ -29,6 +34,11 @@ class Rows:
     def __len__(self) -> int:
         return len(next(iter(self.written.values())))
 
+    @property
+    def numbers(self) -> Ints:
+        """Each row's place in the table, counted from 0."""
+        return np.arange(self.offset, self.offset + len(self))
+
     def frame(self) -> pl.DataFrame:
         return pl.DataFrame(self.written)
 
@@ -42,7 +52,7 @@ class Rows:
 
 def rows_for(
     evidence: Evidence, out: Path, *, fractional: Collection[str] = (), emptied: bool = False
-) -> Iterator[Rows]:
+) -> Spread[Rows]:
     """Every row, in batches, ready for a file like `out`.
 
     Text keeps its digits, in the standard spelling: a decimal point and ISO dates. In a typed
@@ -50,30 +60,35 @@ def rows_for(
     they are all codes and the caller has them `emptied`. `fractional` names whole-number columns
     that are to receive fractions.
     """
-    extension = extension_of(out)
+    convert = partial(_rows_of, evidence, extension_of(out), fractional, emptied)
+    return evidence.batches.map(convert)
+
+
+def _rows_of(
+    evidence: Evidence, extension: str, fractional: Collection[str], emptied: bool, raw: RawBatch
+) -> Rows:
     as_text = extension in SEPARATORS
-    for raw in evidence.source.batches():
-        batch = type_batch(raw, evidence.reading)
-        written, strays = {}, {}
-        for column in evidence.columns:
-            index = column.screened.index
-            source, values = raw.frame.to_series(index), batch.columns[index]
-            words = _with_meant_gaps(column, source, batch.strays.get(index))
-            if words is not None:
-                strays[column.name] = words
-            if column.screened.survey.tally.native:
-                values = source.fill_nan(None) if as_text and source.dtype.is_float() else source
-            elif column.type != "string" and _needs_text(column, extension, emptied):
-                values = _as_text(column, source.cast(pl.String), values, words)
-            elif source.dtype == pl.Decimal:
-                values = source
-            elif column.screened.format.zone:
-                values = values.dt.replace_time_zone("UTC")
-            if column.name in fractional and values.dtype.is_numeric():
-                values = values.cast(pl.Float64)
-            written[column.name] = values
-        typed = evidence.named(batch.columns, with_codes=True)
-        yield Rows(raw.offset, written, typed, evidence.named(batch.columns), strays)
+    batch = type_batch(raw, evidence.reading)
+    written, strays = {}, {}
+    for column in evidence.columns:
+        index = column.screened.index
+        source, values = raw.frame.to_series(index), batch.columns[index]
+        words = _with_meant_gaps(column, source, batch.strays.get(index))
+        if words is not None:
+            strays[column.name] = words
+        if column.screened.survey.tally.native:
+            values = source.fill_nan(None) if as_text and source.dtype.is_float() else source
+        elif column.type != "string" and _needs_text(column, extension, emptied):
+            values = _as_text(column, source.cast(pl.String), values, words)
+        elif source.dtype == pl.Decimal:
+            values = source
+        elif column.screened.format.zone:
+            values = values.dt.replace_time_zone("UTC")
+        if column.name in fractional and values.dtype.is_numeric():
+            values = values.cast(pl.Float64)
+        written[column.name] = values
+    typed = evidence.named(batch.columns, with_codes=True)
+    return Rows(raw.offset, written, typed, evidence.named(batch.columns), strays)
 
 
 def with_added(

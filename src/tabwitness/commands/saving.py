@@ -2,35 +2,27 @@
 
 import os
 import shutil
-import signal
-import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, cast
 
 import polars as pl
 from pydantic_core import to_jsonable_python
 
 from tabwitness.auditing.evidence import Evidence
+from tabwitness.commands.destinations import require_destination
 from tabwitness.commands.inheriting import inherit, own_declarations
-from tabwitness.commands.loading import (
-    PathLike,
-    Reading,
-    Subject,
-    examine,
-    read_options,
-    require_outside,
-)
-from tabwitness.commands.recording import content_hash, record_bytes
+from tabwitness.commands.loading import Reading, examine, read_options
+from tabwitness.commands.recording import content_hash, record_passport
+from tabwitness.commands.staging import staging
+from tabwitness.commands.subject import PathLike, Subject
 from tabwitness.errors import InputError
 from tabwitness.provenance.declaring import mark
 from tabwitness.provenance.files import beside, load_passport, save_passport, sha256_of
-from tabwitness.provenance.model import Observed, Passport, Resource, Snapshot, Step
-from tabwitness.table.opening import open_table
+from tabwitness.provenance.model import Observed, Passport, Resource, Snapshot, Step, Whole
+from tabwitness.scan.spread import LocalSpread, Spread
 from tabwitness.table.writing import extension_of, write_table
 
 # Those whose versions can change a result.
@@ -42,6 +34,11 @@ class Output:
     path: PathLike
     frames: Iterable[pl.DataFrame] | pl.DataFrame
     part: str | None = None  # which of a command's tables this is, if it writes several
+
+    @property
+    def in_parts(self) -> bool:
+        """Its frames lie on Spark's executors, which write it as a folder."""
+        return isinstance(self.frames, Spread) and not isinstance(self.frames, LocalSpread)
 
 
 def save_tables(
@@ -60,7 +57,7 @@ def save_tables(
     the step can be run again. `like` is the first input's evidence, if the tables hold its rows.
     `fitted_on` is the place among `inputs` of the table that a model or statistic was learnt from.
     """
-    paths = [require_destination(output.path, inputs) for output in outputs]
+    paths = [require_destination(output.path, inputs, output.in_parts) for output in outputs]
     if len({path.resolve() for path in paths}) < len(paths):
         raise InputError("Two of the tables would be written to one file. Give each its own name.")
     given = {name: value for name, value in options.items() if value is not None}
@@ -76,7 +73,7 @@ def save_tables(
         output=Snapshot(),
         fitted_on=fitted_on,
     )
-    with _staging(paths) as drafts:
+    with staging(paths) as drafts:
         for output, draft, path in zip(outputs, drafts, paths, strict=True):
             _draft(output, draft, path, inputs, step, like)
     return paths
@@ -93,83 +90,6 @@ def save_table(
     return save_tables([Output(out, frames, part)], **step)[0]
 
 
-def require_destination(out: PathLike, inputs: Sequence[Subject]) -> Path:
-    """Raises InputError if `save_table` would refuse this name. Ask before any long work."""
-    path = Path(out).expanduser()
-    extension_of(path)
-    for subject in inputs:
-        for table in (subject.file, *_ancestors(subject)):
-            require_outside(path, table)
-    for written in (path, beside(path)):
-        for kept in (one for subject in inputs for one in (subject.file, *_ancestors(subject))):
-            if kept and kept.exists() and written.exists() and written.samefile(kept):
-                raise InputError(
-                    f"{written} is an input, and inputs are never overwritten. Name another file."
-                )
-    return path
-
-
-def require_own_page(html: PathLike | None, tables: list[Path]) -> None:
-    if html is not None and Path(html).expanduser().resolve() in {one.resolve() for one in tables}:
-        raise InputError("--out and --html must name different files.")
-
-
-def _ancestors(subject: Subject) -> Iterator[Path]:
-    """The passport, and every file that the table was made from."""
-    if home := subject.passport_path:
-        yield home
-        for step in subject.passport.table.lineage or []:
-            yield from (home.parent / one.path for one in step.inputs if one.path)
-
-
-@contextmanager
-def _staging(paths: Sequence[Path]) -> Iterator[list[Path]]:
-    """Hidden drafts beside `paths`. They and their passports move into place if all goes well."""
-    try:
-        with ExitStack() as stack:
-            folders = (
-                TemporaryDirectory(prefix=".tabwitness-", dir=path.resolve().parent)
-                for path in paths
-            )
-            drafts = [
-                Path(stack.enter_context(one)) / path.name
-                for one, path in zip(folders, paths, strict=True)
-            ]
-            yield drafts
-            with _uninterrupted():
-                for draft, path in zip(drafts, paths, strict=True):
-                    # The passport goes first, so that no table is ever without one.
-                    _put(beside(draft), beside(path))
-                    _put(draft, path)
-    except OSError as error:
-        raise InputError(
-            f"{paths[0]} cannot be written: {error.strerror}. Name another place."
-        ) from None
-
-
-def _put(draft: Path, path: Path) -> None:
-    target = path.resolve()
-    if target.exists():
-        draft.chmod(target.stat().st_mode)
-    draft.replace(target)
-
-
-@contextmanager
-def _uninterrupted() -> Iterator[None]:
-    """Holds Ctrl-C back until the last file is in place."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    pressed: list[int] = []
-    usual = signal.signal(signal.SIGINT, lambda number, _: pressed.append(number))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, usual)
-    if pressed:
-        raise KeyboardInterrupt
-
-
 def _draft(
     output: Output,
     draft: Path,
@@ -178,29 +98,24 @@ def _draft(
     step: Step,
     like: Evidence | None,
 ) -> None:
-    names: list[str] = []
-
-    def watched() -> Iterator[pl.DataFrame]:
-        for frame in [output.frames] if isinstance(output.frames, pl.DataFrame) else output.frames:
-            names[:] = frame.columns
-            yield frame
-
-    rows = write_table(watched(), draft)
+    rows, names = _write(output, draft)
     earlier = load_passport(beside(path)) if beside(path).exists() else Passport.blank()
     parent = inputs[0].passport.table if inputs else Resource()
     told = earlier.with_table(
         inherit(own_declarations(earlier.table), parent, names, extension_of(path), like)
     )
     inherited = inherit(Resource(), parent, names, extension_of(path), like).declarations()
-    evidence = _examined(draft, told) if rows else None
-    table = (
-        record_bytes(told.table, evidence, draft, beside(draft))
+    written = Subject(draft, beside(draft), told, inputs[0].spark if output.in_parts else None)
+    evidence = _examined(written) if rows else None
+    recorded = (
+        record_passport(told, told.table, evidence, draft, beside(draft), written.each)
         if evidence
-        else _record_empty(told.table, draft, len(names))
+        else told.with_table(_record_empty(told.table, draft, len(names)))
     )
+    table = recorded.table
     made = Snapshot(
         path=path.name,
-        hash=table.hash,
+        hash=table.digest,
         rows=rows,
         content=content_hash(evidence) if evidence else None,
         declarations=inherited,
@@ -208,13 +123,29 @@ def _draft(
     sources = [_seen_from(path, one, Path()) for one in step.inputs]
     step = step.model_copy(update={"inputs": sources, "output": made, "part": output.part})
     lineage = [*_history(inputs, path), step]
-    save_passport(told.with_table(table.model_copy(update={"lineage": lineage})), beside(draft))
+    save_passport(recorded.with_table(table.model_copy(update={"lineage": lineage})), beside(draft))
 
 
-def _examined(draft: Path, told: Passport) -> Evidence | None:
+def _write(output: Output, draft: Path) -> tuple[int, list[str]]:
+    """The rows and the columns that were written."""
+    if output.in_parts:
+        from tabwitness.scan.spark.files import write_parts
+
+        return write_parts(cast(Any, output.frames), draft)
+    names: list[str] = []
+
+    def watched() -> Iterator[pl.DataFrame]:
+        for frame in [output.frames] if isinstance(output.frames, pl.DataFrame) else output.frames:
+            names[:] = frame.columns
+            yield frame
+
+    return write_table(watched(), draft), names
+
+
+def _examined(written: Subject) -> Evidence | None:
     """None for rows that are all gaps, which read back as no rows."""
     try:
-        return examine(Subject(draft, beside(draft), told), {})
+        return examine(written, {})
     except InputError:
         return None
 
@@ -224,9 +155,8 @@ def _snapshot(subject: Subject, reading: Reading, evidence: Evidence | None) -> 
     if evidence:
         rows, digest = evidence.rows, evidence.sha256
     else:
-        source = open_table(subject.table, read_options(subject.passport.table, reading))
-        rows = sum(batch.frame.height for batch in source.batches())
-        digest = sha256_of(subject.file) if subject.file else None
+        batches = subject.open(read_options(subject.passport.table, reading)).batches
+        rows, digest = sum(batches.map(lambda raw: raw.frame.height).gathered()), subject.sha256()
     path = str(subject.file) if subject.file else None
     return Snapshot(path=path, hash=digest and f"sha256:{digest}", rows=rows, declarations=told)
 
@@ -254,10 +184,12 @@ def _history(inputs: Sequence[Subject], out: Path) -> list[Step]:
 
 def _record_empty(table: Resource, path: Path, columns: int) -> Resource:
     """A table with no rows cannot be examined."""
+    digest, is_file = f"sha256:{sha256_of(path)}", path.is_file()
     update = {
         "path": path.name,
-        "bytes": path.stat().st_size,
-        "hash": f"sha256:{sha256_of(path)}",
+        "bytes": path.stat().st_size if is_file else None,
+        "hash": digest if is_file else None,
+        "parts": None if is_file else Whole(path=path.name, hash=digest),
         "observed": Observed(rows=0, columns=columns),
     }
     return mark(table.model_copy(update=update))
@@ -271,7 +203,9 @@ def save_copy(rebuilt: Path, subject: Subject, out: Path) -> None:
     lineage[-1] = lineage[-1].model_copy(
         update={"output": lineage[-1].output.model_copy(update=stamp)}
     )
+    if table.parts:  # Spark wrote it as a folder, and it is one file now
+        table = table.model_copy(update={"parts": None, "data": None, "format": "parquet"})
     table = table.model_copy(update=stamp | {"bytes": rebuilt.stat().st_size, "lineage": lineage})
-    with _staging([out]) as (draft,):
+    with staging([out]) as (draft,):
         shutil.copyfile(rebuilt, draft)
         save_passport(subject.passport.with_table(table), beside(draft))

@@ -12,11 +12,13 @@ import numpy as np
 
 from tabwitness.auditing.case import Case
 from tabwitness.commands.clustering.columns import cluster_columns
-from tabwitness.commands.loading import PathLike, Reading, Subject, examine, save_report
+from tabwitness.commands.destinations import save_report
+from tabwitness.commands.loading import Reading, examine
 from tabwitness.commands.saving import Output, save_tables
 from tabwitness.commands.split_folder import earlier_parts, outdated_tables, refuse_stale
 from tabwitness.commands.split_roles import read_roles
 from tabwitness.commands.split_rows import PartRows
+from tabwitness.commands.subject import PathLike, Subject
 from tabwitness.errors import InputError
 from tabwitness.levels import Level
 from tabwitness.phrasing import duration, number, quoted, suggestion
@@ -29,7 +31,7 @@ from tabwitness.preparation.splitting.resolution import resolve
 from tabwitness.preparation.splitting.result import Method, Split
 from tabwitness.provenance.declaring import ROLES
 from tabwitness.report.notice import Notice, gravest_first
-from tabwitness.scan.local import Progress
+from tabwitness.scan.running import Progress
 from tabwitness.stats.resampling import SEED
 
 # Every fold is a whole copy of the table on disk.
@@ -50,14 +52,16 @@ def split(
     ignore: Sequence[str] = (),
     seed: int = SEED,
     passport: PathLike | None = None,
+    spark: Any = None,
     html: PathLike | None = None,
     progress: Progress | None = None,
     **reading: Unpack[Reading],
 ) -> Split:
     """Train, validation and test parts, or folds, that share no group or copy.
 
-    `table` is a path, or a Polars, pandas or Arrow table. Roles that are not given come from the
-    passport, unless `ignore` lists them. The parts are saved in the folder `out`, if there is one.
+    `table` is a path, or a Polars, pandas, Arrow or Spark table. `spark` is a session or a master
+    to read Parquet with. Roles that are not given come from the passport,
+    unless `ignore` lists them. The parts are saved in the folder `out`, if there is one.
     Raises InputError on bad input, and where some part would be empty.
 
     >>> import polars as pl
@@ -69,7 +73,7 @@ def split(
     ignored = _ignored([ignore] if isinstance(ignore, str) else ignore, roles)
     design = _design(validation, test, folds, seed)
     gap = f"{gap.total_seconds()}s" if isinstance(gap, timedelta) else gap
-    subject = Subject.of(table, passport)
+    subject = Subject.of(table, passport, spark=spark)
     if gap is not None and ("time" in ignored or not (time or subject.passport.table.time)):
         raise InputError("A gap lies between periods of time. Name the time column with --time.")
     folder = None if out is None else Path(out).expanduser()
@@ -84,7 +88,8 @@ def split(
         result = replace(result, notices=(Notice("parts", Level.WARNING, text), *result.notices))
     if folder:
         nested = any(column.type in ("array", "object") for column in case.columns)
-        ending = "parquet" if nested or case.source.dialect.format == "parquet" else "csv"
+        typed = nested or subject.spark or case.source.dialect.format == "parquet"
+        ending = "parquet" if typed else "csv"
         files = {folder / f"{part.name}.{ending}": part for part in result.parts}
         refuse_stale(earlier, files)
         options = roles | reading | {
@@ -93,9 +98,8 @@ def split(
         }  # fmt: skip
         with _spare_file(folder) as spare:
             rows = PartRows(case, result, spare, progress)
-            outputs = [
-                Output(path, rows.frames(one, path), one.name) for path, one in files.items()
-            ]
+            frames = rows.where_they_lie if subject.spark else rows.frames
+            outputs = [Output(path, frames(one, path), one.name) for path, one in files.items()]
             save_tables(
                 outputs, inputs=[subject], command="split", options=options, seed=seed, like=case
             )

@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from tabwitness.commands.loading import Subject, require_outside
-from tabwitness.commands.saving import require_destination
+from tabwitness.commands.destinations import require_destination, require_outside
+from tabwitness.commands.subject import Subject
 from tabwitness.errors import InputError
 from tabwitness.levels import Level
 from tabwitness.phrasing import listing
@@ -26,12 +26,12 @@ def earlier_parts(folder: Path, subject: Subject) -> list[Path]:
     found = sorted(path for path in folder.iterdir() if _PART.fullmatch(path.name))
     source = subject.file and subject.file.resolve()
     for path in found:
-        require_destination(path, [subject])
+        require_destination(path, [subject], path.is_dir() and subject.spark is not None)
     for path in found:
         step = next(reversed(_lineage(path)), None)
         if step is None or step.command != "split":
             why = "was not written by a split"
-        elif step.output.hash != f"sha256:{sha256_of(path)}":
+        elif step.output.hash != f"sha256:{sha256_of(path, subject.each)}":
             why = "was changed after it was split off"
         elif [one.path and (folder / one.path).resolve() for one in step.inputs] != [source]:
             why = "is a part of another table"

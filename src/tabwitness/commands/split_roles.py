@@ -11,8 +11,8 @@ from tabwitness.auditing.checks.repeated_entity import find_repeated_entities
 from tabwitness.auditing.entity import Entity
 from tabwitness.auditing.finding import NotApplicable, Skipped
 from tabwitness.auditing.part_notices import part_notices
+from tabwitness.auditing.schedule import DAY
 from tabwitness.auditing.study import with_one_spelling
-from tabwitness.auditing.timeline import DAY
 from tabwitness.commands.loading import read_rows
 from tabwitness.commands.split_copies import copy_pairs
 from tabwitness.errors import InputError
@@ -28,6 +28,8 @@ from tabwitness.scan.hashing import fold, hash_cells
 from tabwitness.scan.spilled import Spilled, Spool
 from tabwitness.scan.survey import type_batch
 from tabwitness.screening.planning import dismissal_of
+from tabwitness.stats.arrays import Hashes
+from tabwitness.table.source import RawBatch
 
 _VALUE_CHECKS = (
     "missing-code",
@@ -69,14 +71,14 @@ def read_roles(case: Case, ignore: Collection[str]) -> Roles:
         respected, notice = _judge_entity(case, entity, "time" in named)
         notices += [notice] if notice else []
         if respected:
-            groups[_entity_name(entity)] = case.row_keys.entities
+            groups[_entity_name(entity)] = case.row_keys.spilled("entities", np.uint64)
     if "time" not in named and "time" not in ignore and case.follows_time:
         notices += _unused_clock(case)
     outcome = None
     if target := named.get("target"):
-        batches = (with_one_spelling(case, cells)[target] for cells in read_rows(case))
+        batches = read_rows(case).map(lambda cells: with_one_spelling(case, cells)[target])
         outcome = Outcome.of(target, batches)
-    times = case.row_keys.times if "time" in named else None
+    times = case.row_keys.spilled("times", np.float64) if "time" in named else None
     # Where the date has a column of its own, people expect no date to be in two parts.
     period = DAY if len(case.time_columns) > 1 else None
     ties = Ties(case.rows, outcome, groups, copy_pairs(case), times, period)
@@ -86,12 +88,16 @@ def read_roles(case: Case, ignore: Collection[str]) -> Roles:
 def _group_hashes(case: Case, name: str) -> HashColumn:
     """Case and spacing make no new group, and a word in a column of numbers names one too."""
     column, groups = case.by_name[name], Spilled(Spool(), np.uint64)
-    for raw in case.source.batches():
+
+    def hashes_of(raw: RawBatch) -> Hashes:
         batch = type_batch(raw, case.reading)
         cells = case.named(batch.columns)[name]
         hashes = hash_cells(fold(cells) if cells.dtype == pl.String else cells)
         if (strays := batch.strays.get(column.screened.index)) is not None:
             hashes = hashes + hash_cells(fold(without_codes(strays, column.plan.missing)))
+        return hashes
+
+    for hashes in case.batches.map(hashes_of):
         groups.append(hashes)
     return groups
 
@@ -112,7 +118,7 @@ def _judge_entity(case: Case, entity: Entity, by_time: bool) -> tuple[bool, Noti
         tried = flatters = False
     if not tried and all(one.level is Level.NOTE for one in find_repeated_entities(case)):
         return False, None
-    found = f"The rows look like {len(entity.sizes):,} entities, by {_entity_name(entity)}"
+    found = f"The rows look like {entity.count:,} entities, by {_entity_name(entity)}"
     found += f" such as {quoted(entity.example)}" if entity.example else ""
     whole = len(entity.columns) == 1 and entity.example is None
     remedy = (

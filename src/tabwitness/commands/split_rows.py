@@ -11,12 +11,13 @@ import numpy as np
 import polars as pl
 
 from tabwitness.auditing.case import Case
-from tabwitness.commands.rows import rows_for
+from tabwitness.commands.rows import Rows, rows_for
 from tabwitness.errors import InputError
 from tabwitness.preparation.splitting.assignment import REASONS, Place, Places
 from tabwitness.preparation.splitting.parts import LEFT_OUT, Part
 from tabwitness.preparation.splitting.result import Split
-from tabwitness.scan.local import Progress
+from tabwitness.scan.running import Progress
+from tabwitness.scan.spread import Spread
 from tabwitness.stats.arrays import Mask
 from tabwitness.table.source import slot, unique_names
 
@@ -36,21 +37,22 @@ class PartRows:
 
     def frames(self, part: Part, path: Path) -> Iterator[pl.DataFrame]:
         """The parts must be taken whole, and in the split's order."""
-        names = unique_names([*self.case.by_name, "source_row", "left_out_because"])
-        words = pl.Series([REASONS.get(place) for place in Place])
+        names = tuple(self.case.by_name)
         for at, held, cells in self._read(path) if part is self.split.parts[0] else self._recall():
-            places = self._places(part, at)
-            own = part.among(places)
-            chosen = np.flatnonzero(own[held])
-            columns = {
-                name: one.gather(chosen) for name, one in zip(self.case.by_name, cells, strict=True)
-            }
-            if part.role == LEFT_OUT:
-                columns[names[-2]] = pl.Series(np.flatnonzero(own) + at.start + 1)
-                columns[names[-1]] = words.gather(places[own].astype(np.int64))
-            yield pl.DataFrame(columns)
+            yield _frame_of(part, names, self._places(part, at), (at, held, cells))
             if self.progress:
                 self.progress(f"Writing {part.name}", at.stop / self.case.rows)
+
+    def where_they_lie(self, part: Part, path: Path) -> Spread[pl.DataFrame]:
+        """The table is read for each part, so that no row leaves its executor."""
+        names, places = tuple(self.case.by_name), self._places(part, slice(None))
+
+        def frame_of(rows: Rows) -> pl.DataFrame:
+            at = slice(rows.offset, rows.offset + len(rows))
+            batch = at, np.ones(len(rows), bool), [*rows.written.values()]
+            return _frame_of(part, names, places[at], batch)
+
+        return rows_for(self.case, path).map(frame_of)
 
     def _places(self, part: Part, at: slice) -> Places:
         return self.split.rounds[(part.fold or 1) - 1][at]
@@ -78,3 +80,15 @@ class PartRows:
         self.spare.seek(0)
         for at, size in self._waiting:
             yield at, self._wanted_later(at), pl.read_ipc(self.spare.read(size)).get_columns()
+
+
+def _frame_of(part: Part, names: tuple[str, ...], places: Places, batch: _Batch) -> pl.DataFrame:
+    (at, held, cells), own = batch, part.among(places)
+    chosen = np.flatnonzero(own[held])
+    columns = {name: one.gather(chosen) for name, one in zip(names, cells, strict=True)}
+    if part.role == LEFT_OUT:
+        number, reason = unique_names([*names, "source_row", "left_out_because"])[-2:]
+        columns[number] = pl.Series(np.flatnonzero(own) + at.start + 1)
+        words = pl.Series([REASONS.get(place) for place in Place])
+        columns[reason] = words.gather(places[own].astype(np.int64))
+    return pl.DataFrame(columns)

@@ -12,8 +12,9 @@ from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import check_consistent_length
 
 from tabwitness.auditing.case import Case
-from tabwitness.commands.loading import Subject, examine
+from tabwitness.commands.loading import examine
 from tabwitness.commands.split_copies import copy_pairs
+from tabwitness.commands.subject import Subject
 from tabwitness.errors import InputError
 from tabwitness.preparation.splitting.assignment import Place
 from tabwitness.preparation.splitting.checking import checked_assignment
@@ -92,7 +93,7 @@ class Splitter(BaseCrossValidator):  # type: ignore[misc]
             return None, 0.0
         if isinstance(self.time, str):
             evidence = examine(Subject.of(_table(X), None), {}, {"time": self.time})
-            times, clock = evidence.row_keys.times.whole(), evidence.screening.plan.clock
+            times, clock = evidence.row_keys.whole("times"), evidence.screening.plan.clock
             on_a_clock = clock is not None and clock.kind != "number"
         else:
             cells = _cells(self.time)

@@ -4,12 +4,13 @@ from dataclasses import replace
 
 from tabwitness.auditing.evidence import Evidence
 from tabwitness.commands.inheriting import inherit
-from tabwitness.commands.loading import Reading, Subject, examine, read_options
+from tabwitness.commands.loading import Reading, examine, read_options
+from tabwitness.commands.subject import Subject
 from tabwitness.errors import InputError
 from tabwitness.phrasing import listing, quoted
 from tabwitness.provenance.declaring import ROLES
 from tabwitness.provenance.model import Field
-from tabwitness.scan.local import Progress
+from tabwitness.scan.running import Progress
 from tabwitness.table.opening import open_table
 
 

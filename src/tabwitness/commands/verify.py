@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from tabwitness.auditing.evidence import Evidence
-from tabwitness.commands.loading import PathLike, Subject, examine
+from tabwitness.commands.loading import examine
+from tabwitness.commands.subject import PathLike, Subject
 from tabwitness.errors import InputError
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted, listing
@@ -16,7 +17,7 @@ from tabwitness.provenance.model import Passport, Resource
 from tabwitness.provenance.parts import list_parts
 from tabwitness.report.blocks import Document, Section, Table
 from tabwitness.report.result import Result
-from tabwitness.scan.local import Progress
+from tabwitness.scan.running import Progress
 
 
 @dataclass(frozen=True)

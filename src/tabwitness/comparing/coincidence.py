@@ -1,26 +1,20 @@
 """Whether chance explains the rows that two tables have in common."""
 
 import math
-from collections.abc import Sequence
 from functools import reduce
 
 import numpy as np
 
+from tabwitness.comparing.meeting import Meeting, Sums
 from tabwitness.comparing.pair import Pair
 from tabwitness.scan.hashing import hash_cells, place_weight
-from tabwitness.stats.arrays import Hashes, Mask, run_lengths
+from tabwitness.scan.spread import Piece
+from tabwitness.stats.arrays import Hashes, Mask
 from tabwitness.stats.surprise import poisson_surprise
 
 # Columns that go together make rows agree far more often than independence says.
 _INDEPENDENT_MARGIN, _NEAR_MARGIN = 10, 6
 _SURPRISE = 7
-
-
-def found_in(wanted: Hashes, among: Hashes) -> Mask:
-    """NumPy's `isin`, several times faster on a million hashes."""
-    ordered = np.sort(among)
-    found: Mask = ordered[np.minimum(np.searchsorted(ordered, wanted), len(among) - 1)] == wanted
-    return found
 
 
 def matching_pairs(first: Hashes, second: Hashes) -> int:
@@ -29,26 +23,30 @@ def matching_pairs(first: Hashes, second: Hashes) -> int:
     return int((np.searchsorted(ordered, wanted, "right") - np.searchsorted(ordered, wanted)).sum())
 
 
-def explains_with_ids(whole: Sequence[Hashes], content: Sequence[Hashes]) -> bool:
+def explains_with_ids(pair: Pair, whole: Sums) -> bool:
     """Row numbers may start again in each table, and then coarse rows agree now and then."""
-    same_id = matching_pairs(*(one - rest for one, rest in zip(whole, content, strict=True)))
-    rate = matching_pairs(*content) / (len(content[0]) * len(content[1]))
-    margin = min(2, 1 / math.sqrt(rate))
-    return poisson_surprise(matching_pairs(*whole), math.log(margin * same_id * rate)) < _SURPRISE
 
+    def with_ids(keys: Piece) -> Piece:
+        return {**keys, "ids": keys["whole"] - keys["content"]}
 
-def judge_chance(
-    pair: Pair, hashes: Sequence[Hashes], names: list[str], settled: Mask
-) -> tuple[bool, str]:
-    """The verdict and why. `hashes` are each table's rows over the columns `names`.
-
-    Current rows already `settled` as copies are left out, so that they convict no others.
-    """
-    hashes = hashes[0], hashes[1][~settled]
-    kept = np.concatenate(
-        [np.ones(len(pair.sampled_rows[0]), bool), ~settled[pair.sampled_rows[1]]]
+    keys, sampled = pair.keys.map(with_ids), with_ids(pair.sample_keys)
+    same_id, same_content = (
+        Meeting.of(keys, name, sampled[name], sum(pair.rows)).sums.pairs
+        for name in ("ids", "content")
     )
-    current, pairs, rows = pair.is_current[kept], matching_pairs(*hashes), [*map(len, hashes)]
+    rate = same_content / math.prod(pair.rows)
+    margin = min(2, 1 / math.sqrt(rate))
+    return poisson_surprise(whole.pairs, math.log(margin * same_id * rate)) < _SURPRISE
+
+
+def judge_chance(pair: Pair, sums: Sums, names: list[str], settled: Mask) -> tuple[bool, str]:
+    """The verdict and why. `sums` are of each row's hash over the columns `names`.
+
+    Current rows already settled as copies are left out, so that they convict no others. `settled`
+    marks them in the sample.
+    """
+    kept = ~settled
+    current, pairs, rows = pair.is_current[kept], sums.open_pairs, (pair.rows[0], sums.open)
     cells = [hash_cells(pair.sample[one])[kept] * place_weight(at) for at, one in enumerate(names)]
     whole = reduce(np.add, cells)
 
@@ -58,11 +56,14 @@ def judge_chance(
     possible, drawn = math.prod(rows), max(1, int(current.sum()) * int((~current).sum()))
     agreement = [max(across(one), 0.1) / drawn for one in cells]
     independent = math.log(possible) + sum(map(math.log, agreement))
-    repeats = [repeated_share(one) for one in hashes]
+    repeats = (sums.reference_repeated / rows[0], sums.open_repeated / rows[1])
     if all(repeats) or poisson_surprise(pairs, independent + math.log(2)) >= _SURPRISE:
         # Had the tables been drawn apart, a row would find its like no more often in the other
         # than in its own. Drift towards common rows raises only one of the two shares.
-        excess = [found_in(hashes[1 - at], hashes[at]).mean() - repeats[at] for at in (0, 1)]
+        excess = (
+            sums.open_found / rows[1] - repeats[0],
+            sums.reference_found / rows[0] - repeats[1],
+        )
         if excess[0] > _noise(repeats[0], excess[0], *rows) and excess[1] > 0:
             return False, "Rows recur between the tables far more often than within them."
     if poisson_surprise(pairs, independent + math.log(_INDEPENDENT_MARGIN)) < _SURPRISE:
@@ -75,12 +76,6 @@ def judge_chance(
     if near and poisson_surprise(pairs, math.log(_NEAR_MARGIN * near)) < _SURPRISE:
         return True, "Many more rows differ in just one column, as chance has it."
     return False, "So many columns would not agree by chance: few rows even come close."
-
-
-def repeated_share(hashes: Hashes) -> float:
-    """Of the rows that have their like in their own table."""
-    sizes = run_lengths(np.sort(hashes))
-    return float(sizes[sizes > 1].sum() / len(hashes))
 
 
 def _noise(within: float, excess: float, first: int, second: int) -> float:

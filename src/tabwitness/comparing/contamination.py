@@ -1,29 +1,29 @@
 """What the current table shares with the reference: rows, entities or a stretch of time."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
 
 import numpy as np
 
 from tabwitness.auditing.evidence import moment_text
 from tabwitness.auditing.finding import Cost, Exhibit, Finding, NotApplicable
 from tabwitness.auditing.pricing import rows_phrase
-from tabwitness.comparing.coincidence import (
-    explains_with_ids,
-    found_in,
-    judge_chance,
-    repeated_share,
-)
+from tabwitness.comparing.coincidence import explains_with_ids, judge_chance
 from tabwitness.comparing.dependence import is_shuffled
 from tabwitness.comparing.inflation import Inflation, Trial, inflated
+from tabwitness.comparing.keys import Totals
+from tabwitness.comparing.meeting import Meeting, Sums, first_rows
 from tabwitness.comparing.pair import Pair
 from tabwitness.levels import Level
 from tabwitness.phrasing import listing, percent
 from tabwitness.report.blocks import Bar, Bars, Interval, Intervals
 from tabwitness.scan.column_count import EXAMPLE_ROWS
 from tabwitness.scan.hashing import GAP
+from tabwitness.scan.spread import Piece, Spread
 from tabwitness.scan.typed import finite
-from tabwitness.stats.arrays import Hashes, Mask
+from tabwitness.stats.arrays import Floats
 
 # Fewer shared rows than this cannot move a score by half a point.
 _MATERIAL = 0.005
@@ -31,85 +31,103 @@ _MATERIAL = 0.005
 _EXAMPLE_ACCURACY = 0.8
 
 
+@dataclass(frozen=True)
+class _Likeness:
+    """Rows that agree in all but the `ignored` columns."""
+
+    tier: str
+    ignored: tuple[str, ...]
+    meeting: Meeting
+    by_chance: bool
+    reason: str
+
+
 def find_contamination(pair: Pair) -> Iterator[Finding]:
     if not pair.shared:
         raise NotApplicable("No column can be compared.")
-    trial, copied = Trial.of(pair), np.zeros(pair.rows[1], bool)
-    for finding, rows in _copies(pair, trial):
-        copied |= rows
-        yield finding
-    yield from _entities(pair, trial, copied)
-    yield from _overlap(pair, trial, copied)
+    trial, (likeness, sums) = Trial.of(pair), _find_copies(pair)
+    if likeness:
+        yield _copies(pair, trial, likeness[-1], likeness[0], sums)
+    keys = likeness[-1].meeting.settled if likeness and not likeness[-1].by_chance else pair.keys
+    yield from _entities(pair, trial, keys)
+    yield from _overlap(pair, trial, keys)
 
 
-def _copies(pair: Pair, trial: Trial | None) -> Iterator[tuple[Finding, Mask]]:
-    """One finding: for the loosest likeness that chance does not explain, or else the closest."""
+def _find_copies(pair: Pair) -> tuple[list[_Likeness], dict[str, Sums]]:
+    """The closest likeness, and each looser one that chance does not explain; and all the sums."""
     tiers: list[tuple[str, tuple[str, ...]]] = [("whole", ())]
     tiers += [("content", pair.ids)] if pair.ids else []
     tiers += [("inputs", (*pair.ids, pair.target))] if pair.target else []
-    chosen, nothing = None, np.zeros(pair.rows[1], bool)
-    settled, proven = nothing, False
+    found, sums = [], {}
+    keys, settled = pair.keys, np.zeros(len(pair.is_current), bool)
     for tier, ignored in tiers:
-        names = [name for name in pair.shared if name not in ignored]
-        hashes = [getattr(keys, tier) for keys in pair.keys]
-        seen = found_in(hashes[1], hashes[0]) & (hashes[1] != GAP)
-        if not names or not (seen & ~settled).any():
+        names, sampled = (
+            [name for name in pair.shared if name not in ignored],
+            pair.sample_keys[tier],
+        )
+        meeting = Meeting.of(keys, tier, sampled, sum(pair.rows))
+        sums[tier] = meeting.sums
+        if not names or not meeting.sums.seen_open:
             continue
         if tier == "whole" and pair.ids:
-            chance = explains_with_ids(hashes, [keys.content for keys in pair.keys])
+            chance = explains_with_ids(pair, meeting.sums)
             reason = f"They agree in {listing(pair.ids)} too."
-            proven = not chance
         else:
-            chance, reason = judge_chance(pair, hashes, names, settled)
-        settled = settled if chance else seen
-        if not chance or (chosen is None and tier == "whole"):
-            chosen = tier, ignored, seen, chance, reason
-    if chosen is None:
-        return
-    tier, ignored, seen, chance, reason = chosen
-    count, share = int(seen.sum()), float(seen.mean())
-    verb = "is" if count == 1 else "are"
+            chance, reason = judge_chance(pair, meeting.sums, names, settled)
+        if not chance:
+            keys = meeting.settled
+            settled = pair.is_current & meeting.census.in_reference(sampled) & (sampled != GAP)
+        if not chance or tier == "whole":
+            found.append(_Likeness(tier, ignored, meeting, chance, reason))
+    return found, sums
+
+
+def _copies(
+    pair: Pair, trial: Trial | None, loosest: _Likeness, closest: _Likeness, sums: dict[str, Sums]
+) -> Finding:
+    own, chance, ignored = loosest.meeting.sums, loosest.by_chance, loosest.ignored
+    share, verb = own.seen / pair.rows[1], "is" if own.seen == 1 else "are"
     headline = (
-        f"{rows_phrase(count, pair.rows[1])} of the current table {verb} also in the reference"
+        f"{rows_phrase(own.seen, pair.rows[1])} of the current table {verb} also in the reference"
     )
-    exact = int(found_in(pair.keys[1].whole[seen], pair.keys[0].whole).sum())
     if ignored:
-        headline += f", {'some ' if exact else ''}with a different {' or '.join(ignored[-3:])}"
+        some = "some " if sums["whole"].seen else ""
+        headline += f", {some}with a different {' or '.join(ignored[-3:])}"
     finding = _finding(
-        seen,
+        pair,
+        own.seen,
+        own.examples,
         headline + (", as chance could explain." if chance else "."),
         "Keep them: dropping chance copies biases every rate."
         if chance
         else "Remove copies before splitting, or drop these rows from the reference.",
-        reason,
+        loosest.reason,
     )
     if chance or share < _MATERIAL:
-        yield finding, nothing if chance else seen
-        return
-    sampled, known = getattr(pair.sample_keys, tier), getattr(pair.keys[0], tier)
-    measured = trial.of_sharing(sampled, known, "copies") if trial else None
+        return finding
+    sampled = pair.sample_keys[loosest.tier]
+    measured = trial.of_sharing(sampled, loosest.meeting.census, "copies") if trial else None
     honest = measured.accuracy if measured and measured.accuracy is not None else _EXAMPLE_ACCURACY
     # Only a copy with the same answer is got right from memory.
-    same = float(found_in(*_answers(pair)).mean()) if tier == "inputs" else share
+    answered = sums["content" if pair.ids else "whole"].found / pair.rows[1]
+    same = answered if loosest.tier == "inputs" else share
     memory = (
         f"To a model that memorises, an accuracy of {honest:.1%} would read as "
         f"{inflated(honest, same):.1%}."
     )
-    if not proven and _MATERIAL <= (within := repeated_share(known)) < share - _MATERIAL:
+    proven = bool(pair.ids) and closest.tier == "whole" and not closest.by_chance
+    within = own.reference_repeated / pair.rows[0]
+    if not proven and _MATERIAL <= within < share - _MATERIAL:
         memory += f" Within the reference {percent(within)} of rows recur, so some may be chance."
     level = Level.ERROR if proven and pair.target else Level.WARNING
-    finding = replace(finding, level=level, price=memory if same else "")
-    yield _priced(finding, measured), seen
+    return _priced(replace(finding, level=level, price=memory if same else ""), measured)
 
 
-def _answers(pair: Pair) -> tuple[Hashes, Hashes]:
-    one, other = (keys.content if pair.ids else keys.whole for keys in pair.keys)
-    return other, one
-
-
-def _finding(rows: Mask, headline: str, advice: str, *reasons: str) -> Finding:
-    count = int(rows.sum())
-    bars = [Bar("shared", count, True), Bar("unseen", len(rows) - count)]
+def _finding(
+    pair: Pair, count: int, examples: tuple[int, ...], headline: str, advice: str, *reasons: str
+) -> Finding:
+    rows = pair.rows[1]
+    bars = [Bar("shared", count, True), Bar("unseen", rows - count)]
     return Finding(
         "contamination",
         Level.NOTE,
@@ -117,9 +135,9 @@ def _finding(rows: Mask, headline: str, advice: str, *reasons: str) -> Finding:
         headline,
         advice,
         count,
-        cost=Cost("unseen rows", len(rows), len(rows) - count),
+        cost=Cost("unseen rows", rows, rows - count),
         evidence=reasons,
-        rows=tuple((np.flatnonzero(rows)[:EXAMPLE_ROWS] + 1).tolist()),
+        rows=examples,
         exhibit=Exhibit(charts=(Bars(bars, "Current rows"),)),
     )
 
@@ -135,24 +153,25 @@ def _priced(finding: Finding, measured: Inflation | None) -> Finding:
     )
 
 
-def _entities(pair: Pair, trial: Trial | None, copied: Mask) -> Iterator[Finding]:
+def _entities(pair: Pair, trial: Trial | None, keys: Spread[Piece]) -> Iterator[Finding]:
     if pair.entity is None:
         return
-    before, after = (keys.entities for keys in pair.keys)
-    seen = found_in(after, before) & (after != GAP)
-    beyond = float((seen & ~copied).mean())
+    sampled = pair.sample_keys["entities"]
+    meeting = Meeting.of(keys, "entities", sampled, sum(pair.rows))
+    sums = meeting.sums
+    beyond = sums.seen_open / pair.rows[1]
     if not beyond or (beyond < _MATERIAL and not pair.entity.declared):
         return
     name = f"{'part of ' if pair.entity.pattern else ''}{listing(pair.entity.columns)}"
     finding = _finding(
-        seen,
-        f"{len(np.unique(after[seen])):,} of the current table's "
-        f"{len(np.unique(after[after != GAP])):,} entities ({name}) are also in the reference, "
-        "with "
-        f"{rows_phrase(int(seen.sum()), pair.rows[1])}.",
+        pair,
+        sums.seen,
+        sums.examples,
+        f"{round(sums.seen_hashes):,} of the current table's {round(sums.hashes):,} entities "
+        f"({name}) are also in the reference, with {rows_phrase(sums.seen, pair.rows[1])}.",
         "If the model is meant for new entities, split so that each lies on one side only.",
     )
-    measured = trial.of_sharing(pair.sample_keys.entities, before, "entity") if trial else None
+    measured = trial.of_sharing(sampled, meeting.census, "entity") if trial else None
     level = Level.QUESTION
     if beyond < _MATERIAL or (_follows(pair) and not pair.target):
         level = Level.NOTE  # next month's customers are expected to be last month's
@@ -171,41 +190,55 @@ def _falls(measured: Inflation) -> bool:
 
 
 def _follows(pair: Pair) -> bool:
-    before, after = (finite(keys.times) for keys in pair.keys)
-    return bool(len(before) and len(after) and after.min() >= before.max())
+    before, after = pair.totals
+    return before.is_timed and after.is_timed and after.start >= before.end
 
 
-def _overlap(pair: Pair, trial: Trial | None, copied: Mask) -> Iterator[Finding]:
-    before, after = (finite(keys.times) for keys in pair.keys)
-    if not pair.clock or pair.clock[0].kind == "time" or not len(before) or not len(after):
+def _early(end: float, piece: Piece) -> tuple[int, int, tuple[int, ...]]:
+    """Current rows before `end`; those of them that are not copies; and the first few."""
+    early = piece["current"] & (piece["times"] < end)
+    return (
+        int(early.sum()),
+        int(np.sum(early & ~piece["settled"])),
+        first_rows(piece["rows"][early]),
+    )
+
+
+def _overlap(pair: Pair, trial: Trial | None, keys: Spread[Piece]) -> Iterator[Finding]:
+    before, after = pair.totals
+    if not pair.clock or pair.clock[0].kind == "time" or not before.is_timed or not after.is_timed:
         return
-    early = pair.keys[1].times < before.max()
-    if (early & ~copied).mean() < _MATERIAL:
+    early, beyond, firsts = zip(*keys.map(partial(_early, before.end)).gathered(), strict=True)
+    if sum(beyond) / pair.rows[1] < _MATERIAL:
         return
-    kind = "datetime" if (before % 86400).any() or (after % 86400).any() else "date"
+    kind = "datetime" if before.has_hours or after.has_hours else "date"
     kind = "number" if pair.clock[0].kind == "number" else kind
-    shuffled = is_shuffled(pair.sample_keys.times, pair.is_current)
+    times = pair.sample_keys["times"]
+    shuffled = is_shuffled(times, pair.is_current)
     finding = _finding(
-        early,
-        f"{rows_phrase(int(early.sum()), pair.rows[1])} of the current table come before the "
-        f"reference ends ({moment_text(before.max(), kind)})"
+        pair,
+        sum(early),
+        tuple(sorted(chain(*firsts))[:EXAMPLE_ROWS]),
+        f"{rows_phrase(sum(early), pair.rows[1])} of the current table come before the "
+        f"reference ends ({moment_text(before.end, kind)})"
         f"{', as in a random split' if shuffled else ''}.",
         "If the model is meant to predict the future, put all later rows in the current table.",
     )
-    measured = trial.of_overlap(pair.sample_keys.times) if trial else None
+    measured = trial.of_overlap(times) if trial else None
     declared = pair.sides[0].passport.time in pair.clock[1]
     level = Level.QUESTION if declared or (pair.target and not measured) else Level.NOTE
-    if (measured and measured.flatters) or (
-        declared and not shuffled and after.max() > before.min()
-    ):
+    if (measured and measured.flatters) or (declared and not shuffled and after.end > before.start):
         level = Level.WARNING
     spans = [
-        Interval(
-            label, float(np.median(one)), one.min(), one.max(),
-            f"{moment_text(one.min(), kind)} to {moment_text(one.max(), kind)}",
-        )
-        for label, one in (("reference", before), ("current", after))
-    ]  # fmt: skip
+        _period("reference", before, times[~pair.is_current], kind),
+        _period("current", after, times[pair.is_current], kind),
+    ]
     chart = Intervals(spans, min(s.low for s in spans), max(s.high for s in spans), None, "Periods")
     finding = replace(finding, level=level, columns=pair.clock[1], exhibit=Exhibit(charts=(chart,)))
     yield _priced(finding, measured)
+
+
+def _period(label: str, totals: Totals, sampled: Floats, kind: str) -> Interval:
+    middle = float(np.median(finite(np.append(sampled, [totals.start, totals.end]))))
+    text = f"{moment_text(totals.start, kind)} to {moment_text(totals.end, kind)}"
+    return Interval(label, middle, totals.start, totals.end, text)

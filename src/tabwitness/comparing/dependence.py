@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from tabwitness.comparing.meeting import Census
 from tabwitness.comparing.pair import Pair
 from tabwitness.scan.hashing import GAP
 from tabwitness.stats.arrays import Floats, Ints, Mask, labels_of
@@ -27,23 +28,26 @@ def units_of(pair: Pair) -> Units:
     keys, current = pair.sample_keys, pair.is_current
     rows = np.arange(len(current))
     if pair.entity:
-        named = keys.entities != GAP
-        groups = labels_of(np.where(named, keys.entities, rows.astype(np.uint64)))
-        shared = np.isin(keys.entities[current & named], pair.keys[0].entities).sum()
+        entities = keys["entities"]
+        named = entities != GAP
+        groups = labels_of(np.where(named, entities, rows.astype(np.uint64)))
+        shared = (
+            Census.of(pair.keys, "entities", entities).in_reference(entities[current & named]).sum()
+        )
         labels = labels_of(2 * groups + current)
         if shared <= _MOSTLY_SHARED * current.sum() and labels.max() < 0.9 * len(rows):
             return Units("groups", labels)
-    if pair.clock and not is_shuffled(keys.times, current):
+    if pair.clock and not is_shuffled(keys["times"], current):
         blocks = np.empty(len(rows), np.int64)
         for side in (~current, current):
             count = max(_FEWEST_BLOCKS, round(TIME_BLOCKS * float(side.mean())))
-            times = np.nan_to_num(keys.times[side], nan=np.inf)
+            times = np.nan_to_num(keys["times"][side], nan=np.inf)
             # Ranks, so that a table of one date still has blocks.
             blocks[side] = time_blocks(
                 np.argsort(np.argsort(times, kind="stable")).astype(np.float64), count
             )
         return Units(
-            "time blocks", labels_of(2 * blocks + current), np.lexsort((keys.times, current))
+            "time blocks", labels_of(2 * blocks + current), np.lexsort((keys["times"], current))
         )
     return Units("rows", rows)
 

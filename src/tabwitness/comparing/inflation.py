@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from tabwitness.auditing.finding import Cost
-from tabwitness.comparing.coincidence import found_in
+from tabwitness.comparing.meeting import Census
 from tabwitness.comparing.pair import Pair
 from tabwitness.modelling.features import Features, encode
 from tabwitness.modelling.folds import Fold, future_folds
@@ -101,10 +101,10 @@ class Trial:
     def _as_is(self) -> HeldOut:
         return self._score([(self.train, self.test)])
 
-    def of_sharing(self, keys: Hashes, in_reference: Hashes, noun: str) -> Inflation | None:
-        """`keys` marks the sampled rows' copies or entities; `in_reference` is over all rows."""
+    def of_sharing(self, keys: Hashes, census: Census, noun: str) -> Inflation | None:
+        """`keys` marks the sampled rows' copies or entities."""
         own = keys[self.test]
-        seen = found_in(own, in_reference) & (own != GAP)
+        seen = census.in_reference(own) & (own != GAP)
         learnt = seen & np.isin(own, keys[self.train])
         if not learnt.any() or learnt.sum() < min(seen.sum(), _FEWEST_ROWS):
             return None

@@ -1,41 +1,21 @@
 """Two tables, read alike: all that a comparison may look at."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 import polars as pl
 
 from tabwitness.auditing.evidence import Evidence
+from tabwitness.comparing.keys import Entity, Keying, Totals
 from tabwitness.comparing.matching import Match, is_id
-from tabwitness.scan.hashing import hash_rows
 from tabwitness.scan.plan import Clock
-from tabwitness.scan.typed import as_floats
-from tabwitness.stats.arrays import Floats, Hashes, Ints, Mask
+from tabwitness.scan.spread import LocalSpread, Piece, Spread
+from tabwitness.stats.arrays import Ints, Mask
 
 Cells = dict[str, pl.Series]
 SIDES = ("the reference", "the current table")
-
-
-@dataclass(frozen=True)
-class Entity:
-    columns: tuple[str, ...]
-    pattern: str | None
-    declared: bool
-
-
-@dataclass(frozen=True)
-class Keys:
-    """What is kept of every row of one table. An array is empty where it has no use."""
-
-    whole: Hashes
-    content: Hashes  # without the ids
-    inputs: Hashes  # without the ids and the target
-    entities: Hashes
-    times: Floats
-    gaps: Counter[str]
 
 
 @dataclass(frozen=True)
@@ -44,7 +24,6 @@ class Pair:
 
     sides: tuple[Evidence, Evidence]
     matches: list[Match]
-    read: Callable[[Evidence], Iterator[Cells]]
 
     @property
     def rows(self) -> tuple[int, int]:
@@ -61,7 +40,7 @@ class Pair:
         return name if name in self.shared else None
 
     def aligned(self, side: int, cells: Mapping[str, pl.Series]) -> Cells:
-        return {n: m.aligned(cells[m.sides[side].name]) for n, m in self.shared.items()}
+        return align(self.shared, side, cells)
 
     def _names(self, side: int, indices: tuple[int, ...]) -> tuple[str, ...]:
         """None of them, unless all are shared."""
@@ -133,47 +112,44 @@ class Pair:
         return np.repeat([False, True], [len(rows) for rows in self.sampled_rows])
 
     @cached_property
-    def sample_keys(self) -> Keys:
-        return self._keys_of(self.sample)
+    def _keying(self) -> Keying:
+        return Keying(self.ids, self.target, self.entity, self.clock)
 
     @cached_property
-    def keys(self) -> tuple[Keys, Keys]:
-        return self._all_keys(0), self._all_keys(1)
+    def sample_keys(self) -> Piece:
+        return self._keying.keys_of(self.sample)
 
-    def _all_keys(self, side: int) -> Keys:
-        evidence = self.sides[side]
-        sample = evidence.survey.sample
-        batches = [evidence.cells_of(sample)] if sample.whole else self.read(evidence)
-        parts = [self._keys_of(self.aligned(side, cells)) for cells in batches]
-        return Keys(
-            np.concatenate([part.whole for part in parts]),
-            np.concatenate([part.content for part in parts]),
-            np.concatenate([part.inputs for part in parts]),
-            np.concatenate([part.entities for part in parts]),
-            np.concatenate([part.times for part in parts]),
-            sum((part.gaps for part in parts), Counter()),
-        )
+    @property
+    def keys(self) -> Spread[Piece]:
+        """Of every row of both tables, as a `Meeting` takes them. None is settled."""
+        return self._scanned[0][0].followed_by(self._scanned[1][0])
 
-    def _keys_of(self, cells: Cells) -> Keys:
-        rows, none = len(next(iter(cells.values()))), np.empty(0, np.uint64)
-        # Hashes add up, so each wider one costs only its further columns.
-        plain = [cells[name] for name in cells if name not in self.ids and name != self.target]
-        inputs = hash_rows(plain) if plain else np.zeros(rows, np.uint64)
-        content = inputs + _tagged([cells[self.target]], 3) if self.target else inputs
-        whole = content + _tagged([cells[name] for name in self.ids], 5) if self.ids else content
-        entities, times = none, np.empty(0)
-        if self.entity:
-            parts = [cells[name] for name in self.entity.columns]
-            pattern = self.entity.pattern
-            entities = hash_rows([parts[0].str.extract(f"(?i){pattern}")] if pattern else parts)
-        if self.clock:
-            times = self.clock[0].combine([as_floats(cells[name]) for name in self.clock[1]])
-        gaps = Counter({name: column.null_count() for name, column in cells.items()})
-        return Keys(
-            whole, content if self.ids else none, inputs if self.target else none,
-            entities, times, gaps,
-        )  # fmt: skip
+    @property
+    def totals(self) -> tuple[Totals, Totals]:
+        return self._scanned[0][1], self._scanned[1][1]
+
+    @cached_property
+    def _scanned(self) -> list[tuple[Spread[Piece], Totals]]:
+        return [self._scan(side) for side in (0, 1)]
+
+    def _scan(self, side: int) -> tuple[Spread[Piece], Totals]:
+        evidence, shared, keying = self.sides[side], self.shared, self._keying
+
+        def summarize(batch: tuple[int, Cells]) -> tuple[Piece, Totals]:
+            cells = align(shared, side, batch[1])
+            keys = keying.keys_of(cells)
+            count = len(keys["whole"])
+            marks = {"current": np.full(count, bool(side)), "settled": np.zeros(count, bool)}
+            rows = np.arange(batch[0], batch[0] + count)
+            return {"rows": rows, **marks, **keys}, Totals.of(cells, keys.get("times"))
+
+        batches = evidence.all_cells()
+        if evidence.survey.sample.whole:
+            batches = LocalSpread(lambda: [(0, evidence.cells_of(evidence.survey.sample))])
+        totals: list[Totals] = []
+        keys = batches.map(summarize).noting(totals.append).kept()
+        return keys, reduce(Totals.merge, totals)
 
 
-def _tagged(columns: list[pl.Series], odd: int) -> Hashes:
-    return hash_rows(columns) * np.uint64(odd)
+def align(shared: Mapping[str, Match], side: int, cells: Mapping[str, pl.Series]) -> Cells:
+    return {name: one.aligned(cells[one.sides[side].name]) for name, one in shared.items()}

@@ -23,7 +23,7 @@ from tabwitness.modelling.features import Features
 from tabwitness.modelling.linear import design_of
 from tabwitness.phrasing import counted, listing, quoted
 from tabwitness.report.notice import Notice, gravest_first
-from tabwitness.scan.local import Progress
+from tabwitness.scan.running import Progress
 from tabwitness.stats.arrays import Floats
 from tabwitness.stats.multiplicity import holm
 

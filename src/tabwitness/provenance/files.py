@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from tabwitness.errors import InputError
 from tabwitness.provenance.model import FORMAT, Passport
-from tabwitness.provenance.parts import divide, is_many, list_parts, named
+from tabwitness.provenance.parts import Each, divide, is_many, list_parts, named
 
 
 def beside(table: Path) -> Path:
@@ -30,13 +30,18 @@ def passport_of(table: Path) -> Path:
     return named(root).parent / f"{named(root).name}.passport.json"
 
 
-def sha256_of(table: Path) -> str:
+def sha256_of(table: Path, each: Each = map) -> str:
     """Of a file's bytes. For many files, of the list that `sha256sum` would print for them."""
     if not is_many(table):
-        return _digest(table)
+        return digests_of([table], each)[0]
     found = list_parts(table)
-    lines = (f"{_digest(found.root / name)}  {name}\n" for name in found.names)
+    digests = digests_of([found.root / name for name in found.names], each)
+    lines = (f"{digest}  {name}\n" for digest, name in zip(digests, found.names, strict=True))
     return hashlib.sha256(os.fsencode("".join(lines))).hexdigest()
+
+
+def digests_of(files: list[Path], each: Each) -> list[str]:
+    return list(each(_digest, [one.absolute() for one in files]))
 
 
 def is_at_hand(table: Path) -> bool:
@@ -44,8 +49,11 @@ def is_at_hand(table: Path) -> bool:
 
 
 def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise InputError(f"{path} cannot be opened: {error.strerror}.") from None
 
 
 def load_passport(path: Path) -> Passport:

@@ -57,7 +57,7 @@ def check_lineage(table: Resource, folder: Path) -> list[Link]:
 
 
 def _breaks(table: Resource, steps: Sequence[Step]) -> Iterator[Link]:
-    if steps[-1].output.hash != table.hash:
+    if steps[-1].output.hash != table.digest:
         yield Link("chain", False, f"The table was changed after {steps[-1].command} wrote it.")
     read = {one.hash for step in steps for one in step.inputs}
     for step in steps[:-1]:

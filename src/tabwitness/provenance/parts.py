@@ -2,11 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from tabwitness.errors import InputError
 
@@ -21,6 +22,8 @@ _NEVER = re.compile(
     r"|^(readme|licen[cs]e|manifest|(md5|sha\d+)sums)(\.txt)?$|^(thumbs\.db|desktop\.ini)$",
     re.IGNORECASE,
 )
+# Like `map`, for work on files that may be done on other machines.
+Each = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 _LOGS = {"_delta_log": "Delta Lake", ".hoodie": "Hudi"}
 
 

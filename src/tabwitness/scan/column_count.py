@@ -55,6 +55,9 @@ class Hits:
         )
 
 
+NO_HITS = Hits(0, (), np.zeros(STRETCHES, np.int64))
+
+
 @dataclass(frozen=True)
 class ColumnCount:
     gaps: Hits  # blanks, codes and strays together

@@ -1,16 +1,19 @@
 """The second pass: follow the plan over every row."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from tabwitness.scan import sample
 from tabwitness.scan.column_count import STRETCHES, ColumnCount, Place, count_column, without_codes
 from tabwitness.scan.hashing import GAP, fold, hash_cells, hash_rows, place_weight
 from tabwitness.scan.plan import Plan
-from tabwitness.scan.row_keys import BatchKeys
+from tabwitness.scan.row_keys import gaps_name, key_name
 from tabwitness.scan.sample import Sample, lottery
+from tabwitness.scan.spread import Piece
 from tabwitness.scan.typed import TypedBatch
 from tabwitness.stats.arrays import Floats, Hashes, Ints, scramble
 from tabwitness.stats.sketches import Distinct
@@ -20,7 +23,6 @@ _EXACT_DISTINCT = 131_072
 # Very wide tables share this many hashes (128 MB) among their columns.
 _ALL_DISTINCT = 16_000_000
 _EXHIBITS = 200
-_NO_HASHES = np.empty(0, np.uint64)
 
 
 @dataclass(frozen=True)
@@ -54,21 +56,26 @@ def clean_columns(columns: list[pl.Series], plan: Plan) -> list[pl.Series]:
     return clean
 
 
-def summarize(batch: TypedBatch, plan: Plan) -> tuple[Count, BatchKeys]:
+def summarize(batch: TypedBatch, plan: Plan) -> tuple[Count, Piece]:
+    """The batch's summary, and its part of the `RowKeys`."""
     clean, rows = clean_columns(batch.columns, plan), batch.numbers
     times = plan.clock.read(clean) if plan.clock else np.empty(0)
     place = Place(batch.offset, stretch_of(rows, times, plan))
     row_weights = scramble(rows.astype(np.uint64)) | np.uint64(1)
     size = min(_EXACT_DISTINCT, max(1024, _ALL_DISTINCT // len(plan.columns)))
     exact, folding, ids = (np.zeros(batch.rows, np.uint64) for _ in range(3))
-    counts, distinct, fingerprints, gaps = [], [], [], {}
+    counts, distinct, fingerprints = [], [], []
+    keys: dict[str, NDArray[Any]] = {
+        "span": np.array([batch.offset, batch.offset + batch.rows]),
+        "stretch": place.stretch.astype(np.uint8),
+    }
     for column in plan.columns:
         raw, kept = batch.columns[column.index], clean[column.index]
         strays = batch.strays.get(column.index)
         counts.append(count_column(raw, kept, strays, column, place))
         hashes = written = folded = hash_cells(kept)
         if kept.has_nulls():
-            gaps[column.index] = hashes == GAP
+            keys[gaps_name(column.index)] = np.packbits(hashes == GAP)
             hashes = hashes[hashes != GAP]
         distinct.append(Distinct.of(hashes, size))
         if column.missing:
@@ -85,17 +92,19 @@ def summarize(batch: TypedBatch, plan: Plan) -> tuple[Count, BatchKeys]:
         if column.index in plan.ids:
             ids += folded * weight
         fingerprints.append(np.dot(written, row_weights))
-    series = plan.clock.series if plan.clock else None
-    keys = BatchKeys(
-        exact,
-        exact + folding if folding.any() else exact,
-        exact + folding - ids if plan.ids else _NO_HASHES,
-        tuple(hash_rows([clean[index] for index in key]) for key in plan.keys),
-        times,
-        _NO_HASHES if series is None else hash_cells(clean[series]),
-        plan.entity.hashes(clean) if plan.entity else _NO_HASHES,
-        gaps,
-    )
+    keys["exact"] = exact
+    if folding.any():
+        keys["folded"] = exact + folding
+    if plan.ids:
+        keys["content"] = exact + folding - ids
+    for at, key in enumerate(plan.keys):
+        keys[key_name(at)] = hash_rows([clean[index] for index in key])
+    if plan.clock:
+        keys["times"] = times
+    if plan.clock and plan.clock.series is not None:
+        keys["series"] = hash_cells(clean[plan.clock.series])
+    if plan.entity:
+        keys["entities"] = plan.entity.hashes(clean)
     first = np.flatnonzero(rows < sample.SAMPLE_ROWS)
     wanted = np.zeros(batch.rows, bool)
     for index, watch in plan.exhibits:
@@ -122,12 +131,12 @@ def _earliest(batch: TypedBatch, chosen: Ints, size: int) -> Sample:
     return Sample.of(rows, rows.astype(np.float64), columns, size)
 
 
-def _draw_study(batch: TypedBatch, keys: BatchKeys, plan: Plan) -> Sample:
+def _draw_study(batch: TypedBatch, keys: Piece, plan: Plan) -> Sample:
     tickets = batch.numbers.astype(np.uint64)
     if plan.draw_by == "entity":
-        tickets = np.where(keys.entities == GAP, tickets, keys.entities)
+        tickets = np.where(keys["entities"] == GAP, tickets, keys["entities"])
     elif plan.draw_by == "content":
-        tickets = keys.content if plan.ids else keys.folded
+        tickets = keys["content"] if plan.ids else keys.get("folded", keys["exact"])
     boost = np.ones(batch.rows)
     for index, watch, factor in plan.boosts:
         boost[watch.among_cells(batch.columns[index])] = factor

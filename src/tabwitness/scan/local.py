@@ -1,22 +1,21 @@
 """Runs the two passes on this machine, a few batches at a time."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
-from functools import reduce
 from typing import TypeVar
 
 import polars as pl
 
 from tabwitness.scan import count, survey
 from tabwitness.scan.plan import Plan
-from tabwitness.scan.row_keys import BatchKeys, RowKeys
+from tabwitness.scan.row_keys import RowKeys
+from tabwitness.scan.running import Scan
+from tabwitness.scan.spread import LocalSpread, Piece
 from tabwitness.scan.typed import TypedBatch
-from tabwitness.table.formats import Known
-from tabwitness.table.source import RawBatch, Source
+from tabwitness.table.source import RawBatch
 
-Progress = Callable[[str, float], None]
 _In = TypeVar("_In")
 _Out = TypeVar("_Out")
 
@@ -26,46 +25,29 @@ KEEP_BYTES = 400_000_000
 _MOST_WORKERS = 4
 
 
-class LocalScan:
-    def __init__(self, source: Source, known: Sequence[Known], progress: Progress | None) -> None:
-        self._source = source
-        self.reading = survey.Reading(known, source.dialect.separator)
-        self._progress = progress or (lambda stage, done: None)
-        self._kept: list[TypedBatch] | None = None
-
-    def run_survey(self) -> survey.Survey | None:
-        """None if the source has no batch.
-
-        The first batch guesses the types and all rows decide them. The rare wrong guess costs
-        one more pass.
-        """
-        first = self._survey("Reading")
-        if first is None:
-            return None
-        formats = self.reading.decide([column.tally for column in first.columns])
-        self.reading = replace(self.reading, formats=formats)
-        final = first if formats == list(first.formats) else self._survey("Reading again")
-        return final and replace(final, formats=formats)
+class LocalScan(Scan):
+    _kept: list[TypedBatch] | None = None
 
     def run_count(self, plan: Plan) -> tuple[count.Count, RowKeys]:
-        def summarize(batch: RawBatch | TypedBatch) -> tuple[count.Count, BatchKeys]:
+        def summarize(batch: RawBatch | TypedBatch) -> tuple[count.Count, Piece]:
             if isinstance(batch, RawBatch):
                 batch = survey.type_batch(batch, self.reading)
             summary = count.summarize(batch, plan)
             self._progress("Counting", batch.done)
             return summary
 
-        def counts() -> Iterator[count.Count]:
+        def keys() -> Iterator[Piece]:
             for part, own in _in_parallel(summarize, batches):
-                keys.append(own)
-                yield part
+                total[:] = [total[0].merge(part) if total else part]
+                yield own
 
-        kept, self._kept, keys = deque(self._kept or ()), None, RowKeys(len(plan.keys))
+        kept, self._kept, total = deque(self._kept or ()), None, list[count.Count]()
         # Each kept batch is let go once it is counted.
         batches: Iterable[RawBatch | TypedBatch] = (
             (kept.popleft() for _ in range(len(kept))) if kept else self._source.batches()
         )
-        return reduce(count.Count.merge, counts()), keys
+        held = LocalSpread(keys).kept()
+        return total[0], RowKeys(held, plan.rows)
 
     def _survey(self, stage: str) -> survey.Survey | None:
         batches = self._source.batches()

@@ -1,112 +1,111 @@
-"""The few numbers kept for every row, because any row may repeat or follow any other."""
+"""The few numbers kept for every row, because any row may repeat or follow any other.
+
+By name: the hashes `exact`; `folded`, alike for rows that differ only in spelling; `content`, the
+same without the id columns; `series` and `entities`; the `times`; the `stretch` of the table that a
+row lies in; and those that `key_name` and `gaps_name` name.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tabwitness.scan.hashing import GAP
-from tabwitness.scan.spilled import Spilled, Spool, piece_count, regroup
-from tabwitness.stats.arrays import Floats, Hashes, Ints, Mask, repeats_in, run_lengths, scramble
+from tabwitness.scan.pieces import joined, take
+from tabwitness.scan.repeats import Repeats
+from tabwitness.scan.spilled import Spilled, Spool
+from tabwitness.scan.spread import Piece, Spread
+from tabwitness.stats.arrays import Ints
+
+_GAPS = "gaps in "
+
+
+def key_name(place: int) -> str:
+    """Of the hashes of one of the plan's declared keys."""
+    return f"key {place}"
+
+
+def gaps_name(index: int) -> str:
+    """Of the mask of a column's gaps."""
+    return f"{_GAPS}{index}"
 
 
 @dataclass(frozen=True)
-class BatchKeys:
-    """An array is empty where the plan has no use for it."""
-
-    exact: Hashes
-    folded: Hashes  # alike for rows that differ only in spelling
-    content: Hashes  # the same, without the id columns
-    keys: tuple[Hashes, ...]
-    times: Floats
-    series: Hashes
-    entities: Hashes
-    gaps: dict[int, Mask]  # by column, for those that have any
-
-
 class RowKeys:
-    """Every batch's keys, in file order."""
+    """A batch holds its `span` of rows, gaps as bits, and no array that the plan has no use for."""
 
-    def __init__(self, declared_keys: int) -> None:
-        self._spool = Spool()
-        self.exact, self.folded, self.content, self.series, self.entities = (
-            Spilled(self._spool, np.uint64) for _ in range(5)
-        )
-        self.keys = tuple(Spilled(self._spool, np.uint64) for _ in range(declared_keys))
-        self.times = Spilled(self._spool, np.float64)
-        self._gaps: dict[int, Spilled[np.bool_]] = {}
-        self._repeats: dict[str, tuple[Ints, Ints]] = {}
+    batches: Spread[Piece]
+    rows: int
 
-    def append(self, batch: BatchKeys) -> None:
-        for index, gaps in batch.gaps.items():
-            self.gaps_in(index).append(gaps)
-        self.exact.append(batch.exact)
-        if batch.folded is batch.exact:
-            self.folded.append_last_of(self.exact)
-        else:
-            self.folded.append(batch.folded)
-        self.content.append(batch.content)
-        self.times.append(batch.times)
-        self.series.append(batch.series)
-        self.entities.append(batch.entities)
-        for spilled, hashes in zip(self.keys, batch.keys, strict=True):
-            spilled.append(hashes)
+    def pieces(self, *names: str) -> Spread[Piece]:
+        """These arrays and `rows`, in order. One that is not held is all GAP, NaN or False."""
+        return self.batches.through(partial(_chosen, names))
 
-    def gaps_in(self, index: int) -> Spilled[np.bool_]:
-        gaps = self._gaps.setdefault(index, Spilled(self._spool, np.bool_))
-        gaps.pad(len(self.exact))
-        return gaps
+    def at(self, rows: Ints, *names: str) -> Piece:
+        """For a few rows, which must be in order."""
 
-    def repeats(self, name: Literal["exact", "folded", "content"]) -> tuple[Ints, Ints]:
-        """The rows that repeat an earlier one, in order, and the first row that each repeats."""
-        name = "exact" if name == "folded" and self.folded.shares_all_with(self.exact) else name
-        if name not in self._repeats:
-            self._repeats[name] = find_repeats(getattr(self, name))
-        return self._repeats[name]
+        def own(piece: Piece) -> Piece:
+            start, stop = np.searchsorted(rows, [piece["rows"][0], piece["rows"][-1] + 1])
+            return take(piece, rows[start:stop] - piece["rows"][0])
 
+        return joined(self.pieces(*names).map(own).gathered())
 
-def _buckets(hashes: Spilled[np.uint64], *, gaps: bool) -> Iterator[tuple[Ints, Hashes]]:
-    """Rows and their hashes, with all that are equal in one bucket."""
-    count = piece_count(len(hashes))
+    def whole(self, name: str) -> NDArray[Any]:
+        """In this machine's memory."""
+        return np.concatenate(self.pieces(name).map(lambda one: one[name]).gathered())
 
-    def pieces() -> Iterator[tuple[Ints, Hashes]]:
-        for start, own in hashes.pieces():
-            kept = np.arange(len(own)) if gaps else np.flatnonzero(own != GAP)
-            yield kept + start, own if gaps else own[kept]
+    def spilled(self, name: str, kind: type[Any]) -> Spilled[Any]:
+        """On this machine's disk."""
+        held = Spilled(Spool(), kind)
+        for values in self.pieces(name).map(lambda one: one[name]):
+            held.append(values)
+        return held
 
-    dealt = regroup(
-        pieces(), lambda one: (scramble(one[1]) % np.uint64(count)).astype(np.int64), count
-    )
-    return ((rows, own) for rows, own in dealt)
+    def repeats(self, name: str, *carried: str) -> Repeats:
+        return Repeats(self.pieces("stretch", name, *carried), name, self.rows)
 
+    def named_repeats(self, name: str) -> Repeats:
+        """A row whose hash is GAP repeats nothing."""
+        return without_gaps(self.repeats(name))
 
-def find_repeats(hashes: Spilled[np.uint64], *, gaps: bool = True) -> tuple[Ints, Ints]:
-    """Exactly, in memory that grows only with the repeats. Without `gaps`, GAP repeats nothing."""
-    found = [np.empty((2, 0), np.int64)]
-    found += [rows[np.array(repeats_in(own))] for rows, own in _buckets(hashes, gaps=gaps)]
-    copies, originals = np.hstack(found)
-    del found
-    order = np.argsort(copies, kind="stable")
-    return copies[order], originals[order]
+    @cached_property
+    def exact(self) -> Repeats:
+        return self.repeats("exact")
+
+    @cached_property
+    def folded(self) -> Repeats:
+        differ = self.batches.map(lambda one: "folded" in one).gathered()
+        return self.repeats("folded") if any(differ) else self.exact
+
+    @cached_property
+    def content(self) -> Repeats:
+        return self.repeats("content")
+
+    @cached_property
+    def entities(self) -> Repeats:
+        return self.named_repeats("entities")
 
 
-def pairs_among(originals: Ints) -> int:
-    """How many pairs of rows are equal, given the original of every repeat."""
-    copies = run_lengths(np.sort(originals))
-    return int((copies * (copies + 1) // 2).sum())
+def without_gaps(repeats: Repeats) -> Repeats:
+    name = repeats.name
+    return Repeats(repeats.pieces.map(lambda one: take(one, one[name] != GAP)), name, repeats.rows)
 
 
-def group_sizes(hashes: Spilled[np.uint64]) -> Ints:
-    """The rows of each value but GAP."""
-    sizes = [run_lengths(np.sort(own)) for _, own in _buckets(hashes, gaps=False)]
-    return np.concatenate([np.empty(0, np.int64), *sizes])
+def _chosen(names: tuple[str, ...], batches: Iterator[Piece]) -> Iterator[Piece]:
+    for batch in batches:
+        if len(rows := np.arange(*batch["span"])):
+            yield {"rows": rows} | {name: _array(batch, name, len(rows)) for name in names}
 
 
-def first_group(hashes: Spilled[np.uint64], most: int) -> list[int]:
-    """The first rows of the value, other than GAP, that is the earliest to repeat."""
-    groups = []
-    for rows, own in _buckets(hashes, gaps=False):
-        if len(copies := repeats_in(own)[0]):
-            groups.append(rows[own == own[copies[0]]][: max(most, 2)].tolist())
-    return list(min(groups, key=lambda one: one[1], default=[])[:most])
+def _array(batch: Piece, name: str, rows: int) -> NDArray[Any]:
+    if name.startswith(_GAPS):
+        bits = np.unpackbits(batch[name], count=rows) if name in batch else np.zeros(rows, np.uint8)
+        return bits.view(np.bool_)
+    if name in batch:
+        return batch[name]
+    if name == "folded":
+        return batch["exact"]
+    return np.full(rows, np.nan) if name == "times" else np.zeros(rows, np.uint64)

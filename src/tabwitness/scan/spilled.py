@@ -49,11 +49,11 @@ class Spool:
 class _Chunk(NamedTuple):
     start: int
     rows: int
-    offset: int | None  # None for zeros, which take no room
+    offset: int
 
 
 class Spilled(Generic[_Kind]):
-    """It can be read by a slice, by row numbers, a piece at a time, or whole. Masks take a bit."""
+    """It can be read by a slice, a piece at a time, or whole."""
 
     def __init__(self, spool: Spool, kind: type[_Kind]) -> None:
         self._spool, self._kind = spool, kind
@@ -64,44 +64,19 @@ class Spilled(Generic[_Kind]):
 
     def append(self, values: NDArray[_Kind]) -> None:
         if len(values):
-            stored = np.packbits(values.view(np.uint8)) if self._kind is np.bool_ else values
-            self._chunks.append(_Chunk(len(self), len(values), self._spool.put(stored)))
+            self._chunks.append(_Chunk(len(self), len(values), self._spool.put(values)))
 
-    def append_last_of(self, other: "Spilled[_Kind]") -> None:
-        """Takes no more room. The two must have one spool, and were as long before."""
-        self._chunks += [one for one in other._chunks[-1:] if one.start == len(self)]
-
-    def pad(self, rows: int) -> None:
-        """With zeros, up to this many rows."""
-        if rows > len(self):
-            self._chunks.append(_Chunk(len(self), rows - len(self), None))
-
-    def shares_all_with(self, other: "Spilled[_Kind]") -> bool:
-        return self._chunks == other._chunks
-
-    def __getitem__(self, rows: slice | Ints) -> NDArray[_Kind]:
-        if isinstance(rows, slice):
-            return self._between(*rows.indices(len(self))[:2])
-        found = np.empty(len(rows), self._kind)
-        for places in _places_by(rows // PIECE_ROWS):
-            own = rows[places]
-            found[places] = self._between(int(own.min()), int(own.max()) + 1)[own - own.min()]
-        return found
+    def __getitem__(self, rows: slice) -> NDArray[_Kind]:
+        return self._between(*rows.indices(len(self))[:2])
 
     def _between(self, start: int, stop: int) -> NDArray[_Kind]:
-        if stop > len(self):
-            raise IndexError(f"There is no row {stop - 1} among {len(self)}.")
         found = np.zeros(max(stop - start, 0), self._kind)
         at = bisect_right(self._chunks, start, key=lambda one: one.start) - 1
         while start < stop and at < len(self._chunks) and self._chunks[at].start < stop:
             chunk, at = self._chunks[at], at + 1
             first, last = max(start - chunk.start, 0), min(stop - chunk.start, chunk.rows)
             into = found[chunk.start + first - start : chunk.start + last - start]
-            if chunk.offset is not None and self._kind is np.bool_:
-                self._spool.get(chunk.offset, bits := np.empty(-(-last // 8), np.uint8))
-                into[:] = np.unpackbits(bits, count=last)[first:]
-            elif chunk.offset is not None:
-                self._spool.get(chunk.offset + first * found.itemsize, into)
+            self._spool.get(chunk.offset + first * found.itemsize, into)
         return found
 
     def whole(self) -> NDArray[_Kind]:
@@ -120,7 +95,7 @@ def piece_count(rows: int) -> int:
     return max(1, -(-rows // PIECE_ROWS))
 
 
-def _places_by(labels: Ints) -> list[Ints]:
+def places_by(labels: Ints) -> list[Ints]:
     """For each label that occurs, in order, the places that have it."""
     order = np.argsort(
         labels.astype(np.uint16) if labels.max(initial=0) < 2**16 else labels, kind="stable"
@@ -139,7 +114,7 @@ def regroup(
     spool, held = Spool(), dict[int, list[Spilled[Any]]]()
     for piece in pieces:
         labels = bucket_of(piece)
-        for places in _places_by(labels):
+        for places in places_by(labels):
             empty = [Spilled(spool, one.dtype.type) for one in piece]
             for spilled, one in zip(
                 held.setdefault(int(labels[places[0]]), empty), piece, strict=True

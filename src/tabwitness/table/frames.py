@@ -1,6 +1,8 @@
 """Tables that already have types: Parquet files, and Polars, pandas and Arrow tables."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,31 +11,52 @@ import polars as pl
 
 from tabwitness.errors import InputError
 from tabwitness.table.limits import require_width
-from tabwitness.table.source import Dialect, RawBatch, Source, batch_rows, slot, unique_names
+from tabwitness.table.source import (
+    Dialect,
+    Extent,
+    RawBatch,
+    Source,
+    batch_rows,
+    slot,
+    unique_names,
+)
 
 
 def open_parquet(path: Path) -> Source:
-    damaged = InputError(
-        f"{path.name} is a damaged or unfinished Parquet file. Copy or download it again."
-    )
-    lazy = pl.scan_parquet(path.resolve(), glob=False, hive_partitioning=False)
-    try:
+    with _as_parquet(path) as lazy:
         names = lazy.collect_schema().names()
         require_width(len(names))
         rows = lazy.select(pl.len()).collect().item()
-    except (pl.exceptions.PolarsError, OSError):
-        raise damaged from None
 
     def batches() -> Iterator[RawBatch]:
         offset = 0
-        try:
-            for frame in lazy.collect_batches(chunk_size=batch_rows(len(names))):
-                yield RawBatch(offset, _slotted(frame), done=(offset + frame.height) / max(rows, 1))
-                offset += frame.height
-        except (pl.exceptions.PolarsError, OSError):
-            raise damaged from None
+        for frame in _read_parquet(path, len(names), 0, rows):
+            yield RawBatch(offset, frame, done=(offset + frame.height) / max(rows, 1))
+            offset += frame.height
 
-    return Source(unique_names(names), Dialect("parquet"), batches)
+    extent = Extent(rows, partial(_read_parquet, path, len(names)))
+    return Source(unique_names(names), Dialect("parquet"), batches, extents=[extent])
+
+
+@contextmanager
+def _as_parquet(path: Path) -> Iterator[pl.LazyFrame]:
+    try:
+        yield pl.scan_parquet(path.resolve(), glob=False, hive_partitioning=False)
+    except FileNotFoundError:
+        raise InputError(
+            f"{path} is gone. On Spark, every machine must have it under that path."
+        ) from None
+    except (pl.exceptions.PolarsError, OSError):
+        raise InputError(
+            f"{path.name} is a damaged or unfinished Parquet file. Copy or download it again."
+        ) from None
+
+
+def _read_parquet(path: Path, width: int, start: int, rows: int) -> Iterator[pl.DataFrame]:
+    with _as_parquet(path) as lazy:
+        yield from map(
+            _slotted, lazy.slice(start, rows).collect_batches(chunk_size=batch_rows(width))
+        )
 
 
 def open_frame(table: Any) -> Source:
@@ -64,7 +87,8 @@ def _to_polars(table: Any) -> tuple[list[str], pl.DataFrame]:
         labels = list(table.column_names)
         return labels, pl.DataFrame(table.rename_columns([slot(at) for at in range(len(labels))]))
     raise InputError(
-        f"Cannot read a {type(table).__name__}. Give a path, or a Polars, pandas or Arrow table."
+        f"Cannot read a {type(table).__name__}. Give a path, or a Polars, pandas, Arrow or Spark "
+        "table."
     )
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from tabwitness.errors import InputError
-from tabwitness.provenance.parts import is_many
+from tabwitness.provenance.parts import Each, is_many
 from tabwitness.table.delimited import open_delimited
 from tabwitness.table.frames import open_frame, open_parquet
 from tabwitness.table.json_lines import open_json_lines
@@ -23,11 +23,16 @@ _JSON_START = re.compile(r'(?:(?:#|//|```).*\n)*+\s*(\[\s*)?\{\s*("[^"\n]*"\s*:|
 _MARKUP_START = re.compile(r"\s*(<!doctype html|<html|<\?xml)", re.IGNORECASE)
 
 
-def open_table(table: Path | Any, options: ReadOptions) -> Source:
-    """Open a file, a folder, a pattern or a frame. Raises InputError if it is not a table."""
+def open_table(table: Path | Any, options: ReadOptions, elsewhere: Each | None = None) -> Source:
+    """Open a file, a folder, a pattern or a frame. Raises InputError if it is not a table.
+
+    `elsewhere` maps like `map`, on the machines that are to read the parts.
+    """
     if not isinstance(table, Path):
         return open_frame(table)
-    return open_parts(table, options, _open_file) if is_many(table) else _open_file(table, options)
+    if is_many(table):
+        return open_parts(table, options, _open_file, elsewhere)
+    return _open_file(table, options)
 
 
 def _open_file(table: Path, options: ReadOptions) -> Source:

@@ -14,7 +14,7 @@ import polars as pl
 from tabwitness.errors import InputError
 from tabwitness.table.options import ReadOptions
 from tabwitness.table.part_habits import Habits, habits_of, total
-from tabwitness.table.source import Dialect, RawBatch, Source
+from tabwitness.table.source import Dialect, Extent, RawBatch, Source
 
 Opener = Callable[[Path, ReadOptions], Source]
 
@@ -45,6 +45,7 @@ class PartFile:
     has_rows: bool
     kept: tuple[RawBatch, ...] | None
     weight: int  # of `kept`, in bytes
+    extent: Extent | None
 
     @property
     def partitions(self) -> dict[str, str | None]:
@@ -108,6 +109,7 @@ def look_at(name: str, path: Path, options: ReadOptions, opener: Opener, keep: b
     return PartFile(
         name, path, options, opener, source.dialect, source.names, source.names,
         source.unnamed, tuple(first.dtypes), habits, bool(first.height), kept, weight,
+        source.extents[0] if source.extents else None,
     )  # fmt: skip
 
 

@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import polars as pl
 
 from tabwitness.errors import InputError
 from tabwitness.phrasing import quoted
-from tabwitness.provenance.parts import list_parts
+from tabwitness.provenance.parts import Each, list_parts
 from tabwitness.table.belonging import own_passports, require_one_table
 from tabwitness.table.options import ReadOptions
 from tabwitness.table.part_columns import Matching, as_type, match_columns, with_headers_checked
@@ -23,8 +24,10 @@ from tabwitness.table.part_habits import (
     with_points,
 )
 from tabwitness.table.source import (
+    BATCH_BYTES,
     KEPT_LINES,
     Dialect,
+    Extent,
     Line,
     Part,
     PartColumn,
@@ -38,20 +41,21 @@ from tabwitness.table.source import (
 
 # Small parts' rows are kept between passes up to this many bytes; beyond, they are opened again.
 _KEEP_BYTES = 50_000_000
-# Rows of long text make a batch well before they reach the usual number of cells.
-_BATCH_BYTES = 24_000_000
 # Waiting frames are joined at this many, since a tiny frame is mostly overhead.
 _LOOSE_FRAMES = 200
 
 
-def open_parts(table: Path, options: ReadOptions, opener: Opener) -> Source:
+def open_parts(table: Path, options: ReadOptions, opener: Opener, elsewhere: Each | None) -> Source:
     found = list_parts(table)
     passports = own_passports(found)
     require_one_table(table, found, passports)
-    files, room = [], _KEEP_BYTES
-    for name in found.names:
-        if not is_blank(found.root / name):
-            files.append(look_at(name, found.root / name, options, opener, room > 0))
+    root, names = found.root, [name for name in found.names if not is_blank(found.root / name)]
+    files, room = list[PartFile](), _KEEP_BYTES
+    if elsewhere:
+        files += elsewhere(lambda name: look_at(name, root / name, options, opener, False), names)
+    else:
+        for name in names:
+            files.append(look_at(name, root / name, options, opener, room > 0))
             room -= files[-1].weight
     if not files:
         raise InputError(f"Every file of {table} is empty. Check how they were saved.")
@@ -86,7 +90,9 @@ def open_parts(table: Path, options: ReadOptions, opener: Opener) -> Source:
         ),
     )
     reader = _Reader(files, matching, marks, orders)
-    return Source(matching.names, _dialect(files), reader.batches, matching.unnamed, parts)
+    return Source(
+        matching.names, _dialect(files), reader.batches, matching.unnamed, parts, reader.extents()
+    )
 
 
 def _style(one: PartFile, places: Sequence[int]) -> Style:
@@ -151,7 +157,7 @@ class _Waiting:
     def has_room(self, frame: pl.DataFrame, rows: int) -> bool:
         if not self.height or not frame.height:
             return True
-        fits = self.size + frame.estimated_size() <= _BATCH_BYTES
+        fits = self.size + frame.estimated_size() <= BATCH_BYTES
         return fits and self.height + frame.height <= rows
 
     def add(self, name: str, frame: pl.DataFrame, aside: SetAside) -> None:
@@ -194,6 +200,17 @@ class _Reader:
                 waiting.add(file.name, self._aligned(raw.frame, place), raw.aside)
         if waiting.rows:
             yield waiting.batch(offset, 1.0)
+
+    def extents(self) -> list[Extent] | None:
+        found = [
+            Extent(file.extent.rows, partial(self._read, place, file.extent), file.name)
+            for place, file in enumerate(self.files)
+            if file.extent
+        ]
+        return found if len(found) == len(self.files) else None
+
+    def _read(self, place: int, own: Extent, start: int, rows: int) -> Iterator[pl.DataFrame]:
+        return (self._aligned(frame, place) for frame in own.read(start, rows))
 
     def _aligned(self, frame: pl.DataFrame, place: int) -> pl.DataFrame:
         pairs = zip(self.matching.places[place], frame.get_columns(), strict=True)

@@ -15,6 +15,8 @@ KEPT_LINES = 1000
 # Large enough to hide per-batch overhead, small enough that several fit in memory at once.
 BATCH_CELLS = 2_000_000
 MIN_BATCH_ROWS = 1000
+# Rows of long text make a batch well before they reach that many cells.
+BATCH_BYTES = 24_000_000
 
 
 class Line(NamedTuple):
@@ -123,6 +125,14 @@ class Parts:
     declared: tuple[str, ...]  # those with declarations in a passport of their own
 
 
+class Extent(NamedTuple):
+    """A file that any process can read from any row on."""
+
+    rows: int
+    read: Callable[[int, int], Iterator[pl.DataFrame]]  # given the first row and how many
+    part: str | None = None
+
+
 @dataclass(frozen=True)
 class Source:
     """An open table. `batches` can be called again for each pass."""
@@ -132,6 +142,8 @@ class Source:
     batches: Callable[[], Iterator[RawBatch]]
     unnamed: frozenset[int] = frozenset()  # columns whose names we made up
     parts: Parts | None = None
+    extents: Sequence[Extent] | None = None  # of Parquet
+    ordered: bool = True  # someone wrote the rows in this order, as is not so in Spark
 
 
 def slot(index: int) -> str:

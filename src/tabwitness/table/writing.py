@@ -1,6 +1,7 @@
 """The one way to write a table. Its format follows the file's extension."""
 
 import gzip
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from itertools import chain
@@ -15,6 +16,7 @@ from tabwitness.table.source import slot
 from tabwitness.table.workbook_writing import write_workbook
 
 SEPARATORS = {".csv": ",", ".tsv": "\t", ".csv.gz": ",", ".tsv.gz": "\t"}
+PART_NAME = re.compile(r"part-\d+\.parquet")
 EXTENSIONS = (*SEPARATORS, ".parquet", ".xlsx", ".jsonl")
 
 
@@ -26,19 +28,31 @@ def extension_of(path: Path) -> str:
             f"The name {quoted(path.name)} does not say which format to write. "
             f"The endings are {listing(EXTENSIONS, 10)}."
         )
-    if path.exists() and not path.is_file():
-        raise InputError(f"{path} is not an ordinary file. Name a file to write.")
     if not path.resolve().parent.is_dir():
         raise InputError(f"The folder {path.parent} does not exist. Make it, or name another.")
     return extension
 
 
-def write_table(frames: Iterable[pl.DataFrame] | pl.DataFrame, path: Path) -> int:
+def require_file(path: Path) -> None:
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path} is not an ordinary file. Name a file to write.")
+
+
+def part_name(at: int) -> str:
+    """Of a file in a table that is written as a folder."""
+    return f"part-{at:05}.parquet"
+
+
+def write_table(
+    frames: Iterable[pl.DataFrame] | pl.DataFrame, path: Path, label: str | None = None
+) -> int:
     """Write one or more frames with the same columns and types, and return the number of rows.
 
-    One frame is held at a time. A failure leaves the old file as it was.
+    One frame is held at a time. A failure leaves the old file as it was. Parquet keeps the
+    `label` in its metadata.
     """
     extension, target = extension_of(path), path.resolve()
+    require_file(path)
     rest = iter([frames] if isinstance(frames, pl.DataFrame) else frames)
     first = next(rest, None)
     if first is None or not first.width:
@@ -60,7 +74,7 @@ def write_table(frames: Iterable[pl.DataFrame] | pl.DataFrame, path: Path) -> in
             if extension in SEPARATORS:
                 _write_delimited(batches(), draft, extension)
             elif extension == ".parquet":
-                _write_parquet(batches(), draft, first.columns)
+                _write_parquet(batches(), draft, first.columns, label)
             elif extension == ".xlsx":
                 write_workbook(batches(), draft, first.columns)
             else:
@@ -102,11 +116,15 @@ def _write_delimited(frames: Iterator[pl.DataFrame], draft: Path, extension: str
                 file.write(text.encode())
 
 
-def _write_parquet(frames: Iterator[pl.DataFrame], draft: Path, names: list[str]) -> None:
+def _write_parquet(
+    frames: Iterator[pl.DataFrame], draft: Path, names: list[str], label: str | None
+) -> None:
     """Polars cannot append to Parquet, so the frames wait on disk and are then streamed in."""
     slots, parts = [slot(at) for at in range(len(names))], []
     for at, frame in enumerate(frames):
         parts.append(draft.with_name(f"part-{at}"))
         pl.DataFrame(dict(zip(slots, frame.get_columns(), strict=True))).write_ipc(parts[-1])
     waiting = pl.scan_ipc(parts, glob=False, hive_partitioning=False)
-    waiting.rename(dict(zip(slots, names, strict=True))).sink_parquet(draft)
+    waiting.rename(dict(zip(slots, names, strict=True))).sink_parquet(
+        draft, metadata={"tabwitness:part": label} if label else None
+    )

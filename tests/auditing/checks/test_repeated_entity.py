@@ -4,7 +4,8 @@ import pytest
 from probing import audited, found
 from problems import problem, subjects
 
-from tabwitness.commands.loading import Subject, examine
+from tabwitness.commands.loading import examine
+from tabwitness.commands.subject import Subject
 
 WHO, TABLE = subjects()
 RANDOM = np.random.default_rng(3)

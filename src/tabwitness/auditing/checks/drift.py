@@ -7,7 +7,7 @@ import numpy as np
 
 from tabwitness.auditing.case import Case
 from tabwitness.auditing.evidence import ColumnEvidence
-from tabwitness.auditing.finding import Cost, Exhibit, Finding, Skipped
+from tabwitness.auditing.finding import Cost, Exhibit, Finding, NotApplicable, Skipped
 from tabwitness.auditing.reference import find_reference_drift
 from tabwitness.auditing.sequence import Sequence
 from tabwitness.levels import Level
@@ -22,6 +22,8 @@ _RATE, _DISTANCE = 0.01, 0.15
 
 
 def find_drift(case: Case) -> Iterator[Finding]:
+    if not case.source.ordered and not case.follows_time:
+        raise NotApplicable("A Spark DataFrame's rows have no order. Name the time with --time.")
     sequence = case.sequence
     if len(sequence.order) < _FEWEST_ROWS:
         raise Skipped(f"It takes {_FEWEST_ROWS} rows to tell drift from noise.")

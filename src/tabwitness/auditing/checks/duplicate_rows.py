@@ -2,58 +2,39 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from tabwitness.auditing.copies import judge_chance
 from tabwitness.auditing.evidence import Evidence
 from tabwitness.auditing.finding import Cost, Exhibit, Finding, NotApplicable
 from tabwitness.auditing.pricing import rows_phrase
 from tabwitness.levels import Level
-from tabwitness.scan.column_count import EXAMPLE_ROWS, STRETCHES
-from tabwitness.scan.count import stretch_of
-from tabwitness.scan.row_keys import pairs_among
-from tabwitness.stats.arrays import Ints
+from tabwitness.scan.repeats import Tally
 
 
 def find_duplicate_rows(evidence: Evidence) -> Iterator[Finding]:
     if evidence.rows < 2:
         raise NotApplicable("The table has one row.")
     keys = evidence.row_keys
-    (copies, originals), (loose, loose_originals) = keys.repeats("exact"), keys.repeats("folded")
-    if not len(loose):
+    exact, loose = keys.exact.tally, keys.folded.tally
+    if not loose.copies.count:
         return
-    by_chance, reason = judge_chance(evidence, evidence.columns, pairs_among(loose_originals))
-    if len(copies):
-        headline = f"{rows_phrase(len(copies), evidence.rows)} copy an earlier row exactly"
-        yield _finding(evidence, copies, originals, headline, by_chance, reason, evidence.rows)
-    if len(loose) > len(copies):
-        more = ~np.isin(loose, copies)
+    by_chance, reason = judge_chance(evidence, evidence.columns, loose.pairs)
+    if exact.copies.count:
+        headline = f"{rows_phrase(exact.copies.count, evidence.rows)} copy an earlier row exactly"
+        yield _finding(exact, headline, by_chance, reason, evidence.rows)
+    if loose.copies.count > exact.copies.count:
+        more = keys.repeats("exact", "folded").then("folded").tally
         headline = (
-            f"{rows_phrase(int(more.sum()), evidence.rows)} copy an earlier row but for case, "
+            f"{rows_phrase(more.copies.count, evidence.rows)} copy an earlier row but for case, "
             "spacing or the way a gap is written"
         )
-        rows = evidence.rows - len(copies)
-        yield _finding(
-            evidence, loose[more], loose_originals[more], headline, by_chance, reason, rows
-        )
+        yield _finding(more, headline, by_chance, reason, evidence.rows - exact.copies.count)
 
 
-def _finding(
-    evidence: Evidence,
-    copies: Ints,
-    originals: Ints,
-    headline: str,
-    by_chance: bool,
-    reason: str,
-    rows: int,
-) -> Finding:
-    keys = evidence.row_keys
-    stretches = stretch_of(
-        copies, keys.times[copies] if len(keys.times) else np.empty(0), evidence.screening.plan
-    )
-    left = rows - len(copies)
-    example = f"Row {copies[0] + 1:,} repeats row {originals[0] + 1:,}."
-    if len(copies) == 1:
+def _finding(tally: Tally, headline: str, by_chance: bool, reason: str, rows: int) -> Finding:
+    copies = tally.copies
+    left = rows - copies.count
+    example = f"Row {copies.rows[0]:,} repeats row {tally.original:,}."
+    if copies.count == 1:
         headline = headline.replace(" copy ", " copies ", 1)
     return Finding(
         "duplicate-rows",
@@ -64,16 +45,16 @@ def _finding(
         "rate."
         if by_chance
         else "Find out why they repeat. If each is one record entered twice, keep the first.",
-        len(copies),
+        copies.count,
         ""
         if by_chance
         else f"The table has {left:,} different rows and not {rows:,}; a random split puts copies "
         "on both sides.",
         Cost("rows", rows, left),
         evidence=(reason, example),
-        rows=tuple((copies[:EXAMPLE_ROWS] + 1).tolist()),
+        rows=copies.rows,
         exhibit=Exhibit(
-            parts=(("different rows", left, False), ("copies", len(copies), True)),
-            spread=tuple(np.bincount(stretches, minlength=STRETCHES).tolist()),
+            parts=(("different rows", left, False), ("copies", copies.count, True)),
+            spread=tuple(copies.spread.tolist()),
         ),
     )

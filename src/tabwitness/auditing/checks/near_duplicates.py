@@ -7,7 +7,6 @@ from tabwitness.auditing.finding import Cost, Exhibit, Finding, NotApplicable
 from tabwitness.auditing.pricing import rows_phrase
 from tabwitness.levels import Level
 from tabwitness.phrasing import listing
-from tabwitness.scan.column_count import EXAMPLE_ROWS
 
 # A smaller share cannot move a score by a point.
 _NOTICEABLE = 0.005
@@ -17,7 +16,8 @@ def find_near_duplicates(case: Case) -> Iterator[Finding]:
     if len(case.columns) < 3 or case.rows < 20:
         raise NotApplicable("It takes three columns and 20 rows to tell a near copy from chance.")
     for near in case.near_copies:
-        count = len(near.copies)
+        tally = near.repeats.tally
+        count = tally.copies.count
         among = case.rows if near.exact else len(case.count.study.rows)
         but_for = {"id": listing(case.id_columns), "cell": "one cell", "noise": "tiny differences"}[
             near.kind
@@ -35,9 +35,9 @@ def find_near_duplicates(case: Case) -> Iterator[Finding]:
             Cost("rows", among, among - count),
             evidence=(
                 near.reason,
-                f"Row {near.copies[0] + 1:,} is almost row {near.originals[0] + 1:,}.",
+                f"Row {tally.copies.rows[0]:,} is almost row {tally.original:,}.",
             ),
-            rows=tuple((near.copies[:EXAMPLE_ROWS] + 1).tolist()),
+            rows=tally.copies.rows,
             exhibit=Exhibit(
                 parts=(("other rows", among - count, False), ("near copies", count, True))
             ),

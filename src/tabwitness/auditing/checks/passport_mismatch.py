@@ -9,8 +9,7 @@ from tabwitness.auditing.pricing import rows_phrase
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted, listing
 from tabwitness.provenance.declaring import moment_of
-from tabwitness.scan.column_count import EXAMPLE_ROWS
-from tabwitness.scan.row_keys import find_repeats
+from tabwitness.scan.row_keys import key_name
 from tabwitness.table.formats import NUMERIC
 
 _CHECK = "passport-mismatch"
@@ -135,27 +134,27 @@ def _types(evidence: Evidence) -> Iterator[Finding]:
 
 
 def _keys(evidence: Evidence) -> Iterator[Finding]:
-    for key, hashes in zip(evidence.screening.plan.keys, evidence.row_keys.keys, strict=True):
-        copies, originals = find_repeats(hashes, gaps=False)  # rows without a key repeat nothing
-        if len(copies):
+    for at, key in enumerate(evidence.screening.plan.keys):
+        tally = evidence.row_keys.named_repeats(key_name(at)).tally
+        if (copies := tally.copies).count:
             names, left = (
                 tuple(evidence.source.names[index] for index in key),
-                evidence.rows - len(copies),
+                evidence.rows - copies.count,
             )
             yield Finding(
                 _CHECK,
                 Level.ERROR,
                 names,
                 f"The declared key {' + '.join(names)} repeats in "
-                f"{rows_phrase(len(copies), evidence.rows)}.",
+                f"{rows_phrase(copies.count, evidence.rows)}.",
                 "Keep one row for each key, or declare the key that does tell rows apart.",
-                len(copies),
+                copies.count,
                 "A join on it will multiply those rows.",
                 Cost("rows", evidence.rows, left),
-                evidence=(f"Row {copies[0] + 1:,} has the key of row {originals[0] + 1:,}.",),
-                rows=tuple((copies[:EXAMPLE_ROWS] + 1).tolist()),
+                evidence=(f"Row {copies.rows[0]:,} has the key of row {tally.original:,}.",),
+                rows=copies.rows,
                 exhibit=Exhibit(
-                    parts=(("first rows", left, False), ("repeats", len(copies), True))
+                    parts=(("first rows", left, False), ("repeats", copies.count, True))
                 ),
             )
 

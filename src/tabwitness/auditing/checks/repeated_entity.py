@@ -10,8 +10,7 @@ from tabwitness.auditing.finding import Cost, Exhibit, Finding, NotApplicable, S
 from tabwitness.auditing.scores import score_chart, score_text
 from tabwitness.levels import Level
 from tabwitness.phrasing import listing, number, quoted
-from tabwitness.scan.column_count import EXAMPLE_ROWS
-from tabwitness.scan.row_keys import first_group
+from tabwitness.scan.repeats import first_group
 
 _FEWEST_ROWS = 16
 # Below this, the rows are worth nearly as much as independent ones.
@@ -24,7 +23,7 @@ def find_repeated_entities(case: Case) -> Iterator[Finding]:
         if case.rows < _FEWEST_ROWS:
             raise Skipped(f"It takes {_FEWEST_ROWS} rows to tell an entity from a category.")
         return
-    rows, worth = int(entity.sizes.sum()), entity.effective_rows
+    rows, worth = entity.rows, entity.effective_rows
     subject = (
         "the target" if entity.outcome_likeness is not None else "the other columns, on average,"
     )
@@ -35,23 +34,22 @@ def find_repeated_entities(case: Case) -> Iterator[Finding]:
         f"independent are {number(entity.design_effect**0.5, 2)} times too narrow.",
     )
     whole = len(entity.columns) == 1 and entity.example is None and not entity.declared
-    together = first_group(case.row_keys.entities, EXAMPLE_ROWS)
     finding = Finding(
         "repeated-entity",
         Level.NOTE if entity.declared else Level.QUESTION,
         entity.columns,
-        f"The {rows:,} rows are {len(entity.sizes):,} entities, {_named_by(entity)}.",
+        f"The {rows:,} rows are {entity.count:,} entities, {_named_by(entity)}.",
         "Keep each entity's rows on one side of any split, and resample whole entities.",
-        len(entity.sizes),
+        entity.count,
         f"They are worth about {number(worth, 2)} independent rows.",
         Cost("effective rows", rows, worth),
         evidence=reasons,
-        rows=tuple(row + 1 for row in together),
+        rows=tuple(first_group(case.row_keys.entities)),
         command=case.suggester.declare(entity=entity.columns[0]) if whole else None,
         exhibit=Exhibit(
             parts=(
                 ("rows", rows, False),
-                ("entities", len(entity.sizes), False),
+                ("entities", entity.count, False),
                 ("effective rows", round(worth), True),
             )
         ),

@@ -32,7 +32,7 @@ def find_time_gaps(evidence: Evidence) -> Iterator[Finding]:
         yield _holes(evidence, line, level)
     if line.repeats.count and scheduled:
         yield _repeats(evidence, line, level)
-    if line.backward.count:
+    if line.backward.count and evidence.source.ordered:
         yield _disorder(evidence, line, level if in_order else Level.NOTE)
 
 
@@ -84,7 +84,9 @@ def _holes(evidence: Evidence, line: Timeline, level: Level) -> Finding:
 
 def _repeats(evidence: Evidence, line: Timeline, level: Level) -> Finding:
     count = line.repeats.count
-    first = evidence.moment(evidence.row_keys.times[np.array(line.repeats.rows[:1]) - 1][0])
+    first = evidence.moment(
+        evidence.row_keys.at(np.array(line.repeats.rows[:1]) - 1, "times")["times"][0]
+    )
     reasons = [f"The first is {first}."]
     if line.copied_repeats:
         reasons.append(f"In {line.copied_repeats:,} of them the whole row is a copy.")

@@ -42,8 +42,8 @@ def find_aggregates(study: Study, gone: set[str]) -> Iterator[Leak]:
 
 def _over_time(study: Study, values: dict[str, Floats], free: list[str]) -> list[Leak]:
     evidence, rows = study.evidence, study.evidence.count.opening.rows
-    times, hashes = evidence.row_keys.times[rows], evidence.row_keys.series
-    series = labels_of(hashes[rows]) if len(hashes) else np.zeros(len(rows), np.int64)
+    keys = evidence.row_keys.at(rows, "times", "series")
+    times, series = keys["times"], labels_of(keys["series"])
     order = np.lexsort((times, series))
     order = order[np.isfinite(times[order])]
     times, series = times[order], series[order]

@@ -17,7 +17,7 @@ from tabwitness.evaluation.predictions import Predictions
 from tabwitness.levels import Level
 from tabwitness.phrasing import quoted
 from tabwitness.report.notice import Notice
-from tabwitness.scan.local import Progress
+from tabwitness.scan.running import Progress
 from tabwitness.stats.arrays import Floats
 
 _PARTS = {

@@ -4,14 +4,14 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
+import polars as pl
 
 from tabwitness.auditing.case import Case
 from tabwitness.auditing.evidence import ColumnEvidence
 from tabwitness.auditing.finding import Finding
 from tabwitness.auditing.reference import fit_windows
-from tabwitness.auditing.sequence import times_of
+from tabwitness.auditing.sequence import places_of
 from tabwitness.auditing.unit_changes import UnitChange
-from tabwitness.commands.loading import read_rows
 from tabwitness.errors import InputError
 from tabwitness.phrasing import quoted
 from tabwitness.preparation.cleaning.repairs import (
@@ -24,7 +24,6 @@ from tabwitness.preparation.cleaning.repairs import (
     Respell,
 )
 from tabwitness.scan.plan import Watch
-from tabwitness.scan.spilled import spans
 from tabwitness.scan.typed import as_floats
 from tabwitness.screening.declared import value_of
 from tabwitness.screening.spellings import variant_groups
@@ -123,13 +122,12 @@ def _units(finding: Finding, column: ColumnEvidence, case: Case) -> Changes:
 def _shared_edges(case: Case, since: float) -> tuple[float, ...]:
     """Of `since` and the time before it, those that several rows have."""
 
-    def pieces() -> Iterator[Floats]:
-        return (times_of(case, span) for span in spans(case.rows))
-
-    before = max(float(times[times < since].max(initial=-math.inf)) for times in pieces())
-    return tuple(
-        edge for edge in (before, since) if sum(np.sum(times == edge) for times in pieces()) > 1
-    )
+    timed = case.follows_time
+    places = case.row_keys.pieces("times").map(lambda one: places_of(one, timed))
+    before = max(places.map(lambda own: float(own[own < since].max(initial=-math.inf))).gathered())
+    counts = places.map(lambda own: [np.sum(own == before), np.sum(own == since)]).gathered()
+    shared = np.sum(counts, axis=0) > 1
+    return tuple(edge for edge, is_shared in zip((before, since), shared, strict=True) if is_shared)
 
 
 def _exact_start(change: UnitChange, case: Case) -> float:
@@ -140,12 +138,16 @@ def _exact_start(change: UnitChange, case: Case) -> float:
     start, end = sequence.times[
         np.clip([change.at - _AROUND, change.at + _AROUND], 0, len(sequence.times) - 1)
     ]
-    parts, offset = [], 0
-    for cells in read_rows(case):
-        values = as_floats(cells[change.column])
-        times = times_of(case, slice(offset, offset := offset + len(values)))
-        parts.append(np.array([times, values])[:, (times >= start) & (times <= end)])
-    near = np.hstack(parts)
+    timed, name = case.follows_time, change.column
+
+    def around(batch: tuple[int, dict[str, pl.Series]]) -> Floats:
+        offset, cells = batch
+        values = as_floats(cells[name])
+        keys = {"rows": np.arange(offset, offset + len(values)), "times": case.times_in(cells)}
+        times = places_of(keys, timed)
+        return np.array([times, values])[:, (times >= start) & (times <= end)]
+
+    near = np.hstack(case.all_cells().map(around).gathered())
     times, values = near[:, np.argsort(near[0], kind="stable")]
     converted = (values - change.conversion.offset) / change.conversion.scale
     level = np.nanmedian(values[: max(1, len(values) // 4)])

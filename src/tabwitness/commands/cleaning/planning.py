@@ -135,22 +135,19 @@ def _take(finding: Finding, case: Case, plan: Plan, basis: str) -> bool:
 def plan_removals(case: Case, plan: Plan, cleaner: Cleaner) -> Iterator[Removal]:
     found = []
     if "duplicate-rows" in plan.copies:
-        found.append(
-            Removal("duplicate-rows", "copies", "accepted", *case.row_keys.repeats("folded"))
-        )
+        found.append(Removal("duplicate-rows", "copies", "accepted", *case.row_keys.folded.listed))
     for near in case.near_copies if "near-duplicates" in plan.copies else ():
-        found.append(
-            Removal("near-duplicates", "nearly copies", "accepted", near.copies, near.originals)
-        )
+        found.append(Removal("near-duplicates", "nearly copies", "accepted", *near.repeats.listed))
         if not near.exact:
             plan.notices.append("Some near copies were sought only in a sample, so others remain.")
     key = case.passport.key
     if key and all(name in case.by_name for name in key):
         copies, originals = cleaner.repeated_keys(key)
         found.append(Removal("passport-mismatch", "has the key of", "declared", copies, originals))
-        if differing := int(
-            np.sum(case.row_keys.folded[copies] != case.row_keys.folded[originals])
-        ):
+        involved = np.union1d(copies, originals)
+        hashes = case.row_keys.at(involved, "folded")["folded"]
+        later, first = hashes[np.searchsorted(involved, [copies, originals])]
+        if differing := int(np.sum(later != first)):
             plan.notices.append(
                 f"{counted(differing, 'removed row')} had the key of an earlier row but other "
                 "values. The first was kept: check that it is the right one."

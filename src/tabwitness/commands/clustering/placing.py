@@ -11,7 +11,7 @@ from tabwitness.auditing.evidence import Evidence
 from tabwitness.commands.loading import read_rows
 from tabwitness.errors import InputError
 from tabwitness.modelling.coding import Coding
-from tabwitness.scan.local import Progress
+from tabwitness.scan.running import Progress
 from tabwitness.stats.arrays import labels_of
 from tabwitness.stats.groups import intraclass_correlation
 from tabwitness.structure.clustering.result import Reduction

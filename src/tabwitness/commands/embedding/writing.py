@@ -12,7 +12,7 @@ from tabwitness.commands.rows import rows_for
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted, listing
 from tabwitness.report.notice import Notice
-from tabwitness.scan.local import Progress
+from tabwitness.scan.running import Progress
 from tabwitness.structure.embedding.model import Model, take
 from tabwitness.table.source import batch_rows, unique_names
 

@@ -115,7 +115,7 @@ def _candidates(
     found = evidence.entity_columns
     dismissed = dismissal_of(passport, "repeated-entity", found, None)
     if found and not told and not dismissed and not set(found) & set(taken):
-        yield found, evidence.row_keys.entities.whole(), False
+        yield found, evidence.row_keys.whole("entities"), False
     ids = [
         column
         for column in evidence.columns

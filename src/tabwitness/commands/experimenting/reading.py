@@ -104,7 +104,7 @@ def _read_arms(
     """The rows that have an arm, in order of arrival, and their arms."""
     rows = np.arange(evidence.rows)
     if evidence.follows_time:
-        rows = np.argsort(evidence.row_keys.times.whole(), kind="stable")
+        rows = np.argsort(evidence.row_keys.whole("times"), kind="stable")
     if arm is None:
         return rows, np.zeros(len(rows), np.int64), ("all",), []
     require_column(arm, tuple(evidence.by_name), "--arm")
@@ -142,7 +142,7 @@ def _read_arms(
         notices.append(Notice("no-arm", Level.WARNING, text))
     rows, arms = rows[known], places[known].astype(np.int64)
     if evidence.follows_time:
-        order = _mixing_ties(evidence.row_keys.times[rows], arms)
+        order = _mixing_ties(evidence.row_keys.whole("times")[rows], arms)
         rows, arms = rows[order], arms[order]
     return rows, arms, names, notices
 

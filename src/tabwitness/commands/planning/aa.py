@@ -2,7 +2,8 @@
 
 from typing import Any, Unpack
 
-from tabwitness.commands.loading import PathLike, Reading, Subject, examine, save_report
+from tabwitness.commands.destinations import save_report
+from tabwitness.commands.loading import Reading, examine
 from tabwitness.commands.planning.designing import (
     Allocation,
     allocation_of,
@@ -11,6 +12,7 @@ from tabwitness.commands.planning.designing import (
 )
 from tabwitness.commands.planning.past import read_untreated
 from tabwitness.commands.planning.problem import generator_of
+from tabwitness.commands.subject import PathLike, Subject
 from tabwitness.errors import InputError
 from tabwitness.experiments.planning.aa import AATest, simulate
 from tabwitness.experiments.planning.design import Comparison, Design
@@ -18,7 +20,7 @@ from tabwitness.experiments.planning.splits import Rehearsal
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted
 from tabwitness.report.notice import Notice
-from tabwitness.scan.local import Progress
+from tabwitness.scan.running import Progress
 from tabwitness.stats.power import ALPHA, POWER
 from tabwitness.stats.resampling import SEED
 

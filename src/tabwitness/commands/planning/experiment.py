@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Unpack
 
-from tabwitness.commands.loading import PathLike, Reading, Subject, examine, save_report
+from tabwitness.commands.destinations import save_report
+from tabwitness.commands.loading import Reading, examine
 from tabwitness.commands.planning.bounds import require_counts, require_shares
 from tabwitness.commands.planning.designing import (
     LARGEST,
@@ -16,11 +17,12 @@ from tabwitness.commands.planning.designing import (
 )
 from tabwitness.commands.planning.past import read_untreated
 from tabwitness.commands.planning.sizing import design_effect_from
+from tabwitness.commands.subject import PathLike, Subject
 from tabwitness.errors import InputError
 from tabwitness.experiments.planning.baseline import Baseline
 from tabwitness.experiments.planning.design import Design
 from tabwitness.experiments.planning.sizing import ExperimentPlan, plan_for
-from tabwitness.scan.local import Progress
+from tabwitness.scan.running import Progress
 from tabwitness.stats.power import ALPHA
 from tabwitness.table.options import ReadOptions
 

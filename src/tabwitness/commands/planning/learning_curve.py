@@ -3,13 +3,15 @@
 import math
 from typing import Any, Unpack
 
-from tabwitness.commands.loading import PathLike, Reading, Subject, examine, save_report
+from tabwitness.commands.destinations import save_report
+from tabwitness.commands.loading import Reading, examine
 from tabwitness.commands.planning.problem import generator_of, pose_table, quick_learner
+from tabwitness.commands.subject import PathLike, Subject
 from tabwitness.errors import InputError
 from tabwitness.evaluation.planning.curve import Curve
 from tabwitness.evaluation.planning.forecast import LearningCurve, forecast
 from tabwitness.modelling.features import encode
-from tabwitness.scan.local import Progress
+from tabwitness.scan.running import Progress
 from tabwitness.stats.resampling import SEED
 
 

@@ -85,7 +85,7 @@ def pose_table(evidence: Evidence, metric: str | None = None) -> Posed:
         ties = replace(ties, times=None, time=())
     if ties.group and ties.group == evidence.entity_columns:
         # A row with no name may belong to any group, so it would leak.
-        named = evidence.row_keys.entities[evidence.count.study.rows[rows]] != GAP
+        named = evidence.studied_keys["entities"][rows] != GAP
         rows = rows[named] if named.mean() >= 0.5 else rows
     names = {*plain_ids(evidence), *(ties.group if len(ties.group) == 1 else ())}
     leaks = case.ladder.leak_free.dropped

@@ -1,7 +1,8 @@
 """`plan rare-class`: will the sample hold the class at all?"""
 
-from tabwitness.commands.loading import PathLike, Subject, save_report
+from tabwitness.commands.destinations import save_report
 from tabwitness.commands.planning.bounds import require_counts, require_shares
+from tabwitness.commands.subject import PathLike, Subject
 from tabwitness.errors import InputError
 from tabwitness.evaluation.planning.rare_class import Catch, RareClass
 from tabwitness.stats.rarity import MOST_ROWS, Rarity

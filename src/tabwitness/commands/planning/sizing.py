@@ -1,7 +1,8 @@
 """`plan test-set`: how many rows does the test need?"""
 
-from tabwitness.commands.loading import PathLike, Subject, save_report
+from tabwitness.commands.destinations import save_report
 from tabwitness.commands.planning.bounds import LARGEST_COUNT, require_counts, require_shares
+from tabwitness.commands.subject import PathLike, Subject
 from tabwitness.errors import InputError
 from tabwitness.evaluation.planning.sizing import Design, Sizing, size_up
 from tabwitness.phrasing import number

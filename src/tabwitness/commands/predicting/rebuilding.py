@@ -4,15 +4,16 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Unpack
 
-from tabwitness.commands.loading import Reading, Subject, examine
+from tabwitness.commands.loading import Reading, examine
 from tabwitness.commands.predicting.filling import read_replies
 from tabwitness.commands.predicting.posing import pose
 from tabwitness.commands.rows import with_added
 from tabwitness.commands.saving import save_table
+from tabwitness.commands.subject import Subject
 from tabwitness.errors import InputError
 from tabwitness.experiments.predicting.cache import load_replies
 from tabwitness.phrasing import counted
-from tabwitness.scan.local import Progress
+from tabwitness.scan.running import Progress
 
 COMMAND = "predict-arms"
 

@@ -9,7 +9,7 @@ from tabwitness.levels import Level
 from tabwitness.modelling.coding import Coding
 from tabwitness.phrasing import counted, listing, percent
 from tabwitness.report.notice import Notice
-from tabwitness.scan.local import Progress
+from tabwitness.scan.running import Progress
 from tabwitness.stats.arrays import Ints
 from tabwitness.structure.clustering.eigengap import Spectrum, read_spectrum
 from tabwitness.structure.clustering.maps import draw_maps

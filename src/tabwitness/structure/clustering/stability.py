@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from tabwitness.errors import InputError
-from tabwitness.scan.local import Progress
+from tabwitness.scan.running import Progress
 from tabwitness.stats.arrays import Floats, Ints
 from tabwitness.stats.dependence import Dependence
 from tabwitness.stats.resampling import Estimate

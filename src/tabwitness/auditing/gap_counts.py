@@ -1,0 +1,68 @@
+"""Counts of a column's gaps over all rows: their runs, their hours and their company."""
+
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+
+from tabwitness.scan.row_keys import RowKeys, gaps_name
+from tabwitness.scan.spread import Piece
+from tabwitness.stats.arrays import Floats, Ints, Mask, run_starts
+
+
+@dataclass(frozen=True)
+class GapTrace:
+    """Of consecutive rows."""
+
+    rows: int
+    runs: int
+    longest: int
+    leading: int  # the gaps that the rows start with
+    trailing: int
+    by_hour: Ints  # for each of `hours_of`, the filled rows and the gaps
+
+    @classmethod
+    def of(cls, gaps: Mask, times: Floats) -> "GapTrace":
+        starts = run_starts(gaps)
+        lengths = np.diff(starts, append=len(gaps))[gaps[starts]]
+        return cls(
+            len(gaps),
+            len(lengths),
+            int(lengths.max(initial=0)),
+            int(lengths[0]) if gaps[0] else 0,
+            int(lengths[-1]) if gaps[-1] else 0,
+            np.bincount(2 * hours_of(times) + gaps, minlength=50).reshape(25, 2),
+        )
+
+    def merge(self, later: "GapTrace") -> "GapTrace":
+        return GapTrace(
+            self.rows + later.rows,
+            self.runs + later.runs - bool(self.trailing and later.leading),
+            max(self.longest, later.longest, self.trailing + later.leading),
+            self.leading + later.leading * (self.leading == self.rows),
+            later.trailing + self.trailing * (later.trailing == later.rows),
+            self.by_hour + later.by_hour,
+        )
+
+
+def hours_of(times: Floats) -> Ints:
+    """24 where there is no time."""
+    hours = np.floor(times / 3600)
+    of_day = hours - 24 * np.floor(hours / 24)  # several times faster than %
+    return np.asarray(np.nan_to_num(of_day, nan=24).clip(0, 24), np.int64)
+
+
+def trace_gaps(keys: RowKeys, index: int) -> GapTrace:
+    name = gaps_name(index)
+    traces = keys.pieces(name, "times").map(lambda one: GapTrace.of(one[name], one["times"]))
+    return reduce(GapTrace.merge, traces.gathered())
+
+
+def shared_gaps(keys: RowKeys, index: int, others: list[int]) -> list[int]:
+    """For each of the other columns, the rows in which both it and this one have a gap."""
+    name, names = gaps_name(index), [gaps_name(other) for other in others]
+
+    def count(piece: Piece) -> list[int]:
+        return [int(np.count_nonzero(piece[name] & piece[other])) for other in names]
+
+    return list(np.sum(keys.pieces(name, *names).map(count).gathered(), axis=0).tolist())

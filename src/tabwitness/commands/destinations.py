@@ -1,0 +1,86 @@
+"""Where a table or a page may be written: never over an input, nor over what is not ours."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from tabwitness.commands.subject import PathLike, Subject
+from tabwitness.errors import InputError
+from tabwitness.provenance.files import beside, write_text
+from tabwitness.provenance.parts import is_many, would_hold
+from tabwitness.report.result import Result
+from tabwitness.table.writing import PART_NAME, extension_of, require_file
+
+
+def require_destination(out: PathLike, inputs: Sequence[Subject], in_parts: bool = False) -> Path:
+    """Raises InputError if `save_table` would refuse this name. Ask before any long work.
+
+    On Spark a table is written `in_parts`, as a folder.
+    """
+    path = Path(out).expanduser()
+    if extension_of(path) != ".parquet" and in_parts:
+        raise InputError(
+            f"On Spark a table is written as a folder of Parquet parts, so {path.name} must end "
+            "with .parquet."
+        )
+    for kept in (one for subject in inputs for one in _ancestors(subject)):
+        require_outside(path, kept)
+        for written in (one for one in (path, beside(path)) if one.exists() and kept.exists()):
+            if written.samefile(kept):
+                raise InputError(
+                    f"{written} is an input, and inputs are never overwritten. Name another file."
+                )
+        if in_parts and kept.resolve().is_relative_to(path.resolve()):
+            raise InputError(
+                f"{path} holds an input, and inputs are never overwritten. Name another folder."
+            )
+    if in_parts and path.is_dir():
+        _require_ours(path)
+    else:
+        require_file(path)
+    return path
+
+
+def _require_ours(folder: Path) -> None:
+    names = [one.name for one in folder.iterdir()]
+    if names and not (beside(folder).exists() and all(map(PART_NAME.fullmatch, names))):
+        raise InputError(
+            f"{folder} holds files that tabwitness did not write, so it is left alone. Move it, or "
+            "name another."
+        )
+
+
+def require_outside(output: Path, table: Path | None) -> None:
+    """Refuses to write over a part of a folder or pattern, or to add one to it."""
+    if table and is_many(table) and would_hold(table, output):
+        raise InputError(
+            f"{output} {'is' if output.exists() else 'would become'} a part of the input {table}, "
+            "and inputs are never changed. Name a place outside it."
+        )
+
+
+def require_own_page(html: PathLike | None, tables: list[Path]) -> None:
+    if html is not None and Path(html).expanduser().resolve() in {one.resolve() for one in tables}:
+        raise InputError("--out and --html must name different files.")
+
+
+def _ancestors(subject: Subject) -> Iterator[Path]:
+    """The table's files, its passport, and every file that it was made from."""
+    yield from subject.files
+    if home := subject.passport_path:
+        for step in subject.passport.table.lineage or []:
+            yield from (home.parent / one.path for one in step.inputs if one.path)
+
+
+def save_report(result: Result, path: PathLike, subject: Subject) -> None:
+    output = Path(path).expanduser()
+    require_outside(output, subject.file)
+    for kept in subject.files:
+        if kept.exists() and output.exists() and output.samefile(kept):
+            raise InputError(
+                f"{output} is an input, and inputs are never overwritten. Name another file."
+            )
+    if output.is_file() and output.suffix.lower() not in (".html", ".htm"):
+        raise InputError(
+            f"{output} exists and is not a page, so it is left alone. Name another file."
+        )
+    write_text(output, result.to_html())

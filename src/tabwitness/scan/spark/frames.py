@@ -1,0 +1,83 @@
+"""A Spark DataFrame as batches that stay on the executors."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from io import BytesIO
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+import polars as pl
+import pyarrow as pa
+from pyspark.sql import DataFrame
+
+from tabwitness.errors import InputError
+from tabwitness.scan.spark.spread import SparkSpread, plain_errors
+from tabwitness.table.limits import require_width
+from tabwitness.table.source import (
+    BATCH_BYTES,
+    Dialect,
+    RawBatch,
+    Source,
+    batch_rows,
+    slot,
+    unique_names,
+)
+
+
+@dataclass(frozen=True)
+class HeldFrame:
+    source: Source
+    batches: SparkSpread[RawBatch]
+    files: tuple[Path, ...]  # those on this machine that it was read from
+
+
+def hold_frame(frame: DataFrame) -> HeldFrame:
+    """Computes it once. Run again, a query may give other rows, or the same in another order."""
+    if frame.isStreaming:
+        raise InputError("A stream has no end to read to. Give a batch of it, as in foreachBatch.")
+    if not frame.columns:
+        raise InputError("The DataFrame has no columns.")
+    names = unique_names(frame.columns)
+    require_width(len(names))
+    slotted = frame.toDF(*map(slot, range(len(names))))
+    with plain_errors():
+        schema = slotted.limit(0).toArrow().schema
+
+    def pack(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for table in _full_tables(batches, schema):
+            pl.DataFrame(table).write_ipc(packed := BytesIO(), compression="lz4")
+            yield pa.record_batch({"rows": [table.num_rows], "cells": [packed.getvalue()]})
+
+    held = slotted.mapInArrow(pack, "rows long, cells binary").rdd.map(tuple)
+    held.localCheckpoint()
+    packs = SparkSpread[tuple[int, bytes]](held)
+    sizes = packs.through(lambda run: [sum(rows for rows, _ in run)]).gathered()
+    starts = [0, *accumulate(sizes)]
+
+    def unpack(at: int, run: Iterator[tuple[int, bytes]]) -> Iterator[RawBatch]:
+        offset = starts[at]
+        for rows, cells in run:
+            yield RawBatch(offset, pl.read_ipc(BytesIO(cells)), done=(offset + rows) / starts[-1])
+            offset += rows
+
+    batches = packs.numbered(unpack)
+    places = map(urlsplit, frame.inputFiles())
+    files = tuple(Path(unquote(one.path)) for one in places if one.scheme == "file")
+    return HeldFrame(
+        Source(names, Dialect("frame"), batches.__iter__, ordered=False), batches, files
+    )
+
+
+def _full_tables(batches: Iterable[pa.RecordBatch], schema: Any) -> Iterator[pa.Table]:
+    """Spark's small batches joined to our size, and all of the one schema."""
+    waiting, rows, size = [], 0, 0
+    for batch in batches:
+        waiting.append(batch.cast(schema))
+        rows, size = rows + batch.num_rows, size + batch.nbytes
+        if rows >= batch_rows(len(schema)) or size >= BATCH_BYTES:
+            yield pa.Table.from_batches(waiting)
+            waiting, rows, size = [], 0, 0
+    if rows:
+        yield pa.Table.from_batches(waiting)

@@ -1,0 +1,144 @@
+"""Items in order that are worked on where they lie: on this machine, or on Spark's executors.
+
+All work over every row is written against this, so it exists once and runs on both.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial, reduce
+from itertools import chain
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tabwitness.scan.spilled import Spool
+
+# Arrays by name, as a rule with an entry for each of some rows.
+Piece = Mapping[str, NDArray[Any]]
+_Item = TypeVar("_Item", covariant=True)
+_Made = TypeVar("_Made")
+_Note = TypeVar("_Note")
+
+
+class Spread(ABC, Generic[_Item]):
+    """Work is done anew for each use of its result, unless that is `kept` or `dealt`.
+
+    The functions given may run in another process, so they must change nothing outside them.
+    """
+
+    @abstractmethod
+    def through(self, work: Callable[[Iterator[_Item]], Iterable[_Made]]) -> "Spread[_Made]":
+        """`work` is given runs of consecutive items."""
+
+    @abstractmethod
+    def __iter__(self) -> Iterator[_Item]:
+        """Brings the items here, a run at a time."""
+
+    @abstractmethod
+    def followed_by(self, other: "Spread[_Item]") -> "Spread[_Item]": ...
+
+    @abstractmethod
+    def hosting(self, other: "Spread[_Made]") -> "Spread[_Made]":
+        """The other's items, moved to the executors if these lie there."""
+
+    @abstractmethod
+    def kept(self: "Spread[Piece]") -> "Spread[Piece]": ...
+
+    @abstractmethod
+    def dealt(self: "Spread[tuple[int, Piece]]", buckets: int) -> "Spread[list[Piece]]":
+        """The pieces of each bucket that has any, in the buckets' order and then in their own."""
+
+    @abstractmethod
+    def noting(
+        self: "Spread[tuple[_Made, _Note]]", note: Callable[[_Note], object]
+    ) -> "Spread[_Made]":
+        """The first of each pair, for one use. By its end `note` has had each second one, here."""
+
+    def map(self, work: Callable[[_Item], _Made]) -> "Spread[_Made]":
+        return self.through(partial(map, work))
+
+    def gathered(self) -> list[_Item]:
+        """All at once, so they must be small."""
+        return list(self)
+
+    def merged(self: "Spread[_Made]", merge: Callable[[_Made, _Made], _Made]) -> _Made | None:
+        """In order. None if there is no item."""
+        return next(merge_run(merge, iter(self)), None)
+
+
+def merge_run(merge: Callable[[_Made, _Made], _Made], items: Iterator[_Made]) -> Iterator[_Made]:
+    """One item, or none for none."""
+    for first in items:
+        yield reduce(merge, items, first)
+
+
+class LocalSpread(Spread[_Item]):
+    """One run. What it keeps moves to disk when it outgrows a little memory."""
+
+    def __init__(self, items: Callable[[], Iterable[_Item]]) -> None:
+        self._items = items
+
+    def through(self, work: Callable[[Iterator[_Item]], Iterable[_Made]]) -> Spread[_Made]:
+        return LocalSpread(lambda: work(iter(self)))
+
+    def __iter__(self) -> Iterator[_Item]:
+        return iter(self._items())
+
+    def followed_by(self, other: Spread[_Item]) -> Spread[_Item]:
+        if isinstance(other, LocalSpread):
+            return LocalSpread(lambda: chain(self, other))
+        return other.hosting(self).followed_by(other)
+
+    def hosting(self, other: Spread[_Made]) -> Spread[_Made]:
+        return other
+
+    def kept(self: Spread[Piece]) -> Spread[Piece]:
+        spool = Spool()
+        held = [_Shelved(spool, piece) for piece in self]
+        return LocalSpread(lambda: held)
+
+    def dealt(self: Spread[tuple[int, Piece]], buckets: int) -> Spread[list[Piece]]:
+        spool, held = Spool(), dict[int, list[Piece]]()
+        for bucket, piece in self:
+            held.setdefault(bucket, []).append(_Shelved(spool, piece))
+        return LocalSpread(lambda: (held[bucket] for bucket in sorted(held)))
+
+    def noting(self: Spread[tuple[_Made, _Note]], note: Callable[[_Note], object]) -> Spread[_Made]:
+        def first(pair: tuple[_Made, _Note]) -> _Made:
+            note(pair[1])
+            return pair[0]
+
+        return self.map(first)
+
+
+class _Shelved(Piece):
+    """Each array is read back only when it is asked for. One under two names is stored once."""
+
+    def __init__(self, spool: Spool, piece: Piece) -> None:
+        arrays = dict(piece)
+        different = {id(one): one for one in arrays.values()}
+        offsets = {key: spool.put(one) for key, one in different.items()}
+        self._spool = spool
+        self._places = {
+            name: (offsets[id(one)], len(one), one.dtype) for name, one in arrays.items()
+        }
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        offset, length, kind = self._places[name]
+        values = np.empty(length, kind)
+        if length:
+            self._spool.get(offset, values)
+        return values
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._places
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (dict(self),)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._places)
+
+    def __len__(self) -> int:
+        return len(self._places)
