@@ -10,6 +10,7 @@ from urllib.parse import unquote, urlsplit
 
 import polars as pl
 import pyarrow as pa
+from pyspark import StorageLevel
 from pyspark.sql import DataFrame
 
 from tabwitness.errors import InputError
@@ -51,7 +52,8 @@ def hold_frame(frame: DataFrame) -> HeldFrame:
             yield pa.record_batch({"rows": [table.num_rows], "cells": [packed.getvalue()]})
 
     held = slotted.mapInArrow(pack, "rows long, cells binary").rdd.map(tuple)
-    held.localCheckpoint()
+    # Without `persist`, PySpark would fuse later steps with this one and pass the checkpoint by.
+    held.persist(StorageLevel.DISK_ONLY).localCheckpoint()
     packs = SparkSpread[tuple[int, bytes]](held)
     sizes = packs.through(lambda run: [sum(rows for rows, _ in run)]).gathered()
     starts = [0, *accumulate(sizes)]

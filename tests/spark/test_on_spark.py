@@ -1,0 +1,154 @@
+"""What is particular to Spark: its types, its folders, its errors, and what reaches the driver."""
+
+import json
+import os
+import pickle
+import subprocess
+import sys
+from datetime import UTC, date, datetime
+from decimal import Decimal
+
+import numpy as np
+import polars as pl
+import pytest
+
+import tabwitness
+from tabwitness import InputError
+
+pytestmark = pytest.mark.spark
+
+
+def small(rows=300):
+    random = np.random.default_rng(0)
+    values = random.normal(50, 5, rows).round(2)
+    values[::25] = -999
+    return pl.DataFrame({"x": values, "y": random.normal(size=rows)})
+
+
+def test_the_work_runs_in_two_other_processes(spark):
+    def parent(_):
+        return [os.getppid()]
+
+    assert spark.sparkContext.uiWebUrl is None
+    assert (
+        len(set(spark.sparkContext.parallelize(range(40), 40).mapPartitions(parent).collect())) == 2
+    )
+
+
+def test_odd_names_and_types_and_a_partition_of_nulls(spark):
+    schema = (
+        "a int, b timestamp, c timestamp_ntz, d date, e decimal(9,2), f array<int>, "
+        "g map<string,int>, h boolean, i float, j binary"
+    )
+    moment = datetime(2024, 3, 1, 12, tzinfo=UTC)
+    full = (
+        7,
+        moment,
+        moment.replace(tzinfo=None),
+        date(2024, 3, 1),
+        Decimal("1.25"),
+        [1],
+        {"k": 1},
+    )
+    rows = [(None,) * 10] * 4 + [(*full, True, 0.5, b"x")] * 3
+    frame = spark.createDataFrame(spark.sparkContext.parallelize(rows, 9), schema)
+    result = tabwitness.audit(frame.toDF("a.b", "a.b", "^x$", "`", *"efghij")).to_dict()
+    columns = result["table"]["columns"]
+    assert [one["name"] for one in columns[:4]] == ["a.b", "a.b_2", "^x$", "`"]
+    types = ["integer", "datetime", "datetime", "date", "number", "array"]
+    assert [one["type"] for one in columns[:6]] == types
+    assert {one["missing"] for one in columns} == {4}
+    assert columns[1]["min"].startswith("2024-03-01T12:00")
+    assert "crashed" not in {one["outcome"] for one in result["checks"]}
+
+
+def test_a_frame_is_computed_once_and_its_order_is_not_judged(spark, tmp_path):
+    from pyspark.sql import functions
+
+    fresh = functions.udf(lambda: int.from_bytes(os.urandom(6)), "long").asNondeterministic()
+    frame = spark.range(2000, numPartitions=2).select(
+        fresh().alias("token"), (functions.rand(0) + functions.spark_partition_id()).alias("level")
+    )
+    result = tabwitness.audit(frame)
+    assert {one.check: one.outcome for one in result.checks}["drift"] == "not-applicable"
+    files = tabwitness.split(frame, out=tmp_path, folds=2).files
+    tokens = {name: set(pl.read_parquet(path)["token"]) for name, path in files.items()}
+    assert tokens["train_1"] == tokens["test_2"] and not tokens["train_1"] & tokens["test_1"]
+
+
+def test_the_driver_gets_no_more_from_ten_times_the_rows(spark, monkeypatch):
+    from pyspark import RDD
+
+    received, collect = [], RDD.collect
+
+    def watched(rdd):
+        received[-1] += len(pickle.dumps(found := collect(rdd)))
+        return found
+
+    monkeypatch.setattr(RDD, "collect", watched)
+    monkeypatch.delattr(RDD, "toLocalIterator")
+    for rows in (200_000, 2_000_000):
+        received.append(0)
+        frame = spark.range(rows, numPartitions=2)
+        # Nearly every row is a copy, and every customer has two.
+        frame = frame.selectExpr("hash(id) % 9 as a", "id % 5 as b", "id div 2 as customer")
+        result = tabwitness.audit(frame.drop("customer"))
+        assert [one.count for one in result.findings if one.check == "duplicate-rows"] == [
+            rows - 85
+        ]
+        assert not tabwitness.compare(frame, frame.where("b = 1"), group="customer").crashed
+    assert received[1] < 1.2 * received[0]
+
+
+def test_a_frame_beside_a_local_file(spark, tmp_path):
+    small().write_csv(tmp_path / "before.csv")
+    frame = spark.range(30_000).selectExpr("randn(0) * 5 + 50 as x", "randn(1) as y")
+    frame = frame.union(spark.createDataFrame(small()[1:21].to_arrow()))
+    result = tabwitness.compare(tmp_path / "before.csv", frame)
+    assert [one.count for one in result.findings if one.check == "contamination"] == [20]
+
+
+def test_only_its_own_folder_is_replaced(spark, tmp_path):
+    rows = small(3000).rows()
+    twice = spark.sparkContext.parallelize(rows * 2, 2).toDF(["x", "y"])
+    out = tmp_path / "clean.parquet"
+    tabwitness.clean(twice, out=out)
+    assert tabwitness.verify(out).ok and len(list(out.iterdir())) == 2
+    tabwitness.clean(twice.limit(3000), out=out)
+    assert pl.read_parquet(out)["x"].null_count() == 120
+    with pytest.raises(InputError, match="holds an input"):
+        tabwitness.clean(spark.read.parquet(str(out)), out=out)
+    (out / "notes.txt").write_text("mine")
+    with pytest.raises(InputError, match="did not write"):
+        tabwitness.clean(twice, out=out)
+    assert sorted(one.name for one in tmp_path.iterdir()) == [out.name, f"{out.name}.passport.json"]
+
+
+def test_bad_input_is_one_sentence(spark, tmp_path):
+    small().write_csv(tmp_path / "table.csv")
+    small(50_000).write_parquet(path := tmp_path / "table.parquet")
+    with pytest.raises(InputError, match="not all Parquet"):
+        tabwitness.audit(tmp_path / "table.csv", spark=spark)
+    with pytest.raises(InputError, match=r"must end with \.parquet"):
+        tabwitness.clean(path, out=tmp_path / "clean.csv", spark=spark)
+    with pytest.raises(InputError, match="already running"):
+        tabwitness.audit(path, spark="local[1]")
+    with pytest.raises(InputError, match="is not a path"):
+        tabwitness.audit("s3a://bucket/table", spark=spark)
+    with pytest.raises(InputError, match="no rows"):
+        tabwitness.audit(spark.range(9).where("id < 0"))
+    whole = path.read_bytes()
+    path.write_bytes(whole[:5] + bytes(5000) + whole[5005:])
+    with pytest.raises(InputError, match=r"^table\.parquet is a damaged"):
+        tabwitness.audit(path, spark=spark)
+
+
+def test_the_command_starts_spark_and_prints_only_its_json(tmp_path):
+    pytest.importorskip("pyspark")
+    small().write_parquet(tmp_path / "table.parquet")
+    command = [sys.executable, "-m", "tabwitness", "audit", "table.parquet", "--json"]
+    there, here = (
+        json.loads(subprocess.check_output(command + more, cwd=tmp_path))
+        for more in (["--spark", "local[2]"], [])
+    )
+    assert there == here and there["findings"][0]["count"] == 12

@@ -1,0 +1,127 @@
+"""Whatever runs on Spark gives what it gives without."""
+
+import faulty
+import polars as pl
+import pytest
+from faulty import alike
+
+import tabwitness
+from tabwitness.scan import spilled
+
+pytestmark = pytest.mark.spark
+ROWS = 400_000
+
+
+@pytest.fixture(scope="module")
+def table():
+    return faulty.faulty(ROWS)
+
+
+@pytest.fixture(scope="module")
+def parts(table, tmp_path_factory):
+    """The last is the largest, which Spark's own reader would take first."""
+    folder = tmp_path_factory.mktemp("orders")
+    for at, own in enumerate([table[:7], table[7:150_000], table[150_000:]]):
+        own.write_parquet(folder / f"part-{at}.parquet")
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def several_buckets(monkeypatch):
+    monkeypatch.setattr(spilled, "PIECE_ROWS", 150_000)
+
+
+def counts(result):
+    return {(one.check, one.count) for one in result.findings}
+
+
+def assert_planted(result):
+    assert not result.crashed
+    assert counts(result) >= {
+        ("missing-code", faulty.CODES),
+        ("duplicate-rows", faulty.COPIES),
+        ("duplicate-rows", faulty.RESPELT),
+        ("near-duplicates", faulty.RENUMBERED),
+        ("time-gaps", faulty.HOLE),
+    }
+    assert {"drift", "missing-pattern", "repeated-entity", "target-leak"} <= {
+        one.check for one in result.findings
+    }
+
+
+def test_five_million_rows(spark, tmp_path, monkeypatch):
+    monkeypatch.undo()
+    faulty.faulty(5_000_000).write_parquet(path := tmp_path / "orders.parquet")
+    result = tabwitness.audit(path, target="bought", spark=spark)
+    assert_planted(result)
+    alike(result.to_dict(), tabwitness.audit(path, target="bought").to_dict())
+
+
+def test_a_frame_differs_only_in_having_no_order(spark, table):
+    roles = {"target": "bought"}
+    table = table.with_columns(pl.col("at").dt.replace_time_zone("UTC"))  # as Spark's type is
+    result = tabwitness.audit(spark.createDataFrame(table.to_arrow()), **roles)
+    assert_planted(result)
+    here = tabwitness.audit(table, **roles).to_dict()
+    ordered = [one for one in here["findings"] if "out of order" not in one["message"]]
+    assert len(ordered) == len(here["findings"]) - 1
+    alike(result.to_dict()["findings"], ordered)
+    alike(result.to_dict()["ladder"], here["ladder"])
+
+
+def test_air_quality(spark, public):
+    cells = pl.read_csv(public / "AirQualityUCI.csv", separator=";", infer_schema=False)
+    cells = cells[:, :15].filter(pl.col("Date").is_not_null())
+    frame = spark.createDataFrame(cells.to_arrow())
+    result = tabwitness.audit(frame, target="CO(GT)").to_dict()
+    here = tabwitness.audit(public / "AirQualityUCI.csv", target="CO(GT)").to_dict()
+    for one in (*result["findings"], *here["findings"]):
+        del one["fix"]  # it names the file
+    assert len(here["findings"]) > 13
+    alike(result["findings"], here["findings"])
+    alike(result["ladder"], here["ladder"])
+    alike(result["table"]["columns"], here["table"]["columns"])
+
+
+def test_compare(spark, table, tmp_path):
+    files = tmp_path / "before.parquet", tmp_path / "after.parquet"
+    table[:250_000].write_parquet(files[0])
+    table[220_000:].write_parquet(files[1])
+    found = {}
+    for name, session in (("there", spark), ("here", None)):
+        outs = {key: tmp_path / f"{name}-{key}.parquet" for key in ("weights", "novel")}
+        result = tabwitness.compare(*files, target="bought", spark=session, **outs)
+        found[name] = result.to_dict()["findings"], [pl.read_parquet(one) for one in outs.values()]
+    shared = [one["count"] for one in found["there"][0] if one["check"] == "contamination"]
+    assert max(shared) > min(shared) >= 30_000
+    alike(found["there"][0], found["here"][0])
+    for there, here in zip(found["there"][1], found["here"][1], strict=True):
+        assert there.height and there.shape == here.shape
+        alike(there[::997].rows(), here[::997].rows())
+
+
+def test_clean_writes_parts_that_verify_and_replay(spark, parts, tmp_path):
+    accept = ["duplicate-rows", "near-duplicates", "spelling-variants"]
+    there, here = (
+        tabwitness.clean(parts, out=tmp_path / name, accept=accept, spark=session)
+        for name, session in (("there.parquet", spark), ("here.parquet", None))
+    )
+    assert there.changes == here.changes
+    assert len(list(there.out.iterdir())) == 2
+    assert pl.read_parquet(there.out).equals(pl.read_parquet(here.out))
+    assert pl.read_parquet(there.removed).equals(pl.read_parquet(here.removed))
+    assert pl.read_parquet(there.out).height == ROWS
+    assert tabwitness.verify(there.out).ok
+    assert tabwitness.replay(there.out, out=tmp_path / "again.parquet").ok
+    assert tabwitness.verify(tmp_path / "again.parquet").ok
+
+
+@pytest.mark.parametrize("roles", [{"target": "bought", "group": "customer_id"}, {"time": "at"}])
+def test_split(spark, parts, tmp_path, roles):
+    there, here = (
+        tabwitness.split(parts, out=tmp_path / name, validation=0, spark=session, **roles)
+        for name, session in (("there", spark), ("here", None))
+    )
+    assert there.files.keys() == here.files.keys()
+    for name, folder in there.files.items():
+        assert pl.read_parquet(folder).equals(pl.read_parquet(here.files[name]))
