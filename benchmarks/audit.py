@@ -1,8 +1,8 @@
 """Times whole processes, from file to report, beside Polars alone and two profilers.
 
-python benchmarks/audit.py [speed] [scale] [shapes] [--repeats N] [--rows N ...] [--peers FOLDER]
+python benchmarks/audit.py [speed] [scale] [shapes] [spark] [--repeats N] [--rows N ...] [--peers DIR]
 
-Run it on an idle Linux or macOS machine. With no part named it runs all three, which takes most of
+Run it on an idle Linux or macOS machine. With no part named it runs all four, which takes about
 an hour and 20 GB of temporary disk. Each profiler is installed in an environment of its own, which
 `--peers` keeps for the next run.
 """
@@ -95,15 +95,31 @@ def scale(folder: Path, options: argparse.Namespace) -> None:
         "clean": ["clean", "long.csv", "--out", "out/clean.csv"],
         "split": ["split", "long.csv", "--out", "out", "--target", "target"],
     }
+    grow("write_long('long.csv', {})", commands, options.rows or [10**6, 10**7, 3 * 10**7], folder)
+
+
+def spark(folder: Path, options: argparse.Namespace) -> None:
+    """The memory is that of the driver's Python alone. It needs the extra and Java."""
+    commands = {
+        "audit": ["audit", "long"],
+        "compare": ["compare", "long", "long/part-0.parquet"],
+        "clean": ["clean", "long", "--out", "out/clean.parquet"],
+        "split": ["split", "long", "--out", "out", "--target", "target"],
+    }
+    commands = {label: [*one, "--spark", "local[2]"] for label, one in commands.items()}
+    grow("write_long_parts('long', {})", commands, options.rows or [2 * 10**6, 10**7], folder)
+
+
+def grow(maker: str, commands: dict[str, list[str]], sizes: list[int], folder: Path) -> None:
     firsts: dict[str, float] = {}
-    for rows in options.rows:
-        make(f"write_long('long.csv', {rows})", folder)
+    for rows in sorted(sizes):
+        make(maker.format(rows), folder)
         for label, command in commands.items():
             (folder / "out").mkdir()
             seconds, peak = run([*TABWITNESS, *command], folder)
             shutil.rmtree(folder / "out")
             times = seconds / firsts.setdefault(label, seconds)
-            print(f"{label} {rows:12,} rows {seconds:7.1f} s {times:5.1f} x {peak:6.0f} MB")
+            print(f"{label:7} {rows:12,} rows {seconds:7.1f} s {times:5.1f} x {peak:6.0f} MB")
 
 
 def shapes(folder: Path, options: argparse.Namespace) -> None:
@@ -121,11 +137,11 @@ def shapes(folder: Path, options: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parts = {"speed": speed, "scale": scale, "shapes": shapes}
+    parts = {"speed": speed, "scale": scale, "shapes": shapes, "spark": spark}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--rows", type=int, nargs="+", default=[10**6, 10**7, 3 * 10**7])
+    parser.add_argument("--rows", type=int, nargs="+")
     parser.add_argument("--peers", type=Path)
     options = parser.parse_args()
     sys.stdout.reconfigure(line_buffering=True)

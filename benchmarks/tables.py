@@ -19,6 +19,15 @@ def write_long(path: Path, rows: int) -> None:
             part.write_csv(file, include_header=not start, datetime_format="%Y-%m-%d %H:%M:%S")
 
 
+def write_long_parts(folder: Path, rows: int) -> None:
+    """The same table, as Parquet files of a million rows."""
+    random = np.random.default_rng(0)
+    Path(folder).mkdir(exist_ok=True)
+    for start in range(0, rows, _PART):
+        part = _long_part(random, start, min(_PART, rows - start))
+        part.write_parquet(Path(folder) / f"part-{start // _PART}.parquet")
+
+
 def _long_part(random: np.random.Generator, start: int, rows: int) -> pl.DataFrame:
     columns: dict[str, object] = {}
     for at in range(12):

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from tabwitness.scan.pieces import coalesced, joined, regrouped, take
+from tabwitness.scan.pieces import joined, regrouped, take
 from tabwitness.scan.row_keys import RowKeys
 from tabwitness.scan.sample import lottery
 from tabwitness.scan.spilled import piece_count
@@ -33,7 +33,7 @@ class Order:
         """Series by series, and each as the file has it."""
 
         def timed(pieces: Iterator[Piece]) -> Iterator[Piece]:
-            for piece in coalesced(pieces):
+            for piece in pieces:
                 if (known := np.isfinite(piece["times"])).any():
                     yield piece if known.all() else take(piece, known)
 

@@ -178,11 +178,18 @@ def _is_banding(grouping: Grouping, labels: Ints, named: Mask, table: _Table, vi
         if index != column.index and view.by_index[index].is_numeric and known.mean() > 0.8:
             own, ranks = labels[known], values[named][known]
             # Rows in order of the number change level once a band. A counter does so by its nature.
-            changes = np.count_nonzero(np.diff(own[np.lexsort((own, ranks))]))
+            bands = int(labels.max())
+            # A few rows change level no more often than all do, and rule out most numbers.
+            if any(_changes(own[:rows], ranks[:rows]) > bands for rows in (4 * bands, len(own))):
+                continue
             counter = looks_like_an_id(column.name) and (np.diff(ranks) >= 0).all()
-            if changes <= labels.max() < len(np.unique(ranks)) / 3 and not counter:
+            if bands < len(np.unique(ranks)) / 3 and not counter:
                 return True
     return False
+
+
+def _changes(labels: Ints, ranks: Floats) -> int:
+    return int(np.count_nonzero(np.diff(labels[np.lexsort((labels, ranks))])))
 
 
 def _is_flat(labels: Ints, column: Column) -> bool:

@@ -14,7 +14,7 @@ from tabwitness.table.placeholders import BOOLEANS, GAP_WORDS, PLACEHOLDER_SHAPE
 
 # How every number and date begins. One cheap test spares a column of words all the others.
 _OPENING = f"^(?:[^A-Za-z]|(?i:{MONTH_SHAPE})[ -])"
-_UNTIDY_START = r"^(?:\s|$|[０-９－＋])"
+_WIDE_START = "^[０-９－＋]"
 
 
 class Converted(NamedTuple):
@@ -43,8 +43,11 @@ def counts_frame(cells: pl.Series) -> pl.DataFrame:
 
 
 def _is_untidy(cells: pl.Series) -> bool:
-    """Two anchored patterns look at a cell's ends. One for both would read all of a long text."""
-    return bool(cells.str.contains(_UNTIDY_START).any() or cells.str.contains(r"\s$").any())
+    """Lengths and an ordering cost half of what a pattern does."""
+    sizes = cells.str.len_bytes()
+    if sizes.min() == 0 or not sizes.equals(cells.str.strip_chars().str.len_bytes()):
+        return True
+    return str(cells.max()) >= "＋" and bool(cells.str.contains(_WIDE_START).any())
 
 
 def _tidied(raw: pl.Series) -> pl.Series:

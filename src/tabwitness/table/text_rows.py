@@ -32,6 +32,11 @@ def rows_equal_to(frame: pl.DataFrame, cells: list[str]) -> NDArray[np.intp]:
         if not len(rows):
             break
         left = column if len(rows) == frame.height else column.gather(rows)
-        same = left == cell if cell.strip() else ~left.str.contains(r"\S")
-        rows = rows[same.fill_null(not cell.strip()).to_numpy()]
+        if cell.strip():
+            rows = rows[(left == cell).fill_null(False).to_numpy()]
+            continue
+        # What starts with a visible ASCII character is not blank, and needs no pattern.
+        doubtful = ((left < "!") | (left > "\x7f")).fill_null(True).arg_true()
+        blank = ~left.gather(doubtful).str.contains(r"\S").fill_null(False)
+        rows = rows[doubtful.filter(blank).to_numpy()]
     return rows
