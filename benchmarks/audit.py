@@ -1,6 +1,7 @@
 """Times whole processes, from file to report, beside Polars alone and two profilers.
 
-python benchmarks/audit.py [speed] [scale] [shapes] [spark] [--repeats N] [--rows N ...] [--peers DIR]
+python benchmarks/audit.py [speed] [scale] [shapes] [spark] [--repeats N] [--rows N ...]
+                           [--peers FOLDER]
 
 Run it on an idle Linux or macOS machine. With no part named it runs all four, which takes about
 an hour and 20 GB of temporary disk. Each profiler is installed in an environment of its own, which

@@ -181,7 +181,7 @@ def test_tiny_parts_come_in_natural_order_and_one_batch(folder):
 
 
 def test_long_text_ends_a_batch_early(folder, monkeypatch):
-    monkeypatch.setattr(parts, "_BATCH_BYTES", 2500)
+    monkeypatch.setattr(parts, "BATCH_BYTES", 2500)
     table = folder({f"{at}.csv": f"n,text\n{at},{'x' * 1000}\n" for at in range(5)})
     batches = open_table(table, ReadOptions()).batches()
     assert [(one.offset, one.frame.height) for one in batches] == [(0, 2), (2, 2), (4, 1)]
