@@ -96,6 +96,22 @@ class CheckOutcome:
     reason: str
 
 
+class Verdict:
+    """For a result that is findings and the checks that sought them."""
+
+    findings: tuple[Finding, ...]
+    checks: tuple[CheckOutcome, ...]
+
+    def fails(self, level: Level | str) -> bool:
+        """Whether any finding is at this level or graver."""
+        wanted = Level(level)
+        return any(finding.level.reaches(wanted) for finding in self.findings)
+
+    @property
+    def crashed(self) -> bool:
+        return any(check.outcome is Outcome.CRASHED for check in self.checks)
+
+
 class NotApplicable(Exception):
     """The table has nothing that this check could look at. The message says what is lacking."""
 

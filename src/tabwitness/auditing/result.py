@@ -12,17 +12,23 @@ from tabwitness.auditing.case import Case
 from tabwitness.auditing.describing.document import describe_audit
 from tabwitness.auditing.describing.ladder import describe_ladder
 from tabwitness.auditing.evidence import Evidence
-from tabwitness.auditing.finding import CheckOutcome, Finding, NotApplicable, Outcome, Skipped
+from tabwitness.auditing.finding import (
+    CheckOutcome,
+    Finding,
+    NotApplicable,
+    Outcome,
+    Skipped,
+    Verdict,
+)
 from tabwitness.auditing.ladder import Step
 from tabwitness.auditing.profile import TableProfile, profile_table
 from tabwitness.auditing.running import Dismissed, attempt, run_checks
-from tabwitness.levels import Level
 from tabwitness.report.blocks import Document
 from tabwitness.report.result import Result
 
 
 @dataclass(frozen=True, repr=False)
-class Audit(Result):
+class Audit(Verdict, Result):
     table: TableProfile
     findings: tuple[Finding, ...]  # gravest first
     checks: tuple[CheckOutcome, ...]
@@ -68,14 +74,6 @@ class Audit(Result):
             case,
         )
 
-    def fails(self, level: Level | str) -> bool:
-        """Whether any finding is at this level or graver."""
-        return any(finding.level.reaches(Level(level)) for finding in self.findings)
-
-    @property
-    def crashed(self) -> bool:
-        return any(check.outcome is Outcome.CRASHED for check in self.checks)
-
     def document(self) -> Document:
         lead = describe_ladder(
             self.evidence, self.ladder, self.branches, self.budgets, self.no_ladder
@@ -93,14 +91,14 @@ class Audit(Result):
             "findings": [finding.to_dict() for finding in self.findings],
             "checks": [asdict(check) for check in self.checks],
             "dismissed": [one.finding.to_dict() | {"reason": one.reason} for one in self.dismissed],
-            "ladder": [_step(step) for step in self.ladder],
-            "branches": [_step(step) for step in self.branches],
+            "ladder": [step_facts(step) for step in self.ladder],
+            "branches": [step_facts(step) for step in self.branches],
             "budgets": [asdict(budget) for budget in self.budgets],
             "no_ladder": self.no_ladder or None,
         }
 
 
-def _step(step: Step) -> dict[str, Any]:
+def step_facts(step: Step) -> dict[str, Any]:
     """With one cluster to resample, an interval has no ends, and strict JSON has no infinity."""
     return asdict(step) | {end: None for end in ("low", "high") if np.isinf(getattr(step, end))}
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Option
 
 import tabwitness
-from tabwitness.cli.options import AsJson, FailOn, File, Html, Passport, Spark, with_reading
+from tabwitness.cli.options import AsJson, FailOn, File, Html, Passport, Redact, Spark, with_reading
 from tabwitness.cli.output import enforce, progress_bar, show
 from tabwitness.provenance.parts import stem_of
 
@@ -24,6 +24,7 @@ def audit(
     fail_on: FailOn = None,
     passport: Passport = None,
     spark: Spark = None,
+    redact: Redact = False,
     as_json: AsJson = False,
     html: Html = None,
     **reading: Any,
@@ -35,7 +36,7 @@ def audit(
     with progress_bar() as progress:
         result = tabwitness.audit(
             file, target=target, group=group, time=time, passport=passport, html=report,
-            spark=spark, progress=progress, **reading,
+            spark=spark, redact=redact, progress=progress, **reading,
         )  # fmt: skip
     show(result, as_json, report)
     enforce(result.crashed, result.fails, fail_on)

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Argument
 
 import tabwitness
-from tabwitness.cli.options import AsJson, FailOn, Html, Spark, option, with_reading
+from tabwitness.cli.options import AsJson, FailOn, Html, Redact, Spark, option, with_reading
 from tabwitness.cli.output import enforce, progress_bar, show
 
 
@@ -33,6 +33,7 @@ def compare(
     ] = None,
     current_passport: Annotated[Path | None, option("The same for CURRENT.", "F")] = None,
     spark: Spark = None,
+    redact: Redact = False,
     as_json: AsJson = False,
     html: Html = None,
     **reading: Any,
@@ -42,7 +43,7 @@ def compare(
         result = tabwitness.compare(
             reference, current, target=target, group=group, time=time, weights=weights,
             novel=novel, passport=passport, current_passport=current_passport, html=html,
-            spark=spark, progress=progress, **reading,
+            spark=spark, redact=redact, progress=progress, **reading,
         )  # fmt: skip
     show(result, as_json, html)
     enforce(result.crashed, result.fails, fail_on)

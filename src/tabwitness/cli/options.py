@@ -38,6 +38,7 @@ Spark = Annotated[
     str | None,
     Option(metavar="MASTER", help='Read Parquet on Spark, such as on "local[*]" or yarn.'),
 ]
+Redact = Annotated[bool, Option("--redact", help="Show no cell's value, so that it can be shared.")]
 Group = Annotated[str | None, Option(metavar="C", help="Rows that share this belong together.")]
 Time = Annotated[str | None, Option(metavar="C", help="The column that orders the rows in time.")]
 

@@ -1,9 +1,10 @@
 """Two tables held against each other."""
 
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any, Literal, Unpack, overload
 
 import numpy as np
 import polars as pl
@@ -22,6 +23,9 @@ from tabwitness.errors import InputError
 from tabwitness.phrasing import listing, quoted
 from tabwitness.provenance.files import beside
 from tabwitness.provenance.model import Field
+from tabwitness.redacting.comparison import redact_comparison
+from tabwitness.redacting.guarding import without_cells
+from tabwitness.redacting.result import Redacted
 from tabwitness.scan.column_count import without_codes
 from tabwitness.scan.running import Progress
 from tabwitness.scan.spread import Spread
@@ -32,6 +36,7 @@ from tabwitness.table.source import unique_names
 _SCORED_ROWS = 20_000
 
 
+@overload
 def compare(
     reference: Any,
     current: Any,
@@ -44,15 +49,52 @@ def compare(
     passport: PathLike | None = None,
     current_passport: PathLike | None = None,
     spark: Any = None,
+    redact: Literal[False] = False,
     html: PathLike | None = None,
     progress: Progress | None = None,
     **reading: Unpack[Reading],
-) -> Comparison:
+) -> Comparison: ...
+@overload
+def compare(
+    reference: Any,
+    current: Any,
+    *,
+    target: str | None = None,
+    group: str | None = None,
+    time: str | None = None,
+    weights: PathLike | None = None,
+    novel: PathLike | None = None,
+    passport: PathLike | None = None,
+    current_passport: PathLike | None = None,
+    spark: Any = None,
+    redact: bool,
+    html: PathLike | None = None,
+    progress: Progress | None = None,
+    **reading: Unpack[Reading],
+) -> Comparison | Redacted: ...
+def compare(
+    reference: Any,
+    current: Any,
+    *,
+    target: str | None = None,
+    group: str | None = None,
+    time: str | None = None,
+    weights: PathLike | None = None,
+    novel: PathLike | None = None,
+    passport: PathLike | None = None,
+    current_passport: PathLike | None = None,
+    spark: Any = None,
+    redact: bool = False,
+    html: PathLike | None = None,
+    progress: Progress | None = None,
+    **reading: Unpack[Reading],
+) -> Comparison | Redacted:
     """How the current table differs from the reference, and what the two wrongly share.
 
     Each table is a path, or a Polars, pandas, Arrow or Spark table. `spark` is a session or a
     master to read Parquet with. `passport` is the reference's. Nothing is written unless `weights`,
-    `novel` or `html` names a file. Raises InputError on bad input.
+    `novel` or `html` names a file. Raises InputError on bad input. With `redact`, the result and
+    its errors hold no cell's value.
 
     >>> import polars as pl
     >>> before = pl.DataFrame({"plan": ["basic", "full"] * 50})
@@ -60,13 +102,17 @@ def compare(
     >>> compare(before, after).findings[0].headline
     'plan: the current table respells 1 value: "Basic" for "basic".'
     """
-    subjects = (
-        Subject.of(reference, passport, spark=spark),
-        Subject.of(current, current_passport, spark=spark),
-    )
-    _check_outputs(subjects, [weights, novel], html)
+    if redact and (weights is not None or novel is not None):
+        raise InputError("--weights and --novel write cells, so they cannot go with --redact.")
     given = {"target": target, "group": group, "time": time}
-    result = Comparison.of(_read_alike(subjects, given, reading, progress))
+    with without_cells(given.values()) if redact else nullcontext():
+        subjects = (
+            Subject.of(reference, passport, spark=spark),
+            Subject.of(current, current_passport, spark=spark),
+        )
+        _check_outputs(subjects, [weights, novel], html)
+        result = Comparison.of(_read_alike(subjects, given, reading, progress))
+        safe = redact_comparison(result, reading.get("header") is not None) if redact else None
     if (weights is not None or novel is not None) and not result.crashed:
         if result.joint is None:
             raise InputError(f"{NO_JOINT} Compare these without --weights and --novel.")
@@ -84,8 +130,8 @@ def compare(
             )  # fmt: skip
             result = replace(result, novel_file=path)
     if html is not None:
-        save_report(result, html, subjects[0])
-    return result
+        save_report(safe or result, html, subjects[0])
+    return safe or result
 
 
 def _check_outputs(

@@ -1,12 +1,14 @@
 """A comparison as a report."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from tabwitness.auditing.finding import Finding, Outcome
 from tabwitness.auditing.part_notices import part_notices
 from tabwitness.comparing.joint import FEWEST_ROWS
-from tabwitness.comparing.pair import SIDES
+from tabwitness.comparing.pair import SIDES, Pair
+from tabwitness.comparing.shifts import Shift
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted, listing, number, percent, shortened
 from tabwitness.report.blocks import Block, Document, Facts, Item, Items, Paragraph, Section, Table
@@ -22,7 +24,6 @@ NO_JOINT = (
 
 
 def describe_comparison(result: "Comparison") -> Document:
-    reference, current = result.pair.sides
     items = [_item(finding) for finding in result.findings[:_MOST_ITEMS]]
     blocks: list[Block] = [Items(items)] if items else []
     if more := len(result.findings) - len(items):
@@ -46,16 +47,19 @@ def describe_comparison(result: "Comparison") -> Document:
         Section("Checks", [Table(("Check", "Outcome", "Why"), outcomes)]),
         Section("Dismissed", [Table(("Finding", "Reason"), answered, wraps=True)] * bool(answered)),
     ]
-    level, verdict = _verdict(result)
-    return Document(
-        "compare",
+    level, verdict = verdict_of(result)
+    shown = [section for section in sections if section.blocks]
+    return Document("compare", *heading_of(result.pair), verdict, level, shown)
+
+
+def heading_of(pair: Pair) -> tuple[str, str]:
+    """The title and the summary."""
+    reference, current = pair.sides
+    return (
         f"{reference.name if reference.sha256 else 'reference'} against "
         f"{current.name if current.sha256 else 'current'}",
         f"{reference.rows:,} and {counted(current.rows, 'row')}, "
-        f"{counted(len(result.pair.matches), 'shared column')}",
-        verdict,
-        level,
-        [section for section in sections if section.blocks],
+        f"{counted(len(pair.matches), 'shared column')}",
     )
 
 
@@ -68,7 +72,7 @@ def _item(finding: Finding) -> Item:
     )  # fmt: skip
 
 
-def _verdict(result: "Comparison") -> tuple[Level | None, str]:
+def verdict_of(result: "Comparison") -> tuple[Level | None, str]:
     counts = Counter(one.level for one in result.findings if one.level is not Level.NOTE)
     if counts:
         tally = listing(counted(count, str(level)) for level, count in counts.items())
@@ -127,8 +131,22 @@ def notices_of(result: "Comparison") -> list[str]:
 def _columns(result: "Comparison") -> list[Block]:
     if not result.shifts:
         return []
-    pair = result.pair
-    ranked = sorted(result.shifts, key=lambda shift: (not shift.drifted, -shift.distance))
+    pair, shifts = result.pair, result.shifts
+    sizes = [len(rows) for rows in pair.sampled_rows]
+    units = " or ".join(sorted({shift.permuted for shift in shifts}))
+    how = f"Measured on {sizes[0]:,} and {sizes[1]:,} rows. The p-values come from permuting "
+    how += f"{units}, and are adjusted over all {counted(len(shifts), 'test')}."
+    how += " Size is the Kolmogorov-Smirnov distance for numbers, the total variation distance "
+    how += "for categories, and the change in the share for missing cells."
+    valued = {shift.column for shift in shifts if shift.aspect != "missing"}
+    if passed := [name for name in pair.shared if name not in valued]:
+        why = (f"{n} ({pair.labels.get(n, 'constant, empty or free text')})" for n in passed)
+        how += f" Values not compared: {listing(why, 12)}."
+    return [shifts_table(shifts), Paragraph(how, quiet=True)]
+
+
+def shifts_table(shifts: Sequence[Shift]) -> Table:
+    ranked = sorted(shifts, key=lambda shift: (not shift.drifted, -shift.distance))
     rows = [
         (
             shortened(s.column),
@@ -139,18 +157,7 @@ def _columns(result: "Comparison") -> list[Block]:
         )
         for s in ranked[:_MOST_SHIFTS]
     ]
-    sizes = [len(rows) for rows in pair.sampled_rows]
-    units = " or ".join(sorted({shift.permuted for shift in ranked}))
-    how = f"Measured on {sizes[0]:,} and {sizes[1]:,} rows. The p-values come from permuting "
-    how += f"{units}, and are adjusted over all {counted(len(ranked), 'test')}."
-    how += " Size is the Kolmogorov-Smirnov distance for numbers, the total variation distance "
-    how += "for categories, and the change in the share for missing cells."
-    valued = {shift.column for shift in ranked if shift.aspect != "missing"}
-    if passed := [name for name in pair.shared if name not in valued]:
-        why = (f"{n} ({pair.labels.get(n, 'constant, empty or free text')})" for n in passed)
-        how += f" Values not compared: {listing(why, 12)}."
-    head = ("Column", "Compared", "Size", "p", "Verdict")
-    return [Table(head, rows, frozenset([2, 3])), Paragraph(how, quiet=True)]
+    return Table(("Column", "Compared", "Size", "p", "Verdict"), rows, frozenset([2, 3]))
 
 
 def _joint(result: "Comparison") -> list[Block]:

@@ -6,20 +6,19 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from tabwitness.auditing.finding import CheckOutcome, Finding, Outcome
+from tabwitness.auditing.finding import CheckOutcome, Finding, Verdict
 from tabwitness.auditing.running import Dismissed
 from tabwitness.comparing.describing import describe_comparison, notices_of
 from tabwitness.comparing.joint import JointShift
 from tabwitness.comparing.pair import Pair
 from tabwitness.comparing.running import Inquiry
 from tabwitness.comparing.shifts import Shift
-from tabwitness.levels import Level
 from tabwitness.report.blocks import Document
 from tabwitness.report.result import Result
 
 
 @dataclass(frozen=True, repr=False)
-class Comparison(Result):
+class Comparison(Verdict, Result):
     findings: tuple[Finding, ...]  # gravest first
     checks: tuple[CheckOutcome, ...]
     dismissed: tuple[Dismissed, ...]
@@ -41,15 +40,6 @@ class Comparison(Result):
             tuple(findings), tuple(checks), tuple(dismissed), inquiry.shifts, permuted,
             inquiry.joint, pair,
         )  # fmt: skip
-
-    def fails(self, level: Level | str) -> bool:
-        """Whether any finding is at this level or graver."""
-        wanted = Level(level)
-        return any(finding.level.reaches(wanted) for finding in self.findings)
-
-    @property
-    def crashed(self) -> bool:
-        return Outcome.CRASHED in {check.outcome for check in self.checks}
 
     def document(self) -> Document:
         return describe_comparison(self)

@@ -11,8 +11,8 @@ from tabwitness.phrasing import counted, listing, number, percent, quoted, short
 from tabwitness.report.blocks import Block, Card, Cards, Paragraph
 
 # Nobody reads more, and the page must stay small enough to mail.
-_MOST_CARDS = 150
-_TYPES = {
+MOST_CARDS = 150
+TYPES = {
     "integer": "whole numbers", "number": "numbers", "string": "text", "boolean": "true or false",
     "date": "dates", "datetime": "dates with times", "time": "times of day", "any": "empty",
     "array": "lists", "object": "nested values",
@@ -24,7 +24,7 @@ def describe_columns(evidence: Evidence, findings: Sequence[Finding]) -> list[Bl
     for finding in findings:
         for name in finding.columns:
             levels.setdefault(name, finding.level)
-    first = set(sorted(evidence.by_name, key=lambda name: name not in levels)[:_MOST_CARDS])
+    first = set(sorted(evidence.by_name, key=lambda name: name not in levels)[:MOST_CARDS])
     cards = [_card(c, levels.get(c.name), evidence) for c in evidence.columns if c.name in first]
     note = "Figures leave out proven and declared missing-value codes."
     if len(cards) < len(evidence.columns):
@@ -71,7 +71,7 @@ def _card(column: ColumnEvidence, level: Level | None, evidence: Evidence) -> Ca
     roles = ["target"] * (column.name == evidence.passport.target) + ["time"] * (
         column.name in evidence.time_columns
     )
-    tag = " · ".join([_TYPES[column.type], *filter(None, [told.unit]), *roles])
+    tag = " · ".join([TYPES[column.type], *filter(None, [told.unit]), *roles])
     return Card(
         shortened(column.name, 60), tag, level, facts, [c for c in (chart, gaps) if c], note
     )

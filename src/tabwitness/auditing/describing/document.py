@@ -43,7 +43,7 @@ def describe_audit(
     blocks += [Paragraph(f"The check {one.check} crashed: {one.reason}") for one in crashed]
     if notices := _notices(evidence, dismissed):
         blocks.append(Paragraph(" ".join(notices), quiet=True))
-    level, verdict = _verdict([group[0].level for group in groups], bool(crashed))
+    level, verdict = verdict_of([group[0].level for group in groups], bool(crashed))
     outcomes = [(check.check, check.outcome.replace("-", " "), check.reason) for check in checks]
     answered = [(one.finding.headline, one.reason) for one in dismissed[:_MOST_ITEMS]]
     sections = [
@@ -105,7 +105,7 @@ def _notices(evidence: Evidence, dismissed: Sequence[Dismissed]) -> list[str]:
     return notices
 
 
-def _verdict(levels: list[Level], crashed: bool) -> tuple[Level | None, str]:
+def verdict_of(levels: list[Level], crashed: bool) -> tuple[Level | None, str]:
     counts = Counter(levels)
     raised = [level for level in _NOUNS if counts[level]]
     if raised:

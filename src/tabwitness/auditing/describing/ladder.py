@@ -7,7 +7,7 @@ from tabwitness.auditing.case import Case
 from tabwitness.auditing.ladder import Step
 from tabwitness.auditing.scores import interval_of, on_one_scale, score_text
 from tabwitness.phrasing import counted, listing
-from tabwitness.report.blocks import Block, Facts, Paragraph, Section
+from tabwitness.report.blocks import Block, Facts, Intervals, Paragraph, Section
 
 
 def describe_ladder(
@@ -21,6 +21,16 @@ def describe_ladder(
     if not steps:
         why = [Paragraph(f"No score: {reason}", quiet=True)] * (case.passport.target is not None)
         return [Section("The honest score", why, in_terminal=True)]
+    table = Facts([(one.name, f"{one.state} {one.remedy}") for one in budgets])
+    blocks: list[Block] = [
+        ladder_chart(case, steps, branches),
+        Paragraph(_method(case), quiet=True),
+        table,
+    ]
+    return [Section("The honest score", blocks, in_terminal=True, terminal_blocks=1)]
+
+
+def ladder_chart(case: Case, steps: Sequence[Step], branches: Sequence[Step]) -> Intervals:
     last, name = steps[-1], case.ladder.metric_name
     rows = [
         interval_of(_label(step), step.score, step.low, step.high, strong=step is last)
@@ -33,13 +43,7 @@ def describe_ladder(
         f"{name} for {case.study.name}, with 95% intervals; doing nothing scores "
         f"{score_text(last.baseline)}"
     )
-    table = Facts([(one.name, f"{one.state} {one.remedy}") for one in budgets])
-    blocks: list[Block] = [
-        on_one_scale(rows, caption, last.baseline),
-        Paragraph(_method(case), quiet=True),
-        table,
-    ]
-    return [Section("The honest score", blocks, in_terminal=True, terminal_blocks=1)]
+    return on_one_scale(rows, caption, last.baseline)
 
 
 def _label(step: Step) -> str:

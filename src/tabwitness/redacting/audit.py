@@ -1,0 +1,120 @@
+"""An audit that is safe to share."""
+
+from dataclasses import replace
+from typing import Any
+
+from tabwitness.auditing.describing.cards import MOST_CARDS, TYPES
+from tabwitness.auditing.describing.charts import column_chart
+from tabwitness.auditing.describing.document import verdict_of
+from tabwitness.auditing.describing.items import group_findings
+from tabwitness.auditing.describing.ladder import ladder_chart
+from tabwitness.auditing.evidence import ColumnEvidence
+from tabwitness.auditing.finding import Finding
+from tabwitness.auditing.profile import ColumnProfile, TableProfile
+from tabwitness.auditing.result import Audit, step_facts
+from tabwitness.levels import Level
+from tabwitness.phrasing import counted, percent, shortened
+from tabwitness.redacting.findings import OF_A_TABLE, redact_finding, redact_outcome
+from tabwitness.redacting.guarding import require_real_header
+from tabwitness.redacting.result import Redacted, checks_section, findings_section
+from tabwitness.report.blocks import (
+    Bar,
+    Bars,
+    Card,
+    Cards,
+    Chart,
+    Document,
+    Histogram,
+    Mark,
+    Section,
+)
+
+
+def redact_audit(audit: Audit, header_is_given: bool) -> Redacted:
+    case, table = audit.evidence, audit.table
+    require_real_header(case, header_is_given)
+    spreads = {one.name: one.sd for one in table.columns if one.sd}
+
+    def told(finding: Finding) -> Finding:
+        return redact_finding(finding, OF_A_TABLE, spreads)
+
+    findings, checks = tuple(map(told, audit.findings)), tuple(map(redact_outcome, audit.checks))
+    dismissed = tuple(told(one.finding) for one in audit.dismissed)
+    # One cause is one line, with the figures of its first finding.
+    groups = group_findings(audit.findings)
+    lines = [told(group[0]) if len(group) == 1 else _one_line(group) for group in groups]
+    sections = [
+        findings_section(lines, dismissed),
+        Section("Columns", [_cards(audit)]),
+        checks_section(checks),
+    ]
+    if audit.ladder:
+        chart = ladder_chart(case, audit.ladder, audit.branches)
+        sections.insert(0, Section("The honest score", [chart], in_terminal=True))
+    level, verdict = verdict_of([one.level for one in lines], audit.crashed)
+    summary = f"{counted(table.rows, 'row')} x {counted(len(table.columns), 'column')}"
+    facts = {
+        "table": _table_facts(table),
+        "ladder": [step_facts(step) for step in audit.ladder],
+        "branches": [step_facts(step) for step in audit.branches],
+        "budgets": [],
+        "no_ladder": None if audit.ladder else "There is no target, or it could not be scored.",
+    }
+    document = Document("audit", table.name, summary, verdict, level, sections)
+    return Redacted(findings, checks, dismissed, facts, document)
+
+
+def _one_line(group: list[Finding]) -> Finding:
+    columns = tuple(dict.fromkeys(name for finding in group for name in finding.columns))
+    line = redact_finding(replace(group[0], columns=columns, cost=None), OF_A_TABLE, {})
+    return replace(line, price=f"That is for {columns[0]}; --json has all {len(group)} findings.")
+
+
+def _table_facts(table: TableProfile) -> dict[str, Any]:
+    time, reading = table.time, table.reading
+    hidden = dict.fromkeys(["min", "max", "mean", "sd"])
+    shown = ("name", "type", "missing", "distinct", "distinct_exact", "unit")
+    return {
+        "name": table.name,
+        "rows": table.rows,
+        "sha256": table.sha256,
+        "sample_rows": table.sample_rows,
+        "columns": [{key: getattr(one, key) for key in shown} | hidden for one in table.columns],
+        "time": time
+        and {"columns": list(time.columns), "zone": time.zone}
+        | dict.fromkeys(["start", "end", "cadence"]),
+        "reading": {
+            "dialect": {
+                key: getattr(reading.dialect, key)
+                for key in ("format", "encoding", "separator", "quote", "header", "header_line")
+            },
+            "blank_rows": reading.blank_rows,
+            "padding_columns": reading.padding_columns,
+            "malformed_rows": reading.malformed_rows,
+            "skipped_lines": [{"number": line.number} for line in reading.skipped_lines],
+        },
+    }
+
+
+def _cards(audit: Audit) -> Cards:
+    levels: dict[str, Level] = {}
+    for finding in audit.findings:
+        levels |= {name: finding.level for name in finding.columns if name not in levels}
+    columns = sorted(audit.table.columns, key=lambda one: one.name not in levels)[:MOST_CARDS]
+    by_name, rows = audit.evidence.by_name, audit.table.rows
+    return Cards([_card(one, by_name[one.name], levels.get(one.name), rows) for one in columns])
+
+
+def _card(profile: ColumnProfile, column: ColumnEvidence, level: Level | None, rows: int) -> Card:
+    facts = [("missing", percent(profile.missing / rows)), ("distinct", f"{profile.distinct:,}")]
+    charts = [_unlabelled(chart)] if (chart := column_chart(column)) else []
+    return Card(shortened(profile.name, 60), TYPES[profile.type], level, facts, charts)
+
+
+def _unlabelled(chart: Chart) -> Chart:
+    """Only the counts are taken over."""
+    if isinstance(chart, Histogram):
+        marks = [Mark("apart", one.count, one.side, one.bin, one.accused) for one in chart.marks]
+        return Histogram(list(chart.counts), "low", "high", marks)
+    bars = chart.bars if isinstance(chart, Bars) else ()
+    return Bars([Bar(f"value {at}", one.count, one.accused) for at, one in enumerate(bars, 1)])

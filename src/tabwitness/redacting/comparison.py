@@ -1,0 +1,35 @@
+"""A comparison that is safe to share."""
+
+from dataclasses import asdict
+
+from tabwitness.auditing.finding import Finding
+from tabwitness.comparing.describing import heading_of, shifts_table, verdict_of
+from tabwitness.comparing.result import Comparison
+from tabwitness.redacting.findings import OF_A_COMPARISON, redact_finding, redact_outcome
+from tabwitness.redacting.guarding import require_real_header
+from tabwitness.redacting.result import Redacted, checks_section, findings_section
+from tabwitness.report.blocks import Document, Section
+
+
+def redact_comparison(comparison: Comparison, header_is_given: bool) -> Redacted:
+    for side in comparison.pair.sides:
+        require_real_header(side, header_is_given)
+    columns = (one for one in comparison.pair.sides[0].columns if one.count.moments.count)
+    spreads = {one.name: one.count.moments.sd for one in columns}
+
+    def told(finding: Finding) -> Finding:
+        return redact_finding(finding, OF_A_COMPARISON, spreads)
+
+    findings = tuple(map(told, comparison.findings))
+    checks = tuple(map(redact_outcome, comparison.checks))
+    dismissed = tuple(told(one.finding) for one in comparison.dismissed)
+    sections = [findings_section(findings, dismissed), checks_section(checks)]
+    if comparison.shifts:
+        sections.insert(1, Section("Columns", [shifts_table(comparison.shifts)]))
+    whole = comparison.content()
+    # Sizes, hashes, distances and p-values.
+    facts = {key: whole[key] for key in ("reference", "current", "permuted", "joint", "files")}
+    facts |= {"shifts": [asdict(shift) for shift in comparison.shifts], "notices": []}
+    level, verdict = verdict_of(comparison)
+    document = Document("compare", *heading_of(comparison.pair), verdict, level, sections)
+    return Redacted(findings, checks, dismissed, facts, document)
