@@ -26,7 +26,7 @@ from tabwitness.phrasing import listing
 from tabwitness.provenance.files import beside
 from tabwitness.report.notice import Notice, gravest_first
 from tabwitness.scan.running import Progress
-from tabwitness.stats.resampling import SEED
+from tabwitness.stats.resampling import SEED, require_seed
 
 
 def calibrate(
@@ -77,8 +77,7 @@ def calibrate(
     if saved:
         for one in inputs:
             require_outside(saved, one.file)
-    if seed < 0:
-        raise InputError("--seed cannot be negative.")
+    require_seed(seed)
     options: dict[str, Any] = {"score": scores, "name": name}
     fitting: dict[str, Any] = {
         "truth": truth,

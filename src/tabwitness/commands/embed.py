@@ -23,7 +23,7 @@ from tabwitness.report.notice import Notice, gravest_first
 from tabwitness.scan.running import Progress
 from tabwitness.stats.arrays import Floats, Ints
 from tabwitness.stats.dependence import Dependence
-from tabwitness.stats.resampling import SEED
+from tabwitness.stats.resampling import SEED, require_seed
 from tabwitness.structure.embedding.colouring import best_separated
 from tabwitness.structure.embedding.learning import learn
 from tabwitness.structure.embedding.model import Cells, ForestEncoder, Method, Model, height, take
@@ -125,8 +125,7 @@ def _method(method: str, dimensions: int, seed: int) -> Method:
         raise InputError('--method is "forest" or "projection".')
     if not 1 <= dimensions <= most:
         raise InputError(f"--dimensions is a number from 1 to {most:,} for the {method.lower()}.")
-    if seed < 0:
-        raise InputError("--seed cannot be negative.")
+    require_seed(seed)
     return cast(Method, method.lower())
 
 

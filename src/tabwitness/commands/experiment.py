@@ -23,6 +23,7 @@ from tabwitness.levels import Level
 from tabwitness.phrasing import listing, quoted, suggestion
 from tabwitness.scan.running import Progress
 from tabwitness.screening.planning import dismissal_of
+from tabwitness.stats.resampling import require_seed
 
 # A unit that is absurd in another column may be a robot or a test account, so a few are shown.
 _MOST_ELSEWHERE = 3
@@ -71,8 +72,7 @@ def experiment(
         raise InputError("--rule, --test and --looks need the test's size. Give it with --planned.")
     if observational and (planned is not None or allocation):
         raise InputError("--planned and --allocation are for randomised arms, not --observational.")
-    if seed < 0:
-        raise InputError("--seed must be 0 or more.")
+    require_seed(seed)
     subject = Subject.of(table, passport)
     evidence = examine(subject, reading, {"group": group, "time": time}, progress)
     study = read_experiment(

@@ -28,7 +28,7 @@ from tabwitness.modelling.quick import MOST_FEATURES
 from tabwitness.phrasing import counted, listing, quoted
 from tabwitness.report.notice import Notice, gravest_first
 from tabwitness.scan.running import Progress
-from tabwitness.stats.resampling import SEED
+from tabwitness.stats.resampling import SEED, require_seed
 
 # With fewer, p cannot reach 0.05. More would take many minutes.
 _FEWEST_SUBSETS, _MOST_SUBSETS = 19, 9999
@@ -139,8 +139,7 @@ def _require_sense(model: Any, mask: str, select: int | None, subsets: int, seed
         raise InputError("--select must be at least 1.")
     if not _FEWEST_SUBSETS <= subsets <= _MOST_SUBSETS:
         raise InputError(f"--subsets must be from {_FEWEST_SUBSETS} to {_MOST_SUBSETS:,}.")
-    if seed < 0:
-        raise InputError("--seed must not be negative.")
+    require_seed(seed)
 
 
 def _own_notices(own: OwnModel, posed: Posed) -> Iterator[Notice]:

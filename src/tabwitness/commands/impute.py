@@ -25,7 +25,7 @@ from tabwitness.preparation.imputing.result import FilledColumn, Filling, Imputa
 from tabwitness.preparation.imputing.store import Store
 from tabwitness.preparation.imputing.tournament import Filler, Rules
 from tabwitness.scan.running import Progress
-from tabwitness.stats.resampling import SEED
+from tabwitness.stats.resampling import SEED, require_seed
 
 # Each is a file, and a refit of every winner.
 MOST_DRAWS = 100
@@ -129,8 +129,7 @@ def _rules(aim: str | None, draws: int, seed: int, use_target: bool) -> Rules:
         raise InputError('--aim is "accuracy" or "distribution".')
     if not 1 <= draws <= MOST_DRAWS:
         raise InputError(f"--draws is a number from 1 to {MOST_DRAWS}.")
-    if seed < 0:
-        raise InputError("--seed cannot be negative.")
+    require_seed(seed)
     if draws > 1 and aim == "accuracy":
         raise InputError("The most accurate fill is the same every time. With --draws, omit --aim.")
     if use_target and draws == 1:

@@ -15,6 +15,7 @@ from tabwitness.levels import Level
 from tabwitness.phrasing import contrast, counted, listing, number, p_text, percent
 from tabwitness.stats.arrays import Floats, Mask
 from tabwitness.stats.multiplicity import holm
+from tabwitness.stats.student import NORMAL_95
 
 # A sound experiment fails each check this often, and is called broken for certain only this often.
 SUSPECT, CERTAIN = 0.01, 1e-6
@@ -229,8 +230,8 @@ def find_deciding_units(case: Case) -> Iterator[Finding]:
             "Check it against the source. Next time, choose a cap before the test starts.",
             1,
             f"The plain effect of {study.arm_titles[arm]} is {as_is} ± "
-            f"{number(1.96 * fit.error, 2)} "
-            f"with it, and {without} ± {number(1.96 * other.error, 2)} without.",
+            f"{number(NORMAL_95 * fit.error, 2)} "
+            f"with it, and {without} ± {number(NORMAL_95 * other.error, 2)} without.",
             Cost(f"effect on {metric.name}", fit.estimate, other.estimate),
             rows=(row,),
         )

@@ -94,11 +94,3 @@ def welch(first: Sums, second: Sums, skewness: float = 0.0) -> Welch:
         floor = inverse * np.where(rare, pooled * (1 - pooled), shared * (lean > _MOST_LEAN))
     error = np.sqrt(np.maximum(total, floor))
     return Welch(estimate, error, freedom, two_sided(estimate, error, freedom))
-
-
-def two_sided(estimate: Floats | float, error: Floats | float, freedom: Floats | float) -> Floats:
-    """Student's p-value. With no spread it is 1 for no difference, and else 0."""
-    from scipy.special import stdtr
-
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return np.where(estimate == 0, 1.0, 2 * stdtr(freedom, -np.abs(estimate) / error))

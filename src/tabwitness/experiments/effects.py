@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 
 from tabwitness.experiments import estimators
-from tabwitness.experiments.contrasts import Sums, Welch, skewness_of, two_sided, welch
+from tabwitness.experiments.contrasts import Sums, Welch, skewness_of, welch
 from tabwitness.experiments.estimators import Scores
 from tabwitness.experiments.units import Metric
 from tabwitness.modelling.blend import predict_blended
 from tabwitness.modelling.features import Features
 from tabwitness.stats.arrays import Floats, Ints
 from tabwitness.stats.resampling import Estimate
+from tabwitness.stats.student import two_sided_p
 
 PLAIN, CUPED, AIPW, HYBRID = ESTIMATORS = ("plain", "cuped", "aipw", "hybrid")
 # CUPED needs this many units for each slope. With fewer, it loses more than it can gain.
@@ -45,7 +46,7 @@ class Fit:
 
     @property
     def p_value(self) -> float:
-        return float(two_sided(self.estimate, self.error, self.freedom))
+        return float(two_sided_p(self.estimate, self.error, self.freedom))
 
     def reach(self, alpha: float = 0.05) -> float:
         """In standard errors."""

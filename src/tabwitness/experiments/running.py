@@ -26,6 +26,7 @@ from tabwitness.report.notice import Notice, gravest_first
 from tabwitness.scan.running import Progress
 from tabwitness.stats.arrays import Floats
 from tabwitness.stats.multiplicity import holm
+from tabwitness.stats.student import NORMAL_95
 
 # A wider design would take gigabytes on a million units, and add little.
 MOST_COVARIATES = 500
@@ -150,7 +151,7 @@ def _effect(
 ) -> Effect:
     def reach(fit: Fit, together: bool = False) -> float:
         if peeking:
-            return max(peeking.critical * fit.reach() / 1.959964, fit.reach(0.05 / effects))
+            return max(peeking.critical * fit.reach() / NORMAL_95, fit.reach(0.05 / effects))
         return fit.reach(0.05 / (effects if together else 1))
 
     answers = []

@@ -8,6 +8,7 @@ import numpy as np
 from tabwitness.phrasing import counted, listing
 from tabwitness.stats.arrays import Floats, Ints, Mask, labels_of
 from tabwitness.stats.resampling import Estimate, student_quantile, time_blocks, wilson
+from tabwitness.stats.student import two_sided_p
 from tabwitness.stats.weighting import Mean, effective_rows, hajek
 
 # Enough to trace the slow waves from which an interval in time is made.
@@ -87,12 +88,8 @@ class Dependence:
 
     def p_value(self, mean: Mean) -> float:
         """Two-sided, against zero."""
-        from scipy.special import stdtr
 
-        error, freedom = self.error(mean)
-        if not error:
-            return float(mean.value == 0)
-        return float(2 * stdtr(freedom, -abs(mean.value) / error))
+        return float(two_sided_p(mean.value, *self.error(mean)))
 
     def share(self, mean: Mean) -> Estimate:
         """Wilson's interval for a share of rows, on as many independent rows as they are worth."""

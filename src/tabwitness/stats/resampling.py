@@ -2,15 +2,23 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from numbers import Integral
 
 import numpy as np
 
+from tabwitness.errors import InputError
 from tabwitness.stats.arrays import Floats, Ints
+from tabwitness.stats.student import NORMAL_95
 
 SEED = 0
 DRAWS = 300
 # Few enough that each block outlasts ordinary autocorrelation, and enough to resample.
 TIME_BLOCKS = 20
+
+
+def require_seed(seed: object) -> None:
+    if not isinstance(seed, Integral) or int(seed) < 0:
+        raise InputError("--seed must be a whole number, 0 or more.")
 
 
 @dataclass(frozen=True)
@@ -52,7 +60,7 @@ def bootstrap(
     if count < 2 or not np.isfinite(values).any():
         return Estimate(value, -np.inf, np.inf)
     low, high = np.quantile(values[np.isfinite(values)], [0.025, 0.975])
-    stretch = student_quantile(count - 1) / 1.96 * np.sqrt(count / (count - 1))
+    stretch = student_quantile(count - 1) / NORMAL_95 * np.sqrt(count / (count - 1))
     below, above = stretch * max(0, value - low), stretch * max(0, high - value)
     return Estimate(value, float(value - below), float(value + above))
 
@@ -60,7 +68,7 @@ def bootstrap(
 def student_quantile(freedom: int) -> float:
     """The 97.5% point of Student's t to within 0.3%. SciPy's would take a second to load."""
     return {1: 12.706, 2: 4.303}.get(
-        freedom, 1.96 + 2.372 / freedom + 2.82 / freedom**2 + 3.3 / freedom**3
+        freedom, NORMAL_95 + 2.372 / freedom + 2.82 / freedom**2 + 3.3 / freedom**3
     )
 
 
@@ -69,7 +77,7 @@ def time_blocks(times: Floats, blocks: int = TIME_BLOCKS) -> Ints:
     return np.searchsorted(np.sort(times), times) * blocks // len(times)
 
 
-def wilson(hits: float, total: float, z: float = 1.959964) -> Estimate:
+def wilson(hits: float, total: float, z: float = NORMAL_95) -> Estimate:
     """Wilson's interval for a share."""
     share, pull = hits / total, z * z / total
     centre = (share + pull / 2) / (1 + pull)

@@ -29,14 +29,14 @@ from tabwitness.report.notice import Notice
 from tabwitness.scan.hashing import GAP
 from tabwitness.stats.arrays import Floats
 from tabwitness.stats.dependence import Dependence
+from tabwitness.stats.resampling import require_seed
 
 # The quick model sums its errors in single precision, which overflows not far above this.
 _LARGEST_TARGET = 1e30
 
 
 def generator_of(seed: int) -> np.random.Generator:
-    if seed < 0:
-        raise InputError("--seed must be 0 or more.")
+    require_seed(seed)
     return np.random.default_rng(seed)
 
 

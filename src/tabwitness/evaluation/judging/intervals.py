@@ -7,6 +7,7 @@ import numpy as np
 from tabwitness.evaluation.judging.metrics import KINDS, RANKED
 from tabwitness.stats.dependence import Dependence
 from tabwitness.stats.resampling import Estimate, student_quantile, wilson
+from tabwitness.stats.student import NORMAL_95, two_sided_p
 from tabwitness.stats.weighting import Mean, effective_rows
 
 # An upper end this many e-folds above the value says only that nothing is known.
@@ -43,7 +44,9 @@ def above_zero(mean: Mean, dependence: Dependence) -> Estimate:
     if mean.value <= 0 or not np.isfinite(error):
         return Estimate(mean.value, 0.0, mean.value if error == 0 else np.inf)
     reach, relative = student_quantile(freedom), error / mean.value
-    lean = max(0.0, dependence.skewness(mean) * (2 * 1.96**2 + 1) / 6 - relative * reach**2 / 2)
+    lean = max(
+        0.0, dependence.skewness(mean) * (2 * NORMAL_95**2 + 1) / 6 - relative * reach**2 / 2
+    )
     down, up = np.exp(np.minimum(relative * np.array([reach, reach + lean]), _LONGEST_REACH))
     return Estimate(mean.value, mean.value / float(down), mean.value * float(up))
 
@@ -80,11 +83,10 @@ class Difference(Estimate):
 
 def difference_of(name: str, gap: Mean, dependence: Dependence) -> Difference:
     """Scores that count rows gain one unseen disagreement, as in Agresti and Min's interval."""
-    from scipy.special import stdtr
 
     error, freedom = dependence.error(gap)
     if KINDS[name].scale in ("share", "unit") and (name not in RANKED or error < 1e-12):
         error = float(np.hypot(error, 1 / effective_rows(gap.mass)))
     half = student_quantile(freedom) * error
-    p_value = 2 * stdtr(freedom, -abs(gap.value) / error) if error else gap.value == 0
+    p_value = two_sided_p(gap.value, error, freedom)
     return Difference(gap.value, gap.value - half, gap.value + half, error, float(p_value))

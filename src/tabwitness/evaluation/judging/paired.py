@@ -7,10 +7,11 @@ from tabwitness.evaluation.judging.intervals import Difference, difference_of, i
 from tabwitness.evaluation.judging.metrics import KINDS
 from tabwitness.stats.dependence import Dependence
 from tabwitness.stats.resampling import Estimate
+from tabwitness.stats.student import NORMAL_95
 from tabwitness.stats.weighting import Mean
 
 # The standard errors that a true difference must span to be found four times in five.
-_DETECTABLE = 1.959964 + 0.841621
+_DETECTABLE = NORMAL_95 + 0.841621
 
 
 @dataclass(frozen=True)

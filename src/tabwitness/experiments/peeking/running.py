@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import replace
-from numbers import Integral
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from tabwitness.experiments.units import Metric, Units
 from tabwitness.phrasing import counted, quoted, suggestion
 from tabwitness.stats import stopping
 from tabwitness.stats.arrays import Floats
+from tabwitness.stats.resampling import require_seed
 
 TESTS = ("t", "proportion", "rank")
 # Enough to show a path's shape. The verdict does not depend on them.
@@ -123,8 +123,7 @@ def _require(units: Units, shares: Floats, test: str | None, seed: int) -> None:
         raise InputError("A stopping rule needs a control, another arm and a metric.")
     if shares.shape != (arms,) or not (np.isfinite(shares) & (shares > 0)).all():
         raise InputError(f"Give a planned share above 0 for each of the {counted(arms, 'arm')}.")
-    if not isinstance(seed, Integral) or seed < 0:
-        raise InputError("--seed must be a whole number, 0 or more.")
+    require_seed(seed)
     if test is not None and test not in TESTS:
         raise InputError(f"There is no test {quoted(test)}. {suggestion(test, TESTS)}")
     for metric in units.metrics:

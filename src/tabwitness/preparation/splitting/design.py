@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from tabwitness.errors import InputError
 from tabwitness.phrasing import quoted
-from tabwitness.stats.resampling import SEED
+from tabwitness.stats.resampling import SEED, require_seed
 
 HELD_OUT = 0.15
 _SECONDS = {
@@ -38,8 +38,7 @@ class Design:
             )
         if self.folds is not None and self.folds < 2:
             raise InputError(f"It takes at least 2 folds, and {self.folds} was asked for.")
-        if self.seed < 0:
-            raise InputError("The seed is negative. Give 0 or more.")
+        require_seed(self.seed)
 
 
 def gap_size(gap: str | float, *, on_a_clock: bool) -> float:

@@ -9,6 +9,7 @@ from tabwitness.stats.arrays import Floats
 from tabwitness.stats.attention import Attention
 from tabwitness.stats.dependence import Dependence
 from tabwitness.stats.resampling import student_quantile
+from tabwitness.stats.student import NORMAL_95, two_sided_p
 from tabwitness.stats.weighting import Mean
 
 # Fisher's error assumes bell-shaped columns. The measured one is used if it is this much larger.
@@ -54,7 +55,6 @@ def _correlation(x: Floats, y: Floats) -> Mean:
 
 
 def _signed(x: Floats, y: Floats, free: int, dependence: Dependence, ranked: bool) -> Link:
-    from scipy.special import stdtr
 
     mean = _correlation(x, y)
     r = float(np.clip(mean.value, -_NEARLY_ONE, _NEARLY_ONE))
@@ -62,12 +62,12 @@ def _signed(x: Floats, y: Floats, free: int, dependence: Dependence, ranked: boo
     z, fisher = math.atanh(r), math.sqrt((1 + ranked * (0.06 + r * r / 2)) / (free - 3))
     measured, freedom = dependence.error(mean)
     measured /= max(1 - r * r, 1e-9)
-    half = 1.959964 * fisher
-    p_value = 2 * stdtr(free - 2, -abs(r) * math.sqrt((free - 2) / (1 - r * r)))
+    half = NORMAL_95 * fisher
+    p_value = two_sided_p(r, math.sqrt((1 - r * r) / (free - 2)), free - 2)
     tied = dependence.groups is not None or dependence.blocks is not None
     if tied or measured > _HEAVY_TAILS * fisher:
         half = max(half, student_quantile(freedom) * measured)
-        p_value = max(p_value, 2 * stdtr(freedom, -abs(z) / max(measured, 1e-300)))
+        p_value = max(p_value, two_sided_p(z, measured, freedom))
     low, high = min(math.tanh(z - half), mean.value), max(math.tanh(z + half), mean.value)
     return Link(mean.value, low, high, float(p_value), len(x))
 
@@ -108,6 +108,6 @@ def _unsigned(x: Floats, y: Floats, free: int, dependence: Dependence) -> Link:
 def _design_effect(means: list[Mean], dependence: Dependence) -> float:
     """Stretched by Student's factor, since it is itself estimated."""
     tied = [dependence.error(one) for one in means]
-    reach = sum((error * student_quantile(freedom) / 1.96) ** 2 for error, freedom in tied)
+    reach = sum((error * student_quantile(freedom) / NORMAL_95) ** 2 for error, freedom in tied)
     loose = sum(float(one.influence @ one.influence) for one in means)
     return reach / loose if loose else 1.0
