@@ -6,6 +6,7 @@ import numpy as np
 
 from tabwitness.experiments.units import Metric
 from tabwitness.stats.arrays import Floats
+from tabwitness.stats.student import two_sided_p
 
 # With fewer successes or failures than this, a share's own variance is too small too often.
 _FEW_EVENTS = 10
@@ -93,4 +94,4 @@ def welch(first: Sums, second: Sums, skewness: float = 0.0) -> Welch:
         shared = (first.n**2 * variances[0] + second.n**2 * variances[1]) / both
         floor = inverse * np.where(rare, pooled * (1 - pooled), shared * (lean > _MOST_LEAN))
     error = np.sqrt(np.maximum(total, floor))
-    return Welch(estimate, error, freedom, two_sided(estimate, error, freedom))
+    return Welch(estimate, error, freedom, two_sided_p(estimate, error, freedom))
