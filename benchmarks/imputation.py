@@ -20,7 +20,7 @@ from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.impute import IterativeImputer, KNNImputer
 
 import tabwitness
-from tabwitness.commands.impute_reading import Plan
+from tabwitness.commands.imputing.reading import Plan
 from tabwitness.commands.loading import examine, read_rows
 from tabwitness.commands.subject import Subject
 from tabwitness.preparation.imputing.layout import SPARSE, Column

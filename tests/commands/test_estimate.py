@@ -7,8 +7,8 @@ import pytest
 
 import tabwitness
 from tabwitness import InputError
-from tabwitness.commands import estimate_reading
 from tabwitness.commands.estimate import estimate
+from tabwitness.commands.estimating import reading
 from tabwitness.scan import sample
 
 VISITS = pl.DataFrame({"spend": [2.0, 4.0, 9.0, None], "p": [1.0, 1.0, 0.5, 0.5]})
@@ -42,7 +42,7 @@ def test_rows_beyond_the_sample_count_however_they_are_cut(monkeypatch):
     values, table = by_trait()
     monkeypatch.setattr(sample, "SAMPLE_ROWS", 1000)
     whole = estimate(table, column="y")
-    monkeypatch.setattr(estimate_reading, "CHUNK_CELLS", 5000)
+    monkeypatch.setattr(reading, "CHUNK_CELLS", 5000)
     assert estimate(table, column="y").mean == whole.mean
     assert whole.weights.studied < 1100
     assert whole.complete_cases.value == pytest.approx(table["y"].mean())

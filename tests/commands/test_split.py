@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tabwitness
-from tabwitness.commands import split_rows
 from tabwitness.commands.saving import save_table
+from tabwitness.commands.splitting import rows as split_rows
 from tabwitness.commands.subject import Subject
 from tabwitness.preparation.splitting import checking
 from tabwitness.scan import sample

@@ -7,10 +7,14 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from tabwitness.commands import estimate_notices
 from tabwitness.commands.destinations import save_report
-from tabwitness.commands.estimate_population import read_population
-from tabwitness.commands.estimate_reading import Scope, read_chances, read_scope
+from tabwitness.commands.estimating.notices import (
+    population_notices,
+    reading_notices,
+    weight_notices,
+)
+from tabwitness.commands.estimating.population import read_population
+from tabwitness.commands.estimating.reading import Scope, read_chances, read_scope
 from tabwitness.commands.loading import Reading, examine, require_column
 from tabwitness.commands.subject import PathLike, Subject
 from tabwitness.errors import InputError
@@ -89,11 +93,11 @@ def estimate(
         weighed = weighing.weigh_by_model(seen, modelled)
         sources = (*(["the clock"] if evidence.timeline else []), *predictors)
         basis = Weights("modelled", sources, len(study.rows), 1, 0)
-    notices = list(estimate_notices.reading_notices(scope, [*basis.columns, *extras]))
+    notices = list(reading_notices(scope, [*basis.columns, *extras]))
     strata = frame.strata(scope.extras) if frame else None
     if frame and strata:
         weighed = weighing.weigh_to_population(seen, weighed, strata)
-        notices += estimate_notices.population_notices(scope, strata, frame.size)
+        notices += population_notices(scope, strata, frame.size)
     found = {name: seen.interval(mean) for name, mean in weighed.means.items()}
     reported = found.get("population", found["hajek"])
     counts = [seen.clusters_with_values(one) for one in (seen.groups, seen.blocks)]
@@ -120,7 +124,7 @@ def estimate(
         simulation=_simulate(scope, study, keep, seeds) if simulate else None,
         notices=(),
     )
-    notices += estimate_notices.weight_notices(result)
+    notices += weight_notices(result)
     result = replace(result, notices=gravest_first(notices))
     if html is not None:
         save_report(result, html, subject)

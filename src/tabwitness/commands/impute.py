@@ -9,8 +9,8 @@ import numpy as np
 from tabwitness.auditing.evidence import Evidence
 from tabwitness.auditing.part_notices import part_notices
 from tabwitness.commands.destinations import require_destination, require_own_page, save_report
-from tabwitness.commands.impute_reading import Plan
-from tabwitness.commands.impute_writing import Writer, code_notices, sibling, value_warnings
+from tabwitness.commands.imputing.reading import Plan
+from tabwitness.commands.imputing.writing import Writer, code_notices, sibling, value_warnings
 from tabwitness.commands.loading import Reading
 from tabwitness.commands.saving import Output, save_tables
 from tabwitness.commands.subject import PathLike, Subject

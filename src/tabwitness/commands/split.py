@@ -15,9 +15,9 @@ from tabwitness.commands.clustering.columns import cluster_columns
 from tabwitness.commands.destinations import save_report
 from tabwitness.commands.loading import Reading, examine
 from tabwitness.commands.saving import Output, save_tables
-from tabwitness.commands.split_folder import earlier_parts, outdated_tables, refuse_stale
-from tabwitness.commands.split_roles import read_roles
-from tabwitness.commands.split_rows import PartRows
+from tabwitness.commands.splitting.folder import earlier_parts, outdated_tables, refuse_stale
+from tabwitness.commands.splitting.roles import read_roles
+from tabwitness.commands.splitting.rows import PartRows
 from tabwitness.commands.subject import PathLike, Subject
 from tabwitness.errors import InputError
 from tabwitness.levels import Level

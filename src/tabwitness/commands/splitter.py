@@ -13,7 +13,7 @@ from sklearn.utils import check_consistent_length
 
 from tabwitness.auditing.case import Case
 from tabwitness.commands.loading import examine
-from tabwitness.commands.split_copies import copy_pairs
+from tabwitness.commands.splitting.copies import copy_pairs
 from tabwitness.commands.subject import Subject
 from tabwitness.errors import InputError
 from tabwitness.preparation.splitting.assignment import Place

@@ -6,7 +6,7 @@ import numpy as np
 
 from tabwitness.auditing.part_notices import part_notices
 from tabwitness.commands.columns import DOUBTS, ENOUGH_GROUPS
-from tabwitness.commands.estimate_reading import Scope
+from tabwitness.commands.estimating.reading import Scope
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted, listing, number, percent
 from tabwitness.preparation.estimating.result import Estimation

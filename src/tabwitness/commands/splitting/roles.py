@@ -14,7 +14,7 @@ from tabwitness.auditing.part_notices import part_notices
 from tabwitness.auditing.schedule import DAY
 from tabwitness.auditing.study import with_one_spelling
 from tabwitness.commands.loading import read_rows
-from tabwitness.commands.split_copies import copy_pairs
+from tabwitness.commands.splitting.copies import copy_pairs
 from tabwitness.errors import InputError
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted, listing, quoted, suggestion

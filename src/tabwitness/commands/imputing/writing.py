@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from tabwitness.auditing.evidence import ColumnEvidence, Evidence
-from tabwitness.commands.impute_reading import coded_or_blank
+from tabwitness.commands.imputing.reading import coded_or_blank
 from tabwitness.commands.rows import Rows, rows_for
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted, listing

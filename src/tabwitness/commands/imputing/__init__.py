@@ -1,0 +1,1 @@
+"""How `impute` reads its tables as numbers, and writes them filled."""
