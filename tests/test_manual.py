@@ -1,0 +1,77 @@
+"""The manual's shell sessions run as shown, its commands exist, and its links lead somewhere."""
+
+import doctest
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+from typer.main import get_command
+
+from tabwitness.auditing.running import CHECKS
+from tabwitness.cli.app import app
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def text_of(page):
+    return page.read_text(encoding="utf-8").replace("\\\n", "")
+
+
+@pytest.mark.parametrize(
+    "page", [one for one in PAGES if "```console" in text_of(one)], ids=lambda page: page.name
+)
+def test_sessions_run_as_shown(page, run):
+    for kind, block in BLOCK.findall(text_of(page)):
+        if kind == "python":
+            exec(block, names := {})
+            for test in (one for name, one in names.items() if name.startswith("test_")):
+                test()
+        for step in block.split("$ tabwitness ")[1:] if kind == "console" else ():
+            line, shown = step.split("\n", 1)
+            code, printed, notices = run(*shlex.split(line, comments=True))
+            assert code == line.endswith("# exits 1"), notices
+            flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+            assert doctest.OutputChecker().check_output(shown or "...", printed, flags), printed
+
+
+@every_page
+def test_commands_and_options_exist(page):
+    for line in re.findall(
+        r"(?:^|`|\$ |: )tabwitness ([a-z][^`\n#]*)", code_in(page), re.MULTILINE
+    ):
+        command, words = get_command(app), line.split()
+        while hasattr(command, "commands") and words and words[0] != "...":
+            command = command.commands[words.pop(0)]
+        known = {name for one in command.params for name in (*one.opts, *one.secondary_opts)}
+        assert set(re.findall(r"(?<![\w-])--[a-z][a-z-]*", line)) <= known | {"--help"}, line
+
+
+def code_in(page):
+    text = text_of(page)
+    blocks = [block for kind, block in BLOCK.findall(text) if kind in ("sh", "console", "yaml")]
+    return "\n".join(blocks + re.findall(r"`[^`\n]+`", BLOCK.sub("", text)))
+
+
+@every_page
+def test_links_lead_somewhere(page):
+    for name, anchor in re.findall(
+        r"\]\((?!http)([^)#]*)#?([^)]*)\)", BLOCK.sub("", text_of(page))
+    ):
+        target = page.parent / name if name else page
+        assert target.is_file(), name
+        if anchor:
+            titles = re.findall(r"^#+ (.*)", text_of(target), re.MULTILINE)
+            slugs = {re.sub(r"[^\w -]", "", one.lower()).replace(" ", "-") for one in titles}
+            assert anchor in slugs, f"{name}#{anchor}"
+
+
+def test_every_command_check_and_page_is_listed():
+    readme, pages = text_of(ROOT / "README.md"), {page.name for page in PAGES[2:]}
+    assert {f"{name}.md" for name in get_command(app).commands} <= pages
+    assert {name for name in pages if f"(docs/{name})" not in readme} == set()
+    titles = re.findall(r"^## `?([\w-]+)", text_of(ROOT / "docs" / "checks.md"), re.MULTILINE)
+    assert {check.name for check in CHECKS} <= set(titles)
