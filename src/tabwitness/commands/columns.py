@@ -17,13 +17,13 @@ from tabwitness.provenance.lineage import ancestry
 from tabwitness.report.notice import Notice
 from tabwitness.scan.column_count import without_codes
 from tabwitness.scan.hashing import fold, hash_cells, number_groups
-from tabwitness.scan.survey import type_batch
 from tabwitness.scan.typed import as_floats
 from tabwitness.screening.ids import looks_like_an_id, names_a_subject
 from tabwitness.screening.planning import dismissal_of
 from tabwitness.screening.suspect import Suspect
 from tabwitness.stats.arrays import Floats
 from tabwitness.stats.dependence import Dependence
+from tabwitness.table.cells import convert_cells
 
 # The coverage of intervals was measured from this many groups up.
 ENOUGH_GROUPS = 40
@@ -79,15 +79,15 @@ def read_columns(
     columns = {name: evidence.by_name[name] for name in names}
     parts: dict[str, list[pl.Series]] = {name: [] for name in columns}
     for raw in evidence.source.batches():
-        batch = type_batch(raw, evidence.reading)
         for name, column in columns.items():
-            index = column.screened.index
+            source = raw.frame.to_series(column.screened.index)
+            values, strays, _ = convert_cells(source, column.screened.format)
             codes = tuple(dict.fromkeys(one.watch for one in _removed(column, verbatim)))
-            cells = without_codes(batch.columns[index], codes)
+            cells = without_codes(values, codes)
             if name in as_text:
-                cells = raw.frame.to_series(index).cast(pl.String).set(cells.is_null(), None)
-                if index in batch.strays:
-                    cells = cells.fill_null(without_codes(batch.strays[index], codes))
+                cells = source.cast(pl.String).set(cells.is_null(), None)
+                if strays is not None:
+                    cells = cells.fill_null(without_codes(strays, codes))
             parts[name].append(cells)
     return {name: pl.concat(parts[name], rechunk=True) for name in columns}
 

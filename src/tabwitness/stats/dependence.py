@@ -88,7 +88,6 @@ class Dependence:
 
     def p_value(self, mean: Mean) -> float:
         """Two-sided, against zero."""
-
         return float(two_sided_p(mean.value, *self.error(mean)))
 
     def share(self, mean: Mean) -> Estimate:

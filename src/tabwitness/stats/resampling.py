@@ -65,11 +65,11 @@ def bootstrap(
     return Estimate(value, float(value - below), float(value + above))
 
 
-def student_quantile(freedom: int) -> float:
-    """The 97.5% point of Student's t to within 0.3%. SciPy's would take a second to load."""
-    return {1: 12.706, 2: 4.303}.get(
-        freedom, NORMAL_95 + 2.372 / freedom + 2.82 / freedom**2 + 3.3 / freedom**3
-    )
+def student_quantile(freedom: float) -> float:
+    """The 97.5% point of Student's t."""
+    from scipy.special import stdtrit  # slow to import, and a plain audit has no use for it
+
+    return float(stdtrit(freedom, 0.975))
 
 
 def time_blocks(times: Floats, blocks: int = TIME_BLOCKS) -> Ints:
