@@ -144,10 +144,20 @@ def test_a_column_called_z1_is_kept(tmp_path):
         (50, {"dimensions": 0}, "from 1 to 100"),
         (50, {"method": "umap"}, "--method is"),
         (50, {"colour": "knd"}, 'Did you mean "kind"'),
-        (50, {"columns": ["area"], "ignore": ["area"]}, "No column is left"),
+        (50, {"column": ["area"], "ignore": ["area"]}, "No column is left"),
     ],
 )
 def test_bad_input_is_named_and_nothing_is_written(tmp_path, rows, options, message):
     with pytest.raises(InputError, match=message):
         tabwitness.embed(shops(rows), out=tmp_path / "z.csv", **options)
     assert not list(tmp_path.iterdir())
+
+
+def test_maps_of_clusters_and_clusters_of_maps_are_replayed_with_the_same_columns(tmp_path):
+    first = tabwitness.embed(saved(shops(60), tmp_path / "shops.csv"), out=tmp_path / "a.csv")
+    kinds = tabwitness.cluster(first.out, clusters=5, out=tmp_path / "b.csv")
+    last = tabwitness.embed(kinds.out, out=tmp_path / "c.csv")
+    used = tuple(one.name for one in last.reconstruction.columns)
+    assert used == kinds.columns == ("kind", "area", "staff", "closed")
+    assert tabwitness.replay(last.out).ok
+    assert tabwitness.replay(tabwitness.embed(kinds.out, out=last.out, column="area").out).ok

@@ -115,10 +115,39 @@ def test_the_sample_ratios_p_value_is_pearsons():
     assert expected in found(experiment(table, **ASKED))["sample-ratio"].message
 
 
-def test_a_covariate_that_the_treatment_moved_is_flagged_and_once_declared_unused(tmp_path):
+def with_clicks(units=2000, shift=1.0):
+    """The new page adds `shift` to the clicks, and adjusting for them takes 3 times that away."""
+    return sound(units).with_columns(clicks=pl.col("before") + shift * (pl.col("page") == "new"))
+
+
+@pytest.mark.parametrize("estimator", [None, "cuped"])
+def test_a_covariate_that_the_treatment_moved_is_not_adjusted_for(estimator):
+    table, asked = with_clicks(), ASKED | {"estimator": estimator}
+    result = experiment(table, **asked, covariate=["clicks", "town"])
+    assert result.effects == experiment(table, **asked, covariate="town").effects
+    assert result.effects[0].low < 1 < result.effects[0].high
+    assert [one.used for one in result.balance] == [False, True]
+    (finding,) = result.findings
+    assert finding.columns == ("clicks",) and "do not adjust" in finding.message
+    assert (finding.cost.as_is, finding.cost.corrected) == pytest.approx((-2, 1), abs=0.3)
+
+
+def test_a_doubtful_covariate_is_priced_and_still_used():
+    table = sound()
+    gap = table.group_by("page").agg(pl.col("before").mean()).sort("page")["before"].diff()[1]
+    result = experiment(with_clicks(shift=gap + 0.15), **ASKED, covariate="clicks")
+    assert 1e-4 < result.balance[0].p_value < 0.01 and result.effects[0].estimator == "aipw"
+    cost, answers = result.findings[0].cost, result.effects[0].answers
+    assert (cost.corrected, cost.as_is) == pytest.approx([one.estimate for one in answers[:2]])
+
+
+def test_a_declaration_outranks_a_covariates_imbalance(tmp_path):
     file = tmp_path / "ab.csv"
-    sound().with_columns(clicks=pl.col("before") + (pl.col("page") == "new")).write_csv(file)
-    assert found(experiment(file, **ASKED, covariate="clicks")).keys() == {"covariate-balance"}
+    with_clicks().write_csv(file)
+    tabwitness.declare(file, "clicks", dismiss="covariate-balance", reason="seen")
+    assert "Not adjusted for" in str(experiment(file, **ASKED, covariate="clicks"))
+    tabwitness.declare(file, "clicks", known_at="before")
+    assert experiment(file, **ASKED, covariate="clicks").effects[0].high < -1
     tabwitness.declare(file, "clicks", known_at="after")
     result = experiment(file, **ASKED, covariate="clicks")
     assert found(result).keys() == {"post-assignment"}

@@ -7,6 +7,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import numpy as np
 import polars as pl
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from odd_tables import answer, odd_tables
 
 import tabwitness
 from tabwitness import InputError
@@ -282,3 +285,27 @@ def test_arms_keep_their_spelling_so_that_experiment_finds_them(predict, server,
     tabwitness.experiment(
         result.out, arm="offer", control=arms[0], metric="spend", prediction="predicted"
     )
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_prompt_is_read_however_it_was_saved(predict, write, encoding):
+    text = "Le client a {age} ans et reçoit {arm}. Quelle dépense, à l'année ?"
+    options = {"template": None, "prompt": write(text, "prompt.txt", encoding), "dry_run": True}
+    sample = predict(**options, describe=["control=rien", "coupon=un=bon"]).calls.sample
+    assert re.fullmatch(
+        re.escape(text).replace(r"\{age\}", r"\d+").replace(r"\{arm\}", "(rien|un=bon)"), sample
+    )
+
+
+@settings(max_examples=30)
+@given(st.data())
+def test_any_table(server, tmp_path_factory, data):
+    drawn = data.draw(odd_tables(tmp_path_factory, "flag", "measure", "word"))
+    arm, metric, *shown = drawn.names
+    server.answer, out = lambda _: said("1"), drawn.folder / "out.parquet"
+    options = {"template": "{arm}: " + " ".join(f"{{{name}}}" for name in shown), "out": out}
+    options |= {"endpoint": server.url, "model": "small", "arm": arm, "metric": metric}
+    result = answer(tabwitness.predict_arms, drawn.table, dry_run=len(drawn.frame) > 12, **options)
+    if result and result.out:
+        written = pl.read_parquet(out)
+        assert all(written[one.column].to_list() == [1] * result.rows for one in result.arms)

@@ -36,7 +36,7 @@ def embed(
     with progress_bar() as progress:
         result = tabwitness.embed(
             file, out=out, dimensions=dimensions, method=method, colour=colour or (),
-            columns=column or (), ignore=ignore or (), fit_on=fit_on, target=target, group=group,
+            column=column or (), ignore=ignore or (), fit_on=fit_on, target=target, group=group,
             seed=seed, passport=passport, fit_on_passport=fit_on_passport, html=html,
             progress=progress, **reading,
         )  # fmt: skip

@@ -10,7 +10,6 @@ import typer
 import tabwitness
 from tabwitness.cli.options import AsJson, File, Html, Passport, option, with_reading
 from tabwitness.cli.output import notify, progress_bar, show
-from tabwitness.errors import InputError
 
 if TYPE_CHECKING:
     from tabwitness.experiments.predicting.result import Calls
@@ -58,7 +57,7 @@ def predict_arms(
         try:
             result = tabwitness.predict_arms(
                 file, prompt=prompt, endpoint=endpoint, model=model, arm=arm, metric=metric,
-                out=out, describe=_descriptions(describe or []), name=name, key_env=key_env,
+                out=out, describe=describe or (), name=name, key_env=key_env,
                 temperature=temperature, max_tokens=max_tokens, max_calls=max_calls,
                 workers=workers, timeout=timeout, dry_run=dry_run, confirm=confirm,
                 passport=passport, html=html,
@@ -68,9 +67,3 @@ def predict_arms(
             notify("Stopped. The replies so far are saved: run the same command to go on.")
             raise
     show(result, as_json, html)
-
-
-def _descriptions(given: list[str]) -> dict[str, str]:
-    if any("=" not in one for one in given):
-        raise InputError('--describe takes ARM=TEXT, such as --describe "1=a training course".')
-    return dict(one.split("=", 1) for one in given)

@@ -18,6 +18,7 @@ from tabwitness.levels import Level
 from tabwitness.modelling.coding import Coding
 from tabwitness.phrasing import counted, listing, quoted
 from tabwitness.report.notice import Notice, gravest_first
+from tabwitness.scan.running import Progress
 from tabwitness.stats.arrays import Floats, without_huge
 from tabwitness.stats.attention import Attention
 from tabwitness.structure.attending import Attended
@@ -31,11 +32,12 @@ def attention(
     new: Any = None,
     *,
     target: str | None = None,
-    columns: str | Sequence[str] = (),
+    column: str | Sequence[str] = (),
     ignore: str | Sequence[str] = (),
     ridge: float = 0.0,
     passport: PathLike | None = None,
     html: PathLike | None = None,
+    progress: Progress | None = None,
     **reading: Unpack[Reading],
 ) -> Attended:
     """Fit least squares, or ridge, and give each training row's weight in each prediction.
@@ -52,11 +54,11 @@ def attention(
     if not 0 <= ridge < math.inf:
         raise InputError("ridge must be 0 or more.")
     subject = Subject.of(table, passport)
-    evidence = examine(subject, reading, {"target": target})
+    evidence = examine(subject, reading, {"target": target}, progress)
     target = evidence.passport.target
     if target is None or target not in evidence.by_name:
         raise InputError("Name the column to be predicted with target=.")
-    chosen = choose_columns(evidence, listed(columns), [*listed(ignore), target])
+    chosen = choose_columns(evidence, listed(column), [*listed(ignore), target])
     cells = read_columns(evidence, [*chosen.names, target])
     outcomes = without_huge(numbers_of(cells.pop(target), target))
     known = ~np.isnan(outcomes)
@@ -68,7 +70,8 @@ def attention(
         raise InputError(f"Rows times terms is over {MOST_CELLS:,}. Use fewer rows or columns.")
     notices = [*chosen.notices, *reading_notices(evidence, [target])]
     if new is not None:
-        other = examine(read_like(Subject.of(new, None), evidence, chosen.names), reading)
+        asked = read_like(Subject.of(new, None), evidence, chosen.names)
+        other = examine(asked, reading, None, progress)
         cells = read_columns(other, chosen.names)
     inputs = _terms(coding, training, training)
     model = Attention.fit(inputs, ridge)

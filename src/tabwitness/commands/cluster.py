@@ -2,26 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, Unpack
 
 import polars as pl
 
 from tabwitness.auditing.evidence import Evidence
 from tabwitness.commands.clustering.chaining import with_next_command
-from tabwitness.commands.clustering.columns import cluster_columns
+from tabwitness.commands.clustering.columns import recorded_choice
 from tabwitness.commands.clustering.placing import fit_coding, place_rows
 from tabwitness.commands.clustering.portraying import with_target, with_traits
 from tabwitness.commands.columns import listed, read_dependence
 from tabwitness.commands.describing_columns import choose_columns
-from tabwitness.commands.destinations import require_destination, save_report
+from tabwitness.commands.destinations import require_destination, require_own_page, save_report
 from tabwitness.commands.loading import Reading, examine
 from tabwitness.commands.rows import with_added
 from tabwitness.commands.saving import save_table
 from tabwitness.commands.subject import PathLike, Subject
 from tabwitness.errors import InputError
 from tabwitness.levels import Level
-from tabwitness.phrasing import counted, listing, quoted
+from tabwitness.phrasing import counted, quoted
 from tabwitness.provenance.files import beside
 from tabwitness.report.notice import Notice, gravest_first
 from tabwitness.scan.running import Progress
@@ -81,7 +80,8 @@ def cluster(
         return _finished(result, html, Subject.of(table, None))
     links = None if graph is None else _links(graph)
     subject = Subject.of(table, passport)
-    path = None if out is None else _destination(out, html, subject)
+    path = None if out is None else require_destination(out, [subject])
+    require_own_page(html, [path, beside(path)] if path else [])
     evidence = examine(subject, reading, {"target": target, "group": group}, progress)
     if path and not name.strip():
         raise InputError("--name cannot be empty.")
@@ -91,17 +91,11 @@ def cluster(
         )
     near = usual_neighbours(evidence.rows) if neighbours is None else neighbours
     recipe = replace(recipe, neighbours=near)
-    earlier = [one for one in cluster_columns(evidence.passport) if one in evidence.by_name]
-    earlier = [] if columns else [one for one in earlier if one not in ignored]
-    ignored += earlier
     result = _cluster_table(evidence, links, recipe, columns, ignored, progress)
-    if earlier:
-        text = f"Not used, for holding earlier clusters: {listing(earlier)}."
-        result = replace(result, notices=(*result.notices, Notice("left-out", Level.NOTE, text)))
     if path:
         options = {
             "clusters": int(clusters), "graph": None if links is None else _IN_MEMORY,
-            "column": columns or None, "ignore": ignored or None, "target": target, "group": group,
+            **recorded_choice(evidence, result.columns, columns), "target": target, "group": group,
             "assign": recipe.assign, "solver": recipe.solver, "neighbours": near,
             "name": name, "seed": seed,
         }  # fmt: skip
@@ -122,13 +116,6 @@ def _links(graph: Any) -> Any:
     if not is_graph(graph):
         raise InputError("`graph` must be a SciPy sparse matrix, such as scipy.sparse.csr_array.")
     return csr_array(graph)
-
-
-def _destination(out: PathLike, html: PathLike | None, subject: Subject) -> Path:
-    path = require_destination(out, [subject])
-    if html and Path(html).expanduser().resolve() in (path.resolve(), beside(path).resolve()):
-        raise InputError("--out, its passport and --html must all be different files.")
-    return path
 
 
 def _cluster_table(

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from tabwitness.auditing.evidence import Evidence
+from tabwitness.commands.clustering.columns import recorded_choice
 from tabwitness.commands.columns import listed, part_of, read_dependence, reading_notices
 from tabwitness.commands.describing_columns import choose_columns
 from tabwitness.commands.destinations import require_destination, require_own_page, save_report
@@ -18,6 +19,7 @@ from tabwitness.commands.training import examine_with_training
 from tabwitness.errors import InputError
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted, listing, quoted
+from tabwitness.provenance.files import beside
 from tabwitness.report.blocks import Plot
 from tabwitness.report.notice import Notice, gravest_first
 from tabwitness.scan.running import Progress
@@ -48,7 +50,7 @@ def embed(
     dimensions: int = 2,
     method: str = "forest",
     colour: str | Sequence[str] = (),
-    columns: str | Sequence[str] = (),
+    column: str | Sequence[str] = (),
     ignore: str | Sequence[str] = (),
     fit_on: Any = None,
     target: str | None = None,
@@ -64,16 +66,16 @@ def embed(
 
     Each table is a path, or a Polars, pandas or Arrow table. With `fit_on`, everything is learnt
     from that table alone. `method` is "forest" or "projection". Ids, the target and the group are
-    not used, unless they are among `columns`. Raises InputError on bad input.
+    not used, unless they are named in `column`. Raises InputError on bad input.
     """
     way = _method(method, dimensions, seed)
     subjects = [Subject.of(table, passport)]
     subjects += [] if fit_on is None else [Subject.of(fit_on, fit_on_passport)]
     path = require_destination(out, subjects)
-    require_own_page(html, [path])
+    require_own_page(html, [path, beside(path)])
     roles = {"target": target, "group": group}
     evidence, training = examine_with_training(subjects, roles, reading, progress)
-    chosen = choose_columns(_large_enough(training), listed(columns), listed(ignore))
+    chosen = choose_columns(_large_enough(training), listed(column), listed(ignore))
     _require_columns(evidence, chosen.names, listed(colour), training.name)
     if progress:
         progress("Fitting", 0.0)
@@ -99,7 +101,7 @@ def embed(
 
     writer = Writer(evidence, model, dimensions)
     options: dict[str, Any] = {"dimensions": dimensions, "method": way, "seed": seed}
-    options |= {"columns": listed(columns), "ignore": listed(ignore)}
+    options |= recorded_choice(training, chosen.names, listed(column))
     save_table(
         writer.table(path, progress), path, inputs=subjects, command="embed", seed=seed,
         options={**options, **roles, **reading}, like=evidence, fitted_on=len(subjects) - 1,

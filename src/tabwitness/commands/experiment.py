@@ -16,6 +16,7 @@ from tabwitness.commands.subject import PathLike, Subject
 from tabwitness.errors import InputError
 from tabwitness.experiments.allocation import parse_allocation
 from tabwitness.experiments.effects import AIPW, CUPED, ESTIMATORS, HYBRID, PLAIN
+from tabwitness.experiments.peeking.rules import PREDICTIVE
 from tabwitness.experiments.peeking.running import peek
 from tabwitness.experiments.result import Experiment
 from tabwitness.experiments.running import Options, analyse, require_outcomes
@@ -67,10 +68,11 @@ def experiment(
     3.0
     """
     covariates, predictions = listed(covariate), listed(prediction)
+    parts = [allocation] if isinstance(allocation, str) else list(allocation)
     headline = _headline(estimator, bool(covariates), bool(predictions), observational)
     if planned is None and not (rule is None and test is None and looks is None):
         raise InputError("--rule, --test and --looks need the test's size. Give it with --planned.")
-    if observational and (planned is not None or allocation):
+    if observational and (planned is not None or parts):
         raise InputError("--planned and --allocation are for randomised arms, not --observational.")
     require_seed(seed)
     subject = Subject.of(table, passport)
@@ -81,8 +83,7 @@ def experiment(
     )  # fmt: skip
     require_outcomes(study)
     names, peeking = study.units.arm_names, None
-    parts = [allocation] if isinstance(allocation, str) else allocation
-    shares = parse_allocation(parts, names) if len(parts) else None
+    shares = parse_allocation(parts, names) if parts else None
     if planned is not None:
         if len(study.units) > planned and evidence.timeline and not evidence.follows_time:
             raise InputError(
@@ -93,8 +94,8 @@ def experiment(
             study.units,
             planned=planned,
             shares=study.units.sizes / len(study.units) if shares is None else shares,
-            rule=rule or "predictive",
-            test=test,
+            rule=(rule or PREDICTIVE).lower(),
+            test=test and test.lower(),
             looks=looks,
             seed=seed,
         )
@@ -124,7 +125,7 @@ def experiment(
 
 
 def _headline(asked: str | None, covariates: bool, predictions: bool, observational: bool) -> str:
-    """Fixed by the options alone, so that no result can choose its own estimator."""
+    """Fixed by the options alone, so that no outcome can choose its own estimator."""
     name = (asked or (HYBRID if predictions else AIPW if covariates else PLAIN)).lower()
     if name not in ESTIMATORS:
         raise InputError(f"There is no estimator {quoted(name)}. {suggestion(name, ESTIMATORS)}")

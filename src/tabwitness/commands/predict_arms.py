@@ -6,6 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
+import chardet
+
 from tabwitness.commands.columns import listed
 from tabwitness.commands.destinations import require_destination, save_report
 from tabwitness.commands.loading import Reading, examine
@@ -49,7 +51,7 @@ def predict_arms(
     out: PathLike,
     prompt: PathLike | None = None,
     template: str | None = None,
-    describe: Mapping[Any, str] | None = None,
+    describe: str | Sequence[str] | Mapping[Any, str] = (),
     name: str = "predicted",
     key_env: str | None = None,
     temperature: float = 0.0,
@@ -67,8 +69,9 @@ def predict_arms(
     """Write the table to `out` with a column of predictions of the first `metric` for each arm.
 
     This sends the cells that the prompt names to `endpoint`. `prompt` is a file, and `template`
-    its text instead. `confirm` sees the calls before any is made, and stops them by returning
-    False. Raises InputError on bad input or if the server fails; replies so far are kept.
+    its text instead. `describe` takes "ARM=TEXT", or a mapping. `confirm` sees the calls before any
+    is made, and stops them by returning False. Raises InputError on bad input or if the server
+    fails; replies so far are kept.
 
     >>> import polars as pl
     >>> rows = pl.DataFrame({"age": [30, 30, 41], "offer": list("aba"), "spend": [5, 0, 9]})
@@ -92,7 +95,7 @@ def predict_arms(
     cache = cache_beside(path)
     _check_files([path, beside(path), cache, html], [prompt, subject.file])
     text = _template_text(prompt, template)
-    wording = {str(one): words for one, words in (describe or {}).items()}
+    wording = _descriptions(describe)
     evidence = examine(subject, reading, None, progress)
     job = pose(evidence, text, server.setup, arm, metrics, wording, name)
     replies = load_replies(cache)
@@ -147,6 +150,15 @@ def _check_settings(
             raise InputError(rule)
 
 
+def _descriptions(describe: str | Sequence[str] | Mapping[Any, str]) -> dict[str, str]:
+    if isinstance(describe, Mapping):
+        return {str(arm): words for arm, words in describe.items()}
+    given = listed(describe or ())
+    if any("=" not in one for one in given):
+        raise InputError('--describe takes ARM=TEXT, such as --describe "1=a training course".')
+    return dict(one.split("=", 1) for one in given)
+
+
 def _check_files(written: Sequence[PathLike | None], read: Sequence[PathLike | None]) -> None:
     paths = [Path(one).expanduser().resolve() for one in (*written, *read) if one]
     if twice := next((one for one in paths if paths.count(one) > 1), None):
@@ -163,14 +175,14 @@ def _template_text(prompt: PathLike | None, template: str | None) -> str:
             content = file.read(_MOST_PROMPT_BYTES + 1)
         if len(content) > _MOST_PROMPT_BYTES:
             raise InputError("The prompt is over 1 MB. Check that --prompt names the right file.")
-        wide = content.startswith((b"\xff\xfe", b"\xfe\xff"))
-        return content.decode("utf-16" if wide else "utf-8-sig").replace("\r\n", "\n").strip()
+        found = chardet.detect(content, encoding_era=chardet.EncodingEra.MODERN_WEB)
+        return content.decode(found["encoding"] or "utf-8").replace("\r\n", "\n").strip()
     except OSError as error:
         raise InputError(
             f"The prompt {prompt} cannot be read: {error.strerror}. --prompt names a text file."
         ) from None
     except UnicodeError:
-        raise InputError(f"The prompt {prompt} is not UTF-8 text. Save it as that.") from None
+        raise InputError(f"The prompt {prompt} is not plain text. Save it as UTF-8.") from None
 
 
 def _agree(calls: Calls, max_calls: int, confirm: Callable[[Calls], bool] | None) -> None:

@@ -1,17 +1,18 @@
 """Whether the experiment itself is sound."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from tabwitness.auditing.finding import Cost, Finding, NotApplicable
-from tabwitness.experiments.balance import Balance
-from tabwitness.experiments.effects import Fit, plain_fits
+from tabwitness.experiments.balance import MOVED, Balance
+from tabwitness.experiments.effects import Fit, linear_effects, plain_fits
 from tabwitness.experiments.propensity import floors_of
 from tabwitness.experiments.study import Study
 from tabwitness.experiments.units import Metric
 from tabwitness.levels import Level
+from tabwitness.modelling.linear import Design
 from tabwitness.phrasing import contrast, counted, listing, number, p_text, percent
 from tabwitness.stats.arrays import Floats, Mask
 from tabwitness.stats.multiplicity import holm
@@ -19,7 +20,7 @@ from tabwitness.stats.student import NORMAL_95
 
 # A sound experiment fails each check this often, and is called broken for certain only this often.
 SUSPECT, CERTAIN = 0.01, 1e-6
-# However many units prove it, a smaller difference in a covariate, in standard deviations, is idle.
+# A smaller difference in a covariate, in standard deviations, is idle unless it is beyond doubt.
 _SLIGHT = 0.02
 # One unit is named if it is half the variance, or a fifth of it and turns the verdict.
 _DOMINANT, _HEAVY, _FEWEST_UNITS = 0.5, 0.2, 30
@@ -32,6 +33,7 @@ _EXAMPLES = 5
 class Case:
     study: Study
     shares: Floats | None  # as planned
+    design: Design  # of all the covariates, used or not
     balance: tuple[Balance, ...]
     chances: Floats | None  # modelled, if the units were not randomised
     leaks: tuple[str, ...] = ()  # predictions that differ between the arms
@@ -141,21 +143,66 @@ def find_imbalance(case: Case) -> Iterator[Finding]:
     case.require_randomised()
     if not case.balance:
         raise NotApplicable("There is no covariate.")
-    off = [one for one in case.balance if one.p_value < SUSPECT and one.difference > _SLIGHT]
-    if off:
-        worst = max(off, key=lambda one: one.difference)
-        yield Finding(
-            "covariate-balance",
-            Level.WARNING,
-            tuple(one.column for one in off),
-            f"The arms differ in {listing(one.column for one in off)} beyond chance, by "
-            f"{'up to ' * (len(off) > 1)}{number(worst.difference, 2)} standard deviations "
-            f"({p_text(worst.p_value)}).",
+    if moved := [one for one in case.balance if not one.used]:
+        them = "it" if len(moved) == 1 else "them"
+        yield _imbalance(
+            case,
+            moved,
+            f"The treatment seems to have changed {them}, so the effects do not adjust for {them}.",
+            "If the arms were not randomised, add --observational. To adjust for a column that was "
+            "fixed before assignment, declare it --known-at before.",
+        )
+    off = [one for one in case.balance if one.used and one.p_value < SUSPECT]
+    if fixed := [one for one in off if one.column in case.study.vouched and _matters(one)]:
+        yield _imbalance(
+            case,
+            fixed,
+            "That was fixed before assignment, so the randomisation may have failed.",
+            "Find how the units were assigned. If it was not at random, add --observational.",
+        )
+    if doubted := [one for one in off if one.column not in case.study.vouched and _matters(one)]:
+        yield _imbalance(
+            case,
+            doubted,
+            "Bad luck can do that, so the effects still adjust for it.",
             "If it was measured after assignment, leave it out. If the arms were not randomised, "
             "add --observational.",
-            len(off),
-            "Either the randomisation failed, or the treatment changed it.",
         )
+
+
+def _matters(balance: Balance) -> bool:
+    return balance.difference > _SLIGHT or balance.p_value < MOVED
+
+
+def _imbalance(case: Case, off: Sequence[Balance], meaning: str, advice: str) -> Finding:
+    names, units = tuple(one.column for one in off), case.study.units
+    metric, sources = units.metrics[0], np.array(case.design.sources)
+    others = [one.column for one in case.balance if one.used and one.column not in names]
+    adjusted, unadjusted = (
+        linear_effects(metric, units.arms, case.design.matrix[:, np.isin(sources, columns)])
+        for columns in ([*others, *names], others)
+    )
+    cost = None
+    if adjusted is not None and unadjusted is not None:
+        arm = int(np.abs(adjusted - unadjusted).argmax())
+        cost = Cost(f"effect on {metric.name}", float(adjusted[arm]), float(unadjusted[arm]))
+        meaning += (
+            " The effect of {} on {} is about {} with that adjustment, and {} without.".format(
+                case.study.arm_titles[arm + 1], metric.name, *contrast(cost.as_is, cost.corrected)
+            )
+        )
+    worst = max(off, key=lambda one: one.difference)
+    return Finding(
+        "covariate-balance",
+        Level.WARNING,
+        names,
+        f"The arms differ in {listing(names)}, by {'up to ' * (len(off) > 1)}"
+        f"{number(worst.difference, 2)} standard deviations ({p_text(worst.p_value)}).",
+        advice,
+        len(off),
+        meaning,
+        cost,
+    )
 
 
 def find_uneven_gaps(case: Case) -> Iterator[Finding]:

@@ -138,6 +138,8 @@ def _basis(result: "Experiment") -> Iterator[tuple[str, str]]:
         scale, unit = (100, " pp") if one.kind == "proportion" else (1, "")
         text += f"; standard error {number(scale * one.standard_error)}{unit}"
     yield "Estimator", text
+    if moved := [one.column for one in result.balance if not one.used]:
+        yield "Not adjusted for", f"{listing(moved)}, in which the arms differ far beyond chance"
     if result.peeking:
         yield (
             "Intervals",
@@ -181,9 +183,9 @@ def _balance(result: "Experiment") -> Iterator[Block]:
         yield Plots(result.plots)
     rows = [
         (
-            one.column,
+            one.column + " (not used)" * (not one.used),
             f"{one.difference:.2f}",
-            number(one.p_value, 2) if one.weighted is None else f"{one.weighted:.2f}",
+            p_figure(one.p_value) if one.weighted is None else f"{one.weighted:.2f}",
         )
         for one in result.balance
     ]

@@ -146,6 +146,16 @@ def fit_metric(metric: Metric, arms: Ints, count: int, aids: Aids) -> list[dict[
     return fits
 
 
+def linear_effects(metric: Metric, arms: Ints, design: Floats) -> Floats | None:
+    """CUPED's estimate for each arm after the control. None if there are too few units for it."""
+    seen = metric.observed
+    if design.shape[1] > seen.sum() / _UNITS_PER_SLOPE:
+        return None
+    outcome = _linearised(metric.take(seen), arms[seen])
+    levels = np.mean(estimators.cuped(outcome, arms[seen], design[seen])[0], axis=1)
+    return np.asarray(levels[1:] - levels[0])
+
+
 def _learner(features: Features, design: Floats, outcome: Floats, own: Any) -> estimators.Learner:
     if own is None:
         return lambda train, test: predict_blended(features, design, outcome, train, test)

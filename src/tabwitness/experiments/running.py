@@ -32,8 +32,6 @@ from tabwitness.stats.student import NORMAL_95
 MOST_COVARIATES = 500
 # The coverage of the intervals was measured from this many units in an arm up.
 _FEW_UNITS = 20
-# An honest prediction is set aside this rarely, which is too seldom to bias the rest.
-_LEAKED = 1e-4
 _FALLBACKS = {HYBRID: (AIPW, PLAIN), AIPW: (PLAIN,), CUPED: (PLAIN,), PLAIN: ()}
 
 
@@ -79,10 +77,14 @@ def analyse(
             study.covariates, design.matrix, units.arms, folds, options.propensity
         )
         floored = np.maximum(chances, floors_of(units.arms))
-    case = Case(study, options.shares, measure_balance(design, units.arms, floored), chances, leaks)
+    balance = measure_balance(design, units.arms, floored, study.vouched)
+    case = Case(study, options.shares, design, balance, chances, leaks)
     checked = [
         attempt(name, partial(find, case), passed) for name, (find, passed) in CHECKS.items()
     ]
+    if moved := [one.column for one in balance if not one.used]:
+        study = replace(study, covariates=study.covariates.without(moved))
+        design = design_of(study.covariates)
     aids = Aids(study.covariates, design.matrix, study.predictions, folds, floored, options.learner)
     fitted = []
     for at, metric in enumerate(units.metrics):
@@ -119,7 +121,7 @@ def analyse(
         effects=effects,
         findings=tuple(finding for found, _ in checked for finding in found),
         checks=tuple(outcome for _, outcome in checked),
-        balance=case.balance,
+        balance=balance,
         peeking=peeking,
         plots=tuple(plots),
         notices=gravest_first(notices),
@@ -132,7 +134,7 @@ def _without_leaks(study: Study) -> tuple[Study, tuple[str, ...]]:
     for name, columns in study.predictions.items():
         width = columns.shape[1]
         design = design_of(Features((name,) * width, columns, np.zeros(width, bool)))
-        if any(one.p_value < _LEAKED for one in measure_balance(design, study.units.arms, None)):
+        if not all(one.used for one in measure_balance(design, study.units.arms)):
             leaks.append(name)
     honest = {name: one for name, one in study.predictions.items() if name not in leaks}
     return replace(study, predictions=honest), tuple(leaks)
@@ -184,8 +186,10 @@ def _effect(
 def _notices(study: Study, options: Options, leads: list[str]) -> Iterator[Notice]:
     units = study.units
     if fallen := [lead for lead in leads if lead != options.estimator]:
-        cause = "It has no usable column, or too few units."
-        if options.estimator == HYBRID and study.predictions:
+        cause = "It has too few units." if study.covariates.sources else "It has no usable column."
+        if options.estimator == HYBRID and not study.predictions:
+            cause = "It has no usable prediction."
+        elif options.estimator == HYBRID:
             cause = f"It needs {UNITS_PER_MODEL} units for each outside model."
         text = f"The {fallen[0]} estimator stands in for {options.estimator}. {cause}"
         yield Notice("fallback", Level.NOTE, text)

@@ -26,6 +26,7 @@ class Study:
     covariates: Features
     predictions: dict[str, Floats]  # a column for each arm, with NaN for gaps
     late: tuple[str, ...]  # predictors that are declared to be known after assignment, and unused
+    vouched: tuple[str, ...]  # covariates that are declared to be known before it
     notices: tuple[Notice, ...]
 
     def first(self, count: int) -> "Study":

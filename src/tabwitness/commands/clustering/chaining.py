@@ -20,24 +20,15 @@ _MOST_FOLDS = 10
 def with_next_command(result: Clustering, evidence: Evidence) -> Clustering:
     """A time or an entity in the passport would bind the split too, and may leave it no rows."""
     passport, notices = evidence.passport, list(result.notices)
-    words = [
-        "tabwitness",
-        "split",
-        str(result.out),
-        "--out",
-        "folds",
-        "--group",
-        str(result.column),
-    ]
-    words += ["--folds", str(min(len(result.clusters), _MOST_FOLDS))]
+    words = ["tabwitness", "split", str(result.out), "--out", "folds"]
+    words += ["--group", str(result.column), "--folds", str(min(len(result.clusters), _MOST_FOLDS))]
     words += ["--ignore", "time"] * bool(passport.time)
     for name in dict.fromkeys([passport.entity, passport.group]):
         if name in evidence.by_name and name and (astride := _astride(result, evidence, name)):
             words += ["--ignore", "entity"] * (name == passport.entity)
             text = (
                 f"{counted(astride, 'value')} of {name} {'has' if astride == 1 else 'have'} rows "
-                "in "
-                "several clusters, and so on both sides of a split by cluster alone."
+                "in several clusters, and so on both sides of a split by cluster alone."
             )
             notices.append(Notice("groups", Level.WARNING, text))
     return replace(result, next_command=shlex.join(words), notices=tuple(notices))

@@ -51,7 +51,8 @@ def read_experiment(
         raise InputError(f"{quoted(twice[0])} is named twice. Give each column one role.")
     if arm and arm == evidence.passport.group:
         raise InputError(f"{quoted(arm)} is the arm. --group names what was randomised.")
-    late = {name for name in roles if evidence.by_name[name].screened.declared.known_at == "after"}
+    known_at = {name: evidence.by_name[name].screened.declared.known_at for name in roles}
+    late = {name for name in roles if known_at[name] == "after"}
     grouping, about_units = group_rows(evidence, rows, arms, roles)
     cells = read_columns(evidence, roles[bool(arm) :], verbatim=predictors)
     cells = {name: column.gather(rows) for name, column in cells.items()}
@@ -78,6 +79,7 @@ def read_experiment(
         covariates=features,
         predictions=outside,
         late=tuple(name for name in (*covariates, *predictors) if name in late),
+        vouched=tuple(name for name in covariates if known_at[name] == "before"),
         notices=(
             *notices,
             *about_units,

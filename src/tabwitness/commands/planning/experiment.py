@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Unpack
 
+from tabwitness.commands.columns import listed
 from tabwitness.commands.destinations import save_report
 from tabwitness.commands.loading import Reading, examine
 from tabwitness.commands.planning.bounds import require_counts, require_shares
@@ -67,8 +68,7 @@ def plan_experiment(
             "Give two of --effect (or --lift), --units and --power, and the third is worked out. "
             "--power is 0.8 if left out."
         )
-    metrics = [metric] if isinstance(metric, str) else list(dict.fromkeys(metric))
-    covariates = [covariate] if isinstance(covariate, str) else list(covariate)
+    metrics, covariates = list(dict.fromkeys(listed(metric))), listed(covariate)
     if covariates and variance_removed:
         raise InputError("Give --covariate to measure it, or --variance-removed, but not both.")
     require_shares(prior=prior, **{"variance-removed": variance_removed or None})

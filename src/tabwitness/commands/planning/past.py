@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tabwitness.auditing.evidence import Evidence
-from tabwitness.commands.columns import numbers_of, read_columns
+from tabwitness.commands.columns import numbers_of, read_columns, read_with_arm
 from tabwitness.commands.experimenting.reading import read_experiment
 from tabwitness.errors import InputError
 from tabwitness.evaluation.classes import places_among
@@ -74,6 +74,6 @@ def _by_row(evidence: Evidence, study: Study, metric: Metric) -> Metric:
     counts = under[0] if under else np.ones(len(sums))
     kept = np.isfinite(sums) & np.isfinite(counts)
     if study.arm:
-        arms = read_columns(evidence, [study.arm], verbatim=[study.arm])[study.arm]
+        arms = read_with_arm(evidence, study.arm)[study.arm]
         kept &= places_among(arms, study.units.arm_names)[0] == 0
     return Metric(metric.name, metric.kind, sums, counts, kept).take(kept)

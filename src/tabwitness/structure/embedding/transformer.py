@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from tabwitness.errors import InputError
+from tabwitness.phrasing import quoted, suggestion
 from tabwitness.stats.arrays import Floats
 from tabwitness.structure.embedding.forest import TREES
 from tabwitness.structure.embedding.inputs import columns_of
@@ -38,7 +39,7 @@ class ForestAutoencoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         n_components: int = 2,
         *,
         n_estimators: int = TREES,
-        categorical: Sequence[str | int] | None = None,
+        categorical: str | int | Sequence[str | int] | None = None,
         random_state: int = 0,
     ) -> None:
         self.n_components = n_components
@@ -59,8 +60,11 @@ class ForestAutoencoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             raise InputError("Nothing can be learnt from 1 sample. Give more rows.")
         places = range(len(columns))
         self.names_ = list(getattr(self, "feature_names_in_", [f"x{at}" for at in places]))
-        if unknown := [one for one in self.categorical or () if one not in (*self.names_, *places)]:
-            raise InputError(f"There is no column {unknown[0]!r}.")
+        given = () if self.categorical is None else self.categorical
+        self.categorical_ = [given] if isinstance(given, str | int) else list(given)
+        if unknown := [one for one in self.categorical_ if one not in (*self.names_, *places)]:
+            name = str(unknown[0])
+            raise InputError(f"There is no column {quoted(name)}. {suggestion(name, self.names_)}")
         self.types_ = [one.dtype for one in columns]
         self.numeric_ = {at for at in places if self.types_[at].is_numeric()}
         self.library_ = "pandas" if hasattr(X, "iloc") else "polars" * isinstance(X, pl.DataFrame)
@@ -127,6 +131,6 @@ class ForestAutoencoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         cells = dict(zip(self.names_, columns, strict=True))
         for at, (name, column) in enumerate(cells.items()):
             # Through floats, so that 2 and 2.0 are one level.
-            if column.dtype.is_numeric() and {at, name} & set(self.categorical or ()):
+            if column.dtype.is_numeric() and {at, name} & set(self.categorical_):
                 cells[name] = column.cast(pl.Float64).cast(pl.String)
         return cells

@@ -56,7 +56,12 @@ def link_columns(
                 title = "What the given columns leave, in standard deviations"
                 plots.append(map_plot(scaled[:, 0], scaled[:, 1], cells[0], title, axes))
     before = plain["rank" if method == "rank" else "pearson"]
-    method = "pearson" if method not in (*plain, *partial) else method
+    notices = []
+    if method not in (*plain, *partial):
+        method = "pearson"
+        if len(x.values) < _FEWEST_FOR_BENDS:
+            text = f"The nonlinear method needs {_FEWEST_FOR_BENDS} rows, so Pearson's stands in."
+            notices.append(Notice("fallback", Level.NOTE, text))
     after = partial[method] if given else before
     if before is None:
         raise InputError(f"There are too few rows to relate {quoted(x.name)} to {quoted(y.name)}.")
@@ -70,7 +75,7 @@ def link_columns(
     scatter = map_plot(
         x.values, y.values, cells[0] if cells else None, "As they are", (x.name, y.name)
     )
-    notices = [*_shape_notices(x, y, plain, partial, method, dependence), *_mixed(strata, signed)]
+    notices += [*_shape_notices(x, y, plain, partial, method, dependence), *_mixed(strata, signed)]
     return Correlation(
         name, x.name, y.name, tuple(one.name for one in given), method, signed,
         {kind: one for kind, one in plain.items() if one},

@@ -55,7 +55,6 @@ def _correlation(x: Floats, y: Floats) -> Mean:
 
 
 def _signed(x: Floats, y: Floats, free: int, dependence: Dependence, ranked: bool) -> Link:
-
     mean = _correlation(x, y)
     r = float(np.clip(mean.value, -_NEARLY_ONE, _NEARLY_ONE))
     # Ranks vary a little more, by the factors of Fieller and of Bonett and Wright.
