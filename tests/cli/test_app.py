@@ -95,3 +95,10 @@ def test_help_loads_no_heavy_library():
     done = subprocess.run(call, capture_output=True, text=True, check=True)
     assert "audit" in done.stdout and "typer" in done.stderr
     assert not any(name in done.stderr for name in ("polars", "numpy", "pydantic", "jinja2"))
+
+
+def test_stray_words_are_explained(run, write):
+    files = [write("x\n1\n", name) for name in ("a.csv", "b.csv")]
+    code, _, error = run("audit", *(one.name for one in files))
+    assert code == 2 and '"b.csv"' in error and "pattern in quotes" in error
+    assert "Repeat an option" in run("evaluate", "a.csv", "--truth", "x", "--score", "p", "q")[2]

@@ -3,10 +3,12 @@
 import atexit
 import gc
 import io
+import os
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from tabwitness.cli import (
     agreement,
@@ -29,6 +31,26 @@ from tabwitness.cli import (
 )
 from tabwitness.cli.output import notify
 from tabwitness.errors import InputError
+from tabwitness.phrasing import listing, quoted
+
+
+class _Command(TyperCommand):
+    """Says what to do about stray words, which are nearly always one of two slips."""
+
+    allow_extra_args = True
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        if stray := super().parse_args(ctx, args):
+            raise InputError(
+                f"{ctx.info_name} has no use for {listing(map(quoted, stray), 3)}. "
+                + (
+                    "To read many files as one table, put their pattern in quotes."
+                    if all(map(os.path.exists, stray))
+                    else "Repeat an option for each of its values, and quote a name with spaces."
+                )
+            )
+        return stray
+
 
 app = typer.Typer(
     add_completion=False,
@@ -59,7 +81,7 @@ for command in (
     embed.embed,
     cluster.cluster,
 ):
-    app.command()(command)
+    app.command(cls=_Command)(command)
 app.add_typer(plan.plan)
 
 

@@ -17,8 +17,7 @@ class Ranking:
 
     positive: Mask
     weights: Floats
-    thresholds: Floats  # the distinct scores, highest first
-    steps: Ints  # each row's place among them
+    steps: Ints  # each row's place among the thresholds: the distinct scores, highest first
     positives: Floats  # the weight at each threshold
     negatives: Floats
 
@@ -30,7 +29,7 @@ class Ranking:
         steps[order] = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(scores)))
         positives = np.bincount(steps, weights * positive).astype(np.float64)
         negatives = np.bincount(steps, weights * ~positive).astype(np.float64)
-        return cls(positive, weights, scores[order[starts]], steps, positives, negatives)
+        return cls(positive, weights, steps, positives, negatives)
 
     @property
     def recalls(self) -> Floats:
