@@ -13,10 +13,10 @@ from tabwitness.auditing.finding import Finding
 from tabwitness.auditing.profile import ColumnProfile, TableProfile
 from tabwitness.auditing.result import Audit, step_facts
 from tabwitness.levels import Level
-from tabwitness.phrasing import counted, percent, shortened
+from tabwitness.phrasing import counted, listing, percent, shortened
 from tabwitness.redacting.findings import OF_A_TABLE, redact_finding, redact_outcome
 from tabwitness.redacting.guarding import require_real_header
-from tabwitness.redacting.result import Redacted, checks_section, findings_section
+from tabwitness.redacting.result import NOTICE, Redacted, checks_section, findings_section
 from tabwitness.report.blocks import (
     Bar,
     Bars,
@@ -42,7 +42,7 @@ def redact_audit(audit: Audit, header_is_given: bool) -> Redacted:
     dismissed = tuple(told(one.finding) for one in audit.dismissed)
     # One cause is one line, with the figures of its first finding.
     groups = group_findings(audit.findings)
-    lines = [told(group[0]) if len(group) == 1 else _one_line(group) for group in groups]
+    lines = [_one_line(told(group[0]), group[1:]) for group in groups]
     sections = [
         findings_section(lines, dismissed),
         Section("Columns", [_cards(audit)]),
@@ -60,14 +60,14 @@ def redact_audit(audit: Audit, header_is_given: bool) -> Redacted:
         "budgets": [],
         "no_ladder": None if audit.ladder else "There is no target, or it could not be scored.",
     }
-    document = Document("audit", table.name, summary, verdict, level, sections)
+    document = Document("audit", table.name, summary, verdict, level, sections, NOTICE)
     return Redacted(findings, checks, dismissed, facts, document)
 
 
-def _one_line(group: list[Finding]) -> Finding:
-    columns = tuple(dict.fromkeys(name for finding in group for name in finding.columns))
-    line = redact_finding(replace(group[0], columns=columns, cost=None), OF_A_TABLE, {})
-    return replace(line, price=f"That is for {columns[0]}; --json has all {len(group)} findings.")
+def _one_line(first: Finding, others: list[Finding]) -> Finding:
+    names = dict.fromkeys(name for one in others for name in one.columns)
+    more = f" Likewise in {listing(names)}." * bool(others)
+    return replace(first, price=f"{first.price}{more}".strip())
 
 
 def _table_facts(table: TableProfile) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from tabwitness.comparing.describing import heading_of, shifts_table, verdict_of
 from tabwitness.comparing.result import Comparison
 from tabwitness.redacting.findings import OF_A_COMPARISON, redact_finding, redact_outcome
 from tabwitness.redacting.guarding import require_real_header
-from tabwitness.redacting.result import Redacted, checks_section, findings_section
+from tabwitness.redacting.result import NOTICE, Redacted, checks_section, findings_section
 from tabwitness.report.blocks import Document, Section
 
 
@@ -31,5 +31,5 @@ def redact_comparison(comparison: Comparison, header_is_given: bool) -> Redacted
     facts = {key: whole[key] for key in ("reference", "current", "permuted", "joint", "files")}
     facts |= {"shifts": [asdict(shift) for shift in comparison.shifts], "notices": []}
     level, verdict = verdict_of(comparison)
-    document = Document("compare", *heading_of(comparison.pair), verdict, level, sections)
+    document = Document("compare", *heading_of(comparison.pair), verdict, level, sections, NOTICE)
     return Redacted(findings, checks, dismissed, facts, document)
