@@ -7,7 +7,7 @@ from typer import Exit
 
 import tabwitness
 from tabwitness.cli.options import AsJson, File, Html, Passport, Spark, option, with_reading
-from tabwitness.cli.output import finish, progress_bar, show
+from tabwitness.cli.output import progress_bar, show
 
 
 @with_reading
@@ -52,7 +52,7 @@ def replay(
 ) -> None:
     """Rebuild a derived table from its lineage. Exit 1 if its content differs."""
     with progress_bar() as progress:
-        result = tabwitness.replay(file, out=out, passport=passport, progress=progress)
-    finish(result, file, passport, as_json, html)
+        result = tabwitness.replay(file, out=out, passport=passport, html=html, progress=progress)
+    show(result, as_json, html)
     if not result.ok:
         raise Exit(1)

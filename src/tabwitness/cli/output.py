@@ -33,18 +33,6 @@ def show(result: "Result", as_json: bool, report: Path | None = None) -> None:
         notify(f"Report: {report}", after_a_gap=not as_json)
 
 
-def finish(
-    result: "Result", file: Path, passport: Path | None, as_json: bool, html: Path | None
-) -> None:
-    """For a command whose function writes no page itself."""
-    from tabwitness.commands.destinations import save_report
-    from tabwitness.commands.subject import Subject
-
-    if html:
-        save_report(result, html, Subject.of(file, passport))
-    show(result, as_json, html)
-
-
 def enforce(crashed: bool, fails: Callable[[Level], bool], fail_on: Level | None) -> None:
     if crashed:
         notify("A check crashed, which is a fault in tabwitness. The other checks are reported.")

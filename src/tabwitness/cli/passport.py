@@ -7,7 +7,7 @@ from typer import Argument, Exit
 
 import tabwitness
 from tabwitness.cli.options import AsJson, File, Html, Passport, option, with_reading
-from tabwitness.cli.output import finish, progress_bar
+from tabwitness.cli.output import progress_bar, show
 
 Text = str | None
 Texts = list[str] | None
@@ -25,9 +25,9 @@ def passport(
     """Record a table's hash, types and codes in FILE.passport.json."""
     with progress_bar() as progress:
         result = tabwitness.passport(
-            file, croissant=croissant, passport=passport, progress=progress, **reading
+            file, croissant=croissant, passport=passport, html=html, progress=progress, **reading
         )
-    finish(result, file, passport, as_json, html)
+    show(result, as_json, html)
 
 
 def verify(
@@ -35,8 +35,8 @@ def verify(
 ) -> None:
     """Check a table's bytes, schema and lineage. Exit 1 if any fails."""
     with progress_bar() as progress:
-        result = tabwitness.verify(file, passport=passport, progress=progress)
-    finish(result, file, passport, as_json, html)
+        result = tabwitness.verify(file, passport=passport, html=html, progress=progress)
+    show(result, as_json, html)
     if not result.ok:
         raise Exit(1)
 
@@ -113,6 +113,12 @@ def declare(
     facts = {name: given for name, given in dict(locals()).items() if name not in others}
     with progress_bar() as progress:
         result = tabwitness.declare(
-            file, *columns or [], passport=passport, progress=progress, **facts, **reading
+            file,
+            *columns or [],
+            passport=passport,
+            html=html,
+            progress=progress,
+            **facts,
+            **reading,
         )
-    finish(result, file, passport, as_json, html)
+    show(result, as_json, html)

@@ -1,20 +1,27 @@
 """`declare`: record what only a person can know."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import fields, replace
+from datetime import date, time
 from typing import Any
 
-from tabwitness.auditing.evidence import Evidence
+import numpy as np
+from pydantic import TypeAdapter, ValidationError
+
+from tabwitness.auditing.evidence import ColumnEvidence, Evidence
 from tabwitness.auditing.running import CHECKS
+from tabwitness.commands.destinations import save_report
 from tabwitness.commands.loading import examine, require_column
-from tabwitness.commands.passport import SavedPassport, destination
+from tabwitness.commands.passport import destination
 from tabwitness.commands.recording import record_passport
 from tabwitness.commands.subject import PathLike, Subject
 from tabwitness.errors import InputError
 from tabwitness.experiments.checks import CHECKS as EXPERIMENT_CHECKS
 from tabwitness.phrasing import listing, plain, quoted, suggestion
 from tabwitness.provenance.declaring import ROLES, Declaration, record
+from tabwitness.provenance.describing import SavedPassport
 from tabwitness.provenance.files import save_passport
 from tabwitness.provenance.model import Resource
 from tabwitness.scan.running import Progress
@@ -29,6 +36,7 @@ def declare(
     table: Any,
     *columns: str,
     passport: PathLike | None = None,
+    html: PathLike | None = None,
     progress: Progress | None = None,
     **facts: Any,
 ) -> SavedPassport:
@@ -41,24 +49,10 @@ def declare(
     reading = ReadOptions(**{name: facts.pop(name) for name in _READING & facts.keys()})
     said = _declaration(facts)
     subject = Subject.of(table, passport, must_exist=False)
-    path, old = destination(subject), subject.passport
+    path, old = destination(subject, html), subject.passport
     told = record(old.table, columns, _typed(said, old.table, columns), reading.given())
     evidence = examine(replace(subject, stored=old.with_table(told)), {}, progress=progress)
-    names = tuple(evidence.by_name)
-    for name in columns:
-        if not (said.forget and name in old.table.fields_by_name()):
-            require_column(name, names)
-    for option in (*ROLES, "reference"):
-        if (name := getattr(said, option)) is not None:
-            require_column(name, names, f"--{option}")
-    for name in said.key:
-        require_column(name, names, "--key")
-    for column in (evidence.by_name[name] for name in columns if name in evidence.by_name):
-        ordered = column.screened.is_numeric or column.screened.is_temporal or column.type == "any"
-        if not ordered and said.given().keys() & {"min", "max", "cap"}:
-            raise InputError(
-                f"{quoted(column.name)} holds text, so it has no bounds. Try --allowed, or --type."
-            )
+    _require_columns(said, columns, old.table, evidence)
     _require_ordered_bounds(told, columns)
     if said.dismiss == "outlier":
         told = _with_ranges(told, columns, evidence)
@@ -71,7 +65,48 @@ def declare(
     )
     save_passport(new, path)
     notice = "The file differs from the one on record. To record this one, run: tabwitness passport"
-    return SavedPassport(path, new, f"Recorded in {path}", columns, notice * changed)
+    result = SavedPassport(
+        path, new, subject.name, f"Recorded in {path}", columns, notice * changed
+    )
+    if html is not None:
+        save_report(result, html, subject)
+    return result
+
+
+def _require_columns(
+    said: Declaration, columns: Sequence[str], old: Resource, evidence: Evidence
+) -> None:
+    names = tuple(evidence.by_name)
+    for name in columns:
+        if not (said.forget and name in old.fields_by_name()):  # it may have gone from the table
+            require_column(name, names)
+    for option in (*ROLES, "reference"):
+        if (name := getattr(said, option)) is not None:
+            require_column(name, names, f"--{option}")
+    for name in said.key:
+        require_column(name, names, "--key")
+    if said.reference in columns:
+        raise InputError("A column cannot be its own --reference. Name the trusted one.")
+    for name in columns:
+        if name in evidence.by_name:
+            _require_fit(said, evidence.by_name[name], evidence.rows)
+
+
+def _require_fit(said: Declaration, column: ColumnEvidence, rows: int) -> None:
+    name, count = quoted(column.name), column.count
+    ordered = column.screened.is_numeric or column.screened.is_temporal or column.type == "any"
+    if not ordered and said.given().keys() & {"min", "max", "cap"}:
+        raise InputError(f"{name} holds text, so it has no bounds. Try --allowed, or --type.")
+    if said.type not in (None, column.type):
+        raise InputError(
+            f"{name} holds values of type {column.type}, which cannot be read as {said.type}. "
+            "Leave out --type."
+        )
+    if said.type and count.strays.count and count.gaps.count == rows:
+        raise InputError(
+            f"No cell of {name} can be read as {said.type}, so all would become gaps. "
+            "Check the column and the type."
+        )
 
 
 def _with_ranges(table: Resource, columns: Sequence[str], evidence: Evidence) -> Resource:
@@ -88,12 +123,18 @@ def _with_ranges(table: Resource, columns: Sequence[str], evidence: Evidence) ->
 
 
 def _declaration(facts: dict[str, Any]) -> Declaration:
-    for name in _LISTS & facts.keys():
-        one = facts[name]
-        facts[name] = (
-            () if one is None else (one,) if isinstance(one, str | int | float) else tuple(one)
-        )
-    said = Declaration(**facts)
+    given = {
+        name: [_as_typed(one) for one in _several(value)] if name in _LISTS else _as_typed(value)
+        for name, value in facts.items()
+        if value is not None
+    }
+    Declaration(**facts)  # a wrong keyword is the caller's mistake, and stays a TypeError
+    try:
+        said = TypeAdapter(Declaration).validate_python(given)
+    except ValidationError as error:
+        first = error.errors()[0]
+        option = str(first["loc"][0]).replace("_", "-")
+        raise InputError(f"--{option} is wrong: {first['msg']}.") from None
     if said.type not in (None, *DECLARABLE):
         raise InputError(f"--type is one of {listing(DECLARABLE, 10)}.")
     checks = [*(check.name for check in CHECKS), *EXPERIMENT_CHECKS]
@@ -105,6 +146,18 @@ def _declaration(facts: dict[str, Any]) -> Declaration:
     if not all(math.isfinite(cap) for cap in said.cap):
         raise InputError("--cap must be a finite number.")
     return said
+
+
+def _several(value: Any) -> Iterable[Any]:
+    return value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+
+
+def _as_typed(value: Any) -> Any:
+    """A Python or NumPy value as one would type it on the command line."""
+    value = value.item() if isinstance(value, np.generic) else value
+    if isinstance(value, bool):
+        return str(value).lower()
+    return value.isoformat() if isinstance(value, date | time) else value
 
 
 def _typed(said: Declaration, table: Resource, columns: Sequence[str]) -> Declaration:
@@ -119,11 +172,13 @@ def _typed(said: Declaration, table: Resource, columns: Sequence[str]) -> Declar
     )
 
 
-def _number_or_text(value: Any) -> float | str:
-    try:
-        return plain(float(value)) if math.isfinite(float(value)) else str(value)
-    except (ValueError, TypeError):
-        return str(value)
+def _number_or_text(value: float | str) -> float | str:
+    with suppress(ValueError):
+        if not math.isfinite(number := float(str(value))):
+            return str(value)
+        # A float would round a long id.
+        return int(value) if str(value).lstrip("-").isdecimal() else plain(number)
+    return value
 
 
 def _require_ordered_bounds(table: Resource, columns: Sequence[str]) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from tabwitness.commands.destinations import require_destination
+from tabwitness.commands.destinations import require_destination, require_own_page, save_report
 from tabwitness.commands.rerunning import (
     command_of,
     ending_of,
@@ -18,10 +18,7 @@ from tabwitness.commands.subject import PathLike, Subject
 from tabwitness.errors import InputError
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted
-from tabwitness.provenance.files import (
-    is_at_hand,
-    sha256_of,
-)
+from tabwitness.provenance.files import beside, is_at_hand, sha256_of
 from tabwitness.provenance.lineage import maker_of
 from tabwitness.provenance.model import Snapshot, Step
 from tabwitness.report.blocks import Block, Document, Paragraph, Section, Table
@@ -87,6 +84,7 @@ def replay(
     *,
     out: PathLike | None = None,
     passport: PathLike | None = None,
+    html: PathLike | None = None,
     progress: Progress | None = None,
 ) -> Replay:
     """Run the steps in a table's lineage again, and compare the content. `ok` tells if it matches.
@@ -95,42 +93,45 @@ def replay(
     `out` receives the rebuilt table. That may be the table's own name, if the table is lost.
     """
     subject = Subject.of(table, passport)
-    steps = subject.passport.table.lineage
-    if not steps or subject.file is None or subject.passport_path is None:
+    steps, file, home = subject.passport.table.lineage, subject.file, subject.passport_path
+    if file and not subject.stored and not is_at_hand(file):
+        raise InputError(f"{file} does not exist, and neither does its passport. Check the path.")
+    if not steps or file is None or home is None:
         raise InputError(
             "This table has no lineage to replay. Only tables that tabwitness wrote have one."
         )
     target = _destination(out, subject, steps[-1])
-    with TemporaryDirectory(prefix="tabwitness-") as folder:
-        built: list[Path] = []
-        results = []
-        for at, step in enumerate(steps):
-            home = Path(folder) / str(at)
-            inputs = [
-                stage_input(
-                    one,
-                    _locate(one, steps[:at], built, subject.passport_path.parent),
-                    home / f"input-{place}",
-                )
-                for place, one in enumerate(step.inputs)
-            ]
-            command = command_of(step, subject.passport_path.parent)
-            path, made = run_step(command, step, inputs, home / "output", progress)
-            built.append(path)
-            results.append(
-                Rebuilt(
-                    step.command, step.output.path, made.rows, made.content == step.output.content
-                )
-            )
-        if target and results[-1].same:
-            save_copy(built[-1], subject, target)
+    require_own_page(html, [target, beside(target)] if target else [])
+    with TemporaryDirectory(prefix="tabwitness-") as scratch:
+        built, results = _rebuild(steps, home.parent, Path(scratch), progress)
+        target = target if results[-1].same else None
+        if target:
+            save_copy(built, subject, target)
     differing = next((step for step, one in zip(steps, results, strict=True) if not one.same), None)
-    explanation = (
-        explain_difference(differing) if differing else _about_the_file(subject, steps[-1])
-    )
-    return Replay(
-        subject.file.name, tuple(results), explanation, target if results[-1].same else None
-    )
+    explanation = explain_difference(differing) if differing else _about_the_file(file, steps[-1])
+    result = Replay(subject.name, tuple(results), explanation, target)
+    if html is not None:
+        save_report(result, html, subject)
+    return result
+
+
+def _rebuild(
+    steps: list[Step], folder: Path, scratch: Path, progress: Progress | None
+) -> tuple[Path, list[Rebuilt]]:
+    """The last table, and how each came out. The lineage's paths start from `folder`."""
+    commands = [command_of(step, folder) for step in steps]  # refusals come before any long work
+    built: list[Path] = []
+    results = []
+    for at, (step, command) in enumerate(zip(steps, commands, strict=True)):
+        inputs = [
+            stage_input(one, _locate(one, steps[:at], built, folder), scratch / f"{at}-{place}")
+            for place, one in enumerate(step.inputs)
+        ]
+        path, made = run_step(command, step, inputs, scratch / str(at), progress)
+        built.append(path)
+        same = (made.rows, made.content) == (step.output.rows, step.output.content)
+        results.append(Rebuilt(step.command, step.output.path, made.rows, same))
+    return built[-1], results
 
 
 def _destination(out: PathLike | None, subject: Subject, last: Step) -> Path | None:
@@ -161,11 +162,6 @@ def _locate(wanted: Snapshot, earlier: list[Step], built: list[Path], folder: Pa
     return path
 
 
-def _about_the_file(subject: Subject, last: Step) -> str:
-    if (
-        subject.file
-        and is_at_hand(subject.file)
-        and f"sha256:{sha256_of(subject.file)}" != last.output.hash
-    ):
-        return f"{subject.file.name} itself has been changed since it was written."
-    return ""
+def _about_the_file(file: Path, last: Step) -> str:
+    changed = is_at_hand(file) and f"sha256:{sha256_of(file)}" != last.output.hash
+    return f"{file.name} itself has been changed since it was written." * changed

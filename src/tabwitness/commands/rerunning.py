@@ -1,15 +1,16 @@
 """Runs one recorded step again, with only the commands and options that a passport may name."""
 
 import inspect
+import os
 import shutil
 from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from tabwitness.commands.loading import Reading
 from tabwitness.commands.predicting import rebuilding
@@ -17,18 +18,13 @@ from tabwitness.commands.saving import LIBRARIES
 from tabwitness.errors import InputError
 from tabwitness.experiments.predicting.cache import cache_beside
 from tabwitness.phrasing import listing, quoted
-from tabwitness.provenance.files import (
-    load_passport,
-    passport_of,
-    save_passport,
-)
+from tabwitness.provenance.files import load_passport, passport_of, save_passport
 from tabwitness.provenance.model import Passport, Resource, Snapshot, Step
 from tabwitness.provenance.parts import divide, is_many, list_parts
 from tabwitness.scan.running import Progress
 from tabwitness.table.writing import EXTENSIONS
 
-# A passport is data. It can name only these commands, and none of their options that is a path
-# or a cluster.
+# A passport is data, so it can name only these commands. With each, the option for a second table.
 _SECOND_INPUT = {
     "clean": None,
     "split": None,
@@ -40,21 +36,9 @@ _SECOND_INPUT = {
     "calibrate": "apply_to",
     rebuilding.COMMAND: None,
 }
-_PATHS = (
-    "out",
-    "html",
-    "passport",
-    "weights",
-    "novel",
-    "removed",
-    "fit_on",
-    "table",
-    "current",
-    "reference",
-    "apply_to",
-    "save",
-    "spark",
-)
+# Options that take a path or an object, where the lineage holds the thing itself or a remark.
+_RECORDED_AS = {"calibrator": dict, "graph": str}
+_REMEDY = "Undo the edit to the passport, or make the table again."
 
 
 def ending_of(path: str | None) -> str:
@@ -73,7 +57,7 @@ def stage_input(wanted: Snapshot, source: Path, folder: Path) -> Path:
         try:
             table = Resource.model_validate(wanted.declarations)
         except ValidationError:
-            raise InputError("The declarations in the passport's lineage are damaged.") from None
+            raise InputError(f"The declarations in the lineage are damaged. {_REMEDY}") from None
         save_passport(
             Passport(resources=[table.model_copy(update={"lineage": None})]), passport_of(path)
         )
@@ -93,13 +77,38 @@ def command_of(step: Step, folder: Path) -> Callable[..., object]:
         raise InputError(
             f"The lineage has a step {quoted(step.command)}, which this version cannot run."
         )
+    command: Callable[..., object]
     if step.command == rebuilding.COMMAND:
         # Never the command itself: a passport must not be able to cause a network call.
         written = folder.absolute() / (step.output.path or "table")
-        return partial(rebuilding.rebuild, cache_beside(written))
-    module = import_module(f"tabwitness.commands.{step.command}")
-    command: Callable[..., object] = getattr(module, step.command)
+        command = partial(rebuilding.rebuild, cache_beside(written))
+    else:
+        command = getattr(import_module(f"tabwitness.commands.{step.command}"), step.command)
+    _require_options(command, step)
     return command
+
+
+def _require_options(command: Callable[..., object], step: Step) -> None:
+    """Each must be a plain value of the type that the command asks for."""
+    parameters = inspect.signature(command).parameters
+    hints = {name: one.annotation for name, one in parameters.items()} | Reading.__annotations__
+    hints = {name: hint for name, hint in hints.items() if _is_plain(name, hint)} | {
+        name: hint for name, hint in _RECORDED_AS.items() if name in hints
+    }
+    for name, value in step.options.items():
+        about = f"The lineage gives {step.command} the option {quoted(name)}"
+        if name not in hints:
+            raise InputError(f"{about}, which it may not set. {_REMEDY}")
+        try:
+            TypeAdapter(hints[name]).validate_python(value)
+        except ValidationError:
+            raise InputError(f"{about} with a value of the wrong kind. {_REMEDY}") from None
+
+
+def _is_plain(name: str, hint: Any) -> bool:
+    """Not a path, a table, a cluster or a function."""
+    reaches_out = hint in (Any, Path) or os.PathLike[str] in get_args(hint)
+    return not reaches_out and name not in ("progress", "reading")
 
 
 def run_step(
@@ -109,17 +118,6 @@ def run_step(
     folder: Path,
     progress: Progress | None,
 ) -> tuple[Path, Snapshot]:
-    allowed = {*inspect.signature(command).parameters, *Reading.__annotations__} - {
-        "progress",
-        "reading",
-    }
-    if refused := [
-        name for name, value in step.options.items() if name not in allowed or _is_path(name, value)
-    ]:
-        raise InputError(
-            f"The lineage gives {step.command} an option that it may not set: "
-            f"{listing(map(quoted, refused))}."
-        )
     folder.mkdir()
     output = folder if step.command == "split" else folder / f"table{ending_of(step.output.path)}"
     options, second = dict(step.options), _SECOND_INPUT[step.command]
@@ -136,9 +134,9 @@ def run_step(
         options[second] = inputs[1]
     try:
         command(inputs[0], progress=progress, **options)
-    except (TypeError, AttributeError) as error:
+    except (TypeError, AttributeError):  # an option or an input is lacking, or spelt as text
         raise InputError(
-            f"The options of {step.command} in the lineage are damaged ({error})."
+            f"The options of {step.command} in the lineage are damaged. {_REMEDY}"
         ) from None
     for file in sorted(folder.rglob("*.passport.json")):
         made = (load_passport(file).table.lineage or [])[-1]
@@ -148,12 +146,6 @@ def run_step(
         f"Run again, {step.command} wrote no {step.part or 'such'} table. "
         f"{explain_difference(step)}"
     )
-
-
-def _is_path(name: str, value: Any) -> bool:
-    if name == "calibrator":  # the lineage holds the calibrator itself
-        return not isinstance(value, dict)
-    return name in _PATHS or name.endswith("passport")
 
 
 def explain_difference(step: Step) -> str:

@@ -1,30 +1,24 @@
 """`verify`: is this still the table that the passport describes?"""
 
-import os
 from dataclasses import asdict, dataclass
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 from tabwitness.auditing.evidence import Evidence
+from tabwitness.commands.destinations import save_report
 from tabwitness.commands.loading import examine
 from tabwitness.commands.subject import PathLike, Subject
 from tabwitness.errors import InputError
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted, listing
 from tabwitness.provenance.files import is_at_hand, sha256_of
-from tabwitness.provenance.lineage import check_lineage
+from tabwitness.provenance.lineage import Comparison, check_lineage
 from tabwitness.provenance.model import Passport, Resource
 from tabwitness.provenance.parts import list_parts
 from tabwitness.report.blocks import Document, Section, Table
 from tabwitness.report.result import Result
 from tabwitness.scan.running import Progress
-
-
-@dataclass(frozen=True)
-class Comparison:
-    subject: str
-    same: bool
-    detail: str
 
 
 @dataclass(frozen=True, repr=False)
@@ -56,7 +50,11 @@ def _result(one: Comparison) -> str:
 
 
 def verify(
-    table: Any, *, passport: PathLike | None = None, progress: Progress | None = None
+    table: Any,
+    *,
+    passport: PathLike | None = None,
+    html: PathLike | None = None,
+    progress: Progress | None = None,
 ) -> Verification:
     """Compare a table's hash, rows, columns and types with its passport. `ok` tells if all match.
 
@@ -81,14 +79,16 @@ def verify(
     try:
         comparisons += _schema(recorded, examine(subject, {}, progress=progress))
     except InputError as error:
-        if all(one.same for one in comparisons):
-            raise
-        comparisons.append(Comparison("schema", False, str(error)))
+        if not all(one.same for one in comparisons):
+            comparisons.append(Comparison("schema", False, str(error)))
+        elif not (comparisons and recorded.observed and recorded.observed.rows == 0):
+            raise  # but a derived table may be empty, and then its hash says all
     if subject.passport_path:
-        comparisons += [
-            Comparison(*link) for link in check_lineage(recorded, subject.passport_path.parent)
-        ]
-    return Verification(subject.name, tuple(comparisons))
+        comparisons += check_lineage(recorded, subject.passport_path.parent)
+    result = Verification(subject.name, tuple(comparisons))
+    if html is not None:
+        save_report(result, html, subject)
+    return result
 
 
 def _hash(recorded: Resource, sha256: str) -> Comparison:
@@ -103,12 +103,11 @@ def _files(passport: Passport, table: Path) -> Comparison:
     """Which parts make the hash differ. Names are compared below the table's own folder."""
     found, whole = list_parts(table), passport.table.parts
     now = {name: f"sha256:{sha256_of(found.root / name)}" for name in found.names}
-    paths = [str(one.path) for one in passport.files]
-    root = os.path.commonpath([whole.path if whole else "", *paths]) or "."
-    was = {
-        Path(os.path.relpath(path, root)).as_posix(): one.hash
-        for path, one in zip(paths, passport.files, strict=True)
-    }
+    paths = [str(one.path).split("/") for one in passport.files]
+    folders = zip(whole.path.split("/") if whole else [], *paths, strict=False)
+    depth = len(list(takewhile(lambda names: len(set(names)) == 1, folders)))
+    hashes = (one.hash for one in passport.files)
+    was = dict(zip(("/".join(path[depth:]) for path in paths), hashes, strict=True))
     changes = {
         "changed": [name for name in now if was.get(name, now[name]) != now[name]],
         "lost": [name for name in was if name not in now],

@@ -33,12 +33,12 @@ ROLES = ("entity", "group", "time", "target")
 class Declaration:
     """One `declare` call. The names are those of the command's options."""
 
-    missing: Sequence[str | float] = ()
-    not_applicable: Sequence[str | float] = ()
+    missing: Sequence[str | int | float] = ()
+    not_applicable: Sequence[str | int | float] = ()
     cap: Sequence[float] = ()
-    min: float | str | None = None
-    max: float | str | None = None
-    allowed: Sequence[str | float] = ()
+    min: int | float | str | None = None
+    max: int | float | str | None = None
+    allowed: Sequence[str | int | float] = ()
     unit: str | None = None
     meaning: str | None = None
     type: str | None = None
@@ -60,7 +60,7 @@ class Declaration:
     licence: str | None = None
     source: str | None = None
     dismiss: str | None = None
-    value: str | float | None = None
+    value: str | int | float | None = None
     reason: str | None = None
     forget: Sequence[str] = ()
 
@@ -168,7 +168,7 @@ def zone_of(name: str) -> ZoneInfo:
 
 
 def _text(value: str | float) -> str:
-    return value.strip() if isinstance(value, str) else str(plain(value))
+    return str(plain(value) if isinstance(value, float) else value).strip()
 
 
 def _union(old: Sequence[Any] | None, new: Sequence[Any]) -> list[Any]:
@@ -213,10 +213,8 @@ def _on_table(table: Resource, given: dict[str, Any]) -> Resource:
         update["claims"] = (table.claims or Claims()).model_copy(update=claims)
     if "licence" in given:
         update["licenses"] = [_licence(given["licence"])]
-    if "source" in given:
-        update["sources"] = _union(table.sources, []) + [Source(title=given["source"])] * all(
-            source.title != given["source"] for source in table.sources or []
-        )
+    if "source" in given and all(one.title != given["source"] for one in table.sources or []):
+        update["sources"] = [*(table.sources or []), Source(title=given["source"])]
     if "version" in given:
         update["versions"] = (table.versions or {}) | dict(
             p.split("=", 1) for p in given["version"]

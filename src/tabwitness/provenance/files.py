@@ -3,12 +3,14 @@
 import hashlib
 import json
 import os
+import re
 from pathlib import Path
 from urllib.parse import quote
 
 from pydantic import ValidationError
 
 from tabwitness.errors import InputError
+from tabwitness.phrasing import printable
 from tabwitness.provenance.model import FORMAT, Passport
 from tabwitness.provenance.parts import Each, divide, is_many, list_parts, named
 
@@ -75,8 +77,9 @@ def load_passport(path: Path) -> Passport:
     except ValidationError as error:
         first = error.errors()[0]
         where = "/".join(map(str, first["loc"])) or "the top"
+        fault = re.sub(r"^Value error, | or instance of \w+$", "", first["msg"])
         raise InputError(
-            f"The passport {path} is wrong at {where}: {first['msg']}. {remedy}"
+            f"The passport {path} is wrong at {printable(where)}: {fault}. {remedy}"
         ) from None
 
 

@@ -1,9 +1,9 @@
 """Walking the chain of steps from a derived table back to the raw bytes."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import groupby, takewhile
 from pathlib import Path
-from typing import NamedTuple
 
 from tabwitness.provenance.files import is_at_hand, sha256_of
 from tabwitness.provenance.model import Resource, Snapshot, Step
@@ -14,9 +14,10 @@ _BARRED = (("test", "validation"), "Use --fit-on.")
 _BARRED_FOR = {"calibrate": (("test",), "Fit on the validation part, and use --apply-to.")}
 
 
-class Link(NamedTuple):
+@dataclass(frozen=True)
+class Comparison:
     subject: str
-    sound: bool
+    same: bool
     detail: str
 
 
@@ -36,7 +37,7 @@ def ancestry(table: Snapshot, steps: Sequence[Step]) -> list[Step]:
     return line
 
 
-def check_lineage(table: Resource, folder: Path) -> list[Link]:
+def check_lineage(table: Resource, folder: Path) -> list[Comparison]:
     """`folder` holds the passport. A file that is not at hand is reported, and does not fail."""
     steps = table.lineage or []
     if not steps:
@@ -47,7 +48,7 @@ def check_lineage(table: Resource, folder: Path) -> list[Link]:
     leaks = list(_leaks(steps))
     return [
         *links,
-        Link(
+        Comparison(
             "order of steps",
             not leaks,
             " ".join(leaks)
@@ -56,26 +57,30 @@ def check_lineage(table: Resource, folder: Path) -> list[Link]:
     ]
 
 
-def _breaks(table: Resource, steps: Sequence[Step]) -> Iterator[Link]:
+def _breaks(table: Resource, steps: Sequence[Step]) -> Iterator[Comparison]:
     if steps[-1].output.hash != table.digest:
-        yield Link("chain", False, f"The table was changed after {steps[-1].command} wrote it.")
+        yield Comparison(
+            "chain", False, f"The table was changed after {steps[-1].command} wrote it."
+        )
     read = {one.hash for step in steps for one in step.inputs}
     for step in steps[:-1]:
         if step.output.hash not in read:
-            yield Link(
+            yield Comparison(
                 "chain",
                 False,
                 f"{step.output.path} was changed between {step.command} and the next step.",
             )
 
 
-def _file(one: Snapshot, folder: Path) -> Link:
+def _file(one: Snapshot, folder: Path) -> Comparison:
     if one.path is None:
-        return Link("a table in memory", True, "not checked: it had no file")
+        return Comparison("a table in memory", True, "not checked: it had no file")
     if not is_at_hand(folder / one.path):
-        return Link(one.path, True, "not checked: the file is not here")
+        return Comparison(one.path, True, "not checked: the file is not here")
     same = one.hash == f"sha256:{sha256_of(folder / one.path)}"
-    return Link(one.path, same, "its bytes are as they were" if same else "its bytes have changed")
+    return Comparison(
+        one.path, same, "its bytes are as they were" if same else "its bytes have changed"
+    )
 
 
 def _part_behind_calibrator(step: Step) -> object:

@@ -5,15 +5,26 @@ encoding, dialect, types that are not marked as declared, `inferredMissingValues
 Properties that we do not know are kept as they are.
 """
 
+import os
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, FiniteFloat, StrictInt, field_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, FiniteFloat, StrictInt, field_validator
 from pydantic import Field as Property
 from pydantic.alias_generators import to_camel
 
 FORMAT = 1
 PROFILE = "https://datapackage.org/profiles/2.0/datapackage.json"
 Bound = StrictInt | FiniteFloat | str
+# What file systems allow, in bytes, less room for the folder that a path starts from.
+_LONGEST_NAME, _LONGEST_PATH = 255, 3000
+
+
+def _require_path(text: str) -> str:
+    path = os.fsencode(text)
+    longest = max(map(len, path.split(b"/")))
+    if not path or b"\0" in path or longest > _LONGEST_NAME or len(path) > _LONGEST_PATH:
+        raise ValueError("no file can have this path")
+    return text
 
 
 def _ours(name: str, default: Any = None) -> Any:
@@ -118,7 +129,8 @@ class Source(Part):
 class Snapshot(Part):
     """A table as a step found or left it. A frame has no path and no hash."""
 
-    path: str | None = None  # relative to the passport that holds the step
+    # Relative to the passport that holds the step.
+    path: Annotated[str, AfterValidator(_require_path)] | None = None
     hash: str | None = None
     rows: int = 0
     content: str | None = None  # a hash of the values, whatever the format's bytes

@@ -7,7 +7,7 @@ from datetime import date, timedelta
 from itertools import pairwise
 
 from tabwitness.table.dates import DateTally, month_first, year_first
-from tabwitness.table.numbers import NumberTally
+from tabwitness.table.numbers import OUTVOTED, NumberTally
 from tabwitness.table.placeholders import GAP_WORDS
 
 NUMERIC = ("integer", "number")
@@ -19,8 +19,6 @@ _STRAY_SHARE = 0.1
 FEW_WORDS = 3
 # 0, 1, 2 and "3+" are the levels of a category, not numbers with a stray.
 _SMALL_SCALE = 12
-# One mistyped 1,5 must not turn hundreds of cells like 1.234 into thousands.
-_OUTVOTED = 10
 # From here a float drops the last digits of a whole number.
 _EXACT_FLOATS = 2**53
 
@@ -80,7 +78,7 @@ def decide_formats(
 ) -> list[ColumnFormat]:
     """A column that cannot settle its own spelling follows the table's, and records the doubt."""
     spelt = [tally.numbers for tally in tallies if not tally.words]
-    commas = sum(one.comma > one.either_point / _OUTVOTED for one in spelt)
+    commas = sum(one.comma > one.either_point / OUTVOTED for one in spelt)
     points = sum(one.point for one in spelt)
     mark = "," if commas > points or (commas == points and separator == ";") else "."
     day_first = sum(t.dates.day_first - t.dates.month_first for t in tallies)
@@ -146,7 +144,7 @@ def _number_format(
     doubt = False
     if told.decimal:
         mark = told.decimal
-    elif 0 < numbers.comma <= numbers.either_point / _OUTVOTED:
+    elif 0 < numbers.comma <= numbers.either_point / OUTVOTED:
         mark, doubt = table_mark, True
     elif point != bool(numbers.comma):
         mark = "." if point else ","

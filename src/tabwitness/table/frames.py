@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -94,11 +95,11 @@ def _to_polars(table: Any) -> tuple[list[str], pl.DataFrame]:
 
 def _from_pandas(table: Any) -> tuple[list[str], pl.DataFrame]:
     """Column by column: pandas allows repeated names and columns of mixed objects."""
-    if any(table.index.names) or table.index.dtype.kind == "M":
-        table = table.reset_index(allow_duplicates=True)
+    labels = [" ".join(map(str, c)) if isinstance(c, tuple) else str(c) for c in table.columns]
+    index = _index_columns(table.index, labels)
+    own = (table.iloc[:, at] for at in range(table.shape[1]))
     columns = []
-    for at in range(table.shape[1]):
-        column = table.iloc[:, at]
+    for at, column in enumerate(chain((column for _, column in index), own)):
         if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
             columns.append(pl.Series(slot(at), column.to_numpy()))
         elif isinstance(column.dtype, np.dtype) and column.dtype.kind in "mM":
@@ -106,5 +107,20 @@ def _from_pandas(table: Any) -> tuple[list[str], pl.DataFrame]:
         else:
             cells = column.astype("string").to_numpy(dtype=object, na_value=None).tolist()
             columns.append(pl.Series(slot(at), cells, pl.String))
-    labels = [" ".join(map(str, c)) if isinstance(c, tuple) else str(c) for c in table.columns]
-    return labels, pl.DataFrame(columns)
+    return [*(label for label, _ in index), *labels], pl.DataFrame(columns)
+
+
+def _index_columns(index: Any, taken: list[str]) -> list[tuple[str, Any]]:
+    """The levels of a pandas index, with their names.
+
+    Unnamed whole numbers are left out: they are the positions that a filter or a shuffle leaves.
+    """
+    levels, columns = index.set_names([*range(index.nlevels)]).to_frame(index=False), []
+    for at, name in enumerate(index.names):
+        level = levels.iloc[:, at]
+        if name is not None:
+            columns.append((str(name), level))
+        elif level.infer_objects().dtype.kind not in "iu":
+            usual = "index" if index.nlevels == 1 else f"level_{at}"
+            columns.append(("" if usual in taken else usual, level))
+    return columns

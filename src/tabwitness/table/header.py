@@ -148,9 +148,10 @@ class _Body:
     def is_header(self, row: Record, below: list[Record]) -> bool:
         if self._is_row(row):
             worded = Look.TEXT in self._looks(row).values()
-            return _labels_a_series(row, worded) and not any(
+            series = _labels_a_series(row, worded) and not any(
                 _labels_a_series(r, worded) for r in below[:2]
             )
+            return series or _numbers_the_columns(row, below[:_JUDGED_ROWS], worded)
         if any(kind is Look.TEXT for kind in self._looks(row).values()):
             return True
         marks = [row.cells[at].strip() for at in self.typed if len(row.cells) == self.width]
@@ -221,3 +222,26 @@ def _labels_a_series(row: Record, worded: bool) -> bool:
     named = look(row.cells[0]) is Look.TEXT and (worded or values[0] > 10 * min(steps))
     from_a_frame = values[:3] == [0, 1, 2] and row.filled == len(values)
     return len(values) >= (3 if named else 5) or from_a_frame
+
+
+def _numbers_the_columns(row: Record, below: list[Record], worded: bool) -> bool:
+    """0, 1, 2 or 1, 2, 3 beside a name: an array that was saved with its labels added.
+
+    A row of data can count up too, so the cells below must also be unlike it.
+    """
+    cells = [cell.strip() for cell in row.cells]
+    numbered = [at for at, cell in enumerate(cells) if look(cell) is Look.NUMBER]
+    words = [at for at, cell in enumerate(cells) if look(cell) is Look.TEXT]
+    counted = [cells[at] for at in numbered]
+    runs = ([str(first + at) for at in range(len(counted))] for first in (0, 1))
+    columns = list(zip(*(r.cells for r in below if len(r.cells) == len(cells)), strict=True))
+    if not columns or not words or len(counted) < 2 or counted not in runs:
+        return False
+    if any(cells[at] in columns[at] for at in words):
+        return False
+    fractions = sum(
+        all(re.search("[.,]", cell) for cell in columns[at] if look(cell) is Look.NUMBER)
+        for at in numbered
+    )
+    categories = all(2 * len(set(columns[at])) <= len(columns[at]) for at in words)
+    return worded or 2 * fractions > len(numbered) or (categories and len(counted) > 2)

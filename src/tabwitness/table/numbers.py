@@ -26,6 +26,8 @@ LIMIT_SHAPE = rf"^(?:[<>]=?|[≤≥]) ?-?{_DIGITS}$"
 # 1,234 and 1.234 are each a thousand and more in one convention, and little over one in the other.
 _EITHER = r"^[-+]?[1-9][0-9]{0,2}%s[0-9]{3}$"
 _EITHER_COMMA, _EITHER_POINT = _EITHER % ",", _EITHER % r"\."
+# One mistyped 1,5 must not turn this many cells like 1.234 into thousands.
+OUTVOTED = 10
 # Leading zeros, or a plus before a telephone number, mark a label that only looks like a number.
 _LABEL = r"^(?:0[0-9]+|\+[0-9]{10,}|[0-9]{19,})$"
 _ADDRESS = r"^[0-9]{1,3}(?:\.(?:[01][0-9]{2}|2[0-4][0-9]|25[0-5])){3}$"

@@ -12,11 +12,9 @@ import numpy as np
 import polars as pl
 
 from tabwitness.table.dates import DATE_SHAPE
-from tabwitness.table.numbers import NUMBER_SHAPE, NumberTally, plain_spelling
+from tabwitness.table.numbers import NUMBER_SHAPE, OUTVOTED, NumberTally, plain_spelling
 from tabwitness.table.placeholders import PLACEHOLDER_SHAPE
 
-# One mistyped 1,5 must not turn a part's many cells like 1.234 into thousands.
-_OUTVOTED = 10
 # Where like files disagree, fewer cells than this may be typos and cannot speak for a whole part.
 _FEWEST_PROOFS = 3
 # A few words among numbers are strays, and not another type.
@@ -55,7 +53,7 @@ class Habits(NamedTuple):
     def mark(self) -> str | None:
         """The decimal mark, if the cells prove one."""
         commas, points = self.commas - self.either_comma, self.points - self.either_point
-        if commas > max(points, self.either_point / _OUTVOTED):
+        if commas > max(points, self.either_point / OUTVOTED):
             return ","
         return "." if points else None
 

@@ -22,6 +22,8 @@ _EVIDENCE_BYTES = 200_000
 # Terminal escapes and mangled punctuation turn up in cells, and would make a file look binary.
 _HARMLESS = bytes.maketrans(b"\x07\x19\x1a\x1b", b"    ")
 _NON_ASCII = re.compile(rb"[\x80-\xff]")
+# Whatever lies between spaces, digits and punctuation. GB18030 has digits inside its characters.
+_WORD = re.compile(rb"(?:[\x81-\xfe][0-9][\x81-\xfe][0-9]|[^\t-\r -?])+")
 
 
 class Block(NamedTuple):
@@ -103,12 +105,17 @@ def _detect_encoding(path: Path, gzipped: bool) -> str:
 
 
 def _telling_bytes(path: Path, gzipped: bool) -> bytes:
-    """The first stretch that is not ASCII, which may lie far into the file."""
+    """The words of the first stretch that is not ASCII, which may lie far into the file.
+
+    chardet's models are of prose. Digits, separators and a value that is repeated on every row
+    would outvote the few letters that tell one code page from another.
+    """
     with _bytes(path, gzipped) as (data, _):
         chunk = head = data.read(_EVIDENCE_BYTES)
         while chunk and b"\n" in chunk and b"\0" not in chunk:
             if not chunk.isascii() and (first := _NON_ASCII.search(chunk)):
                 start = chunk.rfind(b"\n", 0, first.start()) + 1
-                return chunk[start:] + data.read(start)
+                stretch = chunk[start:] + data.read(start) + data.readline(_EVIDENCE_BYTES)
+                return b" ".join(dict.fromkeys(_WORD.findall(stretch))) + b" "
             chunk = data.read(_EVIDENCE_BYTES)
         return head
