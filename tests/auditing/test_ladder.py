@@ -5,6 +5,7 @@ from probing import audited
 from problems import hours, problem, subjects
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.model_selection import cross_val_score
+from threadpoolctl import threadpool_limits
 
 from tabwitness.scan import sample
 
@@ -30,9 +31,9 @@ def test_a_clean_problem_has_one_step(kind, metric, baseline):
 
 def test_the_quick_model_is_close_to_a_full_one():
     table = problem(rows=2000)
-    full = cross_val_score(
-        HistGradientBoostingClassifier(random_state=0), table[:, :5], table["y"], scoring="roc_auc"
-    )
+    model = HistGradientBoostingClassifier(random_state=0)
+    with threadpool_limits(1):  # its threads spin on a busy machine
+        full = cross_val_score(model, table[:, :5], table["y"], scoring="roc_auc")
     assert audited(table, target="y").ladder[0].score == pytest.approx(full.mean(), abs=0.015)
 
 

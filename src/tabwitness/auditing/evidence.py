@@ -69,7 +69,8 @@ class ColumnEvidence:
 def moment_text(seconds: float, kind: str, *, iso: bool = False) -> str:
     """`kind` is a column type: date, datetime, time, or else a plain number."""
     if kind not in ("date", "datetime", "time"):
-        return str(plain(seconds)) if iso else number(seconds, 6)
+        is_year = 1000 <= seconds < 3000 and seconds == int(seconds)
+        return str(plain(seconds)) if iso or is_year else number(seconds, 6)
     limits = [
         (end - _EPOCH).total_seconds() for end in (datetime.min, datetime(9999, 12, 31, 23, 59, 59))
     ]

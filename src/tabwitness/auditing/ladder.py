@@ -1,11 +1,12 @@
 """The quick model's score as a naive user would get it, and again after each repair."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
 from tabwitness.auditing.entity import Entity
-from tabwitness.auditing.leaks.dominance import MOST_QUESTIONS, find_dominant
+from tabwitness.auditing.leaks.dominance import MOST_QUESTIONS, find_dominant, find_telling_ids
 from tabwitness.auditing.leaks.leak import Leak
 from tabwitness.auditing.leaks.search import known_in_time
 from tabwitness.auditing.study import Setup, Study
@@ -56,16 +57,29 @@ class Ladder:
         """Without codes and copies. Where there are none, it is the naive setup itself."""
         return Setup(with_codes=not self.study.has_codes, with_copies=not self.study.is_copy.any())
 
+    def _dropping(self, setup: Setup, leaks: Iterable[Leak]) -> Setup:
+        standing = (one for one in leaks if self._stands(one.check, one.columns))
+        return replace(setup, dropped=setup.dropped.union(*(one.columns for one in standing)))
+
+    @cached_property
+    def _without_proven(self) -> Setup:
+        return self._dropping(
+            self.cleaned, (x for x in self.leaks if x.level is not Level.QUESTION)
+        )
+
+    @cached_property
+    def _settled(self) -> set[str]:
+        """Columns that are accused already, or were answered for."""
+        return {name for one in self.leaks for name in one.columns} | known_in_time(self.study)
+
+    @cached_property
+    def telling_ids(self) -> list[Leak]:
+        return list(find_telling_ids(self.study, self._without_proven, self._settled))
+
     @cached_property
     def leak_free(self) -> Setup:
-        proven = [
-            one
-            for one in self.leaks
-            if one.level.reaches(Level.WARNING) and self._stands(one.check, one.columns)
-        ]
-        return replace(
-            self.cleaned, dropped=frozenset(name for one in proven for name in one.columns)
-        )
+        """Whatever made a row number predict, no honest score can rest on it."""
+        return self._dropping(self._without_proven, self.telling_ids)
 
     @cached_property
     def entity_gain(self) -> Estimate | None:
@@ -112,22 +126,32 @@ class Ladder:
         return self.leak_free
 
     @cached_property
+    def forward(self) -> Setup:
+        """Trees that lean on the clock take all of the future for the last days that they saw.
+
+        That is the model's fault and not the table's, so where it may be so, one without is tried.
+        """
+        plain = replace(self.grouped, by_time=True)
+        shuffled, first = self.study.run(self.grouped), self.study.run(plain)
+        if not shuffled or not first or shuffled.on(first.rows).score - first.score < FLATTERY:
+            return plain
+        timeless = replace(plain, timeless=True)
+        second = self.study.run(timeless)
+        return timeless if second and second.score - first.score >= FLATTERY else plain
+
+    @cached_property
     def honest(self) -> Setup:
-        forward = replace(self.grouped, by_time=True)
         applies = self.study.times is not None and self._stands(
             "time-leak", self.study.evidence.time_columns
         )
-        return forward if applies and self.study.run(forward) else self.grouped
+        return self.forward if applies and self.study.run(self.forward) else self.grouped
 
     @cached_property
     def time_gain(self) -> tuple[Estimate, HeldOut, HeldOut] | None:
         """What a random split adds, on the same late rows; and both sets of predictions."""
         if self.study.times is None:
             return None
-        shuffled, forward = (
-            self.study.run(self.grouped),
-            self.study.run(replace(self.grouped, by_time=True)),
-        )
+        shuffled, forward = self.study.run(self.grouped), self.study.run(self.forward)
         if shuffled is None or forward is None:
             return None
         gain = shuffled.lead_over(forward, self.study.clusters("time", forward.rows))
@@ -135,9 +159,8 @@ class Ladder:
 
     @cached_property
     def questions(self) -> list[Leak]:
-        gone = {name for one in self.leaks for name in one.columns} | known_in_time(self.study)
         asked = [one for one in self.leaks if one.level is Level.QUESTION]
-        found = list(find_dominant(self.study, self.leak_free, gone))
+        found = list(find_dominant(self.study, self.leak_free, self._settled))
         kept: list[Leak] = []
         for one in found + sorted(asked, key=lambda leak: -leak.count):
             if sum(len(leak.columns) for leak in [*kept, one]) <= MOST_QUESTIONS:

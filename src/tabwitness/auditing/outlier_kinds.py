@@ -82,6 +82,8 @@ def _factor(column: ColumnEvidence, hits: Hits) -> float | None:
         for c in CONVERSIONS
         if not c.offset
         and "metres" not in (c.usual, c.other)
+        # Any value about twice the usual one fits pounds or inches.
+        and (hits.count >= 3 or high <= 1.5 * low or not 0.2 < c.scale < 5)
         and low <= hits.inside.low / c.scale
         and hits.inside.high / c.scale <= high
     ]

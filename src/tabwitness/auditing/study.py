@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import compress
 from typing import Literal
 
 import numpy as np
@@ -36,6 +37,7 @@ class Setup:
     dropped: frozenset[str] = frozenset()
     by_entity: bool = False
     by_time: bool = False
+    timeless: bool = False  # without the ids, and whatever else only rises with time
 
 
 def studied_entities(evidence: Evidence) -> Ints | None:
@@ -165,7 +167,10 @@ class Study:
             len(train) >= 4 for train, _ in folds
         ):
             return None
-        held_out = hold_out(features.without(setup.dropped), target, folds, self.weights)
+        features = features.without(setup.dropped)
+        if setup.timeless:
+            features = _recurring(features.without(self.evidence.id_columns), *folds[0])
+        held_out = hold_out(features, target, folds, self.weights)
         return held_out if np.isfinite(held_out.score) else None
 
     @cached_property
@@ -179,3 +184,13 @@ class Study:
             skill = predict_alone(bins, self.target, self.rows, folds, self.weights).skill
             skills[name] = max(skills.get(name, 0.0), float(np.nan_to_num(skill)))
         return skills
+
+
+def _recurring(features: Features, past: Ints, future: Ints) -> Features:
+    """Without the features whose future lies at or beyond the end of their past."""
+    before, after = features.matrix[past], features.matrix[future]
+    last = np.fmax.reduce(before, axis=0)
+    rising = ((after >= last).mean(axis=0) >= 0.9) & ((before >= last).mean(axis=0) < 0.5)
+    kept = ~rising | features.categorical
+    sources = tuple(compress(features.sources, kept))
+    return Features(sources, features.matrix[:, kept], features.categorical[kept])

@@ -1,5 +1,6 @@
 """Finds the column, or columns, that give each row's time."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -17,6 +18,9 @@ _FEWEST_TIMES = 3
 # Year, month, day, hour, minute: the range of each, and the top that shows it is one.
 _PARTS = ((1800, 2200, 0), (1, 12, 1), (1, 31, 28), (0, 24, 23), (0, 59, 30))
 _MOST_SERIES_CANDIDATES = 30
+_YEAR = re.compile(r"(?i)year|(?:^|[^a-z])(?:yr|fy|time|date|period|jahr|année|ann?o|año)(?![a-z])")
+# A panel of fewer waves is better seen as its subjects, each with several rows.
+_FEWEST_YEARS = 10
 
 
 def find_clock(view: View) -> Clock | None:
@@ -35,8 +39,12 @@ def find_clock(view: View) -> Clock | None:
         merits = {clock: _merit(sample_times(view, clock)) for clock in clocks}
         usable = [clock for clock in clocks if merits[clock][1] >= _FEWEST_TIMES]
         if not usable:
-            return None
+            return next(_year_clocks(view), None)
         clock = max(usable, key=lambda one: merits[one])
+    return _with_series(view, clock)
+
+
+def _with_series(view: View, clock: Clock) -> Clock:
     group = view.named(view.passport.entity or view.passport.group)
     return replace(clock, series=group.index if group else _find_series(view, clock))
 
@@ -80,6 +88,24 @@ def _candidates(view: View) -> Iterator[Clock]:
                 parts.append(following.index)
             if len(parts) >= 3 or (len(parts) == 2 and len(view.by_index[parts[1]].body) == 12):
                 yield Clock(tuple(parts), "parts")
+
+
+def _year_clocks(view: View) -> Iterator[Clock]:
+    """Years at even steps, once each in every series. Years of birth or of building are not so."""
+    for column in view.columns:
+        named = _YEAR.search(column.name) and column.name != view.passport.target
+        if not named or not _is_part(column, 0) or len(column.body) < _FEWEST_YEARS:
+            continue
+        steps = np.diff(column.body.values)
+        clock = _with_series(view, Clock((column.index,), "number"))
+        known = ~np.isnan(column.sample)
+        stamps = scramble(column.sample[known].view(np.uint64))
+        if clock.series is not None:
+            stamps = stamps + hash_cells(view.by_index[clock.series].sampled)[known]
+        elif _merit(column.sample)[0] < 0.9:
+            continue
+        if np.mean(steps == np.median(steps)) >= 0.8 and equal_pairs(stamps) <= 0.05 * len(stamps):
+            yield clock
 
 
 def _is_part(column: Column, place: int) -> bool:

@@ -11,6 +11,7 @@ import polars as pl
 
 from tabwitness.scan.hashing import GAP, hash_cells, hash_rows
 from tabwitness.scan.plan import Clock, Grouping
+from tabwitness.scan.typed import as_floats
 from tabwitness.screening.ids import free_columns, is_coded, looks_like_an_id, names_a_subject
 from tabwitness.screening.view import Column, View
 from tabwitness.stats.arrays import Floats, Hashes, Ints, Mask, equal_pairs, labels_of, ranks_of
@@ -24,6 +25,9 @@ _TYPICAL_SIZE = 1.4
 _LIKENESS = 0.15
 _CLEAR = 4.5  # standard errors
 _MOST_WITNESSES, _MOST_CANDIDATES, _MOST_COMBINED = 24, 30, 12
+_FEWEST_TRAITS = 3
+# The variance, out of 1 a column, of a direction in which ranks hardly differ.
+_NO_SPREAD = 0.04
 _RANGE = r"^[\[(]?[^\s\w]?\d[\d.]*\D?\s?(?:[-–,]|to)\s?[^\s\w]?\d[\d.]*\D?[\])]?$"
 _MOST_BANDS = 25
 _MARK = r"[-_./#\\]"
@@ -45,6 +49,7 @@ class _Table:
     witnesses: dict[int, Floats]
     scale: float
     target: int | None
+    series: int | None  # the column that tells the clock's parallel series apart
 
 
 def find_entity(view: View, clock: Clock | None, ids: tuple[int, ...]) -> Grouping | None:
@@ -69,6 +74,7 @@ def find_entity(view: View, clock: Clock | None, ids: tuple[int, ...]) -> Groupi
         witnesses,
         view.rows / len(view.columns[0].sampled),
         target.index if target else None,
+        clock.series if clock else None,
     )
     merits = {one: _merit(one, view, table) for one in _candidates(free)[:_MOST_CANDIDATES]}
     best = max(merits, key=lambda one: merits[one], default=None)
@@ -126,7 +132,9 @@ def _merit(grouping: Grouping, view: View, table: _Table) -> float:
     )
     sizes, pairs = np.bincount(labels), equal_pairs(labels)
     hinted = len(grouping.columns) == 1 and (
-        looks_like_an_id(column.name) or (not is_number and is_coded(column.sampled.drop_nulls()))
+        looks_like_an_id(column.name)
+        or (column.index == table.series and not grouping.pattern)
+        or (not is_number and _is_numbered(column, len(sizes)))
     )
     if len(sizes) < (_FEWEST_NAMED if hinted else _FEWEST_UNNAMED) or pairs < 10:
         return 0
@@ -163,6 +171,15 @@ def _merit(grouping: Grouping, view: View, table: _Table) -> float:
     if len(grouping.columns) > 1 and covered < 0.8:  # only a sensor that sometimes stands still
         return 0
     return float(alike * math.sqrt(covered) * (1.5 if hinted or in_runs else 1))
+
+
+def _is_numbered(column: Column, groups: int) -> bool:
+    """Like S1, S2 and S3. A few codes with many stems, like A1, BB2 and C1, are grades."""
+    names = column.sampled.drop_nulls()
+    if not is_coded(names):
+        return False
+    stems = names.head(200).str.extract(r"^(\D*)").str.to_lowercase()
+    return groups >= _FEWEST_UNNAMED or stems.n_unique() <= 2
 
 
 def _is_banding(grouping: Grouping, labels: Ints, named: Mask, table: _Table, view: View) -> bool:
@@ -238,7 +255,26 @@ def _constant_together(free: list[Column], ids: tuple[int, ...], table: _Table) 
         share = agreeing[index] / total
         if equal_pairs(widened) >= (share + 0.7 * (1 - share)) * equal_pairs(joint):
             chosen, joint = [*chosen, index], widened
-    return Grouping(tuple(sorted(chosen))) if 3 <= len(chosen) < len(cells) else None
+    if not _FEWEST_TRAITS <= len(chosen) < len(cells):
+        return None
+    firsts = np.unique(joint, return_index=True)[1]
+    traits = len(chosen) - _computed([table.columns[index].gather(firsts) for index in chosen])
+    return Grouping(tuple(sorted(chosen))) if traits >= _FEWEST_TRAITS else None
+
+
+def _computed(columns: list[pl.Series]) -> int:
+    """How many of these follow from the others, as humidity does from temperature and dew point.
+
+    Such a column agrees wherever the others do, and is no sign that the rows are of one thing.
+    """
+    numbers = [ranks_of(as_floats(one)) for one in columns if one.dtype.is_numeric()]
+    if len(numbers) < 3:
+        return 0
+    ranks = np.array(numbers)
+    ranks = ranks[:, ~np.isnan(ranks).any(axis=0)]
+    if ranks.shape[1] < _FEWEST_UNNAMED or not ranks.std(axis=1).all():
+        return 0
+    return int(np.sum(np.linalg.eigvalsh(np.corrcoef(ranks)) < _NO_SPREAD))
 
 
 def _unrelated_pairs(indices: list[int], table: _Table) -> Iterator[tuple[int, int]]:

@@ -122,7 +122,11 @@ def _wrong_sign(column: Column, ends: int) -> Suspect | None:
     if body.low >= 0 or body.total < 50 or column.is_temporal:
         return None
     below, rest = body.select(body.values < 0), body.select(body.values >= 0)
-    if below.total > _most_outer(body) or len(rest) < 10 or rest.low - below.high < 2 * rest.step:
+    if below.total > _most_outer(body) or len(rest) < 10:
+        return None
+    # A tail may be recorded more coarsely than the bulk, so the steps next to zero count too.
+    step = max(rest.step, float(np.median(np.diff(rest.values[:10]))))
+    if rest.low - below.high < 2 * step:
         return None
     rate = _rate(body.facing(-1), round(below.total), ends)
     if rate > _QUESTION_RATE:

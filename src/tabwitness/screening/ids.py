@@ -17,6 +17,17 @@ _SUBJECT = re.compile(
     r"(?i)(?<!per)(?<!per[^a-z])(?<![^a-z]of[^a-z])(?:subject|patient|customer|user|participant)"
     r"[^a-z]*(?:u*id|name|number|num|no|nr|key|code|hash|ref)?[^a-z]*$"
 )
+# What R and pandas call the rows' own labels, which a filter or a shuffle leaves in any order.
+_ROW_LABEL = re.compile(r"(?i)row[ ._]?(?:names?|num(?:ber)?)|unnamed: 0")
+# What an experiment steps through. It can run 1, 2, 3 and still be a quantity.
+_SETTING = re.compile(
+    r"(?i)(?:^|[^a-z])(?:dose|dosage|conc(?:entration)?|temp(?:erature)?|age|depth|distance|height"
+    r"|length|weight|size|speed|load|level|time|(?:second|minute|hour|day|week|month|year)s?)"
+    r"(?:$|[^a-z])"
+)
+# In fewer rows than this, what counts up must also be named like a counter.
+_FEWEST_UNNAMED = 20
+_COUNTER = re.compile(r"(?i)#|n[or]?\.?|obs|i|idx|index|row|seq|case|number|column_1")
 
 
 def looks_like_an_id(name: str) -> bool:
@@ -43,7 +54,9 @@ def find_ids(view: View, clock: Clock | None) -> tuple[int, ...]:
         else:
             packed = len(column.body) > 0 and column.body.high - column.body.low <= 1.5 * view.rows
             is_id = packed or (cells.is_sorted() and not _thins_out(cells.to_numpy()))
-        if is_id or looks_like_an_id(column.name):
+            enough = len(cells) >= _FEWEST_UNNAMED or bool(_COUNTER.fullmatch(column.name))
+            is_id = is_id and enough and not _SETTING.search(column.name)
+        if is_id or looks_like_an_id(column.name) or _ROW_LABEL.fullmatch(column.name):
             ids.append(column.index)
     return tuple(ids) if len(ids) < len(view.columns) else ()
 

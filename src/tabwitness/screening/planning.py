@@ -20,6 +20,7 @@ from tabwitness.screening.far_values import suspect_far_values
 from tabwitness.screening.ids import find_ids
 from tabwitness.screening.inner_codes import suspect_inner_codes
 from tabwitness.screening.near_codes import suspect_negative_codes, suspect_scale_codes
+from tabwitness.screening.shared_codes import suspect_shared_codes
 from tabwitness.screening.spellings import suspect_spellings
 from tabwitness.screening.suspect import Suspect
 from tabwitness.screening.text_codes import suspect_date_codes, suspect_text_codes
@@ -35,6 +36,7 @@ RULES: tuple[tuple[str, Callable[[View], Iterable[Suspect]]], ...] = (
     ("missing-code", suspect_edge_codes),
     ("missing-code", suspect_negative_codes),
     ("missing-code", suspect_scale_codes),
+    ("missing-code", suspect_shared_codes),
     ("missing-code", suspect_inner_codes),
     ("missing-code", suspect_zeros),
     ("mixed-units", suspect_mixed_units),

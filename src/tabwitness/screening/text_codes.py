@@ -12,6 +12,10 @@ from tabwitness.screening.view import Column, View
 from tabwitness.table.placeholders import CERTAIN_WORDS, GAP_WORDS, PROBABLE_WORDS
 
 _NINES = re.compile(r"-9{2,}(\.0+)?")
+# A survey's words for "no answer". They come joined, as in DK/NA, or after their number.
+_NO_ANSWER = re.compile(r"do(?:n['’]?t| not) know|refus(?:ed|al)|not ascertained|no response")
+_JOINT, _NUMBERED = re.compile(r"\s*[/;,]\s*| or "), re.compile(r"^\(?-?\d+[.):]?\s+")
+_MOST_ANSWERS = 50
 _EPOCH = date(1970, 1, 1)
 # What spreadsheets, databases and clocks write for "no date" or "no end".
 _DEFAULT_DATES = (
@@ -20,6 +24,7 @@ _DEFAULT_DATES = (
     date(2999, 12, 31), date(9999, 1, 1), date(9999, 9, 9), date(9999, 12, 31),
 )  # fmt: skip
 _DAY = 86400.0
+_EITHER = "It may be a category of its own, or an answer that nobody knows."
 _KINDS = {"integer": "numbers", "number": "numbers", "boolean": "true and false", "time": "times"}
 
 
@@ -29,9 +34,33 @@ def suspect_text_codes(view: View) -> Iterator[Suspect]:
         words = set(column.survey.tally.placeholders)
         if column.format.type == "string":
             words |= {level.strip() for level in column.levels if _NINES.fullmatch(level.strip())}
+        for word in sorted(_non_answers(column) - words):
+            if (column.index, word) not in told:
+                yield Suspect.of_value("missing-code", Level.QUESTION, column.index, word, _EITHER)
         for word in sorted(words):
             if (column.index, word) not in told and (verdict := _judge(column, word)):
                 yield Suspect.of_value("missing-code", verdict[0], column.index, word, verdict[1])
+
+
+def _non_answers(column: Column) -> set[str]:
+    if column.format.type != "string" or len(column.levels) > _MOST_ANSWERS:
+        return set()
+    levels = {level.strip() for level in column.levels}
+    # Among abbreviations, NA/EU and DK/SE are places.
+    in_words = 2 * sum(not level.isupper() for level in levels) > len(levels)
+
+    def is_one(level: str) -> bool:
+        parts = _JOINT.split(_NUMBERED.sub("", level))
+        short = [in_words and len(parts) > 1 and len(p) == 2 and p.isupper() for p in parts]
+        known = [
+            bool(_NO_ANSWER.fullmatch(part.lower()))
+            or part.lower() in PROBABLE_WORDS
+            or (is_short and part in ("NA", "DK"))
+            for part, is_short in zip(parts, short, strict=True)
+        ]
+        return any(known) and all(map(max, known, short))
+
+    return set(filter(is_one, levels))
 
 
 def _judge(column: Column, word: str) -> tuple[Level, str] | None:
@@ -44,7 +73,7 @@ def _judge(column: Column, word: str) -> tuple[Level, str] | None:
     if _is_a_value(word, others):
         return None
     if lowered == "refused" or (column.is_label and lowered in PROBABLE_WORDS):
-        return Level.QUESTION, "It may be a category of its own, or an answer that nobody knows."
+        return Level.QUESTION, _EITHER
     if lowered in CERTAIN_WORDS or word[0] == "?":
         return Level.ERROR, "It is a usual mark for a missing value."
     if lowered in PROBABLE_WORDS or not word[0].isalnum():

@@ -47,3 +47,27 @@ def test_other_columns_tell_a_top_code_from_a_missing_code(from_the_top, check):
 )
 def test_scales_counts_and_rounding_are_not_caps(make):
     assert not found({"x": make(np.random.default_rng(0))}, "capped")
+
+
+def test_a_share_at_its_whole_is_no_cap_and_an_amount_cut_there_is():
+    random = np.random.default_rng(0)
+    assert not found({"x": np.minimum(random.normal(75, 15, 2000), 100).round(1)}, "capped")
+    assert found({"x": np.minimum(random.lognormal(3.6, 0.6, 2000), 100).round(1)}, "capped")
+
+
+@pytest.mark.parametrize(
+    ("top", "level"), [(1100, "warning"), (1023, "warning"), (1081.6, "question")]
+)
+def test_a_limit_that_nobody_would_choose_is_only_asked_about(top, level):
+    values = np.minimum(np.random.default_rng(0).normal(900, 120, 2000).round(1), top)
+    assert [finding.level for finding in found({"x": values}, "capped")] == [level]
+
+
+def test_top_codes_that_were_replaced_by_each_years_mean():
+    random = np.random.default_rng(0)
+    pay, year = random.lognormal(4.5, 0.4, 3000).round(2), random.integers(0, 5, 3000)
+    hidden = pay > 190
+    (finding,) = found({"pay": np.where(hidden, 251.37 + 2.11 * year, pay)}, "capped")
+    assert (finding.level, finding.count) == ("question", hidden.sum())
+    assert not found({"pay": np.where(hidden, 250 + 5 * year, pay)}, "capped")  # a pay scale
+    assert not found({"pay": np.where(hidden, pay + 60, pay)}, "capped")  # a second group

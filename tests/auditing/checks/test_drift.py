@@ -39,6 +39,7 @@ def test_a_trend_is_drift_and_without_a_clock_only_a_note():
     assert [f.level for f in found(table.drop("at"), "drift")] == ["note"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("memory", [0.5, 0.9])
 def test_autocorrelation_is_not_drift(memory):
     alarms = 0

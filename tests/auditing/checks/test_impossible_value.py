@@ -42,3 +42,10 @@ def test_declared_bounds(write, column, facts, rows, value):
     tabwitness.declare(path, column, **facts)
     (finding,) = found(path, "impossible-value")
     assert (finding.level, finding.rows, finding.value) == ("error", rows, value)
+
+
+def test_so_is_one_that_is_recorded_more_coarsely_than_the_bulk():
+    random = np.random.default_rng(0)
+    values = np.maximum(random.normal(42, 18, 20_000), -9).round() - 0.04
+    fine = (values > 25) & (random.random(20_000) < 0.1)
+    assert not found({"x": values + fine * 0.1}, "impossible-value")

@@ -158,3 +158,30 @@ def test_faint_codes_are_still_asked_about(random):
     assert codes({"x": planted(random.integers(18, 90, N), 0, slice(50))})
     assert codes({"x": planted(random.integers(18, 90, 300), -1, 0)})
     assert codes({"x": planted(random.poisson(3, 20 * N), -1, slice(N))})
+
+
+def test_the_next_free_number_on_the_same_rows_of_several_columns():
+    random = np.random.default_rng(0)
+    answers, unasked = random.integers(0, 2, (3, 600)), random.random(600) < 0.3
+    findings = raised(dict(zip("abc", np.where(unasked, 2, answers), strict=True)))
+    assert [(f.level, f.value, f.count) for f in findings] == [("question", 2, unasked.sum())] * 3
+    grade = random.integers(0, 7, 600)
+    assert not raised({"grade": grade, "band": grade // 2, "tier": grade // 3})
+    assert not raised(dict(zip("abc", np.where(unasked, 0, answers + 1), strict=True)))
+
+
+@pytest.mark.parametrize(
+    ("others", "word", "asked"),
+    [
+        (["agree", "disagree"], "DK/NA", True),
+        (["agree", "disagree"], "Don't know; refused", True),
+        (["1. Agree", "2. Disagree"], "8. Don't know", True),
+        (["agree", "disagree"], "Other/unknown", False),
+        (["Denmark", "Sweden"], "DK", False),
+        (["EU", "APAC"], "NA/EU", False),
+    ],
+)
+def test_a_surveys_words_for_no_answer(others, word, asked):
+    answers = np.random.default_rng(0).choice([*others, word], 200)
+    findings = found({"answer": answers}, "missing-code")
+    assert [(f.level, f.value) for f in findings] == [("question", word)] * asked

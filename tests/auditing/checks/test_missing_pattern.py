@@ -50,3 +50,9 @@ def test_runs_and_columns_that_vanish_together():
 @pytest.mark.parametrize("share", [0.01, 0.1, 0.6])
 def test_gaps_at_random_have_no_pattern(share):
     assert not found(with_gaps(share > LOTS, at=hours(4000)), "missing-pattern")
+
+
+def test_a_cause_that_does_not_bend_the_mean_says_so():
+    odd = np.arange(4000) % 2
+    (finding,) = found(with_gaps(0.3 * odd > LOTS, odd=odd), "missing-pattern")
+    assert finding.level == "note" and "hardly moves its mean" in finding.message

@@ -19,6 +19,7 @@ def test_far_values_do_not_hide_one_another():
     assert [f.rows for f in found({"x": values}, "outlier")] == [(6, 7, 8)]
 
 
+@pytest.mark.slow
 def test_heavy_tails_seldom_raise_an_alarm_however_many_columns():
     alarms = 0
     for seed in range(20):
@@ -57,3 +58,9 @@ def test_what_a_far_value_looks_like(rows, factor, both, kind):
     rain[rows] += 12 * both
     (finding,) = found({"at": hours(600), "river": river, "rain": rain}, "outlier")
     assert kind in finding.message and "would refute" in finding.evidence[-1]
+
+
+def test_a_value_twice_the_usual_is_not_called_pounds():
+    values = planted(np.random.default_rng(0).uniform(2.3, 4.3, 900), [7.6, 8.1], [5, 60])
+    (finding,) = found({"x": values}, "outlier")
+    assert "entry error" in finding.message

@@ -71,3 +71,25 @@ def test_a_sorted_measurement_is_no_id_and_sorted_ids_are():
         {"income": income, "number": number, "spend_per_user": random.permutation(income)}
     )
     assert examine(Subject.of(table, None), {}).id_columns == ("number",)
+
+
+def test_readings_that_are_computed_from_one_another_are_not_traits():
+    random = np.random.default_rng(0)
+    warm = random.normal(15, 8, 6000).round()
+    dew = (warm - random.gamma(3, 1.5, 6000)).round()
+    damp = (100 * np.exp((dew - warm) / 16 + warm * (warm - dew) / 4000)).round(2)
+    wind = (warm / 3 + random.normal(size=6000)).round(3)
+    assert not found({"warm": warm, "dew": dew, "damp": damp, "wind": wind}, "repeated-entity")
+
+
+@pytest.mark.parametrize(
+    ("names", "is_entity"),
+    [
+        ([f"M{at}" for at in range(8)], True),
+        (["A1", "A2", "BB1", "BB2", "C1", "C2", "D1", "E1"], False),
+    ],
+)
+def test_a_few_numbered_machines_are_entities_and_a_few_grades_are_not(names, is_entity):
+    who, table = subjects(8, 30)
+    named = table.with_columns(kind=np.array(names)[who])
+    assert bool(found(named, "repeated-entity")) == is_entity

@@ -80,3 +80,45 @@ def test_the_passport_answers_either_way(tmp_path):
     result = audited(path, target="y")
     assert {f.columns for f in result.findings if f.level == "error"} == {("late",), ("x0",)}
     assert result.ladder[-1].columns == ("x0", "late")
+
+
+def test_a_row_number_neither_hides_a_leak_nor_props_up_the_honest_score():
+    table = problem(noise=4).with_columns(late=Y + 5).sort("y").with_row_index("n")
+    result = audited(table, target="y")
+    assert set(result.ladder[-1].columns) == {"n", "late"}
+    assert result.findings[0].cost.corrected == result.ladder[-1].score < 0.8
+
+
+def test_a_row_number_that_only_follows_an_input_is_not_asked_about():
+    table = problem("regression").with_columns(dose=np.arange(800) // 100)
+    table = table.with_columns(y=Y + 5 * pl.col("dose")).with_row_index("n")
+    assert ("n",) not in [leak.columns for leak in leaks(table)]
+
+
+@pytest.mark.parametrize(("wrong", "level"), [(3, "warning"), (20, "question")])
+def test_a_copy_of_the_label_with_a_few_rows_corrected(wrong, level):
+    late = pl.when(pl.int_range(800) < wrong).then(1 - Y).otherwise(Y)
+    (leak,) = leaks(problem(noise=3).with_columns(late=pl.format("{}!", late)))
+    assert leak.level == level and ("but for 3 rows" in leak.message) == (wrong == 3)
+
+
+def test_columns_that_are_filled_together_are_one_leak():
+    ended = {name: pl.when(Y == 1).then(NOISE + at) for at, name in enumerate("abc")}
+    other = pl.when(Y == 0, NOISE > 0).then(NOISE)
+    assert {leak.columns for leak in leaks(problem().with_columns(**ended, d=other))} == {
+        ("a", "b", "c"),
+        ("d",),
+    }
+
+
+def test_a_group_at_high_risk_is_only_asked_about():
+    row = pl.int_range(pl.len()).over("y")
+    marked = pl.when(row < pl.when(Y == 1).then(150).otherwise(6)).then(NOISE)
+    (leak,) = leaks(problem().with_columns(marked=marked))
+    assert leak.level == "question" and "96%" in leak.message
+
+
+def test_the_log_of_a_coarse_target_is_another_scale():
+    table = problem("regression").with_columns(Y.round())
+    (leak,) = leaks(table.with_columns(late=Y.log()))
+    assert "on another scale" in leak.message

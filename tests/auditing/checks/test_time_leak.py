@@ -1,7 +1,7 @@
 import numpy as np
 import polars as pl
 import pytest
-from probing import found
+from probing import audited, found
 from problems import autoregressive, hours, problem
 
 DAY = pl.col("at").dt.date()
@@ -36,3 +36,12 @@ def test_the_past_is_fair():
         yesterday=pl.col("y").mean().over(DAY).shift(24),
     )
     assert not found(past, "time-leak", target="y")
+
+
+def test_a_model_that_leans_on_the_clock_is_not_the_tables_fault():
+    random = np.random.default_rng(0)
+    season = 20 * np.sin(np.linspace(-1.5, 4.7, 3000))
+    a, b = random.normal(0, 4, (2, 3000))
+    table = pl.DataFrame({"a": season + 2 * a, "b": 2 * a + b / 8, "y": season + b / 2})
+    result = audited(table.with_columns(hours(3000)), target="y")
+    assert result.ladder[-1].step == "split by time" and result.ladder[-1].score > 0.85

@@ -11,6 +11,7 @@ from tabwitness.report.blocks import Interval, Intervals
 REVIEW_ROWS = 100
 # A model that is little better than guessing has no standing to doubt a label.
 _SKILL = 0.3
+_USEFUL_BOUND = 0.2
 _BANDS = ("surest 30%", "next 30%", "least sure 40%")
 
 
@@ -40,6 +41,7 @@ def find_label_noise(case: Case) -> Iterator[Finding]:
         "overlapping classes would explain."
     )
     price = f"At most {percent(floor.high)} of labels can be wrong at random."
+    price *= floor.high <= _USEFUL_BOUND
     if doubts.beyond_overlap:
         headline = (
             f"About {percent(floor.value)} of the labels in {study.name} seem wrong, or decided "

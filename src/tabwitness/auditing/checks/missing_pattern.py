@@ -12,6 +12,7 @@ from tabwitness.report.blocks import Chart, Interval, Intervals, Strip
 
 # It is a warning when the mean moves by this many standard deviations, or whole hours are hit.
 _SHIFT, _HOUR_GAP = 0.05, 0.25
+_SLIGHT, _NEVER_FILLED = 0.02, 0.98
 _LIMIT = (
     "Whether gaps also depend on the hidden values themselves can be neither shown nor ruled out "
     "from the table."
@@ -30,6 +31,7 @@ def _finding(pattern: Pattern, evidence: Evidence) -> Finding:
     column, names = pattern.columns[0], tuple(one.name for one in pattern.columns)
     subject = f"{listing(names, 3)} {'is missing' if len(names) == 1 else 'are missing together'}"
     runs = f"{counted(pattern.runs, 'run')}, the longest of {counted(pattern.longest, 'row')}"
+    runs = "one run" if pattern.runs == 1 else runs
     reasons = [f"The gaps come in {runs}."] * pattern.clumped
     reasons += [f"It is missing in {cause.sentence()}." for cause in pattern.causes[1:]]
     headline = (
@@ -42,7 +44,7 @@ def _finding(pattern: Pattern, evidence: Evidence) -> Finding:
         cause = pattern.causes[0]
         headline = f"{subject} in {cause.sentence()}"
         price = "Dropping incomplete rows changes what the table is a sample of."
-        if cause.share > 0.98:
+        if cause.share > _NEVER_FILLED:
             price = (
                 "Those rows are never filled, so no weighting can speak for them. It may not "
                 "apply there."
@@ -55,10 +57,14 @@ def _finding(pattern: Pattern, evidence: Evidence) -> Finding:
         plain, weighted = contrast(cost.as_is, cost.corrected)
         direction = "down" if pattern.shift > 0 else "up"
         whose = "its mean" if len(names) == 1 else f"the mean of {column.name}"
-        price = (
-            f"That pushes {whose} {direction}: {plain} as is, {weighted} weighted by "
-            f"{pattern.causes[0].name}."
-        )
+        cause = pattern.causes[0]
+        if abs(pattern.shift) >= _SLIGHT * moments.sd:
+            price = (
+                f"That pushes {whose} {direction}: {plain} as is, {weighted} weighted by "
+                f"{cause.name}."
+            )
+        elif cause.share <= _NEVER_FILLED:
+            price = f"Weighting by {cause.name} hardly moves {whose}."
         level = Level.WARNING if abs(pattern.shift) >= _SHIFT * moments.sd > 0 else level
     return Finding(
         "missing-pattern",

@@ -75,8 +75,8 @@ def _with_scores(case: Case, entity: Entity, finding: Finding) -> Finding:
     if by_row is None or by_entity is None:
         return finding
     scores = (
-        f"{ladder.metric_name} is {score_text(by_row.score)} split by row, "
-        f"{score_text(by_entity.score)} by entity."
+        f"Split by row, {ladder.metric_name} is {score_text(by_row.score)}; by entity, "
+        f"{score_text(by_entity.score)}."
     )
     return replace(
         finding,

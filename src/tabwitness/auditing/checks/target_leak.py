@@ -16,7 +16,8 @@ def find_target_leaks(case: Case) -> Iterator[Finding]:
         if leak.check == "target-leak" and leak.level is not Level.QUESTION:
             yield leak_finding(case, leak)
     if len(case.study.rows) >= FEWEST_ROWS or not case.leaks:
-        yield from (leak_finding(case, leak) for leak in case.ladder.questions)
+        asked = [*case.ladder.telling_ids, *case.ladder.questions]
+        yield from (leak_finding(case, leak) for leak in asked)
 
 
 def leak_finding(case: Case, leak: Leak) -> Finding:
@@ -25,7 +26,9 @@ def leak_finding(case: Case, leak: Leak) -> Finding:
     )
     declaration = {} if declared else {"known_at": "after"}
     advice = "Leave it out of the model."
-    if not declared:
+    if not declared and set(leak.columns) <= set(case.id_columns):
+        advice = "Leave it out of the model and record that. Shuffle the rows before splitting."
+    elif not declared:
         advice = (
             "If it is written after the moment of prediction, leave it out and record that. If "
             "before, use --known-at before."
@@ -47,7 +50,7 @@ def leak_finding(case: Case, leak: Leak) -> Finding:
 def _priced(case: Case, leak: Leak, finding: Finding) -> Finding:
     """Leaks cover for one another, so the proven ones are priced together."""
     ladder, them = case.ladder, "it" if len(leak.columns) == 1 else "them"
-    if leak.level is Level.QUESTION:
+    if leak.level is Level.QUESTION and leak not in ladder.telling_ids:
         before, after = ladder.step("with", ladder.honest), ladder.without(leak.columns)
     else:
         others = ladder.leak_free.dropped - set(leak.columns)
@@ -56,13 +59,14 @@ def _priced(case: Case, leak: Leak, finding: Finding) -> Finding:
         before, after = ladder.step("with", ladder.cleaned), ladder.step("without", without)
     if before is None or after is None:
         return finding
+    metric = ladder.metric_name
     chart = score_chart(
-        [replace(before, step=f"with {them}"), replace(after, step="without")], ladder.metric_name
+        [replace(before, step=f"with {them}"), replace(after, step="without")], metric
     )
     return replace(
         finding,
         price=(
-            f"{ladder.metric_name} {score_text(before.score)} with {them}, "
+            f"{metric[0].upper()}{metric[1:]} {score_text(before.score)} with {them}, "
             f"{score_text(after.score)} without."
         ),
         cost=Cost(before.metric, before.score, after.score),

@@ -1,6 +1,7 @@
 """Columns computed from other rows: a period's total, a window or a lead, a group's mean target."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -66,14 +67,8 @@ def _over_time(study: Study, values: dict[str, Floats], free: list[str]) -> list
             how = _window(values[name], values[study.name], study.name, step)
         if how:
             headline = f"{name} is {how[0]}, so it holds what had not happened yet."
-            parts = (
-                ("rows that agree", how[1], True),
-                ("rows that do not", how[2] - how[1], False),
-            )
-            reasons = (f"It holds in {how[1]:,} of {counted(how[2], 'row')} checked.",)
-            leaks.append(
-                Leak(Level.WARNING, (name,), headline, reasons, how[1], parts, "time-leak")
-            )
+            leak = Leak.holding(Level.WARNING, (name,), headline, how[1], how[2])
+            leaks.append(replace(leak, check="time-leak"))
     return leaks
 
 
@@ -112,8 +107,12 @@ def _summaries(source: Floats, starts: Ints) -> dict[str, Floats]:
 
 def _agree(one: Floats, other: Floats, step: float) -> Floats:
     """1 where they are equal to within rounding, 0 where not, and NaN where either is a gap."""
-    slack = min(0.51 * step, 0.02 * float(np.nanstd(one))) + 1e-6 * float(np.nanmax(np.abs(one)))
-    return np.where(np.isnan(one + other), np.nan, np.abs(one - other) <= slack)
+    return np.where(np.isnan(one + other), np.nan, np.abs(one - other) <= _slack(one, step))
+
+
+def _slack(values: Floats, step: float) -> float:
+    rounding = min(0.51 * step, 0.02 * float(np.nanstd(values)))
+    return rounding + 1e-6 * float(np.nanmax(np.abs(values)))
 
 
 def _period_summary(
@@ -158,7 +157,7 @@ def _window(own: Floats, target: Floats, name: str, step: float) -> tuple[str, i
         for back in {(width - 1) // 2, min(width // 2, width - 2), 0}:
             words = f"the mean of {name} over {width} rows, of which {width - 1 - back} come later"
             trials[words] = own[back : back + len(means)], means
-    slack = min(0.51 * step, 0.02 * float(np.nanstd(own))) + 1e-6 * float(np.nanmax(np.abs(own)))
+    slack = _slack(own, step)
     for words, (mine, theirs) in trials.items():
         misses = np.abs(mine - theirs)
         agree, known = int(np.count_nonzero(misses <= slack)), int(np.count_nonzero(misses >= 0))
@@ -202,10 +201,5 @@ def _group_means(study: Study, free: list[str]) -> Iterator[Leak]:
                 headline = (
                     f"{name} is the mean of {study.name} for each {key}, each row's own included."
                 )
-                reasons = (f"It holds in {agree:,} of {counted(len(rows), 'row')}.",)
-                parts = (
-                    ("rows that agree", agree, True),
-                    ("rows that do not", len(rows) - agree, False),
-                )
-                yield Leak(Level.ERROR, (name,), headline, reasons, agree, parts)
+                yield Leak.holding(Level.ERROR, (name,), headline, agree, len(rows))
                 break

@@ -10,23 +10,37 @@ from tabwitness.phrasing import listing, percent
 
 MOST_QUESTIONS = 3
 # Skill runs from 0 at the do-nothing baseline to 1. An AUC of 0.775 is 0.55.
-_STRONG, _PERFECT, _ID_SKILL = 0.55, 0.95, 0.3
+_STRONG, _PERFECT = 0.55, 0.95
+# An id is asked about if it has some skill and the model leans on it, or if it has this much.
+_ID_SKILL, _ID_LOSS, _SORTED = 0.3, 0.03, 0.85
 # Without them the model loses this share of its skill, or its errors grow this many times.
 _LOSS, _ERRORS = 0.3, 3
+
+
+def find_telling_ids(study: Study, setup: Setup, gone: set[str]) -> Iterator[Leak]:
+    """A file sorted by dose or district has ids that predict, but tell the model nothing new."""
+    if study.times is not None:  # ids then stand for time, and the split by time deals with that
+        return
+    for name in study.evidence.id_columns:
+        skill = 0 if name in gone else study.skill_alone.get(name, 0)
+        if skill >= _SORTED or (skill >= _ID_SKILL and _loss(study, setup, name) >= _ID_LOSS):
+            headline = (
+                f"{name} only numbers the rows, yet it predicts {study.name}. Was the file sorted "
+                "by outcome?"
+            )
+            reasons = _reasons(study.skill_alone, [name])
+            yield Leak(Level.QUESTION, (name,), headline, reasons, len(study.rows))
+
+
+def _loss(study: Study, setup: Setup, name: str) -> float:
+    full, without = study.run(setup), study.run(replace(setup, dropped=setup.dropped | {name}))
+    return full.skill - without.skill if full and without else 0
 
 
 def find_dominant(study: Study, setup: Setup, gone: set[str]) -> Iterator[Leak]:
     """`setup` is without the proven leaks. `gone` also has the columns that were answered for."""
     evidence = study.evidence
     skills = {name: skill for name, skill in study.skill_alone.items() if name not in gone}
-    for name in evidence.id_columns:
-        # Ids that follow the clock stand for time, and the split by time deals with that.
-        if skills.get(name, 0) >= _ID_SKILL and study.times is None:
-            headline = (
-                f"{name} only numbers the rows, yet it predicts {study.name}. Was the file sorted "
-                "by outcome?"
-            )
-            yield Leak(Level.QUESTION, (name,), headline, _reasons(skills, [name]), len(study.rows))
     skipped = {*evidence.id_columns, *evidence.time_columns}
     skipped |= set(evidence.entity_columns) if len(evidence.entity_columns) == 1 else set()
     ranked = sorted(

@@ -7,7 +7,7 @@ import numpy as np
 from tabwitness.auditing.leaks.leak import Leak
 from tabwitness.auditing.study import Study
 from tabwitness.levels import Level
-from tabwitness.phrasing import counted, number
+from tabwitness.phrasing import number
 from tabwitness.scan.typed import as_floats
 from tabwitness.stats.arrays import Floats, without_huge
 
@@ -70,20 +70,8 @@ def _formula(
         return None
     negligible = abs(constant) <= np.median(slack)
     formula = f"{study.name} = {_spell(names, weights, 0 if negligible else constant, product)}"
-    rows = f"{int(holds.sum()):,} of {counted(len(holds), 'row')} checked"
-    reasons = (f"It holds, to the rounding of the cells, in {rows}.",)
-    parts = (
-        ("the formula holds", int(holds.sum()), True),
-        ("it does not", int((~holds).sum()), False),
-    )
-    return Leak(
-        Level.ERROR,
-        tuple(names),
-        f"The target is a formula: {formula}.",
-        reasons,
-        int(holds.sum()),
-        parts,
-    )
+    headline = f"The target is a formula: {formula}."
+    return Leak.holding(Level.ERROR, tuple(names), headline, int(holds.sum()), len(holds))
 
 
 def _robust_fit(design: Floats, target: Floats) -> tuple[Floats, float]:

@@ -2,19 +2,23 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from tabwitness.auditing.leaks.leak import Leak
 from tabwitness.auditing.study import Study
 from tabwitness.levels import Level
-from tabwitness.phrasing import counted, literal, percent
+from tabwitness.phrasing import counted, listing, literal, percent
 from tabwitness.scan.typed import as_floats
 from tabwitness.stats.arrays import Ints, Mask
 
 # "All but": at most 1 exception in 20, and a tenth as many as a guess would make.
 _EXCEPTIONS, _GAIN = 0.05, 10
 _FEWEST_ROWS = 10
+_PURE, _COVERED = 0.98, 0.8
+# Columns whose telling rows overlap this much have one cause.
+_TOGETHER = 0.95
 # A common zero can be honest: a dark room is empty.
 _RARE = 0.15
 # Surprise is -ln(probability), before allowing for the number of columns.
@@ -26,6 +30,7 @@ def find_giveaways(study: Study, gone: set[str]) -> Iterator[Leak]:
     if not names:
         return
     bar = _SURPRISE + math.log(len(study.inputs) + 1)
+    found: list[tuple[Leak, Mask]] = []
     for name, cells in study.inputs.items():
         if name in gone:
             continue
@@ -42,8 +47,25 @@ def find_giveaways(study: Study, gone: set[str]) -> Iterator[Leak]:
                 )
         for words, side in sides:
             if leak := _judge(study, f"{name} {words}", name, side, outcomes, names, bar):
-                yield leak
+                found.append((leak, side))
                 break
+    yield from _one_for_each_cause(found)
+
+
+def _one_for_each_cause(found: list[tuple[Leak, Mask]]) -> Iterator[Leak]:
+    """The year, month and day of a death are filled on the same rows, and are one leak."""
+    while found:
+        (leak, rows), *others = found
+        found = []
+        twins: list[str] = []
+        for other, theirs in others:
+            alike = np.sum(rows & theirs) >= _TOGETHER * np.sum(rows | theirs)
+            if alike and leak.level is other.level is Level.WARNING:
+                twins += other.columns
+            else:
+                found.append((other, theirs))
+        also = f" So it is with {listing(twins)}." if twins else ""
+        yield replace(leak, columns=(*leak.columns, *twins), headline=leak.headline + also)
 
 
 def _outcomes(study: Study) -> tuple[Ints, list[str]]:
@@ -84,7 +106,10 @@ def _judge(
         ("elsewhere: other", rest - round(elsewhere * rest), False),
     )
     # With many classes, a trait that only one of them has is to be expected.
-    level = Level.WARNING if len(names) <= 3 else Level.QUESTION
+    # So is a trait that marks a part of one class, and has exceptions: a group at high risk.
+    covered = totals[given] / weights[outcomes == given].sum()
+    sure = len(names) <= 3 and (purity >= _PURE or covered >= _COVERED)
+    level = Level.WARNING if sure else Level.QUESTION
     return Leak(
         level,
         (name,),

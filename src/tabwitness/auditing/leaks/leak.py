@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from tabwitness.levels import Level
+from tabwitness.phrasing import counted
 
 
 @dataclass(frozen=True)
@@ -14,3 +15,13 @@ class Leak:
     count: int  # the rows that it gives away
     parts: tuple[tuple[str, int, bool], ...] = ()  # for a chart: label, count, accused
     check: str = "target-leak"
+
+    @classmethod
+    def holding(
+        cls, level: Level, columns: tuple[str, ...], rule: str, agree: int, rows: int
+    ) -> "Leak":
+        """A rule that holds in `agree` of the `rows` that were checked."""
+        share = "all" if agree == rows else f"{agree:,} of"
+        reasons = (f"It holds in {share} {counted(rows, 'row')} checked.",)
+        parts = (("rows that agree", agree, True), ("rows that do not", rows - agree, False))
+        return cls(level, columns, rule, reasons, agree, parts)

@@ -19,6 +19,8 @@ _ROWS_PER_LEVEL = 5
 _WIDEST_CUT = 8
 _FEWEST_FOR_A_CUT = 100
 _STATUS_LEVELS = 12
+# A few labels corrected later must not hide a copy. A good honest test errs more often than this.
+_MISTYPED, _GAIN = 0.005, 30
 
 
 def find_recodings(study: Study, gone: set[str]) -> Iterator[Leak]:
@@ -31,26 +33,32 @@ def find_recodings(study: Study, gone: set[str]) -> Iterator[Leak]:
             if len(rows) < len(study.rows) / 2:
                 continue
             levels, level = labels_of(hashes[hashes != GAP]), Level.ERROR
-            how = _how(study, name, rows, levels)
-            if not how and _settles(study, name, rows, levels):
-                how = f"Each value of {name} goes with just one value of {study.name}."
-                level = Level.WARNING
+            how, wrong = _how(study, name, rows, levels), 0
+            if not how and (exceptions := _settles(study, rows, levels)) is not None:
+                wrong, level = exceptions, Level.WARNING
+                but = f", but for {counted(wrong, 'row')}" * bool(wrong)
+                how = f"Each value of {name} goes with just one value of {study.name}{but}."
             if how:
-                reasons = (f"It holds in all {counted(len(rows), 'row')} checked.",)
-                parts = (("rows that agree", len(rows), True), ("rows that do not", 0, False))
-                yield Leak(level, (name,), how, reasons, len(rows), parts)
+                yield Leak.holding(level, (name,), how, len(rows) - wrong, len(rows))
 
 
-def _settles(study: Study, name: str, rows: Ints, levels: Ints) -> bool:
-    """A status with several ways to leave. One pure level may be honest, but hardly all of them."""
+def _settles(study: Study, rows: Ints, levels: Ints) -> int | None:
+    """The few rows that break the rule, if the column's value all but settles the class.
+
+    Such as a status with several ways to leave. One pure level may be honest, but hardly all.
+    """
     count = int(levels.max()) + 1
     if (
         study.target.kind == "regression"
         or len(rows) < 2 * _FEWEST_FOR_A_CUT
         or not 2 <= count <= _STATUS_LEVELS
     ):
-        return False
-    return len(np.unique(study.target.values[rows] * count + levels)) == count
+        return None
+    table = np.zeros((count, len(study.target.classes)), np.int64)
+    np.add.at(table, (levels, study.target.values[rows].astype(np.int64)), 1)
+    wrong = len(rows) - int(table.max(axis=1).sum())
+    by_guessing = len(rows) - int(table.sum(axis=0).max())
+    return wrong if wrong <= min(_MISTYPED * len(rows), by_guessing / _GAIN) else None
 
 
 def _how(study: Study, name: str, rows: Ints, levels: Ints) -> str | None:
@@ -59,6 +67,10 @@ def _how(study: Study, name: str, rows: Ints, levels: Ints) -> str | None:
     x = as_floats(study.cells[name])[rows] if column.is_numeric else None
     populous = 2 <= count <= len(rows) / _ROWS_PER_LEVEL
     classes = labels_of(y)
+    if study.target.kind == "regression" and x is not None and count > 10 and _is_monotone(x, y):
+        return (
+            f"{name} is {study.name} on another scale: they put the rows in exactly the same order."
+        )
     if populous and count == classes.max() + 1 == len(np.unique(levels * count + classes)):
         return (
             f"{name} is {study.name} under other labels: each value of one is one value of the "
@@ -68,10 +80,6 @@ def _how(study: Study, name: str, rows: Ints, levels: Ints) -> str | None:
         if x is not None and count > 2 * len(study.target.classes) and _is_cut(x, classes):
             return f"{study.name} is {name} cut at fixed thresholds."
         return None
-    if x is not None and count > 10 and _is_monotone(x, y):
-        return (
-            f"{name} is {study.name} on another scale: they put the rows in exactly the same order."
-        )
     return f"{name} is {study.name} cut into bands." if populous and _is_cut(y, levels) else None
 
 
