@@ -38,18 +38,22 @@ def supported(value: float, low: float, high: float, *, fine: bool = False) -> t
     """An estimate and its bounds, with no more digits than the interval's width supports.
 
     The half width keeps one digit, or two if that digit would be a 1 or a 2. For a `fine` figure,
-    which others will want to reproduce, it keeps two and whole numbers stay whole.
+    which others will want to reproduce, it keeps two and whole numbers stay whole. The largest of
+    the three always keeps two, or 37.5% would read as 40%.
 
     >>> supported(0.90012, 0.8798, 0.9171), supported(1794.3, 479.2, 3109.5)
     (('0.900', '0.880', '0.917'), ('1,800', '500', '3,100'))
     >>> supported(0.7712, 0.7034, 0.8391)
     ('0.77', '0.70', '0.84')
+    >>> supported(37.5, 11.3, 73.8)
+    ('38', '11', '74')
     """
     half = (high - low) / 2
     largest = max(abs(value), abs(low), abs(high))
     if not (0 < half < math.inf and 1e-6 <= largest < 1e15):
         return number(value), number(low), number(high)
     places = min(12, -math.floor(math.log10(half / (10 if fine else 3))))
+    places = max(places, 1 - math.floor(math.log10(largest)))
     places = max(places, 0) if fine else places
 
     def written(one: float) -> str:

@@ -8,7 +8,7 @@ from tabwitness.auditing.scores import score_text
 from tabwitness.modelling.target import METRIC_NAMES
 from tabwitness.phrasing import listing, number, percent
 
-# What was found, and what to do. A key with a measure is for the findings whose cost has it.
+# What was found, and what to do. A key may also name a level, or the measure of a cost.
 Words = Mapping[str | tuple[str, str], tuple[str, str]]
 
 OF_A_TABLE: Words = {
@@ -21,6 +21,7 @@ OF_A_TABLE: Words = {
         "A value in {count} of the rows looks like a missing-value code",
         "If it is one, declare it as missing.",
     ),
+    ("missing-code", "note"): ("A value in {count} of the rows stands for a gap", ""),
     "target-leak": (
         "This gives the target away, or seems to",
         "Drop it, unless it is known when the prediction is made.",
@@ -104,7 +105,12 @@ _REASONS = {
 def redact_finding(finding: Finding, words: Words, spreads: Mapping[str, float]) -> Finding:
     """`spreads` holds the columns' standard deviations, in which a change of mean is told."""
     measure = finding.cost.measure if finding.cost else ""
-    what, advice = words.get((finding.check, measure)) or words[finding.check]
+    keys: list[str | tuple[str, str]] = [
+        (finding.check, measure),
+        (finding.check, str(finding.level)),
+        finding.check,
+    ]
+    what, advice = next(filter(None, map(words.get, keys)))
     headline = what.format(count=f"{finding.count:,}")
     if finding.columns:
         headline = f"{listing(finding.columns)}: {headline[0].lower()}{headline[1:]}"
@@ -133,8 +139,11 @@ def _price(cost: Cost, spread: float | None) -> str:
             f"That moves the mean by {number(abs(ends[0] - ends[1]) / spread, 2)} times the spread."
         )
     if cost.measure in METRIC_NAMES:
-        name, (as_is, corrected) = METRIC_NAMES[cost.measure], map(score_text, ends)
-    elif cost.measure in _SHARES:
+        scores = [score_text(one) for one in ends]
+        return (
+            f"The {METRIC_NAMES[cost.measure]} is {scores[0]} with this, and {scores[1]} without."
+        )
+    if cost.measure in _SHARES:
         name, (as_is, corrected) = cost.measure, map(percent, ends)
     elif cost.measure in _COUNTS:
         name, (as_is, corrected) = cost.measure, (f"{one:,.0f}" for one in ends)

@@ -49,8 +49,10 @@ class Result(ABC):
         return str(self)
 
     def _repr_html_(self) -> str:
-        """In a frame, so that the page's styles and the notebook's stay apart."""
+        """The summary, and below it the page, in a frame so that the two styles stay apart."""
         return (
+            f'<pre style="white-space:pre-wrap">{html.escape(str(self))}</pre>'
+            '<details><summary style="cursor:pointer;display:list-item">The full report</summary>'
             f'<iframe sandbox title="tabwitness report" srcdoc="{html.escape(self.to_html())}" '
-            'style="width:100%;height:720px;border:0"></iframe>'
+            'style="width:100%;height:85vh;border:0"></iframe></details>'
         )
