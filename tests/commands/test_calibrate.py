@@ -113,7 +113,7 @@ def test_a_lineage_cannot_name_a_path(file, out, option):
         out.parent / "x.json"
     )
     passport.write_text(json.dumps(document))
-    with pytest.raises(InputError, match="may not set"):
+    with pytest.raises(InputError, match=f'The lineage gives calibrate .*"{option}"'):
         tabwitness.replay(out)
 
 
@@ -197,9 +197,13 @@ def test_bad_input_gets_a_sentence_and_writes_nothing(rows, options, message, ou
     assert not list(out.parent.iterdir())
 
 
-def test_no_file_is_lost_to_a_wrong_name(file, out):
+def test_no_file_is_lost_to_a_wrong_name(file, out, write):
     for options, message in (
-        ({"save": file}, "left alone"),
+        ({"save": file}, "never overwritten"),
+        ({"save": write("{}", "other.json")}, "left alone"),
+        ({"html": file}, "never overwritten"),
+        ({"html": write("kept", "notes.txt")}, "left alone"),
+        ({"apply_to_passport": file}, "Give both"),
         ({"save": out}, "different files"),
         ({"out": file}, "never overwritten"),
         ({"apply_to": file}, "out of fold"),

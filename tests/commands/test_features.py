@@ -83,7 +83,7 @@ def test_a_model_fitted_on_an_array_that_only_gives_labels():
     labels = np.digitize(inputs[:, 1], [-0.5, 0.5])
     model = RidgeClassifier().fit(inputs[:300], labels[:300])
     table = pl.DataFrame({"b": inputs[300:, 1], "a": inputs[300:, 0], "y": labels[300:]})
-    result = tabwitness.features(table, target="y", model=model, columns=["a", "b"])
+    result = tabwitness.features(table, target="y", model=model, column=["a", "b"])
     assert (result.task, result.significant) == ("multiclass", ("b",))
     with pytest.raises(InputError, match="reads 2 columns, not 1"):
         tabwitness.features(table.drop("a"), target="y", model=model)

@@ -7,7 +7,7 @@ import pytest
 
 import tabwitness
 from tabwitness import InputError, agreement
-from tabwitness.evaluation import ratings
+from tabwitness.evaluation.agreeing import ratings
 
 MATRIX = [[42, 8, 2], [6, 28, 5], [1, 7, 31]]
 LONG = {"item": "item", "rater": "rater", "label": "label"}
@@ -157,7 +157,7 @@ def test_a_guesser_is_named_and_equals_are_not(last, weak):
         ({"scale": "ratio"}, "--scale is one of"),
         ({"scale": "ordinal"}, "Repeat --order"),
         ({"order": ["cat", "dog"]}, 'leaves out "fox"'),
-        ({"out": "o.csv", "html": "o.csv"}, "same file"),
+        ({"out": "o.csv", "html": "o.csv"}, "different files"),
     ],
 )
 def test_refusals(change, message, monkeypatch, tmp_path):

@@ -34,7 +34,7 @@ def features(
     """Test which columns carry signal about a target."""
     with progress_bar() as progress:
         result = tabwitness.features(
-            file, target=target, columns=column or (), ignore=ignore or (), group=group, time=time,
+            file, target=target, column=column or (), ignore=ignore or (), group=group, time=time,
             mask=mask, select=select, subsets=subsets, seed=seed, passport=passport, html=html,
             progress=progress, **reading,
         )  # fmt: skip

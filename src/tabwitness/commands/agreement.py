@@ -2,18 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, Unpack
 
-from tabwitness.commands.destinations import require_destination, save_report
+from tabwitness.commands.columns import listed
+from tabwitness.commands.destinations import require_destination, require_own_page, save_report
 from tabwitness.commands.loading import Reading, examine, require_column
 from tabwitness.commands.rating_cells import read_rating_cells
 from tabwitness.commands.saving import save_table
 from tabwitness.commands.subject import PathLike, Subject
 from tabwitness.errors import InputError
-from tabwitness.evaluation.agreement import SCALES, Agreement, Layout, measure_agreement
-from tabwitness.evaluation.agreement_notices import notices_of
-from tabwitness.evaluation.ratings import number_ratings
+from tabwitness.evaluation.agreeing.measuring import SCALES, Agreement, Layout, measure_agreement
+from tabwitness.evaluation.agreeing.notices import notices_of
+from tabwitness.evaluation.agreeing.ratings import number_ratings
+from tabwitness.evaluation.labels import spelt
 from tabwitness.phrasing import listing, quoted
 from tabwitness.provenance.files import beside
 from tabwitness.scan.running import Progress
@@ -26,7 +27,7 @@ def agreement(
     rater: str | Sequence[str],
     label: str | None = None,
     scale: str = "nominal",
-    order: Sequence[str | float] = (),
+    order: str | Sequence[str | float] = (),
     out: PathLike | None = None,
     passport: PathLike | None = None,
     html: PathLike | None = None,
@@ -45,14 +46,12 @@ def agreement(
     >>> agreement(sheet, rater=["ann", "bo"]).kappa.value
     0.75
     """
-    raters = [rater] if isinstance(rater, str) else list(rater)
-    ranked = [str(one) for one in order]
+    raters, ranked, scale = listed(rater), spelt(order), scale.lower()
     _require_sense(item, raters, label, scale)
     subject, wide = Subject.of(table, passport), label is None
     if out is not None:
-        path = require_destination(out, [subject]).resolve()
-        if html is not None and Path(html).expanduser().resolve() in (path, beside(path)):
-            raise InputError("--html and --out would write the same file. Name two.")
+        path = require_destination(out, [subject])
+        require_own_page(html, [path, beside(path)])
     evidence = examine(subject, reading, progress=progress)
     for option, name in (("--item", item), *(("--rater", r) for r in raters), ("--label", label)):
         if name is not None:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -13,6 +14,7 @@ from tabwitness.commands.calibrating import applying, learning
 from tabwitness.commands.columns import listed
 from tabwitness.commands.destinations import require_destination, require_outside, save_report
 from tabwitness.commands.loading import Reading, examine
+from tabwitness.commands.predictions import Told
 from tabwitness.commands.rows import with_added
 from tabwitness.commands.saving import save_table
 from tabwitness.commands.subject import PathLike, Subject
@@ -21,6 +23,7 @@ from tabwitness.errors import InputError
 from tabwitness.evaluation.calibrating.methods import AUTO, method_named
 from tabwitness.evaluation.calibrating.result import Calibration
 from tabwitness.evaluation.calibrating.stored import Stored, require_replaceable
+from tabwitness.evaluation.labels import spelt
 from tabwitness.levels import Level
 from tabwitness.phrasing import listing
 from tabwitness.provenance.files import beside
@@ -38,7 +41,7 @@ def calibrate(
     apply_to: Any = None,
     logits: bool = False,
     positive: str | float | None = None,
-    classes: Sequence[str | float] = (),
+    classes: str | Sequence[str | float] = (),
     method: str = AUTO,
     save: PathLike | None = None,
     calibrator: Any = None,
@@ -69,20 +72,20 @@ def calibrate(
     subject = Subject.of(table, passport)
     # The table whose rows are written comes first.
     inputs = [subject] if apply_to is None else [Subject.of(apply_to, apply_to_passport), subject]
-    path, saved = (
-        require_destination(out, inputs),
-        None if save is None else Path(save).expanduser(),
-    )
-    _check_files(path, saved, html)
-    if saved:
-        for one in inputs:
-            require_outside(saved, one.file)
+    if apply_to is None and apply_to_passport is not None:
+        raise InputError("--apply-to-passport is for the table that --apply-to names. Give both.")
+    path = require_destination(out, inputs)
+    saved = None if save is None else Path(save).expanduser()
+    _check_files(path, saved, html, inputs)
     require_seed(seed)
+    told = Told(
+        logits, positive=None if positive is None else str(positive), classes=spelt(classes)
+    )
     options: dict[str, Any] = {"score": scores, "name": name}
     fitting: dict[str, Any] = {
         "truth": truth,
-        "positive": None if positive is None else str(positive),
-        "classes": [str(one) for one in classes] or None,
+        "positive": told.positive,
+        "classes": told.classes or None,
         "method": None if method == AUTO else method,
         "group": group,
         "time": time,
@@ -105,9 +108,7 @@ def calibrate(
     else:
         options |= fitting | {"logits": logits, "seed": seed}
         written = evidence = examine(subject, reading, {"group": group, "time": time}, progress)
-        examples = learning.read_examples(
-            evidence, truth, scores, logits, fitting["positive"], fitting["classes"] or ()
-        )
+        examples = learning.read_examples(evidence, truth, scores, told)
         if apply_to is not None:
             written = _examine_like(inputs[0], evidence, scores, reading, progress)
             given, notices = applying.read_for(written, scores, logits)
@@ -117,6 +118,13 @@ def calibrate(
         calibrated = (
             lesson.calibrated if apply_to is None else applying.calibrated_by(stored, given)
         )
+    result = Calibration(
+        written.name, written.rows, stored, outcome, method != AUTO,
+        outcome is not None and apply_to is None, path, tuple(added), saved,
+        gravest_first(dict.fromkeys([*learning.origin_notices(stored.origin), *notices])),
+    )  # fmt: skip
+    if html is not None:  # first, so that a name that is refused leaves nothing written
+        save_report(result, html, subject)
     new = {name: pl.Series(calibrated[:, at], nan_to_null=True) for name, at in added.items()}
     save_table(
         with_added(written, path, new), path, inputs=inputs,
@@ -125,20 +133,21 @@ def calibrate(
     )  # fmt: skip
     if saved:
         stored.save(saved)
-    result = Calibration(
-        written.name, written.rows, stored, outcome, method != AUTO,
-        outcome is not None and apply_to is None, path, tuple(added), saved,
-        gravest_first(dict.fromkeys([*learning.origin_notices(stored.origin), *notices])),
-    )  # fmt: skip
-    if html is not None:
-        save_report(result, html, subject)
     return result
 
 
-def _check_files(out: Path, saved: Path | None, html: PathLike | None) -> None:
-    paths = [Path(one).expanduser().resolve() for one in (out, beside(out), saved, html) if one]
-    if len(set(paths)) < len(paths):
+def _check_files(
+    out: Path, saved: Path | None, html: PathLike | None, inputs: Sequence[Subject]
+) -> None:
+    paths = [Path(one).expanduser() for one in (out, beside(out), saved, html) if one]
+    if len({one.resolve() for one in paths}) < len(paths):
         raise InputError("--out, its passport, --save and --html must all be different files.")
+    for path, subject in product(paths[2:], inputs):
+        require_outside(path, subject.file)
+        if path.resolve() in {one.resolve() for one in subject.files}:
+            raise InputError(
+                f"{path} is an input, and inputs are never overwritten. Name another file."
+            )
     if saved:
         require_replaceable(saved)
 

@@ -11,14 +11,22 @@ from tabwitness.auditing.evidence import Evidence
 from tabwitness.commands import columns
 from tabwitness.commands.destinations import save_report
 from tabwitness.commands.loading import Reading, examine, require_column
-from tabwitness.commands.predictions import gap_notices, read_predictions
-from tabwitness.commands.scores import require_scores
+from tabwitness.commands.predictions import (
+    Told,
+    is_regression,
+    read_classes,
+    read_quantities,
+    require_roles,
+)
+from tabwitness.commands.scores import Cells, as_quantity, read_cells
 from tabwitness.commands.subject import PathLike, Subject
 from tabwitness.errors import InputError
 from tabwitness.evaluation.classes import places_among
 from tabwitness.evaluation.judging.request import Request
 from tabwitness.evaluation.judging.result import Evaluation
 from tabwitness.evaluation.judging.running import Rows, judge
+from tabwitness.evaluation.labels import spelt
+from tabwitness.evaluation.prediction_notices import gap_notices, task_notices
 from tabwitness.evaluation.predictions import Predictions
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted, listing, number, quoted
@@ -26,8 +34,6 @@ from tabwitness.report.notice import Notice, gravest_first
 from tabwitness.scan.running import Progress
 from tabwitness.scan.typed import as_floats
 from tabwitness.stats.arrays import LARGEST, Floats, Mask, without_huge
-
-_TASKS = {None: None, "classification": False, "regression": True}
 
 
 def evaluate(
@@ -39,7 +45,7 @@ def evaluate(
     logits: bool = False,
     ranks: bool = False,
     positive: str | float | None = None,
-    classes: Sequence[str | float] = (),
+    classes: str | Sequence[str | float] = (),
     task: str | None = None,
     group: str | None = None,
     time: str | None = None,
@@ -72,7 +78,8 @@ def evaluate(
     ('1', 0.75)
     """
     scores, rivals, by = (columns.listed(one) for one in (score, versus, by))
-    if task not in _TASKS:
+    task = task and task.lower()
+    if task not in (None, "classification", "regression"):
         raise InputError("--task is classification or regression.")
     if label_noise is not None and checked is not None:
         raise InputError("--label-noise states what --checked measures. Give one.")
@@ -86,25 +93,18 @@ def evaluate(
     named = [(option, name) for option, name in single.items() if name is not None]
     for option, name in [*named, *(("--by", name) for name in by)]:
         require_column(name, tuple(evidence.by_name), option)
-    require_scores(evidence, scores)
-    if rivals:
-        require_scores(evidence, rivals, "--versus")
+    models = [scores, rivals] if rivals else [scores]
+    for option, names in zip(("--score", "--versus"), models, strict=False):
+        require_roles(evidence, truth, names, option)
     roles = [*(name for _, name in named), *scores, *rivals]
-    verbatim = set(roles) - {truth, checked}
-    cells = columns.read_columns(evidence, [*roles, *by], verbatim)
-    told = None if positive is None else str(positive)
-    first = read_predictions(
-        evidence, truth, scores, logits=logits, ranks=ranks, positive=told,
-        classes=[str(one) for one in classes], regression=_TASKS[task], cells=cells,
-    )  # fmt: skip
-    second, gaps = None, first
-    if rivals:
-        second = read_predictions(
-            evidence, truth, rivals, logits=logits, ranks=ranks,
-            positive=first.classes[1] if first.task == "binary" else None,
-            classes=[str(one) for one in classes], regression=not first.classes, cells=cells,
-        )  # fmt: skip
-        second = second.in_order_of(first.classes)
+    cells = read_cells(evidence, roles, by)
+    told = Told(logits, ranks, None if positive is None else str(positive), spelt(classes))
+    regression = (
+        task == "regression" if task else is_regression(evidence, cells, truth, models, told)
+    )
+    first, second = _read_models(evidence, cells, truth, models, told, regression)
+    gaps = first
+    if second:
         unpaired = np.where(second.scores.known[:, None], first.scores.values, np.nan)
         gaps = replace(first, scores=replace(first.scores, values=unpaired))
     weights = _read_weights(cells[weight], weight, gaps.known) if weight else np.ones(evidence.rows)
@@ -121,14 +121,16 @@ def evaluate(
         weights[kept] / weights[kept].mean(),
         dependence,
         second.scores.take(kept) if second else None,
-        _read_checked(cells[checked], checked, first)[kept] if checked else None,
+        _read_checked(evidence, cells, checked, first)[kept] if checked else None,
         {name: _sliceable(cells[name], name).filter(kept) for name in by},
     )
     result = judge(evidence.name, rows, request)
-    verbatim |= {truth} if first.classes else set()
+    verbatim = {*roles, *(name for name in by if columns.is_labelled(evidence.by_name[name]))}
+    verbatim -= {truth, checked} if regression else set()
     notices = [
         *_lineage_notices(evidence, weight),
         *result.notices,
+        *(() if task else task_notices(rows.predictions)),
         *gap_notices(gaps),
         *columns.reading_notices(evidence, [*roles, *by], verbatim),
         *columns.dependence_notices(dependence),
@@ -137,6 +139,26 @@ def evaluate(
     if html is not None:
         save_report(result, html, subject)
     return result
+
+
+def _read_models(
+    evidence: Evidence,
+    cells: Cells,
+    truth: str,
+    models: Sequence[Sequence[str]],
+    told: Told,
+    regression: bool,
+) -> tuple[Predictions, Predictions | None]:
+    """The second model, if there is one, has the first one's classes in its order."""
+    read = read_quantities if regression else read_classes
+    first = read(evidence, cells, truth, models[0], told)
+    if len(models) == 1:
+        return first, None
+    if regression:
+        return first, read(evidence, cells, truth, models[1], told)
+    usual = first.classes[1] if first.task == "binary" else None
+    second = read_classes(evidence, cells, truth, models[1], told, usual)
+    return first, second.in_order_of(first.classes)
 
 
 def _read_weights(cells: pl.Series, name: str, judged: Mask) -> Floats:
@@ -151,12 +173,14 @@ def _read_weights(cells: pl.Series, name: str, judged: Mask) -> Floats:
     return np.nan_to_num(weights)
 
 
-def _read_checked(cells: pl.Series, name: str, predictions: Predictions) -> Floats:
+def _read_checked(evidence: Evidence, cells: Cells, name: str, predictions: Predictions) -> Floats:
+    trusted = _sliceable(cells[name], name)
     if not predictions.classes:
-        if not cells.dtype.is_numeric():
+        trusted = as_quantity(evidence, name, cells)
+        if not trusted.dtype.is_numeric():
             raise InputError(f"{quoted(name)} must hold numbers, as the truth does.")
-        return without_huge(as_floats(cells))
-    places, strangers = places_among(_sliceable(cells, name), predictions.classes)
+        return without_huge(as_floats(trusted))
+    places, strangers = places_among(trusted, predictions.classes)
     if strangers:
         raise InputError(
             f"{quoted(name)} holds {listing(map(quoted, strangers))}, which the truth does not. "

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, Unpack, get_args
 
 from tabwitness.auditing.case import Case
-from tabwitness.commands.columns import part_of, reading_notices
+from tabwitness.commands.columns import listed, part_of, reading_notices
 from tabwitness.commands.destinations import save_report
 from tabwitness.commands.featuring.own_model import OwnModel
 from tabwitness.commands.featuring.posing import (
@@ -39,7 +39,7 @@ def features(
     *,
     target: str | None = None,
     model: Any = None,
-    columns: str | Sequence[str] = (),
+    column: str | Sequence[str] = (),
     ignore: str | Sequence[str] = (),
     group: str | None = None,
     time: str | None = None,
@@ -56,8 +56,8 @@ def features(
 
     A quick model is fitted, unless `model` is a fitted object with `predict_proba` or `predict`.
     Then the table must be rows that it has not seen, in the kind of frame that it was fitted on.
-    `columns` are the only features, and `ignore` are none. `select` also judges a choice of so
-    many columns against `subsets` random ones. Raises InputError on bad input.
+    `column` names the only features, and `ignore` those left out. `select` also judges a choice of
+    so many columns against `subsets` random ones. Raises InputError on bad input.
 
     >>> import numpy as np, polars as pl
     >>> dose, noise, error = np.random.default_rng(0).normal(size=(3, 300))
@@ -65,14 +65,15 @@ def features(
     >>> features(trial, target="response").significant
     ('dose',)
     """
-    columns, ignore = ([one] if isinstance(one, str) else list(one) for one in (columns, ignore))
+    columns, ignore = list(dict.fromkeys(listed(column))), listed(ignore)
     _require_sense(model, mask, select, subsets, seed)
     subject = Subject.of(table, passport)
     target = subject.passport.table.target if target is None else target
     if target is None:
         raise InputError("There is no target. Name the column to predict with --target.")
-    if target in (group, time, *columns, *ignore):
-        raise InputError(f"{quoted(target)} is named twice. Give each column one role.")
+    twice = [target] if target in (group, time, *columns, *ignore) else set(columns) & set(ignore)
+    if twice:
+        raise InputError(f"{quoted(min(twice))} is named twice. Give each column one role.")
     roles = {"target": target, "group": group, "time": time}
     case = Case.of(examine(subject, reading, roles, progress))
     for option, names in (("--target", [target]), ("--column", columns), ("--ignore", ignore)):

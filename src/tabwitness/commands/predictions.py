@@ -1,81 +1,108 @@
 """From a table's columns to predictions that can be judged."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
 from tabwitness.auditing.evidence import Evidence
-from tabwitness.commands.columns import is_labelled, read_columns
 from tabwitness.commands.loading import require_column
-from tabwitness.commands.scores import Cells, numbers_in, plain_cells, read_scores, require_scores
+from tabwitness.commands.scores import (
+    Cells,
+    as_quantity,
+    numbers_in,
+    plain_cells,
+    read_scores,
+    require_scores,
+)
 from tabwitness.errors import InputError
 from tabwitness.evaluation.classes import (
     classes_in,
     classes_of_columns,
     implied_pair,
     likelier_order,
+    named_class,
     places_among,
     positive_last,
 )
 from tabwitness.evaluation.labels import label_keys
 from tabwitness.evaluation.predictions import Predictions
-from tabwitness.levels import Level
 from tabwitness.modelling.target import MOST_NUMBERED_CLASSES
-from tabwitness.phrasing import counted, listing, percent, quoted
-from tabwitness.report.notice import Notice
+from tabwitness.phrasing import listing, quoted
 from tabwitness.scan.typed import as_floats
-from tabwitness.stats.arrays import without_huge
-
-# Predictions of a quantity are seldom exactly right this often.
-_EXACT = 0.25
+from tabwitness.stats.arrays import Floats, without_huge
 
 
-def read_predictions(
-    evidence: Evidence,
-    truth: str,
-    scores: Sequence[str],
-    *,
-    logits: bool = False,
-    positive: str | None = None,
-    classes: Sequence[str] = (),
-    ranks: bool = False,
-    regression: bool | None = None,
-    cells: Cells | None = None,
-) -> Predictions:
-    """Every row's truth and prediction. `cells` are the columns, if they were read already.
+@dataclass(frozen=True)
+class Told:
+    """What the user said of the truth and the scores."""
 
-    `classes` names the class of each score column. With `regression` unset, the truth decides:
-    many different numbers are a quantity. Of two classes the positive one comes last, and then the
-    score columns follow that order too.
-    """
+    logits: bool = False
+    ranks: bool = False
+    positive: str | None = None
+    classes: Sequence[str] = ()  # of each score column
+
+    @property
+    def about_classes(self) -> bool:
+        return self.logits or self.ranks or self.positive is not None or bool(self.classes)
+
+
+def require_roles(
+    evidence: Evidence, truth: str, scores: Sequence[str], option: str = "--score"
+) -> None:
     require_column(truth, tuple(evidence.by_name), "--truth")
-    require_scores(evidence, scores)
+    require_scores(evidence, scores, option)
     if truth in scores:
         raise InputError(f"{quoted(truth)} is both the truth and a score. Give it one role.")
-    cells = dict(cells or read_columns(evidence, [truth, *scores], verbatim=scores))
-    worded = [name for name in (truth, *scores) if is_labelled(evidence.by_name[name])]
-    if worded and not regression:
-        cells |= read_columns(evidence, worded, verbatim=worded, as_text=worded)
+
+
+def is_regression(
+    evidence: Evidence, cells: Cells, truth: str, models: Sequence[Sequence[str]], told: Told
+) -> bool:
+    """Many different numbers, in the truth or in any model's predictions, are a quantity."""
+    if told.about_classes or any(len(scores) > 1 for scores in models):
+        return False
+    given = plain_cells(cells[truth])
+    if not given.dtype.is_numeric():
+        return False
+    values = _distinct(as_quantity(evidence, truth, cells))
+    return any(_is_quantity(values, cells[name]) for scores in models for name in scores)
+
+
+def read_quantities(
+    evidence: Evidence, cells: Cells, truth: str, scores: Sequence[str], told: Told
+) -> Predictions:
+    if told.about_classes or len(scores) > 1:
+        raise InputError("A quantity takes one --score, and no option about classes.")
+    values = numbers_in(as_quantity(evidence, truth, cells), truth, "Check --truth and --task.")
+    found = read_scores(evidence, scores, (), cells=cells)
+    return Predictions(truth, (), without_huge(values), found)
+
+
+def read_classes(
+    evidence: Evidence,
+    cells: Cells,
+    truth: str,
+    scores: Sequence[str],
+    told: Told,
+    usual: str | None = None,
+) -> Predictions:
+    """Of two classes the positive one comes last, and the score columns follow that order too.
+
+    `usual` is the positive class where neither the user nor the score's name tells.
+    """
     given = plain_cells(cells[truth])
     if not given.count():
         raise InputError(f"{quoted(truth)} is empty, so nothing can be judged against it.")
-    classed = logits or ranks or positive is not None or bool(classes) or len(scores) > 1
-    if regression is None:
-        regression = not classed and _is_quantity(given, cells[scores[0]])
-    if regression:
-        if classed:
-            raise InputError("A quantity takes one --score, and no option about classes.")
-        values = without_huge(numbers_in(given, truth, "Leave out --task."))
-        return Predictions(truth, (), values, read_scores(evidence, scores, (), cells=cells))
-    if given.dtype.is_numeric() and evidence.by_name[truth].plan.missing:
-        given = plain_cells(read_columns(evidence, [truth], verbatim=[truth])[truth])
-    names = _classes(given, scores, cells[scores[0]], classes, positive)
+    names = _classes(given, truth, scores, cells[scores[0]], told)
     if len(names) == 2:
-        positive, hint = _inherited(evidence, scores[0], positive)
-        ordered = positive_last(names, positive, hint if len(scores) == 1 else "")
+        positive, hint = _inherited(evidence, scores[0], told.positive)
+        if positive is None:
+            positive = named_class(names, hint if len(scores) == 1 else "") or usual
+        ordered = positive_last(names, positive)
         scores, names = scores if ordered == names else scores[::-1], ordered
-    elif positive is not None:
+    elif told.positive is not None:
         raise InputError(f"--positive is for two classes, and there are {len(names)}.")
     places, strangers = places_among(given, names)
     if strangers:
@@ -83,9 +110,9 @@ def read_predictions(
             f"{quoted(truth)} holds {listing(map(quoted, strangers))}, beside the classes "
             f"{listing(map(quoted, names))}. Name every class, or declare such values missing."
         )
-    found = read_scores(evidence, scores, names, logits=logits, ranks=ranks, cells=cells)
+    found = read_scores(evidence, scores, names, logits=told.logits, ranks=told.ranks, cells=cells)
     predictions = Predictions(truth, names, places, found)
-    if not classes and len(scores) > 2:
+    if not told.classes and len(scores) > 2:
         _require_order(predictions)
     return predictions
 
@@ -114,30 +141,31 @@ def _inherited(evidence: Evidence, score: str, positive: str | None) -> tuple[st
     return positive, score
 
 
-def _is_quantity(truth: pl.Series, score: pl.Series) -> bool:
-    if not truth.dtype.is_numeric() or not score.dtype.is_numeric():
+def _distinct(numbers: pl.Series) -> Floats:
+    return np.unique(as_floats(plain_cells(numbers).drop_nulls()))
+
+
+def _is_quantity(values: Floats, score: pl.Series) -> bool:
+    if not score.dtype.is_numeric():
         return False
-    values, predicted = (
-        np.unique(as_floats(plain_cells(one).drop_nulls())) for one in (truth, score)
-    )
     if len(values) <= 2:
         return bool((values % 1).any())
-    both = np.union1d(values, predicted)
+    both = np.union1d(values, _distinct(score))
     return bool(len(both) > MOST_NUMBERED_CLASSES or (both % 1).any())
 
 
 def _classes(
-    truth: pl.Series,
-    scores: Sequence[str],
-    first: pl.Series,
-    told: Sequence[str],
-    positive: str | None,
+    truth: pl.Series, name: str, scores: Sequence[str], first: pl.Series, told: Told
 ) -> tuple[str, ...]:
-    if told:
-        if len(set(label_keys(told))) != max(len(told), 2) or len(scores) not in (1, len(told)):
+    named, positive = told.classes, told.positive
+    if named:
+        if len(set(label_keys(named))) != max(len(named), 2) or len(scores) not in (1, len(named)):
             raise InputError("Repeat --class once for each class, in the order of the scores.")
-        return tuple(told)
-    seen = classes_in(truth)
+        return tuple(named)
+    try:
+        seen = classes_in(truth)
+    except InputError as error:
+        raise InputError(f"{quoted(name)} cannot hold the classes. {error}") from None
     if len(scores) > 1:
         return classes_of_columns(seen, scores)
     if first.dtype == pl.String or (len(seen) > 2 and first.dtype.is_integer()):
@@ -153,28 +181,3 @@ def _classes(
     raise InputError(
         f"The truth holds only {quoted(seen[0])}. Name both classes by repeating --class."
     )
-
-
-def gap_notices(predictions: Predictions) -> list[Notice]:
-    """Of the rows that cannot be judged, and of a task that is in doubt."""
-    unlabelled = np.isnan(predictions.truth)
-    notices = []
-    if predictions.task == "regression":
-        said = predictions.scores.values[predictions.known, 0]
-        hits = said == predictions.truth[predictions.known]
-        if len(said) and not (said % 1).any() and hits[said != 0].sum() > _EXACT * len(said):
-            text = (
-                f"These numbers were judged as quantities, but {percent(hits.mean())} of the "
-                "predictions are exactly right. If they are classes, add --task classification."
-            )
-            notices.append(Notice("maybe-classes", Level.QUESTION, text))
-    if count := int(unlabelled.sum()):
-        text = f"Not judged: {counted(count, 'row')} with no {predictions.truth_column}."
-        notices.append(Notice("no-truth", Level.NOTE, text))
-    if count := int(np.sum(~unlabelled & ~predictions.scores.known)):
-        text = (
-            f"Not judged: {counted(count, 'row')} with no prediction. If the model fails on its "
-            "hardest rows, the rest flatter it."
-        )
-        notices.append(Notice("no-score", Level.WARNING, text))
-    return notices

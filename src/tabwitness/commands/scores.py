@@ -6,14 +6,13 @@ import numpy as np
 import polars as pl
 
 from tabwitness.auditing.evidence import Evidence
-from tabwitness.commands.columns import read_columns
+from tabwitness.commands.columns import is_labelled, read_columns
 from tabwitness.commands.loading import require_column
 from tabwitness.errors import InputError
-from tabwitness.evaluation.classes import (
-    places_among,
-)
+from tabwitness.evaluation.classes import places_among
 from tabwitness.evaluation.predictions import Form, Scores
 from tabwitness.phrasing import counted, listing, number, quoted
+from tabwitness.scan.column_count import without_codes
 from tabwitness.scan.typed import as_floats
 from tabwitness.stats.arrays import Floats, without_huge
 
@@ -29,6 +28,26 @@ def require_scores(evidence: Evidence, scores: Sequence[str], option: str = "--s
         raise InputError(f"{option} names a column twice. Give one for each class.")
     for name in scores:
         require_column(name, tuple(evidence.by_name), option)
+
+
+def read_cells(evidence: Evidence, names: Sequence[str], others: Sequence[str] = ()) -> Cells:
+    """One pass over the table. `names` may hold labels, so nothing in them is taken for a code.
+
+    Nor is a word among a few whole numbers, such as 4+, taken for a gap.
+    """
+    worded = [name for name in (*names, *others) if is_labelled(evidence.by_name[name])]
+    return read_columns(evidence, [*names, *others], [*names, *worded], as_text=worded)
+
+
+def as_quantity(
+    evidence: Evidence, name: str, cells: Cells, *, verbatim: bool = False
+) -> pl.Series:
+    """A column of `read_cells` as numbers: words are gaps, and so are codes unless `verbatim`."""
+    column = evidence.by_name[name]
+    if is_labelled(column):  # it was read as text
+        return read_columns(evidence, [name], [name] * verbatim)[name]
+    plain = plain_cells(cells[name])
+    return plain if verbatim else without_codes(plain, column.plan.missing)
 
 
 def plain_cells(cells: pl.Series) -> pl.Series:
@@ -55,20 +74,24 @@ def read_scores(
     if classes and len(names) == 1 and not (logits or ranks) and _holds_labels(first, classes):
         places, strangers = places_among(plain_cells(first), classes)
         if strangers:
+            numbered = first.dtype.is_numeric() and any(one.isdecimal() for one in classes)
             raise InputError(
                 f"{quoted(names[0])} holds {quoted(strangers[0])}, which is no class of the truth "
                 f"({listing(map(quoted, classes))}). Give predicted classes, or a score column for "
-                "each class."
+                "each class." + " For a quantity, use evaluate with --task regression." * numbered
             )
         return Scores(names, "labels", places[:, None])
     if len(names) != max(len(classes), 1) and (len(names), len(classes)) != (1, 2):
         raise InputError(
-            f"There are {counted(len(names), 'score column')} for "
-            f"{counted(len(classes), 'class', 'classes')}. Give one for each, in sorted order."
+            f"The truth has {counted(len(classes), 'class', 'classes')}, and "
+            f"{counted(len(names), 'score column')} cannot serve them. Repeat --score once for "
+            "each class, in sorted order."
         )
-    values = np.column_stack([numbers_in(cells[name], name, "Name the scores.") for name in names])
     if not classes:
-        return Scores(names, "quantities", without_huge(values))
+        said = as_quantity(evidence, names[0], cells, verbatim=True)
+        values = without_huge(numbers_in(said, names[0], "Name the predictions."))
+        return Scores(names, "quantities", values[:, None])
+    values = np.column_stack([numbers_in(cells[name], name, "Name the scores.") for name in names])
     form: Form = "logits" if logits else "ranks" if ranks else "probabilities"
     if form == "probabilities":
         signs = [evidence.by_name[name].screened.survey.tally.numbers.symbols for name in names]

@@ -109,6 +109,7 @@ def positive_last(
 ) -> tuple[str, ...]:
     """The positive class is the one asked for, or that `column` names, or that sorts last."""
     keys = label_keys(classes)
+    positive = named_class(classes, column) if positive is None else positive
     if positive is not None:
         (wanted,) = label_keys([positive])
         wanted = as_boolean(wanted, keys)
@@ -119,13 +120,23 @@ def positive_last(
             )
         last = keys.index(wanted)
     elif pair := implied_pair(classes):
-        against = re.fullmatch(rf"(p|pr|prob\w*|pred\w*|score)\W*_?{pair[0]}\W*", column.casefold())
-        last = keys.index(pair[0 if against and pair[0].isalpha() else 1])
-    elif named := [at for at, key in enumerate(keys) if _names(column, key)]:
-        last = max(named, key=lambda at: len(keys[at]))
+        last = keys.index(pair[1])
     else:
         last = max(range(2), key=lambda at: _order(keys[at]))
     return classes[1 - last], classes[last]
+
+
+def named_class(classes: Sequence[str], column: str) -> str | None:
+    """The class in a score's name, as in p_spam. No and yes turn up in names by chance."""
+    keys = label_keys(classes)
+    if implied_pair(classes):
+        found = re.fullmatch(
+            rf"(?:p|pr|prob\w*|pred\w*|score)\W*_?({'|'.join(keys)})\W*", column.casefold()
+        )
+        named = [found[1]] if found and found[1].isalpha() else []
+    else:
+        named = [key for key in keys if _names(column, key)]
+    return classes[keys.index(max(named, key=len))] if named else None
 
 
 def as_boolean(key: str, keys: Sequence[str]) -> str:

@@ -56,6 +56,11 @@ def _value(text: str) -> float | None:
         return None
 
 
+def spelt(labels: str | float | Sequence[str | float]) -> list[str]:
+    """A repeatable option's labels as text. Python callers may give one alone, or numbers."""
+    return [str(one) for one in ([labels] if isinstance(labels, str | int | float) else labels)]
+
+
 def label_keys(spellings: Sequence[str]) -> list[str]:
     return [plain_number(one) for one in fold(pl.Series(spellings, dtype=pl.String))]
 

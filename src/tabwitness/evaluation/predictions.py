@@ -33,6 +33,11 @@ class Scores:
         return self.form in ("probabilities", "logits")
 
     @cached_property
+    def are_hard(self) -> bool:
+        """Probabilities that are all 0 or 1, and so only predicted classes."""
+        return self.form == "probabilities" and not (self.values % 1).any()
+
+    @cached_property
     def probabilities(self) -> Floats:
         """A column for each class. Of two, the second is the positive one."""
         values, single = self.values, self.values.shape[1] == 1
@@ -89,7 +94,11 @@ class Predictions:
             return np.asarray(moved[np.nan_to_num(places, nan=-1).astype(np.int64)])
 
         values = self.scores.values
-        labelled = self.scores.form == "labels"
-        values = renumbered(values) if labelled else values[:, np.argsort(moved[:-1])]
+        if self.scores.form == "labels":
+            values = renumbered(values)
+        elif values.shape[1] == 1:  # it is for the other of two classes
+            values = 1 - values if self.scores.form == "probabilities" else -values
+        else:
+            values = values[:, np.argsort(moved[:-1])]
         scores = replace(self.scores, values=values)
         return replace(self, classes=classes, truth=renumbered(self.truth), scores=scores)

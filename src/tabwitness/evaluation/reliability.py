@@ -25,20 +25,21 @@ def prediction_bins(predicted: Floats, *, tenths: bool) -> Ints:
 
 def reliability_series(
     label: str,
-    outcomes: Floats,
-    probabilities: Floats,
-    weights: Floats | None = None,
-    dependence: Dependence | None = None,
+    chances: Floats,
+    truth: Ints,
+    weights: Floats,
+    dependence: Dependence,
 ) -> Series:
-    """`outcomes` are 0 or 1. Each bin's share of them has its interval."""
-    weights = np.ones(len(outcomes)) if weights is None else weights
+    """`chances` has a column a class. It is for the second of two, or else for the likeliest."""
+    about = np.ones(len(truth), np.int64) if chances.shape[1] == 2 else chances.argmax(axis=1)
+    probabilities, outcomes = chances[np.arange(len(truth)), about], 1.0 * (truth == about)
     bins = prediction_bins(probabilities, tenths=True)
     places, shares = [], []
     for one in range(bins.max() + 1):
         rows = np.flatnonzero(bins == one)
         places.append(float(np.average(probabilities[rows], weights=weights[rows])))
-        mean = hajek(outcomes[rows].astype(np.float64), weights[rows])
-        shares.append((dependence or Dependence()).take(rows).share(mean))
+        mean = hajek(outcomes[rows], weights[rows])
+        shares.append(dependence.take(rows).share(mean))
     low, high = [one.low for one in shares], [one.high for one in shares]
     return Series(label, places, [one.value for one in shares], "points", low, high)
 

@@ -6,13 +6,15 @@ from dataclasses import dataclass, replace
 from tabwitness.auditing.evidence import Evidence
 from tabwitness.commands import columns
 from tabwitness.commands.calibrating.applying import calibrated_by, require_chances
-from tabwitness.commands.predictions import gap_notices, read_predictions
+from tabwitness.commands.predictions import Told, is_regression, read_classes, require_roles
+from tabwitness.commands.scores import read_cells
 from tabwitness.errors import InputError
 from tabwitness.evaluation.calibrating.league import hold_league
 from tabwitness.evaluation.calibrating.methods import NONE
 from tabwitness.evaluation.calibrating.outcome import Outcome, measure, review
 from tabwitness.evaluation.calibrating.scores import as_logs
 from tabwitness.evaluation.calibrating.stored import Origin, Stored
+from tabwitness.evaluation.prediction_notices import gap_notices
 from tabwitness.evaluation.predictions import Predictions
 from tabwitness.levels import Level
 from tabwitness.phrasing import quoted
@@ -36,23 +38,16 @@ class Lesson:
     notices: tuple[Notice, ...]
 
 
-def read_examples(
-    evidence: Evidence,
-    truth: str,
-    scores: Sequence[str],
-    logits: bool,
-    positive: str | None,
-    classes: Sequence[str],
-) -> Predictions:
+def read_examples(evidence: Evidence, truth: str, scores: Sequence[str], told: Told) -> Predictions:
     """Several score columns stay in the order given, which a saved calibrator will expect."""
-    found = read_predictions(
-        evidence, truth, scores, logits=logits, positive=positive, classes=classes
-    )
-    if not found.classes:
+    require_roles(evidence, truth, scores)
+    cells = read_cells(evidence, [truth, *scores])
+    if is_regression(evidence, cells, truth, [scores], told):
         raise InputError(
             f"{quoted(truth)} does not hold two classes. If it holds more, repeat --score once "
             "for each class. A quantity cannot be calibrated."
         )
+    found = read_classes(evidence, cells, truth, scores, told)
     require_chances(found.scores)
     if found.scores.columns == tuple(scores):
         return found

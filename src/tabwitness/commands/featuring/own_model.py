@@ -52,7 +52,7 @@ class OwnModel:
         if (count := getattr(self.model, "n_features_in_", len(names))) != len(names):
             raise InputError(
                 f"The model reads {counted(count, 'column')}, not {len(names):,}. Name them in its "
-                "order with columns=[...]."
+                "order with column=[...]."
             )
         if len(names) > MOST_COLUMNS:
             raise InputError(

@@ -11,7 +11,7 @@ def require_shares(**shares: float | None) -> None:
     for name, share in shares.items():
         if share is None or (SMALLEST_SHARE <= share <= 1 - SMALLEST_SHARE):
             continue
-        text = f"--{name} must be a share above 0 and below 1."
+        text = f"--{name.replace('_', '-')} must be a share above 0 and below 1."
         if 1 <= share < 100:
             text += f" Write {number(share / 100, 6)} for {number(share, 6)}%."
         raise InputError(text)

@@ -9,20 +9,19 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import (
-    check_consistent_length,
     check_is_fitted,
     column_or_1d,
     validate_data,
 )
 
 from tabwitness.errors import InputError
+from tabwitness.evaluation.arrays import dependence_of, filled_column
 from tabwitness.evaluation.calibrating.league import hold_league
 from tabwitness.evaluation.calibrating.methods import AUTO, method_named
 from tabwitness.evaluation.calibrating.scores import as_logs
 from tabwitness.evaluation.calibrating.stored import Origin, Stored
 from tabwitness.phrasing import counted, listing
-from tabwitness.stats.arrays import Floats, labels_of
-from tabwitness.stats.dependence import Dependence
+from tabwitness.stats.arrays import Floats
 from tabwitness.stats.resampling import SEED
 
 # Single precision leaves a probability this far out, and rounding to two decimals their sum.
@@ -59,7 +58,7 @@ class Calibrator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, groups: Any = None, times: Any = None) -> Self:
         """Folds keep `groups` whole, or else hold out stretches of `times`."""
         scores, labels = self._scores(X, reset=True), column_or_1d(y, warn=True)
-        check_consistent_length(scores, labels, groups, times)
+        filled_column(labels, "y", len(scores))
         check_classification_targets(labels)
         seen, places = np.unique(labels, return_inverse=True)
         classes = (seen if self.classes is None else np.asarray(self.classes)).tolist()
@@ -72,10 +71,7 @@ class Calibrator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 "and name any that y lacks in `classes`."
             )
         truth = np.array([classes.index(one) for one in seen.tolist()])[places]
-        dependence = Dependence(
-            None if groups is None else labels_of(np.asarray(groups)),
-            None if times is None else labels_of(np.asarray(times)).astype(np.float64),
-        )
+        dependence = dependence_of(len(scores), groups=groups, times=times)
         league = hold_league(
             as_logs(scores, self.logits), truth, dependence,
             logits=self.logits, method=method_named(self.method), seed=self.random_state,
@@ -124,7 +120,10 @@ class Calibrator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise InputError(f"X needs the columns {listing(named)}, or to be a plain array.")
         if np.ndim(X) == 1 or (named and not hasattr(self, "feature_names_in_")):
             X = np.asarray(X).reshape(len(X), -1)
-        scores = validate_data(self, X, reset=reset, dtype=np.float64, ensure_all_finite=False)
+        try:
+            scores = validate_data(self, X, reset=reset, dtype=np.float64, ensure_all_finite=False)
+        except TypeError as error:
+            raise InputError(f"X must be a dense array of numbers: {error}") from error
         if np.isnan(scores).any():
             raise InputError("X holds NaN. Leave out the rows that have no score.")
         if self.logits:

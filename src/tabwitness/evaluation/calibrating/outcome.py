@@ -7,6 +7,7 @@ import numpy as np
 
 from tabwitness.evaluation.calibrating.league import League, Standing
 from tabwitness.evaluation.calibrating.scores import brier_losses
+from tabwitness.evaluation.judging.intervals import above_zero
 from tabwitness.evaluation.reliability import reliability_series
 from tabwitness.levels import Level
 from tabwitness.phrasing import listing, quoted
@@ -15,6 +16,7 @@ from tabwitness.report.notice import Notice
 from tabwitness.stats.arrays import Floats, Ints
 from tabwitness.stats.dependence import Dependence
 from tabwitness.stats.resampling import Estimate
+from tabwitness.stats.weighting import hajek
 
 _CURVE_POINTS = 101
 # A fall of less than a tenth of a point is no reversal that a user would see.
@@ -42,12 +44,12 @@ def measure(
     league: League, logs: Floats, calibrated: Floats, truth: Ints, dependence: Dependence
 ) -> Outcome:
     """`logs` and `calibrated` have a row for each class."""
-    given = np.exp(logs)
+    given, weights = np.exp(logs), np.ones(len(truth))
     before, after = brier_losses(given, truth), brier_losses(calibrated, truth)
     return Outcome(
         len(truth),
-        _never_negative(dependence.mean(before)),
-        _never_negative(dependence.mean(after)),
+        above_zero(hajek(before, weights), dependence),
+        above_zero(hajek(after, weights), dependence),
         dependence.mean(after - before),
         int(np.sum(given.argmax(axis=0) != calibrated.argmax(axis=0))),
         league.standings,
@@ -55,22 +57,11 @@ def measure(
         len(league.held_out),
         str(dependence),
         (
-            _reliability("As given", given, truth, dependence),
-            _reliability("Calibrated", calibrated, truth, dependence),
+            reliability_series("As given", given.T, truth, weights, dependence),
+            reliability_series("Calibrated", calibrated.T, truth, weights, dependence),
         ),
         _curve(league, logs) if len(logs) == 2 else None,
     )
-
-
-def _never_negative(score: Estimate) -> Estimate:
-    return Estimate(score.value, max(score.low, 0.0), score.high)
-
-
-def _reliability(label: str, chances: Floats, truth: Ints, dependence: Dependence) -> Series:
-    """Of the second class, or of each row's likeliest class if there are more."""
-    about = np.ones(len(truth), np.int64) if len(chances) == 2 else chances.argmax(axis=0)
-    stated = chances[about, np.arange(len(truth))]
-    return reliability_series(label, (truth == about) * 1.0, stated, dependence=dependence)
 
 
 def _curve(league: League, logs: Floats) -> Series:

@@ -6,7 +6,7 @@ import numpy as np
 
 from tabwitness.errors import InputError
 from tabwitness.evaluation.judging.intervals import above_zero
-from tabwitness.evaluation.judging.metrics import KINDS, Trial, measure
+from tabwitness.evaluation.judging.metrics import KINDS, Trial, measure, root_of
 from tabwitness.evaluation.predictions import Predictions, Scores
 from tabwitness.phrasing import number
 from tabwitness.stats.arrays import Floats
@@ -70,10 +70,7 @@ def checked_ceiling(trial: Trial, trusted: Floats, dependence: Dependence) -> Ce
         raise InputError("--checked has a value in fewer than two of the rows that are judged.")
     gaps, weights = trusted[rows] - trial.predictions.truth[rows], trial.weights[rows]
     if trial.predictions.task == "regression":
-        squared = hajek(np.square(gaps), weights)
-        root = float(np.sqrt(squared.value))
-        mean = Mean(root, squared.influence / (2 * root or 1), weights)
-        noise = above_zero(mean, dependence.take(rows))
+        noise = above_zero(root_of(hajek(np.square(gaps), weights)), dependence.take(rows))
     else:
         noise = dependence.take(rows).share(hajek(1.0 * (gaps != 0), weights))
     return _ceiling(trial, noise, int(rows.sum()))

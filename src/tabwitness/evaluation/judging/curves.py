@@ -70,13 +70,8 @@ class RankingCurves:
 
 
 def reliability_of(label: str, trial: Trial, dependence: Dependence) -> Series:
-    """Of the positive class; or, with more classes, of the one that was predicted."""
     chances = trial.predictions.scores.probabilities
-    said = np.ones(len(chances), np.int64) if chances.shape[1] == 2 else chances.argmax(axis=1)
-    claimed = chances[np.arange(len(said)), said]
-    return reliability_series(
-        label, 1.0 * (trial.labels == said), claimed, trial.weights, dependence
-    )
+    return reliability_series(label, chances, trial.labels, trial.weights, dependence)
 
 
 def cost_plot(trial: Trial, ranking: Ranking, costs: Costs) -> Plot:

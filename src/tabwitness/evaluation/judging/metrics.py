@@ -184,13 +184,17 @@ def _chances(trial: Trial) -> dict[str, Mean | None]:
     return {"brier": trial.mean(squares), "log_loss": trial.mean(surprise)}
 
 
+def root_of(squared: Mean) -> Mean:
+    root = float(np.sqrt(squared.value))
+    return Mean(root, squared.influence / (2 * root or 1), squared.mass)
+
+
 def _errors(trial: Trial) -> dict[str, Mean | None]:
     truth, weights = trial.predictions.truth, trial.weights
     errors = trial.predictions.scores.values[:, 0] - truth
     squared = hajek(np.square(errors), weights)
-    root = float(np.sqrt(squared.value))
     found = {
-        "rmse": Mean(root, squared.influence / (2 * root or 1), weights),
+        "rmse": root_of(squared),
         "mae": trial.mean(np.abs(errors)),
         "mean_error": trial.mean(errors),
     }

@@ -25,19 +25,30 @@ _FEW_ROWS = 15
 _BEYOND_CHANCE, _NOTABLE_ODDS, _NOTABLE_SHARE = 1.45, 1.25, 0.03
 # Below this share of the rows, a few heavy ones decide the scores.
 _FEW_EFFECTIVE = 0.25
+# Nobody trains with a class weight beyond this, so it is no explanation.
+_LIKELY_WEIGHT = 10_000
+_PERFECT = Estimate(1, 1, 1)
 
 
 def review(result: "Evaluation", trial: Trial, dependence: Dependence) -> Iterator[Notice]:
     if result.ceiling and (text := beyond(result.ceiling, result.metrics)):
         yield Notice("above-ceiling", Level.WARNING, text)
-    auc = result.metrics.get("roc_auc", Estimate(1, 1, 1))
-    if auc.high < 0.5:
+    if result.metrics.get("roc_auc", _PERFECT).high < 0.5:
         remedy = "Check the order of the --score columns."
         if result.task == "binary":
             remedy = f"If they are for {quoted(result.classes[0].name)}, say so with --positive."
         yield Notice("reversed", Level.WARNING, f"The scores run the wrong way. {remedy}")
+    elif trial.predictions.scores.are_hard:
+        text = (
+            "The scores are all 0 or 1, like predicted classes. AUC, average precision, the Brier "
+            "score and the log loss need the model's probabilities to do it justice."
+        )
+        yield Notice("hard-scores", Level.NOTE, text)
     elif result.classes and trial.predictions.scores.are_chances and trial.shares.max() < 1:
         yield from _probabilities(result, trial, dependence)
+    if (versus := result.versus) and versus.metrics.get("roc_auc", _PERFECT).high < 0.5:
+        text = f"{listing(versus.columns, 1)} runs the wrong way. Check which class it scores."
+        yield Notice("reversed-versus", Level.WARNING, text)
     yield from _classes(result)
     if worse := [f"{one.column} is {one.value}" for one in result.slices if one.worse]:
         text = f"{KINDS[result.metric].title} is worse than elsewhere where {listing(worse)}."
@@ -59,8 +70,9 @@ def _classes(result: "Evaluation") -> Iterator[Notice]:
     if absent := [quoted(one.name) for one in result.classes if not one.rows]:
         text = f"No row is {listing(absent)}, so these rows cannot tell how the model treats that."
         yield Notice("absent-class", Level.WARNING, text)
-    if rare := [f"{one.name} ({one.rows})" for one in result.classes if 0 < one.rows < _FEW_ROWS]:
-        text = f"There are few rows of {listing(rare)}, so the intervals are rough."
+    if rare := [one for one in result.classes if 0 < one.rows < _FEW_ROWS]:
+        counts = listing(f"{quoted(one.name)} in {counted(one.rows, 'row')}" for one in rare)
+        text = f"The intervals are rough, with only {counts}."
         yield Notice("rare-class", Level.NOTE, text)
 
 
@@ -86,7 +98,7 @@ def _probabilities(result: "Evaluation", trial: Trial, dependence: Dependence) -
                 f"The mean probability is {percent(share + over)}, but {percent(share)} of rows "
                 f"are {result.positive}. "
             )
-            if not result.correction:
+            if not result.correction and 1 / _LIKELY_WEIGHT < weight < _LIKELY_WEIGHT:
                 text += (
                     f"Weighting positives by {number(weight, 2)} in training would do that, and "
                     "--trained-weight undoes it. "

@@ -58,7 +58,9 @@ class Request:
         }
         asked = [name for name, value in cutting.items() if value is not None]
         if asked and (predictions.task != "binary" or scores.form == "labels"):
-            held = "predicted classes" if scores.form == "labels" else f"{predictions.task} scores"
+            held = {"labels": "predicted classes", "quantities": "quantities"}.get(
+                scores.form, f"for {len(predictions.classes)}"
+            )
             raise InputError(f"{asked[0]} needs scores for two classes, and these are {held}.")
         if scores.are_chances and self.threshold is not None and not 0 <= self.threshold <= 1:
             raise InputError("--threshold is a probability, from 0 to 1, even with --logits.")

@@ -55,7 +55,9 @@ def judge(name: str, rows: Rows, request: Request) -> Evaluation:
     names = trial.predictions.classes if task == "multiclass" else (label, label)
     means = measure(trial, watch=lambda place, ranking: drawn.add(names[place], ranking))
     rival_means = measure(rival) if rival else means
-    headlines = _HEADLINES.get(task, ("rmse",))
+    headlines: tuple[str, ...] = _HEADLINES.get(task, ("rmse",))
+    if rows.predictions.scores.are_hard or (rows.versus and rows.versus.are_hard):
+        headlines = ("accuracy", "roc_auc")  # any probabilities would beat them on AUC
     metric = next((one for one in headlines if one in means and one in rival_means), None)
     if metric is None:
         raise InputError("Ranks can be judged only on rows of both classes, or with --threshold.")

@@ -8,12 +8,17 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from tabwitness.evaluation.agreement_document import describe_agreement
-from tabwitness.evaluation.disagreement import Disagreement, Matrix, locate_disagreement, matrix_of
-from tabwitness.evaluation.raters import Rater, judge_raters
-from tabwitness.evaluation.ratings import Ratings
+from tabwitness.evaluation.agreeing.describing import describe_agreement
+from tabwitness.evaluation.agreeing.disagreement import (
+    Disagreement,
+    Matrix,
+    locate_disagreement,
+    matrix_of,
+)
+from tabwitness.evaluation.agreeing.raters import Rater, judge_raters
+from tabwitness.evaluation.agreeing.ratings import Ratings
 from tabwitness.report.blocks import Document
-from tabwitness.report.notice import Notice
+from tabwitness.report.notice import Notice, gravest_first
 from tabwitness.report.result import Result
 from tabwitness.stats import concordance
 from tabwitness.stats.arrays import Floats
@@ -125,7 +130,7 @@ def measure_agreement(
         raters=judge_raters(ratings, fit),
         disagreement=locate_disagreement(ratings, fit.posterior),
         overruled=int((shares[np.arange(votes.items), best] < shares.max(axis=1)).sum()),
-        notices=tuple(sorted(notices, key=lambda notice: notice.level.rank)),
+        notices=gravest_first(notices),
         consensus=_consensus(ratings, layout, fit.posterior, shares),
     )
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tabwitness.evaluation.raters import Rater
+from tabwitness.evaluation.agreeing.raters import Rater
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted, listing, number, percent, quoted, shortened
 from tabwitness.report.blocks import (
@@ -21,7 +21,7 @@ from tabwitness.report.blocks import (
 from tabwitness.stats.resampling import Estimate
 
 if TYPE_CHECKING:
-    from tabwitness.evaluation.agreement import Agreement
+    from tabwitness.evaluation.agreeing.measuring import Agreement
 
 # Below this, raters keep over two fifths of the disagreement that guessing would give.
 _LOW_AGREEMENT = 0.6
@@ -45,17 +45,25 @@ def describe_agreement(result: "Agreement") -> Document:
         Section("Raters", _raters(result.raters)),
         Section("Where they disagree", list(_disagreement(result))),
     ]
-    judged = result.kappa if result.scale == "nominal" else result.alpha
+    judged = _headline(result)
     level = None if judged and judged.value >= _LOW_AGREEMENT else Level.WARNING
     shown = [section for section in sections if section.blocks]
     return Document("agreement", result.name, summary, _verdict(result), level, shown)
 
 
+def _headline(result: "Agreement") -> Estimate | None:
+    """On a scale it is alpha, since kappa counts a near miss as a whole one."""
+    return result.kappa if result.scale == "nominal" else result.alpha
+
+
 def _verdict(result: "Agreement") -> str:
     if result.kappa is None:
         return "Every shared item got the same label, so agreement cannot be told from chance."
+    scaled = ""
+    if result.scale != "nominal" and result.alpha:
+        scaled = f"On the {result.scale} scale, alpha is {_coefficient(result.alpha)}. "
     return (
-        f"Kappa is {_coefficient(result.kappa)}. Two ratings of one item agree "
+        f"{scaled}Kappa is {_coefficient(result.kappa)}. Two ratings of one item agree "
         f"{percent(result.observed.value)} of the time, where chance gives "
         f"{percent(result.chance)}."
     )
@@ -76,7 +84,7 @@ def _coefficients(result: "Agreement") -> Iterator[Block]:
         f"Krippendorff's alpha, {result.scale}": result.alpha,
     }
     intervals = [
-        Interval(name, one.value, one.low, one.high, _coefficient(one), one is result.kappa)
+        Interval(name, one.value, one.low, one.high, _coefficient(one), one is _headline(result))
         for name, one in named.items()
         if one
     ]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tabwitness.evaluation.ratings import Ratings
+from tabwitness.evaluation.agreeing.ratings import Ratings
 from tabwitness.stats.arrays import Floats
 
 # As many as someone would go and look at. The written table has every item.

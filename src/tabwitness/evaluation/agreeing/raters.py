@@ -5,7 +5,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from tabwitness.evaluation.ratings import Ratings
+from tabwitness.evaluation.agreeing.ratings import Ratings
 from tabwitness.stats.arrays import Floats
 from tabwitness.stats.dawid_skene import Fit
 from tabwitness.stats.resampling import Estimate, wilson

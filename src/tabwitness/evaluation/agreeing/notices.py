@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
-from tabwitness.evaluation.ratings import Ratings, alike_ids
+from tabwitness.evaluation.agreeing.ratings import Ratings, alike_ids
+from tabwitness.evaluation.labels import plain_number
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted, listing, quoted
 from tabwitness.report.notice import Notice
@@ -50,7 +51,9 @@ def notices_of(ratings: Ratings, cells: int, *, wide: bool) -> Iterator[Notice]:
                 f"{quoted(name)} counts as a label. If it means that there is no rating, record "
                 "that with tabwitness declare and its --missing option.",
             )
-    for what, merged in (("label", ratings.labels.merged), ("rater", ratings.merged_raters)):
+    # That 4 and 4.0 are one label is no news.
+    respelt = [one for one in ratings.labels.merged if len(set(map(plain_number, one))) > 1]
+    for what, merged in (("label", respelt), ("rater", ratings.merged_raters)):
         if merged:
             yield Notice("spellings", Level.NOTE, f"Read as one {what}: {_groups(merged)}.")
     if empty := cells - account.labels:

@@ -1,0 +1,1 @@
+"""Raters' agreement, their reliability, and the labels that they most likely mean."""
