@@ -6,6 +6,7 @@ from decimal import Decimal
 from pathlib import Path
 
 import frictionless
+import numpy as np
 import polars as pl
 import pytest
 from probing import audited, found, read
@@ -117,6 +118,12 @@ def test_a_frame_keeps_its_passport_where_it_is_told(tmp_path):
         (["id"], {"min": 5, "max": 1}, "above its maximum"),
         (["id"], {"min": "low"}, "bound"),
         (["kind"], {"min": 0}, "holds text"),
+        (["id"], {"type": "date"}, "all would become gaps"),
+        (["level"], {"type": "integer"}, "cannot be read as integer"),
+        (["id"], {"reference": "id"}, "its own"),
+        (["id"], {"unit": 5}, "--unit is wrong"),
+        (["kind"], {"allowed": "\udcff"}, "not valid Unicode"),
+        ([], {"rows": 1.5}, "--rows is wrong"),
     ],
 )
 def test_a_wrong_declaration_changes_nothing(write, columns, facts, cause):
@@ -135,6 +142,8 @@ def test_a_wrong_declaration_changes_nothing(write, columns, facts, cause):
         ('{"resources": [{"tabwitness:claims": {"rows": "many"}}]}', "claims/rows"),
         ('{"tabwitness:format": 2}', "Upgrade"),
         ('{"resources": [{"tabwitness:reading": {"separator": 5}}]}', "reading"),
+        ('{"resources": [{"tabwitness:reading": {"skipFooter": ""}}]}', "reading"),
+        ('{"resources": [{"schema": {"missingValues": ["\\ud800"]}}]}', "missingValues/0: it"),
     ],
 )
 def test_a_broken_passport_is_named_and_never_replaced(run, write, content, cause):
@@ -175,3 +184,40 @@ def test_a_declared_day_covers_its_hours(write):
     )
     tabwitness.declare(path, "x", missing=audited(path).findings[0].value)
     assert not audited(path).fails("question")
+
+
+def test_python_values_are_recorded_exactly(write):
+    path = write(f"id,day\n{2**53 + 1},2024-01-13\n{2**53},2024-01-14\n")
+    tabwitness.declare(path, "id", missing=np.int64(2**53 + 1), max=str(2**53 + 3))
+    tabwitness.declare(path, "day", min=date(2024, 1, 1))
+    identity, day = stored(path)["resources"][0]["schema"]["fields"]
+    assert str(2**53 + 1) in identity["missingValues"]
+    assert identity["constraints"] == {"maximum": 2**53 + 3}
+    assert day["constraints"] == {"minimum": "2024-01-01"}
+
+
+def test_the_summary_says_what_was_declared(write):
+    facts = {"min": 0, "known_at": "after", "dismiss": "outlier", "reason": "a flood"}
+    shown = str(tabwitness.declare(write(TABLE), "level", **facts))
+    assert "min 0; known after the prediction" in shown and "outlier in level: a flood" in shown
+
+
+@pytest.mark.parametrize(
+    "command", [["passport"], ["declare", "--row=one"], ["verify"], ["replay"]]
+)
+def test_a_page_is_written_but_never_over_a_table_or_passport(run, write, tmp_path, command):
+    table = tabwitness.clean(write(TABLE), out=tmp_path / "clean.csv").out
+    assert run(*command, table, "--html", "page.html")[0] == 0
+    assert "clean.csv" in (tmp_path / "page.html").read_text(encoding="utf-8")
+    before = table.read_bytes(), stored(table)
+    for taken in (table, f"{table}.passport.json"):
+        assert run(*command, table, "--html", taken)[0] == 2
+    assert (table.read_bytes(), stored(table)) == before
+
+
+def test_a_derived_table_without_rows_is_verified_by_its_hash(write, tmp_path):
+    tabwitness.declare(path := write("x\n7\n7\n"), "x", missing=7)
+    out = tabwitness.clean(path, out=tmp_path / "gaps.csv").out
+    assert tabwitness.verify(out).ok
+    out.write_text("x\n")
+    assert not tabwitness.verify(out).ok

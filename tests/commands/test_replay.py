@@ -84,6 +84,9 @@ def test_a_difference_is_put_down_to_a_version_only_if_one_changed(chain, run):
         lambda step, target: step["options"].update(html=target),
         lambda step, target: step["options"].update(out=target),
         lambda step, _: step["options"].update(accept=5),
+        lambda step, _: step["options"].update(spark="local"),
+        lambda step, target: step["options"].update(passport=target),
+        lambda step, _: step["inputs"][0].update(path="n" * 300),
         lambda step, _: step["inputs"][0].update(declarations={"schema": 5}),
     ],
 )
@@ -140,3 +143,10 @@ def test_croissant(chain, tmp_path):
     ]
     assert "Unit: m" in records["field"][1]["description"]
     assert len(document["rai:dataPreprocessingProtocol"]) == 2
+
+
+def test_the_rebuilt_table_and_the_page_need_names_of_their_own(chain, tmp_path):
+    with pytest.raises(tabwitness.InputError, match="different files"):
+        tabwitness.replay(chain[2], out=tmp_path / "a.csv", html=tmp_path / "a.csv")
+    with pytest.raises(tabwitness.InputError, match="does not exist"):
+        tabwitness.replay(tmp_path / "a.csv")

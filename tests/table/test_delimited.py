@@ -245,3 +245,40 @@ def test_the_header_shows_which_separator_is_meant(write, header, row):
 
 def test_a_last_row_of_one_word_is_not_a_footnote(write):
     assert audited(write("days,p\n" + "2,1\n4,1\n9,0.5\n" * 3 + "never,\n")).table.rows == 10
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [("0,1,2,y", "0.{n},1.5,{n}.5,{n}"), ("0,1,2,y", "{n},7,1,c{odd}"), ("0,1,y", "{n},7,{odd}"),
+     ("y,1,2,3", "c{n},0.{n},1.5,2.5"), ("1,2,3,y", "5,{n},4,{odd}"), ("0,1,y", "0.{n},1.5,c{n}")],
+)  # fmt: skip
+def test_numbered_columns_beside_a_name_are_a_header(write, header, row):
+    body = "".join(row.format(n=n, odd=n % 2) + "\n" for n in range(20))
+    assert list(read(write(f"{header}\n{body}"))) == header.split(",")
+
+
+@pytest.mark.parametrize(
+    ("first", "row"),
+    [("0,1,2,c0", "{n},7,1,c{odd}"), ("0,1,2,Ada", "{n},7,1,c{n}"), ("0,1,rare", "{n},7,c{odd}")],
+)
+def test_a_first_row_that_counts_up_is_a_row(write, first, row):
+    body = "".join(row.format(n=n, odd=n % 2) + "\n" for n in range(20))
+    assert audited(write(f"{first}\n{body}")).table.rows == 21
+
+
+@pytest.mark.parametrize(
+    ("encoding", "word"),
+    [("cp1252", "Größe"), ("cp1252", "Grüße"), ("cp1252", "São Paulo"), ("cp1252", "Temp (°C)"),
+     ("cp1251", "Цена"), ("cp1251", "Москва"), ("shift-jis", "こどもの日"), ("shift-jis", "価格")],
+)  # fmt: skip
+def test_one_word_tells_the_encoding(write, encoding, word):
+    named = f"id,{word}\n" + "".join(f"{n},{n * 7 % 50}.5\n" for n in range(150))
+    assert list(read(write(named, encoding=encoding))) == ["id", word]
+    repeated = "id,kind\n" + "".join(f"{n},{word}\n" for n in range(150))
+    assert read(write(repeated, encoding=encoding))["kind"] == [word] * 150
+
+
+def test_the_evidence_for_an_encoding_never_ends_inside_a_character(write, monkeypatch):
+    for size in range(40, 46):
+        monkeypatch.setattr(text_file, "_EVIDENCE_BYTES", size)
+        assert read(write("n,word\n" + "1,Größe東京\n" * 9))["word"] == ["Größe東京"] * 9

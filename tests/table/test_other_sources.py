@@ -115,3 +115,28 @@ def test_a_workbooks_errors_are_missing_codes(tmp_path):
         sheet.write_formula("C7", "=1/0", None, "#DIV/0!")
     (finding,) = audited(tmp_path / "t.xlsx").findings
     assert (finding.columns, finding.value, finding.rows) == (("x",), "#DIV/0!", (4,))
+
+
+@pytest.mark.parametrize(
+    ("index", "kept"),
+    [
+        (["a", "b"], {"index": ["a", "b"]}),
+        ([0.5, 1.5], {"index": [0.5, 1.5]}),
+        (pd.Index([7, 3], name="id"), {"id": [7, 3]}),
+        (pd.MultiIndex.from_tuples([("a", 0), ("b", 0)]), {"level_0": ["a", "b"]}),
+        ([7, 3], {}),
+    ],
+)
+def test_a_pandas_index_is_kept_unless_it_is_row_positions(tmp_path, index, kept):
+    out = tabwitness.clean(pd.DataFrame({"x": [1, 2]}, index=index), out=tmp_path / "t.csv").out
+    assert pl.read_csv(out).to_dict(as_series=False) == kept | {"x": [1, 2]}
+
+
+def test_an_unnamed_index_takes_no_name_from_a_column():
+    assert read(pd.DataFrame({"index": [1]}, index=["a"])) == {"column_1": ["a"], "index": [1]}
+
+
+def test_a_workbooks_huge_numbers_are_numbers_and_its_long_ids_text(tmp_path):
+    rows = [["n", "id"], [6.02e23, "1" + "0" * 24], [1e30, "2" * 25]]
+    table = read(workbook(tmp_path / "t.xlsx", {"data": rows}), sheet=1)
+    assert table == {"n": [6.02e23, 1e30], "id": ["1" + "0" * 24, "2" * 25]}

@@ -1,4 +1,5 @@
 import gzip
+import json
 from datetime import date, datetime
 
 import openpyxl
@@ -40,6 +41,13 @@ def test_csv_is_plain(tmp_path):
     assert gzip.decompress((tmp_path / "t.CSV.gz").read_bytes()) == "a,b\né,\n,1\n".encode()
     write_table(pl.DataFrame({"a": [1, None, 2]}), tmp_path / "lone.csv")
     assert len(pd.read_csv(tmp_path / "lone.csv")) == 3
+
+
+def test_json_lines_keep_infinities(tmp_path):
+    frame = TABLE.with_columns(far=pl.Series([float("inf"), None, float("-inf")]))
+    write_table(frame, path := tmp_path / "t.jsonl")
+    lines = path.read_text(encoding="utf-8").splitlines()
+    assert [json.loads(line, parse_constant=pytest.fail) for line in lines] == frame.to_dicts()
 
 
 def test_a_workbook_holds_no_formula_and_rounds_no_id(tmp_path):

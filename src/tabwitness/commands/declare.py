@@ -22,7 +22,7 @@ from tabwitness.experiments.checks import CHECKS as EXPERIMENT_CHECKS
 from tabwitness.phrasing import listing, plain, quoted, suggestion
 from tabwitness.provenance.declaring import ROLES, Declaration, record
 from tabwitness.provenance.describing import SavedPassport
-from tabwitness.provenance.files import save_passport
+from tabwitness.provenance.files import first_fault, save_passport
 from tabwitness.provenance.model import Resource
 from tabwitness.scan.running import Progress
 from tabwitness.table.formats import DECLARABLE, NUMERIC
@@ -132,9 +132,8 @@ def _declaration(facts: dict[str, Any]) -> Declaration:
     try:
         said = TypeAdapter(Declaration).validate_python(given)
     except ValidationError as error:
-        first = error.errors()[0]
-        option = str(first["loc"][0]).replace("_", "-")
-        raise InputError(f"--{option} is wrong: {first['msg']}.") from None
+        (name, *_), fault = first_fault(error)
+        raise InputError(f"--{str(name).replace('_', '-')} is wrong: {fault}.") from None
     if said.type not in (None, *DECLARABLE):
         raise InputError(f"--type is one of {listing(DECLARABLE, 10)}.")
     checks = [*(check.name for check in CHECKS), *EXPERIMENT_CHECKS]

@@ -143,7 +143,7 @@ def run_step(
         if made.part == step.part:
             return file.with_name(file.name.removesuffix(".passport.json")), made.output
     raise InputError(
-        f"Run again, {step.command} wrote no {step.part or 'such'} table. "
+        f"Run again, {step.command} wrote no {quoted(step.part) if step.part else 'such'} table. "
         f"{explain_difference(step)}"
     )
 

@@ -11,6 +11,7 @@ from pydantic.alias_generators import to_camel
 from tabwitness.errors import InputError
 from tabwitness.phrasing import listing, plain, quoted, suggestion
 from tabwitness.provenance.model import (
+    Cell,
     Claims,
     Constraints,
     Dismissal,
@@ -33,12 +34,12 @@ ROLES = ("entity", "group", "time", "target")
 class Declaration:
     """One `declare` call. The names are those of the command's options."""
 
-    missing: Sequence[str | int | float] = ()
-    not_applicable: Sequence[str | int | float] = ()
+    missing: Sequence[Cell | int | float] = ()
+    not_applicable: Sequence[Cell | int | float] = ()
     cap: Sequence[float] = ()
-    min: int | float | str | None = None
-    max: int | float | str | None = None
-    allowed: Sequence[str | int | float] = ()
+    min: Cell | int | float | None = None
+    max: Cell | int | float | None = None
+    allowed: Sequence[Cell | int | float] = ()
     unit: str | None = None
     meaning: str | None = None
     type: str | None = None
@@ -60,7 +61,7 @@ class Declaration:
     licence: str | None = None
     source: str | None = None
     dismiss: str | None = None
-    value: str | int | float | None = None
+    value: Cell | int | float | None = None
     reason: str | None = None
     forget: Sequence[str] = ()
 

@@ -10,7 +10,7 @@ from pydantic.alias_generators import to_snake
 from tabwitness.phrasing import counted, listing, plain, quoted
 from tabwitness.provenance.model import Constraints, Dismissal, Field, Passport, Resource, texts_of
 from tabwitness.report.blocks import Block, Document, Facts, Paragraph, Section, Table
-from tabwitness.report.result import Result
+from tabwitness.report.result import Result, finite_only
 
 _SHOWN_COLUMNS = 25
 _SHOWN_VALUES = 8
@@ -26,7 +26,7 @@ class SavedPassport(Result):
     notice: str = ""
 
     def content(self) -> dict[str, Any]:
-        return {"path": str(self.path), "passport": self.passport.to_dict()}
+        return {"path": str(self.path), "passport": finite_only(self.passport.to_dict())}
 
     def document(self) -> Document:
         table, seen = self.passport.table, self.passport.table.observed

@@ -4,15 +4,18 @@ import hashlib
 import json
 import os
 import re
+from itertools import takewhile
 from pathlib import Path
 from urllib.parse import quote
 
 from pydantic import ValidationError
 
 from tabwitness.errors import InputError
-from tabwitness.phrasing import printable
+from tabwitness.phrasing import printable, shortened
 from tabwitness.provenance.model import FORMAT, Passport
 from tabwitness.provenance.parts import Each, divide, is_many, list_parts, named
+
+_TYPE_NAME = re.compile(r"str|int|bool|float|LabelledValue|.*\[.*\]")
 
 
 def beside(table: Path) -> Path:
@@ -75,12 +78,20 @@ def load_passport(path: Path) -> Passport:
     try:
         return Passport.model_validate(document)
     except ValidationError as error:
-        first = error.errors()[0]
-        where = "/".join(map(str, first["loc"])) or "the top"
-        fault = re.sub(r"^Value error, | or instance of \w+$", "", first["msg"])
+        place, fault = first_fault(error)
+        where = "/".join(map(str, place)) or "the top"
         raise InputError(
-            f"The passport {path} is wrong at {printable(where)}: {fault}. {remedy}"
+            f"The passport {path} is wrong at {printable(shortened(where, 200))}: {fault}. {remedy}"
         ) from None
+
+
+def first_fault(error: ValidationError) -> tuple[tuple[int | str, ...], str]:
+    """Its place and its cause, without the names of our classes and types."""
+    faults = error.errors()
+    # A value that may have several types fails once for each, and our own reason says the most.
+    first = next((one for one in faults if one["type"] == "value_error"), faults[0])
+    place = takewhile(lambda key: not _TYPE_NAME.fullmatch(str(key)), first["loc"])
+    return tuple(place), re.sub(r"^Value error, | or instance of \w+$", "", first["msg"])
 
 
 def save_passport(passport: Passport, path: Path) -> None:

@@ -6,6 +6,7 @@ Properties that we do not know are kept as they are.
 """
 
 import os
+import re
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, FiniteFloat, StrictInt, field_validator
@@ -14,7 +15,6 @@ from pydantic.alias_generators import to_camel
 
 FORMAT = 1
 PROFILE = "https://datapackage.org/profiles/2.0/datapackage.json"
-Bound = StrictInt | FiniteFloat | str
 # What file systems allow, in bytes, less room for the folder that a path starts from.
 _LONGEST_NAME, _LONGEST_PATH = 255, 3000
 
@@ -25,6 +25,16 @@ def _require_path(text: str) -> str:
     if not path or b"\0" in path or longest > _LONGEST_NAME or len(path) > _LONGEST_PATH:
         raise ValueError("no file can have this path")
     return text
+
+
+def _require_text(text: str) -> str:
+    if re.search("[\ud800-\udfff]", text):  # JSON and a command line can both spell these
+        raise ValueError("it is not valid Unicode")
+    return text
+
+
+Cell = Annotated[str, AfterValidator(_require_text)]  # text that is looked for in a table
+Bound = StrictInt | FiniteFloat | Cell
 
 
 def _ours(name: str, default: Any = None) -> Any:
@@ -42,7 +52,7 @@ class Part(BaseModel):
 
 
 class LabelledValue(Part):
-    value: str
+    value: Cell
     label: str | None = None
 
 
@@ -65,11 +75,11 @@ class Field(Part):
     decimal_char: str | None = None
     group_char: str | None = None
     bare_number: bool | None = None
-    missing_values: list[str | LabelledValue] | None = None
+    missing_values: list[Cell | LabelledValue] | None = None
     constraints: Constraints | None = None
     declared: list[str] | None = _ours("declared")
     inferred_missing_values: list[str] | None = _ours("inferredMissingValues")
-    not_applicable: list[str] | None = _ours("notApplicable")
+    not_applicable: list[Cell] | None = _ours("notApplicable")
     caps: list[FiniteFloat] | None = _ours("caps")
     meaning: str | None = _ours("meaning")
     unit: str | None = _ours("unit")
@@ -90,7 +100,7 @@ class Field(Part):
 
 class Schema(Part):
     fields: list[Field] = []
-    missing_values: list[str | LabelledValue] | None = None
+    missing_values: list[Cell | LabelledValue] | None = None
     primary_key: list[str] | str | None = None
 
 
@@ -98,7 +108,7 @@ class Dismissal(Part):
     check: str
     reason: str
     column: str | None = None  # None for every column
-    value: str | None = None  # None for every value
+    value: Cell | None = None  # None for every value
     within: tuple[float, float] | None = None  # the column's range when outliers were dismissed
 
 

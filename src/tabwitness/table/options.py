@@ -2,13 +2,16 @@
 
 import codecs
 from dataclasses import dataclass, fields
-from typing import Any
+from numbers import Integral
+from typing import Any, get_args
 
 from tabwitness.errors import InputError
 from tabwitness.phrasing import listing, quoted
 
 FORMATS = ("csv", "xlsx", "parquet", "jsonl")
 _SEPARATOR_WORDS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+# Lines are skipped only within the first and the last stretch of text, which hold fewer than this.
+_MOST_SKIPPED = 10_000_000
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,12 @@ class ReadOptions:
     sheet: str | None = None
 
     def __post_init__(self) -> None:
+        if type(self.sheet) is int:
+            object.__setattr__(self, "sheet", str(self.sheet))
+        for field in fields(self):
+            kind, value = get_args(field.type)[0], getattr(self, field.name)
+            if value is not None and not isinstance(value, Integral if kind is int else kind):
+                raise TypeError(f"{field.name} takes {kind.__name__}, not {type(value).__name__}.")
         if self.separator in _SEPARATOR_WORDS:
             object.__setattr__(self, "separator", _SEPARATOR_WORDS[self.separator])
         if self.format not in (None, *FORMATS):
@@ -39,12 +48,14 @@ class ReadOptions:
             raise InputError("--separator and --quote must differ.")
         if self.decimal not in (None, ".", ","):
             raise InputError('--decimal must be "." or ",".')
-        if min(self.skip_lines or 0, self.skip_footer or 0) < 0:
-            raise InputError("--skip-lines and --skip-footer cannot be negative.")
+        if not all(0 <= (n or 0) <= _MOST_SKIPPED for n in (self.skip_lines, self.skip_footer)):
+            raise InputError(
+                f"--skip-lines and --skip-footer cannot be negative, or above {_MOST_SKIPPED:,}."
+            )
         if self.encoding is not None:
             try:
                 "".encode(codecs.lookup(self.encoding).name)
-            except (LookupError, UnicodeError):
+            except (LookupError, ValueError):
                 raise InputError(
                     f"{quoted(self.encoding)} is not an encoding. Try utf-8, cp1252 or shift-jis."
                 ) from None

@@ -30,6 +30,8 @@ from tabwitness.table.text_rows import drop_filler, rows_equal_to
 
 # fastexcel writes a number cell with at most nine decimals and no padding.
 _RENDERED_NUMBER = r"^-?(0|[1-9]\d*)(\.\d{0,8}[1-9])?$"
+# It spells 6e23 out. An id with this many digits is never a float's exact value by chance.
+_SPELT_OUT = r"^-?[1-9]\d{22,}$"
 _ERRORS = {
     "Div0": "#DIV/0!",
     "NA": "#N/A",
@@ -149,6 +151,9 @@ def _text_grid(book: fastexcel.ExcelReader, sheet: str) -> pl.DataFrame:
     columns = {}
     for at, (text, exact) in enumerate(zip(texts, numbers, strict=True)):
         rounded = text.str.contains(_RENDERED_NUMBER) & (text.cast(float, strict=False) != exact)
+        for row in text.str.contains(_SPELT_OUT).arg_true():
+            if exact[row] is not None and f"{exact[row]:.0f}" == text[row]:
+                rounded[row] = True
         columns[slot(at)] = exact.cast(pl.String).zip_with(rounded.fill_null(False), text)
         if at in errors:
             columns[slot(at)].scatter(list(errors[at]), list(errors[at].values()))

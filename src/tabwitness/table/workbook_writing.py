@@ -39,7 +39,7 @@ def write_workbook(frames: Iterable[pl.DataFrame], draft: Path, names: list[str]
             for frame in frames:
                 if row + frame.height > MOST_ROWS:
                     raise InputError(f"A sheet holds at most {MOST_ROWS:,} rows. {_REMEDY}")
-                for cells in frame.iter_rows():
+                for cells in pl.DataFrame(list(map(_widened, frame.iter_columns()))).iter_rows():
                     row += 1
                     for at, cell in enumerate(cells):
                         _write_cell(sheet, row, at, cell, styles)
@@ -47,6 +47,12 @@ def write_workbook(frames: Iterable[pl.DataFrame], draft: Path, names: list[str]
         raise error.args[0] from None
     except FileSizeError:
         raise InputError(f"The table is too large for a workbook. {_REMEDY}") from None
+
+
+def _widened(column: pl.Series) -> pl.Series:
+    """Through text, so that a 32-bit 0.1 does not become 0.1000000014901161."""
+    narrow = column.dtype.is_float() and column.dtype != pl.Float64
+    return column.cast(pl.String).cast(pl.Float64) if narrow else column
 
 
 def _write_cell(sheet: Any, row: int, at: int, cell: Any, styles: dict[Any, Any]) -> None:

@@ -80,7 +80,7 @@ def write_table(
             else:
                 with draft.open("wb") as file:
                     for frame in batches():
-                        frame.write_ndjson(file)
+                        file.write(_json_lines(frame).encode())
             if target.exists():
                 draft.chmod(target.stat().st_mode)
             draft.replace(target)
@@ -99,6 +99,19 @@ def _require_storable(schema: pl.Schema, extension: str) -> None:
                 f"{quoted(name)} holds {dtype.base_type()} values, which a {extension} file "
                 "cannot. Write .parquet instead."
             )
+
+
+def _json_lines(frame: pl.DataFrame) -> str:
+    """Polars writes infinity as a gap. 1e999 is valid JSON, and is read back as infinity."""
+    if not any(one.dtype.is_float() and one.is_infinite().any() for one in frame):
+        return frame.write_ndjson()
+    members = []
+    for column in frame:
+        own = [line[1:-1] for line in column.to_frame().write_ndjson().split("\n")[:-1]]
+        for row in column.is_infinite().arg_true() if column.dtype.is_float() else ():
+            own[row] = own[row].removesuffix("null") + ("1e999" if column[row] > 0 else "-1e999")
+        members.append(own)
+    return "".join("{" + ",".join(row) + "}\n" for row in zip(*members, strict=True))
 
 
 def _write_delimited(frames: Iterator[pl.DataFrame], draft: Path, extension: str) -> None:
