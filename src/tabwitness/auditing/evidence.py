@@ -66,11 +66,19 @@ class ColumnEvidence:
         return f"{text} {self.screened.declared.unit or ''}".strip()
 
 
+def number_or_year(value: float, digits: int = 3) -> str:
+    """What could be a year has no separator.
+
+    >>> number_or_year(1982.0), number_or_year(3500.0)
+    ('1982', '3,500')
+    """
+    return f"{value:.0f}" if 1800 <= value <= 2200 and value % 1 == 0 else number(value, digits)
+
+
 def moment_text(seconds: float, kind: str, *, iso: bool = False) -> str:
     """`kind` is a column type: date, datetime, time, or else a plain number."""
     if kind not in ("date", "datetime", "time"):
-        is_year = 1000 <= seconds < 3000 and seconds == int(seconds)
-        return str(plain(seconds)) if iso or is_year else number(seconds, 6)
+        return str(plain(seconds)) if iso else number_or_year(seconds, 6)
     limits = [
         (end - _EPOCH).total_seconds() for end in (datetime.min, datetime(9999, 12, 31, 23, 59, 59))
     ]

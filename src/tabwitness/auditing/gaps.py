@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tabwitness.auditing.evidence import ColumnEvidence, Evidence
+from tabwitness.auditing.evidence import ColumnEvidence, Evidence, number_or_year
 from tabwitness.auditing.gap_counts import hours_of, shared_gaps, trace_gaps
 from tabwitness.modelling.alone import bins_of, predict_alone
 from tabwitness.modelling.features import encode, level_codes
 from tabwitness.modelling.target import Target
-from tabwitness.phrasing import number, percent, quoted
+from tabwitness.phrasing import percent, quoted
 from tabwitness.scan.typed import as_floats
 from tabwitness.stats.arrays import LARGEST, Floats, Ints, Mask
 
@@ -231,7 +231,7 @@ def _bin_name(evidence: Evidence, name: str, values: Floats, categorical: bool, 
         if not categorical and evidence.by_name[name].type == "string":
             return "filled" if texts.count() else "empty"
         return quoted(texts[0], 24) if not level_codes(texts).any() else "a rare value"
-    low, high = number(float(values[rows].min())), number(float(values[rows].max()))
+    low, high = (number_or_year(float(end)) for end in (values[rows].min(), values[rows].max()))
     return low if low == high else f"{low} to {high}"
 
 

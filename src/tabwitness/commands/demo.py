@@ -11,13 +11,19 @@ from tabwitness.commands.audit import audit
 from tabwitness.commands.subject import PathLike
 from tabwitness.errors import InputError
 from tabwitness.provenance.files import write_text
+from tabwitness.scan.running import Progress
 
 TABLE = "deliveries.csv"
 REPORT = "deliveries.audit.html"
 _HOURS, _VANS = 2400, 50
 
 
-def demo(out: PathLike = "tabwitness-demo", *, html: PathLike | bool = True) -> Audit:
+def demo(
+    out: PathLike = "tabwitness-demo",
+    *,
+    html: PathLike | bool = True,
+    progress: Progress | None = None,
+) -> Audit:
     """Write an example table into the folder `out`, and audit it.
 
     The report goes beside the table, or to `html`; with False there is none.
@@ -35,7 +41,8 @@ def demo(out: PathLike = "tabwitness-demo", *, html: PathLike | bool = True) -> 
             f"{folder} cannot be used: {error.strerror}. Name another with --out."
         ) from None
     write_text(path, text)
-    return audit(path, target="spoiled", html=folder / REPORT if html is True else html or None)
+    report = folder / REPORT if html is True else html or None
+    return audit(path, target="spoiled", html=report, progress=progress)
 
 
 def _deliveries() -> pl.DataFrame:

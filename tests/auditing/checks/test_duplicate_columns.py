@@ -14,3 +14,8 @@ def test_constants_are_not_twins_and_sparse_twins_may_be_chance():
     assert not found({"a": [1] * 9, "b": [1] * 9}, "duplicate-columns")
     rare = [1] + [0] * 20
     assert found({"a": rare, "b": rare}, "duplicate-columns")[0].level == "note"
+
+
+def test_a_twin_of_the_row_number_is_only_a_note():
+    table = {"id": np.arange(90), "day": np.arange(90), "x": np.arange(90) % 7}
+    assert [finding.level for finding in found(table, "duplicate-columns")] == ["note"]

@@ -27,7 +27,7 @@ def find_duplicate_columns(evidence: Evidence) -> Iterator[Finding]:
         sure = _surprise(twins[0]) > _SURPRISE + math.log(width * (width - 1) / 2)
         yield Finding(
             "duplicate-columns",
-            Level.WARNING if sure and not set(names) <= set(evidence.id_columns) else Level.NOTE,
+            Level.WARNING if sure and set(names).isdisjoint(evidence.id_columns) else Level.NOTE,
             names,
             f"{listing(names)} are the same column.",
             "Keep one. If they were meant to differ, the export or a join went wrong.",
