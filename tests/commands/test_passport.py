@@ -189,7 +189,7 @@ def test_a_declared_day_covers_its_hours(write):
 def test_python_values_are_recorded_exactly(write):
     path = write(f"id,day\n{2**53 + 1},2024-01-13\n{2**53},2024-01-14\n")
     tabwitness.declare(path, "id", missing=np.int64(2**53 + 1), max=str(2**53 + 3))
-    tabwitness.declare(path, "day", min=date(2024, 1, 1))
+    tabwitness.declare(path, ["day"], min=date(2024, 1, 1))
     identity, day = stored(path)["resources"][0]["schema"]["fields"]
     assert str(2**53 + 1) in identity["missingValues"]
     assert identity["constraints"] == {"maximum": 2**53 + 3}

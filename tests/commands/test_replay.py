@@ -143,6 +143,10 @@ def test_croissant(chain, tmp_path):
     ]
     assert "Unit: m" in records["field"][1]["description"]
     assert len(document["rai:dataPreprocessingProtocol"]) == 2
+    tabwitness.passport(chain[2], croissant=tmp_path / "croissant.json")
+    (other := tmp_path / "settings.json").write_text("{}")
+    with pytest.raises(tabwitness.InputError, match="left alone"):
+        tabwitness.passport(chain[2], croissant=other)
 
 
 def test_the_rebuilt_table_and_the_page_need_names_of_their_own(chain, tmp_path):

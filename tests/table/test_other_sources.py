@@ -132,6 +132,11 @@ def test_a_pandas_index_is_kept_unless_it_is_row_positions(tmp_path, index, kept
     assert pl.read_csv(out).to_dict(as_series=False) == kept | {"x": [1, 2]}
 
 
+def test_pandas_bytes_that_are_not_text_are_named():
+    with pytest.raises(tabwitness.InputError, match='"blob" holds bytes'):
+        read(pd.DataFrame({"blob": [b"\xff"]}, index=["a"]))
+
+
 def test_an_unnamed_index_takes_no_name_from_a_column():
     assert read(pd.DataFrame({"index": [1]}, index=["a"])) == {"column_1": ["a"], "index": [1]}
 

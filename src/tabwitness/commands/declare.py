@@ -34,18 +34,19 @@ _LISTS = {field.name for field in fields(Declaration) if field.default == ()}
 
 def declare(
     table: Any,
-    *columns: str,
+    *column: str | Sequence[str],
     passport: PathLike | None = None,
     html: PathLike | None = None,
     progress: Progress | None = None,
     **facts: Any,
 ) -> SavedPassport:
-    """Record facts about `columns` or, with none, about the table. The next audit obeys them.
+    """Record facts about each `column` or, with none, about the table. The next audit obeys them.
 
     The keywords are the command's options: `missing=[-200]`, `unit="cm"`, `min=0`, `rows=9358`,
     `dismiss="outlier", reason="checked"`, and the reading options. The passport is made if there
     is none. Nothing is written if any fact is wrong for this table.
     """
+    columns = tuple(name for given in column for name in _several(given))
     reading = ReadOptions(**{name: facts.pop(name) for name in _READING & facts.keys()})
     said = _declaration(facts)
     subject = Subject.of(table, passport, must_exist=False)

@@ -64,6 +64,10 @@ def _export(passport: Passport, out: Path, subject: Subject) -> None:
         )
     if out.suffix not in (".json", ".jsonld") or out.name.endswith(".passport.json"):
         raise InputError("Give the Croissant file a name of its own, ending in .json or .jsonld.")
+    if out.is_file() and b"mlcommons.org/croissant" not in out.read_bytes():
+        raise InputError(
+            f"{out} exists and is not a Croissant file, so it is left alone. Name another file."
+        )
     location = Path(os.path.relpath(subject.file.absolute(), out.absolute().parent)).as_posix()
     write_text(
         out, json.dumps(to_croissant(passport.table, location), indent=2, ensure_ascii=False) + "\n"

@@ -43,7 +43,8 @@ def open_delimited(file: TextFile, start: str, options: ReadOptions) -> Source:
     splitter = Splitter(options.separator or find_separator(head, quote), quote)
     records = _head_records(splitter, head, 1 + above.count("\n"))
     if not any(record.filled for record in records):
-        raise InputError(f"{file.path.name} has no rows: every line read is blank.")
+        cause = "--skip-lines leaves none" if above.strip() else "every line read is blank"
+        raise InputError(f"{file.path.name} has no rows: {cause}.")
     layout = find_layout(records, options.header, search=options.skip_lines is None)
     if not layout.labels:
         raise InputError(

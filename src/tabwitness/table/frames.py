@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from tabwitness.errors import InputError
+from tabwitness.phrasing import quoted
 from tabwitness.table.limits import require_width
 from tabwitness.table.source import (
     Dialect,
@@ -97,6 +98,7 @@ def _from_pandas(table: Any) -> tuple[list[str], pl.DataFrame]:
     """Column by column: pandas allows repeated names and columns of mixed objects."""
     labels = [" ".join(map(str, c)) if isinstance(c, tuple) else str(c) for c in table.columns]
     index = _index_columns(table.index, labels)
+    labels = [*(label for label, _ in index), *labels]
     own = (table.iloc[:, at] for at in range(table.shape[1]))
     columns = []
     for at, column in enumerate(chain((column for _, column in index), own)):
@@ -105,9 +107,18 @@ def _from_pandas(table: Any) -> tuple[list[str], pl.DataFrame]:
         elif isinstance(column.dtype, np.dtype) and column.dtype.kind in "mM":
             columns.append(pl.Series(slot(at), column.dt.as_unit("us").to_numpy()))
         else:
-            cells = column.astype("string").to_numpy(dtype=object, na_value=None).tolist()
-            columns.append(pl.Series(slot(at), cells, pl.String))
-    return [*(label for label, _ in index), *labels], pl.DataFrame(columns)
+            columns.append(_as_text(column, labels[at]).alias(slot(at)))
+    return labels, pl.DataFrame(columns)
+
+
+def _as_text(column: Any, label: str) -> pl.Series:
+    try:
+        cells = column.astype("string").to_numpy(dtype=object, na_value=None).tolist()
+        return pl.Series(cells, dtype=pl.String)
+    except UnicodeError:
+        raise InputError(
+            f"{quoted(label)} holds bytes that are not text. Decode or drop that column."
+        ) from None
 
 
 def _index_columns(index: Any, taken: list[str]) -> list[tuple[str, Any]]:

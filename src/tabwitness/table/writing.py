@@ -103,12 +103,14 @@ def _require_storable(schema: pl.Schema, extension: str) -> None:
 
 def _json_lines(frame: pl.DataFrame) -> str:
     """Polars writes infinity as a gap. 1e999 is valid JSON, and is read back as infinity."""
-    if not any(one.dtype.is_float() and one.is_infinite().any() for one in frame):
+    floats = (column for column in frame if column.dtype.is_float())
+    infinite = {one.name: one.alias(slot(0)).is_infinite().arg_true() for one in floats}
+    if not any(map(len, infinite.values())):
         return frame.write_ndjson()
     members = []
     for column in frame:
         own = [line[1:-1] for line in column.to_frame().write_ndjson().split("\n")[:-1]]
-        for row in column.is_infinite().arg_true() if column.dtype.is_float() else ():
+        for row in infinite.get(column.name, ()):
             own[row] = own[row].removesuffix("null") + ("1e999" if column[row] > 0 else "-1e999")
         members.append(own)
     return "".join("{" + ",".join(row) + "}\n" for row in zip(*members, strict=True))
