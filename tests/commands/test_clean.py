@@ -199,3 +199,9 @@ def test_na_stays_where_it_means_not_applicable(write, tmp_path, ending):
     out = tabwitness.clean(path, out=tmp_path / f"out.{ending}").out
     saved = pl.read_csv(out, infer_schema=False) if ending == "csv" else pl.read_parquet(out)
     assert saved["days"].to_list() == ["3", "NA", None, "5"]
+
+
+def test_the_page_may_not_take_a_tables_name(source, tmp_path):
+    with pytest.raises(tabwitness.InputError, match="different files"):
+        tabwitness.clean(source, out=tmp_path / "out.csv", html=tmp_path / "out.csv")
+    assert not (tmp_path / "out.csv").exists()

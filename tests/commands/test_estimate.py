@@ -55,7 +55,7 @@ def test_the_clock_explains_gaps_and_drives_the_simulation():
     values = 5 + 3 * day + np.random.default_rng(1).normal(size=2400)
     stamps = [datetime(2024, 1, 1) + timedelta(hours=int(one)) for one in hours]
     table = hidden(values, np.where(day, 0.9, 0.4), at=stamps)
-    result = estimate(table, column="y", simulate=True, seeds=100)
+    result = estimate(table, column="y", simulate=True, repeats=100)
     assert result.mean.value == pytest.approx(values.mean(), abs=0.06)
     assert (result.clusters.time, result.clusters.time_blocks) == (("at",), 64)
     errors = {(one.mechanism, one.estimator): one for one in result.simulation.errors}
@@ -159,7 +159,8 @@ def test_the_turning_shift_does_turn_the_conclusion():
         ({"column": "spend", "group": "shop"}, "share one"),
         ({"column": "spend", "by": "shop"}, "--population"),
         ({"column": "spend", "population": SURVEY}, "shares no column"),
-        ({"column": "spend", "keep": 1}, "--keep"),
+        ({"column": "spend", "simulate": True, "keep": 1}, "--keep must"),
+        ({"column": "spend", "repeats": 50}, "with --simulate"),
     ],
 )
 def test_bad_input_is_named(options, message):
@@ -169,8 +170,45 @@ def test_bad_input_is_named(options, message):
 
 def test_the_command_prints_json_and_writes_a_page(run, write, tmp_path):
     path = write("<b>,p\n2,1\n4,1\n9,0.5\n,0.5\n")
-    asked = ("estimate", path, "--column", "<b>", "--probability", "p", "--simulate", "--seeds", 40)
+    asked = (
+        "estimate",
+        path,
+        "--column",
+        "<b>",
+        "--probability",
+        "p",
+        "--simulate",
+        "--repeats",
+        40,
+    )
     code, out, _ = run(*asked, "--json")
     assert (code, json.loads(out)["estimates"]["hajek"]["value"]) == (0, 6)
     assert run(*asked, "--html", "mean.html")[0] == 0
     assert "The mean of &lt;b&gt;" in (tmp_path / "mean.html").read_text(encoding="utf-8")
+
+
+def test_chances_may_be_written_in_per_cent(write):
+    path = write("spend,p\n2,100%\n4,100%\n9,50%\n,50%\n")
+    assert estimate(path, column="spend", probability="p").mean.value == 6
+
+
+def test_the_seed_decides_the_folds_and_the_hiding():
+    table = by_trait(300)[1]
+    one, same, other = (
+        estimate(table, column="y", simulate=True, repeats=40, seed=seed) for seed in (1, 1, 2)
+    )
+    assert (one.mean, one.simulation) == (same.mean, same.simulation)
+    assert one.mean != other.mean and one.simulation != other.simulation
+
+
+def test_what_the_owner_dismissed_is_not_raised_again(tmp_path):
+    random, path = np.random.default_rng(2), tmp_path / "table.csv"
+    groups = np.repeat(np.arange(60), 10)
+    values = (random.normal(50, 5, 60)[groups] + random.normal(size=600)).round(2)
+    values[::100] = 5000.5 + np.arange(6)
+    pl.DataFrame({"patient": [f"p{one}" for one in groups], "y": values}).write_csv(path)
+    before = estimate(path, column="y")
+    assert ([one.kind for one in before.notices], before.clusters.groups) == (["mixed-units"], 60)
+    tabwitness.declare(path, dismiss=["mixed-units", "repeated-entity"])
+    after = estimate(path, column="y")
+    assert (after.notices, after.clusters.groups) == ((), None)

@@ -183,6 +183,7 @@ def test_no_input_is_overwritten(save, out):
         impute(parcels(), out=out)
 
 
+@pytest.mark.slow
 def test_the_codes_of_the_raw_air_quality_file_are_filled(public, write, out):
     # Its first week: the whole year belongs in the benchmark.
     lines = (public / "AirQualityUCI.csv").read_text().splitlines()[:180]
@@ -192,3 +193,42 @@ def test_the_codes_of_the_raw_air_quality_file_are_filled(public, write, out):
     assert counts["CO(GT)"] == sum(line.split(";")[2].startswith("-200") for line in lines) > 0
     assert filled["CO(GT)"].min() > 0
     assert filled.null_count().sum_horizontal()[0] == 0
+
+
+def test_case_and_spacing_make_no_new_group(out):
+    day, site = (
+        np.repeat(np.arange(40), 2),
+        pl.Series(["north", "south"] * 40).scatter(21, "South "),
+    )
+    table = pl.DataFrame({"day": day, "site": site, "level": day / 10 + [0, 500] * 40})
+    impute(without(table, level=[21]), out=out, time="day", group="site")
+    assert pl.read_csv(out)["level"][21] == pytest.approx(501, abs=0.5)
+
+
+def test_a_duration_is_filled_in_its_own_unit(tmp_path):
+    table = pl.DataFrame({"hours": [1, 2, 3, 4, 5] * 8}).with_columns(
+        took=pl.duration(hours="hours")
+    )
+    result = impute(without(table, took=[2]), out=tmp_path / "out.parquet")
+    took = pl.read_parquet(result.files[0])["took"][2]
+    assert took.total_seconds() == pytest.approx(3 * 3600, rel=0.05)
+
+
+@pytest.mark.parametrize("dtype", [pl.Date, pl.Int8])
+def test_fills_that_the_columns_type_cannot_hold_are_refused(tmp_path, dtype):
+    new = pl.DataFrame({"size": [90.0, 50.0], "items": pl.Series([None, 9]).cast(dtype)})
+    train = parcels().select("size", pl.col("items") + 200)
+    with pytest.raises(InputError, match="one type in both tables"):
+        impute(new, out=tmp_path / "out.parquet", fit_on=train)
+    assert not list(tmp_path.iterdir())
+
+
+def test_it_warns_of_guesses_and_of_an_earlier_runs_files(save, out):
+    cabin = np.random.default_rng(1).choice([*"abcdefgh"], 90)
+    path = save(without(parcels().with_columns(cabin=cabin), cabin=[1, 2], kind=[3]))
+    (warning,) = impute(path, out=out).warnings
+    assert "wrong in cabin" in warning and "kind" not in warning
+    tabwitness.declare(path, "cabin", not_applicable=[""])
+    (warning,) = impute(path, out=out, mark=True).warnings
+    assert "earlier run" in warning and "out.filled.csv" in warning
+    assert pl.read_csv(out)["cabin"].null_count() == 2

@@ -240,6 +240,7 @@ def test_a_split_that_fails_its_own_check_is_not_written(run, tmp_path, monkeypa
     assert "its own check of groups" in said
 
 
+@pytest.mark.slow
 def test_raw_air_quality_splits_by_date_and_reads_back_alike(public, tmp_path):
     raw = public / "AirQualityUCI.csv"
     files = tabwitness.split(raw, out=tmp_path, time="Date").files
@@ -262,3 +263,9 @@ def test_the_table_is_read_once_for_all_the_parts(tmp_path, monkeypatch):
     )
     files = tabwitness.split(noise(60), out=tmp_path, folds=2).files
     assert (len(readings), len(files), len([*tmp_path.iterdir()])) == (1, 4, 8)
+
+
+def test_a_frame_with_durations_is_saved_as_parquet(tmp_path):
+    table = noise(40).with_columns(took=pl.duration(seconds=pl.int_range(40)))
+    result = tabwitness.split(table, out=tmp_path)
+    assert pl.read_parquet(result.files["test"]).equals(table[result.rows_of("test")])

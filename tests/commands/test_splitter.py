@@ -83,3 +83,8 @@ def test_rows_with_no_time_are_in_no_fold_and_it_says_so():
     with pytest.warns(UserWarning, match="1 row .* with no time"):
         folds = listed(Splitter(time=[np.nan, *range(239)]).split(X))
     assert not any(0 in train + test for train, test in folds)
+
+
+def test_a_gap_in_a_list_of_groups_is_no_group():
+    groups = [float("nan")] * 200 + [f"g{one}" for one in range(40)]
+    assert [len(test) for _, test in Splitter().split(X, groups=groups)] == [48] * 5

@@ -30,8 +30,13 @@ def estimate(
     simulate: Annotated[
         bool, option("Hide known values, and show each estimator's error.", None, "--simulate")
     ] = False,
-    seeds: Annotated[int, option("How often to hide them: 500 by default.", "N")] = 500,
-    keep: Annotated[float, option("The share not to hide: 0.64 by default.", "SHARE")] = 0.64,
+    repeats: Annotated[
+        int | None, option("With --simulate: how often to hide them, 500 by default.", "N")
+    ] = None,
+    keep: Annotated[
+        float | None, option("With --simulate: the share not to hide, 0.64 by default.", "SHARE")
+    ] = None,
+    seed: Annotated[int, option("For the folds and the hiding.", "N")] = 0,
     passport: Passport = None,
     as_json: AsJson = False,
     html: Html = None,
@@ -42,6 +47,7 @@ def estimate(
         result = tabwitness.estimate(
             file, column=column, group=group, time=time, probability=probability,
             population=population, by=by or (), size=size, threshold=threshold, simulate=simulate,
-            seeds=seeds, keep=keep, passport=passport, html=html, progress=progress, **reading,
+            repeats=repeats, keep=keep, seed=seed, passport=passport, html=html, progress=progress,
+            **reading,
         )  # fmt: skip
     show(result, as_json, html)

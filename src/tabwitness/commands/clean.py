@@ -1,7 +1,6 @@
 """`clean`: apply the fixes that are proven, declared or accepted, and change nothing else."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any, Unpack
 
 import numpy as np
@@ -11,9 +10,11 @@ from tabwitness.auditing.part_notices import part_notices
 from tabwitness.commands.cleaning.accepting import Accepted
 from tabwitness.commands.cleaning.applying import Cleaner
 from tabwitness.commands.cleaning.planning import plan_removals, plan_repairs
-from tabwitness.commands.destinations import require_destination, save_report
+from tabwitness.commands.columns import listed
+from tabwitness.commands.destinations import require_destination, require_own_page, save_report
 from tabwitness.commands.loading import Reading, examine
 from tabwitness.commands.saving import Output, save_tables
+from tabwitness.commands.siblings import require_replaceable, sibling, was_written_by
 from tabwitness.commands.subject import PathLike, Subject
 from tabwitness.errors import InputError
 from tabwitness.phrasing import counted
@@ -21,7 +22,6 @@ from tabwitness.preparation.cleaning.repairs import Recalibrate
 from tabwitness.preparation.cleaning.result import Changed, Cleaning
 from tabwitness.scan.column_count import EXAMPLE_ROWS
 from tabwitness.scan.running import Progress
-from tabwitness.table.writing import extension_of
 
 
 def clean(
@@ -44,15 +44,12 @@ def clean(
     what was left. Raises InputError, and writes nothing, if a name matches no finding. With
     `spark`, or a Spark DataFrame, `out` becomes a folder of Parquet parts.
     """
-    accepted = Accepted([accept] if isinstance(accept, str) else list(accept))
+    accepted = Accepted(listed(accept))
     subject = Subject.of(table, passport, spark=spark)
-    path = require_destination(out, [subject], subject.spark is not None)
-    ending = extension_of(path)
-    aside = require_destination(
-        path.with_name(f"{path.name[: -len(ending)]}.removed{ending}"),
-        [subject],
-        subject.spark is not None,
-    )
+    in_parts = subject.spark is not None
+    path = require_destination(out, [subject], in_parts)
+    aside = require_destination(sibling(path, "removed"), [subject], in_parts)
+    require_own_page(html, [path, aside])
     case = Case.of(examine(subject, reading, {"target": target, "time": time}, progress))
     plan = plan_repairs(case, accepted)
     cleaner = Cleaner(case, plan.repairs, path)
@@ -63,22 +60,16 @@ def clean(
         raise InputError("That would drop every column. Accept fewer findings.")
     outputs = [Output(path, cleaner.kept(gone, dropped))]
     lines = case.survey.aside
-    ours = aside.exists() and _wrote(aside)
     # An earlier run's removed rows must not be left to pass for this one's.
-    if len(gone) or lines.malformed or lines.skipped or ours:
-        if aside.exists() and not ours:
-            raise InputError(
-                f"{aside} is where removed rows go, and clean did not write it. Move it, or "
-                "choose another --out."
-            )
+    if len(gone) or lines.malformed or lines.skipped or was_written_by("clean", "removed", aside):
+        require_replaceable("clean", "removed", aside)
         outputs.append(Output(aside, cleaner.removed(removals), "removed"))
-    for count, kind in (
-        (lines.malformed, "malformed line"),
-        (lines.skipped, "title, comment or footnote line"),
-    ):
-        plan.notices += [f"Left out {counted(count, kind)}, listed with the removed rows."] * bool(
-            count
-        )
+    unread = {"malformed line": lines.malformed, "title, comment or footnote line": lines.skipped}
+    plan.notices += [
+        f"Left out {counted(count, kind)}, listed with the removed rows."
+        for kind, count in unread.items()
+        if count
+    ]
     plan.notices += [one.message for one in part_notices(case)]
     options = {"accept": list(accepted.names) or None, "target": target, "time": time, **reading}
     fitted = any(isinstance(repair.change, Recalibrate) for repair in plan.repairs)
@@ -121,8 +112,3 @@ def clean(
     if html is not None:
         save_report(result, html, subject)
     return result
-
-
-def _wrote(aside: Path) -> bool:
-    steps = Subject.of(aside, None).passport.table.lineage
-    return bool(steps and (steps[-1].command, steps[-1].part) == ("clean", "removed"))

@@ -7,6 +7,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from tabwitness.commands.columns import listed
 from tabwitness.commands.destinations import save_report
 from tabwitness.commands.estimating.notices import (
     population_notices,
@@ -25,10 +26,11 @@ from tabwitness.preparation.estimating.regions import describe_region
 from tabwitness.preparation.estimating.result import Clusters, Estimation, Region, Weights
 from tabwitness.report.notice import gravest_first
 from tabwitness.scan.running import Progress
+from tabwitness.stats.resampling import SEED, require_seed
 from tabwitness.stats.weighting import effective_rows
 
 # Fewer leave the ends of the errors' range to chance, and more would take minutes.
-_FEWEST_SEEDS, _MOST_SEEDS = 40, 20_000
+_FEWEST_REPEATS, _MOST_REPEATS = 40, 20_000
 
 
 def estimate(
@@ -43,8 +45,9 @@ def estimate(
     size: str | None = None,
     threshold: float | None = None,
     simulate: bool = False,
-    seeds: int = simulation.SEEDS,
-    keep: float = simulation.KEPT_SHARE,
+    repeats: int | None = None,
+    keep: float | None = None,
+    seed: int = SEED,
     passport: PathLike | None = None,
     html: PathLike | None = None,
     progress: Progress | None = None,
@@ -55,8 +58,8 @@ def estimate(
     Each row's chance of having a value is in the column `probability`, or else is modelled from
     the other columns and the clock, which assumes that they explain the gaps. `population` is a
     table of cells (`by`) and their sizes (`size`) to weight to. `threshold` is the value that a
-    conclusion turns on. `simulate` keeps the share `keep` of the known values with each of
-    `seeds` seeds, and measures each estimator's error. Raises InputError on bad input.
+    conclusion turns on. `simulate` hides all but the share `keep` of the known values, `repeats`
+    times, and measures each estimator's error. Raises InputError on bad input.
 
     >>> import polars as pl
     >>> visits = pl.DataFrame({"spend": [2.0, 4.0, 9.0, None], "p": [1.0, 1.0, 0.5, 0.5]})
@@ -64,12 +67,15 @@ def estimate(
     >>> result.complete_cases.value, result.mean.value
     (5.0, 6.0)
     """
-    by = [by] if isinstance(by, str) else list(by)
+    by = listed(by)
     if column in (group, time, probability, *by):
         raise InputError(f"{quoted(column)} is named twice. Give each column one role.")
     if population is None and (by or size):
         raise InputError("--by and --size describe a population table. Name it with --population.")
-    _require_sense(threshold, seeds, keep)
+    if threshold is not None and not math.isfinite(threshold):
+        raise InputError("--threshold must be a finite number.")
+    repeats, keep = _hiding(simulate, repeats, keep)
+    require_seed(seed)
     subject = Subject.of(table, passport)
     evidence = examine(subject, reading, {"group": group, "time": time}, progress)
     names = tuple(evidence.by_name)
@@ -89,7 +95,7 @@ def estimate(
     elif seen.filled.all():
         weighed, basis = weighing.weigh_equally(seen), Weights("equal", (), None, 1, 0)
     else:
-        modelled = model_chances(seen, study, scope.chunks(predictors))
+        modelled = model_chances(seen, study, scope.chunks(predictors), seed)
         weighed = weighing.weigh_by_model(seen, modelled)
         sources = (*(["the clock"] if evidence.timeline else []), *predictors)
         basis = Weights("modelled", sources, len(study.rows), 1, 0)
@@ -121,7 +127,7 @@ def estimate(
         regions=tuple(_regions(scope, study, weighed, strata)),
         threshold=threshold,
         sensitivity=weighing.sensitivity_of(seen, weighed, reported, threshold),
-        simulation=_simulate(scope, study, keep, seeds) if simulate else None,
+        simulation=_simulate(scope, study, keep, repeats, seed) if simulate else None,
         notices=(),
     )
     notices += weight_notices(result)
@@ -131,14 +137,19 @@ def estimate(
     return result
 
 
-def _require_sense(threshold: float | None, seeds: int, keep: float) -> None:
-    if threshold is not None and not math.isfinite(threshold):
-        raise InputError("--threshold must be a finite number.")
-    if not _FEWEST_SEEDS <= seeds <= _MOST_SEEDS:
-        raise InputError(f"--seeds must be from {_FEWEST_SEEDS} to {_MOST_SEEDS:,}.")
+def _hiding(simulate: bool, repeats: int | None, keep: float | None) -> tuple[int, float]:
+    if not simulate and (repeats is not None or keep is not None):
+        raise InputError("--repeats and --keep shape a simulation. Ask for one with --simulate.")
+    repeats = simulation.REPEATS if repeats is None else repeats
+    keep = simulation.KEPT_SHARE if keep is None else keep
+    if not isinstance(repeats, int | np.integer) or not _FEWEST_REPEATS <= repeats <= _MOST_REPEATS:
+        raise InputError(
+            f"--repeats must be a whole number from {_FEWEST_REPEATS} to {_MOST_REPEATS:,}."
+        )
     least, most = simulation.LEAST_CHANCE, simulation.MOST_CHANCE
     if not least < keep < most:
         raise InputError(f"--keep must be a share between {least} and {most}.")
+    return repeats, keep
 
 
 def _regions(
@@ -157,7 +168,9 @@ def _regions(
             yield Region("population", float(lost.sum()), where, left_out=True)
 
 
-def _simulate(scope: Scope, study: Study, keep: float, seeds: int) -> simulation.Simulation:
+def _simulate(
+    scope: Scope, study: Study, keep: float, repeats: int, seed: int
+) -> simulation.Simulation:
     """On the models' sample, so that its time does not grow with the table."""
     filled = scope.seen.filled[study.rows]
     if filled.sum() < 2:
@@ -168,4 +181,4 @@ def _simulate(scope: Scope, study: Study, keep: float, seeds: int) -> simulation
     cells = {name: one.filter(filled) for name, one in study.cells.items()}
     values = scope.seen.values[rows]
     favoured, described = simulation.choose_favoured(values, seconds, cells)
-    return simulation.simulate_gaps(values, favoured, described, keep, seeds)
+    return simulation.simulate_gaps(values, favoured, described, keep, repeats, seed)

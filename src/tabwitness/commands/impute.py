@@ -7,19 +7,18 @@ from typing import Any, Unpack, cast
 import numpy as np
 
 from tabwitness.auditing.evidence import Evidence
-from tabwitness.auditing.part_notices import part_notices
 from tabwitness.commands.destinations import require_destination, require_own_page, save_report
+from tabwitness.commands.imputing import notices
 from tabwitness.commands.imputing.reading import Plan
-from tabwitness.commands.imputing.writing import Writer, code_notices, sibling, value_warnings
+from tabwitness.commands.imputing.writing import Writer
 from tabwitness.commands.loading import Reading
 from tabwitness.commands.saving import Output, save_tables
+from tabwitness.commands.siblings import require_replaceable, sibling
 from tabwitness.commands.subject import PathLike, Subject
 from tabwitness.commands.training import examine_with_training
 from tabwitness.errors import InputError
-from tabwitness.phrasing import counted, listing
 from tabwitness.preparation.imputing.applying import Fills, Tally
 from tabwitness.preparation.imputing.fitting import fit_fillers
-from tabwitness.preparation.imputing.layout import SPARSE
 from tabwitness.preparation.imputing.league import AIMS, Aim
 from tabwitness.preparation.imputing.result import FilledColumn, Filling, Imputation, LeftColumn
 from tabwitness.preparation.imputing.store import Store
@@ -29,6 +28,8 @@ from tabwitness.stats.resampling import SEED, require_seed
 
 # Each is a file, and a refit of every winner.
 MOST_DRAWS = 100
+# The names of the tables beside the output.
+_DRAWS, _RECORD = [f"draw-{at}" for at in range(2, MOST_DRAWS + 1)], "filled"
 
 
 def impute(
@@ -66,14 +67,16 @@ def impute(
     17.5
     """
     rules = _rules(aim, draws, seed, use_target)
+    if fit_on is None and fit_on_passport is not None:
+        raise InputError("--fit-on-passport describes a training table. Name it with --fit-on.")
     subjects = [Subject.of(table, passport)]
     subjects += [] if fit_on is None else [Subject.of(fit_on, fit_on_passport)]
     path = require_destination(out, subjects)
-    parts = [None, *(f"draw-{at + 1}" for at in range(1, draws)), *["filled"] * (not mark)]
-    paths = [require_destination(sibling(path, one) if one else path, subjects) for one in parts]
+    parts = [*_DRAWS[: draws - 1], *[_RECORD] * (not mark)]
+    paths = [path, *(require_destination(sibling(path, part), subjects) for part in parts)]
     require_own_page(html, paths)
-    for part, one in zip(parts[1:], paths[1:], strict=True):
-        _require_ours(one, part)
+    for part, one in zip(parts, paths[1:], strict=True):
+        require_replaceable("impute", part, one)
     roles = {"target": target, "group": group, "time": time}
     evidence, training = examine_with_training(subjects, roles, reading, progress)
     if use_target and not training.passport.target:
@@ -105,19 +108,31 @@ def impute(
         options = {"aim": rules.aim, "draws": draws, "mark": mark, "use_target": use_target}
         options |= {"fill_sparse": fill_sparse, "seed": seed}
         save_tables(
-            [Output(*one) for one in zip(paths, tables, parts, strict=True)],
+            [Output(*one) for one in zip(paths, tables, [None, *parts], strict=True)],
             inputs=subjects, command="impute", options={**options, **roles, **reading}, seed=seed,
             like=evidence, fitted_on=len(subjects) - 1,
         )  # fmt: skip
     columns = [_filled(plan, *pair) for pair in zip(fillers, fills.tallies, strict=True)]
     sides = [evidence] if fit_on is None else [evidence, training]
+    warnings = (
+        *notices.guess_warnings(columns),
+        *(text for side in sides for text in notices.value_warnings(side)),
+        *notices.table_warnings(plan, learnt, gappy, evidence),
+        *notices.stale_warnings(path, [one for one in (*_DRAWS, _RECORD) if one not in parts]),
+    )
     result = Imputation(
-        evidence.name, evidence.rows, rules.aim, training.name, len(grid), tuple(columns),
-        tuple(_left(plan, store, evidence)), (*code_notices(evidence), *_how(plan, training)),
-        (*(text for side in sides for text in value_warnings(side)),
-         *_cautions(plan, learnt, gappy, evidence)),
-        tuple(paths[:draws]), None if mark else paths[-1],
-    )  # fmt: skip
+        name=evidence.name,
+        rows=evidence.rows,
+        aim=rules.aim,
+        fitted_on=training.name,
+        fitted_rows=len(grid),
+        columns=tuple(columns),
+        left=tuple(_left(plan, store, evidence)),
+        notices=(*notices.code_notices(evidence), *notices.method_notices(plan, training)),
+        warnings=warnings,
+        files=tuple(paths[:draws]),
+        record=None if mark else paths[-1],
+    )
     if html is not None:
         save_report(result, html, subjects[0])
     return result
@@ -127,8 +142,8 @@ def _rules(aim: str | None, draws: int, seed: int, use_target: bool) -> Rules:
     aim = (aim or ("distribution" if draws > 1 else "accuracy")).lower()
     if aim not in AIMS:
         raise InputError('--aim is "accuracy" or "distribution".')
-    if not 1 <= draws <= MOST_DRAWS:
-        raise InputError(f"--draws is a number from 1 to {MOST_DRAWS}.")
+    if not isinstance(draws, int | np.integer) or not 1 <= draws <= MOST_DRAWS:
+        raise InputError(f"--draws is a whole number from 1 to {MOST_DRAWS}.")
     require_seed(seed)
     if draws > 1 and aim == "accuracy":
         raise InputError("The most accurate fill is the same every time. With --draws, omit --aim.")
@@ -137,16 +152,6 @@ def _rules(aim: str | None, draws: int, seed: int, use_target: bool) -> Rules:
             "--use-target would leak the target into a single filled table. It needs --draws."
         )
     return Rules(cast(Aim, aim), draws, seed)
-
-
-def _require_ours(path: Path, part: str | None) -> None:
-    """The user did not name this file, so only an earlier run's may be replaced."""
-    if path.exists():
-        steps = Subject.of(path, None).passport.table.lineage
-        if not steps or (steps[-1].command, steps[-1].part) != ("impute", part):
-            raise InputError(
-                f"{path} exists, and would be replaced. Move it, or name another --out."
-            )
 
 
 def _filled(plan: Plan, filler: Filler, tally: Tally) -> FilledColumn:
@@ -178,41 +183,3 @@ def _left(plan: Plan, store: Store, evidence: Evidence) -> list[LeftColumn]:
         for one in evidence.columns
         if one.name not in taught and one.count.gaps.count
     ]
-
-
-def _how(plan: Plan, training: Evidence) -> list[str]:
-    notices = []
-    if plan.shape.ordered:
-        order = listing(plan.time_columns) or "the file's order"
-        within = f" within each {plan.group}" if plan.group else ""
-        back = ", and only earlier ones, as the task is a forecast" * plan.forecast
-        notices.append(f"Neighbouring rows are found by {order}{within}{back}.")
-    if not training.passport.target:
-        notices.append(
-            "No target is named, so any column may inform a fill. If one is to be predicted, "
-            "name it with --target."
-        )
-    return notices
-
-
-def _cautions(plan: Plan, learnt: Store, filled: list[int], evidence: Evidence) -> list[str]:
-    sparse = [
-        plan.columns[at].name
-        for at in filled
-        if learnt.gaps[at] >= SPARSE * (learnt.gaps[at] + learnt.known[at])
-    ]
-    absent = [one.name for one in plan.columns if one.informs and one.name not in evidence.by_name]
-    cautions = []
-    if sparse:
-        cautions.append(f"Nearly all gaps, and filled on request: {listing(sparse)}.")
-    if absent and filled:
-        cautions.append(
-            f"The table lacks {listing(absent)}, so its fills may be worse than the scores say."
-        )
-    cautions += [one.message for one in part_notices(evidence)]
-    if lost := evidence.survey.aside.malformed:
-        cautions.append(
-            f"{counted(lost, 'line')} could not be read, and the output lacks them. "
-            "See: tabwitness audit"
-        )
-    return cautions

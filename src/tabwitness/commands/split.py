@@ -9,10 +9,12 @@ from tempfile import TemporaryFile
 from typing import IO, Any, Unpack
 
 import numpy as np
+import polars as pl
 
 from tabwitness.auditing.case import Case
 from tabwitness.commands.clustering.columns import cluster_columns
-from tabwitness.commands.destinations import save_report
+from tabwitness.commands.columns import listed
+from tabwitness.commands.destinations import require_own_page, save_report
 from tabwitness.commands.loading import Reading, examine
 from tabwitness.commands.saving import Output, save_tables
 from tabwitness.commands.splitting.folder import earlier_parts, outdated_tables, refuse_stale
@@ -24,7 +26,7 @@ from tabwitness.levels import Level
 from tabwitness.phrasing import duration, number, quoted, suggestion
 from tabwitness.preparation.splitting.assignment import Place
 from tabwitness.preparation.splitting.checking import checked_assignment
-from tabwitness.preparation.splitting.design import HELD_OUT, Design, gap_size
+from tabwitness.preparation.splitting.design import HELD_OUT, Design, gap_size, gap_text
 from tabwitness.preparation.splitting.notices import review
 from tabwitness.preparation.splitting.parts import list_parts
 from tabwitness.preparation.splitting.resolution import resolve
@@ -49,7 +51,7 @@ def split(
     test: float | None = None,
     folds: int | None = None,
     gap: str | float | timedelta | None = None,
-    ignore: Sequence[str] = (),
+    ignore: str | Sequence[str] = (),
     seed: int = SEED,
     passport: PathLike | None = None,
     spark: Any = None,
@@ -60,9 +62,9 @@ def split(
     """Train, validation and test parts, or folds, that share no group or copy.
 
     `table` is a path, or a Polars, pandas, Arrow or Spark table. `spark` is a session or a master
-    to read Parquet with. Roles that are not given come from the passport,
-    unless `ignore` lists them. The parts are saved in the folder `out`, if there is one.
-    Raises InputError on bad input, and where some part would be empty.
+    to read Parquet with. Roles that are not given come from the passport, unless `ignore` lists
+    them. The parts are saved in the folder `out`, if there is one. Raises InputError on bad input,
+    and where some part would be empty.
 
     >>> import polars as pl
     >>> sales = pl.DataFrame({"week": range(20), "sold": range(40, 80, 2)})
@@ -70,13 +72,14 @@ def split(
     [17, 18, 19]
     """
     roles = {"target": target, "group": group, "time": time}
-    ignored = _ignored([ignore] if isinstance(ignore, str) else ignore, roles)
+    ignored = _ignored(listed(ignore), roles)
     design = _design(validation, test, folds, seed)
-    gap = f"{gap.total_seconds()}s" if isinstance(gap, timedelta) else gap
+    gap = gap_text(gap) if isinstance(gap, timedelta) else gap
     subject = Subject.of(table, passport, spark=spark)
     if gap is not None and ("time" in ignored or not (time or subject.passport.table.time)):
         raise InputError("A gap lies between periods of time. Name the time column with --time.")
     folder = None if out is None else Path(out).expanduser()
+    require_own_page(html, [folder] if folder else [])
     earlier = earlier_parts(folder, subject) if folder else []
     case = Case.of(examine(subject, reading, roles, progress))
     # Two clusters were asked for on purpose, where two groups of another kind are likely a slip.
@@ -87,11 +90,10 @@ def split(
         text = "Two clusters can fill only train and test, so there is no validation part."
         result = replace(result, notices=(Notice("parts", Level.WARNING, text), *result.notices))
     if folder:
-        nested = any(column.type in ("array", "object") for column in case.columns)
-        typed = nested or subject.spark or case.source.dialect.format == "parquet"
-        ending = "parquet" if typed else "csv"
+        ending = "parquet" if subject.spark or _needs_types(case) else "csv"
         files = {folder / f"{part.name}.{ending}": part for part in result.parts}
         refuse_stale(earlier, files)
+        require_own_page(html, [*files])
         options = roles | reading | {
             "validation": validation, "test": test, "folds": folds, "gap": gap,
             "ignore": ignored or None, "seed": seed,
@@ -136,6 +138,17 @@ def _design(validation: float | None, test: float | None, folds: int | None, see
         )
     shares = (HELD_OUT if share is None else share for share in (validation, test))
     return Design(next(shares), next(shares), folds, seed=seed)
+
+
+def _needs_types(case: Case) -> bool:
+    """Whether the table is Parquet, or has values that text cannot hold."""
+    format = case.source.dialect.format
+    kinds = next(iter(case.batches)).frame.dtypes if format == "frame" else []
+    return (
+        format == "parquet"
+        or any(one in (pl.Binary, pl.Duration) for one in kinds)
+        or any(column.type in ("array", "object") for column in case.columns)
+    )
 
 
 def _by_two_clusters(case: Case, ignored: list[str]) -> bool:

@@ -16,15 +16,15 @@ from tabwitness.commands.loading import examine
 from tabwitness.commands.splitting.copies import copy_pairs
 from tabwitness.commands.subject import Subject
 from tabwitness.errors import InputError
+from tabwitness.preparation.series import hash_groups, series_of
 from tabwitness.preparation.splitting.assignment import Place
 from tabwitness.preparation.splitting.checking import checked_assignment
-from tabwitness.preparation.splitting.design import Design, gap_size
+from tabwitness.preparation.splitting.design import Design, gap_size, gap_text
 from tabwitness.preparation.splitting.notices import review
 from tabwitness.preparation.splitting.outcome import Outcome
 from tabwitness.preparation.splitting.parts import list_parts
 from tabwitness.preparation.splitting.piecewise import HashColumn
 from tabwitness.preparation.splitting.ties import Ties
-from tabwitness.scan.hashing import fold, hash_cells
 from tabwitness.scan.typed import as_floats
 from tabwitness.stats.arrays import Floats, Ints
 from tabwitness.stats.resampling import SEED
@@ -56,9 +56,7 @@ class Splitter(BaseCrossValidator):  # type: ignore[misc]
         copies: bool = True,
         seed: int = SEED,
     ) -> None:
-        Design(
-            folds=n_splits, seed=seed
-        )  # refuses bad values now, and not in the middle of a search
+        Design(folds=n_splits, seed=seed)  # bad values are refused now, and not during a search
         if gap is not None and time is None:
             raise InputError("A gap lies between periods of time. Give the times as time=.")
         self.n_splits, self.time, self.gap = n_splits, time, gap
@@ -72,11 +70,10 @@ class Splitter(BaseCrossValidator):  # type: ignore[misc]
         check_consistent_length(X, y, groups)
         rows = X.shape[0] if hasattr(X, "shape") else len(X)
         single = y is not None and np.shape(y)[1:] in ((), (1,))
-        outcome = Outcome.of("y", [_cells(y)]) if single and self.stratify else None
+        outcome = Outcome.of("y", [_labels(y, "y")]) if single and self.stratify else None
         named: dict[str, HashColumn] = {}
         if groups is not None:
-            cells = _cells(groups)
-            named["group"] = hash_cells(fold(cells) if cells.dtype == pl.String else cells)
+            named["group"] = hash_groups(_labels(groups, "group"))
         times, gap = self._times(X, rows)
         pairs = _copies(X) if self.copies and not issparse(X) else np.empty((2, 0), np.int64)
         ties = Ties(rows, outcome, named, pairs, times)
@@ -96,41 +93,26 @@ class Splitter(BaseCrossValidator):  # type: ignore[misc]
             times, clock = evidence.row_keys.whole("times"), evidence.screening.plan.clock
             on_a_clock = clock is not None and clock.kind != "number"
         else:
-            cells = _cells(self.time)
+            cells = series_of(self.time)
             if not (cells.dtype.is_numeric() or cells.dtype.is_temporal()):
                 raise InputError("The times are neither dates nor numbers. Convert them first.")
-            if cells.dtype == pl.Datetime:
-                cells = cells.dt.cast_time_unit("us")
+            if cells.dtype == pl.Duration:
+                cells = cells.to_physical().cast(pl.Datetime("us"))
             times, on_a_clock = as_floats(cells), cells.dtype in (pl.Date, pl.Datetime, pl.Time)
         if len(times) != rows:
             raise InputError(
                 f"There are {len(times):,} times for {rows:,} rows. Give one for each row; inside "
                 "another cross-validation, name a column of X."
             )
-        gap = f"{self.gap.total_seconds()}s" if isinstance(self.gap, timedelta) else self.gap
+        gap = gap_text(self.gap) if isinstance(self.gap, timedelta) else self.gap
         return times, 0.0 if gap is None else gap_size(gap, on_a_clock=on_a_clock)
 
 
-def _cells(values: Any) -> pl.Series:
-    """One value a row, from a list, an array or any library's series."""
-    if isinstance(values, pl.Series):
-        cells = values
-    else:
-        array = np.asarray(values).ravel()
-        if array.dtype.kind == "M":
-            array = array.astype("datetime64[us]")
-        if array.dtype == object:
-            # NaN, NaT and pandas' NA are the values that do not plainly equal themselves.
-            known = [
-                one if isinstance(same := one == one, bool | np.bool_) and same else None
-                for one in array
-            ]
-            cells = pl.Series(known, strict=False)
-        else:
-            cells = pl.Series(array)
-    if cells.dtype.is_float():
-        return cells.fill_nan(None)
-    return cells if cells.dtype.is_numeric() or cells.dtype.is_temporal() else cells.cast(pl.String)
+def _labels(values: Any, name: str) -> pl.Series:
+    cells = series_of(values)
+    if cells.dtype.is_nested() or cells.dtype == pl.Binary:
+        raise InputError(f"Each row's {name} must be one number, date or text. Convert it first.")
+    return cells
 
 
 def _table(X: Any) -> Any:
@@ -138,11 +120,8 @@ def _table(X: Any) -> Any:
         return X
     array = np.asarray(X, dtype=object if isinstance(X, list) else None)
     columns = array.reshape(len(array), -1).T
-    return pl.DataFrame({f"column_{at}": _cells(one) for at, one in enumerate(columns, 1)})
+    return pl.DataFrame({f"column_{at}": series_of(one) for at, one in enumerate(columns, 1)})
 
 
 def _copies(X: Any) -> Ints:
-    case = Case.of(examine(Subject.of(_table(X), None), {}))
-    if case.rows != len(X):
-        raise InputError("X has rows that are wholly empty. Drop them, or pass copies=False.")
-    return copy_pairs(case)
+    return copy_pairs(Case.of(examine(Subject.of(_table(X), None), {})))

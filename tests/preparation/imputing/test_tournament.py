@@ -151,6 +151,7 @@ def test_neighbours_need_little_memory():
     assert np.nanstd(filled - truth[rows]) < 0.4
 
 
+@pytest.mark.slow
 def test_pooled_intervals_cover_the_mean_when_gaps_depend_on_another_column(tmp_path, monkeypatch):
     monkeypatch.setattr(league, "_RESAMPLES", 2)  # the league's own intervals play no part
     random, rules, covered = np.random.default_rng(0), Rules("distribution", 5), []

@@ -8,6 +8,7 @@ from tabwitness.preparation.imputing.transformer import Imputer
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
+@pytest.mark.slow
 def test_it_is_a_scikit_learn_estimator(monkeypatch):
     # The checks fit it a hundred times, and look at neither rounds nor intervals.
     monkeypatch.setattr(tournament, "_WANTED_CELLS", 1)
@@ -34,3 +35,16 @@ def test_it_interpolates_shuffled_rows_by_their_time():
     rows[times == 40, 1] = np.nan
     filled = Imputer(time=0).fit_transform(rows)
     assert filled[:, 1] == pytest.approx(np.sin(times / 8), abs=0.01)
+
+
+def test_nullable_numbers_are_numbers_and_pandas_categories_are_categories():
+    size = np.random.default_rng(0).normal(50, 10, 60).round(2)
+    frame = pd.DataFrame({"size": size, "twice": 2 * size, "items": size.round()}).convert_dtypes()
+    frame["band"] = pd.Categorical(np.where(size > 50, 10, 20))
+    frame["code"] = np.where(size > 50, 1.0, 9.0)
+    frame.iloc[0, 1:] = None
+    filled = Imputer(categorical="code").fit_transform(frame)
+    assert filled.dtype == float
+    assert filled[0, :3] == pytest.approx([size[0], 2 * size[0], size[0]], abs=1)
+    assert filled[0, 2] % 1 == 0
+    assert filled[0, 3:].tolist() == [10, 1]

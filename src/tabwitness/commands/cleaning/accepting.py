@@ -31,7 +31,7 @@ class Accepted:
     names: Sequence[str]
 
     def __post_init__(self) -> None:
-        for check in self.checks - set(MENDABLE):
+        for check in sorted(self.checks - set(MENDABLE)):
             hint = suggestion(check, MENDABLE)
             hint = hint if hint.startswith("Did") else f"It mends {listing(MENDABLE, 20)}."
             raise InputError(f"clean cannot mend {quoted(check)}. {hint}")
@@ -44,8 +44,7 @@ class Accepted:
         """A question is for the table's owner, so only its own column's name accepts it."""
         names = {f"{finding.check}:{column}" for column in finding.columns}
         if finding.value is not None:
-            value = finding.value if isinstance(finding.value, str) else literal(finding.value)
-            names |= {f"{name}={value}" for name in names}
+            names |= {f"{name}={_typed(finding.value)}" for name in names}
         if finding.level is not Level.QUESTION:
             names.add(finding.check)
         return names & set(self.names)
@@ -55,5 +54,9 @@ def name_of(finding: Finding) -> str:
     """The narrowest name that accepts it."""
     name = f"{finding.check}:{finding.columns[0]}" if finding.columns else finding.check
     if finding.check == "missing-code" and finding.value is not None:
-        name += f"={finding.value if isinstance(finding.value, str) else literal(finding.value)}"
+        name += f"={_typed(finding.value)}"
     return name
+
+
+def _typed(value: float | str) -> str:
+    return value if isinstance(value, str) else literal(value)

@@ -10,10 +10,11 @@ import polars as pl
 
 from tabwitness.auditing.case import Case
 from tabwitness.auditing.sequence import places_of
-from tabwitness.commands.cleaning.cells import is_inapplicable
+from tabwitness.commands.doubts import is_inapplicable
 from tabwitness.commands.rows import Rows, rows_for
 from tabwitness.preparation.cleaning.repairs import Cells, Repair
 from tabwitness.preparation.cleaning.result import Changed
+from tabwitness.preparation.series import for_column
 from tabwitness.scan.column_count import EXAMPLE_ROWS
 from tabwitness.scan.hashing import hash_rows
 from tabwitness.scan.pieces import take
@@ -121,7 +122,8 @@ def _repair(
         touched.append(np.flatnonzero(where))
         if where.any():
             mask = pl.Series(where)
-            rows = rows.with_values(name, mask, new)
+            stored = None if new is None else for_column(new, rows.written[name])
+            rows = rows.with_values(name, mask, stored)
             values[name] = (
                 values[name].set(mask, None) if new is None else new.zip_with(mask, values[name])
             )

@@ -12,6 +12,7 @@ from tabwitness.auditing.finding import Finding
 from tabwitness.auditing.reference import fit_windows
 from tabwitness.auditing.sequence import places_of
 from tabwitness.auditing.unit_changes import UnitChange
+from tabwitness.commands.doubts import is_inapplicable
 from tabwitness.errors import InputError
 from tabwitness.phrasing import quoted
 from tabwitness.preparation.cleaning.repairs import (
@@ -25,9 +26,7 @@ from tabwitness.preparation.cleaning.repairs import (
 )
 from tabwitness.scan.plan import Watch
 from tabwitness.scan.typed import as_floats
-from tabwitness.screening.declared import value_of
 from tabwitness.screening.spellings import variant_groups
-from tabwitness.screening.suspect import Suspect
 from tabwitness.stats.arrays import Floats
 
 # Dividing by a slope that the data hardly support would blow the noise up.
@@ -49,11 +48,6 @@ def code_repairs(case: Case) -> Iterator[Repair]:
                     basis,
                     Empty(suspect.watch),
                 )
-
-
-def is_inapplicable(suspect: Suspect, column: ColumnEvidence) -> bool:
-    texts = column.screened.declared.not_applicable or []
-    return any(suspect.value in (text, value_of(text, column.screened)) for text in texts)
 
 
 def repairs_for(finding: Finding, case: Case, basis: str) -> Iterator[Repair]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from tabwitness.auditing.part_notices import part_notices
 from tabwitness.commands.columns import DOUBTS, ENOUGH_GROUPS
+from tabwitness.commands.doubts import is_inapplicable, open_doubts
 from tabwitness.commands.estimating.reading import Scope
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted, listing, number, percent
@@ -24,23 +25,25 @@ def reading_notices(scope: Scope, used: Sequence[str]) -> Iterator[Notice]:
     if outside:
         text = f"{column.name} does not apply to {counted(outside, 'row')}, left out of the mean."
         yield Notice("not-applicable", Level.NOTE, text)
-    coded, elsewhere = [], []
     for check, doubt in DOUBTS.items():
-        for owner, suspect, hits in evidence.accused(check):
-            removed, rows = suspect.watch in owner.plan.missing, counted(hits.count, "row")
-            if owner is not column:
-                elsewhere += [owner.name] * (removed and owner.name in used)
-            elif not removed and suspect.level is not Level.NOTE:
+        for owner, suspect, hits in open_doubts(evidence, check, Level.QUESTION):
+            if owner is column:
                 text = (
-                    f"{suspect.shown or 'The value'} in {rows} of {column.name} {doubt}, and was "
-                    "kept. See tabwitness audit."
+                    f"{suspect.shown or 'The value'} in {counted(hits.count, 'row')} of "
+                    f"{column.name} {doubt}, and was kept. See tabwitness audit."
                 )
                 if hits.outside.count:
                     text += f" Without those, complete cases give {number(hits.outside.mean, 4)}."
                 level = Level.WARNING if suspect.level is Level.ERROR else suspect.level
                 yield Notice(check, level, text)
-            elif removed and not any("not applicable" in one for one in suspect.reasons):
-                coded.append(f"{suspect.shown} ({rows})")
+    coded, elsewhere = [], []
+    for owner, suspect, hits in evidence.accused("missing-code"):
+        if suspect.watch not in owner.plan.missing or is_inapplicable(suspect, owner):
+            continue
+        if owner is column:
+            coded.append(f"{suspect.shown} ({counted(hits.count, 'row')})")
+        elif owner.name in used:
+            elsewhere.append(owner.name)
     parts = [f"{listing(coded)} in {column.name}"] * bool(coded)
     parts += [f"codes in {listing(dict.fromkeys(elsewhere), 2)}"] * bool(elsewhere)
     if parts:

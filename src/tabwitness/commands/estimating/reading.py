@@ -8,13 +8,12 @@ import numpy as np
 import polars as pl
 
 from tabwitness.auditing.evidence import ColumnEvidence, Evidence
-from tabwitness.commands.columns import numbers_of
+from tabwitness.commands.columns import numbers_of, read_dependence
 from tabwitness.commands.loading import read_rows
 from tabwitness.errors import InputError
 from tabwitness.phrasing import counted, number, quoted
 from tabwitness.preparation.estimating.chances import Cells, Study
 from tabwitness.preparation.estimating.observations import Observations
-from tabwitness.scan.hashing import hash_cells, number_groups
 from tabwitness.scan.row_keys import gaps_name
 from tabwitness.scan.survey import type_batch
 from tabwitness.scan.typed import as_floats
@@ -103,33 +102,25 @@ class Scope:
 
 def read_scope(evidence: Evidence, name: str, extras: Sequence[str]) -> Scope:
     """`extras` are further columns to keep whole."""
-    column, told = evidence.by_name[name], evidence.passport.group
-    told = told if told in evidence.by_name and told != name else None
-    values, inside, keys = [], [], []
+    column = evidence.by_name[name]
+    for one in (name, *extras):
+        if evidence.by_name[one].type in ("array", "object"):
+            raise InputError(f"{quoted(one)} holds nested values. Name another column.")
+    values, inside = [], []
     kept: dict[str, list[pl.Series]] = {extra: [] for extra in extras}
     for raw in evidence.source.batches():
         typed, index = type_batch(raw, evidence.reading).columns, column.screened.index
         cells = evidence.named(typed)
         values.append(numbers_of(cells[name], name))
         inside.append(~_not_applicable(column, raw.frame.to_series(index), typed[index]))
-        if told:
-            keys.append(hash_cells(cells[told]))
         for extra, parts in kept.items():
             parts.append(cells[extra].filter(inside[-1]))
     applies = np.concatenate(inside)
     numbers = np.concatenate(values)[applies]
     numbers[np.isinf(numbers)] = np.nan
     _require_values(name, numbers)
-    group = (told,) if told else evidence.entity_columns
-    group = () if name in group else group
-    hashes = np.concatenate(keys) if told else evidence.row_keys.whole("entities")
-    time = evidence.time_columns if evidence.follows_time else ()
-    time = () if name in time else time
-    seen = Observations(
-        numbers,
-        number_groups(hashes[applies]) if group else None,
-        evidence.row_keys.whole("times")[applies] if time else None,
-    )
+    ties = read_dependence(evidence, without=[name]).take(applies)
+    seen, group, time = Observations(numbers, ties.groups, ties.times), ties.group, ties.time
     for names, clusters, kind in ((group, seen.groups, "group"), (time, seen.blocks, "time")):
         if seen.clusters_with_values(clusters) == 1:
             raise InputError(
@@ -170,7 +161,8 @@ def read_chances(scope: Scope, name: str) -> Floats:
     remedy = "Give each row's chance of having a value, above 0 and at most 1."
     if not cells.dtype.is_numeric():
         raise InputError(f"{quoted(name)} does not hold probabilities. {remedy}")
-    chances = as_floats(cells)
+    in_per_cent = set(scope.evidence.by_name[name].screened.survey.tally.numbers.symbols) == {"%"}
+    chances = as_floats(cells) / (100 if in_per_cent else 1)
     wrong = (chances < 0) | (chances > 1) | (filled & ~(chances > 1 / LARGEST))
     if wrong.any():
         first = chances[wrong][0]

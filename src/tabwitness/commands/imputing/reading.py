@@ -11,10 +11,12 @@ import polars as pl
 from tabwitness.auditing.evidence import ColumnEvidence, Evidence
 from tabwitness.commands.rows import Rows, rows_for
 from tabwitness.errors import InputError
+from tabwitness.levels import Level
 from tabwitness.phrasing import percent, quoted
-from tabwitness.preparation.imputing.grid import UNUSABLE, Shape
+from tabwitness.preparation.imputing.grid import UNUSABLE, Shape, usable_times
 from tabwitness.preparation.imputing.layout import SPARSE, Column, levels_of
 from tabwitness.preparation.imputing.store import Store
+from tabwitness.preparation.series import hash_groups
 from tabwitness.scan.column_count import without_codes
 from tabwitness.scan.hashing import hash_cells
 from tabwitness.scan.plan import Clock
@@ -54,6 +56,7 @@ class Plan:
     time_columns: tuple[str, ...]
     group: str | None
     forecast: bool
+    cased: bool  # letter case may tell the groups apart, as in base-62 ids
 
     @classmethod
     def of(cls, training: Evidence, forecast: bool, use_target: bool) -> "Plan":
@@ -75,7 +78,11 @@ class Plan:
             if one.screened.declared.known_at == "after" and one.name != told.target:
                 column = replace(column, informs=False)
             columns.append(column)
-        return cls(columns, clock, times, group, forecast)
+        cased = any(
+            column.name == group and suspect.level is Level.QUESTION
+            for column, suspect, _ in training.accused("spelling-variants")
+        )
+        return cls(columns, clock, times, group, forecast, cased)
 
     @property
     def shape(self) -> Shape:
@@ -128,9 +135,9 @@ class Plan:
             if self.clock:
                 times = self.clock.combine([as_floats(rows.cells[n]) for n in self.time_columns])
             if self.group:
-                groups = hash_cells(rows.cells[self.group])
+                groups = (hash_cells if self.cased else hash_groups)(rows.cells[self.group])
                 times = np.where(rows.cells[self.group].is_null().to_numpy(), np.nan, times)
-            yield cells, np.where(np.isfinite(times), times, np.nan), groups
+            yield cells, usable_times(times), groups
 
 
 def _column(one: ColumnEvidence) -> Column:

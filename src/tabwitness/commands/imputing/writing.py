@@ -1,6 +1,5 @@
-"""The tables that `impute` writes, and what it says about the cells that it read."""
+"""The tables that `impute` writes."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,29 +10,14 @@ import polars as pl
 from tabwitness.auditing.evidence import ColumnEvidence, Evidence
 from tabwitness.commands.imputing.reading import coded_or_blank
 from tabwitness.commands.rows import Rows, rows_for
-from tabwitness.levels import Level
-from tabwitness.phrasing import counted, listing
+from tabwitness.errors import InputError
+from tabwitness.phrasing import quoted
 from tabwitness.preparation.imputing.applying import Fills
 from tabwitness.preparation.imputing.grid import LONG, OUTAGE, SHORT
 from tabwitness.preparation.imputing.layout import Column
 from tabwitness.preparation.imputing.tournament import Filler
-from tabwitness.screening.planning import dismissal_of
+from tabwitness.preparation.series import for_column
 from tabwitness.table.source import batch_rows, unique_names
-from tabwitness.table.writing import extension_of
-
-_DOUBTS = {
-    "missing-code": "may be a missing-value code",
-    "impossible-value": "cannot be right",
-    "mixed-units": "may be in other units",
-    "capped": "may be a cap",
-    "outlier": "lies far from the rest",
-    "spelling-variants": "may be another spelling",
-}
-
-
-def sibling(out: Path, part: str) -> Path:
-    cut = len(out.name) - len(extension_of(out))
-    return out.with_name(f"{out.name[:cut]}.{part}{out.name[cut:]}")
 
 
 @dataclass(frozen=True)
@@ -96,6 +80,7 @@ def _stored_type(column: ColumnEvidence) -> str:
 
 def _put(rows: Rows, name: str, where: pl.Series, values: pl.Series) -> Rows:
     old = rows.written[name]
+    values = for_column(values, old)
     if values.dtype == pl.Boolean and old.dtype == pl.String:  # in the file's own spelling
         typed = rows.typed[name]
         words = {truth: old.filter(typed == truth).first() or str(truth) for truth in (False, True)}
@@ -104,40 +89,17 @@ def _put(rows: Rows, name: str, where: pl.Series, values: pl.Series) -> Rows:
     if old.dtype in (pl.Null, pl.Enum):
         wider = old.cast(values.dtype)
         rows = Rows(rows.offset, rows.written | {name: wider}, rows.typed, rows.cells, rows.strays)
+    elif not _holds(old, values):
+        raise InputError(
+            f"{quoted(name)} holds {old.dtype.base_type()} values, and the training table's would "
+            "not fit among them. Give the column one type in both tables."
+        )
     return rows.with_values(name, where, values)
 
 
-def code_notices(evidence: Evidence) -> list[str]:
-    coded, kept = defaultdict(list), []
-    for column, suspect, hits in evidence.accused("missing-code"):
-        told = column.screened.declared.not_applicable or []
-        if str(suspect.value) in told:
-            kept.append(f"{suspect.shown} in {column.name}")
-        elif suspect.watch in column.plan.missing:
-            coded[suspect.shown].append((column.name, hits.count))
-    notices = [
-        f"{code or 'A code'} was treated as missing, in "
-        f"{counted(sum(count for _, count in found), 'cell')} of "
-        f"{listing((name for name, _ in found), 3)}."
-        for code, found in coded.items()
-    ]
-    return notices + [f"Not applicable, and so left as it is: {listing(kept)}."] * bool(kept)
-
-
-def value_warnings(evidence: Evidence) -> list[str]:
-    """The audit's doubts about values, which were learnt from as they stand."""
-    warnings = []
-    for check, doubt in _DOUBTS.items():
-        found = [
-            f"{suspect.shown or counted(hits.count, 'cell')} in {column.name}"
-            for column, suspect, hits in evidence.accused(check)
-            if suspect.level.reaches(Level.WARNING)
-            and suspect.watch not in column.plan.missing
-            and not dismissal_of(evidence.passport, check, [column.name], suspect.value)
-        ]
-        if found:
-            warnings.append(
-                f"{evidence.name} has what {doubt}, and it was kept: {listing(found)}. "
-                "See: tabwitness audit"
-            )
-    return warnings
+def _holds(old: pl.Series, values: pl.Series) -> bool:
+    if old.dtype.is_nested() or old.dtype.is_temporal() or old.dtype == pl.Binary:
+        return values.dtype == old.dtype.base_type()
+    if old.dtype == pl.Boolean:
+        return values.dtype == pl.Boolean or {*values.drop_nulls().unique()} <= {0, 1}
+    return values.cast(old.dtype, strict=False).null_count() == values.null_count()

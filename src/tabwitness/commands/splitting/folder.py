@@ -5,12 +5,12 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from tabwitness.commands.destinations import require_destination, require_outside
+from tabwitness.commands.siblings import lineage_of
 from tabwitness.commands.subject import Subject
 from tabwitness.errors import InputError
 from tabwitness.levels import Level
 from tabwitness.phrasing import listing
-from tabwitness.provenance.files import beside, sha256_of
-from tabwitness.provenance.model import Step
+from tabwitness.provenance.files import sha256_of
 from tabwitness.report.notice import Notice
 
 _PART = re.compile(r"(train|validation|test|left_out)(_\d+)?\.(csv|parquet)", re.IGNORECASE)
@@ -28,7 +28,7 @@ def earlier_parts(folder: Path, subject: Subject) -> list[Path]:
     for path in found:
         require_destination(path, [subject], path.is_dir() and subject.spark is not None)
     for path in found:
-        step = next(reversed(_lineage(path)), None)
+        step = next(reversed(lineage_of(path)), None)
         if step is None or step.command != "split":
             why = "was not written by a split"
         elif step.output.hash != f"sha256:{sha256_of(path, subject.each)}":
@@ -52,14 +52,14 @@ def refuse_stale(earlier: Collection[Path], new: Collection[Path]) -> None:
 
 def outdated_tables(folder: Path, new: Collection[Path]) -> Iterator[Notice]:
     """Tables in the folder that were made from parts which have now been replaced."""
-    hashes = {path.name: _lineage(path)[-1].output.hash for path in new}
+    hashes = {path.name: lineage_of(path)[-1].output.hash for path in new}
     names = [
         path.name
         for path in sorted(folder.iterdir())
         if any(
             step.command == "split"
             and hashes.get(step.output.path or "", step.output.hash) != step.output.hash
-            for step in _lineage(path)
+            for step in lineage_of(path)
         )
     ]
     if names:
@@ -68,12 +68,3 @@ def outdated_tables(folder: Path, new: Collection[Path]) -> Iterator[Notice]:
             "any new part. Make such tables again."
         )
         yield Notice("stale", Level.WARNING, text)
-
-
-def _lineage(path: Path) -> list[Step]:
-    try:
-        return (
-            (Subject.of(path, None).passport.table.lineage or []) if beside(path).is_file() else []
-        )
-    except InputError:  # a passport that cannot be read vouches for nothing
-        return []

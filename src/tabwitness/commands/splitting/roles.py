@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 
 from tabwitness.auditing.case import Case
 from tabwitness.auditing.checks.repeated_entity import find_repeated_entities
@@ -13,32 +12,24 @@ from tabwitness.auditing.finding import NotApplicable, Skipped
 from tabwitness.auditing.part_notices import part_notices
 from tabwitness.auditing.schedule import DAY
 from tabwitness.auditing.study import with_one_spelling
+from tabwitness.commands.doubts import WORDS, open_doubts
 from tabwitness.commands.loading import read_rows
 from tabwitness.commands.splitting.copies import copy_pairs
 from tabwitness.errors import InputError
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted, listing, quoted, suggestion
+from tabwitness.preparation.series import hash_groups
 from tabwitness.preparation.splitting.outcome import Outcome
 from tabwitness.preparation.splitting.piecewise import HashColumn
 from tabwitness.preparation.splitting.ties import Ties
 from tabwitness.provenance.declaring import ROLES
 from tabwitness.report.notice import Notice
 from tabwitness.scan.column_count import without_codes
-from tabwitness.scan.hashing import fold, hash_cells
 from tabwitness.scan.spilled import Spilled, Spool
 from tabwitness.scan.survey import type_batch
 from tabwitness.screening.planning import dismissal_of
 from tabwitness.stats.arrays import Hashes
 from tabwitness.table.source import RawBatch
-
-_VALUE_CHECKS = (
-    "missing-code",
-    "mixed-units",
-    "impossible-value",
-    "capped",
-    "outlier",
-    "spelling-variants",
-)
 
 
 @dataclass(frozen=True)
@@ -86,15 +77,14 @@ def read_roles(case: Case, ignore: Collection[str]) -> Roles:
 
 
 def _group_hashes(case: Case, name: str) -> HashColumn:
-    """Case and spacing make no new group, and a word in a column of numbers names one too."""
+    """A word in a column of numbers names a group too."""
     column, groups = case.by_name[name], Spilled(Spool(), np.uint64)
 
     def hashes_of(raw: RawBatch) -> Hashes:
         batch = type_batch(raw, case.reading)
-        cells = case.named(batch.columns)[name]
-        hashes = hash_cells(fold(cells) if cells.dtype == pl.String else cells)
+        hashes = hash_groups(case.named(batch.columns)[name])
         if (strays := batch.strays.get(column.screened.index)) is not None:
-            hashes = hashes + hash_cells(fold(without_codes(strays, column.plan.missing)))
+            hashes = hashes + hash_groups(without_codes(strays, column.plan.missing))
         return hashes
 
     for hashes in case.batches.map(hashes_of):
@@ -173,14 +163,8 @@ def _of_the_values(case: Case) -> Iterator[Notice]:
         )
         yield Notice("missing-code", Level.NOTE, text)
     doubts = []
-    for check in _VALUE_CHECKS:
-        names = dict.fromkeys(
-            column.name
-            for column, suspect, _ in case.accused(check)
-            if suspect.level.reaches(Level.WARNING)
-            and suspect.watch not in column.plan.missing
-            and not dismissal_of(case.passport, check, [column.name], suspect.value)
-        )
+    for check in WORDS:
+        names = dict.fromkeys(column.name for column, _, _ in open_doubts(case, check))
         doubts += [f"{check} in {listing(names, 3)}"] * bool(names)
     if doubts:
         text = f"Left as they are, though the audit warns of them: {'; '.join(doubts)}."

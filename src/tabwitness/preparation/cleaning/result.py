@@ -5,11 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from tabwitness.levels import Level
-from tabwitness.phrasing import counted, listing
-from tabwitness.report.blocks import Block, Document, Paragraph, Section, Table
+from tabwitness.preparation.cleaning.describing import describe_cleaning
+from tabwitness.report.blocks import Document
 from tabwitness.report.result import Result
-
-_SHOWN = 12
 
 
 @dataclass(frozen=True)
@@ -54,38 +52,4 @@ class Cleaning(Result):
         }
 
     def document(self) -> Document:
-        grouped: dict[tuple[str, str, str], list[Changed]] = {}
-        for change in self.changes:
-            grouped.setdefault((change.action, change.basis, change.unit), []).append(change)
-        done = [
-            (
-                counted(sum(one.count for one in group), unit),
-                action,
-                listing((name for one in group for name in one.columns), 3),
-                basis,
-            )
-            for (action, basis, unit), group in grouped.items()
-        ]
-        changed: list[Block] = (
-            [Table(("Changed", "How", "In", "Because it is"), done)]
-            if done
-            else [Paragraph("No value was changed.")]
-        )
-        changed += [Paragraph(notice) for notice in self.notices]
-        left = [(one.level, one.message, one.accept or "") for one in self.left[:_SHOWN]]
-        remaining: list[Block] = [Table(("Level", "Left as it was", "--accept"), left)] * bool(left)
-        if len(self.left) > _SHOWN:
-            remaining.append(
-                Paragraph(f"{len(self.left) - _SHOWN:,} more are in --json.", quiet=True)
-            )
-        sections = [
-            Section("What changed", changed, in_terminal=True),
-            Section("What was left", remaining, in_terminal=True),
-        ]
-        summary = f"{counted(self.rows_in, 'row')} in, {self.rows_out:,} out"
-        verdict = f"Wrote {self.out}" + (
-            f", and the removed rows to {self.removed}" if self.removed else ""
-        )
-        return Document(
-            "cleaning", self.name, summary, verdict, None, [one for one in sections if one.blocks]
-        )
+        return describe_cleaning(self)

@@ -50,13 +50,15 @@ def near_zero(filled_share: float) -> float:
     return min(_NEAR_ZERO, filled_share / 10)
 
 
-def model_chances(seen: Observations, study: Study, chunks: Iterable[Cells] = ()) -> Modelled:
+def model_chances(
+    seen: Observations, study: Study, chunks: Iterable[Cells] = (), seed: int = SEED
+) -> Modelled:
     """`chunks` holds every row's predictors in order. It is not read if `study` has them all.
 
     Trees alone shrink the chances toward their mean, which leaves part of the bias in. So their
     log odds are tilted until the weights balance both those odds and the predicted value.
     """
-    folds = _deal_folds(seen)
+    folds = _deal_folds(seen, seed)
     chances, expected = _cross_fit(seen, study, chunks, folds)
     floor = near_zero(float(seen.filled.mean()))
     unreached = chances < floor
@@ -70,9 +72,9 @@ def model_chances(seen: Observations, study: Study, chunks: Iterable[Cells] = ()
     return Modelled(balanced_mean(seen.values, np.column_stack(scores), ~unreached), unreached)
 
 
-def _deal_folds(seen: Observations) -> Ints:
+def _deal_folds(seen: Observations, seed: int) -> Ints:
     """Rows that go missing together are held out together."""
-    random = np.random.default_rng(SEED)
+    random = np.random.default_rng(seed)
     groups, filled = seen.groups, seen.filled.astype(np.float64)
     if groups is not None and intraclass_correlation(filled, groups) > _WHOLE_GROUPS:
         return random.permutation(int(groups.max()) + 1)[groups] % _FOLDS

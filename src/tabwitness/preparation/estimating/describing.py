@@ -4,12 +4,11 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from tabwitness.levels import Level
 from tabwitness.phrasing import counted, listing, number, percent
 from tabwitness.preparation.estimating.sensitivity import Sensitivity
 from tabwitness.preparation.estimating.simulation import Simulation
 from tabwitness.report.blocks import Block, Document, Facts, Interval, Intervals, Paragraph, Section
-from tabwitness.report.notice import notices_section
+from tabwitness.report.notice import level_of, notices_section
 from tabwitness.stats.resampling import Estimate
 
 if TYPE_CHECKING:
@@ -39,9 +38,8 @@ def describe_estimation(result: "Estimation") -> Document:
     if result.simulation:
         blocks = list(_simulation(result.simulation))
         sections.append(Section("Hiding known values", blocks, in_terminal=True))
-    warned = any(one.level is Level.WARNING for one in result.notices)
     shown = [section for section in sections if section.blocks]
-    level = Level.WARNING if warned else None
+    level = level_of(result.notices)
     return Document("estimate", result.name, summary, _verdict(result), level, shown)
 
 
@@ -63,12 +61,13 @@ def _verdict(result: "Estimation") -> str:
     if result.weights.source == "modelled":
         text += ", if the rest of the table explains the gaps"
     if result.weights.source != "equal" or result.population:
-        text += f". Complete cases give {result.complete_cases.value:z,.{decimals}f}"
+        plain = "Complete cases give" if result.filled < result.rows else "Unweighted, it is"
+        text += f". {plain} {result.complete_cases.value:z,.{decimals}f}"
     if (threshold := result.threshold) is not None:
         side = (
             "is above" if mean.low > threshold else "is below" if mean.high < threshold else "holds"
         )
-        text += f". The interval {side} {number(threshold, 12)}"
+        text += f". The interval {side} the threshold, {number(threshold, 12)}"
     return text + "."
 
 
@@ -90,7 +89,9 @@ def _estimates(result: "Estimation") -> Intervals:
     if result.weights.source != "known":
         del shown[_NAMES["horvitz_thompson"]], shown[_NAMES["hajek"]]
     if result.weights.source == "modelled":
-        shown["Hájek and Horvitz-Thompson (equal here)"] = result.hajek
+        shown["Weighted for the gaps (Hájek)"] = result.hajek
+    if result.weights.source == "equal":
+        shown = {"All rows, weighted equally": shown.pop(_NAMES["complete_cases"]), **shown}
     if result.population:
         shown[_NAMES["population"]] = shown.pop(_NAMES["population"])
     decimals = _decimals(result.mean)
@@ -173,8 +174,8 @@ def _sensitivity(result: "Estimation", found: Sensitivity) -> Iterator[Block]:
 def _simulation(found: Simulation) -> Iterator[Block]:
     yield Paragraph(
         f"Of {found.rows:,} known values with mean {number(found.mean, 4)}, about "
-        f"{percent(1 - found.kept_share)} were hidden, with each of {found.seeds:,} seeds. Below "
-        "is each estimator's mean error, and the range of 95% of its errors."
+        f"{percent(1 - found.kept_share)} were hidden, {found.repeats:,} times over. Below is "
+        "each estimator's mean error, and the range of 95% of its errors."
     )
     spans = [Estimate(one.bias, one.low, one.high) for one in found.errors]
     decimals = max(map(_decimals, spans))

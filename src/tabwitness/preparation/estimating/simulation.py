@@ -10,10 +10,9 @@ from tabwitness.phrasing import quoted
 from tabwitness.scan.typed import as_floats
 from tabwitness.stats import weighting
 from tabwitness.stats.arrays import Floats, Mask, ranks_of
-from tabwitness.stats.resampling import SEED
 
 KEPT_SHARE = 0.64
-SEEDS = 500
+REPEATS = 500
 # No row is certain to stay or to go, so that every weight is finite and under 13.
 LEAST_CHANCE, MOST_CHANCE = 0.08, 0.97
 _FAVOURED, _OTHERS = 0.84, 0.34
@@ -38,7 +37,7 @@ class Errors:
 class Simulation:
     rows: int
     mean: float
-    seeds: int
+    repeats: int
     kept_share: float
     favoured: str  # the rows that MAR keeps more often
     errors: tuple[Errors, ...]
@@ -101,13 +100,13 @@ def choose_favoured(
 
 
 def simulate_gaps(
-    values: Floats, favoured: Mask, described: str, share: float, seeds: int
+    values: Floats, favoured: Mask, described: str, share: float, repeats: int, seed: int
 ) -> Simulation:
-    """The mechanisms share each seed's uniforms, drawn again if one would leave no value."""
+    """The mechanisms share each repeat's uniforms, drawn again if one would leave no value."""
     truth, chances = float(values.mean()), mechanisms(values, favoured, share)
     found: dict[tuple[str, str], list[float]] = {}
-    for seed in range(seeds):
-        random = np.random.default_rng([SEED, seed])
+    for repeat in range(repeats):
+        random = np.random.default_rng([seed, repeat])
         uniforms = random.random(len(values))
         while not all((uniforms < one).any() for one in chances.values()):
             uniforms = random.random(len(values))
@@ -119,4 +118,4 @@ def simulate_gaps(
         low, high = np.quantile(misses, [0.025, 0.975]).tolist()
         rmse = float(np.sqrt(np.square(misses).mean()))
         errors.append(Errors(*names, float(np.mean(misses)), low, high, rmse))
-    return Simulation(len(values), truth, seeds, share, described, tuple(errors))
+    return Simulation(len(values), truth, repeats, share, described, tuple(errors))

@@ -1,9 +1,16 @@
-"""Boosted trees: on the column itself, and on its residual from interpolation."""
+"""Boosted trees: on the column itself, and on its residual from interpolation.
+
+The quick model of `modelling/` has one small size, made to tell whether there is a signal. These
+trees are small in a trial and large in the winner, whose fills are the product, and take 250 levels
+where it takes 60. With the quick model in their place, the error in `benchmarks/imputation.py` is
+about 1% to 2% higher on the wine, housing and air tables.
+"""
 
 from typing import Any
 
 import numpy as np
 
+from tabwitness.modelling.quick import load_ensemble
 from tabwitness.preparation.imputing.grid import Anchors
 from tabwitness.preparation.imputing.scene import (
     Expectation,
@@ -34,8 +41,7 @@ class _Trees:
         self, lesson: Lesson, inputs: Floats, outcome: Floats, light: bool = False
     ) -> None:
         """`light` is for short gaps, where the linear stage leaves the trees little to find."""
-        from sklearn import ensemble
-
+        ensemble = load_ensemble()
         scene, rows = lesson.scene, len(inputs)
         self.used = np.flatnonzero((~np.isnan(inputs)).any(axis=0))
         self.width = len(scene.inputs)

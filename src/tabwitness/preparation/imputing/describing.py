@@ -7,13 +7,14 @@ from tabwitness.levels import Level
 from tabwitness.phrasing import counted, listing, number, percent
 from tabwitness.preparation.imputing.league import League
 from tabwitness.report.blocks import Block, Document, Interval, Intervals, Paragraph, Section, Table
+from tabwitness.report.notice import Notice, level_of, notices_section
 from tabwitness.stats.resampling import Estimate
 
 if TYPE_CHECKING:
     from tabwitness.preparation.imputing.result import Imputation
 
 _METRICS = {
-    "rmse/sd": "error in standard deviations (RMSE/sd), lower is better",
+    "rmse/sd": "RMSE in standard deviations, lower is better",
     "accuracy": "share filled rightly, higher is better",
     "energy": "energy score, lower is better",
 }
@@ -21,13 +22,17 @@ _SHORT_METRICS = {"rmse/sd": "error", "accuracy": "right", "energy": "energy"}
 
 
 def describe_imputation(result: "Imputation") -> Document:
-    flags = [f"{one.name}: {counted(one.gaps, 'gap')} left. {one.reason}" for one in result.left]
-    pairs = list(zip(flags, result.left, strict=True))
-    warnings = [text for text, one in pairs if one.flagged] + list(result.warnings)
-    notes = [text for text, one in pairs if not one.flagged] + list(result.notices)
-    notes.append(f"Wrote {listing(map(str, result.files))}.")
+    said = [
+        (one.flagged, f"{one.name}: {counted(one.gaps, 'gap')} left. {one.reason}")
+        for one in result.left
+    ]
+    said += [(True, text) for text in result.warnings] + [(False, text) for text in result.notices]
+    notices = [
+        Notice("impute", Level.WARNING if grave else Level.NOTE, text) for grave, text in said
+    ]
+    wrote = f"Wrote {listing(map(str, result.files))}."
     if result.record:
-        notes[-1] += f" The filled cells are listed in {result.record}."
+        wrote += f" The filled cells are listed in {result.record}."
     leagues = [
         _league(column.name, one.league)
         for column in result.columns
@@ -37,8 +42,8 @@ def describe_imputation(result: "Imputation") -> Document:
     sections = [
         Section("Winners", _winners(result), in_terminal=True),
         Section("Pooled means", _means(result), in_terminal=True),
-        Section("Warnings", [Paragraph(f"Warning: {text}") for text in warnings], in_terminal=True),
-        Section("Notes", [Paragraph(text, quiet=True) for text in notes], in_terminal=True),
+        *notices_section(notices),
+        Section("Result", [Paragraph(wrote, quiet=True)], in_terminal=True),
         Section("League tables", leagues),
     ]
     verdict = (
@@ -47,12 +52,12 @@ def describe_imputation(result: "Imputation") -> Document:
     if not result.filled:
         verdict = "No gap was filled." if result.left else "There are no gaps to fill."
     return Document(
-        "Imputation",
+        "impute",
         result.name,
         f"{counted(result.rows, 'row')}, aim: {result.aim}, learnt from "
         f"{counted(result.fitted_rows, 'row')} of {result.fitted_on}",
         verdict,
-        Level.WARNING if warnings else None,
+        level_of(notices),
         [section for section in sections if section.blocks],
     )
 
@@ -86,10 +91,11 @@ def _winners(result: "Imputation") -> list[Block]:
                     "" if at else _change(column.spread_change),
                 )
             )
-    head = ("column", "gaps", "winner", "on hidden cells (95%)", "spread")
+    head = ("Column", "Gaps", "Winner", "On hidden cells (95%)", "Spread")
     metrics = {one.league.metric for c in result.columns for one in c.fillings if one.league}
     key = [f"{_SHORT_METRICS[name].title()}: {_METRICS[name]}." for name in sorted(metrics)]
-    key.append("Spread: how filling changed the column's. A blend averages the best methods.")
+    key.append("Spread: how filling changed the column's spread.")
+    key += ["A blend averages the best methods."] * any("blend" in row[2] for row in rows)
     table = Table(head, rows, frozenset({1, 4}))
     return [table, Paragraph(" ".join(key), quiet=True)] if rows else []
 
@@ -105,7 +111,7 @@ def _means(result: "Imputation") -> list[Block]:
         for column in result.columns
         if (mean := column.mean)
     ]
-    head = ("column", "pooled mean", "95% interval", "variance due to gaps")
+    head = ("Column", "Pooled mean", "95% interval", "Variance due to gaps")
     return [Table(head, rows, frozenset({1, 2, 3}))] if rows else []
 
 
@@ -114,12 +120,11 @@ def _league(name: str, league: League) -> Intervals:
     top = 1.0 if league.metric == "accuracy" else max(filter(math.isfinite, ends)) or 1.0
     intervals = [
         Interval(
-            one.method,
+            one.method + ("" if one.spread is None else f" (spread {_change(one.spread - 1)})"),
             one.score.value,
             one.score.low,
             min(one.score.high, top),
-            _score(one.score)
-            + ("" if one.spread is None else f", spread {_change(one.spread - 1)}"),
+            _score(one.score),
             strong=one.method == league.winner,
         )
         for one in league.standings

@@ -3,11 +3,11 @@
 import os
 from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from importlib import import_module
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from tabwitness.modelling.quick import load_ensemble
 from tabwitness.preparation.imputing.grid import Grid, sampled_rows
 from tabwitness.preparation.imputing.layout import Column
 from tabwitness.preparation.imputing.scene import Design, Scene, centre_and_scale
@@ -31,7 +31,7 @@ def fit_fillers(
     """`wanted` has each column's kinds of gap. No tournament depends on which others are held."""
     if not wanted:
         return []
-    import_module("sklearn.ensemble")  # its thread pools must be loaded before they are limited
+    load_ensemble()  # its thread pools must be loaded before they are limited
     pools = ThreadpoolController()
     design = Design(grid, tuple(range(len(columns))))
     encoded = design(grid.values[sampled_rows(len(grid), _RANKING_ROWS, False)])

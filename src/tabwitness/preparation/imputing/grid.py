@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from tabwitness.scan.sample import lottery
-from tabwitness.stats.arrays import Floats, Hashes, Ints, Mask, labels_of
+from tabwitness.stats.arrays import LARGEST, Floats, Hashes, Ints, Mask, labels_of
 from tabwitness.stats.resampling import time_blocks
 
 # A cell that is no gap, but that nothing can be learnt from: not applicable, a stray word, a new
@@ -130,6 +130,11 @@ class Grid:
     def luck(self, rows: Ints, *salt: int) -> Floats:
         """A uniform number for each row, the same however the table was cut into pieces."""
         return lottery(self.places[rows] + np.random.default_rng(salt).integers(2**62))
+
+
+def usable_times(times: Floats) -> Floats:
+    """A row whose time is infinite, or too large to subtract from, has no neighbours."""
+    return np.where(np.abs(times) <= LARGEST, times, np.nan)
 
 
 def sampled_rows(rows: int, most: int, ordered: bool) -> Ints:

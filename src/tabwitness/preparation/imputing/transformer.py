@@ -11,17 +11,19 @@ import polars as pl
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from tabwitness.phrasing import listing, quoted
+from tabwitness.errors import InputError
+from tabwitness.phrasing import listing, quoted, suggestion
 from tabwitness.preparation.imputing.fitting import fill_grid, fit_fillers
-from tabwitness.preparation.imputing.grid import Grid, Shape, sampled_rows
+from tabwitness.preparation.imputing.grid import Grid, Shape, sampled_rows, usable_times
 from tabwitness.preparation.imputing.layout import SPARSE, Column, levels_of
 from tabwitness.preparation.imputing.league import AIMS, Aim
 from tabwitness.preparation.imputing.store import FIT_ROWS
 from tabwitness.preparation.imputing.tournament import Rules
+from tabwitness.preparation.series import columns_of, series_of
 from tabwitness.scan.hashing import hash_cells
 from tabwitness.scan.typed import as_floats
 from tabwitness.stats.arrays import Ints
-from tabwitness.table.frames import open_frame
+from tabwitness.stats.resampling import SEED
 
 
 class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -42,12 +44,12 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
         self,
         aim: Aim = "accuracy",
         *,
-        categorical: Sequence[str | int] | None = None,
+        categorical: str | int | Sequence[str | int] | None = None,
         time: str | int | None = None,
         group: str | int | None = None,
         forecast: bool = False,
         fill_sparse: bool = False,
-        random_state: int = 0,
+        random_state: int = SEED,
     ) -> None:
         self.aim = aim
         self.categorical = categorical
@@ -64,11 +66,15 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
 
     def fit(self, X: Any, y: Any = None) -> "Imputer":
         if self.aim not in AIMS:
-            raise ValueError('aim is "accuracy" or "distribution".')
+            raise InputError('aim is "accuracy" or "distribution".')
+        if not isinstance(self.random_state, int | np.integer) or self.random_state < 0:
+            raise InputError("random_state must be a whole number, 0 or more.")
         cells = self._read(X, reset=True)
         names = [str(name) for name in self.get_feature_names_out()]
         self.time_, self.group_ = (self._place(one, names) for one in (self.time, self.group))
-        named = {self._place(one, names) for one in self.categorical or ()}
+        given = [] if self.categorical is None else self.categorical
+        named = {self._place(one, names) for one in ([given] if np.isscalar(given) else given)}
+        named |= {at for at, one in enumerate(getattr(X, "dtypes", ())) if str(one) == "category"}
         self.columns_ = [
             self._column(names[at], one, at in named, at in (self.time_, self.group_))
             for at, one in enumerate(cells)
@@ -119,23 +125,25 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
     def _read(self, X: Any, reset: bool) -> list[pl.Series]:
         if hasattr(X, "columns") and len(X) and len(X.columns):
             validate_data(self, X, reset=reset, skip_check_array=True)
-            table = X.reset_index(drop=True) if hasattr(X, "iloc") else X  # an index is no feature
-            cells = pl.concat([one.frame for one in open_frame(table).batches()]).get_columns()
-        else:
-            array = validate_data(
-                self, X, reset=reset, dtype=np.float64, ensure_all_finite="allow-nan"
-            )
-            cells = [pl.Series(np.array(one)) for one in array.T]
-        return [one.fill_nan(None) if one.dtype.is_float() else one for one in cells]
+            return columns_of(X)
+        array = validate_data(self, X, reset=reset, dtype=np.float64, ensure_all_finite="allow-nan")
+        return [series_of(np.array(one)) for one in array.T]
 
     def _place(self, column: str | int | None, names: list[str]) -> int | None:
         if column is not None and column not in (*names, *range(len(names))):
-            raise ValueError(f"There is no column {column!r}.")
+            raise InputError(
+                f"X has no column {quoted(str(column))}. {suggestion(str(column), names)}"
+            )
         return names.index(column) if isinstance(column, str) else column
 
     def _column(self, name: str, cells: pl.Series, categorical: bool, orders: bool) -> Column:
         column = Column(name, whole=cells.dtype.is_integer())
-        if orders or cells.dtype.is_temporal() or cells.dtype.is_nested():
+        if (
+            orders
+            or cells.dtype.is_temporal()
+            or cells.dtype.is_nested()
+            or cells.dtype == pl.Binary
+        ):
             return replace(column, informs=False, left="role")
         if not cells.count():
             return replace(column, informs=False, left="empty", flagged=True)
@@ -156,9 +164,11 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
         times, groups = np.arange(rows, dtype=np.float64), np.zeros(rows, np.uint64)
         if self.time_ is not None:
             if not (cells[self.time_].dtype.is_temporal() or _is_number(cells[self.time_])):
-                raise ValueError("The time column must hold dates or numbers. Convert it first.")
-            times = as_floats(cells[self.time_])
+                raise InputError("The time column must hold dates or numbers. Convert it first.")
+            times = usable_times(as_floats(cells[self.time_]))
         if self.group_ is not None:
+            if cells[self.group_].dtype.is_nested():
+                raise InputError("The group column holds nested values. Name another.")
             groups = hash_cells(cells[self.group_])
             times = np.where(cells[self.group_].is_null().to_numpy(), np.nan, times)
         order = np.lexsort((times, groups))

@@ -146,7 +146,8 @@ def _periods(
         times = column[at]
         periods = np.searchsorted(walls, times, side="right")
         places[at] = np.array(parts, np.int8)[periods]
-        places[at][np.append(walls, np.nan)[periods] - times <= gap] = Place.GAP
+        with np.errstate(over="ignore"):  # an infinite distance is past any gap
+            places[at][np.append(walls, np.nan)[periods] - times <= gap] = Place.GAP
         places[at][times >= end] = Place.LATER
         places[at][~np.isfinite(times)] = Place.NO_TIME
     return places

@@ -30,7 +30,7 @@ def describe_split(result: "Split") -> Document:
     checks = [(one.check, one.outcome.replace("-", " "), one.reason) for one in result.checks]
     sections = [
         Section("Parts", [_parts(result), *_reasons(result)], in_terminal=True),
-        Section("To know", [*items * bool(raised), *notes], in_terminal=True),
+        Section("What to keep in mind", [*items * bool(raised), *notes], in_terminal=True),
         Section("What the test rows can tell", _resolution(result), True, terminal_blocks=1),
         Section("Classes", _classes(result)),
         Section("Result", closing, in_terminal=True),

@@ -3,6 +3,9 @@
 import math
 import re
 from dataclasses import dataclass
+from datetime import timedelta
+
+import numpy as np
 
 from tabwitness.errors import InputError
 from tabwitness.phrasing import quoted
@@ -36,9 +39,15 @@ class Design:
                 "--test and --validation are shares of the rows, such as 0.2. The test part needs "
                 "more than 0, and together they must leave some rows to train on."
             )
-        if self.folds is not None and self.folds < 2:
-            raise InputError(f"It takes at least 2 folds, and {self.folds} was asked for.")
+        if self.folds is not None and not (
+            isinstance(self.folds, int | np.integer) and self.folds >= 2
+        ):
+            raise InputError(f"It takes at least 2 folds, in a whole number, and not {self.folds}.")
         require_seed(self.seed)
+
+
+def gap_text(gap: timedelta) -> str:
+    return f"{gap.total_seconds()}s"
 
 
 def gap_size(gap: str | float, *, on_a_clock: bool) -> float:

@@ -53,4 +53,4 @@ def extent(column: FloatColumn, among: Mask) -> tuple[float, float]:
     for at in spans(len(column)):
         values = column[at][among[at]]
         low, high = values.min(initial=low), values.max(initial=high)
-    return low, high
+    return float(low), float(high)

@@ -1,0 +1,32 @@
+"""Suspect values that a command keeps as they are: the doubtful and the not applicable."""
+
+from collections.abc import Iterator
+
+from tabwitness.auditing.evidence import ColumnEvidence, Evidence
+from tabwitness.commands.columns import DOUBTS
+from tabwitness.levels import Level
+from tabwitness.scan.column_count import Hits
+from tabwitness.screening.declared import value_of
+from tabwitness.screening.planning import dismissal_of
+from tabwitness.screening.suspect import Suspect
+
+WORDS = DOUBTS | {"spelling-variants": "may be another spelling"}
+
+
+def is_inapplicable(suspect: Suspect, column: ColumnEvidence) -> bool:
+    """Whether it is a code that was declared to mean "not applicable"."""
+    texts = column.screened.declared.not_applicable or []
+    return any(suspect.value in (text, value_of(text, column.screened)) for text in texts)
+
+
+def open_doubts(
+    evidence: Evidence, check: str, least: Level = Level.WARNING
+) -> Iterator[tuple[ColumnEvidence, Suspect, Hits]]:
+    """The suspects that were neither treated as missing nor dismissed by the table's owner."""
+    for column, suspect, hits in evidence.accused(check):
+        if (
+            suspect.level.reaches(least)
+            and suspect.watch not in column.plan.missing
+            and not dismissal_of(evidence.passport, check, [column.name], suspect.value)
+        ):
+            yield column, suspect, hits

@@ -1,0 +1,104 @@
+"""What `impute` says of the cells that it read, and of the fills that it made."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from tabwitness.auditing.evidence import Evidence
+from tabwitness.auditing.part_notices import part_notices
+from tabwitness.commands.doubts import WORDS, is_inapplicable, open_doubts
+from tabwitness.commands.imputing.reading import Plan
+from tabwitness.commands.siblings import sibling, was_written_by
+from tabwitness.phrasing import counted, listing, percent
+from tabwitness.preparation.imputing.layout import SPARSE
+from tabwitness.preparation.imputing.result import FilledColumn
+from tabwitness.preparation.imputing.store import Store
+
+
+def code_notices(evidence: Evidence) -> Iterator[str]:
+    coded, kept = defaultdict(list), []
+    for column, suspect, hits in evidence.accused("missing-code"):
+        if is_inapplicable(suspect, column):
+            kept.append(f"{suspect.shown} in {column.name}")
+        elif suspect.watch in column.plan.missing:
+            coded[suspect.shown].append((column.name, hits.count))
+    for code, found in coded.items():
+        yield (
+            f"{code or 'A code'} was treated as missing, in "
+            f"{counted(sum(count for _, count in found), 'cell')} of "
+            f"{listing((name for name, _ in found), 3)}."
+        )
+    if kept:
+        yield f"Not applicable, and so left as it is: {listing(kept)}."
+
+
+def method_notices(plan: Plan, training: Evidence) -> Iterator[str]:
+    if plan.shape.ordered:
+        order = listing(plan.time_columns) or "the file's order"
+        within = f" within each {plan.group}" if plan.group else ""
+        back = ", and only earlier ones, as the task is a forecast" * plan.forecast
+        yield f"Neighbouring rows are found by {order}{within}{back}."
+    if not training.passport.target:
+        yield (
+            "No target is named, so any column may inform a fill. If one is to be predicted, "
+            "name it with --target."
+        )
+
+
+def value_warnings(evidence: Evidence) -> Iterator[str]:
+    """The audit's doubts about values, which were learnt from as they stand."""
+    for check, doubt in WORDS.items():
+        found = [
+            f"{suspect.shown or counted(hits.count, 'cell')} in {column.name}"
+            for column, suspect, hits in open_doubts(evidence, check)
+        ]
+        if found:
+            yield (
+                f"{evidence.name} has what {doubt}, and it was kept: {listing(found)}. "
+                "See: tabwitness audit"
+            )
+
+
+def table_warnings(
+    plan: Plan, learnt: Store, filled: Sequence[int], evidence: Evidence
+) -> Iterator[str]:
+    sparse = [
+        plan.columns[at].name
+        for at in filled
+        if learnt.gaps[at] >= SPARSE * (learnt.gaps[at] + learnt.known[at])
+    ]
+    if sparse:
+        yield f"Nearly all gaps, and filled on request: {listing(sparse)}."
+    absent = [one.name for one in plan.columns if one.informs and one.name not in evidence.by_name]
+    if absent and filled:
+        yield f"The table lacks {listing(absent)}, so its fills may be worse than the scores say."
+    yield from (one.message for one in part_notices(evidence))
+    if lost := evidence.survey.aside.malformed:
+        yield (
+            f"{counted(lost, 'line')} could not be read, and the output lacks them. "
+            "See: tabwitness audit"
+        )
+
+
+def guess_warnings(columns: Sequence[FilledColumn]) -> Iterator[str]:
+    """A wrong category looks just like a right one, where a number is at least near."""
+    poor = {
+        column.name: one.league.won.score.value
+        for column in columns
+        for one in column.fillings
+        if one.cells and one.league and one.league.metric == "accuracy"
+        if one.league.won.score.high < 0.5
+    }
+    if poor:
+        found = listing(f"{name} ({percent(share)} right)" for name, share in poor.items())
+        yield (
+            f'Expect most fills to be wrong in {found}. If a gap there means "none", keep it: '
+            'tabwitness declare FILE COLUMN --not-applicable ""'
+        )
+
+
+def stale_warnings(out: Path, parts: Sequence[str]) -> Iterator[str]:
+    """`parts` are those that an earlier run may have written beside `out`, and this one did not."""
+    paths = {part: sibling(out, part) for part in parts}
+    if stale := [one.name for part, one in paths.items() if was_written_by("impute", part, one)]:
+        yield f"Left from an earlier run, and no part of this one: {listing(stale)}."

@@ -1,0 +1,67 @@
+"""Polars series: from whatever scikit-learn hands over, to groups, and back to their own type."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from tabwitness.scan.hashing import fold, hash_cells
+from tabwitness.stats.arrays import Hashes
+
+
+def series_of(values: Any) -> pl.Series:
+    """From a list, an array or any library's series. NaN, NaT and pandas' NA become gaps.
+
+    >>> series_of([1.5, float("nan")]).to_list(), series_of(["a", float("nan")]).to_list()
+    ([1.5, None], ['a', None])
+    """
+    # Polars would read a name such as ^x$ as a pattern.
+    cells = values.alias("") if isinstance(values, pl.Series) else _from_array(values)
+    if isinstance(cells.dtype, pl.Datetime | pl.Duration):
+        return cells.dt.cast_time_unit("us")
+    if cells.dtype.is_float() or cells.dtype == pl.Decimal:
+        return cells.cast(pl.Float64).fill_nan(None)
+    return cells.cast(pl.String) if cells.dtype in (pl.Categorical, pl.Enum, pl.Null) else cells
+
+
+def columns_of(frame: Any) -> list[pl.Series]:
+    """Of a Polars, pandas or Arrow table. An index is no column."""
+    if hasattr(frame, "iloc"):
+        return [series_of(frame.iloc[:, at]) for at in range(frame.shape[1])]
+    return [series_of(one) for one in pl.DataFrame(frame).get_columns()]
+
+
+def hash_groups(cells: pl.Series) -> Hashes:
+    """Case and spacing make no new group."""
+    return hash_cells(fold(cells) if cells.dtype == pl.String else cells)
+
+
+def for_column(values: pl.Series, old: pl.Series) -> pl.Series:
+    """New cells for `old`. A duration is computed on in seconds, and stored in smaller units."""
+    if old.dtype == pl.Duration and values.dtype.is_numeric():
+        return (values * 1e6).round().cast(pl.Int64, strict=False).cast(pl.Duration("us"))
+    return values
+
+
+def _from_array(values: Any) -> pl.Series:
+    array = np.asarray(values).ravel()
+    # NumPy writes a gap among texts as "nan", and turns pandas' nullable integers into floats.
+    if array.dtype.kind == "U" or not isinstance(getattr(values, "dtype", array.dtype), np.dtype):
+        array = np.asarray(values, dtype=object).ravel()
+    if array.dtype.kind in "mM":
+        return pl.Series(array.astype(f"{array.dtype.kind}8[us]"))
+    if array.dtype != object:
+        return pl.Series(array)
+    known = [_plain(one) for one in array]
+    cells = pl.Series(known, strict=False)
+    if cells.dtype == pl.Object or cells.null_count() > sum(one is None for one in known):
+        return pl.Series([None if one is None else str(one) for one in known], dtype=pl.String)
+    return cells
+
+
+def _plain(one: Any) -> Any:
+    """NaN, NaT and pandas' NA are the values that do not plainly equal themselves."""
+    if isinstance(one, np.ndarray):
+        return one.tolist()
+    same = one == one
+    return one if isinstance(same, bool | np.bool_) and same else None
