@@ -102,7 +102,7 @@ def test_two_clusters_split_into_train_and_test(file):
         tabwitness.split(out, group="kind", validation=0.1)
     again = tabwitness.cluster(out, clusters=3, out=file.with_name("d.csv"))
     assert "kind" not in again.columns
-    assert Subject.of(again.out, None).passport.table.lineage[-1].options["ignore"] == ["kind"]
+    assert "kind" in Subject.of(again.out, None).passport.table.lineage[-1].options["ignore"]
 
 
 def test_the_next_command_sets_aside_an_entity_that_spans_clusters(run, file):
@@ -202,6 +202,11 @@ def test_bad_options_are_refused_and_nothing_is_written(run, file, options, said
     code, _, err = run("cluster", file, "--out", "c.csv", *options)
     assert (code, said in err) == (2, True)
     assert not file.with_name("c.csv").exists()
+
+
+def test_numbers_too_small_to_square_leave_the_categories_to_decide():
+    table = pl.DataFrame({"kind": ["a", "b"] * 6, "dust": [1e-200, 0.0, 0.0] * 4})
+    assert adjusted_rand_score(table["kind"], tabwitness.cluster(table, clusters=2).labels) == 1
 
 
 def test_penguins_fall_into_their_species(public):

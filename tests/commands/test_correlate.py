@@ -154,3 +154,9 @@ def test_penguins(public):
     assert result.plain["pearson"].high < 0 < result.low
     assert "negative overall" in result.document().verdict
     assert "positive given species" in result.document().verdict
+
+
+def test_too_few_rows_for_curves_are_said_to_be():
+    table = pl.DataFrame(np.random.default_rng(0).normal(size=(20, 3)), ["x", "y", "z"])
+    result = correlate(table, "x", "y", given="z", method="nonlinear")
+    assert result.method == "pearson" and "fallback" in [one.kind for one in result.notices]

@@ -153,11 +153,17 @@ def test_bad_input_is_named_and_nothing_is_written(tmp_path, rows, options, mess
     assert not list(tmp_path.iterdir())
 
 
+def test_named_columns_are_replayed(tmp_path):
+    file = saved(shops(40), tmp_path / "shops.csv")
+    result = tabwitness.embed(file, out=tmp_path / "z.csv", column="area", method="projection")
+    assert [one.name for one in result.reconstruction.columns] == ["area"]
+    assert tabwitness.replay(result.out).ok
+
+
 def test_maps_of_clusters_and_clusters_of_maps_are_replayed_with_the_same_columns(tmp_path):
     first = tabwitness.embed(saved(shops(60), tmp_path / "shops.csv"), out=tmp_path / "a.csv")
-    kinds = tabwitness.cluster(first.out, clusters=5, out=tmp_path / "b.csv")
+    kinds = tabwitness.cluster(first.out, clusters=3, out=tmp_path / "b.csv")
     last = tabwitness.embed(kinds.out, out=tmp_path / "c.csv")
     used = tuple(one.name for one in last.reconstruction.columns)
     assert used == kinds.columns == ("kind", "area", "staff", "closed")
     assert tabwitness.replay(last.out).ok
-    assert tabwitness.replay(tabwitness.embed(kinds.out, out=last.out, column="area").out).ok

@@ -87,6 +87,25 @@ def test_repeated_units_are_split_whole(visits):
     assert found.ignoring_units.value == pytest.approx(0.403, abs=0.04)  # 2 Φ(-1.96 / √5.5)
 
 
+def test_a_country_or_a_product_is_not_taken_for_the_unit(visits):
+    def planned(table):
+        return plan("experiment", table, metric="minutes", lift=0.02)
+
+    places = pl.int_range(pl.len())
+    table = visits.with_columns(country_id=pl.col("user") % 20, product_id=places % 300)
+    assert planned(table).units == planned(visits).units
+    assert planned(table.with_columns(user=places)).units == planned(visits.drop("user")).units
+    nameless = planned(table.drop("product_id").rename({"user": "visitor_id"}))
+    assert nameless.units == planned(visits).units
+
+
+def test_an_earlier_tests_arms_are_read_as_they_are_written(visits, tmp_path):
+    visits.with_columns(off=pl.format("{}%", pl.col("user") % 2 * 10)).write_csv(tmp_path / "a.csv")
+    asked = {"metric": "minutes", "arm": "off", "control": "10%", "units": 900}
+    past = plan("experiment", tmp_path / "a.csv", **asked).metrics[0].baseline.past
+    assert (past.units, past.design_effect) == (500, pytest.approx(5.5, rel=0.1))
+
+
 def test_a_ratio_has_its_planned_power_at_another_size(visits):
     common = {"metric": "minutes/pages", "group": "user", "lift": 0.02}
     units = plan("experiment", visits, **common).units

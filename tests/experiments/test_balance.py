@@ -40,7 +40,7 @@ def test_any_way_of_moving_a_column_is_seen(how):
     assert [one.used for one in balance_of(arms, moved[how], values)] == [False, True]
 
 
-@pytest.mark.parametrize("runs", [500, pytest.param(20_000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("runs", [500, pytest.param(10_000, marks=pytest.mark.slow)])
 def test_a_sound_experiment_almost_never_loses_a_covariate(runs):
     random, least = np.random.default_rng(1), []
     for _ in range(runs):

@@ -104,12 +104,14 @@ def simulated(runs, units, covariates, models, good=False):
     return {name: (np.var(one, axis=0)[0], np.mean(one, axis=0)[1]) for name, one in found.items()}
 
 
+@pytest.mark.slow
 def test_every_estimator_covers_with_fifty_units_and_junk():
     found = simulated(500, 50, 10, 2)
     assert len(found) == 4
     assert all(0.93 <= covered <= 0.975 for _, covered in found.values()), found
 
 
+@pytest.mark.slow
 def test_a_good_predictor_saves_and_junk_costs_little():
     good = simulated(150, 200, 2, 1, good=True)
     assert all(good[name][0] < 0.75 * good["plain"][0] for name in ("cuped", "aipw", "hybrid"))

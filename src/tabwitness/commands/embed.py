@@ -114,7 +114,7 @@ def embed(
         evidence.name, evidence.rows, way, writer.added, training.name, model.rows, held_out_by,
         learnt.quality, new, tuple(forest.spectrum.values.tolist()) if forest else (),
         forest.forest.accuracies if forest else (), distortion, tuple(colours),
-        tuple(_map(points, shown, cells[name].alias(name), writer.added) for name in colours),
+        tuple(_map(points, shown, cells[name], name, writer.added) for name in colours),
         gravest_first(notices), path,
     )  # fmt: skip
     if html is not None:
@@ -191,9 +191,9 @@ def _default_colour(
     return [best_separated(points[:, :2], cells) or kept.name]
 
 
-def _map(points: Floats, rows: Ints, colours: pl.Series, names: tuple[str, ...]) -> Plot:
+def _map(points: Floats, rows: Ints, colours: pl.Series, by: str, names: tuple[str, ...]) -> Plot:
     up, label = (points[:, 1], names[1]) if len(names) > 1 else (rows + 1.0, "row")
-    return map_plot(points[:, 0], up, colours, f"Coloured by {colours.name}", (names[0], label))
+    return map_plot(points[:, 0], up, colours, f"Coloured by {by}", (names[0], label))
 
 
 def _split_notices(training: Evidence) -> list[Notice]:

@@ -148,9 +148,9 @@ def find_imbalance(case: Case) -> Iterator[Finding]:
         yield _imbalance(
             case,
             moved,
-            f"The treatment seems to have changed {them}, so the effects do not adjust for {them}.",
-            "If the arms were not randomised, add --observational. To adjust for a column that was "
-            "fixed before assignment, declare it --known-at before.",
+            f"If the arms were randomised, the treatment changed {them}, so the effects do not "
+            f"adjust for {them}. If not, add --observational.",
+            "To adjust for what was fixed before assignment, declare it --known-at before.",
         )
     off = [one for one in case.balance if one.used and one.p_value < SUSPECT]
     if fixed := [one for one in off if one.column in case.study.vouched and _matters(one)]:
@@ -164,7 +164,7 @@ def find_imbalance(case: Case) -> Iterator[Finding]:
         yield _imbalance(
             case,
             doubted,
-            "Bad luck can do that, so the effects still adjust for it.",
+            "Bad luck can do that, so the effects are still adjusted.",
             "If it was measured after assignment, leave it out. If the arms were not randomised, "
             "add --observational.",
         )
@@ -186,10 +186,8 @@ def _imbalance(case: Case, off: Sequence[Balance], meaning: str, advice: str) ->
     if adjusted is not None and unadjusted is not None:
         arm = int(np.abs(adjusted - unadjusted).argmax())
         cost = Cost(f"effect on {metric.name}", float(adjusted[arm]), float(unadjusted[arm]))
-        meaning += (
-            " The effect of {} on {} is about {} with that adjustment, and {} without.".format(
-                case.study.arm_titles[arm + 1], metric.name, *contrast(cost.as_is, cost.corrected)
-            )
+        meaning += " By least squares, the effect of {} on {} is {} adjusted, and {} not.".format(
+            case.study.arm_titles[arm + 1], metric.name, *contrast(cost.as_is, cost.corrected)
         )
     worst = max(off, key=lambda one: one.difference)
     return Finding(

@@ -92,7 +92,7 @@ def test_empty_constant_and_infinite_columns_do_no_harm():
 
 
 def test_bad_input_is_named():
-    with pytest.raises(InputError, match="no column 'age'"):
+    with pytest.raises(InputError, match='no column "age"'):
         coder(categorical=["age"]).fit(animals())
     with pytest.raises(InputError, match="Give numbers, dates or text"):
         coder().fit(pl.DataFrame({"a": [[1], [2]]}))
@@ -107,3 +107,11 @@ def test_bad_input_is_named():
 def test_it_follows_scikit_learns_conventions(monkeypatch):
     monkeypatch.setattr("tabwitness.structure.embedding.forest._contest", lambda x, _: (x, (0.5,)))
     check_estimator(ForestAutoencoder(n_estimators=3))
+
+
+def test_a_name_like_a_pattern_and_the_largest_integer_come_back():
+    table = pl.DataFrame({"^x$": ["a", "b"] * 20, "size": [0, 2**63 - 1] * 20, "pen": [1, 2] * 20})
+    coder = ForestAutoencoder(n_estimators=5, categorical="pen").fit(table)
+    back = coder.inverse_transform(coder.transform(table))
+    assert back.schema == table.schema and back["^x$"].to_list() == ["a", "b"] * 20
+    assert back["size"].to_list() == pytest.approx(table["size"].to_list())

@@ -51,8 +51,8 @@ def _category_weights(evidence: Evidence, coding: Coding) -> dict[str, float]:
     """By how much of the numbers each explains. With no numbers, all count alike."""
     numbers = [one for one in coding.columns if not one.categorical][:_MOST_NUMBERS]
     values = [one.space(one.codes(evidence.studied[one.name]))[:, 0] for one in numbers]
-    weights = {}
-    for one in (one for one in coding.columns if one.categorical and numbers):
+    values, weights = [own for own in values if own.var()], {}
+    for one in (one for one in coding.columns if one.categorical and values):
         levels = labels_of(np.nan_to_num(one.codes(evidence.studied[one.name]), nan=-1))
         explained = np.mean([max(0, intraclass_correlation(own, levels)) for own in values])
         weights[one.name] = _IDLE_WEIGHT + (1 - _IDLE_WEIGHT) * min(1, float(explained) / _TELLING)

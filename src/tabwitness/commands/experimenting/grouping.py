@@ -11,7 +11,7 @@ from tabwitness.levels import Level
 from tabwitness.phrasing import counted, listing, percent
 from tabwitness.report.notice import Notice
 from tabwitness.scan.hashing import GAP, fold, hash_cells, number_groups
-from tabwitness.screening.ids import looks_like_an_id
+from tabwitness.screening.ids import looks_like_an_id, names_a_subject
 from tabwitness.screening.planning import dismissal_of
 from tabwitness.stats.arrays import Hashes, Ints, Mask, labels_of
 
@@ -23,6 +23,8 @@ _FEWEST_GUESSED = 10
 _UNEVEN = 4
 # A value that spans arms with this many times the usual rows is a stand-in, such as "guest".
 _STAND_IN, _FEWEST_STAND_IN = 20, 30
+# Past data has no arms for a country or a product to span, so only a finer id passes for a unit.
+_FEWEST_WITHOUT_ARMS = 100
 _MOST_CANDIDATES = 5
 
 
@@ -39,7 +41,8 @@ def group_rows(
 ) -> tuple[Grouping, list[Notice]]:
     """`rows` are the table's rows in order of arrival, and `taken` the columns with other roles."""
     notices: list[Notice] = []
-    for columns, keys, told in _candidates(evidence, taken):
+    armless = not arms.any()
+    for columns, keys, told in _candidates(evidence, taken, armless):
         own, stand_ins = _without_stand_ins(keys[rows], arms)
         if stand_ins:
             text = (
@@ -53,7 +56,17 @@ def group_rows(
             if told:
                 break
             continue
-        if not told and not _could_be_units(firsts, arms):
+        if not told and armless:
+            fewest = _FEWEST_GUESSED if names_a_subject(columns[0]) else _FEWEST_WITHOUT_ARMS
+            if _FEWEST_GUESSED <= len(firsts) < fewest:
+                text = (
+                    f"Rows were taken as the units. If the {len(firsts)} values of "
+                    f"{listing(columns)} are what will be randomised, name it with --group."
+                )
+                notices.append(Notice("maybe-the-unit", Level.NOTE, text))
+            if len(firsts) < fewest:
+                continue
+        elif not told and not _could_be_units(firsts, arms):
             nested = (arms == arms[firsts][labels]).all()
             if nested and np.bincount(arms[firsts]).min() > 2 and len(firsts) < len(rows) / 10:
                 text = (
@@ -74,7 +87,7 @@ def group_rows(
             )
             notices.append(Notice("not-the-unit", Level.WARNING if told else Level.NOTE, text))
     each = np.arange(len(rows))
-    return Grouping((), each, each, np.zeros(len(rows), bool)), notices
+    return Grouping((), each, each, np.zeros(len(rows), bool)), [*dict.fromkeys(notices)]
 
 
 def _without_stand_ins(keys: Hashes, arms: Ints) -> tuple[Hashes, int]:
@@ -96,9 +109,12 @@ def _could_be_units(firsts: Ints, arms: Ints) -> bool:
 
 
 def _candidates(
-    evidence: Evidence, taken: Collection[str]
+    evidence: Evidence, taken: Collection[str], armless: bool
 ) -> Iterator[tuple[tuple[str, ...], Hashes, bool]]:
-    """What was declared, then what the scan found, then ids that repeat, the coarsest first."""
+    """What was declared, then what the scan found, then ids that repeat, the coarsest first.
+
+    Without arms to test them by, a column that is named for its subjects rules out other guesses.
+    """
     passport = evidence.passport
 
     def keys_of(name: str) -> Hashes:
@@ -112,10 +128,6 @@ def _candidates(
     told = [one for one in (passport.group, passport.entity) if one and one in evidence.by_name]
     for name in dict.fromkeys(told):
         yield (name,), keys_of(name), True
-    found = evidence.entity_columns
-    dismissed = dismissal_of(passport, "repeated-entity", found, None)
-    if found and not told and not dismissed and not set(found) & set(taken):
-        yield found, evidence.row_keys.whole("entities"), False
     ids = [
         column
         for column in evidence.columns
@@ -124,5 +136,14 @@ def _candidates(
         and column.name not in (*taken, *told)
         and not dismissal_of(passport, "repeated-entity", [column.name], None)
     ]
-    for column in sorted(ids, key=lambda one: one.distinct.count)[:_MOST_CANDIDATES]:
+    subjects = [
+        one
+        for one in ids
+        if armless and names_a_subject(one.name) and one.distinct.count >= _FEWEST_GUESSED
+    ]
+    found = () if told or subjects else evidence.entity_columns
+    dismissed = dismissal_of(passport, "repeated-entity", found, None)
+    if found and not dismissed and not set(found) & set(taken):
+        yield found, evidence.row_keys.whole("entities"), False
+    for column in sorted(subjects or ids, key=lambda one: one.distinct.count)[:_MOST_CANDIDATES]:
         yield (column.name,), keys_of(column.name), False

@@ -90,7 +90,7 @@ def pose(
     rows = pl.DataFrame({name: _as_text(one) for name, one in shown.items()}).iter_rows()
     of_row = [places.setdefault(row, len(places)) for row in rows]
     unit = evidence.by_name[metrics[0]].screened.declared.unit
-    scale = _scale(cells[metrics[0]].alias(metrics[0]), unit)
+    scale = _scale(cells[metrics[0]], metrics[0], unit)
     notices = [*reading_notices(evidence, template.columns), *guarding.lineage_notices(evidence)]
     wording = _wording(arms, describe)
     return Job(template, setup, wording, prefix, list(places), of_row, scale, notices)
@@ -127,10 +127,10 @@ def _as_text(cells: pl.Series) -> pl.Series:
     return text.fill_null(_GAP)
 
 
-def _scale(cells: pl.Series, unit: str | None) -> Scale:
+def _scale(cells: pl.Series, name: str, unit: str | None) -> Scale:
     if (unit or "").casefold() in ("%", "percent", "per cent"):
         return Scale.PERCENT
-    values = np.unique(numbers_of(cells.drop_nulls(), cells.name))
+    values = np.unique(numbers_of(cells.drop_nulls(), name))
     if values.tolist() == [0, 1]:
         return Scale.CHANCE
     return Scale.SHARE if np.all((values >= 0) & (values <= 1)) else Scale.AMOUNT

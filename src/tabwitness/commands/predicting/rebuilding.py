@@ -28,7 +28,7 @@ def rebuild(
     metric: Sequence[str],
     describe: Mapping[str, str],
     name: str,
-    asked: Mapping[str, str],
+    asked: Mapping[str, str | float],
     progress: Progress | None = None,
     **reading: Unpack[Reading],
 ) -> None:
@@ -36,7 +36,7 @@ def rebuild(
     evidence = examine(subject, reading, None, progress)
     if not metric or "setup" not in asked:
         raise InputError(f"The options of {COMMAND} in the lineage are damaged.")
-    job = pose(evidence, template, asked["setup"], arm, metric, describe, name)
+    job = pose(evidence, template, str(asked["setup"]), arm, metric, describe, name)
     replies = load_replies(cache) if cache.is_file() else {}
     if lacking := len(job.questions.keys() - replies.keys()):
         raise InputError(

@@ -121,7 +121,7 @@ class ArmPredictions(Result):
         )
         summary = f"{counted(self.rows, 'row')}, {counted(calls.prompts, 'different prompt')}"
         return Document(
-            "predictions", self.name, summary, verdict, level_of(self.notices), sections
+            "predict-arms", self.name, summary, verdict, level_of(self.notices), sections
         )
 
     def _outcome(self) -> list[Section]:

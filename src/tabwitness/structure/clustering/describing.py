@@ -51,7 +51,7 @@ def describe_clustering(result: "Clustering") -> Document:
     summary = counted(len(result.labels), "node" if result.clouds is None else "row")
     summary += f", {counted(len(result.columns), 'column')}" * bool(result.columns)
     return Document(
-        "clusters", result.name, summary, _verdict(result), level_of(result.notices), sections
+        "cluster", result.name, summary, _verdict(result), level_of(result.notices), sections
     )
 
 

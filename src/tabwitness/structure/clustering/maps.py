@@ -15,6 +15,7 @@ from tabwitness.structure.maps import map_plot
 
 # Enough to show a shape, and a small cluster.
 _DOTS, _FEWEST_OF_EACH = 3000, 30
+_AXES = ("first principal component", "second principal component")
 
 
 def draw_maps(data: Data, vectors: Floats, labels: Ints, coding: Coding | None) -> Iterator[Plot]:
@@ -26,7 +27,7 @@ def draw_maps(data: Data, vectors: Floats, labels: Ints, coding: Coding | None) 
         yield map_plot(plane[:, 0], plane[:, 1], colours, f"The rows{some}, {how}", axes)
     plane = _principal(vectors[rows])[0]
     title = f"The rows{some} by their eigenvectors, where a cluster that stands apart is one spot"
-    yield map_plot(plane[:, 0], plane[:, 1], colours, title)
+    yield map_plot(plane[:, 0], plane[:, 1], colours, title, _AXES)
 
 
 def _plane(points: Floats, coding: Coding) -> tuple[Floats, tuple[str, str], str]:
@@ -34,8 +35,7 @@ def _plane(points: Floats, coding: Coding) -> tuple[Floats, tuple[str, str], str
         x, y = coding.columns
         return points * [x.spread, y.spread] + [x.centre, y.centre], (x.name, y.name), "as they are"
     plane, share = _principal(points)
-    axes = ("first principal component", "second principal component")
-    return plane, axes, f"in the plane that shows most of their variance: {percent(share)}"
+    return plane, _AXES, f"in the plane that shows most of their variance: {percent(share)}"
 
 
 def _principal(points: Floats) -> tuple[Floats, float]:

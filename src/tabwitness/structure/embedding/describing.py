@@ -36,7 +36,7 @@ def describe(result: "Embedding") -> Document:
         _by_column(result),
         *notices_section(result.notices),
         Section("How it was made", [Facts(_method(result))]),
-        Section("Written", [Paragraph(f"{result.out}, with {added}.")], in_terminal=True),
+        Section("Written", [Paragraph(f"Wrote {result.out}, with {added}.")], in_terminal=True),
     ]
     level = level_of(result.notices)
     return Document("embed", result.name, summary, _verdict(result), level, sections)
