@@ -17,6 +17,8 @@ from tabwitness.stats.arrays import Floats, without_huge
 MOST_LEVELS = 30
 # Values further out than this many standard deviations are drawn in, or they would be the space.
 REACH = 6.0
+# The next float is beyond a 64-bit integer.
+_LARGEST_WHOLE = 2.0**63 - 1024
 _TICKS_PER_SECOND = {pl.Date: 1 / 86400, pl.Datetime: 1e6, pl.Time: 1e9}
 
 
@@ -90,14 +92,14 @@ class Coded:
     def cells(self, codes: Floats) -> pl.Series:
         """A level that was too rare to keep comes back as a gap."""
         if self.categorical:
-            names = pl.Series(self.name, [*self.levels, None], pl.String)
+            names = pl.Series([*self.levels, None], dtype=pl.String)
             text = names.gather(np.nan_to_num(codes, nan=len(self.levels)).astype(np.int64))
             return text == "true" if self.dtype == pl.Boolean else text.cast(self.dtype)
         ticks = _TICKS_PER_SECOND.get(self.dtype.base_type(), 1)
-        values = pl.Series(self.name, codes * ticks, nan_to_null=True)
+        values = pl.Series(codes * ticks, nan_to_null=True)
         if self.dtype.is_float() or self.dtype == pl.Decimal:
             return values.cast(self.dtype)
-        whole = values.round().cast(pl.Int64)
+        whole = values.clip(-_LARGEST_WHOLE, _LARGEST_WHOLE).round().cast(pl.Int64)
         if isinstance(self.dtype, pl.Datetime):
             return whole.cast(pl.Datetime("us", self.dtype.time_zone)).cast(self.dtype)
         return whole.cast(self.dtype)
@@ -144,5 +146,6 @@ class Coding:
         ]
         return np.hstack(parts)
 
-    def cells(self, codes: Floats) -> dict[str, pl.Series]:
-        return {one.name: one.cells(codes[:, at]) for at, one in enumerate(self.columns)}
+    def cells(self, codes: Floats) -> list[pl.Series]:
+        """Without their names, which Polars might take for patterns."""
+        return [one.cells(codes[:, at]) for at, one in enumerate(self.columns)]

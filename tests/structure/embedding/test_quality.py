@@ -14,7 +14,7 @@ def test_the_decoder_takes_a_weighted_mean_and_a_vote_and_skips_gaps():
     cells = {"n": pl.Series([10.0, 20.0, None, None]), "c": pl.Series(["b", "a", "a", "a"])}
     coding = Coding.fit(cells)
     decoder = Decoder(coding, np.array([[0.0], [1.0], [8.0], [9.0]]), coding.codes(cells))
-    rows = pl.DataFrame(coding.cells(decoder.decode(np.array([[0.25], [8.5]])))).rows()
+    rows = list(zip(*coding.cells(decoder.decode(np.array([[0.25], [8.5]]))), strict=True))
     near, far = 1 / (1 / 3 + 0.1), 1 / 1.1
     assert rows == [(pytest.approx((10 * near + 20 * far) / (near + far)), "b"), (15.0, "a")]
 

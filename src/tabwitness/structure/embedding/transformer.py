@@ -1,7 +1,6 @@
 """The forest autoencoder as a scikit-learn transformer. Importing this loads scikit-learn."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
@@ -11,7 +10,6 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from tabwitness.errors import InputError
-from tabwitness.modelling.coding import Coded
 from tabwitness.phrasing import quoted, suggestion
 from tabwitness.stats.arrays import Floats
 from tabwitness.structure.embedding.forest import TREES
@@ -21,8 +19,6 @@ from tabwitness.structure.embedding.quality import Losses, Quality, measure
 
 # The eigenproblem has up to 20 rows and columns for each tree.
 MOST_TREES = 500
-# The next float is beyond a 64-bit integer.
-_LARGEST_WHOLE = 2.0**63 - 1024
 
 
 class ForestAutoencoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -92,7 +88,7 @@ class ForestAutoencoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         if points.shape[1] != len(self.eigenvalues_):
             raise InputError(f"Give points of {len(self.eigenvalues_)} dimensions.")
         decoded = self.model_.decoder.decode(points)
-        columns = list(map(_column_of, self.model_.coding.columns, decoded.T))
+        columns = self.model_.coding.cells(decoded)
         for at in self.numeric_:
             if columns[at].dtype == pl.String:
                 columns[at] = columns[at].cast(pl.Float64).cast(self.types_[at], strict=False)
@@ -139,10 +135,3 @@ class ForestAutoencoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             if column.dtype.is_numeric() and {at, name} & set(self.categorical_):
                 cells[name] = column.cast(pl.Float64).cast(pl.String)
         return cells
-
-
-def _column_of(column: Coded, codes: Floats) -> pl.Series:
-    """Without its name, which Polars might take for a pattern."""
-    if column.dtype.is_integer():
-        codes = codes.clip(-_LARGEST_WHOLE, _LARGEST_WHOLE)
-    return replace(column, name="").cells(codes)
