@@ -211,3 +211,9 @@ def test_no_file_is_lost_to_a_wrong_name(file, out, write):
         with pytest.raises(InputError, match=message):
             tabwitness.calibrate(file, **QUICK | {"out": out} | options)
     assert pl.read_csv(file).equals(sales()) and not out.exists()
+
+
+def test_the_brier_score_as_given_is_the_one_that_evaluate_reports(file, out):
+    before = tabwitness.calibrate(file, out=out, **QUICK).outcome.before
+    judged = tabwitness.evaluate(file, **ROLES).metrics["brier"]
+    assert (before.low, before.high) == pytest.approx((judged.low, judged.high))

@@ -333,3 +333,66 @@ def test_deciles_are_no_groups_and_users_are():
     assert evaluate(deciles, truth="y", score="p").intervals == "treat rows as independent"
     users = table.with_columns(user_id=(pl.int_range(2000) % 70).clip(10))
     assert evaluate(users, truth="y", score="p").intervals == "allow for 60 groups of user_id"
+
+
+@pytest.mark.parametrize("logits", [False, True])
+@pytest.mark.parametrize("names", [("p", "p_no"), ("p_no", "p_yes")])
+def test_a_second_model_is_for_the_class_in_its_own_name(names, logits):
+    table = calibrated(300)
+    yes, no = (table["z"], -table["z"]) if logits else (table["p"], 1 - table["p"])
+    scores = {name: no if name == "p_no" else yes for name in names}
+    table = table.select(y=pl.col("y").replace_strict({1: "yes", 0: "no"}), **scores)
+    result = evaluate(table, truth="y", score=names[0], versus=names[1], logits=logits)
+    assert result.versus.metrics["roc_auc"].value > 0.8
+    assert result.versus.differences["brier"].value == pytest.approx(0)
+
+
+def test_a_second_model_that_runs_backwards_is_named():
+    table = calibrated().with_columns(q=1 - pl.col("p"))
+    assert kinds(evaluate(table, truth="y", score="p", versus="q")) == {"reversed-versus"}
+
+
+def test_a_model_does_not_beat_its_own_predicted_classes():
+    table = calibrated().with_columns(said=(pl.col("p") > 0.5).cast(pl.Int64))
+    assert evaluate(table, truth="y", score="p", versus="said").versus.better is None
+    alone = evaluate(table, truth="y", score="said")
+    assert (alone.metric, kinds(alone)) == ("accuracy", {"hard-scores"})
+
+
+def stars():
+    random = np.random.default_rng(0)
+    y = random.integers(1, 6, 400)
+    guess = y + random.normal(0, 0.8, 400)
+    return pl.DataFrame({"y": y, "guess": guess, "whole": guess.round().clip(1, 5).astype(int)})
+
+
+def test_the_task_does_not_depend_on_which_model_comes_first():
+    one = evaluate(stars(), truth="y", score="whole", versus="guess")
+    other = evaluate(stars(), truth="y", score="guess", versus="whole")
+    assert one.metrics["rmse"] == other.versus.metrics["rmse"]
+
+
+def test_one_class_s_probabilities_prompt_a_question_and_a_rare_count_does_not():
+    table = stars().with_columns(p=pl.col("guess").rank() / 401, claims=(pl.col("y") - 3).clip(0))
+    assert "maybe-classes" in kinds(evaluate(table, truth="y", score="p"))
+    assert "maybe-classes" not in kinds(evaluate(table, truth="y", score="p", task="Regression"))
+    assert "maybe-classes" not in kinds(evaluate(table, truth="claims", score="p"))
+
+
+def test_a_word_among_numbers_is_a_checked_label_or_a_slice_and_no_quantity(write):
+    table = (
+        stars()
+        .with_columns(
+            rarely=pl.when(pl.int_range(400) < 6)
+            .then(pl.lit("5+"))
+            .otherwise(pl.col("y").cast(str))
+        )
+        .with_columns(again="rarely")
+    )
+    file = write(table.write_csv())
+    result = evaluate(file, truth="rarely", score="whole", checked="again", by="again")
+    assert (result.ceiling.checked, result.ceiling.noise.value) == (400, 0)
+    assert {one.value: one.rows for one in result.slices}["5+"] == 6
+    result = evaluate(file, truth="rarely", score="guess", task="regression")
+    errors = (table["guess"] - table["y"])[6:]
+    assert (result.rows, result.metrics["mae"].value) == (394, pytest.approx(errors.abs().mean()))

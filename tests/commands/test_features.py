@@ -132,3 +132,8 @@ def test_selection_is_reported():
 def test_bad_input_names_its_cause(table, options, cause):
     with pytest.raises(InputError, match=cause):
         tabwitness.features(table, target="outcome", **options)
+
+
+def test_a_column_cannot_be_both_wanted_and_ignored():
+    with pytest.raises(InputError, match='"dose" is named twice'):
+        tabwitness.features(patients(), target="outcome", column=["dose", "ward"], ignore="dose")

@@ -106,3 +106,8 @@ def test_the_curve_is_not_flattered_by_groups_ids_or_late_columns(run, tmp_path)
 def test_a_table_with_no_curve_is_refused(table, options, words):
     with pytest.raises(InputError, match=words):
         plan("learning-curve", table, **options)
+
+
+def test_a_plan_for_more_rows_than_an_integer_holds_is_still_drawn():
+    result = tabwitness.plan("test-set", accuracy=0.5, difference=1e-9)
+    assert f"{result.rows_needed:,} rows" in result.to_html()

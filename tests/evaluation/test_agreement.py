@@ -180,3 +180,12 @@ def test_public_crowds(public, name, vote, model, least):
     assert least <= accuracy == pytest.approx(model, abs=0.005)
     gold = np.where(found["gold"] == 1, found["share_1"], found["share_2"])
     assert np.mean((gold > 0.5) + (gold == 0.5) / 2) == pytest.approx(vote, abs=0.001)
+
+
+def test_on_a_scale_the_verdict_leads_with_alpha_and_4_is_quietly_4_point_0():
+    stars = np.arange(50) % 5
+    table = pl.DataFrame({"ann": stars, "bo": (stars + 1.0).clip(0, 4)})
+    result = agreement(table, rater=["ann", "bo"], scale="Interval")
+    alpha = krippendorff.alpha(table.to_numpy().T, level_of_measurement="interval")
+    assert f"On the interval scale, alpha is {alpha:.2f}" in str(result)
+    assert not result.notices

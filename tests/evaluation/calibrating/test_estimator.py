@@ -109,3 +109,11 @@ def test_a_class_that_the_truth_lacks_must_be_named():
 def test_scores_that_are_no_probabilities_are_refused(scores):
     with pytest.raises(InputError, match=r"must hold probabilities|NaN"):
         Calibrator().fit(scores, TRUTH)
+
+
+@pytest.mark.parametrize("gap", [None, np.nan])
+@pytest.mark.parametrize("name", ["y", "groups", "times"])
+def test_gaps_are_refused_by_name(name, gap):
+    given = {"y": TRUTH} | {name: [gap, *np.arange(299) % 3]}
+    with pytest.raises(InputError, match=f"^{name} has missing values"):
+        Calibrator().fit(SCORES, **given)

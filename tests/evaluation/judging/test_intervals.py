@@ -21,6 +21,7 @@ def two_models(random, groups):
     return [measure(Trial(Predictions("", ("a", "b"), truth, one), weights)) for one in scores]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("known", "least", "most"), [(True, 0.93, 0.98), (False, 0.4, 0.8)])
 def test_intervals_cover_with_forty_groups_only_if_they_know_of_them(known, least, most):
     random, groups, runs = np.random.default_rng(0), np.repeat(np.arange(40), 15), 200

@@ -26,6 +26,7 @@ def least_squares_curve(seed, rows=600, ties=None, seen=None):
     return Curve.measure(problem, learn, random), random
 
 
+@pytest.mark.slow
 def test_forecasts_hold_the_known_error_of_least_squares():
     held = []
     for seed in range(40):

@@ -90,7 +90,13 @@ class OwnModel:
             )
         # scikit-learn notes how many columns it saw, and their names only if they had any.
         if hasattr(self.model, "n_features_in_") and not self._fitted_names:
-            return inputs.to_numpy()
+            try:
+                return inputs.to_numpy()
+            except TypeError:
+                raise InputError(
+                    "The model was fitted on an array, and these columns' types do not go into "
+                    "one. Give the table as the model was fitted on it."
+                ) from None
         return inputs.to_arrow() if hasattr(self.table, "column_names") else inputs
 
     @cached_property

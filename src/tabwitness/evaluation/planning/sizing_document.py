@@ -115,7 +115,7 @@ def _facts(result: "Sizing") -> Iterator[tuple[str, str]]:
 def _plots(result: "Sizing") -> Iterator[Plot]:
     design, given = result.design, result.resolution
     named = (result.rows_needed, result.rows_for_margin, given.rows if given else None)
-    marked = [one for one in named if one]
+    marked = [float(one) for one in named if one]
     sizes = np.geomspace(max(min(marked) / 10, 1), 5 * max(marked), 60).tolist()
     across = Axis("test rows", log=True)
     if difference := result.difference:
