@@ -30,7 +30,7 @@ class ReadOptions:
     sheet: str | None = None
 
     def __post_init__(self) -> None:
-        if type(self.sheet) is int:
+        if isinstance(self.sheet, Integral):
             object.__setattr__(self, "sheet", str(self.sheet))
         for field in fields(self):
             kind, value = get_args(field.type)[0], getattr(self, field.name)
