@@ -209,6 +209,7 @@ def test_what_the_owner_dismissed_is_not_raised_again(tmp_path):
     pl.DataFrame({"patient": [f"p{one}" for one in groups], "y": values}).write_csv(path)
     before = estimate(path, column="y")
     assert ([one.kind for one in before.notices], before.clusters.groups) == (["mixed-units"], 60)
-    tabwitness.declare(path, dismiss=["mixed-units", "repeated-entity"])
+    tabwitness.declare(path, "y", dismiss="mixed-units", reason="They are real.")
+    tabwitness.declare(path, "patient", dismiss="repeated-entity", reason="Each row is new.")
     after = estimate(path, column="y")
     assert (after.notices, after.clusters.groups) == ((), None)

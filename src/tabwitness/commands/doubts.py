@@ -24,9 +24,11 @@ def open_doubts(
 ) -> Iterator[tuple[ColumnEvidence, Suspect, Hits]]:
     """The suspects that were neither treated as missing nor dismissed by the table's owner."""
     for column, suspect, hits in evidence.accused(check):
+        # Outliers are dismissed only up to the range that they had at the time.
+        span = (hits.inside.low, hits.inside.high) if check == "outlier" else None
         if (
             suspect.level.reaches(least)
             and suspect.watch not in column.plan.missing
-            and not dismissal_of(evidence.passport, check, [column.name], suspect.value)
+            and not dismissal_of(evidence.passport, check, [column.name], suspect.value, span)
         ):
             yield column, suspect, hits

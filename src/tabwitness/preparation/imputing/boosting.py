@@ -2,8 +2,8 @@
 
 The quick model of `modelling/` has one small size, made to tell whether there is a signal. These
 trees are small in a trial and large in the winner, whose fills are the product, and take 250 levels
-where it takes 60. With the quick model in their place, the error in `benchmarks/imputation.py` is
-about 1% to 2% higher on the wine, housing and air tables.
+where it takes 60. With the quick model in their place, `benchmarks/imputation.py` gives 0.5% to 2%
+more error on the numbers of the wine, housing and air tables.
 """
 
 from typing import Any

@@ -73,7 +73,9 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
         names = [str(name) for name in self.get_feature_names_out()]
         self.time_, self.group_ = (self._place(one, names) for one in (self.time, self.group))
         given = [] if self.categorical is None else self.categorical
-        named = {self._place(one, names) for one in ([given] if np.isscalar(given) else given)}
+        named = {
+            self._place(one, names) for one in ([given] if isinstance(given, str | int) else given)
+        }
         named |= {at for at, one in enumerate(getattr(X, "dtypes", ())) if str(one) == "category"}
         self.columns_ = [
             self._column(names[at], one, at in named, at in (self.time_, self.group_))
