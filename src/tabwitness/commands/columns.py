@@ -16,7 +16,7 @@ from tabwitness.phrasing import counted, listing, quoted
 from tabwitness.provenance.lineage import ancestry
 from tabwitness.report.notice import Notice
 from tabwitness.scan.column_count import without_codes
-from tabwitness.scan.hashing import fold, hash_cells, number_groups
+from tabwitness.scan.hashing import fold, hash_groups, number_groups
 from tabwitness.scan.typed import as_floats
 from tabwitness.screening.ids import looks_like_an_id, names_a_subject
 from tabwitness.screening.planning import dismissal_of
@@ -118,7 +118,8 @@ def read_dependence(evidence: Evidence, without: Collection[str] = ()) -> Depend
 
     The columns in `without` have another role, and are never taken as either.
     """
-    told = evidence.passport.group
+    # A group that never repeats yields to the entity that was found.
+    told = evidence.passport.group if evidence.screening.view.group else None
     group, groups = (told,) if told in evidence.by_name and told else evidence.entity_columns, None
     if not group:
         subjects = [
@@ -132,13 +133,13 @@ def read_dependence(evidence: Evidence, without: Collection[str] = ()) -> Depend
             < 0.95 * (evidence.rows - one.count.gaps.count)
         ]
         group = tuple(one.name for one in sorted(subjects, key=lambda one: one.distinct.count)[:1])
-    declared = told or evidence.passport.entity
+    declared = evidence.passport.group or evidence.passport.entity
     dismissed = not declared and dismissal_of(evidence.passport, "repeated-entity", group, None)
     if group and not dismissed and not set(group) & set(without):
         if group == evidence.entity_columns:
             groups = number_groups(evidence.row_keys.whole("entities"))
         else:
-            groups = number_groups(hash_cells(read_columns(evidence, group)[group[0]]))
+            groups = number_groups(hash_groups(read_columns(evidence, group)[group[0]]))
         if not groups.any():
             raise InputError(
                 f"All rows share one {quoted(group[0])}, so no interval can allow for it. Name "
@@ -209,7 +210,12 @@ def reading_notices(
     if malformed := evidence.survey.aside.malformed:
         text = f"Left out: {counted(malformed, 'line')} that did not fit the header."
         notices.append(Notice("malformed-rows", Level.WARNING, text))
-    doubts = [one for column in columns if column.name not in verbatim for one in _doubts(column)]
+    doubts = [
+        one
+        for column in columns
+        if column.name not in verbatim
+        for one in _doubts(column, evidence)
+    ]
     doubts.sort(key=lambda one: one.level.rank)
     if len(doubts) > _MOST_DOUBTS + 1:
         text = f"{len(doubts) - _MOST_DOUBTS:,} more doubts about values were not acted on."
@@ -217,9 +223,18 @@ def reading_notices(
     return notices + doubts
 
 
-def _doubts(column: ColumnEvidence) -> Iterator[Notice]:
+def is_dismissed(evidence: Evidence, column: ColumnEvidence, suspect: Suspect) -> bool:
+    """Outliers are dismissed only up to the range that they had at the time."""
+    inside = column.count.hits[suspect.watch].inside
+    span = (inside.low, inside.high) if suspect.check == "outlier" else None
+    return bool(dismissal_of(evidence.passport, suspect.check, [column.name], suspect.value, span))
+
+
+def _doubts(column: ColumnEvidence, evidence: Evidence) -> Iterator[Notice]:
     for one in column.suspects:
         if one.check not in DOUBTS or one.level is Level.NOTE or one.watch in column.plan.missing:
+            continue
+        if is_dismissed(evidence, column, one):
             continue
         rows = counted(column.count.hits[one.watch].count, "row")
         text = (

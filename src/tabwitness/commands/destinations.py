@@ -59,8 +59,24 @@ def require_outside(output: Path, table: Path | None) -> None:
 
 
 def require_own_page(html: PathLike | None, tables: list[Path]) -> None:
-    if html is not None and Path(html).expanduser().resolve() in {one.resolve() for one in tables}:
+    """Ask before a table is written, so that a bad name for the page leaves nothing behind."""
+    if html is None:
+        return
+    page, places = Path(html).expanduser(), {one.resolve() for one in tables}
+    if page.resolve() in places:
         raise InputError("--out and --html must name different files.")
+    if not page.resolve().parent.is_dir() and page.resolve().parent not in {
+        place for one in places for place in (one, *one.parents)
+    }:
+        raise InputError(f"The folder {page.parent} does not exist. Make it, or name another.")
+    _require_page(page)
+
+
+def _require_page(path: Path) -> None:
+    if path.is_file() and path.suffix.lower() not in (".html", ".htm"):
+        raise InputError(
+            f"{path} exists and is not a page, so it is left alone. Name another file."
+        )
 
 
 def _ancestors(subject: Subject) -> Iterator[Path]:
@@ -79,8 +95,5 @@ def save_report(result: Result, path: PathLike, subject: Subject) -> None:
             raise InputError(
                 f"{output} is an input, and inputs are never overwritten. Name another file."
             )
-    if output.is_file() and output.suffix.lower() not in (".html", ".htm"):
-        raise InputError(
-            f"{output} exists and is not a page, so it is left alone. Name another file."
-        )
+    _require_page(output)
     write_text(output, result.to_html())

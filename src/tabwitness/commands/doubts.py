@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 
 from tabwitness.auditing.evidence import ColumnEvidence, Evidence
-from tabwitness.commands.columns import DOUBTS
+from tabwitness.commands.columns import DOUBTS, is_dismissed
 from tabwitness.levels import Level
 from tabwitness.scan.column_count import Hits
 from tabwitness.screening.declared import value_of
-from tabwitness.screening.planning import dismissal_of
 from tabwitness.screening.suspect import Suspect
 
 WORDS = DOUBTS | {"spelling-variants": "may be another spelling"}
@@ -24,11 +23,9 @@ def open_doubts(
 ) -> Iterator[tuple[ColumnEvidence, Suspect, Hits]]:
     """The suspects that were neither treated as missing nor dismissed by the table's owner."""
     for column, suspect, hits in evidence.accused(check):
-        # Outliers are dismissed only up to the range that they had at the time.
-        span = (hits.inside.low, hits.inside.high) if check == "outlier" else None
         if (
             suspect.level.reaches(least)
             and suspect.watch not in column.plan.missing
-            and not dismissal_of(evidence.passport, check, [column.name], suspect.value, span)
+            and not is_dismissed(evidence, column, suspect)
         ):
             yield column, suspect, hits

@@ -132,6 +132,7 @@ def impute(
         warnings=warnings,
         files=tuple(paths[:draws]),
         record=None if mark else paths[-1],
+        learnt_elsewhere=fit_on is not None,
     )
     if html is not None:
         save_report(result, html, subjects[0])

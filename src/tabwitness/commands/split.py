@@ -76,12 +76,13 @@ def split(
     design = _design(validation, test, folds, seed)
     gap = gap_text(gap) if isinstance(gap, timedelta) else gap
     subject = Subject.of(table, passport, spark=spark)
-    if gap is not None and ("time" in ignored or not (time or subject.passport.table.time)):
-        raise InputError("A gap lies between periods of time. Name the time column with --time.")
+    if gap is not None and "time" in ignored:
+        raise InputError("A gap lies between periods of time, so --ignore time takes no --gap.")
+    by_time = "time" not in ignored and bool(gap is not None or time or subject.passport.table.time)
     folder = None if out is None else Path(out).expanduser()
     require_own_page(html, [folder] if folder else [])
     earlier = earlier_parts(folder, subject) if folder else []
-    case = Case.of(examine(subject, reading, roles, progress))
+    case = Case.of(examine(_as_forecast(subject) if by_time else subject, reading, roles, progress))
     # Two clusters were asked for on purpose, where two groups of another kind are likely a slip.
     in_two = validation is None and folds is None and _by_two_clusters(case, ignored)
     result = _plan(case, replace(design, validation=0) if in_two else design, gap, ignored)
@@ -113,6 +114,12 @@ def split(
     if html is not None:
         save_report(result, html, subject)
     return result
+
+
+def _as_forecast(subject: Subject) -> Subject:
+    """The parts inherit this, so that no later step fills a row from the rows after it."""
+    table = subject.passport.table.model_copy(update={"task": "forecast"})
+    return replace(subject, stored=subject.passport.with_table(table))
 
 
 def _ignored(ignore: Sequence[str], given: dict[str, str | None]) -> list[str]:

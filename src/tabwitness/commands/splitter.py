@@ -16,7 +16,7 @@ from tabwitness.commands.loading import examine
 from tabwitness.commands.splitting.copies import copy_pairs
 from tabwitness.commands.subject import Subject
 from tabwitness.errors import InputError
-from tabwitness.preparation.series import hash_groups, series_of
+from tabwitness.preparation.series import series_of
 from tabwitness.preparation.splitting.assignment import Place
 from tabwitness.preparation.splitting.checking import checked_assignment
 from tabwitness.preparation.splitting.design import Design, gap_size, gap_text
@@ -25,6 +25,7 @@ from tabwitness.preparation.splitting.outcome import Outcome
 from tabwitness.preparation.splitting.parts import list_parts
 from tabwitness.preparation.splitting.piecewise import HashColumn
 from tabwitness.preparation.splitting.ties import Ties
+from tabwitness.scan.hashing import hash_groups
 from tabwitness.scan.typed import as_floats
 from tabwitness.stats.arrays import Floats, Ints
 from tabwitness.stats.resampling import SEED

@@ -59,17 +59,18 @@ class Pair:
     @cached_property
     def entity(self) -> Entity | None:
         told = self.sides[0].passport.entity or self.sides[0].passport.group
-        if told is not None and told in self.shared:
-            return Entity((told,), None, True)
+        named = Entity((told,), None, True) if told is not None and told in self.shared else None
+        if named and any(side.screening.view.group for side in self.sides):
+            return named
         for side, evidence in enumerate(self.sides):
             found = evidence.screening.plan.entity
             if found and (names := self._names(side, found.columns)):
                 text = self.shared[names[0]].dtype == pl.String
                 if self.target not in names and (text or not found.pattern):
-                    return Entity(names, found.pattern, False)
+                    return Entity(names, found.pattern, names == (told,))
         # A name that comes once in each table can still come in both.
-        named = [name for name in self.ids if self.shared[name].dtype == pl.String]
-        return Entity((named[0],), None, False) if named else None
+        ids = [name for name in self.ids if self.shared[name].dtype == pl.String]
+        return named or (Entity((ids[0],), None, False) if ids else None)
 
     @cached_property
     def ids(self) -> tuple[str, ...]:

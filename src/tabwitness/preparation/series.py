@@ -5,9 +5,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from tabwitness.scan.hashing import fold, hash_cells
-from tabwitness.stats.arrays import Hashes
-
 
 def series_of(values: Any) -> pl.Series:
     """From a list, an array or any library's series. NaN, NaT and pandas' NA become gaps.
@@ -29,11 +26,6 @@ def columns_of(frame: Any) -> list[pl.Series]:
     if hasattr(frame, "iloc"):
         return [series_of(frame.iloc[:, at]) for at in range(frame.shape[1])]
     return [series_of(one) for one in pl.DataFrame(frame).get_columns()]
-
-
-def hash_groups(cells: pl.Series) -> Hashes:
-    """Case and spacing make no new group."""
-    return hash_cells(fold(cells) if cells.dtype == pl.String else cells)
 
 
 def for_column(values: pl.Series, old: pl.Series) -> pl.Series:

@@ -86,6 +86,11 @@ def fold(text: pl.Series) -> pl.Series:
     return text.str.strip_chars().str.strip_suffix(".").str.to_lowercase()
 
 
+def hash_groups(cells: pl.Series) -> Hashes:
+    """Case and spacing make no new group."""
+    return hash_cells(fold(cells) if cells.dtype == pl.String else cells)
+
+
 def number_groups(keys: Hashes) -> Ints:
     """A row that names no group is a group of its own."""
     labels, nameless = labels_of(keys), keys == GAP

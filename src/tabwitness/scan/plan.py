@@ -9,7 +9,7 @@ import polars as pl
 
 from tabwitness.scan.hashing import fold, hash_rows
 from tabwitness.scan.typed import as_floats
-from tabwitness.stats.arrays import Floats, Hashes, Mask
+from tabwitness.stats.arrays import Floats, Hashes, Mask, without_huge
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ class Clock:
             return parts[0] / 1000
         if self.kind == "date+hour":
             return parts[0] + 3600 * parts[1]
-        return parts[0] + parts[1] if self.kind == "date+time" else parts[0]
+        return parts[0] + parts[1] if self.kind == "date+time" else without_huge(parts[0])
 
 
 def _from_parts(year: Floats, month: Floats, *rest: Floats) -> Floats:

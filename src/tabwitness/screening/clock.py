@@ -45,7 +45,7 @@ def find_clock(view: View) -> Clock | None:
 
 
 def _with_series(view: View, clock: Clock) -> Clock:
-    group = view.named(view.passport.entity or view.passport.group)
+    group = view.group
     return replace(clock, series=group.index if group else _find_series(view, clock))
 
 

@@ -54,8 +54,12 @@ class _Table:
 
 def find_entity(view: View, clock: Clock | None, ids: tuple[int, ...]) -> Grouping | None:
     """The declared entity or group, or else the grouping whose rows are most alike."""
-    if told := view.named(view.passport.entity) or view.named(view.passport.group):
-        return Grouping((told.index,))
+    found = None if view.group else _likeliest(view, clock, ids)
+    told = view.named(view.passport.entity) or view.named(view.passport.group)
+    return found or (Grouping((told.index,)) if told else None)
+
+
+def _likeliest(view: View, clock: Clock | None, ids: tuple[int, ...]) -> Grouping | None:
     content = [column for column in view.columns if column.index not in ids]
     kept = np.sort(np.unique(hash_rows([c.sampled for c in content]), return_index=True)[1])
     if len(kept) < 2 * _FEWEST_NAMED:

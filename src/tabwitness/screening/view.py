@@ -21,6 +21,9 @@ from tabwitness.table.formats import NUMERIC, TEMPORAL, ColumnFormat
 _MOST_CLASSES = 10
 _NOTHING = np.empty(0)
 
+# With fewer expected, a sample may show no repeat by chance.
+_TELLING_REPEATS = 10
+
 
 @dataclass(frozen=True)
 class Column:
@@ -99,6 +102,20 @@ class View:
 
     def named(self, name: str | None) -> Column | None:
         return next((column for column in self.columns if column.name == name), None)
+
+    @cached_property
+    def group(self) -> Column | None:
+        """The declared entity or group, unless it plainly ties no rows together.
+
+        Someone who names a column of row names as the group must not lose the real entity by it.
+        """
+        told = self.named(self.passport.entity) or self.named(self.passport.group)
+        if told is None or len(cells := told.sampled.drop_nulls()) < 2:
+            return told
+        # Were the rows in twos, the sample would hold this many repeats.
+        expected = len(cells) / 2 * len(told.sampled) / self.rows
+        repeats = len(cells) - cells.n_unique()
+        return None if expected >= _TELLING_REPEATS and repeats < expected / 10 else told
 
     def with_suspects(self, found: Iterable[Suspect]) -> "View":
         found = tuple(found)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tabwitness.errors import InputError
+from tabwitness.stats.arrays import LARGEST
 
 
 @dataclass(frozen=True)
@@ -33,10 +34,13 @@ def pool(
     """
     from scipy.special import stdtrit
 
-    values, within = np.asarray(estimates, float), np.asarray(variances, float)
+    try:
+        values, within = np.asarray(estimates, float), np.asarray(variances, float)
+    except (TypeError, ValueError):
+        raise InputError("Pooling needs numbers: an estimate and a variance for each.") from None
     if values.ndim != 1 or len(values) < 2 or values.shape != within.shape:
         raise InputError("Pooling needs two or more estimates, and one variance for each.")
-    if not np.isfinite([values, within]).all() or within.min() < 0 or not freedom > 0:
+    if not (np.abs([values, within]) < LARGEST).all() or within.min() < 0 or not freedom > 0:
         raise InputError(
             "Pooling needs finite estimates, variances of 0 or more, and freedom above 0."
         )

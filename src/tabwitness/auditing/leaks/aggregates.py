@@ -180,7 +180,7 @@ def _group_means(study: Study, free: list[str]) -> Iterator[Leak]:
     if not evidence.count.study.whole:
         return
     for name in (name for name in free if study.skill_alone.get(name, 0) > 0):
-        own = as_floats(study.cells[name])[rows]
+        own = without_huge(as_floats(study.cells[name])[rows])
         column = evidence.by_name[name]
         for key in keys:
             if (

@@ -16,9 +16,8 @@ from tabwitness.phrasing import percent, quoted
 from tabwitness.preparation.imputing.grid import UNUSABLE, Shape, usable_times
 from tabwitness.preparation.imputing.layout import SPARSE, Column, levels_of
 from tabwitness.preparation.imputing.store import Store
-from tabwitness.preparation.series import hash_groups
 from tabwitness.scan.column_count import without_codes
-from tabwitness.scan.hashing import hash_cells
+from tabwitness.scan.hashing import hash_cells, hash_groups
 from tabwitness.scan.plan import Clock
 from tabwitness.scan.typed import as_floats
 from tabwitness.screening.declared import value_of

@@ -9,6 +9,7 @@ from tabwitness.auditing.case import Case
 from tabwitness.auditing.checks.repeated_entity import find_repeated_entities
 from tabwitness.auditing.entity import Entity
 from tabwitness.auditing.finding import NotApplicable, Skipped
+from tabwitness.auditing.ladder import FLATTERY
 from tabwitness.auditing.part_notices import part_notices
 from tabwitness.auditing.schedule import DAY
 from tabwitness.auditing.study import with_one_spelling
@@ -18,17 +19,18 @@ from tabwitness.commands.splitting.copies import copy_pairs
 from tabwitness.errors import InputError
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted, listing, quoted, suggestion
-from tabwitness.preparation.series import hash_groups
 from tabwitness.preparation.splitting.outcome import Outcome
 from tabwitness.preparation.splitting.piecewise import HashColumn
 from tabwitness.preparation.splitting.ties import Ties
 from tabwitness.provenance.declaring import ROLES
 from tabwitness.report.notice import Notice
 from tabwitness.scan.column_count import without_codes
+from tabwitness.scan.hashing import hash_groups
 from tabwitness.scan.spilled import Spilled, Spool
 from tabwitness.scan.survey import type_batch
 from tabwitness.screening.planning import dismissal_of
 from tabwitness.stats.arrays import Hashes
+from tabwitness.stats.resampling import Estimate
 from tabwitness.table.source import RawBatch
 
 
@@ -52,13 +54,28 @@ def read_roles(case: Case, ignore: Collection[str]) -> Roles:
             )
         if case.by_name[name].type in ("array", "object"):
             raise InputError(f"{quoted(name)} holds nested values, so it cannot be the {role}.")
+    if case.passport.task == "forecast" and "time" not in {*named, *ignore}:
+        if not case.follows_time:
+            raise InputError(
+                "A forecast, or a --gap, needs a split by time, and no time column was found. Name "
+                "it with --time, or split at random with --ignore time."
+            )
+        named["time"] = case.time_columns[0]
     groups = {
         name: _group_hashes(case, name)
         for name in dict.fromkeys(named[role] for role in ("entity", "group") if role in named)
     }
     notices = []
     entity = None if "entity" in ignore else case.entity
-    if entity and not entity.declared:
+    if entity and entity.declared and entity.example and entity.columns[0] in groups:
+        del groups[entity.columns[0]]
+        groups[_entity_name(entity)] = case.row_keys.spilled("entities", np.uint64)
+        text = (
+            f"{entity.columns[0]} never repeats, but a part of it such as "
+            f"{quoted(entity.example)} does, so that is the group."
+        )
+        notices.append(Notice("entity", Level.NOTE, text))
+    elif entity and not entity.declared:
         respected, notice = _judge_entity(case, entity, "time" in named)
         notices += [notice] if notice else []
         if respected:
@@ -110,12 +127,18 @@ def _judge_entity(case: Case, entity: Entity, by_time: bool) -> tuple[bool, Noti
         return False, None
     found = f"The rows look like {entity.count:,} entities, by {_entity_name(entity)}"
     found += f" such as {quoted(entity.example)}" if entity.example else ""
-    whole = len(entity.columns) == 1 and entity.example is None
+    whole = len(entity.columns) == 1
     remedy = (
         f"--group {quoted(entity.columns[0], 200)}"
         if whole
         else "--group, on a column naming them,"
     )
+    if tried and not flatters and (gain := case.ladder.entity_gain) and _is_clear(gain):
+        text = (
+            f"{found}, and holding them out lowers a quick model's score by {gain.value:.2f}. If "
+            f"the model is for new ones, {remedy} keeps each in one part."
+        )
+        return False, Notice("entity", Level.QUESTION, text)
     if tried and not flatters:
         text = (
             f"{found}, but holding them out hardly moved a quick model's score. {remedy} keeps "
@@ -134,6 +157,10 @@ def _judge_entity(case: Case, entity: Entity, by_time: bool) -> tuple[bool, Noti
     why = ", and a split by row flatters a quick model" * flatters
     text = f"{found}{why}, so each is kept in one part. --ignore entity turns that off."
     return True, Notice("entity", Level.WARNING if flatters else Level.QUESTION, text)
+
+
+def _is_clear(gain: Estimate) -> bool:
+    return gain.value >= FLATTERY and gain.low > 0
 
 
 def _unused_clock(case: Case) -> Iterator[Notice]:

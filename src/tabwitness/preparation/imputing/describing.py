@@ -94,6 +94,8 @@ def _winners(result: "Imputation") -> list[Block]:
     head = ("Column", "Gaps", "Winner", "On hidden cells (95%)", "Spread")
     metrics = {one.league.metric for c in result.columns for one in c.fillings if one.league}
     key = [f"{_SHORT_METRICS[name].title()}: {_METRICS[name]}." for name in sorted(metrics)]
+    if result.learnt_elsewhere:
+        key.append("The hidden cells are training cells. If this table differs, fills are worse.")
     key.append("Spread: how filling changed the column's spread.")
     key += ["A blend averages the best methods."] * any("blend" in row[2] for row in rows)
     table = Table(head, rows, frozenset({1, 4}))

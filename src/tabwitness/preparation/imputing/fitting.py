@@ -1,6 +1,7 @@
 """A tournament for each column, and the filling of rows with the winners."""
 
 import os
+import warnings
 from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
@@ -50,7 +51,8 @@ def fit_fillers(
 
     fillers = []
     threads = ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1))
-    with pools.select(user_api="blas").limit(limits=1):
+    # scikit-learn swaps Python's warning filters, and from several threads that loses the user's.
+    with pools.select(user_api="blas").limit(limits=1), warnings.catch_warnings(record=True):
         try:
             for filler in threads.map(hold, sorted(wanted)):
                 fillers.append(filler)

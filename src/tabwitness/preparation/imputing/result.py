@@ -58,6 +58,7 @@ class Imputation(Result):
     warnings: tuple[str, ...]
     files: tuple[Path, ...]  # one for each imputation
     record: Path | None  # the list of filled cells, unless they are marked in the table
+    learnt_elsewhere: bool
 
     @property
     def filled(self) -> int:
