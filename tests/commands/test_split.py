@@ -217,7 +217,7 @@ def test_nothing_stale_stays_unnoticed_and_nothing_is_deleted(write, tmp_path):
         (["--test", "20"], "such as 0.2"),
         (["--folds", "1"], "at least 2 folds"),
         (["--folds", "3", "--test", "0.2"], "takes no --test"),
-        (["--gap", "2d"], "--time"),
+        (["--gap", "2d", "--ignore", "time"], "takes no --gap"),
         (["--time", "seen", "--gap", "2"], "with its unit"),
         (["--time", "patient"], "neither dates nor numbers"),
         (["--group", "ill"], "2 groups, which cannot fill 3 parts"),

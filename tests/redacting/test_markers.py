@@ -158,3 +158,27 @@ def test_a_crash_shows_no_cell(run, files, monkeypatch):
 def test_tables_of_cells_are_refused(run, files):
     assert run("compare", "a.csv", "b.csv", "--redact", "--novel", "novel.csv")[0] == 2
     assert not (files / "novel.csv").exists()
+
+
+@pytest.mark.parametrize(
+    ("top", "row"),
+    [
+        (f"2023-12-31,{WORD},pending", "2024-01-{0:02},shop{0},51.{0}"),
+        (f"Account,{WORD}\nDate,Amount", "2024-01-{0:02},51.{0}"),
+        (f"Statement,{WORD},GB29\nDate,Payee,Amount", "2024-01-{0:02},shop{0},51.{0}"),
+    ],
+)
+def test_a_title_or_a_row_is_not_shown_as_names(write, top, row):
+    path = write("\n".join([top, *map(row.format, range(1, 29))]))
+    with pytest.raises(InputError, match="may be data or a title"):
+        tabwitness.audit(path, redact=True)
+
+
+def test_errors_hide_inner_quotes_and_the_last_folder(run, tmp_path):
+    (tmp_path / "parts").mkdir()
+    (tmp_path / "parts" / "a.csv").write_text(f'"John ""Jack"" {WORD}",x1\np,q\n')
+    (tmp_path / "parts" / "b.csv").write_text("u,v,w,k\nr,s,t,m\n")
+    (tmp_path / "lake" / f"who=Jo {WORD}" / "_delta_log").mkdir(parents=True)
+    for table in ("parts", "lake"):
+        assert WORD in run("audit", table)[2]
+        assert WORD not in run("audit", table, "--redact")[2]

@@ -114,13 +114,17 @@ def test_only_its_own_folder_is_replaced(spark, tmp_path):
     out = tmp_path / "clean.parquet"
     tabwitness.clean(twice, out=out)
     assert tabwitness.verify(out).ok and len(list(out.iterdir())) == 2
-    tabwitness.clean(twice.limit(3000), out=out)
-    assert pl.read_parquet(out)["x"].null_count() == 120
+    with pytest.raises(InputError, match="may be what the DataFrame was read from"):
+        tabwitness.clean(spark.read.parquet(str(out)).cache(), out=out)
     with pytest.raises(InputError, match="holds an input"):
-        tabwitness.clean(spark.read.parquet(str(out)), out=out)
-    (out / "notes.txt").write_text("mine")
+        tabwitness.clean(out / "part-00000.parquet", out=out, spark=spark)
+    small(3000).write_parquet(once := tmp_path / "once.parquet")
+    tabwitness.clean(once, out=out, spark=spark)
+    assert pl.read_parquet(out)["x"].null_count() == 120
+    small().write_parquet(out / "part-00000.parquet")
     with pytest.raises(InputError, match="did not write"):
-        tabwitness.clean(twice, out=out)
+        tabwitness.clean(once, out=out, spark=spark)
+    once.unlink()
     assert sorted(one.name for one in tmp_path.iterdir()) == [out.name, f"{out.name}.passport.json"]
 
 
@@ -137,6 +141,8 @@ def test_bad_input_is_one_sentence(spark, tmp_path):
         tabwitness.audit("s3a://bucket/table", spark=spark)
     with pytest.raises(InputError, match="no rows"):
         tabwitness.audit(spark.range(9).where("id < 0"))
+    with pytest.raises(InputError, match="Arrow lacks"):
+        tabwitness.audit(spark.range(9).selectExpr("make_ym_interval(id, 1)"))
     whole = path.read_bytes()
     path.write_bytes(whole[:5] + bytes(5000) + whole[5005:])
     with pytest.raises(InputError, match=r"^table\.parquet is a damaged"):

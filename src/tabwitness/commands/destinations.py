@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tabwitness.commands.subject import PathLike, Subject
 from tabwitness.errors import InputError
-from tabwitness.provenance.files import beside, write_text
+from tabwitness.provenance.files import beside, load_passport, sha256_of, write_text
 from tabwitness.provenance.parts import is_many, would_hold
 from tabwitness.report.result import Result
 from tabwitness.table.writing import PART_NAME, extension_of, require_file
@@ -33,16 +33,27 @@ def require_destination(out: PathLike, inputs: Sequence[Subject], in_parts: bool
             raise InputError(
                 f"{path} holds an input, and inputs are never overwritten. Name another folder."
             )
+    # Spark cannot tell which files a cached or derived DataFrame came from.
+    if path.exists() and any(one.spark and not one.file for one in inputs):
+        raise InputError(
+            f"{path} exists, and may be what the DataFrame was read from, so it is left alone. "
+            "Remove it, or name another."
+        )
     if in_parts and path.is_dir():
-        _require_ours(path)
+        _require_ours(path, inputs[0])
     else:
         require_file(path)
     return path
 
 
-def _require_ours(folder: Path) -> None:
+def _require_ours(folder: Path, subject: Subject) -> None:
     names = [one.name for one in folder.iterdir()]
-    if names and not (beside(folder).exists() and all(map(PART_NAME.fullmatch, names))):
+    steps = load_passport(beside(folder)).table.lineage if beside(folder).exists() else None
+    if names and not (
+        steps
+        and all(map(PART_NAME.fullmatch, names))
+        and steps[-1].output.hash == f"sha256:{sha256_of(folder, subject.each)}"
+    ):
         raise InputError(
             f"{folder} holds files that tabwitness did not write, so it is left alone. Move it, or "
             "name another."

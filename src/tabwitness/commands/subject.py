@@ -81,8 +81,7 @@ class Subject:
     @property
     def files(self) -> tuple[Path, ...]:
         """All that it is read from, which must never be written over."""
-        own = self.table.files if self.spark and not self.file else (self.file,)
-        return tuple(one for one in (*own, self.passport_path) if one)
+        return tuple(one for one in (self.file, self.passport_path) if one)
 
     @property
     def name(self) -> str:

@@ -14,7 +14,7 @@ Words = Mapping[str | tuple[str, str], tuple[str, str]]
 OF_A_TABLE: Words = {
     "malformed-rows": ("{count} of the lines could not be read as rows", "Mend them in the file."),
     "part-mismatch": (
-        "The files differ in their columns, types or layout",
+        "Some of the files were not read, are empty, or differ from the others",
         "Find out what changed in the export.",
     ),
     "missing-code": (
@@ -35,6 +35,10 @@ OF_A_TABLE: Words = {
     "impossible-value": ("{count} of the values should not occur", "Mend or empty them."),
     "passport-mismatch": (
         "The table differs from its passport",
+        "Find out what changed in the export.",
+    ),
+    ("passport-mismatch", "rows"): (
+        "A declared key repeats, or the rows are not as many as was claimed",
         "Find out what changed in the export.",
     ),
     "mixed-types": ("The cells are hard to read as one type", "Declare how they are to be read."),

@@ -1,14 +1,22 @@
 """The two ways by which a cell could pass a redacted result: as a column's name, or in an error."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 
 from tabwitness.auditing.evidence import ColumnEvidence, Evidence
 from tabwitness.errors import InputError
+from tabwitness.phrasing import quoted
+from tabwitness.table.glance import Look, look
+from tabwitness.table.header import SECOND_HEADER
 
-# A quotation, or the value in a key=value folder.
-_SHOWN = re.compile(r'"(.*?)"(?=[\s,.;:?)]|$)|(?<==)([^/=]*)(?=/)')
+# Quotations may hold quotes, so all from the first to the last is hidden.
+_QUOTED = re.compile(r'".*"', re.DOTALL)
+_FOLDER_VALUE = re.compile(r"(?<==)[^/]+?(?=/| is | holds | has | cannot |$)")
+
+
+def settles_header(reading: Mapping[str, object]) -> bool:
+    return reading.get("header") is not None or reading.get("skip_lines") is not None
 
 
 def require_real_header(evidence: Evidence, is_given: bool) -> None:
@@ -16,31 +24,29 @@ def require_real_header(evidence: Evidence, is_given: bool) -> None:
     dialect, told = evidence.source.dialect, evidence.passport.reading or {}
     if is_given or "header" in told or not dialect.header or dialect.format not in ("csv", "xlsx"):
         return
-    if any(map(_is_named_like_its_cells, evidence.columns)):
+    two_rows = any(line.reason == SECOND_HEADER for line in evidence.survey.aside.skipped_lines)
+    if two_rows or any(map(_may_be_named_by_a_cell, evidence.columns)):
         raise InputError(
-            f"The first row of {evidence.name} was read as names, but may be data, and names are "
-            "not redacted. Say which with --header or --no-header."
+            f"The row of {evidence.name} that was read as names may be data or a title, and names "
+            "are not redacted. Say which with --header or --no-header, or with --skip-lines."
         )
 
 
-def _is_named_like_its_cells(column: ColumnEvidence) -> bool:
+def _may_be_named_by_a_cell(column: ColumnEvidence) -> bool:
+    """Its name is like its cells, or its first cell is like a name."""
     if column.type == "string":
         return column.name in column.screened.levels
-    return column.screened.is_numeric and bool(re.fullmatch(r"[-+]?[\d.,]+", column.name))
+    return look(column.name) is not Look.TEXT or column.count.strays.rows[:1] == (1,)
 
 
 @contextmanager
 def without_cells(given: Collection[object]) -> Iterator[None]:
     """Errors lose what they quote, unless it is among the options that were `given`."""
-
-    def hide(match: re.Match[str]) -> str:
-        return match[0] if match[1] and match[1] in given else "…" if match[1] is None else '"…"'
-
     failure: Exception | None = None
     try:
         yield
     except InputError as error:
-        text = _SHOWN.sub(hide, str(error))
+        text = _hidden(str(error), given)
         failure = InputError(text + " Without --redact it says more." * (text != str(error)))
     except OSError as error:
         failure = InputError(f"A file cannot be used: {error.strerror}.")
@@ -48,3 +54,11 @@ def without_cells(given: Collection[object]) -> Iterator[None]:
         failure = RuntimeError(f"{type(error).__name__}. Without --redact its message is shown.")
     if failure:
         raise failure from None
+
+
+def _hidden(text: str, given: Collection[object]) -> str:
+    own = "|".join(re.escape(quoted(one)) for one in given if isinstance(one, str))
+    # The user's own words are kept only where they come first, as they do in every such error.
+    kept = re.match(f'[^"]*({own})' if own else "", text)
+    start = kept.end() if kept else 0
+    return text[:start] + _FOLDER_VALUE.sub("…", _QUOTED.sub('"…"', text[start:]))

@@ -40,7 +40,7 @@ def pool(
         raise InputError("Pooling needs numbers: an estimate and a variance for each.") from None
     if values.ndim != 1 or len(values) < 2 or values.shape != within.shape:
         raise InputError("Pooling needs two or more estimates, and one variance for each.")
-    if not (np.abs([values, within]) < LARGEST).all() or within.min() < 0 or not freedom > 0:
+    if not (np.abs([values, within]) <= LARGEST).all() or within.min() < 0 or not freedom > 0:
         raise InputError(
             "Pooling needs finite estimates, variances of 0 or more, and freedom above 0."
         )

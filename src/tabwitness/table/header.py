@@ -45,7 +45,7 @@ def find_layout(records: list[Record], header: bool | None, *, search: bool) -> 
         return _layout(None, rows[start].line, skipped, rows[start:])
     top, below = rows[start], rows[start + 1 :]
     if search and below and body.is_units_row(below[0]):
-        skipped.append(Line(below[0].line, "second header row", below[0].text))
+        skipped.append(Line(below[0].line, SECOND_HEADER, below[0].text))
         return _layout(top, below[0].next_line, skipped, below[1:])
     return _layout(top, top.next_line, skipped, below)
 
@@ -84,6 +84,9 @@ def _layout(header: Record | None, line: int, skipped: list[Line], body: list[Re
     ends_empty = any(not row[-1].strip() for row in rows if len(row) <= named)
     ragged = len(short) >= max(3, 0.02 * len(rows)) and not ends_empty
     return Layout(labels, header, line, skipped, 1 if ragged else named, ragged, body)
+
+
+SECOND_HEADER = "second header row"
 
 
 class _Body:

@@ -4,17 +4,16 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from io import BytesIO
 from itertools import accumulate
-from pathlib import Path
 from typing import Any
-from urllib.parse import unquote, urlsplit
 
 import polars as pl
 import pyarrow as pa
 from pyspark import StorageLevel
+from pyspark.errors import PySparkTypeError
 from pyspark.sql import DataFrame
 
 from tabwitness.errors import InputError
-from tabwitness.scan.spark.spread import SparkSpread, plain_errors
+from tabwitness.scan.spark.spread import SparkSpread
 from tabwitness.table.limits import require_width
 from tabwitness.table.source import (
     BATCH_BYTES,
@@ -31,7 +30,6 @@ from tabwitness.table.source import (
 class HeldFrame:
     source: Source
     batches: SparkSpread[RawBatch]
-    files: tuple[Path, ...]  # those on this machine that it was read from
 
 
 def hold_frame(frame: DataFrame) -> HeldFrame:
@@ -43,8 +41,13 @@ def hold_frame(frame: DataFrame) -> HeldFrame:
     names = unique_names(frame.columns)
     require_width(len(names))
     slotted = frame.toDF(*map(slot, range(len(names))))
-    with plain_errors():
+    try:
         schema = slotted.limit(0).toArrow().schema
+    except PySparkTypeError:
+        raise InputError(
+            "The DataFrame has a type that Arrow lacks, such as an interval of months. Cast that "
+            "column to a number or a string."
+        ) from None
 
     def pack(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for table in _full_tables(batches, schema):
@@ -65,11 +68,7 @@ def hold_frame(frame: DataFrame) -> HeldFrame:
             offset += rows
 
     batches = packs.numbered(unpack)
-    places = map(urlsplit, frame.inputFiles())
-    files = tuple(Path(unquote(one.path)) for one in places if one.scheme == "file")
-    return HeldFrame(
-        Source(names, Dialect("frame"), batches.__iter__, ordered=False), batches, files
-    )
+    return HeldFrame(Source(names, Dialect("frame"), batches.__iter__, ordered=False), batches)
 
 
 def _full_tables(batches: Iterable[pa.RecordBatch], schema: Any) -> Iterator[pa.Table]:
