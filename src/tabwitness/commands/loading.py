@@ -11,7 +11,6 @@ from tabwitness.auditing.evidence import Evidence
 from tabwitness.auditing.suggesting import Suggester
 from tabwitness.commands.subject import Subject
 from tabwitness.errors import InputError
-from tabwitness.modelling.quick import load_ensemble
 from tabwitness.phrasing import counted, quoted, suggestion
 from tabwitness.provenance.files import passport_of
 from tabwitness.provenance.model import Field, Resource
@@ -57,8 +56,6 @@ def examine(
     scan = start_scan(known_of(source, passport, options, reading), progress)
     with ThreadPoolExecutor(1) as beside_the_scan:
         digest = beside_the_scan.submit(subject.sha256)
-        if given.get("target"):  # a model will be fitted, and the scan leaves part of a core idle
-            beside_the_scan.submit(load_ensemble)
         survey = scan.run_survey()
         if survey is None or not survey.rows:
             raise InputError(_no_rows(name, survey))

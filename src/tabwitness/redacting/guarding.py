@@ -25,18 +25,19 @@ def require_real_header(evidence: Evidence, is_given: bool) -> None:
     if is_given or "header" in told or not dialect.header or dialect.format not in ("csv", "xlsx"):
         return
     two_rows = any(line.reason == SECOND_HEADER for line in evidence.survey.aside.skipped_lines)
-    if two_rows or any(map(_may_be_named_by_a_cell, evidence.columns)):
+    typed = [one for one in evidence.columns if one.type not in ("string", "any")]
+    two_rows |= bool(typed) and all(one.count.strays.rows[:1] == (1,) for one in typed)
+    if two_rows or any(map(_is_named_like_its_cells, evidence.columns)):
         raise InputError(
             f"The row of {evidence.name} that was read as names may be data or a title, and names "
             "are not redacted. Say which with --header or --no-header, or with --skip-lines."
         )
 
 
-def _may_be_named_by_a_cell(column: ColumnEvidence) -> bool:
-    """Its name is like its cells, or its first cell is like a name."""
+def _is_named_like_its_cells(column: ColumnEvidence) -> bool:
     if column.type == "string":
         return column.name in column.screened.levels
-    return look(column.name) is not Look.TEXT or column.count.strays.rows[:1] == (1,)
+    return look(column.name) is not Look.TEXT
 
 
 @contextmanager
