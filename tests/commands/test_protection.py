@@ -73,3 +73,11 @@ def test_a_bad_name_for_the_page_leaves_no_table(readings, tmp_path):
     with pytest.raises(InputError, match="does not exist"):
         tabwitness.clean(readings, out=tmp_path / "clean.csv", html=tmp_path / "no" / "page.html")
     assert not (tmp_path / "clean.csv").exists()
+
+
+def test_a_declared_cap_is_still_told_beside_an_effect(tmp_path):
+    spend = np.minimum(np.random.default_rng(0).gamma(4, 20, 600), 150).round(2)
+    pl.DataFrame({"arm": ["a", "b"] * 300, "spend": spend}).write_csv(path := tmp_path / "ab.csv")
+    tabwitness.declare(path, "spend", cap=[150])
+    result = tabwitness.experiment(path, arm="arm", control="a", metric="spend")
+    assert "lower bound" in " ".join(str(result).split())

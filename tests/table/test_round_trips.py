@@ -101,3 +101,8 @@ def test_any_table_is_recorded_verified_and_replayed(tmp_path_factory, data):
         assert answer(tabwitness.verify, out).ok
         replayed = answer(tabwitness.replay, out)
         assert replayed is None if table is drawn.frame else replayed.ok
+
+
+def test_json_lines_whose_first_name_holds_a_quote(write):
+    path = write('{"a\\"b":null,"c":4}\n{"a\\"b":1,"c":5}\n', "table.jsonl")
+    assert [one.name for one in tabwitness.audit(path).table.columns] == ['a"b', "c"]

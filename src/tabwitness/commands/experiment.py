@@ -146,7 +146,7 @@ def _value_findings(evidence: Evidence, used: set[str], own: Sequence[Finding]) 
     found = [
         one
         for one in run_checks(Case.of(evidence), DOUBTS)[0]
-        if one.level is not Level.NOTE
+        if (one.level is not Level.NOTE or one.check == "capped")  # declared, it still binds
         and (one.check, one.level) != ("missing-code", Level.ERROR)
         and (one.columns, one.rows) not in named
     ]

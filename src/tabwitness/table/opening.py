@@ -19,7 +19,7 @@ from tabwitness.table.workbook import open_workbook
 _SIGNATURES = {b"PAR1\x15": "parquet", b"PK\x03\x04": "xlsx"}
 _GZIP = b"\x1f\x8b"
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
-_JSON_START = re.compile(r'(?:(?:#|//|```).*\n)*+\s*(\[\s*)?\{\s*("[^"\n]*"\s*:|\})')
+_JSON_START = re.compile(r'(?:(?:#|//|```).*\n)*+\s*(\[\s*)?\{\s*("(?:[^"\\\n]|\\.)*+"\s*:|\})')
 _MARKUP_START = re.compile(r"\s*(<!doctype html|<html|<\?xml)", re.IGNORECASE)
 
 

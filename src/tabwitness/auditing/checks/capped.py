@@ -27,7 +27,7 @@ def find_caps(evidence: Evidence) -> Iterator[Finding]:
         top = hits.inside.mean >= moments.mean
         declaration = {} if suspect.declared else {"cap": [suspect.value]}
         meaning = f"{suspect.shown} or {'more' if top else 'less'}"
-        advice = f'Read it as "{meaning}": use medians, or a model for censored values.'
+        advice = f'Read it as "{meaning}": use ranks, or a model for censored values.'
         if declaration:
             advice += " Record the limit below or, if it means missing, use --missing instead."
         yield Finding(
