@@ -1,5 +1,8 @@
 import pytest
 
+# These import PySpark, which is an extra.
+collect_ignore = ["src/tabwitness/scan/spark"]
+
 
 @pytest.fixture(autouse=True)
 def examples_in_their_own_folder(request):

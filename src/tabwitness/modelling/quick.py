@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -115,10 +116,7 @@ def fit(
     leaf: int = _LEAF_ROWS,
 ) -> Fitted:
     """It reads at `most` so many features, and can single out as few as `leaf` rows."""
-    # OpenMP threads that spin while waiting make a busy machine many times slower.
-    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
-    from sklearn import ensemble  # takes over a second, and only a target needs it
-
+    ensemble = load_ensemble()
     outcomes, truth = target.outcomes(train), target.values[train]
     average = np.average(outcomes, axis=0, weights=weights[train])
     used = _choose_features(features, train, outcomes, most)
@@ -152,6 +150,13 @@ def fit(
             None if even else weights[train] / weights[train].mean(),
         )
     return Fitted(target, used, model, average, unit)
+
+
+def load_ensemble() -> Any:
+    """scikit-learn's. It takes over a second, and only a target needs it."""
+    # OpenMP threads that spin while waiting make a busy machine many times slower.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    return import_module("sklearn.ensemble")
 
 
 def _one_thread() -> Any:
