@@ -2,6 +2,8 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
+import polars as pl
 import pytest
 
 import tabwitness
@@ -154,3 +156,13 @@ def test_the_rebuilt_table_and_the_page_need_names_of_their_own(chain, tmp_path)
         tabwitness.replay(chain[2], out=tmp_path / "a.csv", html=tmp_path / "a.csv")
     with pytest.raises(tabwitness.InputError, match="does not exist"):
         tabwitness.replay(tmp_path / "a.csv")
+
+
+def test_a_table_that_version_0_2_embedded_is_replayed(tmp_path):
+    values = np.random.default_rng(0).normal(size=(60, 4)).round(2)
+    pl.DataFrame(values, schema=list("abcd")).write_csv(tmp_path / "rows.csv")
+    out, passport = tmp_path / "map.csv", tmp_path / "map.csv.passport.json"
+    tabwitness.embed(tmp_path / "rows.csv", out=out, column=list("abc"), method="projection")
+    assert '"column": [' in passport.read_text()
+    passport.write_text(passport.read_text().replace('"column": [', '"columns": ['))
+    assert tabwitness.replay(out).ok

@@ -9,7 +9,15 @@ import os
 import re
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, FiniteFloat, StrictInt, field_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    FiniteFloat,
+    StrictInt,
+    field_validator,
+    model_validator,
+)
 from pydantic import Field as Property
 from pydantic.alias_generators import to_camel
 
@@ -159,6 +167,13 @@ class Step(Part):
     part: str | None = None  # which of the command's tables it is
     fitted_on: int | None = None  # the place among `inputs` of the table that it learnt from
     libraries: dict[str, str] | None = None
+
+    @model_validator(mode="after")
+    def _migrate(self) -> "Step":
+        """Version 0.2 stored embed's `column` under another name."""
+        if self.command == "embed" and "columns" in self.options:
+            self.options["column"] = self.options.pop("columns")
+        return self
 
 
 class Whole(Part):

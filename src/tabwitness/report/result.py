@@ -54,5 +54,5 @@ class Result(ABC):
             f'<pre style="white-space:pre-wrap">{html.escape(str(self))}</pre>'
             '<details><summary style="cursor:pointer;display:list-item">The full report</summary>'
             f'<iframe sandbox title="tabwitness report" srcdoc="{html.escape(self.to_html())}" '
-            'style="width:100%;height:85vh;border:0"></iframe></details>'
+            'style="width:100%;height:720px;border:0"></iframe></details>'
         )
