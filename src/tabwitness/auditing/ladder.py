@@ -24,6 +24,10 @@ FLATTERY = 0.03
 _ALIKE, _SAME_OUTCOME = 0.2, 0.5
 
 
+def is_flattery(gain: Estimate) -> bool:
+    return gain.value >= FLATTERY and gain.low > 0
+
+
 @dataclass(frozen=True)
 class Step:
     step: str
@@ -99,7 +103,7 @@ class Ladder:
     @cached_property
     def entity_flatters(self) -> bool:
         entity, gain = self.entity, self.entity_gain
-        if entity is None or gain is None or gain.value < FLATTERY or gain.low <= 0:
+        if entity is None or gain is None or not is_flattery(gain):
             return False
         evidence = self.study.evidence
         # Stores or stations on one clock: the rows to come will be of the same ones.

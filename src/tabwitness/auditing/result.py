@@ -1,8 +1,6 @@
 """The audit."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -22,7 +20,7 @@ from tabwitness.auditing.finding import (
 )
 from tabwitness.auditing.ladder import Step
 from tabwitness.auditing.profile import TableProfile, profile_table
-from tabwitness.auditing.running import Dismissed, attempt, run_checks
+from tabwitness.auditing.running import Dismissed, run_checks
 from tabwitness.report.blocks import Document
 from tabwitness.report.result import Result
 
@@ -42,10 +40,7 @@ class Audit(Verdict, Result):
     @classmethod
     def of(cls, evidence: Evidence) -> "Audit":
         case = Case.of(evidence)
-        with ThreadPoolExecutor(1) as beside_the_checks:
-            # It leaves its results in the case. Any fault will show again in the check that asks.
-            beside_the_checks.submit(attempt, "", partial(_count_repeats, case), "")
-            findings, dismissed, checks = run_checks(case)
+        findings, dismissed, checks = run_checks(case)
         steps: list[Step] = []
         branches, budgets, reason = (
             steps,
@@ -101,9 +96,3 @@ class Audit(Verdict, Result):
 def step_facts(step: Step) -> dict[str, Any]:
     """With one cluster to resample, an interval has no ends, and strict JSON has no infinity."""
     return asdict(step) | {end: None for end in ("low", "high") if np.isinf(getattr(step, end))}
-
-
-def _count_repeats(case: Case) -> tuple[()]:
-    """This is sorting, which NumPy does without holding Python's lock."""
-    _ = case.row_keys.folded.tally, case.near_copies
-    return ()

@@ -3,12 +3,11 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from tabwitness.auditing.finding import CheckOutcome, Finding, Outcome
+from tabwitness.auditing.finding import CheckOutcome, Finding, Verdict
 from tabwitness.experiments.balance import Balance
 from tabwitness.experiments.describing import describe_experiment
 from tabwitness.experiments.peeking.result import Peeking
 from tabwitness.experiments.study import arm_title
-from tabwitness.levels import Level
 from tabwitness.report.blocks import Document, Plot
 from tabwitness.report.notice import Notice
 from tabwitness.report.result import Result, finite_only
@@ -53,7 +52,7 @@ class Effect:
 
 
 @dataclass(frozen=True, repr=False)
-class Experiment(Result):
+class Experiment(Verdict, Result):
     name: str
     arm: str  # the column
     arms: dict[str, int]  # their units, with the control first
@@ -74,14 +73,6 @@ class Experiment(Result):
 
     def title_of(self, arm: str) -> str:
         return arm_title(self.arm, arm)
-
-    def fails(self, level: Level | str) -> bool:
-        """Whether any finding is at this level or graver."""
-        return any(finding.level.reaches(Level(level)) for finding in self.findings)
-
-    @property
-    def crashed(self) -> bool:
-        return any(check.outcome is Outcome.CRASHED for check in self.checks)
 
     def content(self) -> dict[str, Any]:
         content = {

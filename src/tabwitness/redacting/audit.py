@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from tabwitness.auditing.describing.cards import MOST_CARDS, TYPES
+from tabwitness.auditing.describing.cards import MOST_CARDS, TYPES, levels_by_column
 from tabwitness.auditing.describing.charts import column_chart
 from tabwitness.auditing.describing.document import verdict_of
 from tabwitness.auditing.describing.items import group_findings
@@ -97,9 +97,7 @@ def _table_facts(table: TableProfile) -> dict[str, Any]:
 
 
 def _cards(audit: Audit) -> Cards:
-    levels: dict[str, Level] = {}
-    for finding in audit.findings:
-        levels |= {name: finding.level for name in finding.columns if name not in levels}
+    levels = levels_by_column(audit.findings)
     columns = sorted(audit.table.columns, key=lambda one: one.name not in levels)[:MOST_CARDS]
     by_name, rows = audit.evidence.by_name, audit.table.rows
     return Cards([_card(one, by_name[one.name], levels.get(one.name), rows) for one in columns])

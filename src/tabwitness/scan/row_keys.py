@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from tabwitness.scan.hashing import GAP
 from tabwitness.scan.pieces import joined, take
 from tabwitness.scan.repeats import Repeats
-from tabwitness.scan.spilled import Spilled, Spool
+from tabwitness.scan.spilled import Spilled
 from tabwitness.scan.spread import Piece, Spread
 from tabwitness.stats.arrays import Ints
 
@@ -59,17 +59,15 @@ class RowKeys:
 
     def spilled(self, name: str, kind: type[Any]) -> Spilled[Any]:
         """On this machine's disk."""
-        held = Spilled(Spool(), kind)
-        for values in self.pieces(name).map(lambda one: one[name]):
-            held.append(values)
-        return held
+        return Spilled.of(self.pieces(name).map(lambda one: one[name]), kind)
 
     def repeats(self, name: str, *carried: str) -> Repeats:
         return Repeats(self.pieces("stretch", name, *carried), name, self.rows)
 
     def named_repeats(self, name: str) -> Repeats:
         """A row whose hash is GAP repeats nothing."""
-        return without_gaps(self.repeats(name))
+        named = self.pieces("stretch", name).map(lambda one: take(one, one[name] != GAP))
+        return Repeats(named, name, self.rows)
 
     @cached_property
     def exact(self) -> Repeats:
@@ -87,11 +85,6 @@ class RowKeys:
     @cached_property
     def entities(self) -> Repeats:
         return self.named_repeats("entities")
-
-
-def without_gaps(repeats: Repeats) -> Repeats:
-    name = repeats.name
-    return Repeats(repeats.pieces.map(lambda one: take(one, one[name] != GAP)), name, repeats.rows)
 
 
 def _chosen(names: tuple[str, ...], batches: Iterator[Piece]) -> Iterator[Piece]:

@@ -59,6 +59,13 @@ class Spilled(Generic[_Kind]):
         self._spool, self._kind = spool, kind
         self._chunks: list[_Chunk] = []
 
+    @classmethod
+    def of(cls, pieces: Iterable[NDArray[_Kind]], kind: type[_Kind]) -> "Spilled[_Kind]":
+        spilled = cls(Spool(), kind)
+        for values in pieces:
+            spilled.append(values)
+        return spilled
+
     def __len__(self) -> int:
         return self._chunks[-1].start + self._chunks[-1].rows if self._chunks else 0
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from tabwitness.auditing.case import Case
 from tabwitness.auditing.checks.target_leak import leak_finding
 from tabwitness.auditing.finding import Cost, Exhibit, Finding, NotApplicable, Skipped
-from tabwitness.auditing.ladder import FLATTERY
+from tabwitness.auditing.ladder import FLATTERY, is_flattery
 from tabwitness.auditing.scores import interval_chart, score_text
 from tabwitness.levels import Level
 from tabwitness.modelling.folds import FUTURE_SHARE
@@ -20,7 +20,7 @@ def find_time_leaks(case: Case) -> Iterator[Finding]:
     if case.ladder.time_gain is None:
         raise Skipped("The last rows are too few, or too alike, to be scored.")
     gain, shuffled, forward = case.ladder.time_gain
-    if gain.value < FLATTERY or gain.low <= 0:
+    if not is_flattery(gain):
         return
     if shuffled.score < shuffled.baseline + 2 * FLATTERY:  # no skill, so nothing is flattered
         return

@@ -20,10 +20,7 @@ TYPES = {
 
 
 def describe_columns(evidence: Evidence, findings: Sequence[Finding]) -> list[Block]:
-    levels: dict[str, Level] = {}
-    for finding in findings:
-        for name in finding.columns:
-            levels.setdefault(name, finding.level)
+    levels = levels_by_column(findings)
     first = set(sorted(evidence.by_name, key=lambda name: name not in levels)[:MOST_CARDS])
     cards = [_card(c, levels.get(c.name), evidence) for c in evidence.columns if c.name in first]
     note = "Figures leave out proven and declared missing-value codes."
@@ -33,6 +30,15 @@ def describe_columns(evidence: Evidence, findings: Sequence[Finding]) -> list[Bl
             "findings first; --json has all."
         )
     return [Paragraph(note, quiet=True), Cards(cards)]
+
+
+def levels_by_column(findings: Sequence[Finding]) -> dict[str, Level]:
+    """The gravest of each, since findings come gravest first."""
+    levels: dict[str, Level] = {}
+    for finding in findings:
+        for name in finding.columns:
+            levels.setdefault(name, finding.level)
+    return levels
 
 
 def _card(column: ColumnEvidence, level: Level | None, evidence: Evidence) -> Card:

@@ -9,7 +9,7 @@ from tabwitness.auditing.case import Case
 from tabwitness.auditing.checks.repeated_entity import find_repeated_entities
 from tabwitness.auditing.entity import Entity
 from tabwitness.auditing.finding import NotApplicable, Skipped
-from tabwitness.auditing.ladder import FLATTERY
+from tabwitness.auditing.ladder import is_flattery
 from tabwitness.auditing.part_notices import part_notices
 from tabwitness.auditing.schedule import DAY
 from tabwitness.auditing.study import with_one_spelling
@@ -26,11 +26,10 @@ from tabwitness.provenance.declaring import ROLES
 from tabwitness.report.notice import Notice
 from tabwitness.scan.column_count import without_codes
 from tabwitness.scan.hashing import hash_groups
-from tabwitness.scan.spilled import Spilled, Spool
+from tabwitness.scan.spilled import Spilled
 from tabwitness.scan.survey import type_batch
 from tabwitness.screening.planning import dismissal_of
 from tabwitness.stats.arrays import Hashes
-from tabwitness.stats.resampling import Estimate
 from tabwitness.table.source import RawBatch
 
 
@@ -61,14 +60,12 @@ def read_roles(case: Case, ignore: Collection[str]) -> Roles:
                 "it with --time, or split at random with --ignore time."
             )
         named["time"] = case.time_columns[0]
-    groups = {
-        name: _group_hashes(case, name)
-        for name in dict.fromkeys(named[role] for role in ("entity", "group") if role in named)
-    }
-    notices = []
     entity = None if "entity" in ignore else case.entity
-    if entity and entity.declared and entity.example and entity.columns[0] in groups:
-        del groups[entity.columns[0]]
+    told = dict.fromkeys(named[role] for role in ("entity", "group") if role in named)
+    stemmed = entity.columns[0] if entity and entity.declared and entity.example else None
+    groups = {name: _group_hashes(case, name) for name in told if name != stemmed}
+    notices = []
+    if entity and entity.example and stemmed in told:
         groups[_entity_name(entity)] = case.row_keys.spilled("entities", np.uint64)
         text = (
             f"{entity.columns[0]} never repeats, but a part of it such as "
@@ -95,7 +92,7 @@ def read_roles(case: Case, ignore: Collection[str]) -> Roles:
 
 def _group_hashes(case: Case, name: str) -> HashColumn:
     """A word in a column of numbers names a group too."""
-    column, groups = case.by_name[name], Spilled(Spool(), np.uint64)
+    column = case.by_name[name]
 
     def hashes_of(raw: RawBatch) -> Hashes:
         batch = type_batch(raw, case.reading)
@@ -104,9 +101,7 @@ def _group_hashes(case: Case, name: str) -> HashColumn:
             hashes = hashes + hash_groups(without_codes(strays, column.plan.missing))
         return hashes
 
-    for hashes in case.batches.map(hashes_of):
-        groups.append(hashes)
-    return groups
+    return Spilled.of(case.batches.map(hashes_of), np.uint64)
 
 
 def _entity_name(entity: Entity) -> str:
@@ -133,7 +128,7 @@ def _judge_entity(case: Case, entity: Entity, by_time: bool) -> tuple[bool, Noti
         if whole
         else "--group, on a column naming them,"
     )
-    if tried and not flatters and (gain := case.ladder.entity_gain) and _is_clear(gain):
+    if tried and not flatters and (gain := case.ladder.entity_gain) and is_flattery(gain):
         text = (
             f"{found}, and holding them out lowers a quick model's score by {gain.value:.2f}. If "
             f"the model is for new ones, {remedy} keeps each in one part."
@@ -157,10 +152,6 @@ def _judge_entity(case: Case, entity: Entity, by_time: bool) -> tuple[bool, Noti
     why = ", and a split by row flatters a quick model" * flatters
     text = f"{found}{why}, so each is kept in one part. --ignore entity turns that off."
     return True, Notice("entity", Level.WARNING if flatters else Level.QUESTION, text)
-
-
-def _is_clear(gain: Estimate) -> bool:
-    return gain.value >= FLATTERY and gain.low > 0
 
 
 def _unused_clock(case: Case) -> Iterator[Notice]:

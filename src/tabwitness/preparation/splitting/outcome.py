@@ -47,10 +47,11 @@ class Outcome:
         levels = _levels(values, MOST_NUMBERED_CLASSES)
         if len(levels) > 2 and (len(levels) > MOST_NUMBERED_CLASSES or (levels % 1).any()):
             return cls(name, values)
-        ranks = Spilled(Spool(), np.float64)
-        for _, numbers in values.pieces():
-            ranks.append(np.where(np.isnan(numbers), np.nan, np.searchsorted(levels, numbers)))
-        return cls(name, ranks, tuple(map(literal, levels.tolist())))
+        ranks = (
+            np.where(np.isnan(numbers), np.nan, np.searchsorted(levels, numbers))
+            for _, numbers in values.pieces()
+        )
+        return cls(name, Spilled.of(ranks, np.float64), tuple(map(literal, levels.tolist())))
 
     def known(self) -> Mask:
         """The rows that have a target."""
