@@ -9,6 +9,7 @@ from typing import Any
 from tabwitness.levels import Level
 from tabwitness.report.blocks import Chart
 from tabwitness.scan.plan import Watch
+from tabwitness.scan.wrong_cells import Locator
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Exhibit:
     """The facts that a chart can make the case from."""
 
     watch: Watch | None = None  # the accused cells of the finding's first column
+    locator: Locator | None = None  # or those that it finds, in any column
     parts: tuple[tuple[str, int, bool], ...] = ()  # label, count, accused
     spread: tuple[int, ...] = ()  # accused rows in each stretch of the table
     lines: tuple[tuple[int, str, str], ...] = ()  # number, reason, text

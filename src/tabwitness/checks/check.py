@@ -9,6 +9,7 @@ from tabwitness.dataset.repairs import Change, Removal
 from tabwitness.dataset.screening.suspect import Suspect
 from tabwitness.dataset.screening.view import View
 from tabwitness.findings import Finding
+from tabwitness.scan.plan import Probe
 
 # Changes to a column's cells, each with the words that list it: "spellings unified".
 Changes = Iterator[tuple[str, Change]]
@@ -24,6 +25,8 @@ class Repairer:
     columns: Callable[[list[str], Any], Sequence[str]] | None = None
     # or removes rows, and may say more in sentences. It is asked even if there is no finding.
     rows: Callable[[Sequence[Finding], Any], Iterable[Removal | str]] | None = None
+    # or writes the suggestions of the finding's locator, with these words: "typos corrected".
+    suggestions: str = ""
     # Whether the check is worth running when it was not accepted by name.
     sought: Callable[[Dataset], bool] = lambda dataset: True
     # Whether what `clean` does anyway, which includes dropping these columns, settles a finding.
@@ -34,7 +37,7 @@ class Repairer:
 
     @property
     def repairs(self) -> bool:
-        return bool(self.cells or self.columns or self.rows)
+        return bool(self.cells or self.columns or self.rows or self.suggestions)
 
 
 @dataclass(frozen=True)
@@ -72,6 +75,10 @@ class Check:
     # `find` reads the counts from `Dataset.accused`. Later rules do not see the accused cells.
     rule: Callable[[View], Iterable[Suspect]] | None = None
     rule_last: bool = False  # it takes what no other rule explains
+    # Looks in the sample for what holds, and gives probes that the second pass runs on all rows.
+    # `find` reads their summaries from `Dataset.probed`. It runs after every `rule`, and only for
+    # the jobs that report the check.
+    discover: Callable[[View], Iterable[Probe]] | None = None
     doubt: str = ""  # what other jobs say of an accused value that they keep: "may be a cap"
     about_text: bool = False  # its doubts do not bear on a job that reads only numbers
     compared: bool = False  # `compare` reports its warnings if only the current table has them

@@ -1,6 +1,6 @@
 """Loading a table with the checks' rules, as every job does."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from tabwitness.checks.catalog import CHECKS
 from tabwitness.checks.check import Check
@@ -12,12 +12,15 @@ from tabwitness.io.options import Reading
 from tabwitness.scan.running import Progress
 
 
-def rules_of(checks: Iterable[Check]) -> Rules:
+def rules_of(checks: Sequence[Check], *, discover: bool = True) -> Rules:
     ordered = sorted(checks, key=lambda check: check.rule_last)
-    return tuple((check.name, check.rule) for check in ordered if check.rule)
+    rules: Rules = tuple((check.name, check.rule) for check in ordered if check.rule)
+    searches = tuple((check.name, check.discover) for check in checks if check.discover)
+    return rules + searches if discover else rules
 
 
-RULES = rules_of(CHECKS)
+RULES = rules_of(CHECKS, discover=False)
+ALL_RULES = rules_of(CHECKS)
 
 
 def load_dataset(

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from tabwitness.checks.context import AuditContext
-from tabwitness.checks.loading import load_dataset
+from tabwitness.checks.loading import ALL_RULES, load_dataset
 from tabwitness.cleaning.accepted import Accepted
 from tabwitness.cleaning.cleaner import Cleaner
 from tabwitness.cleaning.options import CleanOptions
@@ -54,7 +54,7 @@ def clean(table: Any, options: CleanOptions) -> Cleaning:
     path = optional_destination(options.out, [source], in_parts)
     aside = optional_destination(path and sibling(path, "removed"), [source], in_parts)
     require_own_page(options.html, [aside] if aside else [], source)
-    dataset = load_dataset(source, options.reading, options.roles, options.progress)
+    dataset = load_dataset(source, options.reading, options.roles, options.progress, ALL_RULES)
     context = AuditContext.of(dataset)
     plan = plan_repairs(context, accepted)
     cleaner = Cleaner(context, plan.repairs, path, log_for(context, path))

@@ -1,9 +1,10 @@
 """All that a check may look at."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from datetime import datetime, timedelta
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -18,13 +19,13 @@ from tabwitness.io.source import RawBatch, Source
 from tabwitness.passports.model import Resource
 from tabwitness.phrasing import number, plain
 from tabwitness.scan.column_count import ColumnCount, Hits
-from tabwitness.scan.count import Count, clean_columns
-from tabwitness.scan.plan import ColumnPlan
+from tabwitness.scan.count import Count, clean_columns, merge_probed, run_probes
+from tabwitness.scan.plan import ColumnPlan, Probe
 from tabwitness.scan.row_keys import RowKeys
 from tabwitness.scan.sample import Sample
 from tabwitness.scan.spread import Piece, Spread
 from tabwitness.scan.survey import Reading, Survey, type_batch
-from tabwitness.scan.typed import as_floats
+from tabwitness.scan.typed import TypedBatch, as_floats
 from tabwitness.stats.arrays import Floats
 from tabwitness.stats.moments import Moments
 from tabwitness.stats.sketches import Distinct
@@ -217,6 +218,28 @@ class Dataset:
         state = {one.name: getattr(self, one.name) for one in fields(self)}
         source = replace(self.source, batches=partial(iter, ()), extents=None)
         return state | {"source": source, "batches": None, "row_keys": None}
+
+    def probed(self, check: str) -> Iterator[tuple[Any, Any]]:
+        """Each probe that the check's `discover` gave, with its summary of all the rows."""
+        for (name, probe), summary in zip(
+            self.screening.view.probes, self.count.probed, strict=True
+        ):
+            if name == check:
+                yield probe, summary
+
+    def typed_batches(self) -> Spread[TypedBatch]:
+        """Every row again, as probes see them."""
+
+        def typed(raw: RawBatch) -> TypedBatch:
+            batch = type_batch(raw, self.reading)
+            return replace(batch, columns=clean_columns(batch.columns, self.screening.plan))
+
+        return self.batches.map(typed)
+
+    def probe_again(self, probes: Sequence[Probe]) -> list[Any]:
+        """Each one's summary, for probes that only the second pass could set. It costs a pass."""
+        summaries = self.typed_batches().map(lambda batch: run_probes(batch, probes))
+        return (summaries.merged(merge_probed) if probes else None) or []
 
     def accused(self, check: str) -> Iterator[tuple[DatasetColumn, Suspect, Hits]]:
         for column in self.columns:

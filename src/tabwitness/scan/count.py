@@ -1,5 +1,6 @@
 """The second pass: follow the plan over every row."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,7 +12,7 @@ from tabwitness.io.merging import merged
 from tabwitness.scan import sample
 from tabwitness.scan.column_count import STRETCHES, ColumnCount, Place, count_column, without_codes
 from tabwitness.scan.hashing import GAP, fold, hash_cells, hash_rows, place_weight
-from tabwitness.scan.plan import Plan
+from tabwitness.scan.plan import Plan, Probe
 from tabwitness.scan.row_keys import gaps_name, key_name
 from tabwitness.scan.sample import Sample, lottery
 from tabwitness.scan.spread import Piece
@@ -36,11 +37,13 @@ class Count:
     study: Sample  # for models
     opening: Sample  # the first rows, unbroken
     exhibits: Sample
+    probed: list[Any]  # the summary of each of the plan's probes
 
     def merge(self, other: "Count") -> "Count":
         columns = [a.merge(b) for a, b in zip(self.columns, other.columns, strict=True)]
         distinct = [a.merge(b) for a, b in zip(self.distinct, other.distinct, strict=True)]
-        return merged(self, other, columns=columns, distinct=distinct)
+        probed = merge_probed(self.probed, other.probed)
+        return merged(self, other, columns=columns, distinct=distinct, probed=probed)
 
 
 def clean_columns(columns: list[pl.Series], plan: Plan) -> list[pl.Series]:
@@ -112,8 +115,18 @@ def summarize(batch: TypedBatch, plan: Plan) -> tuple[Count, Piece]:
         _draw_study(batch, keys, plan),
         _earliest(batch, first, sample.SAMPLE_ROWS),
         _earliest(batch, np.flatnonzero(wanted)[:_EXHIBITS], _EXHIBITS),
+        run_probes(replace(batch, columns=clean), plan.probes),
     )
     return count, keys
+
+
+def run_probes(batch: TypedBatch, probes: Sequence[Probe]) -> list[Any]:
+    with np.errstate(all="ignore"):
+        return [probe.summarize(batch) for probe in probes]
+
+
+def merge_probed(first: list[Any], second: list[Any]) -> list[Any]:
+    return [a.merge(b) for a, b in zip(first, second, strict=True)]
 
 
 def _earliest(batch: TypedBatch, chosen: Ints, size: int) -> Sample:

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal, Protocol
 
 import numpy as np
 import polars as pl
 
 from tabwitness.scan.hashing import fold, hash_rows
-from tabwitness.scan.typed import as_floats
+from tabwitness.scan.typed import TypedBatch, as_floats
 from tabwitness.stats.arrays import Floats, Hashes, Mask, without_huge
 
 
@@ -108,6 +108,16 @@ class Grouping:
         return hash_rows(self.values(columns))
 
 
+class Probe(Protocol):
+    """Work that a check has the second pass do on every row.
+
+    It may run in another process, so it holds plain data and changes nothing.
+    """
+
+    def summarize(self, batch: TypedBatch) -> Any:
+        """Something of bounded size with a `merge`. The batch's proven codes are null."""
+
+
 @dataclass(frozen=True)
 class Plan:
     rows: int
@@ -120,3 +130,4 @@ class Plan:
     draw_by: Literal["row", "entity", "content"] = "row"  # what the models' sample keeps whole
     boosts: tuple[tuple[int, Watch, float], ...] = ()  # rare classes, drawn this much more often
     exhibits: tuple[tuple[int, Watch], ...] = ()  # cells whose whole rows are wanted
+    probes: tuple[Probe, ...] = ()

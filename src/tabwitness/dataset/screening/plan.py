@@ -23,10 +23,10 @@ from tabwitness.dataset.sentinels.zeros import suspect_zeros
 from tabwitness.errors import InputError
 from tabwitness.levels import Level
 from tabwitness.passports.model import Dismissal, Resource
-from tabwitness.scan.plan import Clock, ColumnPlan, Plan
+from tabwitness.scan.plan import Clock, ColumnPlan, Plan, Probe
 
 # Each with its check's name. A rule sees the columns without the cells that earlier ones accused.
-Rules = tuple[tuple[str, Callable[[View], Iterable[Suspect]]], ...]
+Rules = tuple[tuple[str, Callable[[View], Iterable[Suspect | Probe]]], ...]
 _SENTINELS: Rules = (
     ("missing-code", suspect_declared),
     ("missing-code", suspect_text_codes),
@@ -52,7 +52,7 @@ def screen(view: View, rules: Rules) -> Screening:
     with np.errstate(all="ignore"):  # a column may hold 1e308, whose square overflows harmlessly
         for check, rule in (*_SENTINELS, *rules):
             try:
-                view = view.with_suspects(rule(view))
+                view = _applied(view, check, list(rule(view)))
             except InputError:
                 raise
             except Exception as error:
@@ -90,8 +90,15 @@ def screen(view: View, rules: Rules) -> Screening:
                 for suspect in view.suspects
                 if suspect.check == "outlier"
             ),
+            tuple(probe for _, probe in view.probes),
         )
     return Screening(view, plan, crashes, rules)
+
+
+def _applied(view: View, check: str, found: list[Suspect | Probe]) -> View:
+    probes = tuple((check, probe) for probe in found if not isinstance(probe, Suspect))
+    view = view.with_suspects(suspect for suspect in found if isinstance(suspect, Suspect))
+    return replace(view, probes=view.probes + probes)
 
 
 def dismissal_of(

@@ -11,9 +11,12 @@ import polars as pl
 from tabwitness.dataset.screening.suspect import Suspect
 from tabwitness.io.types.cells import counts_of
 from tabwitness.io.types.formats import NUMERIC, TEMPORAL, ColumnFormat
+from tabwitness.levels import Level
 from tabwitness.passports.model import Field, Resource
+from tabwitness.scan.column_count import without_codes
+from tabwitness.scan.plan import Probe
 from tabwitness.scan.survey import ColumnSurvey, Survey
-from tabwitness.scan.typed import as_floats, finite
+from tabwitness.scan.typed import TypedBatch, as_floats, finite
 from tabwitness.stats.arrays import Floats
 from tabwitness.stats.distribution import Distribution
 
@@ -68,6 +71,7 @@ class View:
     columns: tuple[Column, ...]
     passport: Resource  # with the roles given as options folded in
     suspects: tuple[Suspect, ...] = field(default=())
+    probes: tuple[tuple[str, Probe], ...] = ()  # each with its check's name
 
     @classmethod
     def of(cls, survey: Survey, names: dict[int, str], passport: Resource) -> "View":
@@ -87,6 +91,23 @@ class View:
                 Column(index, name, format, summary, told, sampled, sample, body, is_label)
             )
         return cls(survey.rows, tuple(columns), passport)
+
+    @cached_property
+    def batch(self) -> TypedBatch:
+        """The sample, in file order, without the cells that are thought to be missing-value codes.
+
+        A locator can be tried on it. It has no strays, and its rows are the table's own only if
+        there are `rows` of them.
+        """
+        nothing = pl.Series(dtype=pl.Null).extend_constant(None, len(self.columns[0].sampled))
+        columns = [nothing] * (self.columns[-1].index + 1)
+        grouped = by_column(s for s in self.suspects if s.check == "missing-code")
+        for column in self.columns:
+            codes = (
+                s.watch for s in grouped.get(column.index, ()) if s.level.reaches(Level.WARNING)
+            )
+            columns[column.index] = without_codes(column.sampled, tuple(codes))
+        return TypedBatch(0, columns, {}, 1.0)
 
     def measures(self) -> Iterator[Column]:
         """The number columns that rules may accuse. Whole numbers beyond 2**53 are ids."""
