@@ -6,6 +6,7 @@ from tabwitness.checks.drift.check import DRIFT
 from tabwitness.checks.duplicate_columns import DUPLICATE_COLUMNS
 from tabwitness.checks.duplicate_rows.check import DUPLICATE_ROWS
 from tabwitness.checks.impossible_value import IMPOSSIBLE_VALUE
+from tabwitness.checks.inconsistent_columns.check import INCONSISTENT_COLUMNS
 from tabwitness.checks.influential_row import INFLUENTIAL_ROW
 from tabwitness.checks.label_noise.check import LABEL_NOISE
 from tabwitness.checks.malformed_rows import MALFORMED_ROWS
@@ -44,6 +45,7 @@ CHECKS = (
     IMPOSSIBLE_VALUE,
     PASSPORT_MISMATCH,
     MIXED_TYPES,
+    INCONSISTENT_COLUMNS,
     OUTLIER,
     DUPLICATE_ROWS,
     NEAR_DUPLICATES,

@@ -1,0 +1,1 @@
+"""Rows that break a relation between columns that holds in nearly all the others."""

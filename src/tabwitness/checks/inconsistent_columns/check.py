@@ -1,0 +1,38 @@
+"""The check, which joins the searches for each kind of relation."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from tabwitness.checks.check import Check, Repairer
+from tabwitness.dataset.dataset import Dataset
+from tabwitness.dataset.screening.view import View
+from tabwitness.findings import Finding, NotApplicable
+from tabwitness.scan.plan import Probe
+
+# Each search gives probes from the sample, and then findings from the probes of its own class.
+_SEARCHES: tuple[
+    tuple[Callable[[View], Iterable[Probe]], Callable[[Dataset], Iterable[Finding]]], ...
+] = ()
+
+
+def discover_relations(view: View) -> Iterator[Probe]:
+    for discover, _ in _SEARCHES:
+        yield from discover(view)
+
+
+def find_inconsistent_columns(dataset: Dataset) -> Iterator[Finding]:
+    if len(dataset.columns) < 2:
+        raise NotApplicable("The table has one column.")
+    for _, find in _SEARCHES:
+        yield from find(dataset)
+
+
+INCONSISTENT_COLUMNS = Check(
+    "inconsistent-columns",
+    find_inconsistent_columns,
+    "No row breaks a relation that was found between the columns.",
+    redacted="A relation that holds in the other rows is broken in {count}",
+    redacted_advice="Check these rows against their source.",
+    discover=discover_relations,
+    gathered=(4, "{} disagree with other columns in some rows"),
+    repairer=Repairer(suggestions="inconsistent values corrected"),
+)
