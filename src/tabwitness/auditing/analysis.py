@@ -4,9 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from tabwitness.auditing.cells import ExampleRow, example_rows
 from tabwitness.auditing.error_budgets import four_budgets
 from tabwitness.auditing.profile import profile_table
 from tabwitness.auditing.report.document import describe_audit
+from tabwitness.auditing.report.items import group_findings, lead_of
 from tabwitness.auditing.result import Audit
 from tabwitness.checks.check import Check
 from tabwitness.checks.context import AuditContext
@@ -15,9 +17,18 @@ from tabwitness.checks.honest_score.own_model import OwnModel
 from tabwitness.checks.runner import check_table
 from tabwitness.dataset.dataset import Dataset
 from tabwitness.errors import InputError
-from tabwitness.findings import CheckOutcome, NotApplicable, Outcome, Skipped
+from tabwitness.findings import CheckOutcome, Finding, NotApplicable, Outcome, Skipped
 from tabwitness.forecasting.backtest import backtest
 from tabwitness.levels import Level
+from tabwitness.results.sections import MOST_ITEMS
+
+
+def _examples(context: AuditContext, findings: list[Finding]) -> dict[int, list[ExampleRow]]:
+    places = {id(finding): at for at, finding in enumerate(findings)}
+    leads = [lead_of(group, context) for group in group_findings(findings)[:MOST_ITEMS]]
+    shown = [lead for lead in leads if lead.level is not Level.NOTE]
+    examples = example_rows(context, shown)
+    return {places[id(lead)]: rows for lead, rows in zip(shown, examples, strict=True)}
 
 
 def run_audit(
@@ -66,5 +77,6 @@ def run_audit(
         context,
         model.estimator.name if model else None,
         forecast,
+        _examples(context, findings),
         describe=describe_audit,
     )

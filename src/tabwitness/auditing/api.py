@@ -1,9 +1,11 @@
 """The main job."""
 
 from contextlib import nullcontext
+from dataclasses import replace
 from typing import Any
 
 from tabwitness.auditing.analysis import run_audit
+from tabwitness.auditing.cells import save_cells
 from tabwitness.auditing.options import AuditOptions
 from tabwitness.auditing.redaction import redact_audit
 from tabwitness.auditing.result import Audit
@@ -12,6 +14,7 @@ from tabwitness.checks.honest_score.own_model import OwnModel
 from tabwitness.checks.loading import load_dataset, rules_of
 from tabwitness.checks.redaction.guards import without_cells
 from tabwitness.checks.redaction.result import Redacted
+from tabwitness.dataset.saving.destinations import require_destination, require_own_page
 from tabwitness.dataset.source import TableSource
 from tabwitness.errors import InputError
 from tabwitness.forecasting.steps import require_steps
@@ -25,7 +28,8 @@ def audit(table: Any, options: AuditOptions) -> Audit | Redacted:
 
     `table` is a file, a folder or pattern of parts, or a Polars, pandas, Arrow or Spark table.
     `spark` is a session or a master to read Parquet with. The passport beside the table is read if
-    there is one. Nothing is written unless `html` names a file. Raises InputError on bad input.
+    there is one. Nothing is written unless `html` or `cells` names a file. The result's `cells` is
+    a frame of every accused cell. Raises InputError on bad input.
     With `redact`, the result and its errors hold no cell's value. With `horizon`, the result's
     `forecast` is a rolling-origin backtest of the target.
 
@@ -42,9 +46,16 @@ def audit(table: Any, options: AuditOptions) -> Audit | Redacted:
     checks = with_custom(options.checks)
     with without_cells(roles.values()) if options.redact else nullcontext():
         source = TableSource.of(table, options.passport, spark=options.spark)
+        listing = None
+        if options.cells is not None:
+            listing = require_destination(options.cells, [source])
+            require_own_page(options.html, [listing], source)
         dataset = load_dataset(source, options.reading, roles, options.progress, rules_of(checks))
         model = None
         if options.model is not None:
             model = OwnModel.of(options.model, dataset, source.table if source.is_frame else None)
         whole = run_audit(dataset, checks, model, options.horizon, options.season)
+        if listing:
+            count = save_cells(whole.dataset, whole.findings, listing, source, options.redact)
+            whole = replace(whole, saved_cells=(listing, count))
         return redact_audit(whole, checks, options.reading) if options.redact else whole

@@ -21,6 +21,10 @@ class AuditOptions(TableOptions):
         int | None, Option("Backtest forecasts of the target, up to this many steps ahead.", "N")
     ] = None
     season: Season = None
+    cells: Annotated[
+        PathLike | None,
+        Option("List every accused cell, with its suggested value, in this file.", "F"),
+    ] = None
     spark: Spark = None
     redact: Redact = False
     checks: Annotated[Sequence[Any], Option("Your own checks, each a `Check`.", flags=())] = ()

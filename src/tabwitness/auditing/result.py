@@ -1,10 +1,17 @@
 """The audit."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
+import polars as pl
+
+from tabwitness.auditing.cells import ExampleRow
 from tabwitness.auditing.error_budgets import Budget
 from tabwitness.auditing.profile import TableProfile
+from tabwitness.checks.accused_cells import accused_cells
 from tabwitness.checks.context import AuditContext
 from tabwitness.checks.honest_score.ladder import Step
 from tabwitness.checks.runner import Dismissed
@@ -27,6 +34,17 @@ class Audit(CheckedResult):
     dataset: AuditContext = field(compare=False)
     model: str | None  # the name of the user's own, if the ladder is its
     forecast: Backtest | None = None  # only with a horizon
+    # Of the findings that the report shows, by their places in `found`.
+    examples: Mapping[int, Sequence[ExampleRow]] = field(default_factory=dict, compare=False)
+    saved_cells: tuple[Path, int] | None = None  # the file of accused cells, and how many it has
+
+    @cached_property
+    def cells(self) -> pl.DataFrame:
+        """Every accused cell: row (from 1), column, value, check, level and suggestion.
+
+        The table is read again for it. `column` is null where a whole row is accused.
+        """
+        return pl.concat(accused_cells(self.dataset, self.findings))
 
     @property
     def roles(self) -> Roles:

@@ -10,6 +10,7 @@ from tabwitness.dataset.screening.suspect import Suspect
 from tabwitness.dataset.screening.view import View
 from tabwitness.findings import Finding
 from tabwitness.scan.plan import Probe
+from tabwitness.scan.wrong_cells import Locator
 
 # Changes to a column's cells, each with the words that list it: "spellings unified".
 Changes = Iterator[tuple[str, Change]]
@@ -79,6 +80,8 @@ class Check:
     # `find` reads their summaries from `Dataset.probed`. It runs after every `rule`, and only for
     # the jobs that report the check.
     discover: Callable[[View], Iterable[Probe]] | None = None
+    # Finds a finding's cells or rows, where that takes too much work to do unasked.
+    locate: Callable[[Finding, Any], Locator | None] | None = None
     doubt: str = ""  # what other jobs say of an accused value that they keep: "may be a cap"
     about_text: bool = False  # its doubts do not bear on a job that reads only numbers
     compared: bool = False  # `compare` reports its warnings if only the current table has them

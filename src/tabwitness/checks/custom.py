@@ -15,10 +15,11 @@ from tabwitness.checks.catalog import CHECKS
 from tabwitness.checks.check import Check
 from tabwitness.checks.context import AuditContext
 from tabwitness.errors import InputError
-from tabwitness.findings import Finding
+from tabwitness.findings import Exhibit, Finding
 from tabwitness.levels import Level
 from tabwitness.phrasing import plain, quoted, suggestion
 from tabwitness.scan.column_count import EXAMPLE_ROWS
+from tabwitness.scan.wrong_cells import ListedRows
 from tabwitness.stats.arrays import Ints
 
 
@@ -60,6 +61,7 @@ def _conformed(finding: Finding, name: str, table: AuditContext) -> Iterator[Fin
             hint = suggestion(column, table.by_name)
             raise ValueError(f"The table has no column {quoted(column)}. {hint}")
     rows = _row_numbers(finding.rows, table)
+    places = tuple(table.by_name[column].screened.index for column in columns) or (None,)
     # An empty tuple is the default: a finding that is about no row in particular.
     if len(rows) or isinstance(finding.rows, tuple | None):
         yield replace(
@@ -73,6 +75,7 @@ def _conformed(finding: Finding, name: str, table: AuditContext) -> Iterator[Fin
             value=_as_json(finding.value),
             evidence=_several(finding.evidence),
             rows=tuple(rows[:EXAMPLE_ROWS].tolist()),
+            exhibit=Exhibit(locator=ListedRows(rows - 1, places) if len(rows) else None),
         )
 
 

@@ -6,21 +6,20 @@ from tabwitness.checks.catalog import CHECKS
 from tabwitness.checks.check import Check
 from tabwitness.dataset.dataset import Dataset
 from tabwitness.dataset.loading import scan_dataset
-from tabwitness.dataset.screening.plan import Rules
+from tabwitness.dataset.screening.plan import Rules, Search, without_searches
 from tabwitness.dataset.source import TableSource
 from tabwitness.io.options import Reading
 from tabwitness.scan.running import Progress
 
 
-def rules_of(checks: Sequence[Check], *, discover: bool = True) -> Rules:
+def rules_of(checks: Sequence[Check]) -> Rules:
     ordered = sorted(checks, key=lambda check: check.rule_last)
     rules: Rules = tuple((check.name, check.rule) for check in ordered if check.rule)
-    searches = tuple((check.name, check.discover) for check in checks if check.discover)
-    return rules + searches if discover else rules
+    return rules + tuple((check.name, Search(check.discover)) for check in checks if check.discover)
 
 
-RULES = rules_of(CHECKS, discover=False)
 ALL_RULES = rules_of(CHECKS)
+RULES = without_searches(ALL_RULES)
 
 
 def load_dataset(

@@ -12,6 +12,7 @@ from tabwitness.levels import Level
 from tabwitness.passports.declarations import moment_of
 from tabwitness.phrasing import counted, listing
 from tabwitness.scan.row_keys import key_name
+from tabwitness.scan.wrong_cells import ListedRows, MissingValues
 
 _CHECK = "passport-mismatch"
 _DAY = 86400
@@ -172,8 +173,17 @@ def _required(dataset: Dataset) -> Iterator[Finding]:
                 gaps.count,
                 cost=Cost("usable values", dataset.rows - gaps.count, dataset.rows),
                 rows=gaps.rows,
-                exhibit=Exhibit(spread=tuple(gaps.spread.tolist())),
+                exhibit=Exhibit(
+                    locator=MissingValues(column.screened.index), spread=tuple(gaps.spread.tolist())
+                ),
             )
+
+
+def _locate(finding: Finding, dataset: Dataset) -> ListedRows | None:
+    for at, key in enumerate(dataset.screening.plan.keys):
+        if finding.rows and finding.columns == tuple(dataset.source.names[i] for i in key):
+            return ListedRows(dataset.row_keys.named_repeats(key_name(at)).listed[0], key)
+    return None
 
 
 def _is_repeated_key(finding: Finding, dataset: Dataset, dropped: Collection[str]) -> bool:
@@ -192,5 +202,6 @@ PASSPORT_MISMATCH = Check(
             "Find out what changed in the export.",
         )
     },
+    locate=_locate,
     repairer=Repairer(settled=_is_repeated_key),
 )

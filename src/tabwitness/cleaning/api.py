@@ -12,6 +12,7 @@ from tabwitness.cleaning.options import CleanOptions
 from tabwitness.cleaning.plan import plan_removals, plan_repairs
 from tabwitness.cleaning.report import describe_cleaning
 from tabwitness.cleaning.result import Cleaning
+from tabwitness.cleaning.suggestions import unsuggested_notices
 from tabwitness.dataset.columns import listed
 from tabwitness.dataset.repairs import Recalibrate
 from tabwitness.dataset.rows import log_for
@@ -57,7 +58,9 @@ def clean(table: Any, options: CleanOptions) -> Cleaning:
     dataset = load_dataset(source, options.reading, options.roles, options.progress, ALL_RULES)
     context = AuditContext.of(dataset)
     plan = plan_repairs(context, accepted)
-    cleaner = Cleaner(context, plan.repairs, path, log_for(context, path))
+    offers = dict(zip(plan.suggestions, context.probe_again(plan.suggestions), strict=True))
+    plan.notices += unsuggested_notices(offers)
+    cleaner = Cleaner(context, plan.repairs, offers, path, log_for(context, path))
     removals = list(plan_removals(context, plan, cleaner))
     gone = np.concatenate([np.empty(0, np.int64), *(one.rows for one in removals)])
     dropped = plan.dropped_columns

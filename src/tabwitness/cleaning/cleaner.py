@@ -1,6 +1,6 @@
 """Streams the rows through the repairs."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -10,6 +10,7 @@ import polars as pl
 
 from tabwitness.checks.context import AuditContext
 from tabwitness.checks.sequence import places_of
+from tabwitness.cleaning.suggestions import Offered, Suggestions
 from tabwitness.dataset.doubts import is_inapplicable
 from tabwitness.dataset.repairs import Cells, Removal, Repair, Respell
 from tabwitness.dataset.rows import Rows, cell_change, rows_for
@@ -19,13 +20,14 @@ from tabwitness.scan.hashing import hash_rows
 from tabwitness.scan.pieces import take
 from tabwitness.scan.repeats import Repeats
 from tabwitness.scan.spread import Piece, Spread
-from tabwitness.stats.arrays import Ints
+from tabwitness.stats.arrays import Ints, Mask
 
 
 @dataclass
 class Cleaner:
     context: AuditContext
     repairs: Sequence[Repair]
+    offers: Mapping[Suggestions, Offered]
     out: Path | None
     log: ChangeLog  # of the rows that are written
 
@@ -37,6 +39,13 @@ class Cleaner:
             for repair in self.repairs
             if isinstance(repair.change, Respell)
         }
+        textual = set[str]()
+        for suggestions, offered in self.offers.items():
+            fractional |= set(map(context.name_at, offered.fractional))
+            for column, word in sorted(offered.words):
+                levels.setdefault(context.name_at(column), []).append(word)
+            if suggestions.locator.writes_text:
+                textual |= set(map(context.name_at, offered.columns))
         keeps_words = any(
             s.watch.texts and is_inapplicable(s, c) for c in context.columns for s in c.suspects
         )
@@ -45,8 +54,10 @@ class Cleaner:
             self.out,
             fractional=fractional,
             levels=levels,
+            textual=textual,
             emptied=not keeps_words,
         )
+        batches = batches.map(partial(_apply_suggestions, context, list(self.offers)))
         return batches.map(partial(_repair, context, context.roles.follows_time, self.repairs))
 
     def repeated_keys(self, key: Sequence[str]) -> tuple[Ints, Ints]:
@@ -92,6 +103,29 @@ class Cleaner:
                 yield pl.DataFrame(empty | {reason: pl.Series(lines)})
 
         return rows_for(context, self.out).through(frames)
+
+
+def _apply_suggestions(context: AuditContext, accepted: Sequence[Suggestions], rows: Rows) -> Rows:
+    """Each locator sees the cells as they were read. A cell takes the first suggestion for it."""
+    if not accepted or rows.batch is None:
+        return rows
+    batch, typed, strays = context.without_codes(rows.batch), dict(rows.typed), dict(rows.strays)
+    taken: dict[str, Mask] = {}
+    for suggestions in accepted:
+        for column, where, values in suggestions.changes(batch):
+            name = context.name_at(column)
+            earlier = taken.get(name, np.zeros_like(where))
+            where, taken[name] = where & ~earlier, where | earlier
+            change = cell_change(suggestions.check, name, suggestions.action, suggestions.basis)
+            rows, mask = rows.with_values(change, where, values), pl.Series(where)
+            # Later repairs must see the new value, or nothing if it is in another type.
+            same = values.dtype == typed[name].dtype
+            typed[name] = (
+                values.zip_with(mask, typed[name]) if same else typed[name].set(mask, None)
+            )
+            if name in strays:
+                strays[name] = strays[name].set(mask, None)
+    return replace(rows, typed=typed, strays=strays)
 
 
 def _repair(

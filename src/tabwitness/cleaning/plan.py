@@ -12,6 +12,7 @@ from tabwitness.checks.runner import check_table
 from tabwitness.cleaning.accepted import Accepted, name_of
 from tabwitness.cleaning.cleaner import Cleaner
 from tabwitness.cleaning.result import Left
+from tabwitness.cleaning.suggestions import Suggestions, may_suggest
 from tabwitness.dataset.doubts import is_inapplicable
 from tabwitness.dataset.repairs import Empty, Removal, Repair
 from tabwitness.errors import InputError
@@ -25,6 +26,7 @@ from tabwitness.results.changes import Changed
 @dataclass
 class Plan:
     repairs: list[Repair]
+    suggestions: list[Suggestions] = field(default_factory=list)
     dropped: list[Changed] = field(default_factory=list)
     removals: list[Removal] = field(default_factory=list)
     left: list[Left] = field(default_factory=list)
@@ -155,6 +157,10 @@ def _take(
             action = f"dropped ({check})"
             plan.dropped.append(Changed(check, names, action, basis, len(names), "column"))
         return bool(names) or not remaining
+    if repairer.suggestions and (locator := finding.exhibit.locator):
+        if suggests := may_suggest(finding, context):
+            plan.suggestions.append(Suggestions(check, repairer.suggestions, basis, locator))
+        return suggests
     if repairer.cells and finding.columns:
         column = context.by_name[finding.columns[0]]
         repairs = [

@@ -143,6 +143,10 @@ class Dataset:
     def by_name(self) -> dict[str, DatasetColumn]:
         return {column.name: column for column in self.columns}
 
+    def name_at(self, index: int) -> str:
+        """Of the column at this place in the source."""
+        return self.screening.view.by_index[index].name
+
     @cached_property
     def timeline(self) -> Timeline | None:
         return trace_timeline(self.row_keys, self.screening.plan, self.passport.time_zone)
@@ -227,14 +231,12 @@ class Dataset:
             if name == check:
                 yield probe, summary
 
+    def without_codes(self, batch: TypedBatch) -> TypedBatch:
+        return replace(batch, columns=clean_columns(batch.columns, self.screening.plan))
+
     def typed_batches(self) -> Spread[TypedBatch]:
         """Every row again, as probes see them."""
-
-        def typed(raw: RawBatch) -> TypedBatch:
-            batch = type_batch(raw, self.reading)
-            return replace(batch, columns=clean_columns(batch.columns, self.screening.plan))
-
-        return self.batches.map(typed)
+        return self.batches.map(lambda raw: self.without_codes(type_batch(raw, self.reading)))
 
     def probe_again(self, probes: Sequence[Probe]) -> list[Any]:
         """Each one's summary, for probes that only the second pass could set. It costs a pass."""

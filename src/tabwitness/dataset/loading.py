@@ -7,7 +7,7 @@ from typing import Any, cast
 from pydantic.alias_generators import to_snake
 
 from tabwitness.dataset.dataset import Dataset
-from tabwitness.dataset.screening.plan import Rules, screen
+from tabwitness.dataset.screening.plan import Rules, screen, without_searches
 from tabwitness.dataset.screening.view import View
 from tabwitness.dataset.source import TableSource
 from tabwitness.dataset.suggestions import Suggester
@@ -44,9 +44,10 @@ def scan_dataset(
     has_passport = table_source.stored is not None
     scans, key = table_source.scans, None
     if scans is not None:
-        key = passport.model_dump_json(), dict(reading), rules
+        key = passport.model_dump_json(), dict(reading)
         for scanned_for, dataset in scans:
-            if scanned_for == key:
+            ran = cast(Dataset, dataset).screening.rules
+            if scanned_for == key and rules in (ran, without_searches(ran)):
                 return replace(cast(Dataset, dataset), has_passport=has_passport)
     options = read_options(passport, reading)
     source, batches, start_scan = table_source.open(options)

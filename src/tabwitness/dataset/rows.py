@@ -21,6 +21,7 @@ from tabwitness.results.changes import EXAMPLE_ROWS, FORMAT, Changed, ChangeLog
 from tabwitness.scan.plan import Watch
 from tabwitness.scan.spread import Spread
 from tabwitness.scan.survey import type_batch
+from tabwitness.scan.typed import TypedBatch
 from tabwitness.stats.arrays import Ints, Mask
 
 
@@ -35,6 +36,7 @@ class Rows:
     written: dict[str, pl.Series] = field(default_factory=dict)  # to be saved; codes are still in
     conversions: Mapping[str, Conversion] = field(default_factory=dict)
     changed: Mapping[Changed, Mask] = field(default_factory=dict)  # written cells that differ
+    batch: TypedBatch | None = None  # as it was read
 
     def __len__(self) -> int:
         return len(next(iter(self.typed.values())))
@@ -112,6 +114,7 @@ def rows_for(
     *,
     fractional: Collection[str] = (),
     levels: Mapping[str, Collection[str]] | None = None,
+    textual: Collection[str] = (),
     emptied: bool = False,
 ) -> Spread[Rows]:
     """Every row, in batches, ready for a file like `out` or, with none, for a frame.
@@ -119,12 +122,15 @@ def rows_for(
     In a typed format, text with stray words stays text, since its type cannot hold them, unless
     they are all codes and the caller has them `emptied`. `fractional` names whole-number columns
     that are to receive fractions, and `levels` the words that columns of categories may receive.
+    Those in `textual` are to receive text that their type would lose.
     """
     conversions = {
         column.name: conversion_of(dataset, column, extension_for(dataset, out), emptied)
         for column in dataset.columns
     }
-    return dataset.batches.map(partial(_written, dataset, conversions, fractional, levels or {}))
+    conversions |= {name: replace(conversions[name], has_words=True) for name in textual}
+    write = partial(_written, dataset, conversions, fractional, levels or {}, textual)
+    return dataset.batches.map(write)
 
 
 def extension_for(dataset: Dataset, out: Path | None) -> str:
@@ -178,7 +184,7 @@ def _typed(dataset: Dataset, raw: RawBatch) -> Rows:
         if words is not None:
             strays[column.name] = words
     typed = dataset.named(batch.columns, with_codes=True)
-    return Rows(raw.offset, typed, dataset.named(batch.columns), strays)
+    return Rows(raw.offset, typed, dataset.named(batch.columns), strays, batch=batch)
 
 
 def _written(
@@ -186,6 +192,7 @@ def _written(
     conversions: Mapping[str, Conversion],
     fractional: Collection[str],
     levels: Mapping[str, Collection[str]],
+    textual: Collection[str],
     raw: RawBatch,
 ) -> Rows:
     rows, written, changed = _typed(dataset, raw), {}, {}
@@ -202,6 +209,9 @@ def _written(
             cells = cells.cast(pl.Float64)
         if name in levels and isinstance(cells.dtype, pl.Enum):
             cells = cells.cast(pl.Enum([*dict.fromkeys([*cells.dtype.categories, *levels[name]])]))
+        if name in textual and cells.dtype.is_numeric():
+            changes.append(("stored as text", cells.is_not_null()))
+            cells = cells.cast(pl.String)
         written[name], taken = cells, np.zeros(len(cells), bool)
         for action, where in [*changes, *altered.get(index, ())]:
             own = where.fill_null(False).to_numpy() & ~taken

@@ -8,12 +8,13 @@ from typing import Any, cast
 
 import polars as pl
 
-from tabwitness.checks.loading import load_dataset
+from tabwitness.checks.loading import ALL_RULES, RULES, load_dataset
 from tabwitness.dataset import dataset as scanned
 from tabwitness.dataset.rows import Rows, rows_for
 from tabwitness.dataset.saving.destinations import require_destination
 from tabwitness.dataset.saving.passport import content_hash
 from tabwitness.dataset.saving.tables import Output, save_tables
+from tabwitness.dataset.screening.plan import Rules
 from tabwitness.dataset.source import Loaded, TableSource
 from tabwitness.errors import InputError
 from tabwitness.in_memory.declaring import columns_named, with_facts
@@ -196,13 +197,15 @@ def load(
         if given_in(facts):
             told, _ = with_facts(source, (), facts, progress)
             source = replace(source, stored=source.passport.with_table(told))
-        return hold(source, progress=progress)
+        return hold(source, progress=progress, rules=ALL_RULES)
 
 
-def hold(source: TableSource, reading: Any = None, progress: Progress | None = None) -> Dataset:
+def hold(
+    source: TableSource, reading: Any = None, progress: Progress | None = None, rules: Rules = RULES
+) -> Dataset:
     """Scan the table, and keep that scan for the jobs that it is given to."""
     source = replace(source, scans=source.scans or [])
-    dataset = load_dataset(source, reading or {}, None, progress)
+    dataset = load_dataset(source, reading or {}, None, progress, rules)
     if source.is_frame and not source.identity:
         source = replace(source, identity=f"memory:{content_hash(dataset).partition(':')[2]}")
     return Dataset(*(getattr(dataset, part.name) for part in fields(dataset)), origin=source)

@@ -1,8 +1,8 @@
 """What a result describes itself with. All text in here is plain text, never markup."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Literal, Self
 
 from tabwitness.levels import Level
@@ -183,6 +183,8 @@ class Table:
     figures: frozenset[int] = frozenset()  # columns that align to the right
     verbatim: bool = False  # cells of a file, which must not wrap
     wraps: bool = False  # the first column holds sentences, and not names
+    # Accused cells by row and column, each with its suggested value or with nothing.
+    marked: Mapping[tuple[int, int], str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -199,6 +201,7 @@ class Item:
     command: str | None = None
     charts: Sequence[Chart] = ()
     table: Table | None = None
+    rows: Table | None = None  # examples, as the table holds them
 
 
 @dataclass(frozen=True)

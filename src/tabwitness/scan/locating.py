@@ -34,7 +34,10 @@ def take_accused(
         rows = np.array(examples) - 1
         if count > len(rows):
             kept = counted(len(rows), "example row")
-            warnings.warn(f"This finding counts {count:,}, but keeps only {kept}.", stacklevel=3)
+            warnings.warn(
+                f"This finding counts {count:,}, but keeps only {kept}. An audit's .cells has all.",
+                stacklevel=3,
+            )
     return frame[rows] if isinstance(frame, pl.DataFrame) else frame.take(rows)
 
 

@@ -68,11 +68,34 @@ class Locator(ABC):
     `clean --accept` writes.
     """
 
+    # Its suggestions are text that their column's type would lose, as leading zeros are.
+    writes_text = False
+
     @abstractmethod
     def locate(self, batch: TypedBatch) -> Iterable[WrongCells]: ...
 
     def summarize(self, batch: TypedBatch) -> Any:
         return Located.of(self.locate(batch), batch)
+
+
+@dataclass(frozen=True, eq=False)
+class ListedRows(Locator):
+    """Rows whose numbers are known."""
+
+    rows: Ints  # ascending, counted from 0
+    columns: tuple[int | None, ...] = (None,)  # the accused cells of each; None is the whole row
+
+    def locate(self, batch: TypedBatch) -> Iterable[WrongCells]:
+        start, end = np.searchsorted(self.rows, [batch.offset, batch.offset + batch.rows])
+        return [WrongCells(column, self.rows[start:end] - batch.offset) for column in self.columns]
+
+
+@dataclass(frozen=True)
+class MissingValues(Locator):
+    column: int
+
+    def locate(self, batch: TypedBatch) -> Iterable[WrongCells]:
+        yield WrongCells(self.column, np.flatnonzero(batch.columns[self.column].is_null()))
 
 
 def _examples(part: WrongCells, batch: TypedBatch) -> Iterable[Example]:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from tabwitness.auditing.report.cards import describe_columns
-from tabwitness.auditing.report.items import describe_group, group_findings
+from tabwitness.auditing.report.items import describe_group, group_findings, lead_of
 from tabwitness.auditing.report.ladder import describe_ladder
 from tabwitness.auditing.report.questions import dictionary_hint, open_questions
 from tabwitness.auditing.report.reading import describe_reading
@@ -34,10 +34,17 @@ _OPENINGS = {
 def describe_audit(audit: Audit) -> Document:
     dataset, findings, dismissed, checks = audit.dataset, audit.found, audit.dismissed, audit.checks
     groups = group_findings(findings)
-    items = [describe_group(group, dataset) for group in groups[:MOST_ITEMS]]
+    examples = {id(findings[at]): rows for at, rows in audit.examples.items()}
+    items = [
+        describe_group(group, dataset, examples.get(id(lead_of(group, dataset)), ()))
+        for group in groups[:MOST_ITEMS]
+    ]
     crashed = [check for check in checks if check.outcome is Outcome.CRASHED]
     level, verdict = verdict_of([group[0].level for group in groups], bool(crashed))
     remarks = [*_notices(dataset, dismissed), *dictionary_hint(dataset, findings)]
+    if audit.saved_cells:
+        path, count = audit.saved_cells
+        remarks.append(f"Listed {counted(count, 'accused cell')} in {path}.")
     ladder = describe_ladder(dataset, audit.ladder, audit.branches, audit.budgets, audit.no_ladder)
     sections = [
         *with_forecast(audit, ladder),

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 
+from tabwitness.auditing.cells import ExampleRow
 from tabwitness.auditing.report.charts import column_chart, strip_chart
 from tabwitness.checks.catalog import BY_NAME
 from tabwitness.checks.missing_code import VERDICTS
@@ -12,6 +13,7 @@ from tabwitness.report.blocks import Bar, Bars, Chart, Item, Table
 
 _MOST_DETAIL_ROWS = 100
 _MOST_COMMAND_COLUMNS = 40
+_WIDEST_CELL = 40
 
 
 def group_findings(findings: Sequence[Finding]) -> list[list[Finding]]:
@@ -37,8 +39,15 @@ def _gathered(finding: Finding) -> tuple[int, str] | None:
     return BY_NAME[finding.check].gathered if finding.check in BY_NAME else None
 
 
-def describe_group(group: list[Finding], dataset: Dataset) -> Item:
-    lead = group[0]
+def lead_of(group: list[Finding], dataset: Dataset) -> Finding:
+    return _plainest(group, dataset) if group[0].check == "missing-code" else group[0]
+
+
+def describe_group(
+    group: list[Finding], dataset: Dataset, examples: Sequence[ExampleRow] = ()
+) -> Item:
+    """`examples` are the rows of the group's lead."""
+    lead = lead_of(group, dataset)
     headline, price, command, table = lead.headline, lead.price, lead.command, None
     reasons = list(lead.evidence[:6])
     columns = list(dict.fromkeys(name for finding in group for name in finding.columns))
@@ -46,7 +55,6 @@ def describe_group(group: list[Finding], dataset: Dataset) -> Item:
         lines = [(f"{number:,}", reason, text) for number, reason, text in lead.exhibit.lines]
         table = Table(("Line", "Fault", "Text"), lines, frozenset([0]), verbatim=True)
     if len(group) > 1 and lead.check == "missing-code":
-        lead = _plainest(group, dataset)
         headline, price = _codes_headline(group, columns), lead.price
         reasons = list(lead.evidence)
         if len(columns) > 1:
@@ -59,8 +67,36 @@ def describe_group(group: list[Finding], dataset: Dataset) -> Item:
     where = _where(lead, named=len(columns) > len(lead.columns))
     charts = _charts(lead, dataset, named=len(group) > 1)
     return Item(
-        lead.level, lead.check, headline, price, reasons, where, lead.advice, command, charts, table
+        lead.level,
+        lead.check,
+        headline,
+        price,
+        reasons,
+        where,
+        lead.advice,
+        command,
+        charts,
+        table,
+        _rows_table(examples),
     )
+
+
+def _rows_table(examples: Sequence[ExampleRow]) -> Table | None:
+    if not examples:
+        return None
+    names = list(examples[0].cells)
+    rows = [
+        [str(example.row), *(shortened(cell, _WIDEST_CELL) for cell in example.cells.values())]
+        for example in examples
+    ]
+    marked = {
+        (at, place): shortened(example.marked[name] or "", _WIDEST_CELL)
+        for at, example in enumerate(examples)
+        for place, name in enumerate([None, *names])
+        if name in example.marked
+    }
+    head = ["Row", *(shortened(name, _WIDEST_CELL) for name in names)]
+    return Table(head, rows, frozenset([0]), verbatim=True, marked=marked)
 
 
 def _plainest(group: list[Finding], dataset: Dataset) -> Finding:

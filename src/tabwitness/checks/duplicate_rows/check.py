@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from tabwitness.checks.check import Check, Repairer
 from tabwitness.checks.duplicate_rows.chance import judge_chance
 from tabwitness.checks.duplicate_rows.currencies import in_one_currency
@@ -12,6 +14,7 @@ from tabwitness.findings import Cost, Exhibit, Finding, NotApplicable
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted
 from tabwitness.scan.repeats import Tally
+from tabwitness.scan.wrong_cells import ListedRows
 
 
 def find_duplicate_rows(dataset: Dataset) -> Iterator[Finding]:
@@ -64,6 +67,14 @@ def _finding(tally: Tally, headline: str, by_chance: bool, reason: str, rows: in
     )
 
 
+def _locate(finding: Finding, dataset: Dataset) -> ListedRows:
+    keys = dataset.row_keys
+    exact = keys.exact.listed[0]
+    if finding.rows == keys.exact.tally.copies.rows:
+        return ListedRows(exact)
+    return ListedRows(np.setdiff1d(keys.folded.listed[0], exact))
+
+
 def _remove(findings: Sequence[Finding], dataset: Dataset) -> Iterator[Removal | str]:
     if not findings:
         return
@@ -81,5 +92,6 @@ DUPLICATE_ROWS = Check(
     "No row repeats another.",
     redacted="An earlier row is repeated by {count} of the rows",
     redacted_advice="Find out why. Copies that chance explains should stay.",
+    locate=_locate,
     repairer=Repairer(rows=_remove),
 )

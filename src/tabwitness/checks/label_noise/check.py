@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from tabwitness.checks.check import Check
 from tabwitness.checks.context import AuditContext
 from tabwitness.findings import Cost, Exhibit, Finding, NotApplicable, Skipped
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted, number, percent
 from tabwitness.report.blocks import Interval, Intervals
+from tabwitness.scan.wrong_cells import ListedRows
 
 REVIEW_ROWS = 100
 # A model that is little better than guessing has no standing to doubt a label.
@@ -58,6 +61,8 @@ def find_label_noise(context: AuditContext) -> Iterator[Finding]:
     ]
     caption = "Share of held-out rows that the model gets wrong"
     chart = Intervals(bands, 0, max(interval.high for interval in bands), caption=caption)
+    doubted = context.count.study.rows[doubts.suspects]
+    target = context.by_name[study.name].screened.index
     yield Finding(
         "label-noise",
         Level.WARNING if doubts.beyond_overlap else Level.NOTE,
@@ -72,8 +77,8 @@ def find_label_noise(context: AuditContext) -> Iterator[Finding]:
             "Where classes only overlap, errors die away as the model grows surer. Here they "
             + ("stay level." if doubts.beyond_overlap else "do, or are too few to tell."),
         ),
-        rows=tuple((context.count.study.rows[doubts.suspects[:REVIEW_ROWS]] + 1).tolist()),
-        exhibit=Exhibit(charts=(chart,)),
+        rows=tuple((doubted[:REVIEW_ROWS] + 1).tolist()),
+        exhibit=Exhibit(locator=ListedRows(np.sort(doubted), (target,)), charts=(chart,)),
     )
 
 

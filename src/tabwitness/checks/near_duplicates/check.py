@@ -12,6 +12,7 @@ from tabwitness.dataset.screening.plan import dismissal_of
 from tabwitness.findings import Cost, Exhibit, Finding, NotApplicable
 from tabwitness.levels import Level
 from tabwitness.phrasing import listing
+from tabwitness.scan.wrong_cells import ListedRows
 
 # A smaller share cannot move a score by a point.
 _NOTICEABLE = 0.005
@@ -49,6 +50,13 @@ def find_near_duplicates(context: AuditContext) -> Iterator[Finding]:
         )
 
 
+def _locate(finding: Finding, context: AuditContext) -> ListedRows:
+    kinds = (near.repeats for near in context.near_copies)
+    return ListedRows(
+        next(kind for kind in kinds if kind.tally.copies.rows == finding.rows).listed[0]
+    )
+
+
 def _remove(findings: Sequence[Finding], context: AuditContext) -> Iterator[Removal | str]:
     """The audit's sample may have shown none, so this search does not wait for a finding."""
     if dismissal_of(context.passport, "near-duplicates", (), None):
@@ -70,5 +78,6 @@ NEAR_DUPLICATES = Check(
     "No row is almost a copy of another.",
     redacted="An earlier row is almost repeated by {count} of the rows examined",
     redacted_advice="Keep them together on one side of any split.",
+    locate=_locate,
     repairer=Repairer(rows=_remove),
 )

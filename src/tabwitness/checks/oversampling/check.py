@@ -15,6 +15,7 @@ from tabwitness.findings import Cost, Exhibit, Finding, NotApplicable
 from tabwitness.levels import Level
 from tabwitness.phrasing import listing
 from tabwitness.scan.column_count import EXAMPLE_ROWS
+from tabwitness.scan.wrong_cells import ListedRows
 from tabwitness.stats.arrays import Ints
 
 # An oversampled class has this share of duplicates, and so many times the largest class's share.
@@ -88,7 +89,8 @@ def _finding(
         len(rows),
         rows=tuple((rows[:EXAMPLE_ROWS] + 1).tolist()),
         exhibit=Exhibit(
-            parts=(("original rows", among - len(rows), False), ("added rows", len(rows), True))
+            locator=ListedRows(np.sort(rows)),
+            parts=(("original rows", among - len(rows), False), ("added rows", len(rows), True)),
         ),
     )
 

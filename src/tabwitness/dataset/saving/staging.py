@@ -12,7 +12,9 @@ from tabwitness.signals import uninterrupted
 
 
 @contextmanager
-def staging(paths: Sequence[Path], inputs: Sequence[TableSource]) -> Iterator[list[Path]]:
+def staging(
+    paths: Sequence[Path], inputs: Sequence[TableSource], *, passports: bool = True
+) -> Iterator[list[Path]]:
     """Hidden drafts beside `paths`. They and their passports move into place if all goes well.
 
     Nothing moves if an input has changed, and no output is open to more people than the inputs.
@@ -32,6 +34,7 @@ def staging(paths: Sequence[Path], inputs: Sequence[TableSource]) -> Iterator[li
                 move
                 for draft, path in zip(drafts, paths, strict=True)
                 for move in ((beside(draft), beside(path).resolve()), (draft, path.resolve()))
+                if passports or move[0] == draft
             ]
             for draft, target in moves:
                 if target.exists() and target.is_dir() == draft.is_dir():

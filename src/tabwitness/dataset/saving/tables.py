@@ -16,6 +16,7 @@ from tabwitness.dataset.saving.destinations import require_destination
 from tabwitness.dataset.saving.inheritance import inherit, own_declarations
 from tabwitness.dataset.saving.passport import content_hash, record_passport
 from tabwitness.dataset.saving.staging import staging
+from tabwitness.dataset.screening.plan import without_searches
 from tabwitness.dataset.source import TableSource
 from tabwitness.errors import InputError
 from tabwitness.io.options import Reading, ReadOptions
@@ -168,7 +169,8 @@ def _write(output: Output, draft: Path, like: Dataset | None) -> tuple[int, list
 def _examined(written: TableSource, like: Dataset | None) -> Dataset | None:
     """None for rows that are all gaps, which read back as no rows."""
     try:
-        return scan_dataset(written, {}, rules=like.screening.rules if like else ())
+        rules = without_searches(like.screening.rules) if like else ()
+        return scan_dataset(written, {}, rules=rules)
     except InputError:
         return None
 

@@ -40,6 +40,20 @@ _SENTINELS: Rules = (
 
 
 @dataclass(frozen=True)
+class Search:
+    """A rule that gives only probes, so that leaving it out changes nothing else in a scan."""
+
+    discover: Callable[[View], Iterable[Probe]]
+
+    def __call__(self, view: View) -> Iterable[Probe]:
+        return self.discover(view)
+
+
+def without_searches(rules: Rules) -> Rules:
+    return tuple((check, rule) for check, rule in rules if not isinstance(rule, Search))
+
+
+@dataclass(frozen=True)
 class Screening:
     view: View  # after all the rules, with their suspects
     plan: Plan

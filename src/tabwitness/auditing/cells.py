@@ -1,0 +1,121 @@
+"""The file of accused cells, and the example rows that the report shows them in."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import polars as pl
+
+from tabwitness.checks.accused_cells import (
+    Accusation,
+    accusation_of,
+    accused_cells,
+    locate_all,
+    suggested_text,
+)
+from tabwitness.checks.context import AuditContext
+from tabwitness.dataset.saving.staging import staging
+from tabwitness.dataset.source import TableSource
+from tabwitness.findings import Finding
+from tabwitness.io.source import RawBatch
+from tabwitness.io.stored import is_stored, text_of
+from tabwitness.io.writing import SEPARATORS, extension_of, write_table
+
+SHOWN_ROWS = 5
+# As many as fit across the page.
+_SHOWN_COLUMNS = 7
+# Text that a spreadsheet would run as a formula. A signed number is none.
+_FORMULA = r"(?s)^\s*([=@＝＠]|[-+＋－].*[(|!])"
+
+
+def save_cells(
+    context: AuditContext,
+    findings: Sequence[Finding],
+    path: Path,
+    source: TableSource,
+    redact: bool,
+) -> int:
+    """Returns their number. Redacted, the file says only where they are."""
+    frames: Iterator[pl.DataFrame] = iter(accused_cells(context, findings))
+    if redact:
+        hidden = pl.lit(None, pl.String)
+        frames = (frame.with_columns(value=hidden, suggestion=hidden) for frame in frames)
+    if extension_of(path) in SEPARATORS:
+        texts = pl.col("column", "value", "suggestion")
+        frames = (frame.with_columns(texts.str.replace(_FORMULA, "'${0}")) for frame in frames)
+    with staging([path], [source], passports=False) as (draft,):
+        return write_table(frames, draft)
+
+
+@dataclass(frozen=True)
+class ExampleRow:
+    row: int  # counted from 1
+    cells: dict[str, str]  # as the source holds them
+    marked: dict[str | None, str | None]  # the accused ones with their suggestions; None is the row
+
+
+def example_rows(context: AuditContext, findings: Sequence[Finding]) -> list[list[ExampleRow]]:
+    """For each finding. The table is read only as far as the last of their first examples."""
+    wanted = []
+    for at, finding in enumerate(findings):
+        if finding.rows and (accusation := accusation_of(finding, context)):
+            rows = sorted(finding.rows)[:SHOWN_ROWS]
+            wanted.append((at, accusation, rows, _columns_to_show(finding, context)))
+    examples: list[list[ExampleRow]] = [[] for _ in findings]
+    if wanted:
+        read = partial(_read_examples, context, context.roles.follows_time, wanted)
+        for at, example in context.batches.through(read).gathered():
+            examples[at].append(example)
+    return examples
+
+
+def _columns_to_show(finding: Finding, context: AuditContext) -> list[str]:
+    """The finding's own, then those that identify a row, and then the first ones."""
+    roles = [*context.id_columns[:1], *context.entity_columns[:1], *context.time_columns[:1]]
+    first = [column.name for column in context.columns[:_SHOWN_COLUMNS]]
+    names = list(dict.fromkeys([*finding.columns, *roles, *first]))
+    kept = names[: max(_SHOWN_COLUMNS, min(len(finding.columns), 2 * _SHOWN_COLUMNS))]
+    known = (name for name in kept if name in context.by_name)
+    return sorted(known, key=lambda name: context.by_name[name].screened.index)
+
+
+def _read_examples(
+    context: AuditContext,
+    follows_time: bool,
+    wanted: list[tuple[int, Accusation, list[int], list[str]]],
+    batches: Iterator[RawBatch],
+) -> Iterator[tuple[int, ExampleRow]]:
+    last = max(rows[0] for _, _, rows, _ in wanted)
+    for raw in batches:
+        if raw.offset >= last:
+            return
+        end = raw.offset + raw.frame.height
+        here = [row for _, _, rows, _ in wanted for row in rows if raw.offset < row <= end]
+        if here:
+            start = min(here) - 1
+            frame = raw.frame.slice(start - raw.offset, max(here) - start)
+            raw = replace(raw, offset=start, frame=frame, altered={})
+            located = locate_all(context, follows_time, [part[1] for part in wanted], raw)
+            for (at, _, rows, names), found in zip(wanted, located, strict=True):
+                marks: dict[int, dict[str | None, str | None]] = {row: {} for row in rows}
+                for cells in found:
+                    name = None if cells.column is None else context.name_at(cells.column)
+                    listed = pl.DataFrame(
+                        {"row": cells.rows + start + 1, "": suggested_text(cells)}
+                    )
+                    for row, suggestion in listed.filter(pl.col("row").is_in(rows)).iter_rows():
+                        marks[row][name] = suggestion
+                for row, marked in marks.items():
+                    if marked:
+                        shown = {name: _text(context, raw, name, row) for name in names}
+                        yield at, ExampleRow(row, shown, marked)
+        if end >= last:
+            return
+
+
+def _text(context: AuditContext, raw: RawBatch, name: str, row: int) -> str:
+    column = raw.frame.to_series(context.by_name[name].screened.index)
+    cell = column.slice(row - 1 - raw.offset, 1)
+    value = (text_of(cell) if is_stored(cell.dtype) else cell).to_list()[0]
+    return "" if value is None else str(value)
