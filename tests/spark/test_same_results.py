@@ -101,6 +101,14 @@ def test_compare(spark, table, tmp_path):
         alike(there[::997].rows(), here[::997].rows())
 
 
+def test_the_accused_cells_and_their_suggestions(spark, parts, tmp_path):
+    for name, session in (("there", spark), ("here", None)):
+        tabwitness.audit(parts, spark=session, cells=tmp_path / f"{name}.csv")
+    cells = pl.read_csv(tmp_path / "there.csv", infer_schema=False)
+    assert cells.filter(check="missing-code").height == faulty.CODES
+    assert cells.equals(pl.read_csv(tmp_path / "here.csv", infer_schema=False))
+
+
 def test_clean_writes_parts_that_verify_and_replay(spark, parts, tmp_path):
     accept = ["duplicate-rows", "near-duplicates", "spelling-variants"]
     there, here = (
