@@ -26,6 +26,7 @@ from tabwitness.checks.spelling_variants import SPELLING_VARIANTS
 from tabwitness.checks.target_leakage.check import TARGET_LEAK
 from tabwitness.checks.time_gaps import TIME_GAPS
 from tabwitness.checks.time_leakage import TIME_LEAK
+from tabwitness.checks.typos.check import TYPOS
 from tabwitness.checks.uncertain_clock import UNCERTAIN_CLOCK
 from tabwitness.checks.uncertain_reading import UNCERTAIN_READING
 
@@ -57,6 +58,7 @@ CHECKS = (
     SCALING_LEAK,
     CAPPED,
     SPELLING_VARIANTS,
+    TYPOS,
     TIME_GAPS,
     DUPLICATE_COLUMNS,
     CONSTANT_COLUMN,

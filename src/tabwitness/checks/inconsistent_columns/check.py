@@ -3,6 +3,11 @@
 from collections.abc import Callable, Iterable, Iterator
 
 from tabwitness.checks.check import Check, Repairer
+from tabwitness.checks.inconsistent_columns.dependencies.conflicts import (
+    discover_dependencies,
+    find_conflicts,
+)
+from tabwitness.checks.inconsistent_columns.near_keys import discover_near_keys, find_near_keys
 from tabwitness.dataset.dataset import Dataset
 from tabwitness.dataset.screening.view import View
 from tabwitness.findings import Finding, NotApplicable
@@ -11,7 +16,10 @@ from tabwitness.scan.plan import Probe
 # Each search gives probes from the sample, and then findings from the probes of its own class.
 _SEARCHES: tuple[
     tuple[Callable[[View], Iterable[Probe]], Callable[[Dataset], Iterable[Finding]]], ...
-] = ()
+] = (
+    (discover_dependencies, find_conflicts),
+    (discover_near_keys, find_near_keys),
+)
 
 
 def discover_relations(view: View) -> Iterator[Probe]:

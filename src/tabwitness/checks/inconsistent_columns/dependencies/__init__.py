@@ -1,0 +1,1 @@
+"""Functional dependencies: one column nearly determines another."""

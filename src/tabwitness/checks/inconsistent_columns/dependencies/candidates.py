@@ -1,0 +1,89 @@
+"""A quick look at all pairs of columns, for those in which one may determine the other."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from tabwitness.checks.inconsistent_columns.dependencies.pair_counts import Pair
+from tabwitness.dataset.screening.view import Column, View
+from tabwitness.scan.hashing import GAP, hash_cells
+from tabwitness.scan.sample import lottery
+from tabwitness.stats.arrays import Floats, Hashes, Ints
+
+# The types that are looked at, likeliest first. Only the first two name things.
+_TYPES = ("string", "integer", "date", "boolean", "datetime", "time", "number")
+# The work is the product of these three, whatever the table's size.
+_MOST_COLUMNS = 150
+_MOST_DETERMINANTS = 60
+_COMPARISONS = 1000
+# Each pair that passes is counted in full, so there are at most this many,
+_MOST_PAIRS = 150
+# and this many for one dependent column: further witnesses add little.
+_MOST_WITNESSES = 4
+# Fewer pairs of rows with one key cannot show a rule.
+_FEWEST_COMPARISONS = 15
+# Agreement beyond chance. It is low because typos and disagreeing sources still count against it.
+_PROMISING = 0.3
+# Below this, it is worth counting only if chance agreement is rare, as with times and amounts.
+_CLOSE = 0.7
+RARE_AGREEMENT = 0.05
+# In a column that is nearly constant, a few typos outweigh all the agreement beyond chance.
+_NEARLY_CONSTANT = 0.6
+
+
+def candidate_pairs(view: View) -> list[Pair]:
+    """The most promising first."""
+    usable = [column for column in view.columns if column.format.type in _TYPES]
+    usable = sorted(usable, key=lambda column: _TYPES.index(column.format.type))[:_MOST_COLUMNS]
+    if len(usable) < 2 or not any(map(_can_determine, usable)):
+        return []
+    shuffled = np.argsort(lottery(np.arange(view.batch.rows)))
+    hashes = np.array([hash_cells(view.batch.columns[column.index])[shuffled] for column in usable])
+    # In shuffled rows, neighbours agree by chance alone.
+    chance, _ = _agreement(hashes[:, 1:], hashes[:, :-1])
+    scored = sorted(_scored(usable, hashes, chance), key=lambda entry: -entry[0])
+    witnesses, pairs = Counter[int](), []
+    for _, pair in scored:
+        witnesses[pair.dependent] += 1
+        if witnesses[pair.dependent] <= _MOST_WITNESSES:
+            pairs.append(pair)
+    return pairs[:_MOST_PAIRS]
+
+
+def _can_determine(column: Column) -> bool:
+    return column.format.type in _TYPES[:2]
+
+
+def _scored(columns: list[Column], hashes: Hashes, chance: Floats) -> Iterator[tuple[float, Pair]]:
+    is_text = np.array([column.format.type == "string" for column in columns])
+    for at, determinant in enumerate(filter(_can_determine, columns[:_MOST_DETERMINANTS])):
+        rows, fellows = _fellow_rows(hashes[at])
+        if len(rows) < _FEWEST_COMPARISONS:
+            continue
+        agreement, compared = _agreement(hashes[:, rows], hashes[:, fellows])
+        kappa = (agreement - chance) / (1 - chance)
+        lenient = (chance < RARE_AGREEMENT) | (is_text & (chance > _NEARLY_CONSTANT))
+        promising = (kappa >= np.where(lenient, _PROMISING, _CLOSE)) & (chance < 1)
+        for other in np.flatnonzero(promising & (compared >= _FEWEST_COMPARISONS)):
+            if other != at:
+                # Of two determinants that do as well, the one with larger groups says more.
+                reach = len(rows) / min(_COMPARISONS, hashes.shape[1])
+                yield kappa[other] + reach, Pair(determinant.index, columns[other].index)
+
+
+def _fellow_rows(keys: Hashes) -> tuple[Ints, Ints]:
+    """Some rows, and for each another with the same key."""
+    order = np.argsort(keys, kind="stable")
+    ordered = keys[order]
+    shared = np.flatnonzero((ordered[1:] == ordered[:-1]) & (ordered[1:] != GAP))
+    if len(shared) > _COMPARISONS:
+        shared = shared[np.arange(_COMPARISONS) * len(shared) // _COMPARISONS]
+    return order[shared], order[shared + 1]
+
+
+def _agreement(first: Hashes, second: Hashes) -> tuple[Floats, Ints]:
+    """For each column, the share of the filled pairs that are equal, and their number."""
+    filled = (first != GAP) & (second != GAP)
+    compared = filled.sum(axis=1)
+    return ((first == second) & filled).sum(axis=1) / np.maximum(compared, 1), compared

@@ -1,0 +1,145 @@
+"""An id that names one row nearly everywhere, and a few times names two."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from tabwitness.checks.inconsistent_columns.dependencies.search import accused_cells
+from tabwitness.checks.pricing import rows_phrase
+from tabwitness.dataset.dataset import Dataset
+from tabwitness.dataset.roles.ids import looks_like_an_id
+from tabwitness.dataset.screening.view import Column, View
+from tabwitness.findings import Cost, Exhibit, Finding
+from tabwitness.levels import Level
+from tabwitness.phrasing import counted, percent
+from tabwitness.scan.column_count import EXAMPLE_ROWS, without_codes
+from tabwitness.scan.hashing import GAP, hash_cells
+from tabwitness.scan.plan import Watch
+from tabwitness.scan.typed import TypedBatch
+from tabwitness.scan.wrong_cells import Locator, WrongCells
+from tabwitness.stats.arrays import Hashes, Ints, repeats_in
+
+# If more of the rows repeat an id, it names an entity and was never meant as a key.
+_MOST_REPEATS = 0.03
+# If so few do, it surely was.
+_STRAY_REPEATS = 0.005
+_FEWEST_ROWS = 30
+# A key is filled in nearly every row.
+_FILLED = 0.9
+# Of a longer table, a random part of the ids is compared. Each takes 16 bytes.
+MOST_IDS = 2_000_000
+_LAST_HASH = np.iinfo(np.uint64).max
+
+
+@dataclass(frozen=True)
+class Ids:
+    hashes: Hashes
+    rows: Ints
+
+    def merge(self, other: "Ids") -> "Ids":
+        hashes = np.concatenate([self.hashes, other.hashes])
+        return Ids(hashes, np.concatenate([self.rows, other.rows]))
+
+
+@dataclass(frozen=True)
+class IdCollector:
+    column: int
+    accused: tuple[Watch, ...]
+    limit: int  # ids that hash above it are passed over
+
+    def summarize(self, batch: TypedBatch) -> Ids:
+        hashes = hash_cells(without_codes(batch.columns[self.column], self.accused))
+        kept = (hashes != GAP) & (hashes <= self.limit)
+        return Ids(hashes[kept], batch.numbers[kept])
+
+
+@dataclass(frozen=True, eq=False)
+class RepeatedIds(Locator):
+    column: int
+    rows: Ints  # of the table, ascending
+
+    def locate(self, batch: TypedBatch) -> Iterator[WrongCells]:
+        start, stop = np.searchsorted(self.rows, [batch.offset, batch.offset + batch.rows])
+        yield WrongCells(self.column, self.rows[start:stop] - batch.offset)
+
+
+def find_key(view: View) -> Column | None:
+    """The id that comes nearest to naming each row of the sample, if it comes near.
+
+    Beside it, an id that repeats now and then is another table's. A plain count of the rows is
+    passed over, since an export adds one to any table.
+    """
+    repeats = {}
+    for column in view.columns:
+        if column.format.type in ("string", "integer") and looks_like_an_id(column.name):
+            cells = view.batch.columns[column.index].drop_nulls()
+            if len(cells) >= max(_FEWEST_ROWS, _FILLED * view.batch.rows):
+                share = 1 - cells.n_unique() / len(cells)
+                # A sample shows a repeat only if it drew both rows.
+                if share * view.rows / view.batch.rows <= 2 * _MOST_REPEATS:
+                    is_count = not share and column.is_numeric and _counts_rows(column)
+                    repeats[column.index] = is_count, share
+    return view.by_index[min(repeats, key=repeats.__getitem__)] if repeats else None
+
+
+def _counts_rows(column: Column) -> bool:
+    return len(column.body) > 0 and column.body.low <= 1 and column.sampled.is_sorted()
+
+
+def discover_near_keys(view: View) -> Iterator[IdCollector]:
+    """A declared key is `passport-mismatch`'s to check, and a declared entity may repeat."""
+    column = None if view.passport.key else find_key(view)
+    if column is None or column.name in (view.passport.group, view.passport.entity):
+        return
+    if not (column.declared.constraints and column.declared.constraints.unique):
+        limit = _LAST_HASH * min(MOST_IDS, view.rows) // view.rows
+        yield IdCollector(column.index, accused_cells(view).get(column.index, ()), limit)
+
+
+def find_near_keys(dataset: Dataset) -> Iterator[Finding]:
+    for probe, ids in dataset.probed("inconsistent-columns"):
+        if not isinstance(probe, IdCollector):
+            continue
+        later, first = (ids.rows[at] for at in repeats_in(ids.hashes))
+        if not len(later):
+            continue
+        # A copy of a whole row is a duplicate row, and is told there.
+        rows = np.union1d(later, first)
+        contents = dataset.row_keys.at(rows, "folded")["folded"]
+        copies = np.isin(later, rows[repeats_in(contents)[0]])
+        later, first = later[~copies], first[~copies]
+        if 0 < len(later) <= max(1, _MOST_REPEATS * len(ids.rows)):
+            yield _finding(probe, later, first, len(later) / len(ids.rows), dataset)
+
+
+def _finding(
+    probe: IdCollector, later: Ints, first: Ints, share: float, dataset: Dataset
+) -> Finding:
+    name = dataset.screening.view.by_index[probe.column].name
+    rows, repeated = np.union1d(later, first), len(np.unique(first))
+    joined = int(((np.unique(first, return_counts=True)[1] + 1) ** 2).sum()) - len(rows)
+    evidence = [
+        f"Rows {first[0] + 1:,} and {later[0] + 1:,} have one {name}, and differ elsewhere."
+    ]
+    if probe.limit < _LAST_HASH:
+        evidence.append(
+            f"The table is too long to compare every {name}: these counts are for a random "
+            f"{percent(probe.limit / _LAST_HASH)} of them. Declare it as the key to check them all."
+        )
+    return Finding(
+        "inconsistent-columns",
+        Level.WARNING if share <= _STRAY_REPEATS else Level.QUESTION,
+        f"{name} is nearly a key, but {counted(repeated, 'value')} of it "
+        f"{'is' if repeated == 1 else 'are'} shared by {rows_phrase(len(rows), dataset.rows)} "
+        "that differ.",
+        (name,),
+        f"If each {name} should have one row, find out which row is right before joining on it.",
+        len(rows),
+        f"Joining the table to itself on {name} gives {dataset.rows + joined:,} rows and not "
+        f"{dataset.rows:,}.",
+        Cost("rows after a join", dataset.rows + joined, dataset.rows),
+        evidence=tuple(evidence),
+        rows=tuple((rows[:EXAMPLE_ROWS] + 1).tolist()),
+        exhibit=Exhibit(locator=RepeatedIds(probe.column, rows)),
+    )

@@ -1,0 +1,94 @@
+"""Whether one text could be a slip of the hand for another."""
+
+import re
+
+_DIGITS = re.compile(r"\d")
+_DOUBLED = re.compile(r"(.)\1+")
+_WORDS = re.compile(r"[^\W_]+")
+# Where other columns already say which value is meant, this share of it may be garbled,
+_GARBLED = 0.6
+# but only letter for letter. Any other edit also turns one name into another.
+_EDITED = 0.25
+# A shorter word is one edit from many others, or is a label: vitamin A, grade II.
+_SHORTEST_WORD = 5
+# From this length a word stays recognisable after two edits.
+_LONG_WORD = 9
+# Beginnings that reverse or shift a meaning in an edit or two: unemployed, atypical, hypotension.
+_PREFIX = re.compile(
+    r"^(?:un|in|im|ir|il|ab|de|re|ex|en|em|bi|tri|hyper|hypo|inter|intra|m[ai]cro|a)"
+)
+# Pairs of ordinary words that one column may well hold side by side.
+_OPPOSITES = re.compile(r"north|south|east|west|[mp]aternal")
+
+
+def is_garbled(text: str, meant: str) -> bool:
+    """For a cell whose row says what was meant. Another digit is another value, not a slip.
+
+    >>> is_garbled("3x1x0", "35150"), is_garbled("35151", "35150"), is_garbled("Leds", "Leeds")
+    (True, False, True)
+    """
+    from rapidfuzz.distance import OSA
+
+    if len(text) == len(meant):
+        changed = [pair for pair in zip(text, meant, strict=True) if pair[0] != pair[1]]
+        if any(first.isdigit() and second.isdigit() for first, second in changed):
+            return False
+        # One wrong key, struck each time, is a fault of the keyboard or of the scanner.
+        if len(set(changed)) == 1 and len(changed) <= _GARBLED * len(meant):
+            return True
+    elif _DIGITS.findall(text) != _DIGITS.findall(meant):
+        return False
+    return OSA.distance(text.lower(), meant.lower()) <= _EDITED * len(meant)
+
+
+def is_misspelling(text: str, meant: str) -> bool:
+    """For a value with nothing but its spelling to go by.
+
+    >>> is_misspelling("Ahemdabad", "Ahmedabad"), is_misspelling("Iraq", "Iran")
+    (True, False)
+    """
+    words, meant_words = _WORDS.findall(text.lower()), _WORDS.findall(meant.lower())
+    joined, meant_joined = "".join(words), "".join(meant_words)
+    if joined == meant_joined or _DIGITS.findall(text) != _DIGITS.findall(meant):
+        return False
+    if len(text) == len(meant) >= _LONG_WORD:
+        slips = [pair for pair in zip(text, meant, strict=True) if pair[0] != pair[1]]
+        # The same wrong key twice, or a letter in place of a space.
+        if len(set(slips)) == 1 and (len(slips) > 1 or slips[0][1] == " "):
+            return True
+    if len(words) != len(meant_words):
+        return False
+    changed = [pair for pair in zip(words, meant_words, strict=True) if pair[0] != pair[1]]
+    return all(_is_misspelt_word(*pair) for pair in changed)
+
+
+def is_fumble(text: str, meant: str) -> bool:
+    """Letters changed places or were doubled, which seldom makes another word."""
+    return sorted(text) == sorted(meant) or _DOUBLED.sub(r"\1", text) == _DOUBLED.sub(r"\1", meant)
+
+
+def may_be_a_word(text: str, meant: str) -> bool:
+    """Whether a misspelling is of the kind that real neighbours are: Iceland and Ireland."""
+    pairs = zip(_WORDS.findall(text.lower()), _WORDS.findall(meant.lower()), strict=False)
+    return all(
+        len(usual) < _LONG_WORD
+        and not is_fumble(word, usual)
+        and (len(word) == len(usual) or word[0] != usual[0] or word[-1] != usual[-1])
+        for word, usual in pairs
+        if word != usual
+    )
+
+
+def _is_misspelt_word(word: str, meant: str) -> bool:
+    from rapidfuzz.distance import OSA
+
+    if not (word + meant).isalpha() or word.removesuffix("s") == meant.removesuffix("s"):
+        return False
+    if len(meant) < _SHORTEST_WORD and not (
+        len(word) >= _SHORTEST_WORD - 1 and is_fumble(word, meant)
+    ):
+        return False
+    if OSA.distance(word, meant) > (2 if min(len(word), len(meant)) >= _LONG_WORD else 1):
+        return False
+    stems = {word, _PREFIX.sub("", word)} & {meant, _PREFIX.sub("", meant)}
+    return not stems and _OPPOSITES.sub("", word) != _OPPOSITES.sub("", meant)

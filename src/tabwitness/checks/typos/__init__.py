@@ -1,0 +1,1 @@
+"""Rare near-spellings of a common value."""
