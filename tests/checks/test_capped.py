@@ -71,3 +71,16 @@ def test_top_codes_that_were_replaced_by_each_years_mean():
     assert (finding.level, finding.count) == ("question", hidden.sum())
     assert not found({"pay": np.where(hidden, 250 + 5 * year, pay)}, "capped")  # a pay scale
     assert not found({"pay": np.where(hidden, pay + 60, pay)}, "capped")  # a second group
+
+
+def test_a_winsorised_column_is_cut_at_both_ends():
+    values = np.random.default_rng(0).lognormal(3, 1, 600).round(3)
+    low, high = np.quantile(values, [0.01, 0.99])
+    findings = found({"x": values.clip(low, high)}, "capped")
+    assert {(f.value, f.level) for f in findings} == {(low, "question"), (high, "question")}
+
+
+def test_a_share_that_runs_from_nothing_to_the_whole_is_no_cap():
+    random = np.random.default_rng(0)
+    cards = random.integers(1, 15, 3000)
+    assert not found({"x": (100 * random.binomial(cards, 0.35) / cards).round(1)}, "capped")

@@ -262,3 +262,91 @@ def test_an_open_end_is_no_rows_time_and_its_declaration_keeps_it(tmp_path):
     tabwitness.declare(path, "until", **finding.declaration)
     assert [one.level for one in found(path, "missing-code")] == ["note"]
     assert tabwitness.clean(path, out=tmp_path / "c.csv").out.read_text() == path.read_text()
+
+
+def test_gaps_filled_with_the_median_or_with_an_unrounded_mean(random):
+    ages = random.gamma(9, 4, N).round()
+    middle, mean = np.median(ages[300:]), round(ages[20:].mean(), 2)
+    assert codes({"x": planted(ages, middle, slice(300))}) == {("x", middle): "question"}
+    assert codes({"x": planted(ages, mean, slice(20))}) == {("x", mean): "question"}
+    assert not codes({"x": planted(ages, 50, slice(300))})  # a popular choice
+    assert not codes({"x": planted(ages, 17.5, slice(20))})
+
+
+def test_a_position_of_zero_and_zero(random):
+    north, east = (planted(random.uniform(-60, 60, N).round(3), 0, slice(30)) for _ in range(2))
+    assert codes({"lat": north, "long": east}) == {("lat", 0): "warning", ("long", 0): "warning"}
+    assert not codes({"lat": north, "long": random.permutation(east)})
+    assert not codes({"gain": north, "swing": east})
+    west = planted(random.normal(-74, 0.05, N).round(5), 0, slice(30))
+    assert codes({"x": west}) == {("x", 0): "warning"}
+
+
+def test_a_rare_zero_under_a_scale_that_starts_at_one(random):
+    seats = random.choice([1, 2, 3, 4], N, p=[0.6, 0.25, 0.1, 0.05])
+    assert codes({"x": planted(seats, 0, slice(5))}) == {("x", 0): "question"}
+    assert not codes({"x": planted(seats, 0, slice(100))})
+    assert not codes({"x": random.binomial(7, 0.55, 5 * N)})
+
+
+def test_a_scale_that_starts_below_zero_is_left_alone(random):
+    shares = np.array([15, 20, 50, 1, 9, 2, 1, 0.5, 0.5, 0.5, 0.5])
+    assert not codes({"x": random.choice(np.arange(-2, 9), 20 * N, p=shares / shares.sum())})
+
+
+def test_a_heap_of_ages_from_a_default_date(random):
+    ages = random.gamma(2, 4, 3 * N).round().clip(0, 40)
+    heap = planted(planted(ages, 58, slice(40)), 59, slice(40, 70))
+    assert codes({"x": heap}) == {("x", 58): "question", ("x", 59): "question"}
+
+
+def test_an_id_of_all_nines(random):
+    ids = planted(random.integers(0, 99_999, N), 99_999, slice(700)).astype(int)
+    assert codes({"x": ids}) == {("x", 99_999): "warning"}
+    assert codes({"x": [f"{number:05}" for number in ids]}) == {("x", "99999"): "warning"}
+    assert not codes({"x": [f"{number:04}" for number in range(9000, 10_000)] + ["0012", "A"] * 99})
+
+
+def test_a_numbers_code_is_known_in_the_text_beside_it(random):
+    days = planted(random.integers(1, 900, N), 99_999, slice(80))
+    trade = random.choice(["Farming", "Retail", "Transport", "School"], N).tolist()
+    table = {
+        "days": days,
+        "trade": ["QQ"] * 80 + trade[80:],
+        "status": ["Retired"] * 80 + trade[80:],
+        "size": trade[30:] + ["99999"] * 30,
+        "sector": trade[50:] + ["IT"] * 50,
+    }
+    assert codes(table) == dict.fromkeys(
+        [("days", 99_999), ("trade", "QQ"), ("size", "99999")], "warning"
+    )
+
+
+@pytest.mark.parametrize(
+    ("word", "level"),
+    [
+        ("NOT_REPORTED", "warning"),
+        ("(not set)", "warning"),
+        ("U - Unknown", "warning"),
+        ("Data not available", "warning"),
+        ("Unknown or not applicable", "question"),
+        ("Prefer not to say", "question"),
+        ("Not married", None),
+        ("No", None),
+        ("empty", None),
+    ],
+)
+def test_placeholders_as_people_write_them(word, level):
+    assert list(codes({"x": ["red", "green", word] * 10}).values()) == ([level] if level else [])
+
+
+@pytest.mark.parametrize(("word", "level"), [("x", "warning"), ("(D)", "warning"), ("T", None)])
+def test_a_suppression_mark_among_numbers(word, level):
+    cells = [str(7 * number) for number in range(200)] + [word] * 5
+    assert list(codes({"x": cells}).values()) == ([level] if level else [])
+
+
+def test_a_phrase_where_a_time_should_be():
+    times = [f"{hour}.15 hrs" for hour in range(24)] * 5
+    assert codes({"x": times + ["Ask at desk"] * 9}) == {("x", "Ask at desk"): "question"}
+    assert not codes({"x": times + ["All day"] * 9})

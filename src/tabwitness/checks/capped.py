@@ -10,6 +10,7 @@ from tabwitness.checks.pricing import finding_of, rows_phrase
 from tabwitness.dataset.dataset import Dataset, DatasetColumn
 from tabwitness.dataset.screening.suspect import Suspect
 from tabwitness.dataset.screening.view import Column, View
+from tabwitness.dataset.sentinels.meanings import Kind, meaning_of, words_of
 from tabwitness.dataset.sentinels.shapes import Shape, shape_of
 from tabwitness.findings import Cost, Finding, NotApplicable
 from tabwitness.levels import Level
@@ -28,7 +29,10 @@ _FLOOR_HEIGHT = 10
 _SURPRISE = 8
 # A tall pile on a finely measured column has no innocent reading.
 _FINE_VALUES, _SURE_ROWS, _SURE_HEIGHT = 100, 20, 10
+# Two piles of one size need be no taller than this, and are surprising together.
+_TWIN_HEIGHT, _TWIN_SURPRISE = 2.5, 6
 _WHOLES = (1, 100)
+_SHARE_WORDS = {"percent", "percentage", "pct", "perc", "share", "proportion", "fraction"}
 # Top codes that were replaced by means: so many tied values, of so many rows each, in the top rows.
 _FEWEST_MEANS, _TIED, _TOP_SHARE = 3, 5, 0.05
 VERDICTS = {
@@ -41,8 +45,35 @@ VERDICTS = {
 def suspect_caps(view: View) -> Iterator[Suspect]:
     for column in view.measures():
         if len(column.body) >= _FEWEST_VALUES and not column.declared.caps:
-            top = _edge_pile(column, 1) or _top_means(column)
-            yield from filter(None, (top, _edge_pile(column, -1)))
+            top, bottom = _edge_pile(column, 1), _edge_pile(column, -1)
+            both = [top, bottom] if top and bottom else _winsorised(column)
+            yield from both or filter(None, (top or _top_means(column), bottom))
+
+
+def _winsorised(column: Column) -> list[Suspect]:
+    """Cutting at two percentiles leaves two piles of one size, which chance seldom does."""
+    body = column.body
+    low, high = body.counts[[0, -1]]
+    inner = np.r_[body.counts[1 : 1 + _NEIGHBOURS], body.counts[-1 - _NEIGHBOURS : -1]]
+    surprise = 2 * spike_surprise(min(low, high), inner.sum(), len(inner))
+    tall = min(low, high) >= _TWIN_HEIGHT * inner.max() and surprise >= _TWIN_SURPRISE
+    if not tall or abs(low - high) > inner.max() + 1 or _is_a_bound(column, body.high):
+        return []
+    reason = "The lowest and the highest value are about equally common, as after winsorising."
+    ends = (body.high, body.low)
+    return [Suspect.of_value("capped", Level.QUESTION, column.index, end, reason) for end in ends]
+
+
+def _is_a_bound(column: Column, value: float) -> bool:
+    """A share was not cut off at the whole: it can go no further."""
+    body, limits = column.body, column.declared.constraints
+    if limits and value in (limits.minimum, limits.maximum):
+        return True
+    spans_it = body.low in (0, -value) and meaning_of(column).kind is not Kind.MEASUREMENT
+    named = not _SHARE_WORDS.isdisjoint(words_of(column.name)) or "%" in column.name
+    return (
+        value == body.high and value in _WHOLES and (body.median >= value / 2 or spans_it or named)
+    )
 
 
 def _edge_pile(column: Column, side: int) -> Suspect | None:
@@ -54,11 +85,7 @@ def _edge_pile(column: Column, side: int) -> Suspect | None:
         return None
     if (side < 0 and value == 1) or spike_surprise(count, near.sum(), len(near)) < _SURPRISE:
         return None
-    # A share that leans toward the whole was not cut off there: it can go no further.
-    if side > 0 and value in _WHOLES and body.low >= 0 and body.median >= value / 2:
-        return None
-    limits = column.declared.constraints
-    if limits and value in (limits.minimum, limits.maximum):
+    if _is_a_bound(column, value):
         return None
     # Where people round, every round number is a pile, and the last one is nothing special.
     inner = body.seen[1:-1]

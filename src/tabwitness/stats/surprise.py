@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from tabwitness.stats.arrays import Floats
+from tabwitness.stats.distribution import Distribution
 
 
 def poisson_surprise(count: float, log_expected: float) -> float:
@@ -39,3 +40,19 @@ def spacing_surprise(descending: Floats, outer: int) -> float:
     scaled = -np.diff(descending) * np.arange(1, len(descending))
     later = scaled[outer:]
     return len(later) * math.log1p(scaled[outer - 1] / max(float(later.sum()), 1e-300))
+
+
+def tail_expectation(inside: Distribution, value: float, step: float) -> tuple[float, float]:
+    """Logs of the rows expected beyond `value` and exactly on it, under a power-law tail.
+
+    The tail is Hill's estimate from its top rows. Few real tails are heavier.
+    """
+    top = inside.top_rows(int(np.clip(inside.total / 10, 5, 50)) + 1)
+    origin = min(inside.quantile(0.02), top[-1]) - inside.step
+    logs = np.log(np.maximum(top - origin, 1e-300))
+    rows = len(top) - 1
+    scale = max(float((logs[:-1] - logs[-1]).mean()), 1e-12)
+    distance = max(0.0, math.log(value - origin) - logs[-1]) / scale
+    log_beyond = math.log(rows) - rows * math.log1p(distance / rows)
+    log_share = math.log(step) - math.log(scale) - math.log(value - origin)
+    return log_beyond, log_beyond + min(0.0, log_share)

@@ -14,12 +14,8 @@ from tabwitness.dataset.screening.sampling import plan_boosts, plan_unit
 from tabwitness.dataset.screening.suspect import Suspect
 from tabwitness.dataset.screening.view import Column, View, by_column
 from tabwitness.dataset.sentinels.date_codes import is_open_ended, suspect_date_codes
-from tabwitness.dataset.sentinels.edge_codes import suspect_edge_codes
-from tabwitness.dataset.sentinels.inner_codes import suspect_inner_codes
-from tabwitness.dataset.sentinels.near_codes import suspect_scale_codes
-from tabwitness.dataset.sentinels.shared_codes import suspect_shared_codes
+from tabwitness.dataset.sentinels.number_codes import suspect_number_codes
 from tabwitness.dataset.sentinels.text_codes import suspect_text_codes
-from tabwitness.dataset.sentinels.zeros import suspect_zeros
 from tabwitness.errors import InputError
 from tabwitness.levels import Level
 from tabwitness.passports.model import Dismissal, Resource
@@ -29,13 +25,9 @@ from tabwitness.scan.plan import Clock, ColumnPlan, Plan, Probe
 Rules = tuple[tuple[str, Callable[[View], Iterable[Suspect | Probe]]], ...]
 _SENTINELS: Rules = (
     ("missing-code", suspect_declared),
-    ("missing-code", suspect_text_codes),
     ("missing-code", suspect_date_codes),
-    ("missing-code", suspect_edge_codes),
-    ("missing-code", suspect_scale_codes),
-    ("missing-code", suspect_shared_codes),
-    ("missing-code", suspect_inner_codes),
-    ("missing-code", suspect_zeros),
+    ("missing-code", suspect_number_codes),
+    ("missing-code", suspect_text_codes),
 )
 
 

@@ -20,7 +20,8 @@ _DAY = 86400.0
 _DEFAULT_DATES = (
     date(1, 1, 1), date(1601, 1, 1), date(1677, 9, 21), date(1753, 1, 1), date(1800, 1, 1),
     date(1899, 12, 30), date(1899, 12, 31), date(1900, 1, 1), date(1901, 1, 1), date(1904, 1, 1),
-    _EPOCH, date(2079, 6, 6), date(2099, 12, 31), date(2262, 4, 11), date(2999, 12, 31),
+    date(1969, 12, 31), _EPOCH, date(2079, 6, 6), date(2099, 1, 1), date(2099, 12, 31),
+    date(2100, 1, 1), date(2262, 4, 11), date(2999, 1, 1), date(2999, 12, 31),
     date(3000, 1, 1), date(4712, 12, 31), date(9999, 1, 1), date(9999, 9, 9), date(9999, 12, 30),
     date(9999, 12, 31),
 )  # fmt: skip
@@ -28,6 +29,11 @@ _WATCHES = {day: whole_day((day - _EPOCH).days * _DAY) for day in _DEFAULT_DATES
 # Records and plans hold no dates outside these years, so one there needs no other evidence.
 _FIRST_YEAR, _LAST_YEAR = 1000, 2500
 _OPEN_ENDED = {w for day, w in _WATCHES.items() if not _FIRST_YEAR <= day.year <= _LAST_YEAR}
+# A default date is stacked if it has this many rows, and this many times those of any other date.
+_FEWEST_ROWS, _HEIGHT = 5, 10
+# It is far if it lies half the others' span away, taken as one to twenty years, and as many times
+# their spacing as `_HEIGHT`.
+_SHORTEST_SPAN, _LONGEST_SPAN = 365 * _DAY, 7300 * _DAY
 _NO_DATE = "Software writes this date when it has none, and the other dates are unlike it."
 _OPEN = 'Software writes this date for "no {}". That can be meant, so it is kept.'
 
@@ -61,8 +67,8 @@ def is_open_ended(suspect: Suspect) -> bool:
 def _stands_apart(start: float, count: float, rest: Distribution) -> bool:
     if len(rest) < 2:
         return False
-    span = max(rest.high - rest.low, 365 * _DAY)
+    span = min(max(rest.high - rest.low, _SHORTEST_SPAN), _LONGEST_SPAN)
     distance = max(rest.low - start, start - rest.high)
-    stacked = count >= max(5, 10 * rest.counts.max())
+    stacked = count >= max(_FEWEST_ROWS, _HEIGHT * rest.counts.max())
     spacing = (rest.high - rest.low) / (len(rest) - 1)
-    return bool(stacked or distance > max(min(span / 2, 3650 * _DAY), 10 * spacing))
+    return bool(stacked or distance > max(span / 2, _HEIGHT * spacing))

@@ -44,6 +44,14 @@ class Meaning:
         """Whether any number at all could be real in it."""
         return self.kind in (Kind.LABEL, Kind.AMOUNT)
 
+    @property
+    def is_coordinate(self) -> bool:
+        return self.noun in ("a latitude", "a longitude")
+
+    @property
+    def never_nil(self) -> bool:
+        return any(usual[0] > 0 for usual, _ in self.scales)
+
     def beside(self, values: Distribution) -> "Meaning":
         """With only the scales that the values fit. If they fit none, the name misled."""
         if self.kind is Kind.LABEL and values.whole_share < 0.5:  # readings from `station_3`
@@ -79,6 +87,7 @@ _QUANTITIES = {
     **_measured("a humidity", "humidity rh", ((0, 105), (0, 200))),
     **_measured("a latitude", "latitude lat", ((-90, 90), (-90, 90))),
     **_measured("a longitude", "longitude lon lng", ((-180, 360), (-360, 360))),
+    **_measured("a longitude", "long"),  # which may be a length, so it has no limits
     **_measured("a pH", "ph", ((0, 14), (-4, 18))),
     **_measured("a height", "stature", _SIZE, everyday=_STATURE),
     **_measured("a size", "height weight mass length width diameter girth thickness", _SIZE),

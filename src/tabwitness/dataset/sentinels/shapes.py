@@ -19,6 +19,8 @@ _MACHINE_ENDS = {2**15 - 1, 2**15, 2**16 - 1, 2**31 - 1, 2**31, 2**32 - 1, 2**63
 _FILL_FROM = 1e36
 # Climate models fill with 1e20, and no sum of money or 64-bit id is as large.
 _BEYOND_ANY_AMOUNT = 1e20
+# One number in ten ends in 9 by chance.
+_PRICES_IN_NINES = 0.6
 
 
 def shape_of(value: float) -> Shape:
@@ -52,8 +54,10 @@ def is_reserved(value: float) -> bool:
     return whole_nines >= (3 if value < 0 else 5) or is_machine_end(value) or is_fill_value(value)
 
 
-def ends_in_nines(body: Distribution) -> bool:
-    """Whether these are prices such as 19.99 or 249, among which 999 is one more price."""
-    common = body.values[body.counts.argsort()[-20:]]
-    nines = sum(f"{value:.15g}".endswith("9") for value in common)
-    return nines >= 2 and nines >= 0.6 * len(common)
+def blends_in(value: float, rest: Distribution) -> bool:
+    """Among 19.99 and 249, 999 is one more price. Among huge numbers, 1e36 is one more."""
+    if abs(value) >= _BEYOND_ANY_AMOUNT:
+        return rest.high >= _BEYOND_ANY_AMOUNT
+    common = rest.values[rest.counts.argsort()[-20:]]
+    nines = sum(f"{other:.15g}".endswith("9") for other in common)
+    return value != -1 and nines >= max(2, _PRICES_IN_NINES * len(common))

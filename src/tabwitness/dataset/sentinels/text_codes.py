@@ -1,96 +1,178 @@
-"""Words and marks that stand for a missing value."""
+"""The evidence on each word or mark that could stand for a missing value."""
 
+import heapq
 import re
 from collections import Counter
 from collections.abc import Iterator
+from statistics import median
+
+import numpy as np
 
 from tabwitness.dataset.screening.suspect import Suspect
 from tabwitness.dataset.screening.view import Column, View
-from tabwitness.dataset.sentinels.meanings import Kind, meaning_of, words_of
+from tabwitness.dataset.sentinels.candidates import DENSE
+from tabwitness.dataset.sentinels.homonyms import is_a_value, is_wordlike, other_meaning
+from tabwitness.dataset.sentinels.meanings import Kind, meaning_of
+from tabwitness.dataset.sentinels.non_answers import is_non_answer, is_unknown
+from tabwitness.dataset.sentinels.verdict import Place, Sign, signs_of, verdict_on
 from tabwitness.io.types.placeholders import CERTAIN_WORDS, GAP_WORDS, PROBABLE_WORDS
-from tabwitness.levels import Level
+from tabwitness.scan.typed import as_floats
 
-_NUMBER_CODE = re.compile(r"-(?:1|9{2,})(\.0+)?")
-# A survey's words for "no answer". They come joined, as in DK/NA, or after their number.
-_NO_ANSWER = re.compile(r"do(?:n['’]?t| not) know|refus(?:ed|al)|not ascertained|no response")
-_JOINT, _NUMBERED = re.compile(r"\s*[/;,]\s*| or "), re.compile(r"^\(?-?\d+[.):]?\s+")
-_MOST_ANSWERS = 50
-_EITHER = "It may be a category of its own, or an answer that nobody knows."
-_KINDS = {"integer": "numbers", "number": "numbers", "boolean": "true and false", "time": "times"}
+# A placeholder that matters is among a column's commonest values.
+_COMMONEST = 60
+_FEWEST_REPEATS = 3
+_NEGATIVE_CODE = re.compile(r"-(?:1|9{2,})(\.0+)?")
+# An id, postcode or phone number of one digit. With fewer zeros it could be midnight.
+_FILLER = re.compile(r"(?:(?:9[-() ]*){4,}|(?:0[-() ]*){5,})")
+# A filler is this many times as common as the usual id.
+_FILLER_HEIGHT = 5
+# Statistical offices mark a suppressed figure so. T is a trace, which is a small amount.
+_FOOTNOTE = re.compile(r"[xX]+|[A-SU-Z]|N[A-Z]|n\.?/?[a-z]\.?|[(\[]\w{1,2}[)\]]|[†‡§#~^]+")
+_QUANTITY = re.compile(r"[-+<>~$€£¥₹ ]*\d[^A-Za-z]*[A-Za-z./%]*")
+# Times and amounts that were read as text fill this share of their column, beside a few phrases.
+_QUANTITIES, _MOST_PHRASES = 0.7, 5
+# Up to this many letters among numbers are labels, as rooms are 12, 14 and B.
+_INITIALS = 2
+_SAYS_HOW_MANY = re.compile(
+    r"(?i)\b(?:none|nil|no|zero|never|free|all|total|other|less|more|under)\b"
+)
 # Accountants write a dash for nil, and forms offer "none" before 1, 2 and 3.
 _NIL = re.compile(r"(?i)none|nil|-{1,2}|[–—]")
 # Zero is within a column's reach if its lowest value is at most this share of its median.
 _NEAR_ZERO = 0.5
-# Software's marks that are also a surname, a town, a language, a genotype or an abbreviation.
-_ALSO_WORDS = ("na", "nan", "nat", "null", "undefined")
-# A word blends in with its column if this share of the other values is in the same letter case.
-_BLENDS_IN = 0.05
-# More single characters than this may be a keyboard's, and not the codes of a few answers.
-_MOST_LETTER_CODES = 5
-# Beside these, or in a column that is named for one, NA is North America or Namibia.
-_PLACES = {"europe", "asia", "africa", "oceania", "emea", "apac", "apj", "latam", "eu"}
-_PLACE_NAMES = {"region", "continent", "country", "market", "territory", "geo", "nationality"}
+# Of the rows that have either of two codes, the share that has both.
+_SAME_ROWS = 0.95
+
+_KINDS = {"integer": "numbers", "number": "numbers", "boolean": "true and false", "time": "times"}
+_REASONS = {
+    Sign.NIL: "It could also mean zero: no cell of the column is written as 0.",
+    Sign.WORDLIKE: "It is written like the other values, so it could be a real word.",
+    Sign.RESERVED: "It is a usual mark for a missing value.",
+    Sign.CONVENTIONAL: "It usually means that the value is not known.",
+    Sign.NON_ANSWER: "It may be a category of its own, or an answer that nobody knows.",
+    Sign.FOREIGN: "It is written unlike the other values.",
+    Sign.SAME_ROWS: "It stands on the same rows as a code in a number column.",
+    Sign.USED_ELSEWHERE: "It looks like a missing-value code in another column too.",
+}
 
 
 def suspect_text_codes(view: View) -> Iterator[Suspect]:
-    told = {(s.column, s.value) for s in view.suspects}
+    """It runs after the rule for numbers, whose codes it looks for in the text beside them."""
+    told = {(suspect.column, suspect.value) for suspect in view.suspects}
+    texts = [column for column in view.columns if column.format.type == "string"]
+    commonest = {column.index: _commonest(column) for column in texts}
+    codes = [
+        s for s in view.suspects if s.check == "missing-code" and not s.watch.texts and s.value
+    ]
+    twins = {c.index: _on_rows_of(codes, c, commonest[c.index], view) for c in texts}
+    known = {f"{code.value}{end}" for code in codes for end in ("", ".0")}.union(*twins.values())
     columns_with = Counter(w for column in view.columns for w in column.survey.tally.placeholders)
     for column in view.columns:
-        words = set(column.survey.tally.placeholders)
+        if column.format.type != "string":
+            known.update(column.survey.tally.placeholders)
+    for column in view.columns:
         if column.format.type == "string":
-            words |= set(filter(_NUMBER_CODE.fullmatch, map(str.strip, column.levels)))
-        for word in sorted(_non_answers(column) - words):
-            if (column.index, word) not in told:
-                yield Suspect.of_value("missing-code", Level.QUESTION, column.index, word, _EITHER)
-        for word in sorted(word for word in words if (column.index, word) not in told):
-            if verdict := _judge(column, word, columns_with[word] > 1):
-                yield Suspect.of_value("missing-code", verdict[0], column.index, word, verdict[1])
+            place = Place.AMONG_WORDS
+            found = _among_words(column, commonest[column.index], known, columns_with)
+            found |= dict.fromkeys(twins[column.index], (Sign.FOREIGN | Sign.SAME_ROWS, ""))
+        else:
+            place, found = Place.AMONG_NUMBERS, _among_numbers(column)
+        for word, (signs, reason) in sorted(found.items()):
+            if (column.index, word) not in told and (verdict := verdict_on(place, signs)):
+                usual = [text for sign, text in _REASONS.items() if sign in verdict.given]
+                reasons = [reason] if reason else usual
+                yield Suspect.of_value("missing-code", verdict.level, column.index, word, *reasons)
 
 
-def _non_answers(column: Column) -> set[str]:
-    if column.format.type != "string" or len(column.levels) > _MOST_ANSWERS:
-        return set()
-    levels = {level.strip() for level in column.levels}
-    # Among abbreviations, NA/EU and DK/SE are places.
-    in_words = 2 * sum(not level.isupper() for level in levels) > len(levels)
-
-    def is_one(level: str) -> bool:
-        parts = _JOINT.split(_NUMBERED.sub("", level))
-        short = [in_words and len(parts) > 1 and len(p) == 2 and p.isupper() for p in parts]
-        known = [
-            bool(_NO_ANSWER.fullmatch(part.lower()))
-            or part.lower() in PROBABLE_WORDS
-            or (is_short and part in ("NA", "DK"))
-            for part, is_short in zip(parts, short, strict=True)
-        ]
-        return any(known) and all(map(max, known, short))
-
-    return set(filter(is_one, levels))
+def _among_numbers(column: Column) -> dict[str, tuple[Sign, str]]:
+    """Each word's signs, and its reason where the signs do not give it."""
+    tally, found = column.survey.tally, {}
+    repeated = tally.words >= _FEWEST_REPEATS
+    for word in (*tally.placeholders, *tally.some_words):
+        evidence: dict[Sign, object] = {
+            Sign.NIL: may_mean_zero(column, word),
+            Sign.RESERVED: word in tally.placeholders and word.lower() not in GAP_WORDS,
+            Sign.CONVENTIONAL: word in tally.some_words
+            and ((repeated and _FOOTNOTE.fullmatch(word)) or is_non_answer(word, in_words=True)),
+        }
+        where = f"It stands among {_KINDS.get(column.format.type, 'dates')}."
+        found[word] = signs_of(evidence), "" if evidence[Sign.NIL] else where
+    return found
 
 
-def _judge(column: Column, word: str, echoed: bool) -> tuple[Level, str] | None:
-    """`echoed` says that another column has the word too, so that the exporter writes it."""
-    lowered = word.lower()
-    if column.format.type != "string":
-        return None if lowered in GAP_WORDS else _among_typed_values(column, word)
-    others = {level.strip() for level in column.levels} - set(column.survey.tally.placeholders)
-    if _is_a_value(word, others):
-        return None
-    if lowered == "refused" or (column.is_label and lowered in PROBABLE_WORDS):
-        return Level.QUESTION, _EITHER
-    if doubt := _real_reading(column, word, others, echoed):
-        return doubt
-    if lowered in CERTAIN_WORDS or word[0] == "?":
-        return Level.ERROR, "It is a usual mark for a missing value."
-    if lowered in PROBABLE_WORDS or not word[0].isalnum():
-        return Level.WARNING, "It usually means that the value is not known."
-    return None
+def _among_words(
+    column: Column, commonest: list[str], known: set[str], columns_with: Counter[str]
+) -> dict[str, tuple[Sign, str]]:
+    placeholders = column.survey.tally.placeholders
+    in_words = 2 * sum(not level.isupper() for level in commonest) > len(commonest)
+    non_answers = {level for level in commonest if is_non_answer(level, in_words)}
+    foreign = _foreign(column, commonest, known)
+    words = {*placeholders, *non_answers, *foreign}
+    others = {level.strip() for level in column.levels} - set(placeholders) if words else set()
+    found = {}
+    for word in (word for word in words if not is_a_value(word, others)):
+        lowered, echoed = word.lower(), columns_with[word] > 1
+        mark = word in placeholders and not word[0].isalnum()
+        unknown = lowered in PROBABLE_WORDS or (word in non_answers and is_unknown(word))
+        usual = mark or (unknown and lowered != "refused" and not column.is_label)
+        meaning = other_meaning(column, word, others)
+        evidence = {
+            Sign.RESERVED: lowered in CERTAIN_WORDS or (mark and word[0] == "?"),
+            Sign.CONVENTIONAL: usual or (word in foreign and word.lstrip("-").startswith("99")),
+            Sign.NON_ANSWER: unknown or word in non_answers,
+            Sign.FOREIGN: word in foreign,
+            Sign.USED_ELSEWHERE: word in known and not _NIL.fullmatch(word),
+            Sign.AMBIGUOUS: meaning,
+            Sign.WORDLIKE: not echoed and is_wordlike(word, others),
+        }
+        found[word] = signs_of(evidence), meaning
+    return found
 
 
-def _among_typed_values(column: Column, word: str) -> tuple[Level, str]:
-    if may_mean_zero(column, word):
-        return Level.WARNING, "It could also mean zero: no cell of the column is written as 0."
-    return Level.ERROR, f"It stands among {_KINDS.get(column.format.type, 'dates')}."
+def _commonest(column: Column) -> list[str]:
+    levels = column.levels
+    repeated = [level for level, n in levels.items() if n > 1 or len(levels) <= _COMMONEST]
+    ranked = heapq.nsmallest(_COMMONEST, repeated, key=lambda level: (-levels[level], level))
+    return [level.strip() for level in ranked]
+
+
+def _foreign(column: Column, commonest: list[str], known: set[str]) -> set[str]:
+    """Numbers among words, phrases among quantities, and fillers among ids."""
+    levels = column.levels
+    digits = {level for level in commonest if _QUANTITY.fullmatch(level)}
+    found = set(filter(_NEGATIVE_CODE.fullmatch, digits))
+    bare = {level for level in digits if not any(map(str.isalpha, level))}
+    found |= bare & known if bare <= known | found else set()
+    found |= {level for level in _abbreviations(commonest) if level in known}
+    if len(levels) < DENSE or 2 * len(digits) < len(commonest) - _MOST_PHRASES:
+        return found
+    common = max(_FEWEST_REPEATS, _FILLER_HEIGHT * median(levels.values()))
+    found |= {level for level in digits if _FILLER.fullmatch(level) and levels[level] >= common}
+    phrases = [level for level in commonest if not any(map(str.isdigit, level))]
+    if 0 < len(phrases) <= _MOST_PHRASES:
+        quantities = sum(bool(_QUANTITY.fullmatch(level)) for level in levels)
+        if quantities >= _QUANTITIES * len(levels):
+            repeated = (p for p in phrases if levels[p] >= _FEWEST_REPEATS and len(p) > _INITIALS)
+            found |= {phrase for phrase in repeated if not _SAYS_HOW_MANY.search(phrase)}
+    return found
+
+
+def _abbreviations(levels: list[str]) -> list[str]:
+    """The one or two values in capitals among words."""
+    capitals = [level for level in levels if level.isupper() and level.isalpha()]
+    return capitals if len(capitals) <= 2 < len(levels) - len(capitals) else []
+
+
+def _on_rows_of(codes: list[Suspect], column: Column, commonest: list[str], view: View) -> set[str]:
+    """Only an abbreviation: a plain word there is the reason for the code, such as "retired"."""
+    found = set()
+    for word in _abbreviations(commonest) if codes else ():
+        rows = (column.sampled == word).fill_null(False).to_numpy()
+        for code in codes[:_COMMONEST] if rows.sum() >= DENSE else ():
+            coded = code.watch.among(as_floats(view.by_index[code.column].sampled))
+            if np.sum(rows & coded) >= _SAME_ROWS * np.sum(rows | coded):
+                found.add(word)
+    return found - set(column.survey.tally.placeholders)
 
 
 def may_mean_zero(column: Column, word: str) -> bool:
@@ -101,51 +183,3 @@ def may_mean_zero(column: Column, word: str) -> bool:
         return False
     kind = meaning_of(column).kind
     return kind is Kind.AMOUNT or (kind is not Kind.LABEL and body.low <= _NEAR_ZERO * body.median)
-
-
-def _real_reading(
-    column: Column, word: str, others: set[str], echoed: bool
-) -> tuple[Level, str] | None:
-    """Why a usual mark for a missing value could be meant here."""
-    if word.lower() == "na" and (
-        _PLACES.intersection(other.lower() for other in others)
-        or _PLACE_NAMES.intersection(words_of(column.name))
-    ):
-        return Level.QUESTION, "Among places, it could be North America or Namibia."
-    if word[0] == "?" and (not others or any(map(_is_a_mark, others))):
-        return Level.QUESTION, "Other values are marks too, so it could be one of them."
-    if word == "?" and not echoed and sum(len(o) == 1 for o in others) > _MOST_LETTER_CODES:
-        return Level.WARNING, "Other values are single characters too, so it could be one of them."
-    if word == "-1":
-        return Level.QUESTION, "It is a number among words."
-    if word.lower() in _ALSO_WORDS and not echoed:
-        alike = sum(len(other) > 1 and _case(other) == _case(word) for other in others)
-        if alike >= max(1, _BLENDS_IN * len(others)) and any(_case(word)):
-            return Level.WARNING, "It is written like the other values, so it could be a real word."
-    return None
-
-
-def _is_a_mark(text: str) -> bool:
-    return bool(text) and not any(char.isalnum() for char in text)
-
-
-def _is_a_value(word: str, others: set[str]) -> bool:
-    """NA is also Namibia and North America, Na is sodium, Nan a name, and - the opposite of +."""
-    if word.lower() == "na":
-        alike = [o for o in others if len(o) <= 5 and o.isalpha() and _case(o) == _case(word)]
-        if word != "NA":
-            return word != "na" or 2 * sum(len(o) == 2 for o in alike) > len(others)
-        return sum(len(o) >= 2 for o in alike) >= max(1, 0.8 * len(others)) and not (
-            {"YES", "NO"} <= others or "MALE" in others
-        )
-    if word.lower() in ("nan", "nat", "null", "blank") and word.istitle():
-        return True
-    if word in ("NAT", "UNK", "nat"):
-        return sum(len(o) == 3 for o in others) >= 0.8 * len(others)
-    if not word[0].isalnum() and word[0] not in "?#<(\\" and not _NUMBER_CODE.fullmatch(word):
-        return not others or any(not any(char.isalnum() for char in o) for o in others)
-    return False
-
-
-def _case(text: str) -> tuple[bool, bool]:
-    return text.isupper(), text.islower()
