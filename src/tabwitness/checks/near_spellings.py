@@ -4,6 +4,7 @@ import re
 
 _DIGITS = re.compile(r"\d")
 _DOUBLED = re.compile(r"(.)\1+")
+_KEYBOARD = "qwertyuiop asdfghjkl zxcvbnm"
 _WORDS = re.compile(r"[^\W_]+")
 # Where other columns already say which value is meant, this share of it may be garbled,
 _GARBLED = 0.6
@@ -62,7 +63,7 @@ def is_misspelling(text: str, meant: str) -> bool:
     return all(_is_misspelt_word(*pair) for pair in changed)
 
 
-def is_fumble(text: str, meant: str) -> bool:
+def _is_fumble(text: str, meant: str) -> bool:
     """Letters changed places or were doubled, which seldom makes another word."""
     return sorted(text) == sorted(meant) or _DOUBLED.sub(r"\1", text) == _DOUBLED.sub(r"\1", meant)
 
@@ -72,11 +73,26 @@ def may_be_a_word(text: str, meant: str) -> bool:
     pairs = zip(_WORDS.findall(text.lower()), _WORDS.findall(meant.lower()), strict=False)
     return all(
         len(usual) < _LONG_WORD
-        and not is_fumble(word, usual)
-        and (len(word) == len(usual) or word[0] != usual[0] or word[-1] != usual[-1])
+        and not _is_fumble(word, usual)
+        and (
+            len(word) == len(usual)
+            or len(usual) < _SHORTEST_WORD
+            or (word[0], word[-1]) != (usual[0], usual[-1])
+        )
         for word, usual in pairs
         if word != usual
     )
+
+
+def _is_keystroke(word: str, meant: str) -> bool:
+    """The few slips that can be told in a short word: Mael, Mle and Malw, but not Mole."""
+    if max(len(word), len(meant)) < _SHORTEST_WORD - 1 or word[0] != meant[0]:
+        return False
+    if len(word) != len(meant):
+        return _is_fumble(word, meant) or (len(word) < len(meant) and word[-1] == meant[-1])
+    keys = [(struck, aimed) for struck, aimed in zip(word, meant, strict=True) if struck != aimed]
+    struck, aimed = keys[0]
+    return _is_fumble(word, meant) or struck + aimed in _KEYBOARD or aimed + struck in _KEYBOARD
 
 
 def _is_misspelt_word(word: str, meant: str) -> bool:
@@ -84,9 +100,7 @@ def _is_misspelt_word(word: str, meant: str) -> bool:
 
     if not (word + meant).isalpha() or word.removesuffix("s") == meant.removesuffix("s"):
         return False
-    if len(meant) < _SHORTEST_WORD and not (
-        len(word) >= _SHORTEST_WORD - 1 and is_fumble(word, meant)
-    ):
+    if len(meant) < _SHORTEST_WORD and not _is_keystroke(word, meant):
         return False
     if OSA.distance(word, meant) > (2 if min(len(word), len(meant)) >= _LONG_WORD else 1):
         return False

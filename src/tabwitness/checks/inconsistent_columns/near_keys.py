@@ -8,7 +8,7 @@ import numpy as np
 from tabwitness.checks.inconsistent_columns.dependencies.search import accused_cells
 from tabwitness.checks.pricing import rows_phrase
 from tabwitness.dataset.dataset import Dataset
-from tabwitness.dataset.roles.ids import looks_like_an_id
+from tabwitness.dataset.roles.ids import is_coded, looks_like_an_id, words_of
 from tabwitness.dataset.screening.view import Column, View
 from tabwitness.findings import Cost, Exhibit, Finding
 from tabwitness.levels import Level
@@ -25,6 +25,11 @@ _MOST_REPEATS = 0.03
 # If so few do, it surely was.
 _STRAY_REPEATS = 0.005
 _FEWEST_ROWS = 30
+# Whole numbers this close together would often repeat, were they measured and not dealt out.
+_DENSE = 5
+_KEY_WORDS = {"number", "uuid", "guid", "sku", "isbn", "ean", "upc", "vin", "email"}
+# Neighbours share these.
+_PLACE_WORDS = {"zip", "post", "postal", "area", "house", "street", "phone"}
 # A key is filled in nearly every row.
 _FILLED = 0.9
 # Of a longer table, a random part of the ids is compared. Each takes 16 bytes.
@@ -72,7 +77,7 @@ def find_key(view: View) -> Column | None:
     """
     repeats = {}
     for column in view.columns:
-        if column.format.type in ("string", "integer") and looks_like_an_id(column.name):
+        if _may_be_a_key(column, view):
             cells = view.batch.columns[column.index].drop_nulls()
             if len(cells) >= max(_FEWEST_ROWS, _FILLED * view.batch.rows):
                 share = 1 - cells.n_unique() / len(cells)
@@ -81,6 +86,20 @@ def find_key(view: View) -> Column | None:
                     is_count = not share and column.is_numeric and _counts_rows(column)
                     repeats[column.index] = is_count, share
     return view.by_index[min(repeats, key=repeats.__getitem__)] if repeats else None
+
+
+def _may_be_a_key(column: Column, view: View) -> bool:
+    """A key is named like one, or leads the table and is a code or a dense run of numbers."""
+    if column.format.type not in ("string", "integer"):
+        return False
+    words = words_of(column.name)
+    if looks_like_an_id(column.name) or _KEY_WORDS.intersection(words[-1:]):
+        return not _PLACE_WORDS.intersection(words)
+    if column is not view.columns[0] or not column.sampled.count():
+        return False
+    if column.is_numeric:
+        return len(column.body) > 0 and column.body.high - column.body.low <= _DENSE * view.rows
+    return is_coded(column.sampled.drop_nulls())
 
 
 def _counts_rows(column: Column) -> bool:

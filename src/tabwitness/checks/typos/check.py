@@ -16,7 +16,7 @@ from tabwitness.checks.inconsistent_columns.dependencies.search import (
 )
 from tabwitness.checks.inconsistent_columns.dependencies.votes import Votes
 from tabwitness.checks.pricing import rows_phrase
-from tabwitness.checks.typos.rare_spellings import RareSpellings, find_rare_spellings
+from tabwitness.checks.typos.rare_spellings import NO_SPELLINGS, RareSpellings, find_rare_spellings
 from tabwitness.dataset.dataset import Dataset
 from tabwitness.dataset.screening.view import Column, View
 from tabwitness.findings import Cost, Exhibit, Finding, NotApplicable
@@ -84,9 +84,8 @@ def _without_real_values(rare: RareSpellings, column: Column, poll: Poll) -> Rar
 
 def _locators(rare: Mapping[int, RareSpellings], votes: Votes) -> list[Misspelt]:
     outvoted = {ballot.dependency.dependent for ballot in votes.ballots if ballot.typos.any()}
-    nothing = RareSpellings({}, Level.NOTE)
     return [
-        Misspelt(column, rare.get(column, nothing), votes if column in outvoted else None)
+        Misspelt(column, rare.get(column, NO_SPELLINGS), votes if column in outvoted else None)
         for column in sorted(outvoted | {column for column in rare if rare[column].meant})
     ]
 

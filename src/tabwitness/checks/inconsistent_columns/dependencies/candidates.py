@@ -34,15 +34,14 @@ _NEARLY_CONSTANT = 0.6
 
 def candidate_pairs(view: View) -> list[Pair]:
     """The most promising first."""
-    usable = [column for column in view.columns if column.format.type in _TYPES]
-    usable = sorted(usable, key=lambda column: _TYPES.index(column.format.type))[:_MOST_COLUMNS]
-    if len(usable) < 2 or not any(map(_can_determine, usable)):
+    usable = _usable(view)
+    if len(usable) < 2 or not (keys := determinants(view)):
         return []
     shuffled = np.argsort(lottery(np.arange(view.batch.rows)))
     hashes = np.array([hash_cells(view.batch.columns[column.index])[shuffled] for column in usable])
     # In shuffled rows, neighbours agree by chance alone.
     chance, _ = _agreement(hashes[:, 1:], hashes[:, :-1])
-    scored = sorted(_scored(usable, hashes, chance), key=lambda entry: -entry[0])
+    scored = sorted(_scored(keys, usable, hashes, chance), key=lambda entry: -entry[0])
     witnesses, pairs = Counter[int](), []
     for _, pair in scored:
         witnesses[pair.dependent] += 1
@@ -51,13 +50,23 @@ def candidate_pairs(view: View) -> list[Pair]:
     return pairs[:_MOST_PAIRS]
 
 
-def _can_determine(column: Column) -> bool:
-    return column.format.type in _TYPES[:2]
+def _usable(view: View) -> list[Column]:
+    usable = [column for column in view.columns if column.format.type in _TYPES]
+    return sorted(usable, key=lambda column: _TYPES.index(column.format.type))[:_MOST_COLUMNS]
 
 
-def _scored(columns: list[Column], hashes: Hashes, chance: Floats) -> Iterator[tuple[float, Pair]]:
+def determinants(view: View) -> list[Column]:
+    """The columns whose values may name things."""
+    first = _usable(view)[:_MOST_DETERMINANTS]
+    return [column for column in first if column.format.type in _TYPES[:2]]
+
+
+def _scored(
+    keys: list[Column], columns: list[Column], hashes: Hashes, chance: Floats
+) -> Iterator[tuple[float, Pair]]:
+    """`keys` are the first of the `columns`."""
     is_text = np.array([column.format.type == "string" for column in columns])
-    for at, determinant in enumerate(filter(_can_determine, columns[:_MOST_DETERMINANTS])):
+    for at, determinant in enumerate(keys):
         rows, fellows = _fellow_rows(hashes[at])
         if len(rows) < _FEWEST_COMPARISONS:
             continue

@@ -138,5 +138,8 @@ class PairCounter:
                 {"key": keys, "value": values, "stray": no_strays if strays is None else strays}
             )
             hashes = hash_written(values, strays)
-            counts = PairCounts(key_hashes, hashes, rows, first, last, cells, self.size)
+            # Two dates always follow each other by their own clock, which shows nothing.
+            told = (1, np.nan) if self.clock and index in self.clock.columns else (1, 1)
+            spans = first * told, last * told
+            counts = PairCounts(key_hashes, hashes, rows, *spans, cells, self.size)
             yield Pair(determinant, index), counts.summed()

@@ -9,7 +9,10 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from tabwitness.checks.inconsistent_columns.dependencies.candidates import candidate_pairs
+from tabwitness.checks.inconsistent_columns.dependencies.candidates import (
+    candidate_pairs,
+    determinants,
+)
 from tabwitness.checks.inconsistent_columns.dependencies.evidence import (
     Dependency,
     dependency_of,
@@ -57,7 +60,7 @@ class Poll:
         lone = lone_comparisons(list(held), view)
         kept = {found: groups for found, groups in held.items() if found not in lone}
         labels = cache(lambda index: labels_of(hash_cells(view.batch.columns[index])))
-        others = {index for found in kept for index in found.pair}
+        others = {column.index for column in determinants(view)}
         for found, groups in kept.items():
             if groups.counts.rows[groups.near].sum() >= _DIALECT_ROWS:
                 values = hash_cells(view.batch.columns[found.dependent])
