@@ -97,3 +97,21 @@ def test_a_spell_that_ends_is_no_change_of_unit():
     spell = (np.arange(N) >= 1200) & (np.arange(N) < 1520)
     findings = found(timed(x=calm * np.where(spell, 2.54, 1)), "mixed-units")
     assert not any("changes unit" in finding.message for finding in findings)
+
+
+@pytest.mark.parametrize(
+    ("wander", "bend", "unstable"), [(0.25, 0, True), (0, 0, False), (0, 9, False)]
+)
+def test_a_slope_that_wanders_behind_slow_noise(wander, bend, unstable):
+    random, turn = np.random.default_rng(0), np.linspace(0, 3 * np.pi, N)
+    truth = random.normal(size=N) + 4 + np.cos(turn) * bool(bend)
+    slope = 100 * (1 + wander * np.cos(turn))
+    reading = (
+        slope * (truth - 4) + bend * (truth - 4) ** 2 + 60 * autoregressive(random, N, 0.97)[:, 0]
+    )
+    data = tabwitness.load(timed(sensor=reading, lab=truth)).declare("sensor", reference="lab")
+    findings = [f for f in found(data, "drift") if "its reference" in f.message]
+    assert ["unstable calibration" in f.message for f in findings] == [True] * unstable
+    for finding in findings:
+        slopes = sorted([finding.cost.as_is, finding.cost.corrected])
+        assert slopes == pytest.approx([75, 125], abs=12)

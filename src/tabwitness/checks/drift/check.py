@@ -126,7 +126,11 @@ def _finding(
 
 def _recalibrate(finding: Finding, column: DatasetColumn, context: AuditContext) -> Changes:
     reference = context.by_name.get(column.screened.declared.reference or "")
-    if reference is None or finding.cost is None or finding.cost.measure != "reading":
+    if (
+        reference is None
+        or finding.cost is None
+        or finding.cost.measure not in ("reading", "slope")
+    ):
         return
     sequence = context.sequence
     windows, lines = fit_windows(sequence.values(column.name), sequence.values(reference.name))
