@@ -1,4 +1,5 @@
 import numpy as np
+import polars as pl
 import pytest
 from probing import audited, found, raised
 
@@ -49,3 +50,51 @@ def test_so_is_one_that_is_recorded_more_coarsely_than_the_bulk():
     values = np.maximum(random.normal(42, 18, 20_000), -9).round() - 0.04
     fine = (values > 25) & (random.random(20_000) < 0.1)
     assert not found({"x": values + fine * 0.1}, "impossible-value")
+
+
+def test_reversed_rows_are_one_finding_in_all_their_columns():
+    random = np.random.default_rng(0)
+    fare = (2.5 + random.gamma(1.5, 8, 4000)).round(1)
+    table = {
+        "fare": fare,
+        "tax": np.full(4000, 0.5),
+        "paid": (fare * random.uniform(1, 1.9, 4000) + 1).round(2),
+    }
+    for values in table.values():
+        values[[9, 700, 1500, 3100]] *= -1
+    result = audited(table)
+    (finding,) = (f for f in result.findings if f.check == "impossible-value")
+    assert (set(finding.columns), finding.rows) == (set(table), (10, 701, 1501, 3101))
+    assert result.cells.filter(check="impossible-value")["suggestion"].to_list() == [None] * 12
+    cleaned = tabwitness.clean(pl.DataFrame(table), accept=["impossible-value:fare"]).frame
+    assert cleaned.null_count().row(0) == (4, 4, 4)
+
+
+@pytest.mark.parametrize(
+    ("name", "low", "high", "stray", "declaration"),
+    [
+        ("month", 1, 12, 13, {"max": 12}),
+        ("latitude", -60, 85, 97, {"max": 90}),
+        ("n_visits", 0, 6, -2, {"min": 0}),
+    ],
+)
+def test_a_name_is_weak_evidence(name, low, high, stray, declaration):
+    values = np.random.default_rng(0).integers(low, high + 1, 600)
+    values[40] = stray
+    (finding,) = found({name: values}, "impossible-value")
+    assert (finding.level, finding.rows, finding.declaration) == ("question", (41,), declaration)
+    assert not found({"x": values}, "impossible-value")
+
+
+def test_a_name_that_the_values_do_not_fit_says_nothing():
+    random = np.random.default_rng(0)
+    table = {"month": random.geometric(0.28, 900), "latitude": random.normal(4e6, 1e5, 900)}
+    assert not found(table, "impossible-value")
+
+
+def test_a_sign_is_corrected_when_accepted_but_never_unasked():
+    ages = np.random.default_rng(0).normal(45, 9, 600).round()
+    ages[3] = -41
+    data = tabwitness.load(pl.DataFrame({"age": ages, "n": range(600)}))
+    assert tabwitness.clean(data, accept=["impossible-value"]).frame["age"][3] == 41
+    assert tabwitness.clean(data.declare("age", min=0)).frame["age"][3] is None

@@ -63,5 +63,5 @@ def test_spike_surprise_is_a_tight_bound(count, neighbours, places):
 @pytest.mark.parametrize("outer", [1, 3])
 def test_spacing_surprise_gives_uniform_p_values(outer):
     draws = -np.sort(-np.random.default_rng(outer).exponential(size=(2000, 100)))
-    probabilities = [math.exp(-spacing_surprise(draw[:25], outer)) for draw in draws]
+    probabilities = [math.exp(-spacing_surprise(draw[outer - 1 : 25], outer)) for draw in draws]
     assert stats.kstest(probabilities, "uniform").pvalue > 0.01

@@ -20,7 +20,7 @@ Changes = Iterator[tuple[str, Change]]
 class Repairer:
     """What `clean` does about a check's findings. With no repair, it reports them as left."""
 
-    # The repair changes the cells of the finding's first column,
+    # The repair changes the cells of the finding's first column (of each, if it has a locator),
     cells: Callable[[Finding, DatasetColumn, Any], Changes] | None = None
     # or picks those to drop among its columns that are still there (the target always stays),
     columns: Callable[[list[str], Any], Sequence[str]] | None = None

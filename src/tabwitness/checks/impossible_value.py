@@ -2,8 +2,12 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 from tabwitness.checks.check import Changes, Check, Repairer
+from tabwitness.checks.outlier.negatives import NEGATIVE
+from tabwitness.checks.outlier.shared_rows import Accused, WatchedCells, by_shared_rows
+from tabwitness.checks.outlier.slips import correct_or_empty
 from tabwitness.checks.pricing import finding_of, price_of_change, rows_phrase
 from tabwitness.dataset.dataset import Dataset, DatasetColumn
 from tabwitness.dataset.repairs import Empty
@@ -27,9 +31,15 @@ def suspect_out_of_bounds(view: View) -> Iterator[Suspect]:
 
 
 def find_impossible_values(dataset: Dataset) -> Iterator[Finding]:
+    negatives = []
     for column, suspect, hits in dataset.accused("impossible-value"):
-        judge = _unlisted if suspect.watch.texts else _out_of_range
-        yield judge(column, suspect, hits, dataset)
+        if _is_stray_negative(suspect):
+            negatives.append((column, suspect, hits))
+        else:
+            judge = _unlisted if suspect.watch.texts else _out_of_range
+            yield judge(column, suspect, hits, dataset)
+    for group in by_shared_rows(negatives):
+        yield _negative_together(group, dataset) if group[1:] else _out_of_range(*group[0], dataset)
     for column in dataset.columns:
         if column.count.infinite.count:
             yield _infinite(column, dataset)
@@ -38,6 +48,26 @@ def find_impossible_values(dataset: Dataset) -> Iterator[Finding]:
         for c in dataset.columns
     ):
         raise NotApplicable("The table has no numbers or dates, and no declared bounds.")
+
+
+def _is_stray_negative(suspect: Suspect) -> bool:
+    return not suspect.declared and suspect.watch.high == NEGATIVE.high
+
+
+def _negative_together(group: list[Accused], dataset: Dataset) -> Finding:
+    lead = _out_of_range(*group[0], dataset)
+    names = tuple(column.name for column, _, _ in group)
+    watches = tuple((column.screened.index, suspect.watch) for column, suspect, _ in group)
+    return replace(
+        lead,
+        headline=f"{names[0]} is negative in {rows_phrase(lead.count, dataset.rows)}, and on the "
+        f"same rows so {'are' if names[2:] else 'is'} {listing(names[1:])}.",
+        columns=names,
+        advice="Check whether these rows are refunds or reversals. If the columns cannot be "
+        "negative, declare it.",
+        command=dataset.suggester.declare(list(names), **lead.declaration),
+        exhibit=replace(lead.exhibit, locator=WatchedCells(watches)),
+    )
 
 
 def _out_of_range(column: DatasetColumn, suspect: Suspect, hits: Hits, dataset: Dataset) -> Finding:
@@ -50,10 +80,17 @@ def _out_of_range(column: DatasetColumn, suspect: Suspect, hits: Hits, dataset: 
         shown = worst if isinstance(worst, str) else column.with_unit(literal(worst))
         values = f": {shown}" if inside.low == inside.high else f", reaching {shown}"
     fault, advice = "breaks its declared bounds", "Correct these rows, or the bound."
-    declaration = {}
-    if not suspect.declared:
+    declaration: dict[str, float] = {}
+    if _is_stray_negative(suspect):
         fault, declaration = "is negative", {"min": 0}
         advice = "Check these rows. If the column cannot be negative, declare it."
+    elif not suspect.declared:  # the watch starts just beyond the bound that the name suggests
+        above = inside.mean > hits.outside.mean
+        edge = suspect.watch.low if above else suspect.watch.high
+        bound = plain(math.nextafter(edge, -math.inf if above else math.inf))
+        fault = f"is {'above' if above else 'below'} {literal(bound)}"
+        declaration = {"max" if above else "min": bound}
+        advice = "Check these rows. If the column cannot pass that bound, declare it."
     cost, price = price_of_change(column, column.count.moments, hits.outside, ("as is", "without"))
     headline = f"{column.name} {fault} in {rows_phrase(hits.count, dataset.rows)}{values}."
     return finding_of(dataset, suspect, headline, advice, price, cost, declaration, value=worst)
@@ -95,9 +132,14 @@ def _infinite(column: DatasetColumn, dataset: Dataset) -> Finding:
     )
 
 
-def _empty(finding: Finding, column: DatasetColumn, dataset: Dataset) -> Changes:
-    if finding.exhibit.watch:
-        yield "impossible values emptied", Empty(finding.exhibit.watch)
+def _repair(finding: Finding, column: DatasetColumn, dataset: Dataset) -> Changes:
+    watch, locator = finding.exhibit.watch, finding.exhibit.locator
+    if isinstance(locator, WatchedCells):  # a reversal is no slip of the sign
+        yield "impossible values emptied", Empty(dict(locator.watches)[column.screened.index])
+    elif watch and finding.level is Level.ERROR:  # repaired unasked, so nothing may be guessed
+        yield "impossible values emptied", Empty(watch)
+    elif watch:
+        yield from correct_or_empty(watch, column, "impossible values")
     else:
         for end in (-math.inf, math.inf):
             yield "infinities emptied", Empty(Watch(end, end))
@@ -108,10 +150,10 @@ IMPOSSIBLE_VALUE = Check(
     find_impossible_values,
     "No value breaks a bound or is infinite.",
     redacted="{count} of the values should not occur",
-    redacted_advice="Mend or empty them.",
+    redacted_advice="Fix or empty them.",
     gathered=(4, "{} hold values that should not occur"),
     doubt="cannot be right",
     rule=suspect_out_of_bounds,
     compared=True,
-    repairer=Repairer(cells=_empty, errors_are_declared=True),
+    repairer=Repairer(cells=_repair, errors_are_declared=True),
 )

@@ -162,10 +162,10 @@ def _take(
             plan.suggestions.append(Suggestions(check, repairer.suggestions, basis, locator))
         return suggests
     if repairer.cells and finding.columns:
-        column = context.by_name[finding.columns[0]]
         repairs = [
-            Repair(check, column.name, action, basis, change)
-            for action, change in repairer.cells(finding, column, context)
+            Repair(check, name, action, basis, change)
+            for name in (finding.columns if finding.exhibit.locator else finding.columns[:1])
+            for action, change in repairer.cells(finding, context.by_name[name], context)
         ]
         plan.repairs += repairs
         return bool(repairs)

@@ -97,10 +97,13 @@ class Distribution:
     def whole_share(self) -> float:
         return 1 - float(self.counts[self.values != np.round(self.values)].sum()) / self.total
 
-    def top_rows(self, rows: int) -> Floats:
-        """The largest `rows` rows, descending, with ties spread evenly over one step."""
-        values = self.values[::-1][:rows]
-        counts = np.maximum(1, np.round(self.counts[::-1][:rows]))
+    def top_rows(self, rows: int, before: int | None = None) -> Floats:
+        """The largest `rows` rows among `values[:before]`, descending.
+
+        Ties are spread evenly over one step.
+        """
+        values = self.values[:before][::-1][:rows]
+        counts = np.maximum(1, np.round(self.counts[:before][::-1][:rows]))
         ends = np.cumsum(counts)
         rank = np.arange(min(rows, int(ends[-1])))
         at = np.searchsorted(ends, rank, side="right")

@@ -34,12 +34,13 @@ def spike_surprise(count: float, neighbours: float, places: int) -> float:
 def spacing_surprise(descending: Floats, outer: int) -> float:
     """Of the gap below the `outer` largest values, if the tail is exponential.
 
-    There, the i-th spacing from the top times i is exponential with one mean for all i, so the
-    gap over the mean of k later ones exceeds r with probability (1 + r/k)^-k.
+    `descending` starts at the least of them. In such a tail, the i-th spacing from the top times i
+    is exponential with one mean for all i, so the gap over the mean of k later ones exceeds r with
+    probability (1 + r/k)^-k.
     """
-    scaled = -np.diff(descending) * np.arange(1, len(descending))
-    later = scaled[outer:]
-    return len(later) * math.log1p(scaled[outer - 1] / max(float(later.sum()), 1e-300))
+    scaled = -np.diff(descending) * np.arange(outer, outer + len(descending) - 1)
+    later = scaled[1:]
+    return len(later) * math.log1p(scaled[0] / max(float(later.sum()), 1e-300))
 
 
 def tail_expectation(inside: Distribution, value: float, step: float) -> tuple[float, float]:

@@ -1,18 +1,21 @@
-"""Values far beyond the reach of their column's own tail."""
+"""Values far beyond the reach of their column's own tail, or at odds with their row."""
 
 from collections.abc import Iterator
 
 from tabwitness.checks.check import Changes, Check, Repairer
+from tabwitness.checks.context import AuditContext
 from tabwitness.checks.outlier.causes import explain_outlier
+from tabwitness.checks.outlier.combinations import discover_joint_fits
+from tabwitness.checks.outlier.odd_rows import EXPECTED, find_odd_rows
 from tabwitness.checks.outlier.rule import FEWEST_ROWS, suspect_far_values
+from tabwitness.checks.outlier.slips import correct_or_empty
 from tabwitness.checks.pricing import finding_of, price_of_change
 from tabwitness.dataset.dataset import Dataset, DatasetColumn
-from tabwitness.dataset.repairs import Empty
 from tabwitness.findings import Finding, NotApplicable, Skipped
 from tabwitness.phrasing import counted, number
 
 
-def find_outliers(dataset: Dataset) -> Iterator[Finding]:
+def find_outliers(dataset: AuditContext) -> Iterator[Finding]:
     if not any(
         column.screened.is_numeric or column.screened.is_temporal for column in dataset.columns
     ):
@@ -42,11 +45,13 @@ def find_outliers(dataset: Dataset) -> Iterator[Finding]:
             evidence=(*suspect.reasons, why),
             span=ends,
         )
+    yield from find_odd_rows(dataset)
 
 
-def _empty(finding: Finding, column: DatasetColumn, dataset: Dataset) -> Changes:
-    assert finding.exhibit.watch
-    yield "outliers emptied", Empty(finding.exhibit.watch)
+def _repair(finding: Finding, column: DatasetColumn, dataset: Dataset) -> Changes:
+    # Of an odd combination, any cell may be the wrong one.
+    if finding.exhibit.watch:
+        yield from correct_or_empty(finding.exhibit.watch, column, "outliers")
 
 
 OUTLIER = Check(
@@ -55,9 +60,16 @@ OUTLIER = Check(
     "No value lies beyond the reach of its column's tail.",
     redacted="The rest lie far from {count} of the values",
     redacted_advice="Check them against their source.",
+    redacted_cases={
+        EXPECTED: (
+            "The rest of the row does not fit {count} of the values",
+            "Check these rows against their source.",
+        )
+    },
     gathered=(4, "{} have values far from all the rest"),
     doubt="lies far from the rest",
     rule=suspect_far_values,
     rule_last=True,
-    repairer=Repairer(cells=_empty),
+    discover=discover_joint_fits,
+    repairer=Repairer(cells=_repair),
 )
