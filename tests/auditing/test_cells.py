@@ -56,6 +56,15 @@ def test_the_file_has_cells_as_they_were_written(orders, tmp_path):
     assert {path.name for path in tmp_path.iterdir()} == {"orders.csv", "cells.parquet"}
 
 
+def test_a_code_among_cells_of_another_type_is_listed_once():
+    cells = [*map(str, np.random.default_rng(0).integers(1000, size=200)), "unknown", "see note"]
+    listed = tabwitness.audit(pl.DataFrame({"count": cells, "row": range(202)})).cells
+    assert listed.select("value", "check").rows() == [
+        ("unknown", "missing-code"),
+        ("see note", "mixed-types"),
+    ]
+
+
 def test_a_duplicate_is_a_whole_row(orders):
     cells = tabwitness.audit(pl.concat([orders, orders[200:240]])).cells
     duplicates = cells.filter(check="duplicate-rows")

@@ -20,6 +20,7 @@ from tabwitness.scan.spread import Spread
 from tabwitness.scan.survey import type_batch
 from tabwitness.scan.typed import TypedBatch
 from tabwitness.scan.wrong_cells import Locator, WrongCells
+from tabwitness.stats.arrays import Floats, Ints
 
 SCHEMA = pl.Schema(
     {"row": pl.Int64}
@@ -55,6 +56,11 @@ class Accusation:
     check: str
     level: str
     finder: Locator | _Values
+
+    @property
+    def is_broad(self) -> bool:
+        """It names no values, as "cells of another type" does, so it yields a cell to any other."""
+        return isinstance(self.finder, _Values) and self.finder.watched is None
 
 
 def accusation_of(finding: Finding, context: AuditContext) -> Accusation | None:
@@ -101,14 +107,20 @@ def locate_all(
     clean = dataset.without_codes(typed)
     times = dataset.times_in(dataset.named(clean.columns, with_codes=True))
     when = places_of({"rows": typed.numbers, "times": times}, follows_time)
-    for accusation in accusations:
-        with np.errstate(all="ignore"):
-            found = _located(accusation.finder, typed, clean, when)
-        yield [part for part in found if len(part.rows)]
+    with np.errstate(all="ignore"):
+        located = [_located(accusation.finder, typed, clean, when) for accusation in accusations]
+    taken: dict[int | None, list[Ints]] = {}
+    for accusation, found in zip(accusations, located, strict=True):
+        for cells in () if accusation.is_broad else found:
+            taken.setdefault(cells.column, []).append(cells.rows)
+    for accusation, found in zip(accusations, located, strict=True):
+        if accusation.is_broad:
+            found = [cells.without(taken.get(cells.column, [])) for cells in found]
+        yield [cells for cells in found if len(cells.rows)]
 
 
 def _located(
-    finder: Locator | _Values, typed: TypedBatch, clean: TypedBatch, when: np.ndarray
+    finder: Locator | _Values, typed: TypedBatch, clean: TypedBatch, when: Floats
 ) -> list[WrongCells]:
     if isinstance(finder, Locator):
         return list(finder.locate(clean))

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -23,6 +23,11 @@ class WrongCells:
     rows: Ints  # in the batch, ascending
     # One for each of `rows`, as text or in the column's type. Null where there is none.
     suggestions: pl.Series | None = None
+
+    def without(self, others: Sequence[Ints]) -> "WrongCells":
+        kept = np.flatnonzero(~np.isin(self.rows, np.concatenate([self.rows[:0], *others])))
+        suggestions = None if self.suggestions is None else self.suggestions.gather(kept)
+        return WrongCells(self.column, self.rows[kept], suggestions)
 
 
 class Example(NamedTuple):
