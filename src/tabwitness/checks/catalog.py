@@ -2,6 +2,7 @@
 
 from tabwitness.checks.capped import CAPPED
 from tabwitness.checks.constant_column import CONSTANT_COLUMN
+from tabwitness.checks.damaged_text.check import DAMAGED_TEXT
 from tabwitness.checks.drift.check import DRIFT
 from tabwitness.checks.duplicate_columns import DUPLICATE_COLUMNS
 from tabwitness.checks.duplicate_rows.check import DUPLICATE_ROWS
@@ -12,6 +13,7 @@ from tabwitness.checks.label_noise.check import LABEL_NOISE
 from tabwitness.checks.malformed_rows import MALFORMED_ROWS
 from tabwitness.checks.missing_code import MISSING_CODE
 from tabwitness.checks.missing_pattern.check import MISSING_PATTERN
+from tabwitness.checks.mixed_formats.check import MIXED_FORMATS
 from tabwitness.checks.mixed_types import MIXED_TYPES
 from tabwitness.checks.mixed_units.check import MIXED_UNITS
 from tabwitness.checks.near_duplicates.check import NEAR_DUPLICATES
@@ -19,6 +21,11 @@ from tabwitness.checks.outlier.check import OUTLIER
 from tabwitness.checks.oversampling.check import OVERSAMPLING
 from tabwitness.checks.part_mismatch import PART_MISMATCH
 from tabwitness.checks.passport_mismatch import PASSPORT_MISMATCH
+from tabwitness.checks.quantities.check import (
+    find_far_quantities,
+    find_other_units,
+    with_quantities,
+)
 from tabwitness.checks.rare_class import RARE_CLASS
 from tabwitness.checks.repeated_entity.check import REPEATED_ENTITY
 from tabwitness.checks.scaling_leakage import SCALING_LEAK
@@ -42,12 +49,13 @@ CHECKS = (
     REPEATED_ENTITY,
     TIME_LEAK,
     UNCERTAIN_CLOCK,
-    MIXED_UNITS,
+    with_quantities(MIXED_UNITS, find_other_units),
     IMPOSSIBLE_VALUE,
     PASSPORT_MISMATCH,
     MIXED_TYPES,
+    DAMAGED_TEXT,
     INCONSISTENT_COLUMNS,
-    OUTLIER,
+    with_quantities(OUTLIER, find_far_quantities),
     DUPLICATE_ROWS,
     NEAR_DUPLICATES,
     INFLUENTIAL_ROW,
@@ -59,6 +67,7 @@ CHECKS = (
     CAPPED,
     SPELLING_VARIANTS,
     TYPOS,
+    MIXED_FORMATS,
     TIME_GAPS,
     DUPLICATE_COLUMNS,
     CONSTANT_COLUMN,

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from tabwitness.checks.check import Changes, Check, Repairer
 from tabwitness.checks.pricing import finding_of, price_of_change, rows_phrase
+from tabwitness.checks.quantities.screening import suspect_quantity_codes
 from tabwitness.dataset.dataset import Dataset, DatasetColumn
 from tabwitness.dataset.repairs import Empty
 from tabwitness.dataset.screening.suspect import Suspect
@@ -90,6 +91,7 @@ MISSING_CODE = Check(
     redacted_advice="If it is one, declare it as missing.",
     redacted_cases={"note": ("A value in {count} of the rows stands for a gap", "")},
     doubt="may be a missing-value code",
+    rule=suspect_quantity_codes,
     compared=True,
     repairer=Repairer(
         cells=_empty,

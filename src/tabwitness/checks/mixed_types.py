@@ -6,13 +6,16 @@ from datetime import date, timedelta
 
 from tabwitness.checks.check import Changes, Check, Repairer
 from tabwitness.checks.pricing import rows_phrase
+from tabwitness.checks.strays import Strays, untold_strays
 from tabwitness.dataset.dataset import Dataset, DatasetColumn
 from tabwitness.dataset.repairs import EmptyStrays
+from tabwitness.dataset.screening.view import Column
 from tabwitness.dataset.sentinels.meanings import words_of
 from tabwitness.findings import Cost, Exhibit, Finding, NotApplicable
 from tabwitness.io.types.numbers import LIMIT_SHAPE
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted, listing, literal, percent, quoted
+from tabwitness.scan.wrong_cells import Located
 
 _NOUNS = {
     "integer": "whole numbers",
@@ -29,13 +32,20 @@ _DATE_WORDS = {"date", "day", "dt", "dob", "timestamp", "datetime", "datum", "fe
 def find_mixed_types(dataset: Dataset) -> Iterator[Finding]:
     if all(column.screened.survey.tally.native for column in dataset.columns):
         raise NotApplicable("Every column came with its own type.")
+    reshaped = {
+        locator.column: located.rows
+        for locator, located in dataset.probed("mixed-formats")
+        if isinstance(located, Located)
+    }
+    untold = untold_strays(dataset, dataset.columns)
     for column in dataset.columns:
-        if column.count.strays.count:
-            yield _strays(column, dataset)
+        if (strays := untold[column.name]).count:
+            yield _strays(column, strays, dataset)
         if doubt := find_doubtful_spelling(column, dataset):
             yield doubt
         elif column.type == "string" and not column.screened.declared.if_declared("type"):
-            yield from _mostly_numbers(column, dataset)
+            told = reshaped.get(column.screened.index, 0)
+            yield from (found for found in _mostly_numbers(column, dataset) if found.count > told)
         elif column.screened.is_numeric and not column.screened.declared.if_declared("type"):
             yield from _serial_dates(column, dataset)
 
@@ -46,9 +56,18 @@ def find_doubtful_spelling(column: DatasetColumn, dataset: Dataset) -> Finding |
     return ask[doubt](column, dataset) if doubt else None
 
 
-def _strays(column: DatasetColumn, dataset: Dataset) -> Finding:
-    strays, tally = column.count.strays, column.screened.survey.tally
-    words = sorted(column.count.stray_words.items(), key=lambda pair: (-pair[1], pair[0]))
+def mixed_orders(column: Column) -> str:
+    dates = column.survey.tally.dates
+    if not (dates.day_first and dates.month_first and column.is_temporal):
+        return ""
+    return (
+        f"{counted(dates.day_first, 'date')} can only be day first and {dates.month_first:,} only "
+        "month first, so the others may be swapped too."
+    )
+
+
+def _strays(column: DatasetColumn, strays: Strays, dataset: Dataset) -> Finding:
+    words = sorted(strays.words.items(), key=lambda pair: (-pair[1], pair[0]))
     shown = [f"{quoted(word)} ({count:,})" for word, count in words]
     kept = dataset.rows - column.count.gaps.count
     reasons = [f"{quoted(word)}: {counted(count, 'row')}." for word, count in words[:_SHOWN_WORDS]]
@@ -62,11 +81,8 @@ def _strays(column: DatasetColumn, dataset: Dataset) -> Finding:
     if all(re.match(LIMIT_SHAPE, word) for word, _ in words):
         price = "They are readings beyond a limit, so leaving them out biases the mean."
         advice = "Treat them as censored values, or replace them by a rule that you report."
-    if tally.dates.day_first and tally.dates.month_first and column.screened.is_temporal:
-        reasons.insert(0, (
-            f"{counted(tally.dates.day_first, 'date')} can only be day first and "
-            f"{tally.dates.month_first:,} only month first, so the others may be swapped too."
-        ))  # fmt: skip
+    if orders := mixed_orders(column.screened):
+        reasons.insert(0, orders)
     declared = column.screened.declared.if_declared("type")
     return Finding(
         "mixed-types",
@@ -82,7 +98,8 @@ def _strays(column: DatasetColumn, dataset: Dataset) -> Finding:
         rows=strays.rows,
         exhibit=Exhibit(
             parts=tuple((word, count, True) for word, count in words[:8]),
-            spread=tuple(strays.spread.tolist()),
+            spread=tuple(column.count.strays.spread.tolist()),
+            locator=strays.locator,
         ),
     )
 
@@ -191,7 +208,8 @@ def _mostly_numbers(column: DatasetColumn, dataset: Dataset) -> Iterator[Finding
 def _empty_strays(finding: Finding, column: DatasetColumn, dataset: Dataset) -> Changes:
     if finding.rows:
         keep = frozenset(column.screened.declared.not_applicable or [])
-        yield "cells of another type emptied", EmptyStrays(keep)
+        told = column.count.stray_words.keys() - untold_strays(dataset, [column])[column.name].words
+        yield "cells of another type emptied", EmptyStrays(keep | told)
 
 
 MIXED_TYPES = Check(

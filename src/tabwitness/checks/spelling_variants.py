@@ -1,12 +1,13 @@
-"""One category under spellings that differ only in case, spacing or Unicode form."""
+"""One category under spellings that differ only in case, spacing, punctuation or Unicode form."""
 
-from collections import Counter
+import re
 from collections.abc import Iterator
 
 import polars as pl
 
 from tabwitness.checks.check import Changes, Check, Repairer
 from tabwitness.checks.pricing import finding_of, rows_phrase
+from tabwitness.checks.text_cells import is_free_text, texts_of
 from tabwitness.dataset.dataset import Dataset, DatasetColumn
 from tabwitness.dataset.repairs import Respell
 from tabwitness.dataset.screening.suspect import Suspect
@@ -18,8 +19,24 @@ from tabwitness.scan.hashing import fold
 from tabwitness.scan.plan import Watch
 
 _SHOWN_GROUPS = 4
-# Where most cells are unique the column is free text or names, and nobody groups by it.
-_FREE_TEXT = 0.5
+# Where most cells are unique the column holds names or free text. It has variants that matter only
+# if they are so many values, and split so large a share of the rows.
+_MOSTLY_UNIQUE, _FEWEST_GROUPS, _SPLIT_SHARE = 0.5, 5, 0.01
+_MANY_NAMES = 100
+_MARKS = r"[-‐–_/.,'’\s]"
+# Marks that only join words. Those in C++, A-, 1.5 and -5 are part of the meaning.
+_JOINING = re.compile(
+    rf"(?<=[^\W\d_]){_MARKS}+(?=[^\W\d_])|(?<=[^\W\d_])[- ](?=\d)|(?<=\d)[- ](?=[^\W\d_])"
+)
+# In a value with fewer letters, such as A-1 or A/B, any mark but a full stop may be the meaning.
+_FEWEST_LETTERS = 4
+_WORD = re.compile(r"\b[^\W\d_][a-z]{4,}\b")
+
+
+def _without_marks(folded: str) -> str:
+    if sum(map(str.isalpha, folded)) >= _FEWEST_LETTERS:
+        return _JOINING.sub("", folded)
+    return folded.replace(".", "") if re.fullmatch(r"(?:[a-z]\.)+[a-z]", folded) else folded
 
 
 def variant_groups(column: Column) -> list[list[str]]:
@@ -27,10 +44,13 @@ def variant_groups(column: Column) -> list[list[str]]:
     levels = column.levels
     if column.format.type != "string" or len(levels) < 2:
         return []
-    spellings = sorted(levels, key=lambda level: (-levels[level], level))
+    texts = texts_of(column)
+    folded = fold(texts)
+    alike = folded.str.replace_all(_MARKS, "").is_duplicated()
+    spellings = dict(zip(texts.filter(alike), folded.filter(alike), strict=True))
     groups: dict[str, list[str]] = {}
-    for spelling, folded in zip(spellings, fold(pl.Series(spellings)), strict=True):
-        groups.setdefault(folded, []).append(spelling)
+    for spelling in sorted(spellings, key=lambda level: (-levels[level], level)):
+        groups.setdefault(_without_marks(spellings[spelling]), []).append(spelling)
     return [group for group in groups.values() if len(group) > 1]
 
 
@@ -46,13 +66,23 @@ def suspect_spellings(view: View) -> Iterator[Suspect]:
             continue
         rare = frozenset(spelling for group in groups for spelling in group[1:])
         reasons = tuple(_describe(group, column) for group in groups[:_SHOWN_GROUPS])
-        level, watch = _level(groups, column.levels), Watch(texts=rare, exact_spelling=True)
+        level, watch = _level(groups, column), Watch(texts=rare, exact_spelling=True)
         yield Suspect("spelling-variants", level, column.index, watch, reasons)
 
 
-def _level(groups: list[list[str]], levels: Counter[str]) -> Level:
-    if len(levels) > max(20, _FREE_TEXT * levels.total()):
-        return Level.NOTE
+def _level(groups: list[list[str]], column: Column) -> Level:
+    levels = column.levels
+    # Among many names, a few that differ in a hyphen or a space may well be different things.
+    by_marks = (
+        not fold(pl.Series([text for group in groups for text in group])).is_duplicated().any()
+    )
+    mostly_unique = len(levels) > max(20, _MOSTLY_UNIQUE * levels.total())
+    if mostly_unique or (by_marks and len(levels) > _MANY_NAMES):
+        # Short ids of mixed case meet by chance, and nobody groups by sentences.
+        named = [group for group in groups if _WORD.search(" ".join(group))]
+        split = sum(levels[spelling] for group in named for spelling in group) / levels.total()
+        matters = len(named) >= _FEWEST_GROUPS and split >= _SPLIT_SHARE
+        return Level.WARNING if matters and not is_free_text(column) else Level.NOTE
     # In short codes, case can be the meaning: a and A in genetics, mW and MW, base-62 ids.
     by_case = all(len({s.strip() for s in group}) == len(group) for group in groups)
     short = all(len(group[0]) <= 2 and group[0].isascii() for group in groups)

@@ -66,13 +66,13 @@ class ColumnCount:
 
     def merge(self, other: "ColumnCount") -> "ColumnCount":
         hits = {watch: own.merge(other.hits[watch]) for watch, own in self.hits.items()}
-        words = _first_words(self.stray_words + other.stray_words)
+        words = first_words(self.stray_words + other.stray_words)
         ends = self.extremes + other.extremes
         extremes = (min(ends), max(ends)) if ends else ()
         return merged(self, other, hits=hits, stray_words=words, extremes=extremes)
 
 
-def _first_words(words: Counter[str]) -> Counter[str]:
+def first_words(words: Counter[str]) -> Counter[str]:
     """Cut by spelling and not by count, so that the counts kept are exact."""
     if len(words) <= _STRAY_WORDS:
         return words
@@ -118,7 +118,7 @@ def count_column(
         Hits.of(clean.is_null().to_numpy() if clean.has_nulls() else nothing, place),
         hits,
         Hits.of(loose, place),
-        _first_words(words),
+        first_words(words),
         Hits.of(nothing if is_text else np.isinf(values), place),
         moments,
         _histogram(kept, plan.bins),

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
@@ -111,7 +111,8 @@ def _first_rows(frame: pl.DataFrame) -> list[tuple[str | None, ...]]:
 def type_batch(raw: RawBatch, reading: Reading) -> TypedBatch:
     """The formats must have been decided."""
     pairs = zip(raw.frame.iter_columns(), reading.formats or (), strict=True)
-    return _typed(raw, [convert_cells(column, format) for column, format in pairs])
+    typed = _typed(raw, [convert_cells(column, format) for column, format in pairs])
+    return replace(typed, written=raw.frame.get_columns())
 
 
 def _typed(raw: RawBatch, converted: list[Converted]) -> TypedBatch:

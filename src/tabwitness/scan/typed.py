@@ -1,5 +1,6 @@
 """A batch after its cells have been given types."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +17,8 @@ class TypedBatch:
     columns: list[pl.Series]
     strays: dict[int, pl.Series]  # by column, the text of cells that did not fit its type
     done: float
+    # The source's own columns. Only a batch that was read again has them, as in `probe_again`.
+    written: Sequence[pl.Series] = ()
 
     @property
     def rows(self) -> int:

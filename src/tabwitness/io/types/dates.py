@@ -71,6 +71,16 @@ def _layout_of(cell: str) -> str:
     return "".join(map(_fitting, parts.groups(), choices))
 
 
+def date_part(layout: str) -> str:
+    """The layout without its time of day."""
+    return re.split("(?:T|,? )%[HI]", layout)[0]
+
+
+def opening_shape(layout: str) -> str:
+    """A pattern for the cells whose date is in this layout, whatever time follows."""
+    return f"(?i)^{_shape(date_part(layout))}(?:$|[T, ])"
+
+
 def month_first(layout: str) -> str:
     """The layout with day and month exchanged, if it can be read both ways."""
     return re.sub(r"^%d(.)%m", r"%m\1%d", layout)

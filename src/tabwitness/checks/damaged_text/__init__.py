@@ -1,0 +1,1 @@
+"""Text that an encoding, an escape or a spreadsheet has changed."""

@@ -1,0 +1,1 @@
+"""Cells that break the shape of their column."""
