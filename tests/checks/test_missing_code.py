@@ -350,3 +350,9 @@ def test_a_phrase_where_a_time_should_be():
     times = [f"{hour}.15 hrs" for hour in range(24)] * 5
     assert codes({"x": times + ["Ask at desk"] * 9}) == {("x", "Ask at desk"): "question"}
     assert not codes({"x": times + ["All day"] * 9})
+
+
+def test_a_negation_beside_its_opposite_and_a_letter_among_labels_are_values():
+    assert not codes({"x": ["Collected", "Not collected", "Returned"] * 10})
+    assert codes({"x": ["Known", "Unknown"] * 10})
+    assert not codes({"x": [*map(str, range(1, 23)), "X"] * 10})

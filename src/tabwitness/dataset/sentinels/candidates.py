@@ -32,9 +32,9 @@ DENSE = 15
 # Surprise is -ln(probability): 10 is 1 in 22,000. A shape has already made a value special, and a
 # strong one far out needs hardly more, since a few rows tell little of a tail.
 _SURPRISE = {Shape.NONE: 25, Shape.WEAK: 10, Shape.STRONG: 10}
-_FAR_SURPRISE, _SPIKE_SURPRISE = 3, 15
+_FAR_SURPRISE, _SPIKE_SURPRISE = 3, 10
 # A spike is this many times as common as every neighbour. Rounding makes more than two of them.
-_HEIGHT, _MOST_SPIKES = 4, 2
+_HEIGHT, _MOST_SPIKES = 3, 2
 # Distances, in the rest's reach from median to edge. Nearer than `_CLEAR`, a gap may be chance.
 _TOUCHING, _CLEAR, _FAR = 0.1, 0.5, 2
 # In steps between values. One or two can be skipped by chance.
@@ -168,7 +168,7 @@ class Candidate:
         if self.side >= 0 and len(self.pile) == 1 and (self.towers or self.is_finer):
             return Place.SPIKE
         top = self.side > 0 and is_scale(self.rest) and (self.shape or len(self.pile) == 1)
-        lone = self.lone_negative and self.shape and self.rest.high > -self.outermost
+        lone = self.lone_negative and self.shape and self.rest.high >= -self.outermost
         return Place.END if (top or lone) and self.is_last else Place.ORDINARY
 
     def _is_crowded(self) -> bool:

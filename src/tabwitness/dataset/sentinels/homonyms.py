@@ -1,5 +1,7 @@
 """Marks for a missing value that are also real values: NA is Namibia, and Null a surname."""
 
+import re
+
 from tabwitness.dataset.screening.view import Column
 from tabwitness.dataset.sentinels.meanings import words_of
 
@@ -9,6 +11,7 @@ _ALSO_WORDS = ("na", "nan", "nat", "null", "undefined")
 # and an abbreviation is one more code if this share is as short.
 _BLENDS_IN, _ALL_CODES = 0.05, 0.8
 _LONGEST_CODE = 5
+_NEGATED = re.compile(r"(?:not|non|un)[ _-]?(?!known)(.{3,})")
 # More single characters than this may be a keyboard's, and not the codes of a few answers.
 _MOST_LETTER_CODES = 5
 # Beside these, or in a column that is named for one, NA is North America or Namibia.
@@ -17,7 +20,9 @@ _PLACE_NAMES = {"region", "continent", "country", "market", "territory", "geo", 
 
 
 def is_a_value(word: str, others: set[str]) -> bool:
-    """Whether it is plainly one of them: Na among elements, Nan among names, - beside +."""
+    """Whether it is plainly one of them: Na among elements, "Unavailable" beside "Available"."""
+    if (negated := _NEGATED.fullmatch(word.lower())) and negated[1] in map(str.lower, others):
+        return True
     if word.lower() == "na":
         codes = [o for o in others if len(o) <= _LONGEST_CODE and _case(o) == _case(word)]
         sizes = [len(code) for code in codes if code.isalpha()]

@@ -4,15 +4,15 @@ import re
 
 _NOT = r"(?:not|non|no|un) ?"
 _TOLD = (
-    "available|avail|known|specified|stated|reported|recorded|provided|given|disclosed|defined"
-    "|determined|collected|entered|supplied|indicated|obtained|documented|captured|ascertained"
+    "available|avail|known|specified|stated|reported|recorded|provided|disclosed|defined"
+    "|determined|collected|entered|supplied|captured|ascertained"
 )
 _SUBJECT = r"(?:(?:data|info|information|value) (?:is )?)?"
 # The value exists, and is not known.
 _UNKNOWN = re.compile(
     rf"{_SUBJECT}(?:{_NOT}(?:{_TOLD})|missing)(?: data| value)?|unkn?|unkown|not set|tb[acd]"
     r"|no (?:data|info|information|value|entry)(?: available| provided| given)?"
-    r"|(?:please )?select(?: one)?|unbekannt|keine angabe|inconnue?|non renseignée?|onbekend"
+    r"|please select|unbekannt|keine angabe|inconnue?|non renseignée?|onbekend"
     r"|desconocid[oa]|sin (?:datos?|información)|não informad[oa]|sem informação|sconosciuto"
 )
 # These give a reason, which can be an answer in its own right.
@@ -20,6 +20,7 @@ _REASON = re.compile(
     rf"{_NOT}(?:applicable|answer(?:ed)?|asked|response|mapped)|do ?n[o'’]?t know|refus(?:ed|al)"
     r"|(?:declined?|refused|prefer not|rather not)(?: to)? (?:say|answer|state|disclose|specify)"
     r"|does not apply|not in universe|(?:privacy ?)?suppressed|withheld|redacted|no aplica"
+    r"|not (?:given|indicated|obtained|documented)|select(?: one)?"
 )
 _JOINT = re.compile(r"\s*[/;,]\s*| or | - ")
 # A number or a letter before the label, as in "8. Don't know" and "U - Unknown", and brackets.

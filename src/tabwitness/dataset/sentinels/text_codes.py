@@ -28,6 +28,8 @@ _FILLER = re.compile(r"(?:(?:9[-() ]*){4,}|(?:0[-() ]*){5,})")
 _FILLER_HEIGHT = 5
 # Statistical offices mark a suppressed figure so. T is a trace, which is a small amount.
 _FOOTNOTE = re.compile(r"[xX]+|[A-SU-Z]|N[A-Z]|n\.?/?[a-z]\.?|[(\[]\w{1,2}[)\]]|[†‡§#~^]+")
+# Among fewer numbers than this a letter is one more label, as are floor G and chromosome X.
+_MOST_LABELS = 50
 _QUANTITY = re.compile(r"[-+<>~$€£¥₹ ]*\d[^A-Za-z]*[A-Za-z./%]*")
 # Times and amounts that were read as text fill this share of their column, beside a few phrases.
 _QUANTITIES, _MOST_PHRASES = 0.7, 5
@@ -87,13 +89,13 @@ def suspect_text_codes(view: View) -> Iterator[Suspect]:
 def _among_numbers(column: Column) -> dict[str, tuple[Sign, str]]:
     """Each word's signs, and its reason where the signs do not give it."""
     tally, found = column.survey.tally, {}
-    repeated = tally.words >= _FEWEST_REPEATS
+    figures = tally.words >= _FEWEST_REPEATS and len(column.body) > _MOST_LABELS
     for word in (*tally.placeholders, *tally.some_words):
         evidence: dict[Sign, object] = {
             Sign.NIL: may_mean_zero(column, word),
             Sign.RESERVED: word in tally.placeholders and word.lower() not in GAP_WORDS,
             Sign.CONVENTIONAL: word in tally.some_words
-            and ((repeated and _FOOTNOTE.fullmatch(word)) or is_non_answer(word, in_words=True)),
+            and ((figures and _FOOTNOTE.fullmatch(word)) or is_non_answer(word, in_words=True)),
         }
         where = f"It stands among {_KINDS.get(column.format.type, 'dates')}."
         found[word] = signs_of(evidence), "" if evidence[Sign.NIL] else where

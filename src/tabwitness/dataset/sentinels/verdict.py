@@ -91,7 +91,6 @@ _VERDICTS = {
         Verdict(_QUESTION, Sign.LONE_NEGATIVE),
         Verdict(_QUESTION, Sign.REMOTE),
         Verdict(_QUESTION, Sign.TOWERING),
-        Verdict(_QUESTION, Sign.SAME_ROWS),
     ),
     Place.ZERO: (
         Verdict(_WARNING, Sign.COORDINATE | Sign.SAME_ROWS),
@@ -122,7 +121,6 @@ _VERDICTS = {
         Verdict(_QUESTION, Sign.CONVENTIONAL | Sign.IMPOSSIBLE),
         Verdict(_QUESTION, Sign.CONVENTIONAL | Sign.LOPSIDED, Sign.NAMED_FREE),
         Verdict(_QUESTION, Sign.CONVENTIONAL | Sign.USED_ELSEWHERE, Sign.NAMED_FREE),
-        Verdict(_QUESTION, Sign.CONVENTIONAL | Sign.NON_ANSWER),
         Verdict(_QUESTION, Sign.SAME_ROWS),
     ),
     Place.AMONG_NUMBERS: (
@@ -137,7 +135,6 @@ _VERDICTS = {
         Verdict(_WARNING, Sign.CONVENTIONAL),
         Verdict(_WARNING, Sign.FOREIGN | Sign.SAME_ROWS),
         Verdict(_WARNING, Sign.FOREIGN | Sign.USED_ELSEWHERE),
-        Verdict(_WARNING, Sign.FOREIGN | Sign.NON_ANSWER),
         Verdict(_QUESTION, Sign.NON_ANSWER),
         Verdict(_QUESTION, Sign.FOREIGN),
         Verdict(_QUESTION, Sign.USED_ELSEWHERE),
