@@ -76,6 +76,24 @@ def test_a_strong_association_is_no_fault():
     assert not found(table, CHECK)
 
 
+def test_an_exception_that_recurs_is_a_real_case():
+    table = pl.DataFrame(sales(4000, 8)).drop("product_id").with_row_index()
+    first = pl.col("product") == table["product"][0]
+    for exceptions, findings in ((1, 1), (12, 0)):
+        moved = first & (first.cum_sum() % 40 == 0) & (first.cum_sum() <= 40 * exceptions)
+        aisle = pl.when(moved).then(pl.lit("sale")).otherwise("aisle")
+        assert len(found(table.with_columns(aisle=aisle), CHECK)) == findings
+
+
+def test_no_value_is_suggested_where_the_key_may_be_the_wrong_cell():
+    table = sales()
+    table["supplier"] = [name_of(int(key[1:]) % 5) for key in table["product_id"]]
+    del table["product"]
+    table["product_id"][300] = f"P{(int(table['product_id'][300][1:]) + 1) % 40:05}"
+    assert accused(table) == [(301, "aisle", None), (301, "supplier", None)]
+    assert len(found(table, CHECK)) == 1
+
+
 def test_two_towns_may_share_a_name():
     town = np.random.default_rng(0).permutation(900) % 60
     table = {
@@ -141,7 +159,7 @@ def test_a_row_outside_the_sample_under_a_key_outside_it(monkeypatch):
 
 
 def counts_of(keys, values, size, cuts=()):
-    counter = pickle.loads(pickle.dumps(PairCounter((Pair(0, 1),), {}, None, size)))
+    counter = pickle.loads(pickle.dumps(PairCounter({Pair(0, 1): size}, {}, None)))
     edges = [0, *cuts, len(keys)]
     parts = [
         counter.count(TypedBatch(a, [pl.Series(keys[a:b]), pl.Series(values[a:b])], {}, 1))[0, 1]

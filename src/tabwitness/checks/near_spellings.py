@@ -8,8 +8,9 @@ _KEYBOARD = "qwertyuiop asdfghjkl zxcvbnm"
 _WORDS = re.compile(r"[^\W_]+")
 # Where other columns already say which value is meant, this share of it may be garbled,
 _GARBLED = 0.6
-# but only letter for letter. Any other edit also turns one name into another.
-_EDITED = 0.25
+# but only by one wrong key. Other edits also turn one name into another, so there may be two
+# in eight letters, and more only in a tenth of a long text.
+_EDITED, _EDITS, _EDITED_IF_LONG = 0.25, 2, 0.1
 # A shorter word is one edit from many others, or is a label: vitamin A, grade II.
 _SHORTEST_WORD = 5
 # From this length a word stays recognisable after two edits.
@@ -39,7 +40,8 @@ def is_garbled(text: str, meant: str) -> bool:
             return True
     elif _DIGITS.findall(text) != _DIGITS.findall(meant):
         return False
-    return OSA.distance(text.lower(), meant.lower()) <= _EDITED * len(meant)
+    allowed = max(min(_EDITS, _EDITED * len(meant)), _EDITED_IF_LONG * len(meant))
+    return OSA.distance(text.lower(), meant.lower()) <= allowed
 
 
 def is_misspelling(text: str, meant: str) -> bool:
@@ -102,7 +104,7 @@ def _is_misspelt_word(word: str, meant: str) -> bool:
         return False
     if len(meant) < _SHORTEST_WORD and not _is_keystroke(word, meant):
         return False
-    if OSA.distance(word, meant) > (2 if min(len(word), len(meant)) >= _LONG_WORD else 1):
+    if OSA.distance(word, meant) > (_EDITS if min(len(word), len(meant)) >= _LONG_WORD else 1):
         return False
     stems = {word, _PREFIX.sub("", word)} & {meant, _PREFIX.sub("", meant)}
     return not stems and _OPPOSITES.sub("", word) != _OPPOSITES.sub("", meant)

@@ -149,7 +149,7 @@ def _finding(locator: Misspelt, located: Located, poll: Poll, dataset: Dataset) 
 TYPOS = Check(
     "typos",
     find_typos,
-    "No rare value is a near-spelling of a common one.",
+    "No rare value looks like a typo for a common one.",
     redacted="A near-spelling of a common value is in {count} of the rows",
     redacted_advice="Correct the cells before grouping, joining or encoding.",
     discover=discover_typos,

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from tabwitness.checks.inconsistent_columns.dependencies.groups import Groups
+from tabwitness.checks.inconsistent_columns.dependencies.pair_counts import Pair
 from tabwitness.checks.inconsistent_columns.dependencies.search import Poll, poll_of, search
 from tabwitness.checks.inconsistent_columns.dependencies.votes import Ballot, Outvoted, Votes
 from tabwitness.checks.pricing import rows_phrase
@@ -27,18 +28,20 @@ def discover_dependencies(view: View) -> Iterator[Probe]:
 
 
 def _locators(votes: Votes) -> list[Outvoted]:
-    """One for each key and level: an id that was used twice breaks all its columns at once."""
-    cases: dict[int, tuple[tuple[int, bool, int], Ballot]] = {}
-    for ballot in votes.ballots:
-        if ballot.level:
-            dependency = ballot.dependency
-            rank = ballot.level.rank, not dependency.keyed, dependency.determinant
-            if dependency.dependent not in cases or rank < cases[dependency.dependent][0]:
-                cases[dependency.dependent] = rank, ballot
-    causes: dict[tuple[int, bool, int], list[Ballot]] = {}
-    for _, (rank, ballot) in sorted(cases.items()):
-        causes.setdefault(rank, []).append(ballot)
+    """One for each key: an id that was used twice breaks all its columns at once."""
+    accusing = sorted((ballot for ballot in votes.ballots if ballot.level), key=_rank)
+    causes: dict[tuple[int, bool], list[Ballot]] = {}
+    told = set()
+    for ballot in accusing:
+        key, column = ballot.dependency.pair
+        if column not in told:
+            told.add(column)
+            causes.setdefault((key, ballot.level is Level.NOTE), []).append(ballot)
     return [Outvoted(votes, tuple(ballots)) for ballots in causes.values()]
+
+
+def _rank(ballot: Ballot) -> tuple[int, bool, Pair]:
+    return (ballot.level or Level.NOTE).rank, not ballot.dependency.keyed, ballot.dependency.pair
 
 
 def find_conflicts(dataset: Dataset) -> Iterator[Finding]:
@@ -61,9 +64,11 @@ def _finding(locator: Outvoted, located: Located, poll: Poll, rows: int) -> Find
     conflicts = int(groups.conflicted.sum())
     keys, combinations = int(groups.wins.sum()), int((groups.wins | groups.dissent).sum())
     headline = (
-        f"{key} nearly determines {listing(names, 3)}, but {counted(conflicts, 'value')} of it "
-        f"{'has' if conflicts == 1 else 'have'} more than one {names[0]}."
+        f"{counted(conflicts, 'value')} of {key} {'has' if conflicts == 1 else 'have'} more than "
+        f"one {names[0]}, which it otherwise determines."
     )
+    if names[1:]:
+        headline += f" Rows with one {key} also disagree on {listing(names[1:], 3)}."
     advice = f"If each {key} should have one {names[0]}, check these rows against their source."
     if lead.source is not None:
         headline = (

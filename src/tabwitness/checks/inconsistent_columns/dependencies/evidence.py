@@ -25,6 +25,8 @@ _MANY_KEYS = 10
 _ONE_TO_ONE = 0.9
 # Dissent is slips if this share of it is few against many.
 _SLIPS = 0.8
+# With no id or label to say otherwise, an exception in this share of a key's rows is a real case.
+_RECURRING = 0.005
 # If more of the ids have two values, the column just varies.
 _RARE_CONFLICT = 0.05
 # Sources that report one exact time or amount agree this far beyond chance, even bad ones.
@@ -98,7 +100,8 @@ def level_of(dependency: Dependency, groups: Groups) -> Level | None:
 
 
 def _dissent(dependency: Dependency, groups: Groups) -> Dissent:
-    slips = groups.slip_share >= _SLIPS
+    most = _RECURRING if dependency.kind == "association" else 1
+    slips = groups.slip_share(most) >= _SLIPS
     # Two things may share a name or a measurement, but not an id.
     splits = dependency.keyed and (
         dependency.kind == "sources"

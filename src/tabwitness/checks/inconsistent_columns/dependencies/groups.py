@@ -17,8 +17,9 @@ _MOST_TYPOS = 0.15
 # Any two codes of fewer letters are near each other, so the rest must be many and of one mind.
 _SHORT_TEXT = 5
 _FAR_AHEAD = 5
-# Such a code is real, too, if it has more rows than this, and than this share of the winner's.
-_SHORT_SLIP_ROWS = 2
+# Chance seldom makes one slip more often than this, unless the group is large.
+_SLIP_ROWS = 2
+# A short code with more rows, and more than this share of the winner's, is real.
 _SHORT_SLIP = 0.02
 # A slip has one row or this share of its group's, against at least so many. More is a split.
 _SLIP = 0.05
@@ -90,7 +91,7 @@ class Groups:
             meant = cells["value"].gather(self.winner[at]).cast(pl.String)
             orphans[at] = list(map(is_garbled, written, meant))
             split = self.in_group(~orphans & ~self.wins & self.typed) > 0
-            habit = rows > np.maximum(_SHORT_SLIP_ROWS, _SHORT_SLIP * rows[self.winner])
+            habit = rows > np.maximum(_SLIP_ROWS, _SHORT_SLIP * rows[self.winner])
             unsure = split | habit | (rows * _FAR_AHEAD > rows[self.winner])
             short = meant.str.count_matches(r"\p{L}").to_numpy() < _SHORT_TEXT
             orphans[at] &= ~(unsure[at] & short & is_text)
@@ -162,10 +163,10 @@ class Groups:
     def conflict_share(self) -> float:
         return float(self.conflicted.sum() / max(self.keys, 1))
 
-    @property
-    def slip_share(self) -> float:
-        """Of the dissenting entries, those that are few against many."""
+    def slip_share(self, most: float) -> float:
+        """Of the dissenting entries, those that are few against many, and within `most` of them."""
         few = self.votes <= np.maximum(1, _SLIP * self.size)
+        few &= self.votes <= np.maximum(_SLIP_ROWS, most * self.size)
         slips = self.dissent & few & (self.votes[self.winner] >= _OUTVOTING)
         return float(slips.sum() / max(self.dissent.sum(), 1))
 

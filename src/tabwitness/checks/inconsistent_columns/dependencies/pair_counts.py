@@ -92,20 +92,19 @@ class PairCounts:
 class PairCounter:
     """Counts pairs of columns, without the cells that other checks have accused."""
 
-    pairs: tuple[Pair, ...]
+    sizes: Mapping[Pair, int]  # the most entries to keep of each
     accused: Mapping[int, tuple[Watch, ...]]
     clock: Clock | None
-    size: int
 
     def count(self, batch: TypedBatch) -> dict[Pair, PairCounts]:
         dependents: dict[int, list[int]] = {}
-        for determinant, dependent in self.pairs:
+        for determinant, dependent in self.sizes:
             dependents.setdefault(determinant, []).append(dependent)
         if not dependents:
             return {}
         times = self.clock.read(batch.columns) if self.clock else np.full(batch.rows, np.nan)
         columns = {"row": pl.Series(batch.numbers), "time": pl.Series(times, nan_to_null=True)}
-        for index in {index for pair in self.pairs for index in pair}:
+        for index in {index for pair in self.sizes for index in pair}:
             columns[f"{index}"] = without_codes(batch.columns[index], self.accused.get(index, ()))
             if index in batch.strays:
                 columns[f"stray {index}"] = batch.strays[index]
@@ -141,5 +140,8 @@ class PairCounter:
             # Two dates always follow each other by their own clock, which shows nothing.
             told = (1, np.nan) if self.clock and index in self.clock.columns else (1, 1)
             spans = first * told, last * told
-            counts = PairCounts(key_hashes, hashes, rows, *spans, cells, self.size)
-            yield Pair(determinant, index), counts.summed()
+            pair = Pair(determinant, index)
+            yield (
+                pair,
+                PairCounts(key_hashes, hashes, rows, *spans, cells, self.sizes[pair]).summed(),
+            )

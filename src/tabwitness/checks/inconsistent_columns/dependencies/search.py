@@ -37,6 +37,8 @@ from tabwitness.stats.arrays import Ints, Mask, labels_of
 
 # All the dependencies share this many entries, of about 100 bytes each.
 MOST_ENTRIES = 1_000_000
+# Added to the entries that a pair has in the sample, as room for its wrong cells.
+_SPARE = 1000
 # In a table beyond the sample, each determinant costs a grouping of all the rows.
 _MOST_RECOUNTED = 8
 # If this many rows of one key, and this share of them, seem to have a typo, they have a reason.
@@ -127,25 +129,32 @@ def search(view: View) -> tuple[Poll, list[Recount]]:
     for _, probe in view.probes:
         if isinstance(probe, Recount) and probe.sampled:
             return probe.sampled, []
-    pairs = tuple(candidate_pairs(view))
-    clock = find_clock(view) if pairs else None
-    counter = PairCounter(pairs, accused_cells(view), clock, MOST_ENTRIES)
+    sizes = dict.fromkeys(candidate_pairs(view), view.batch.rows)
+    counter = PairCounter(sizes, accused_cells(view), find_clock(view) if sizes else None)
     poll = Poll.of(view, counter.count(view.batch))
-    pairs = _to_recount(poll)
-    counter = replace(counter, pairs=pairs, size=MOST_ENTRIES // max(len(pairs), 1))
-    return poll, [Recount(counter, poll)]
+    # A pair with more entries in the sample will need more room.
+    needs = {found.pair: len(poll.groups[found].votes) + _SPARE for found in _to_recount(poll)}
+    sizes = {pair: MOST_ENTRIES * need // sum(needs.values()) for pair, need in needs.items()}
+    return poll, [Recount(replace(counter, sizes=sizes), poll)]
 
 
-def _to_recount(poll: Poll) -> tuple[Pair, ...]:
+def _to_recount(poll: Poll) -> list[Dependency]:
     view = poll.view
     if view.rows == view.batch.rows:
         # The sample lacks only the cells that did not fit their column's type.
         dependents = (view.by_index[found.dependent] for found in poll.groups)
         complete = all(column.survey.filled == column.sampled.count() for column in dependents)
-        return () if complete else tuple(found.pair for found in poll.groups)
-    ranked = sorted(poll.groups, key=lambda found: (not found.keyed, found.kind == "association"))
+        return [] if complete else list(poll.groups)
+    # What a label says of the other columns, its id says too.
+    labels = {found.dependent for found in poll.groups if found.keyed and found.kind == "label"}
+    needed = [
+        found
+        for found in poll.groups
+        if found.keyed or found.kind == "label" or found.determinant not in labels
+    ]
+    ranked = sorted(needed, key=lambda found: (not found.keyed, found.kind == "association"))
     keys = list(dict.fromkeys(found.determinant for found in ranked))[:_MOST_RECOUNTED]
-    return tuple(found.pair for found in poll.groups if found.determinant in keys)
+    return [found for found in needed if found.determinant in keys]
 
 
 def accused_cells(view: View) -> dict[int, tuple[Watch, ...]]:

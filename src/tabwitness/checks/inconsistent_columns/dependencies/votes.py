@@ -115,10 +115,9 @@ class Votes:
         if not len(rows):
             return WrongCells(column, rows)
         cells, verdict = _Cells(batch, rows), _Verdict(*(part[rows] for part in everywhere))
-        if typos:
-            blamed = sure = np.ones(len(rows), bool)
-        else:
-            blamed, sure = self._blame(cells, column, verdict)
+        blamed, sure = (
+            np.ones((2, len(rows)), bool) if typos else self._blame(cells, column, verdict)
+        )
         ballots = self.on(column)
         starts = np.cumsum([0, *(len(ballot.pairs) for ballot in ballots)])
         suggestions = pl.concat(ballot.suggestions for ballot in ballots)
@@ -145,14 +144,17 @@ class Votes:
         """The rows in which this cell is likelier wrong than its key, and those where it is clear.
 
         Of two cells that accuse each other, the wrong one also misleads about other columns. If
-        that does not tell, an id is trusted above its label.
+        that does not tell, an id is trusted above its label. A key that misleads about several
+        columns of a row may itself be the wrong cell, though nothing accuses it.
         """
         blamed, sure = np.ones((2, len(verdict.wrong)), bool)
         ids = {ballot.dependency.determinant for ballot in self.ballots if ballot.dependency.keyed}
         for key in np.unique(verdict.accuser).tolist():
             of_key = self._weigh(cells, key)
             contested = (verdict.accuser == key) & of_key.wrong
-            lead = self._misleads(cells, column) - self._misleads(cells, key)
+            misled = self._misleads(cells, key)
+            lead = self._misleads(cells, column) - misled
+            sure &= (verdict.accuser != key) | (misled < 2) | (lead > 0)
             by_default = (key in ids, column) > (column in ids, key)
             worse = (of_key.accuser == column) & ((lead > 0) | ((lead == 0) & by_default))
             blamed &= ~contested | worse
@@ -163,7 +165,7 @@ class Votes:
         """For each row, how many columns differ from what this one says they should be."""
         count = np.zeros(len(cells.hashes(column)), np.int64)
         for ballot in self.ballots:
-            if ballot.dependency.determinant == column:
+            if ballot.dependency.determinant == column and ballot.dependency.source is None:
                 rows, entries = ballot.look_up(cells)
                 count[rows] += ballot.dissent[entries]
         return count
