@@ -104,7 +104,7 @@ class Groups:
 
     def in_group(self, amounts: Floats | Ints | Mask) -> Floats:
         """The total of each entry's group."""
-        return np.bincount(self.group, amounts)[self.group]
+        return np.bincount(self.group, amounts).astype(np.float64)[self.group]
 
     @cached_property
     def size(self) -> Floats:
@@ -186,4 +186,5 @@ class Groups:
         chances = np.array([2 / comb(own + other, own) for own, other in sizes])
         beyond = apart - chances.sum() > _STANDARD_ERRORS * np.sqrt(chances @ (1 - chances))
         mostly = apart >= _MOSTLY * len(at)
-        return Succession(*(mostly & beyond).tolist(), possibly=bool(mostly[1]))
+        in_file, in_time = (mostly & beyond).tolist()
+        return Succession(in_file, in_time, bool(mostly[1]))

@@ -114,7 +114,7 @@ class Votes:
         rows = np.flatnonzero(everywhere.wrong & (everywhere.typo == typos))
         if not len(rows):
             return WrongCells(column, rows)
-        cells, verdict = _Cells(batch, rows), _Verdict(*(part[rows] for part in everywhere))
+        cells, verdict = _Cells(batch, rows), _Verdict._make(part[rows] for part in everywhere)
         blamed, sure = (
             np.ones((2, len(rows)), bool) if typos else self._blame(cells, column, verdict)
         )
