@@ -135,3 +135,8 @@ def test_swapped_dates_that_show_in_their_order_or_their_period():
     quarter = [DAYS[at] for at in np.random.default_rng(0).permutation(90)]
     assert found({"day": list(map(exchanged, quarter))}, CHECK)[0].count == 33
     assert not found({"day": DAYS[:90], "other": quarter}, CHECK)
+
+
+def test_a_damaged_cell_is_not_also_a_typo():
+    cities = ["Montréal", "Winnipeg", "Vancouver"] * 60 + ["Montr?al", "Montr\ufffdal", "MontrÃ©al"]
+    assert audited({"city": cities}).cells.drop_nulls("column")["check"].to_list() == [CHECK] * 3

@@ -40,3 +40,8 @@ def test_a_far_value_is_priced_as_a_number():
     assert audited(table).cells.filter(check="outlier")["value"].to_list() == ["8,800 bhp"]
     cleaned = tabwitness.clean(table, accept=["outlier:power"]).frame
     assert cleaned["power"].drop_nulls().to_list() == CELLS
+
+
+def test_multiples_after_a_currency_among_words():
+    values = [f"€{power}M" for power in POWERS] + ["€565K"] * 30 + ["On request"] * 40
+    assert found({"value": values}, "mixed-units")[0].count == 30

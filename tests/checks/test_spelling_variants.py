@@ -57,3 +57,10 @@ def test_names_are_split_by_their_variants_but_sentences_are_not(ending, level):
     names = [f"Trading house {number}{ending}" for number in range(200)]
     cells = names + [name.upper() for name in names[:10]]
     assert found({"firm": cells}, "spelling-variants")[0].level == level
+
+
+def test_abbreviations_beside_their_words():
+    (finding,) = found({"sex": ["Male", "Female"] * 10 + ["M", "F"]}, "spelling-variants")
+    assert (finding.level, finding.rows) == ("warning", (21, 22))
+    unrelated = {"element": ["C", "Ca", "N", "Na"] * 3, "mode": ["Car", "Cargo", "Bus", "Rail"] * 3}
+    assert not found(unrelated, "spelling-variants")

@@ -25,7 +25,7 @@ _NOUNS = {
 }
 _SHOWN_WORDS = 20
 # The serial numbers of 1 January 1970 and 2050.
-_SERIALS = (25_569, 54_789)
+SERIALS, SERIAL_ZERO = (25_569, 54_789), date(1899, 12, 30)
 _DATE_WORDS = {"date", "day", "dt", "dob", "timestamp", "datetime", "datum", "fecha", "jour"}
 
 
@@ -164,9 +164,9 @@ def _doubtful_order(column: DatasetColumn, dataset: Dataset) -> Finding:
 def _serial_dates(column: DatasetColumn, dataset: Dataset) -> Iterator[Finding]:
     """A spreadsheet stores a date as a count of days, which shows once its format is lost."""
     moments = column.count.moments
-    low, high = _SERIALS
+    low, high = SERIALS
     if low <= moments.low <= moments.high <= high and _DATE_WORDS & set(words_of(column.name)):
-        day = date(1899, 12, 30) + timedelta(int(moments.low))
+        day = SERIAL_ZERO + timedelta(int(moments.low))
         yield _question(
             column,
             dataset,

@@ -30,6 +30,8 @@ _JOINING = re.compile(
 )
 # In a value with fewer letters, such as A-1 or A/B, any mark but a full stop may be the meaning.
 _FEWEST_LETTERS = 4
+# Among more values, or with more letters, a value begins another by chance.
+_FEW_LEVELS, _LONGEST_SHORT = 12, 3
 _WORD = re.compile(r"\b[^\W\d_][a-z]{4,}\b")
 
 
@@ -39,6 +41,28 @@ def _without_marks(folded: str) -> str:
     return folded.replace(".", "") if re.fullmatch(r"(?:[a-z]\.)+[a-z]", folded) else folded
 
 
+def _abbreviations(values: set[str]) -> dict[str, str]:
+    """M and F beside Male and Female. One such pair alone may be chance.
+
+    >>> sorted(_abbreviations({"low fat", "lf", "regular", "reg"}).items())
+    [('lf', 'low fat'), ('reg', 'regular')]
+    """
+    full = {}
+    for short in (value for value in values if value.isalpha() and len(value) <= _LONGEST_SHORT):
+        longer = [
+            value for value in values if len(value) > len(short) + 1 or value == "no" != short
+        ]
+        meant = [
+            value
+            for value in longer
+            if value.startswith(short) or short == "".join(word[0] for word in value.split())
+        ]
+        if len(meant) == 1:
+            full[short] = meant[0]
+    pairs = len(set(full.values()))
+    return full if pairs > 1 and 2 * pairs > len(values) - len(full) else {}
+
+
 def variant_groups(column: Column) -> list[list[str]]:
     """Each group has its commonest spelling first. The largest groups come first."""
     levels = column.levels
@@ -46,6 +70,8 @@ def variant_groups(column: Column) -> list[list[str]]:
         return []
     texts = texts_of(column)
     folded = fold(texts)
+    if len(levels) <= _FEW_LEVELS and (full := _abbreviations(set(folded))):
+        folded = folded.replace(full)
     alike = folded.str.replace_all(_MARKS, "").is_duplicated()
     spellings = dict(zip(texts.filter(alike), folded.filter(alike), strict=True))
     groups: dict[str, list[str]] = {}
@@ -85,7 +111,7 @@ def _level(groups: list[list[str]], column: Column) -> Level:
         return Level.WARNING if matters and not is_free_text(column) else Level.NOTE
     # In short codes, case can be the meaning: a and A in genetics, mW and MW, base-62 ids.
     by_case = all(len({s.strip() for s in group}) == len(group) for group in groups)
-    short = all(len(group[0]) <= 2 and group[0].isascii() for group in groups)
+    short = all(len(text) <= 2 and text.isascii() for group in groups for text in group)
     even = all(levels[group[1]] >= 0.5 * levels[group[0]] for group in groups)
     return Level.QUESTION if by_case and short and even else Level.WARNING
 

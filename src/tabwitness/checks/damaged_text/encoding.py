@@ -18,7 +18,7 @@ _MOJIBAKE = f"[Â-ô]{_CONTINUATION}|[√¬][^ 0-9(]|‚Ä|[ÃÂ] "
 _BYTES = r"(?:\\+x[89a-fA-F][0-9a-fA-F])+|(?:<[c-f][0-9a-f]>(?:<[89ab][0-9a-f]>)+)+"
 _CODE_POINT = r"\\+u([0-9a-fA-F]{4})|<U\+([0-9A-F]{4,8})>|_x(00[01][0-9A-F])_"
 _ENTITY = "&(?:#[0-9]{2,6}|#[xX][0-9a-fA-F]{2,5}|[A-Za-z]{2,8}[0-9]{0,2});"
-_FOR_A_LETTER = r"[A-Za-z]\?{1,3}[a-z]|[A-Z]{2}\?{1,3}[A-Z]{2}"
+_FOR_A_LETTER = r"[A-Za-z]\?{1,3}[a-z]|[A-Z]{2}\?{1,3}[A-Z]{2}|\?\? \?\?"
 _SIGNS = "|".join([_MOJIBAKE, _BYTES, _CODE_POINT, _ENTITY, _FOR_A_LETTER, "\ufffd"])
 # JSON, markup, addresses, paths and binary strings have escapes and question marks by right.
 _ESCAPED_BY_RIGHT = re.compile(

@@ -101,7 +101,7 @@ class LostDigitsOfNumbers(LostDigits):
 
 def lost_digits(column: Column) -> LostDigits | None:
     """Long ids in scientific notation, or with zeros after their 15th digit."""
-    if column.format.type == "string":
+    if column.format.type == "string" and column.survey.tally.numbers.high >= _FIRST_SCIENTIFIC:
         # Where there are fractions or small exponents too, the numbers are measurements.
         measured = texts_of(column).str.contains(r"^-?[0-9]*\.[0-9]+$|[0-9]E-[0-9]+$").any()
         return None if measured else LostDigits(column.index, _SCIENTIFIC, Level.WARNING)

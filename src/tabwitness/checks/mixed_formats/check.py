@@ -9,8 +9,8 @@ from tabwitness.checks.mixed_formats.misfits import MisfitNumbers, Misfits
 from tabwitness.checks.mixed_formats.shapes import Shape, shapes_of
 from tabwitness.checks.mixed_formats.typed import (
     BrokenMoments,
-    DecoratedNumbers,
     OtherLayouts,
+    OtherNumbers,
     layout_name,
     other_layouts,
 )
@@ -71,7 +71,7 @@ def _locators(column: Column, shape: Shape | None) -> list[TextLocator | None]:
     tally = column.survey.tally
     if shape and "{" in shape.pattern and (shape.share < 1 or tally.words):
         return [MisfitNumbers(column.index, shape)]
-    return [DecoratedNumbers(column.index, column.format)] if column.is_numeric else []
+    return [OtherNumbers(column.index, column.format)] if column.is_numeric else []
 
 
 def find_mixed_formats(dataset: Dataset) -> Iterator[Finding]:
@@ -90,7 +90,7 @@ def find_mixed_formats(dataset: Dataset) -> Iterator[Finding]:
             what = f"has broken {'times' if column.format.type == 'time' else 'dates'}"
             price = f"{price} {mixed_orders(column)}".strip()
         else:
-            what = "has numbers with stray marks"
+            what = "has numbers written in another way"
         rows = rows_phrase(located.rows, dataset.rows)
         headline = f"{column.name} {what} in {rows}, such as {examples_of(located)}."
         yield finding_on_cells(

@@ -8,7 +8,7 @@ from typing import Literal
 import polars as pl
 
 from tabwitness.checks.code_names import names_fixed_width
-from tabwitness.checks.text_cells import told_texts
+from tabwitness.checks.text_cells import texts_of, told_texts
 from tabwitness.dataset.screening.view import Column, View
 from tabwitness.io.types.dates import DATE_SHAPE
 
@@ -65,7 +65,10 @@ def shapes_of(view: View) -> Iterator[Shape]:
 
 
 def _counts(column: Column, codes: frozenset[str], view: View) -> Counter[str]:
-    if column.format.type == "string" and len(column.levels) < _FEWEST_VALUES:
+    if column.format.type == "string" and (
+        len(column.levels) < _FEWEST_VALUES
+        or not texts_of(column).str.contains(f"[0-9@]|^{_ABBREVIATION}$").any()
+    ):
         return Counter()
     cells = view.batch.columns[column.index].drop_nulls().cast(pl.String).str.strip_chars()
     if len(cells) > _STUDIED_VALUES and cells.n_unique() > _STUDIED_VALUES:
@@ -121,7 +124,9 @@ def _commonest_shape(
             parts.append(_digits(runs.pop(0).str.len_bytes(), kind))
         else:
             parts.append({"a": r"\p{L}+", " ": r"\s+"}.get(token) or pl.escape_regex(token))
-    yield kind, tuple(parts)
+    # Plain numbers among other text are a matter of type.
+    if kind != "code" or "".join(parts) not in ("[0-9]+", r"[0-9]+\.[0-9]+"):
+        yield kind, tuple(parts)
 
 
 def _digits(widths: pl.Series, kind: Kind) -> str:

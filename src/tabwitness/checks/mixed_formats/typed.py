@@ -3,10 +3,12 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any
 
 import polars as pl
 
+from tabwitness.checks.mixed_types import SERIAL_ZERO, SERIALS
 from tabwitness.checks.text_cells import TextLocator
 from tabwitness.dataset.screening.view import Column
 from tabwitness.io.types.cells import convert_cells
@@ -15,6 +17,12 @@ from tabwitness.io.types.formats import ColumnFormat
 
 # Marks around a number that change nothing of its value: '120, 28_, 1,500*, ="007".
 _DECORATION = " *_`=†‡"
+_DIGITS = "[0-9][0-9,.]*"
+# 500+, ~30, 12 kg, 1.2M, 10-15, 3 1/2 and 5'4", but not 3x5 or 35x.
+_AN_AMOUNT = (
+    rf"^(?:~ ?{_DIGITS}|[$€£]?{_DIGITS}(?: ?\+| ?[kKMB]| ?[\p{{L}}°][\p{{L}}. /²]+"
+    rf"|(?: [0-9]+)?/[0-9]+| ?(?:-|–|to) ?[$€£]?{_DIGITS}| ?' ?(?:{_DIGITS} ?(?:\"|'')?)?))$"
+)
 
 
 @dataclass(frozen=True)
@@ -38,6 +46,8 @@ def _tidied_date(cell: str, format: ColumnFormat) -> str | None:
     """A date with its marks put right, where no digit has to be guessed."""
     if re.search("[A-Za-z]{3}", cell):
         return re.sub(r"(?<=[0-9])(?:st|nd|rd|th)\b|(?<=[a-z])\.", "", cell)
+    if re.fullmatch("[0-9]{5}", cell) and SERIALS[0] <= int(cell) <= SERIALS[1]:
+        return str(SERIAL_ZERO + timedelta(int(cell)))
     digits = re.findall("[0-9]+", cell)
     if not re.fullmatch(r"[-0-9/.,_\\ ]+", cell):
         return None
@@ -91,8 +101,8 @@ def layout_name(layout: str, format: ColumnFormat) -> str:
 
 
 @dataclass(frozen=True)
-class DecoratedNumbers(TextLocator):
-    """Strays that are numbers once a footnote mark or the like is taken off."""
+class OtherNumbers(TextLocator):
+    """Strays that are a number with a mark or a unit, a range, or a fraction."""
 
     format: ColumnFormat
 
@@ -102,4 +112,5 @@ class DecoratedNumbers(TextLocator):
     def judge(self, text: pl.Series) -> dict[str, Any]:
         bare = text.str.replace(r"""^=?["'](.*?)["']?$""", "${1}").str.strip_chars(_DECORATION)
         values = convert_cells(bare, self.format).values
-        return {cell: value for cell, value in zip(text, values, strict=True) if value is not None}
+        cells = zip(text, values, text.str.contains(_AN_AMOUNT), strict=True)
+        return {cell: value for cell, value, is_amount in cells if is_amount or value is not None}

@@ -11,8 +11,8 @@ from tabwitness.dataset.screening.view import Column
 
 _NUMBER = r"-?(?:[1-9][0-9]{0,2}(?:,[0-9]{3})+|0|[1-9][0-9]*)(?:\.[0-9]+)?"
 _UNIT = r"(?i:(?:sq|cu|fl)\.? )?[\p{L}°][\p{L}°/.²³]{0,11}[23]?"
-_QUANTITY = rf"^\s*({_NUMBER})\s*({_UNIT})?\s*$"
-_OPENING = re.compile(r"\s*-?[0-9]")
+_QUANTITY = rf"^\s*(?:[$€£¥₹] ?)?({_NUMBER})\s*({_UNIT})?\s*$"
+_OPENING = re.compile(r"\s*[$€£¥₹]? ?-?[0-9]")
 # Each group is one unit's spellings, in lower case and without a plural s.
 _KNOWN = (
     "mm", "cm", "m meter metre", "km kilometer kilometre", "in inch inche", "ft feet foot",
@@ -28,7 +28,9 @@ _KNOWN = (
 _USUAL_SPELLING = {word: group.split()[0] for group in _KNOWN for word in group.split()}
 _ORDINALS = {"st", "nd", "rd", "th"}
 # The share of cells that must be numbers, and of those, that must have one of the commonest units.
-_NUMBERS, _WITH_UNIT, _MOST_UNITS = 0.9, 0.5, 4
+_NUMBERS, _WITH_UNIT, _MOST_UNITS = 0.75, 0.5, 4
+# More rare endings than this share are words, as in addresses.
+_RARE_UNITS = 0.1
 # With fewer different numbers they are the labels of a few choices, such as 36 and 60 months.
 _FEWEST_NUMBERS = 8
 
@@ -82,7 +84,7 @@ def quantity_of(column: Column) -> Quantity | None:
     totals = cells.drop_nulls("unit").group_by("unit").agg(pl.col("count").sum()).sort("unit")
     units = Counter(dict(totals.iter_rows()))
     common = dict(units.most_common(_MOST_UNITS))
-    if sum(common.values()) < max(_WITH_UNIT * filled, _NUMBERS * units.total(), 1):
+    if sum(common.values()) < max(_WITH_UNIT * filled, (1 - _RARE_UNITS) * units.total(), 1):
         return None
     # A letter that is no unit is part of a code, as in seat 12A.
     is_code = any(unit in _ORDINALS or (len(unit) < 3 and not is_known(unit)) for unit in common)
