@@ -48,6 +48,7 @@ def saved(tmp_path, **columns):
         ("day", "31/02/2023", "warning", None),
         ("day", "01/07/015", "warning", None),
         ("day", "2023-09-01", "warning", "2023-09-01"),
+        ("day", "03/25/2023", "warning", None),
         ("day", "45000", "warning", "2023-03-15"),
         ("price", "2100 - 2850", "warning", None),
         ("price", "5,000+", "warning", None),

@@ -64,7 +64,8 @@ class TextLocator(Locator):
     def may_accuse(self, column: Column) -> bool:
         """False where the first pass has shown that no cell is wrong."""
         if column.format.type != "string":
-            return column.survey.tally.words > 0
+            tails = column.survey.tails
+            return tails is not None and column.survey.filled > tails.total
         return column.survey.levels is None or len(self.suspects(texts_of(column))) > 0
 
     def locate(self, batch: TypedBatch) -> Iterable[WrongCells]:
