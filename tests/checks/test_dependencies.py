@@ -94,6 +94,19 @@ def test_no_value_is_suggested_where_the_key_may_be_the_wrong_cell():
     assert len(found(table, CHECK)) == 1
 
 
+def test_a_new_id_may_have_a_known_name():
+    table = sales()
+    table["product_id"][300] = "P00777"
+    assert not found(table, CHECK)
+
+
+def test_ids_that_are_held_as_decimals():
+    table = sales()
+    table["product_id"] = [None, *(float(key[1:]) for key in table["product_id"][1:])]
+    right, table["product"][300] = table["product"][300], "something else"
+    assert accused(table) == [(301, "product", right)]
+
+
 def test_two_towns_may_share_a_name():
     town = np.random.default_rng(0).permutation(900) % 60
     table = {

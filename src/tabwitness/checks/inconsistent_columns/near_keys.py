@@ -90,7 +90,7 @@ def find_key(view: View) -> Column | None:
 
 def _may_be_a_key(column: Column, view: View) -> bool:
     """A key is named like one, or leads the table and is a code or a dense run of numbers."""
-    if column.format.type not in ("string", "integer"):
+    if column.format.type != "string" and not column.is_numeric:
         return False
     words = words_of(column.name)
     if looks_like_an_id(column.name) or _KEY_WORDS.intersection(words[-1:]):
@@ -98,7 +98,8 @@ def _may_be_a_key(column: Column, view: View) -> bool:
     if column is not view.columns[0] or not column.sampled.count():
         return False
     if column.is_numeric:
-        return len(column.body) > 0 and column.body.high - column.body.low <= _DENSE * view.rows
+        whole = column.format.type == "integer" and len(column.body) > 0
+        return whole and column.body.high - column.body.low <= _DENSE * view.rows
     return is_coded(column.sampled.drop_nulls())
 
 

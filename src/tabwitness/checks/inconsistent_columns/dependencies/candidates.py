@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from tabwitness.checks.inconsistent_columns.dependencies.pair_counts import Pair
+from tabwitness.dataset.roles.ids import looks_like_an_id
 from tabwitness.dataset.screening.view import Column, View
 from tabwitness.scan.hashing import GAP, hash_cells
 from tabwitness.scan.sample import lottery
@@ -50,15 +51,21 @@ def candidate_pairs(view: View) -> list[Pair]:
     return pairs[:_MOST_PAIRS]
 
 
+def _type_of(column: Column) -> str:
+    """In pandas, one missing value turns a column of ids into decimals."""
+    is_id = column.is_numeric and looks_like_an_id(column.name)
+    return "integer" if is_id else column.format.type
+
+
 def _usable(view: View) -> list[Column]:
     usable = [column for column in view.columns if column.format.type in _TYPES]
-    return sorted(usable, key=lambda column: _TYPES.index(column.format.type))[:_MOST_COLUMNS]
+    return sorted(usable, key=lambda column: _TYPES.index(_type_of(column)))[:_MOST_COLUMNS]
 
 
 def determinants(view: View) -> list[Column]:
     """The columns whose values may name things."""
     first = _usable(view)[:_MOST_DETERMINANTS]
-    return [column for column in first if column.format.type in _TYPES[:2]]
+    return [column for column in first if _type_of(column) in _TYPES[:2]]
 
 
 def _scored(

@@ -158,6 +158,8 @@ class Votes:
             by_default = (key in ids, column) > (column in ids, key)
             worse = (of_key.accuser == column) & ((lead > 0) | ((lead == 0) & by_default))
             blamed &= ~contested | worse
+            if column in ids and key not in ids:  # it may be a namesake's, unless it is known
+                blamed &= contested | (verdict.accuser != key)
             sure &= ~contested | (lead > 0) | (key in ids and column not in ids)
         return blamed, sure
 
