@@ -3,6 +3,7 @@
 import numpy as np
 
 from tabwitness.checks.mixed_units.rule import CONVERSIONS
+from tabwitness.checks.outlier.slips import corrections
 from tabwitness.dataset.dataset import Dataset, DatasetColumn
 from tabwitness.dataset.screening.suspect import Suspect
 from tabwitness.phrasing import listing, number
@@ -44,6 +45,15 @@ def explain_outlier(
             f"Divided by {number(factor, 4)}, it is an ordinary value. A source that gives the "
             "same figure in the usual unit would refute that.",
         )
+    if column.screened.is_numeric and own.any():
+        far = as_floats(cells[column.name])[own]
+        right = corrections(far, column.screened.body)
+        if (slips := np.flatnonzero(~np.isnan(right))).size > len(far) / 2:
+            return (
+                "a slip of the sign or the decimal point",
+                f"{number(far[slips[0]], 6)} would be ordinary as {number(right[slips[0]], 6)}. "
+                "A second source with the same value would refute that.",
+            )
     alone = not _other_measures(dataset.columns, column, dataset)
     if lasts and hits.inside.low < hits.inside.high and alone:
         return (

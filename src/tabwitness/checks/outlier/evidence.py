@@ -30,6 +30,7 @@ class Evidence(Flag):
     SHARED = auto()  # the same rows are accused in another column
     # What the column is
     VARIED = auto()  # it has enough values to have a tail
+    DATES = auto()  # whose range often has a hard start and end
     FLOOR = auto()  # its values pile up against zero
     CLEAR_OF_ZERO = auto()  # or never come near it
     # What its name says

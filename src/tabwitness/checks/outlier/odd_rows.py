@@ -101,7 +101,7 @@ def _finding(locator: OddCells, located: Located, context: AuditContext) -> Find
         "outlier",
         Level.QUESTION,
         f"{name} does not fit {listing(others, 3)} in {where}, though it is ordinary alone.",
-        (name,),
+        (name,) if others[1:] else (name, *others),  # of two columns, either is about as likely
         "Check the whole row against the source. Correct what is wrong; if it is real, say so.",
         located.rows,
         f"In row {first.row:,} it is {value}, where about {expected} is expected.",

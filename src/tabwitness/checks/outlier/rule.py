@@ -42,7 +42,7 @@ _VERDICTS: Verdicts = (
     (Evidence.GAP | Evidence.FAR | Evidence.RARE, Level.QUESTION),
     (Evidence.GAP | Evidence.GULF | Evidence.VARIED, Level.QUESTION),
     (Evidence.LEAP | Evidence.HANDFUL | Evidence.VARIED, Level.QUESTION),
-    (Evidence.SURE_GAP | Evidence.HANDFUL | Evidence.VARIED, Level.QUESTION),
+    (Evidence.SURE_GAP | Evidence.HANDFUL | Evidence.DATES, Level.QUESTION),
     (Evidence.BELL | Evidence.HANDFUL, Level.QUESTION),
     (Evidence.FENCE | Evidence.RARE | Evidence.VARIED, Level.QUESTION),
     (Evidence.NEXT_TO_NOTHING, Level.QUESTION),
@@ -110,13 +110,14 @@ def _far(column: Column, side: int, named: NamedBounds, ends: int) -> Suspect | 
     usual, possible = (side * span[side > 0] for span in (named.usual, named.possible))
     unusual, ruled_out = np.searchsorted(body.values, [usual, possible], side="right").tolist()
     fence = min(tail.fence(QUESTION_RATE / ends, _FENCE_REACH) for tail in tails)
-    first = np.searchsorted(body.values, body.quantile(1 - max(_MOST_SHARE, 2.5 / body.total))) + 1
-    first = max(int(first), len(body) - _MOST_VALUES)
+    bulk_end = body.quantile(1 - max(_MOST_SHARE, 2.5 / body.total))  # two rows can always be far
+    first = max(int(np.searchsorted(body.values, bulk_end)) + 1, len(body) - _MOST_VALUES)
+    least_reach = _APART if column.is_temporal else _BELL_REACH
     cuts = {unusual, ruled_out, fence}
     if least := _count_next_to_nothing(column.body) if side < 0 and column.is_numeric else 0:
         cuts.add(len(body) - least)
     for tail in tails:
-        wide = tail.sizes[first:] >= _APART * tail.sizes[first - 1 : -1]
+        wide = tail.sizes[first:] >= least_reach * tail.sizes[first - 1 : -1]
         cuts.update((first + np.flatnonzero(wide)).tolist())
     for cut in sorted(cut for cut in cuts if first <= cut < len(body)):
         shared = _weigh_values(column, body, cut) | Evidence.of(
@@ -135,7 +136,7 @@ def _far(column: Column, side: int, named: NamedBounds, ends: int) -> Suspect | 
         check, edge = "outlier", float(body.values[cut])
         if cut == ruled_out:
             check, edge = "impossible-value", math.nextafter(possible, math.inf)
-        watch = Watch(*sorted((side * edge, side * sys.float_info.max)))
+        watch = Watch(edge, sys.float_info.max) if side > 0 else Watch(-sys.float_info.max, -edge)
         return Suspect(check, level, column.index, watch, tuple(reasons))
     return None
 
@@ -161,6 +162,7 @@ def _weigh_values(column: Column, body: Distribution, cut: int) -> Evidence:
         rare=outer.total <= max(2, _RARE_SHARE * body.total),
         heaped=outer.total >= _HEAP_ROWS * len(outer),
         slips=outer.counts[np.isfinite(right)].sum() > outer.total / 2,
+        dates=column.is_temporal,
         varied=len(body) >= _VARIED_VALUES,
     )
 
@@ -198,5 +200,7 @@ def _reasons(
         yield "A tail like this one seldom leaves such a gap."
     elif Evidence.FENCE in evidence:
         yield "At the rate at which the other values thin out, none should lie this far."
+    if Evidence.NEXT_TO_NOTHING in evidence:
+        yield "A zero or a token value often stands for one that was not known."
     if Evidence.UNUSUAL in evidence:
         yield f"By its name the column is {named.noun}, and its other values fit that."

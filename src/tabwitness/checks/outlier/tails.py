@@ -62,7 +62,7 @@ class Tail:
 
     def gap_chance(self, cut: int) -> float:
         """How often a power-law tail would leave such a gap somewhere among its outer rows."""
-        body, outer = self.body, round(self.body.counts[cut:].sum())
+        body, outer = self.body, round(float(self.body.counts[cut:].sum()))
         rows = body.top_rows(int(np.clip(body.total / 4, 12, _TAIL_ROWS)) + 1, cut)
         middle = body.median + body.step / 2 if body.total > _TAIL_ROWS else self._origin
         tail = rows[rows > max(self._origin, middle)]
@@ -77,7 +77,7 @@ class Tail:
 
     def bell_chance(self, cut: int) -> float:
         """The same for an exponential tail, where the rest is plainly bell-shaped."""
-        body, outer = self.body, round(self.body.counts[cut:].sum())
+        body, outer = self.body, round(float(self.body.counts[cut:].sum()))
         sd = (body.quantile(0.84) - body.quantile(0.16)) / 2
         if body.total < _BELL_ROWS or body.values[cut - 1] - body.median > _BELL_SDS * sd:
             return 1.0
