@@ -13,11 +13,11 @@ class Evidence(Flag):
     NONE = 0
     # How they stand to the rest
     APART = auto()  # some empty stretch lies before them
-    FAR = auto()  # at least twice as far out as the next value
+    FAR = auto()  # much further out than the next value
     GULF = auto()  # ten times as far
     GAP = auto()  # a power-law tail would seldom leave the gap
     SURE_GAP = auto()  # or hardly ever
-    LEAP = auto()  # it would now and then, but the gap is wide and the table large
+    LEAP = auto()  # it would now and then, but the gap is wide
     BELL = auto()  # the rest is bell-shaped, and such a tail would hardly ever leave it
     FENCE = auto()  # beyond where the tail could reach, gap or no gap
     BY_RATIO = auto()  # all this as a ratio to zero, by which small values look further out
@@ -27,6 +27,7 @@ class Evidence(Flag):
     RARE = auto()
     HEAPED = auto()  # many rows on each value, as with a tariff or a setting
     SLIPS = auto()  # most become usual values by a sign or a power of ten
+    MIRRORED = auto()  # negatives that lie within the range of the rest without their sign
     SHARED = auto()  # the same rows are accused in another column
     # What the column is
     VARIED = auto()  # it has enough values to have a tail

@@ -31,6 +31,7 @@ _VERDICTS: Verdicts = (
     (Evidence.CLEAR_OF_ZERO | Evidence.RULED_OUT, Level.WARNING),
     (Evidence.RULED_OUT, Level.QUESTION),
     (Evidence.APART | Evidence.GAP | Evidence.VARIED, Level.QUESTION),
+    (Evidence.FAR | Evidence.MIRRORED | Evidence.VARIED, Level.QUESTION),
     (Evidence.FLOOR | Evidence.VARIED | Evidence.HANDFUL, Level.QUESTION),
     (Evidence.SHARED, Level.QUESTION),
 )
@@ -39,6 +40,8 @@ _MOST_SHARE = 0.02
 _FEWEST_ROWS, _FEWEST_VALUES = 50, 10
 # Next to none: one row in a thousand.
 _STRAY_SHARE = 0.001
+# Negatives that are otherwise ordinary need lie only this many times as far out as the next value.
+_FAR = 1.3
 # Just above a floor there are this many times the rows that there are just below it.
 _FLOOR = 30
 # Negatives share their rows if this share of them is on rows that are already accused.
@@ -58,7 +61,7 @@ def suspect_negatives(columns: Sequence[Column], ends: int) -> Iterator[Suspect]
             reasons = [
                 f"The other values run from {number(rest.low, 4)} to {number(rest.high, 4)}."
             ]
-            if rest.low <= -column.body.low <= rest.high:
+            if Evidence.MIRRORED in evidence:
                 reasons.append("Without the minus sign these would be ordinary values.")
             yield Suspect("impossible-value", level, column.index, NEGATIVE, tuple(reasons))
 
@@ -76,10 +79,13 @@ def _weigh(column: Column, ends: int) -> Evidence:
     # A tail may be recorded more coarsely than the bulk, so the steps next to zero count too.
     lowest = np.diff(rest.values[:_FEWEST_VALUES])
     step = max(rest.step, float(np.median(lowest))) if len(lowest) else rest.step
-    rate = ends * Tail(body.facing(-1)).gap_chance(len(rest))
+    tail = Tail(body.facing(-1))
+    rate = ends * tail.gap_chance(len(rest))
     just_above = rest.counts[rest.values < min(-below.median, rest.quantile(0.25)) + step].sum()
     return Evidence.of(
         apart=rest.low - below.high >= 2 * step,
+        far=tail.reach(len(rest)) >= _FAR,
+        mirrored=rest.low <= -below.high and -below.low <= rest.high,
         gap=rate <= QUESTION_RATE,
         sure_gap=rate <= WARNING_RATE,
         handful=below.total <= _STRAY_SHARE * body.total,

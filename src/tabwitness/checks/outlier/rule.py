@@ -61,9 +61,9 @@ _VARIED_VALUES, _HEAP_ROWS = 10, 30
 _ZERO_STEPS, _ZERO_SHARE = 10, 0.05
 # Next to nothing is zero, or this many times less than the next value, in at most this share.
 _NOTHING, _NOTHING_SHARE = 100, 0.001
-# Few real tails are as heavy as a power law all the way, so in a large table a wide gap is asked
-# about even if one could leave it.
-_LEAP, _LEAP_RATE, _LEAP_ROWS = 2.5, 0.3, 1000
+# Few real tails are as heavy as a power law all the way, so a wide gap is asked about
+# even if one could leave it.
+_LEAP, _LEAP_RATE = 2.5, 0.3
 
 
 def suspect_far_values(view: View) -> Iterator[Suspect]:
@@ -183,7 +183,7 @@ def _weigh_gap(tail: Tail, cut: int, ends: int) -> Evidence:
         gulf=reach >= _GULF,
         gap=rate <= QUESTION_RATE,
         sure_gap=rate <= WARNING_RATE,
-        leap=rate <= _LEAP_RATE and reach >= _LEAP and body.total >= _LEAP_ROWS,
+        leap=rate <= _LEAP_RATE and reach >= _LEAP,
         bell=not tail.by_ratio
         and reach >= _BELL_REACH
         and ends * tail.bell_chance(cut) <= _BELL_RATE,
