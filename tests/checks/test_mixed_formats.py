@@ -97,3 +97,11 @@ def test_a_misfit_outside_the_sample():
     orders = [f"AB-{number:06}" for number in range(60_000)]
     orders[41_234] = "AB041234"
     assert [finding.rows for finding in found({"order": orders}, CHECK)] == [(41_235,)]
+
+
+def test_a_stray_that_its_row_explains_is_only_a_typo(tmp_path):
+    shops = [f"Shop {number}" for number in NUMBERS[:20]] * 10
+    codes = COLUMNS["zip"][:20] * 10
+    codes[50] = codes[50][:4] + "x"
+    cells = audited(saved(tmp_path, shop=shops, zip=codes, price=NUMBERS)).cells
+    assert cells.filter(column="zip").select("row", "check").rows() == [(51, "typos")]

@@ -1,13 +1,17 @@
 """The strays of a typed column that are not told as typos, damaged text or broken formats."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import polars as pl
 
 from tabwitness.checks.text_cells import TextLocator, claimants, may_have_claimed
+from tabwitness.checks.typos.check import find_typos
 from tabwitness.dataset.dataset import Dataset, DatasetColumn
+from tabwitness.findings import NotApplicable
 from tabwitness.io.merging import merged
 from tabwitness.io.types.cells import counts_of
 from tabwitness.scan.column_count import first_words
@@ -47,9 +51,28 @@ class _OtherStrays(TextLocator):
         return _Left(Located.of(found, batch), first_words(words))
 
 
+def mistyped_strays(dataset: Dataset) -> dict[int, Locator]:
+    """By column, what finds the strays that are typos. The sample has no strays to show them."""
+    names = {
+        column.name: column.screened.index
+        for column in dataset.columns
+        if any(re.search("[0-9]", word) for word in column.count.stray_words)
+    }
+    # A job that does not search for typos and formats has no such probe.
+    searched, found = any(dataset.probed("mixed-formats")), {}
+    with suppress(NotApplicable):
+        for finding in find_typos(dataset) if names and searched else ():
+            if finding.columns[0] in names and finding.exhibit.locator:
+                found[names[finding.columns[0]]] = finding.exhibit.locator
+    return found
+
+
 def untold_strays(dataset: Dataset, columns: Sequence[DatasetColumn]) -> dict[str, Strays]:
     """By name. Where another check shares a column's strays, this costs one further pass."""
     shared, earlier = may_have_claimed(dataset), claimants(dataset.screening.view)
+    for index, locator in mistyped_strays(dataset).items():
+        shared.add(index)
+        earlier[index] = (*earlier.get(index, ()), locator)
     found, locators = {}, {}
     for column in columns:
         index, strays = column.screened.index, column.count.strays

@@ -17,6 +17,7 @@ from tabwitness.checks.mixed_formats.typed import (
 from tabwitness.checks.mixed_types import mixed_orders
 from tabwitness.checks.pricing import rows_phrase
 from tabwitness.checks.quantities.parsing import quantity_of
+from tabwitness.checks.strays import mistyped_strays
 from tabwitness.checks.text_cells import (
     TextLocator,
     claimants,
@@ -74,8 +75,20 @@ def _locators(column: Column, shape: Shape | None) -> list[TextLocator | None]:
     return [OtherNumbers(column.index, column.format)] if column.is_numeric else []
 
 
+def _without_typos(dataset: Dataset) -> Iterator[tuple[TextLocator, Located]]:
+    found, again = list(located_by(dataset, "mixed-formats")), []
+    typos = mistyped_strays(dataset) if found else {}
+    for locator, located in found:
+        if locator.column in typos:
+            again.append(replace(locator, earlier=(*locator.earlier, typos[locator.column])))
+        else:
+            yield locator, located
+    recounted = zip(again, dataset.probe_again(again), strict=True)
+    yield from ((locator, located) for locator, located in recounted if located.rows)
+
+
 def find_mixed_formats(dataset: Dataset) -> Iterator[Finding]:
-    for locator, located in located_by(dataset, "mixed-formats"):
+    for locator, located in _without_typos(dataset):
         column = dataset.screening.view.by_index[locator.column]
         level, price = Level.WARNING, "They count as missing values."
         if isinstance(locator, Misfits):
