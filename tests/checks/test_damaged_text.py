@@ -140,3 +140,9 @@ def test_swapped_dates_that_show_in_their_order_or_their_period():
 def test_a_damaged_cell_is_not_also_a_typo():
     cities = ["Montréal", "Winnipeg", "Vancouver"] * 60 + ["Montr?al", "Montr\ufffdal", "MontrÃ©al"]
     assert audited({"city": cities}).cells.drop_nulls("column")["check"].to_list() == [CHECK] * 3
+
+
+def test_lost_zeros_beside_a_stray_in_another_format(tmp_path):
+    codes = [*map(str, range(1_000, 21_000, 200)), "12345*"]
+    cells = audited(saved(tmp_path, fips=codes)).cells.filter(column="fips")
+    assert dict(cells["check"].value_counts().iter_rows()) == {CHECK: 45, "mixed-formats": 1}

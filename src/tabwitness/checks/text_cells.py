@@ -79,7 +79,8 @@ class TextLocator(Locator):
             yield WrongCells(self.column, rows, suggestions if suggestions.count() else None)
 
     def summarize(self, batch: TypedBatch) -> Any:
-        if self.reads_written and not batch.written:
+        involved = (self, *self.earlier)
+        if not batch.written and any(getattr(each, "reads_written", False) for each in involved):
             return _Deferred()
         found = list(self.locate(batch))
         if found and self.reads_written:

@@ -35,7 +35,7 @@ class BrokenMoments(TextLocator):
         return text.str.contains("[0-9]")
 
     def judge(self, text: pl.Series) -> dict[str, Any]:
-        if self.format.type == "time":
+        if self.format.type == "time" or self.format.doubt:  # a guessed order must not be written
             return dict.fromkeys(text)
         tidied = pl.Series([_tidied_date(cell, self.format) for cell in text], dtype=pl.String)
         values = convert_cells(tidied, self.format).values
@@ -78,7 +78,7 @@ class OtherLayouts(TextLocator):
         values = convert_cells(text, self.format).values
         # A cell with no day, such as May 2020, was read as the 1st, which is only a convention.
         has_day = text.str.contains(r"[0-9].*[^0-9].*[^0-9].*[0-9]|[A-Za-z] [0-9]{1,2},? [0-9]")
-        cells = zip(text, values, has_day, strict=True)
+        cells = zip(text, values, has_day & (not self.format.is_guessed), strict=True)
         return {cell: value if day else None for cell, value, day in cells if value is not None}
 
 
