@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from probing import found, raised
+from probing import audited, found, raised
 
 
 @pytest.mark.parametrize(
@@ -37,3 +37,11 @@ def test_two_currencies():
     (finding,) = found({"price": ["$5", "$6", "€7", "$8"]}, "mixed-units")
     assert (finding.level, finding.count) == ("warning", 1)
     assert not found({"price": ["$5", "$6", "7"]}, "mixed-units")
+
+
+def test_cells_are_listed_with_their_converted_values():
+    heights = np.random.default_rng(0).normal(170, 9, 400).round(1)
+    written = np.where(np.arange(400) % 20 == 3, (heights / 2.54).round(1), heights)
+    cells = audited({"x": written, "n": range(400)}).cells.filter(check="mixed-units")
+    assert cells["row"].to_list() == list(range(4, 401, 20))
+    assert cells["suggestion"].cast(float).to_list() == pytest.approx(heights[3::20], abs=0.13)

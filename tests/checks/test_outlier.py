@@ -172,3 +172,14 @@ def test_a_curve_whose_noise_grows_has_no_odd_rows():
     random = np.random.default_rng(0)
     size = random.lognormal(0, 0.5, 5000)
     assert not found({"size": size, "price": size**2 * random.lognormal(5, 0.2, 5000)}, "outlier")
+
+
+def test_a_row_that_breaks_a_relation_is_not_told_again():
+    random = np.random.default_rng(0)
+    product = random.integers(0, 40, 1000)
+    price = np.linspace(10, 90, 40).round(2)[product]
+    table = {"price": price, "cost": (0.6 * price + random.normal(0, 1, 1000)).round(2)}
+    price[product.argmin()] = 80
+    assert found(table, "outlier")
+    table["product_id"] = [f"P{number:03}" for number in product]
+    assert found(table, "inconsistent-columns") and not found(table, "outlier")

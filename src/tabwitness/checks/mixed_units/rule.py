@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tabwitness.checks.mixed_units.evidence import SHAPED_ROWS, SecondCluster
 from tabwitness.dataset.screening.suspect import Conversion, Suspect
 from tabwitness.dataset.screening.view import Column, View
 from tabwitness.dataset.sentinels.witnesses import Witnesses
@@ -30,11 +31,17 @@ _ONE_WAY = (
 )
 CONVERSIONS = _ONE_WAY + tuple(conversion.reversed() for conversion in _ONE_WAY)
 _FEWEST_ROWS, _FEWEST_VALUES, _FEWEST_OTHERS = 20, 10, 3
-# In standard deviations of the main cluster: closer clusters have no valley between them.
-_SEPARATION = 3.7
-# Two real groups can have any ratio, so an even split stays a question.
-_MINORITY = 0.3
+# In standard deviations of the main cluster: closer clusters have no valley between them. A cluster
+# that is wide, in logs, fits more factors and needs more.
+_SEPARATION, _WIDE, _WIDE_SEPARATION = 3.7, 0.3, 6
+# An offset makes any two clusters fit some temperature, so it must be an everyday one.
+_EVERYDAY_CELSIUS = (5, 45)
+# In standard deviations: the rows that stand for the main cluster, those on which the second is
+# judged, and those that are converted.
+_USUAL_SDS, _CORE_SDS, _EDGE_SDS = 2.5, 4, 6
+# At most this share of rows may lie in neither cluster.
 _UNEXPLAINED = 0.05
+_LARGEST_LOG = 600  # its exponential is still a float
 
 
 @dataclass(frozen=True)
@@ -45,9 +52,8 @@ class _Match:
     usual: Watch
     centre: float
     other_centre: float
-    miss: float  # between the centres after converting, in logs
-    close: bool
-    share: float
+    evidence: SecondCluster
+    level: Level
 
 
 def suspect_mixed_units(view: View) -> Iterator[Suspect]:
@@ -64,9 +70,13 @@ def suspect_mixed_units(view: View) -> Iterator[Suspect]:
             f"{number(match.other_centre)}, with a valley between.",
             f"Converted, they lie around {number(back)}, like the rest.",
         )
-        level = Level.WARNING if match.close and match.share <= _MINORITY else Level.QUESTION
         yield Suspect(
-            "mixed-units", level, match.column.index, match.watch, reasons, conversion=conversion
+            "mixed-units",
+            match.level,
+            match.column.index,
+            match.watch,
+            reasons,
+            conversion=conversion,
         )
 
 
@@ -85,7 +95,7 @@ def _matches(column: Column) -> list[_Match]:
         None, (_match(column, logs, centre, sd, conversion) for conversion in CONVERSIONS)
     )
     kept: list[_Match] = []
-    for match in sorted(found, key=lambda one: one.miss):
+    for match in sorted(found, key=lambda match: match.evidence.miss):
         if all(match.watch.low > k.watch.high or match.watch.high < k.watch.low for k in kept):
             kept.append(match)
     # A column of many clusters, or one that wanders, will match some factor by chance.
@@ -93,7 +103,7 @@ def _matches(column: Column) -> list[_Match]:
     for match in kept:
         strays &= ~match.watch.among(np.exp(logs))
     unexplained = strays.mean()
-    return [match for match in kept if unexplained <= min(_UNEXPLAINED, match.share / 2)]
+    return [match for match in kept if unexplained <= min(_UNEXPLAINED, match.evidence.share / 2)]
 
 
 def _between(ordered: Floats, low: float, high: float) -> Floats:
@@ -119,7 +129,7 @@ def _main_cluster(logs: Floats) -> tuple[float, float]:
 
 def _match(column: Column, logs: Floats, centre: float, sd: float, to: Conversion) -> _Match | None:
     def converted(sds: float) -> float:
-        value = to.scale * math.exp(min(centre + sds * sd, 600)) + to.offset
+        value = to.scale * math.exp(min(centre + sds * sd, _LARGEST_LOG)) + to.offset
         return math.log(value) if value > 0 else -math.inf
 
     target = converted(0)
@@ -130,38 +140,31 @@ def _match(column: Column, logs: Floats, centre: float, sd: float, to: Conversio
         low, high = converted(-sds), converted(sds)
         return (max(low, middle), high) if target > centre else (low, min(high, middle))
 
-    if not logs[0] - sd <= target <= logs[-1] + sd:
-        return None
-    if not math.isfinite(converted(-2)) or distance < _SEPARATION * sd:
-        return None
-    # An offset makes any two clusters fit some temperature, so ask for an everyday one.
-    celsius = math.exp(min(centre if to.usual == "°C" else target, 600))
-    if to.offset and not 5 <= celsius <= 45:
-        return None
-    others = _between(logs, *around(4))
-    if len(others) < _FEWEST_OTHERS or len(np.unique(others)) < min(8, max(3, len(others) / 3)):
+    celsius = math.exp(min(centre if to.usual == "°C" else target, _LARGEST_LOG))
+    possible = (
+        logs[0] - sd <= target <= logs[-1] + sd
+        and math.isfinite(converted(-2))
+        and distance >= sd * (_WIDE_SEPARATION if sd > _WIDE else _SEPARATION)
+        and (not to.offset or _EVERYDAY_CELSIUS[0] <= celsius <= _EVERYDAY_CELSIUS[1])
+    )
+    others = _between(logs, *around(_CORE_SDS))
+    if not possible or len(np.unique(others)) < np.clip(
+        len(others) / 3, _FEWEST_OTHERS, SHAPED_ROWS
+    ):
         return None
     back_centre, back_sd = _centre_and_sd(np.log(np.maximum(to.undo(np.exp(others)), 1e-300)))
-    miss, noise = abs(back_centre - centre), 1.25 * sd / math.sqrt(len(others))
-    misshapen = len(others) >= 8 and not 0.5 < back_sd / sd < 1.8
-    if miss > min(0.5 * sd, 0.03 * distance + 0.01) + 2 * noise or misshapen:
-        return None
-    # A long tail has no valley: it holds more rows halfway out than at its far end.
     width = distance / 5 if to.offset else min(distance / 5, 2 * sd)
-    valley = len(_between(logs, middle - width, middle + width))
-    peak = len(_between(logs, target - width, target + width))
-    if peak - valley < 2.5 * math.sqrt(peak + valley) and (valley or distance < 10 * sd):
+    valley, peak = (len(_between(logs, at - width, at + width)) for at in (middle, target))
+    evidence = SecondCluster(
+        len(others), len(others) / len(logs), sd, distance, abs(back_centre - centre),
+        back_sd / sd, peak, valley,
+    )  # fmt: skip
+    if (level := evidence.level) is None:
         return None
-    # The wider a cluster, the more factors it fits.
-    if sd > 0.3 and distance < 6 * sd:
-        return None
-    if valley > 0.75 * peak or peak < _FEWEST_OTHERS:
-        return None
-    close = len(others) >= 5 and miss <= min(0.3 * sd + noise, 0.05 * distance)
-    close = close and peak - valley >= 3 * math.sqrt(peak + valley) - 1 and valley <= 0.3 * peak
     # The cluster is judged on its core, but its outermost rows need converting too.
-    low, high = around(6)
+    low, high = around(_EDGE_SDS)
     watch = Watch(math.exp(low) if math.isfinite(low) else math.ulp(0), math.exp(high))
-    usual = Watch(math.exp(centre - 2.5 * sd), math.exp(min(centre + 2.5 * sd, 700)))
-    other_centre, share = math.exp(_centre_and_sd(others)[0]), len(others) / len(logs)
-    return _Match(column, to, watch, usual, math.exp(centre), other_centre, miss, close, share)
+    reach = _USUAL_SDS * sd
+    usual = Watch(math.exp(centre - reach), math.exp(min(centre + reach, _LARGEST_LOG)))
+    other_centre = math.exp(_centre_and_sd(others)[0])
+    return _Match(column, to, watch, usual, math.exp(centre), other_centre, evidence, level)
