@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from tabwitness.levels import Level
 
-# Fewer rows have no spread to compare. With more, it is within these ratios of the main cluster's.
-SHAPED_ROWS, _LIKE_SPREAD = 8, (0.5, 1.8)
+# Fewer rows have no spread to compare. With more, it is within this ratio of the main cluster's,
+# give or take a standard error.
+SHAPED_ROWS, _LIKE_SPREAD = 8, 1.8
 # The standard error of a median, in those of a mean.
 _MEDIAN_ERROR = 1.25
 # Converted, the centres may differ by so many standard deviations, and by so much of the distance
@@ -44,7 +45,8 @@ class SecondCluster:
         room = min(_FIT_SDS * self.sd, _FIT_SHARE * self.distance + _FIT_FLOOR)
         fits = self.miss <= room + 2 * error
         close = self.miss <= min(_CLOSE_SDS * self.sd + error, _CLOSE_SHARE * self.distance)
-        alike = self.rows < SHAPED_ROWS or _LIKE_SPREAD[0] < self.spread_ratio < _LIKE_SPREAD[1]
+        leeway = _LIKE_SPREAD * math.exp(1 / math.sqrt(self.rows))
+        alike = self.rows < SHAPED_ROWS or 1 / leeway < self.spread_ratio < leeway
         peaked = self.peak >= _FEWEST_AT_PEAK and self.valley <= _VALLEY_SHARE * self.peak
         gulf = not self.valley and self.distance >= _GULF_SDS * self.sd
         apart = gulf or rise >= _VALLEY_ERRORS * noise

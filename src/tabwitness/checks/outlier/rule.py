@@ -41,6 +41,7 @@ _VERDICTS: Verdicts = (
     (Evidence.VARIED | Evidence.SURE_GAP | Evidence.GULF | Evidence.RARE, Level.WARNING),
     (Evidence.GAP | Evidence.FAR | Evidence.RARE, Level.QUESTION),
     (Evidence.GAP | Evidence.GULF | Evidence.VARIED, Level.QUESTION),
+    (Evidence.LEAP | Evidence.SURE_GAP | Evidence.VARIED, Level.QUESTION),
     (Evidence.LEAP | Evidence.HANDFUL | Evidence.VARIED, Level.QUESTION),
     (Evidence.SURE_GAP | Evidence.HANDFUL | Evidence.DATES, Level.QUESTION),
     (Evidence.BELL | Evidence.HANDFUL, Level.QUESTION),
