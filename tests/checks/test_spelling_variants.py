@@ -64,3 +64,8 @@ def test_abbreviations_beside_their_words():
     assert (finding.level, finding.rows) == ("warning", (21, 22))
     unrelated = {"element": ["C", "Ca", "N", "Na"] * 3, "mode": ["Car", "Cargo", "Bus", "Rail"] * 3}
     assert not found(unrelated, "spelling-variants")
+
+
+def test_a_rare_case_among_symbols_of_both_cases_is_a_question():
+    units = ["s", "m", "kg", "J", "K"] * 10 + ["S"]
+    assert found({"unit": units}, "spelling-variants")[0].level == "question"

@@ -113,7 +113,9 @@ def _level(groups: list[list[str]], column: Column) -> Level:
     by_case = all(len({s.strip() for s in group}) == len(group) for group in groups)
     short = all(len(text) <= 2 and text.isascii() for group in groups for text in group)
     even = all(levels[group[1]] >= 0.5 * levels[group[0]] for group in groups)
-    return Level.QUESTION if by_case and short and even else Level.WARNING
+    others = levels.keys() - {text for group in groups for text in group}
+    cases = {text.islower() for text in others if len(text) <= 2 and text.isalpha()}
+    return Level.QUESTION if by_case and short and (even or len(cases) > 1) else Level.WARNING
 
 
 def _describe(group: list[str], column: Column) -> str:
