@@ -47,6 +47,8 @@ _ZERO_GAP, _LONE_ZERO_GAP = 0.05, 0.35
 _TAIL_SHARE = 1 / 8
 # Under a scale, a number breaks the trend of the counts if it is this much rarer, or commoner.
 _RARER, _COMMONER = 30, 2
+# The rows that a tail puts just past a value that it skips.
+_PAST_A_GAP = 0.1
 # Variance over mean. Within these it is a count, which can be nil whatever its usual size.
 _COUNT_DISPERSION, _LARGEST_COUNT = (0.4, 1.7), 40
 
@@ -222,17 +224,16 @@ class Candidate:
 
     def _breaks_the_trend(self) -> bool:
         """Whether the first counts of a scale, carried on downward, miss this one's by far."""
-        rest, count = self.rest, self.pile.counts[-1]
+        rest, count = self.rest, self.pile.total
         under = self.side < 0 and rest.low in (0, 1) and (self.shape or self.outermost == 0)
-        if not under or len(rest) < 2 or rest.step != 1:
+        if not under or len(rest) < 2 or len(self.pile) > 1 or rest.step != 1:
             return False
         first, second = rest.counts[:2]
-        expected = first * min(1, first / second) if self.gap == 1 else 1e-3
+        expected = first * min(1, first / second) if self.gap == 1 else _PAST_A_GAP
         if count > _COMMONER * expected:  # which is ordinary for zero, and for -1 beside 0 and 1
             stacked = poisson_surprise(count, math.log(expected)) >= _SURPRISE[self.shape]
             return stacked and self.outermost < 0 and rest.high > -self.outermost
-        short = len(rest) < DENSE and len(self.pile) == 1
-        return bool(short and _FEWEST_REPEATS <= count <= expected / _RARER)
+        return bool(len(rest) < DENSE and _FEWEST_REPEATS <= count <= expected / _RARER)
 
 
 def is_scale(values: Distribution) -> bool:

@@ -33,8 +33,9 @@ _ECHOES = 2
 _FEWEST_WEAK = 3
 # With more zeros than `_FEW`, "nothing happened" is as likely as "nothing was measured".
 _FEW, _RARE = 0.1, 0.02
-# The share of the median that each of these quantiles reaches. Amounts that can be nil go lower.
-_LOW_QUANTILES = (0.002, 0.01, 0.16)
+# The share of the median that the lowest hundredth reaches in a floored and in a narrow column, and
+# then the lowest sixth. Amounts that can be nil go lower.
+_LOW_QUANTILES = (0.01, 0.16)
 _FLOOR, _FOOT, _SHOULDER = 0.3, 0.4, 0.75
 # A filled-in average may be that of a training set. Sampling aside, it is within this of the rest's
 # own: in standard deviations for a mean, and in rank for a median.
@@ -157,12 +158,12 @@ def _signs(candidate: Candidate, peers: list[Candidate], beside_strong: bool) ->
 
 def _zero_signs(zero: Candidate) -> Sign:
     bulk, share = zero.inside.facing(-1), zero.pile.total / zero.column.body.total
-    floor, foot, shoulder = (bulk.quantile(q) / (bulk.median or math.inf) for q in _LOW_QUANTILES)
+    foot, shoulder = (bulk.quantile(q) / (bulk.median or math.inf) for q in _LOW_QUANTILES)
     clear = zero.place is Place.ZERO
     evidence = {
         Sign.FEW: share <= _FEW,
         Sign.RARE: share <= _RARE,
-        Sign.FLOORED: clear and floor >= _FLOOR,
+        Sign.FLOORED: clear and foot >= _FLOOR,
         Sign.NARROW: clear and foot >= _FOOT and shoulder >= _SHOULDER,
         Sign.SIZE: zero.meaning.never_nil,
         Sign.COORDINATE: zero.meaning.is_coordinate,
