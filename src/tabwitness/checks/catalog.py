@@ -33,6 +33,7 @@ from tabwitness.checks.spelling_variants import SPELLING_VARIANTS
 from tabwitness.checks.target_leakage.check import TARGET_LEAK
 from tabwitness.checks.time_gaps import TIME_GAPS
 from tabwitness.checks.time_leakage import TIME_LEAK
+from tabwitness.checks.total_rows.check import TOTAL_ROWS
 from tabwitness.checks.typos.check import TYPOS
 from tabwitness.checks.uncertain_clock import UNCERTAIN_CLOCK
 from tabwitness.checks.uncertain_reading import UNCERTAIN_READING
@@ -50,6 +51,8 @@ CHECKS = (
     TIME_LEAK,
     UNCERTAIN_CLOCK,
     with_quantities(MIXED_UNITS, find_other_units),
+    TOTAL_ROWS,
+    MIXED_UNITS,
     IMPOSSIBLE_VALUE,
     PASSPORT_MISMATCH,
     MIXED_TYPES,

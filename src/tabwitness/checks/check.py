@@ -33,6 +33,7 @@ class Repairer:
     # Whether what `clean` does anyway, which includes dropping these columns, settles a finding.
     settled: Callable[[Finding, Dataset, Collection[str]], bool] = lambda *_: False
     errors_are_declared: bool = False  # they break the passport, so are repaired unasked
+    rows_by_finding: bool = False  # `rows` is given only the findings that were accepted
     by_value: bool = False  # a column may have several findings, accepted as CHECK:COLUMN=VALUE
     shows_price: bool = False  # a finding that is left is told whole, and not by its headline
 

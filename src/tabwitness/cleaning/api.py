@@ -101,7 +101,9 @@ def clean(table: Any, options: CleanOptions) -> Cleaning:
         )
     changes = [*cleaner.log.changes, *plan.dropped]
     for removal in removals:
-        action = f"removed: {removal.reason} an earlier row"
+        action = f"removed: {removal.reason}"
+        if removal.originals is not None:
+            action += " an earlier row"
         examples = tuple((removal.rows[:EXAMPLE_ROWS] + 1).tolist())
         changes.append(
             Changed(removal.check, (), action, removal.basis, len(removal.rows), "row", examples)

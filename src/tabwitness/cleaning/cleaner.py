@@ -152,6 +152,9 @@ def _reasons(rows: Rows, removals: Sequence[Removal]) -> pl.Series:
     reasons = pl.Series(dtype=pl.String).clear(len(rows))
     for one in removals:
         start, end = np.searchsorted(one.rows, [rows.offset, rows.offset + len(rows)])
-        if texts := [f"{one.reason} row {row + 1}" for row in one.originals[start:end].tolist()]:
+        texts = [one.reason] * (end - start)
+        if one.originals is not None:
+            texts = [f"{one.reason} row {row + 1}" for row in one.originals[start:end].tolist()]
+        if texts:
             reasons = reasons.scatter(one.rows[start:end] - rows.offset, texts)
     return reasons

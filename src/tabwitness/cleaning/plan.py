@@ -66,8 +66,10 @@ def plan_repairs(context: AuditContext, accepted: Accepted) -> Plan:
         elif finding.level is not Level.NOTE:
             plan.left.append(_left(finding, repairer, context))
     for name, repairer in repairers.items():
-        if repairer.rows and name in accepted.names:
-            own = [finding for finding in findings if finding.check == name]
+        own = [finding for finding in findings if finding.check == name]
+        if repairer.rows_by_finding:
+            own = list(filter(accepted.matching, own))
+        if repairer.rows and (own if repairer.rows_by_finding else name in accepted.names):
             for step in repairer.rows(own, context):
                 used.add(name)
                 if isinstance(step, str):
@@ -191,7 +193,8 @@ def plan_removals(context: AuditContext, plan: Plan, cleaner: Cleaner) -> Iterat
         new = ~np.isin(removal.rows, gone)
         gone = np.concatenate([gone, removal.rows[new]])
         if new.any():
-            yield replace(removal, rows=removal.rows[new], originals=removal.originals[new])
+            repeated = None if removal.originals is None else removal.originals[new]
+            yield replace(removal, rows=removal.rows[new], originals=repeated)
 
 
 def _late_columns(context: AuditContext) -> tuple[list[str], dict[str, str]]:

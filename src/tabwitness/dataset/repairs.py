@@ -122,7 +122,7 @@ class Removal:
     reason: str
     basis: str
     rows: Ints  # ascending, counted from 0
-    originals: Ints  # the row that each repeats
+    originals: Ints | None = None  # the row that each repeats, if that is why it goes
 
 
 def decimals_for(column: DatasetColumn, scale: float = 1) -> int:

@@ -3,6 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator
 
 from tabwitness.checks.check import Check, Repairer
+from tabwitness.checks.inconsistent_columns.arithmetic import (
+    discover_arithmetic,
+    find_broken_arithmetic,
+)
 from tabwitness.checks.inconsistent_columns.dependencies.conflicts import (
     discover_dependencies,
     find_conflicts,
@@ -17,6 +21,7 @@ from tabwitness.scan.plan import Probe
 _SEARCHES: tuple[
     tuple[Callable[[View], Iterable[Probe]], Callable[[Dataset], Iterable[Finding]]], ...
 ] = (
+    (discover_arithmetic, find_broken_arithmetic),
     (discover_dependencies, find_conflicts),
     (discover_near_keys, find_near_keys),
 )

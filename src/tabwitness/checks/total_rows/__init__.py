@@ -1,0 +1,1 @@
+"""Subtotals, grand totals and "all" categories that stand among the data."""
