@@ -58,7 +58,7 @@ def test_the_file_has_cells_as_they_were_written(orders, tmp_path):
 
 def test_a_code_among_cells_of_another_type_is_listed_once():
     cells = [*map(str, np.random.default_rng(0).integers(1000, size=200)), "unknown", "see note"]
-    listed = tabwitness.audit(pl.DataFrame({"count": cells, "row": range(202)})).cells
+    listed = tabwitness.audit(pl.DataFrame({"count": cells, "size": np.arange(202) ** 0.5})).cells
     assert listed.select("value", "check").rows() == [
         ("unknown", "missing-code"),
         ("see note", "mixed-types"),

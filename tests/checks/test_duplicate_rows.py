@@ -3,6 +3,8 @@ import polars as pl
 import pytest
 from probing import found
 
+import tabwitness
+
 
 def people(rows):
     random = np.random.default_rng(0)
@@ -48,3 +50,19 @@ def test_coarse_columns_repeat_by_chance_even_when_they_go_together(agreement):
 def test_swapped_cells_and_different_strays_are_not_copies():
     assert not found({"a": [1, 2], "b": [2, 1]}, "duplicate-rows")
     assert not found({"a": [*map(str, range(20, 50)), "x1", "x2"]}, "duplicate-rows")
+
+
+@pytest.mark.parametrize(
+    ("counter", "check"), [("index", "duplicate-rows"), ("order_id", "near-duplicates")]
+)
+def test_an_exports_row_numbers_hide_no_duplicate(counter, check):
+    table = pl.DataFrame(np.random.default_rng(0).normal(size=(300, 4)))
+    table = pl.concat([table, table[:13]]).with_row_index(counter)
+    findings = tabwitness.audit(table).findings
+    assert [(finding.check, finding.count) for finding in findings] == [(check, 13)]
+    assert tabwitness.clean(table, accept=check).frame.height == 300
+
+
+def test_numbered_rows_that_agree_by_chance_are_never_removed():
+    answers = pl.DataFrame(np.random.default_rng(0).integers(4, size=(300, 3))).with_row_index()
+    assert tabwitness.clean(answers, accept="duplicate-rows").frame.height == 300

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from tabwitness.dataset.roles.ids import names_row_labels
 from tabwitness.dataset.roles.resolver import Roles, resolve_roles
 from tabwitness.dataset.roles.timeline import Timeline, trace_timeline
 from tabwitness.dataset.screening.plan import Screening
@@ -165,6 +166,11 @@ class Dataset:
     @property
     def id_columns(self) -> tuple[str, ...]:
         return tuple(self.source.names[index] for index in self.screening.plan.ids)
+
+    @property
+    def row_labels(self) -> tuple[str, ...]:
+        """The ids, if they are all such as an export adds. They tell no duplicates apart."""
+        return self.id_columns if all(map(names_row_labels, self.id_columns)) else ()
 
     @property
     def entity_columns(self) -> tuple[str, ...]:

@@ -90,7 +90,7 @@ class Dataset(scanned.Dataset, Loaded):
                 told, _ = with_facts(source, columns, said, None)
             else:
                 told = with_dictionary(source, said.dictionary, columns, said, None).table
-            return hold(replace(source, stored=source.passport.with_table(told)))
+            return hold(replace(source, stored=source.passport.with_table(told)), rules=ALL_RULES)
 
     def save(self, out: PathLike) -> Path:
         """Write the table, and beside it the passport with its declarations and lineage.

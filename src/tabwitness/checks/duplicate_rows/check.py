@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-import numpy as np
-
 from tabwitness.checks.check import Check, Repairer
 from tabwitness.checks.duplicate_rows.chance import judge_chance
 from tabwitness.checks.duplicate_rows.currencies import in_one_currency
@@ -12,29 +10,41 @@ from tabwitness.dataset.dataset import Dataset
 from tabwitness.dataset.repairs import Removal
 from tabwitness.findings import Cost, Exhibit, Finding, NotApplicable
 from tabwitness.levels import Level
-from tabwitness.phrasing import counted
-from tabwitness.scan.repeats import Tally
+from tabwitness.phrasing import counted, listing
+from tabwitness.scan.repeats import Repeats, Tally
 from tabwitness.scan.wrong_cells import ListedRows
+
+
+def _kinds(dataset: Dataset) -> Iterator[tuple[Repeats, str, tuple[bool, str]]]:
+    """From the strictest, each without the copies of those before it, and with chance's verdict."""
+    keys = dataset.row_keys
+    exact, folded = keys.exact.tally, keys.folded.tally
+    if folded.copies.count:
+        verdict = judge_chance(dataset, dataset.columns, folded.pairs)
+        if exact.copies.count:
+            yield keys.exact, "exactly", verdict
+        if folded.copies.count > exact.copies.count:
+            how = "but for case, spacing or the way a missing value is written"
+            yield keys.repeats("exact", "folded").then("folded"), how, verdict
+    if dataset.row_labels and keys.content.tally.copies.count > folded.copies.count:
+        renumbered = keys.repeats("folded", "content").then("content")
+        yield renumbered, f"but for {listing(dataset.row_labels)}", _judge_content(dataset)
+
+
+def _judge_content(dataset: Dataset) -> tuple[bool, str]:
+    content = [column for column in dataset.columns if column.name not in dataset.row_labels]
+    return judge_chance(dataset, content, dataset.row_keys.content.tally.pairs)
 
 
 def find_duplicate_rows(dataset: Dataset) -> Iterator[Finding]:
     if dataset.rows < 2:
         raise NotApplicable("The table has one row.")
-    keys = dataset.row_keys
-    exact, loose = keys.exact.tally, keys.folded.tally
-    if not loose.copies.count:
-        return
-    by_chance, reason = judge_chance(dataset, dataset.columns, loose.pairs)
-    if exact.copies.count:
-        headline = f"{rows_phrase(exact.copies.count, dataset.rows)} copy an earlier row exactly"
-        yield _finding(exact, headline, by_chance, reason, dataset.rows)
-    if loose.copies.count > exact.copies.count:
-        more = keys.repeats("exact", "folded").then("folded").tally
-        headline = (
-            f"{rows_phrase(more.copies.count, dataset.rows)} copy an earlier row but for case, "
-            "spacing or the way a gap is written"
-        )
-        yield _finding(more, headline, by_chance, reason, dataset.rows - exact.copies.count)
+    rows = dataset.rows
+    for repeats, how, verdict in _kinds(dataset):
+        count = repeats.tally.copies.count
+        headline = f"{rows_phrase(count, dataset.rows)} copy an earlier row {how}"
+        yield _finding(repeats.tally, headline, *verdict, rows)
+        rows -= count
 
 
 def _finding(tally: Tally, headline: str, by_chance: bool, reason: str, rows: int) -> Finding:
@@ -68,21 +78,28 @@ def _finding(tally: Tally, headline: str, by_chance: bool, reason: str, rows: in
 
 
 def _locate(finding: Finding, dataset: Dataset) -> ListedRows:
-    keys = dataset.row_keys
-    exact = keys.exact.listed[0]
-    if finding.rows == keys.exact.tally.copies.rows:
-        return ListedRows(exact)
-    return ListedRows(np.setdiff1d(keys.folded.listed[0], exact))
+    kinds = (repeats for repeats, *_ in _kinds(dataset))
+    return ListedRows(
+        next(kind for kind in kinds if kind.tally.copies.rows == finding.rows).listed[0]
+    )
 
 
 def _remove(findings: Sequence[Finding], dataset: Dataset) -> Iterator[Removal | str]:
     if not findings:
         return
-    if any(finding.level is Level.NOTE for finding in findings):
+    keys = dataset.row_keys
+    repeats = keys.folded
+    if dataset.row_labels and keys.content.tally.pairs > repeats.tally.pairs:
+        if _judge_content(dataset)[0]:
+            labels = listing(dataset.row_labels)
+            yield f"Kept the rows that differ only in {labels}, since chance explains them."
+        else:
+            repeats = keys.content
+    if all(finding.level is Level.NOTE for finding in findings) and repeats.tally.pairs:
         yield "These copies may be chance. Removing chance copies biases every rate."
-    copies, originals = in_one_currency(dataset, *dataset.row_keys.folded.listed)
+    copies, originals = in_one_currency(dataset, *repeats.listed)
     yield Removal("duplicate-rows", "copies", "accepted", copies, originals)
-    if spared := dataset.row_keys.folded.tally.copies.count - len(copies):
+    if spared := repeats.tally.copies.count - len(copies):
         yield f"Kept {counted(spared, 'row')} with an earlier row's numbers in another currency."
 
 

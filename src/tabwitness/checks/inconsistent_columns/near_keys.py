@@ -17,7 +17,7 @@ from tabwitness.scan.column_count import EXAMPLE_ROWS, without_codes
 from tabwitness.scan.hashing import GAP, hash_cells
 from tabwitness.scan.plan import Watch
 from tabwitness.scan.typed import TypedBatch
-from tabwitness.scan.wrong_cells import Locator, WrongCells
+from tabwitness.scan.wrong_cells import ListedRows
 from tabwitness.stats.arrays import Hashes, Ints, repeats_in
 
 # If more of the rows repeat an id, it names an entity and was never meant as a key.
@@ -57,16 +57,6 @@ class IdCollector:
         hashes = hash_cells(without_codes(batch.columns[self.column], self.accused))
         kept = (hashes != GAP) & (hashes <= self.limit)
         return Ids(hashes[kept], batch.numbers[kept])
-
-
-@dataclass(frozen=True, eq=False)
-class RepeatedIds(Locator):
-    column: int
-    rows: Ints  # of the table, ascending
-
-    def locate(self, batch: TypedBatch) -> Iterator[WrongCells]:
-        start, stop = np.searchsorted(self.rows, [batch.offset, batch.offset + batch.rows])
-        yield WrongCells(self.column, self.rows[start:stop] - batch.offset)
 
 
 def find_key(view: View) -> Column | None:
@@ -161,5 +151,5 @@ def _finding(
         Cost("rows after a join", dataset.rows + joined, dataset.rows),
         evidence=tuple(evidence),
         rows=tuple((rows[:EXAMPLE_ROWS] + 1).tolist()),
-        exhibit=Exhibit(locator=RepeatedIds(probe.column, rows)),
+        exhibit=Exhibit(locator=ListedRows(rows, (probe.column,))),
     )

@@ -23,6 +23,8 @@ def find_near_duplicates(context: AuditContext) -> Iterator[Finding]:
         raise NotApplicable("It takes three columns and 20 rows to tell a near copy from chance.")
     but_for = {"id": listing(context.id_columns), "cell": "one cell", "noise": "tiny differences"}
     for near in context.near_copies:
+        if near.kind == "id" and context.row_labels:
+            continue  # they are duplicate rows
         tally = near.repeats.tally
         count = tally.copies.count
         among = context.rows if near.exact else len(context.count.study.rows)

@@ -51,6 +51,11 @@ def looks_like_an_id(name: str) -> bool:
     return has_id_word(name) or names_a_subject(name)
 
 
+def names_row_labels(name: str) -> bool:
+    """Whether it is what an export calls its count of the rows, which is no part of any record."""
+    return bool(_ROW_LABEL.fullmatch(name) or _COUNTER.fullmatch(name))
+
+
 def has_id_word(name: str) -> bool:
     return bool(_ID_WORD.search(name))
 
