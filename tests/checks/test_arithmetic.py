@@ -72,6 +72,12 @@ def taxed(random):
     return {"before": net, "rate": rate, "after": (net * (1 + rate)).round(2)}, "after"
 
 
+def with_freight(random):
+    table, _ = product(random)
+    freight = random.choice([0, 4.99, 9.99], ROWS)
+    return table | {"freight": freight, "amount": (table["amount"] + freight).round(2)}, "amount"
+
+
 def ratio(random):
     height, weight = random.normal(170, 9, ROWS).round(), random.normal(75, 11, ROWS).round(1)
     return {"h": height, "w": weight, "index": (weight / (height / 100) ** 2).round(1)}, "index"
@@ -93,7 +99,7 @@ def age_today(random):
 
 
 EQUATIONS = [parts, signed, rounded, blanks, shares, mean, product, discounted, taxed, ratio]
-EQUATIONS += [duration, age, age_today]
+EQUATIONS += [with_freight, duration, age, age_today]
 
 
 def frame(table):

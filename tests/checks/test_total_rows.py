@@ -31,7 +31,7 @@ def panel(name, total=lambda parts: parts.sum(), years=12, seed=0):
     random, rows = np.random.default_rng(seed), []
     for year in range(2000, 2000 + years):
         for cause in ("fire", "flood", "storm"):
-            counts = random.poisson(300 * np.arange(1, 10))
+            counts = random.poisson(300 * np.arange(1, 12))
             rows += [(year, cause, f"State {at}", count, False) for at, count in enumerate(counts)]
             rows.append((year, cause, name, int(total(counts)), True))
     table = pl.DataFrame(rows, ["year", "cause", "state", "claims", "truth"], orient="row")
@@ -86,6 +86,7 @@ def test_one_grand_total_anywhere(label, place):
         (None, lambda parts: parts.sum(), "warning"),
         ("Freedonia", lambda parts: round(parts.sum(), -2), "warning"),
         ("Freedonia", lambda parts: parts.sum() + parts[0] // 3, "warning"),
+        ("Freedonia", lambda parts: parts.sum() * 1.1, "question"),
         ("All states", lambda parts: parts.sum() * 1.4, "warning"),
         ("Total", lambda parts: parts.mean(), "question"),
     ],
@@ -97,7 +98,7 @@ def test_a_category_that_is_the_total(name, total, level):
 @pytest.mark.parametrize(
     ("name", "total"),
     [
-        ("Freedonia", lambda parts: parts[0] * 45),
+        ("Freedonia", lambda parts: parts[0] * 66),
         ("All other states", lambda parts: parts.sum() * 1.4),
         ("Total Wine", lambda parts: parts[3]),
     ],
@@ -124,7 +125,7 @@ def test_groups_do_not_depend_on_the_batches(monkeypatch):
     ((probe, whole),), (batch,) = dataset.probed(CHECK), dataset.typed_batches()
     late, early = (
         probe.summarize(replace(batch, offset=at, columns=[c[at:end] for c in batch.columns]))
-        for at, end in ((100, 360), (0, 100))
+        for at, end in ((100, None), (0, 100))
     )
     assert np.array_equal(late.merge(early).groups.sums, whole.groups.sums)
 

@@ -8,9 +8,10 @@ import numpy as np
 
 from tabwitness.checks.inconsistent_columns.blame import Breaks, BrokenRelation, BrokenRow, Usual
 from tabwitness.checks.inconsistent_columns.dates import find_date_parts, find_durations
-from tabwitness.checks.inconsistent_columns.equations import MOST_BROKEN, find_products, find_sums
+from tabwitness.checks.inconsistent_columns.equations import MOST_BROKEN
 from tabwitness.checks.inconsistent_columns.operands import FEWEST_ROWS, Operand, Operands
 from tabwitness.checks.inconsistent_columns.orders import MOST_DISORDERED, find_orders, tail_chance
+from tabwitness.checks.inconsistent_columns.products import find_line_totals, find_products
 from tabwitness.checks.inconsistent_columns.relations import (
     UNITS,
     DatePart,
@@ -19,6 +20,7 @@ from tabwitness.checks.inconsistent_columns.relations import (
     Relation,
     Sum,
 )
+from tabwitness.checks.inconsistent_columns.sums import find_sums
 from tabwitness.checks.pricing import rows_phrase
 from tabwitness.dataset.dataset import Dataset, moment_text
 from tabwitness.dataset.screening.view import View
@@ -41,12 +43,10 @@ _PLANNED = frozenset({
     "due", "deadline", "planned", "plan", "scheduled", "sched", "expected", "estimated", "est",
     "target", "promised", "required", "requested", "forecast", "eta",
 })  # fmt: skip
-# An order that the names do not state is believed only if no more of its rows break it.
+# An order that the names do not state needs one more sign if more of its rows break it.
 _VERY_RARE = 0.01
 # Among more dates than this, some pair is nearly in order by the way that things usually go.
 _FEW_DATES = 3
-# By how many things count against an equation: many broken rows, and a sign of another rule.
-_EQUATION_LEVELS = (Level.WARNING, Level.QUESTION, Level.NOTE)
 
 
 def find_relations(view: View) -> list[Relation]:
@@ -58,6 +58,7 @@ def find_relations(view: View) -> list[Relation]:
 def _relations(operands: Operands) -> list[Relation]:
     durations = list(find_durations(operands))
     equations: list[Relation] = [*find_sums(operands), *find_products(operands)]
+    equations += find_line_totals(operands, equations)
     orders = list(find_orders(operands, equations))
     return [*durations, *equations, *find_date_parts(operands), *orders]
 
@@ -97,7 +98,10 @@ def _imbalance(dataset: Dataset, probe: BrokenRelation, breaks: Breaks) -> Findi
     values = list(np.array([row.values for row in breaks.first]).T)
     implied = relation.implied(values, 0)
     doubts = list(_doubts(relation, breaks, values[0], implied))
-    level = _EQUATION_LEVELS[bool(doubts) + (count > max(2, _RARE * breaks.tested))]
+    is_common = count > max(2, _RARE * breaks.tested)
+    level = Level.QUESTION if doubts or is_common else Level.WARNING
+    if doubts and is_common and isinstance(relation, Product):  # a second rate or price list
+        level = Level.NOTE
     if doubts:
         probe = replace(probe, suggests=False)
     cost, moments = None, dataset.by_name[result.name].count.moments
@@ -133,10 +137,14 @@ def _doubts(
             f"{percent(times / len(offs))} of them are off by {size}, so the table may lack a "
             "term, such as a fee."
         )
-    elif isinstance(relation, Sum) and breaks.over == (0 if relation.is_shares else count):
+    elif isinstance(relation, Sum) and not relation.unit and _falls_short(relation, breaks):
         yield "The parts always fall short, so the table may lack one of them."
     elif is_product and count > _RARE * breaks.tested and np.median(np.abs(offs - 1)) < _SLIGHT:
         yield "Most are off only slightly, as if worked out from figures of another day."
+
+
+def _falls_short(relation: Sum, breaks: Breaks) -> bool:
+    return breaks.over == (0 if relation.is_shares else breaks.located.rows)
 
 
 def _disorder(
@@ -146,7 +154,9 @@ def _disorder(
     margins = order.margins([o.read(dataset.screening.view.batch) for o in order.operands])
     depth = np.median([-row.error for row in breaks.first])
     sampled = max(1, np.isfinite(margins).sum())
-    mirrored = np.sum((margins > 0) & (margins <= depth)) * breaks.tested / sampled
+    # The same day is a step of a tail like any other. Equal amounts are a habit, and no step.
+    inside = margins >= 0 if order.in_time else margins > 0
+    mirrored = np.sum(inside & (margins <= depth)) * breaks.tested / sampled
     # Whole days or years leave a tail so few steps that an empty one before it says as much.
     far = tail_chance(count, mirrored) < _TAIL_CHANCE or not np.any(
         (margins >= 0) & (margins <= depth)
@@ -171,7 +181,7 @@ def _disorder(
 
 def _order_level(order: Order, far: bool, broken: int, tested: int, dates: int) -> Level | None:
     """The data shows a boundary by a cliff, and by broken rows that are `far` past it."""
-    if broken > max(1, (MOST_DISORDERED if order.named else _VERY_RARE) * tested):
+    if broken > max(1, (MOST_DISORDERED if order.named else _RARE) * tested):
         return None
     signs = order.cliff + far
     signs -= len({_PLANNED.isdisjoint(operand.words) for operand in order.operands}) > 1
@@ -179,6 +189,7 @@ def _order_level(order: Order, far: bool, broken: int, tested: int, dates: int) 
         signs -= broken > max(1, _RARE * tested)
         return Level.WARNING if signs > 0 else Level.QUESTION if signs == 0 else None
     needed = 1 if order.operands[0].is_date and dates <= _FEW_DATES else 2
+    needed += broken > max(1, _VERY_RARE * tested)
     return Level.QUESTION if signs >= needed else None
 
 
@@ -219,6 +230,8 @@ def _finding(
     advice = "Check these rows against their source."
     if located.suggested and probe.suggests:
         advice += f" A value is suggested for {located.suggested:,} of them."
+    if any(dataset.by_name[operand.name].suspects and operand.accused for operand in operands):
+        reasons = [*reasons, "Rows with a value that another check reports are not counted."]
     return Finding(
         "inconsistent-columns",
         level,

@@ -181,4 +181,4 @@ def _cells(values: Floats, operand: Operand, relation: Relation) -> pl.Series | 
             return (cells // 86_400).cast(pl.Int32, strict=False).cast(pl.Date)
     if not operand.is_number:
         return None
-    return cells.cast(pl.Int64, strict=False) if operand.step == 1 else cells
+    return cells.cast(pl.Int64, strict=False) if operand.step >= 1 else cells

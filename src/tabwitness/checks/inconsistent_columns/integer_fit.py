@@ -46,7 +46,7 @@ def combinations(
             weights[np.abs(weights) > _LARGEST_WEIGHT] = 0
             weights[target] = 1
             if weights[terms].any():
-                if holds(_edited(table, weights, target, 1e-5 * spreads[target])):
+                if holds(edited(table, weights, target, 1e-5 * spreads[target])):
                     continue
                 failures += 1
         basis.append(target)
@@ -75,7 +75,7 @@ def _robust_slopes(terms: Floats, target: Floats, loosest: float) -> Floats | No
     return slopes[:-1]
 
 
-def _edited(table: Floats, weights: Floats, target: int, floor: float) -> Floats:
+def edited(table: Floats, weights: Floats, target: int, floor: float) -> Floats:
     """Adds and drops terms while that brings the rows closer to one value."""
 
     def scatter(residuals: Floats) -> Floats:

@@ -25,6 +25,8 @@ _FULLEST_SHARE = 0.25
 _FIRST_COLUMNS, _LAST_COLUMNS = 70, 30
 # Text with more values than there are months does not restate a date.
 _MOST_LABELS = 12
+# Fewer values than this may all end in a zero without having been rounded.
+_FEWEST_ROUND = 10
 _YEARS = 1700, 2100
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+|%")
 
@@ -100,17 +102,17 @@ def _spread(rows: int) -> Ints:
 
 
 def rounding_step(values: Floats) -> float:
-    """The largest power of ten, up to 1, that all but a few of the values are multiples of.
+    """The largest power of ten, up to 1,000, that all but a few of the values are multiples of.
 
     >>> rounding_step(np.array([1.25, 3.0, 0.1])), rounding_step(np.array([10.0, 30.0]))
     (0.01, 1.0)
     """
     values = values[values != 0]
     values = values[:: len(values) // _SEARCHED_ROWS + 1]
-    for decimals in range(10):
+    for decimals in range(-3 if len(np.unique(values)) >= _FEWEST_ROUND else 0, 10):
         off = np.abs(values - values.round(decimals)) > 1e-12 * np.abs(values)
         if off.sum() <= len(values) // 100:
-            return 1 / 10.0**decimals
+            return float(f"1e{-decimals}")
     return 0.0
 
 

@@ -11,8 +11,8 @@ from tabwitness.checks.inconsistent_columns.operands import FEWEST_ROWS, Operand
 from tabwitness.checks.inconsistent_columns.relations import Order, Relation
 from tabwitness.stats.arrays import Floats
 
-# Lower than for an equation, since chance alone keeps an order in half the rows.
-MOST_DISORDERED = 0.05
+# An order that more of its rows break is a tendency, whatever the columns are called.
+MOST_DISORDERED = 0.1
 # Measures are compared only if this share would be out of order were their rows unrelated.
 _OVERLAP = 0.08
 _MOST_PAIRS = 60  # that are tried on the whole sample
@@ -35,6 +35,9 @@ _OPPOSITES = [
         ("tmin", "tmax tavg"),
         ("dia diastolic dbp diabp", "sys systolic sbp sysbp"),
         ("net", "gross"),
+        ("clicks opens opened conversions", "impressions sent"),
+        ("made successes correct passed positive wins", "attempts attempted trials tested games"),
+        ("occupied used sold", "capacity total"),
     )
 ]
 _EARLIER = frozenset({
@@ -91,7 +94,7 @@ def _likely(operands: Operands) -> list[Order]:
         known = (~np.isnan(table)).astype(np.float64)
         tested = known @ known.T
         words = [frozenset(operand.words) for operand in group]
-        likely = (below <= 2 * MOST_DISORDERED * tested + 1) & (4 * below < below.T)
+        likely = (below <= 1.5 * MOST_DISORDERED * tested + 1) & (4 * below < below.T)
         for high, low in zip(*np.nonzero(likely), strict=True):
             overlap = by_chance[high, low] / tested[high, low]
             named = _named(group[low], words[low], words[high])

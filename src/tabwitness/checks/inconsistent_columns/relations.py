@@ -94,14 +94,19 @@ class Product:
     """
 
     operands: tuple[Operand, ...]
-    powers: tuple[int, ...]  # these three have an entry for each operand but the first
+    powers: tuple[int, ...]  # these three have an entry for each factor
     rates: tuple[float, ...]
     roundings: tuple[float, ...]  # how far each factor may be from the one that was multiplied
     scale: float = 1.0
     tolerance: float = 0.0
+    signs: tuple[float, ...] = ()  # of the last operands, which are added to the product
+
+    def _added(self, values: Sequence[Floats]) -> Floats | float:
+        pairs = zip(self.signs, values[len(self.powers) + 1 :], strict=True)
+        return sum((sign * column for sign, column in pairs), 0.0)
 
     def _factors(self, values: Sequence[Floats]) -> list[Floats]:
-        pairs = zip(self.rates, values[1:], strict=True)
+        pairs = zip(self.rates, values[1:], strict=False)
         return [1 + rate * column if rate else column for rate, column in pairs]
 
     def _product(self, factors: Sequence[Floats]) -> Floats:
@@ -120,25 +125,30 @@ class Product:
                 widest = self._product([*factors[:at], moved, *factors[at + 1 :]])
                 allowed += np.abs(np.abs(widest) - np.abs(product))
         # A refund may carry its sign in the amount alone.
-        excess = np.abs(values[0]) - np.abs(product)
+        excess = np.abs(values[0] - self._added(values)) - np.abs(product)
         return np.where(np.isfinite(excess), np.where(np.abs(excess) <= allowed, 0, excess), np.nan)
 
     def implied(self, values: Sequence[Floats], at: int) -> Floats:
-        factors = self._factors(values)
+        factors, added = self._factors(values), self._added(values)
         if not at:
-            return self._product(factors)
+            return self._product(factors) + added
+        if at > len(factors):
+            sign = self.signs[at - len(factors) - 1]
+            return values[at] + sign * (values[0] - added - self._product(factors))
         factors[at - 1] = np.ones(len(values[0]))
-        factor: Floats = (values[0] / self._product(factors)) ** (1 / self.powers[at - 1])
+        factor: Floats = ((values[0] - added) / self._product(factors)) ** (1 / self.powers[at - 1])
         return (factor - 1) / self.rates[at - 1] if self.rates[at - 1] else factor
 
     def broken(self) -> str:
         terms = [] if self.scale == 1 else [f"x {number(self.scale, 6)}"]
-        for operand, power, rate in zip(self.operands[1:], self.powers, self.rates, strict=True):
+        for operand, power, rate in zip(self.operands[1:], self.powers, self.rates, strict=False):
             term = operand.name
             if rate:
                 term = f"(1 {'+' if rate > 0 else '-'} {term}{'' if abs(rate) == 1 else '/100'})"
             exponent = "" if abs(power) == 1 else f"^{abs(power)}"
             terms.append(f"{'x' if power > 0 else '/'} {term}{exponent}")
+        for operand, sign in zip(self.operands[len(self.powers) + 1 :], self.signs, strict=True):
+            terms.append(f"{'+' if sign > 0 else '-'} {operand.name}")
         formula = " ".join(terms)
         formula = formula[2:] if formula.startswith("x") else f"1 {formula}"
         return f"{self.operands[0].name} is not {formula}"

@@ -9,9 +9,9 @@ import polars as pl
 
 from tabwitness.checks.total_rows.measures import (
     MOST_LABEL_COLUMNS,
-    PLAIN_TOTAL,
     Measures,
     is_labelled,
+    is_plain_total,
 )
 from tabwitness.dataset.screening.view import Column, View
 from tabwitness.levels import Level
@@ -38,6 +38,8 @@ _DIGITS = {False: 5, True: 1.5}
 _AGREEING = {False: 0.6, True: 0.25}
 # Parts that were rounded or suppressed miss their total by no more than these shares.
 _OVER, _SHORT = 0.005, 0.04
+# Among this many parts, one that rivals all the rest is worth a question on looser sums too.
+_MANY_PARTS, _FAR_SHORT = 10, 0.2
 _FEWEST_GROUPS = 8  # for a verdict that rests on near sums alone
 _NEARLY_ALL = 0.9
 
@@ -152,7 +154,7 @@ class Category(Locator):
                 exact = int(np.count_nonzero(digits[:, at]))
                 yield Verdict(Level.WARNING, "sum", at, exact, int(counts[at]), layers)
         texts = pl.Series([str(value) for value in self.values])
-        is_plain = self.labelled and texts.str.contains(PLAIN_TOTAL).all()
+        is_plain = self.labelled and is_plain_total(texts).all()
         # A total has one row in each group. A category that is merely called "All" has any number.
         present = own_rows[:, 0] > 0
         is_margin = np.mean(own_rows[present, 0] == 1) >= _NEARLY_ALL if present.any() else False
@@ -160,6 +162,9 @@ class Category(Locator):
             total, added = totals[usable[:, at], at], sums[usable[:, at], at]
             reaches = (total >= added * (1 - _OVER)) & leads[usable[:, at], at]
             near = int(np.sum(reaches & (total <= added * (1 + _SHORT)) & (added > 0)))
+            short = _FAR_SHORT if count >= _FEWEST_GROUPS else _OVER
+            close = int(np.sum(reaches & (total <= added * (1 + short)) & (added > 0)))
+            many_parts = count and np.median(parts[usable[:, at], at]) >= _MANY_PARTS
             more = int(np.sum(reaches & (added > 0)))
             top = int(np.sum((leads & usable)[:, at]))
             if count >= (1 if is_plain else _FEWEST_GROUPS) and near >= _NEARLY_ALL * count:
@@ -169,6 +174,8 @@ class Category(Locator):
                 yield Verdict(Level.WARNING if sure else Level.QUESTION, "more", at, more, count)
             elif is_plain and is_margin and count and top >= _NEARLY_ALL * count:
                 yield Verdict(Level.QUESTION, "label", at, top, count)
+            elif many_parts and close >= _NEARLY_ALL * count:
+                yield Verdict(Level.QUESTION, "near", at, close, count)
         beside = int(np.sum(present & (other_rows[:, 0] > 1)))
         if is_plain and is_margin and beside >= max(_FEWEST_GROUPS, len(present) / 2):
             yield Verdict(Level.QUESTION, "label", 0, 0, beside)
@@ -223,7 +230,7 @@ def _candidates(
         return
     if cells.dtype == pl.String:
         levels = pl.Series(list(column.levels), dtype=pl.String)
-        labelled = levels.filter(is_labelled(levels) | levels.str.contains(PLAIN_TOTAL)).to_list()
+        labelled = levels.filter(is_labelled(levels)).to_list()
         labelled.sort(key=lambda level: (len(level), level))
         if len(labelled) > 1:
             yield tuple(labelled), True

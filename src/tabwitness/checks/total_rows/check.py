@@ -27,7 +27,7 @@ _ADVICE = "Leave these rows out before you sum, average or fit anything."
 # What the rows of a category are to the others, and what showed it in each group.
 _KINDS = {
     "sum": ("the sum of the other categories", "equals the sum of the other rows"),
-    "near": ("nearly the sum of the other categories", "is within 4% of the sum of the other rows"),
+    "near": ("nearly the sum of the other categories", "is close to the sum of the other rows"),
     "more": ("a total that includes the other categories", "is at least the sum of the other rows"),
     "label": ("labelled as a total of the other categories", "is above each of the other rows"),
 }
@@ -71,6 +71,7 @@ def _category_finding(
         ("(blank)" if value is None else literal(value) for value in category.values), 2
     )
     what, shown = _KINDS[verdict.kind]
+    claim = f"is {what}" if len(category.values) == 1 else "are totals of the other categories"
     reasons = []
     if verdict.agreeing and category.key:
         key = listing(map(dataset.name_at, category.key))
@@ -87,7 +88,7 @@ def _category_finding(
     return Finding(
         "total-rows",
         verdict.level,
-        f"{name} {values} is {what}, in {counted(count, 'row')}.",
+        f"{name} {values} {claim}, in {counted(count, 'row')}.",
         (name,),
         _ADVICE,
         count,

@@ -17,11 +17,16 @@ _TOTAL = (
     r"(?:sub|grand)?[ -]?tota(?:ls?|le|ux|al)|sum|summe|suma|somme|(?:ins)?gesamt|overall|ensemble"
     r"|razem|итого|всего"
 )
+# Unicode classes would take milliseconds to compile each time, so the patterns spell out ASCII.
+_EDGE = "[^a-zà-ÿ]"
 # "North Total", "Total for 2024", "All causes", but not "All other causes".
-TOTAL_WORD = rf"(?i)\b(?:{_TOTAL})\b|^\W*(?:all|both)\b|\ball\W*$|合[计計]|小[计計]|[总総][计計]"
-REMAINDER = r"(?i)\b(?:others?|else|remaining|rest)\b"
-# What names a total even where no sum bears it out.
-PLAIN_TOTAL = rf"(?i)^\W*(?:{_TOTAL}|world|both sexes|all(?: \w+(?:s|combined))*)\W*$"
+_TOTAL_WORD = (
+    rf"(?:^|{_EDGE})(?:(?:{_TOTAL})(?:$|{_EDGE})|all{_EDGE}*$)|^{_EDGE}*(?:all|both){_EDGE}"
+    "|[合小总総][计計]"
+)
+_REMAINDER = rf"(?:^|{_EDGE})(?:others?|else|remaining|rest)(?:$|{_EDGE})"
+_PLAIN_TOTAL = rf"^[ *(]*(?:{_TOTAL}|world|both sexes|all(?: [a-z]+s| combined)*)[ *):.]*$"
+_LONGEST_LABEL = 80  # a longer text is prose
 
 
 @dataclass(frozen=True)
@@ -56,7 +61,15 @@ class Measures:
 
 
 def is_labelled(text: pl.Series) -> pl.Series:
-    return (text.str.contains(TOTAL_WORD) & ~text.str.contains(REMAINDER)).fill_null(False)
+    """Whether each text has a word for a total."""
+    text = text.set(text.str.len_bytes() > _LONGEST_LABEL, None).str.to_lowercase()
+    labelled = text.str.contains(f"{_TOTAL_WORD}|{_PLAIN_TOTAL}").fill_null(False)
+    return labelled & ~text.str.contains(_REMAINDER) if labelled.any() else labelled
+
+
+def is_plain_total(text: pl.Series) -> pl.Series:
+    """Whether each names a total and nothing else, which counts even where no sum bears it out."""
+    return text.str.to_lowercase().str.contains(_PLAIN_TOTAL).fill_null(False)
 
 
 def _skew(column: Column) -> float:

@@ -9,9 +9,9 @@ import polars as pl
 
 from tabwitness.checks.total_rows.measures import (
     MOST_LABEL_COLUMNS,
-    PLAIN_TOTAL,
     Measures,
     is_labelled,
+    is_plain_total,
 )
 from tabwitness.dataset.dataset import Dataset
 from tabwitness.scan.count import clean_columns
@@ -19,7 +19,7 @@ from tabwitness.scan.typed import TypedBatch, as_floats
 from tabwitness.stats.arrays import Floats, Ints, Mask
 
 # Matching digits that rule out chance: where rows are marked as totals, and where they are not.
-_DIGITS = {"label": 1.0, "blank": 3.0, "largest": 5.0, "sum": 6.0}
+_DIGITS = {"label": 1.0, "blank": 3.0, "largest": 3.0, "sum": 6.0}
 # Of the marked rows, this share must add up. Unmarked totals must cover this share of the table.
 _ADDING_UP, _COVERED = 0.5, 0.8
 # Marked rows are tried if they hold this share of what the others do, and this many times as much
@@ -68,7 +68,7 @@ class Marked:
         )
         is_plain = np.zeros(len(stops), bool)
         if self.kind == "label":
-            is_plain[:-1] = batch.columns[self.column].gather(rows).str.contains(PLAIN_TOTAL)
+            is_plain[:-1] = is_plain_total(batch.columns[self.column].gather(rows))
         amounts = np.vstack([amounts[rows], nothing])
         return Stops(stops + batch.offset, stops < batch.rows, is_plain, amounts, sums, parts)
 
@@ -196,7 +196,9 @@ def _matches(
     carried = np.where(parts > 1, measures.digits(totals, sums, parts), 0)
     digits = np.maximum(np.where(single, 0, digits), carried)
     # A total of subtotals follows one, with no rows of its own.
-    for at in np.flatnonzero(~run_parts.any(axis=1)):
+    follows = ~run_parts.any(axis=1)
+    adding_up = ((digits > 0) | single).sum(axis=0).max() >= _ADDING_UP * np.sum(~follows)
+    for at in np.flatnonzero(follows & adding_up):
         earlier = slice(max(0, at - _MOST_RUNS), at + 1)
         runs = sums[at] - starts[earlier], parts[at] - parts_before[earlier]
         each = measures.digits(totals[at], *runs) - np.log10(len(runs[0]))
