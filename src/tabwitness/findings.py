@@ -120,5 +120,9 @@ class NotApplicable(Exception):
     """The table has nothing that this check could look at. The message says what is lacking."""
 
 
+class CheckedInPart(Exception):
+    """Raised after any findings. The message says what was not looked at."""
+
+
 class Skipped(Exception):
     """The check applies, but cannot be trusted here. The message says why."""

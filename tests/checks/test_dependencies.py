@@ -242,3 +242,9 @@ def test_redaction_shows_no_key_and_no_value():
     assert CHECK in [finding.check for finding in result.findings]
     shown = result.to_json() + result.to_html() + str(result)
     assert "marker" not in shown and table["product_id"][300] not in shown
+
+
+def test_a_check_that_passed_on_a_part_says_so(monkeypatch):
+    monkeypatch.setattr(near_keys, "MOST_IDS", 15_000)
+    (check,) = (check for check in audited(invoices(30_000)).checks if check.check == CHECK)
+    assert check.outcome == "passed" and "A random 50% of the values of invoice_id" in check.reason

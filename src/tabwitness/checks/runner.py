@@ -10,7 +10,14 @@ from tabwitness.checks.check import Check
 from tabwitness.checks.context import AuditContext
 from tabwitness.dataset.screening.plan import dismissal_of
 from tabwitness.errors import InputError
-from tabwitness.findings import CheckOutcome, Finding, NotApplicable, Outcome, Skipped
+from tabwitness.findings import (
+    CheckedInPart,
+    CheckOutcome,
+    Finding,
+    NotApplicable,
+    Outcome,
+    Skipped,
+)
 from tabwitness.passports.model import Resource
 from tabwitness.phrasing import counted
 
@@ -66,6 +73,8 @@ def _attempt(check: Check, context: object) -> tuple[list[Finding], CheckOutcome
         with np.errstate(all="ignore"):  # a column may hold 1e308, whose square overflows
             found.extend(check.find(context))
         outcome, reason = Outcome.PASSED, check.passed
+    except CheckedInPart as limit:
+        outcome, reason = Outcome.PASSED, f"{check.passed} {limit}"
     except NotApplicable as why:
         outcome, reason = Outcome.NOT_APPLICABLE, str(why)
     except Skipped as why:

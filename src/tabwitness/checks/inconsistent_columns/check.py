@@ -14,7 +14,7 @@ from tabwitness.checks.inconsistent_columns.dependencies.conflicts import (
 from tabwitness.checks.inconsistent_columns.near_keys import discover_near_keys, find_near_keys
 from tabwitness.dataset.dataset import Dataset
 from tabwitness.dataset.screening.view import View
-from tabwitness.findings import Finding, NotApplicable
+from tabwitness.findings import CheckedInPart, Finding, NotApplicable
 from tabwitness.scan.plan import Probe
 
 # Each search gives probes from the sample, and then findings from the probes of its own class.
@@ -35,8 +35,14 @@ def discover_relations(view: View) -> Iterator[Probe]:
 def find_inconsistent_columns(dataset: Dataset) -> Iterator[Finding]:
     if len(dataset.columns) < 2:
         raise NotApplicable("The table has one column.")
+    limits = []
     for _, find in _SEARCHES:
-        yield from find(dataset)
+        try:
+            yield from find(dataset)
+        except CheckedInPart as limit:
+            limits.append(str(limit))
+    if limits:
+        raise CheckedInPart(" ".join(limits))
 
 
 INCONSISTENT_COLUMNS = Check(

@@ -10,7 +10,7 @@ from tabwitness.checks.pricing import rows_phrase
 from tabwitness.dataset.dataset import Dataset
 from tabwitness.dataset.roles.ids import is_coded, looks_like_an_id, words_of
 from tabwitness.dataset.screening.view import Column, View
-from tabwitness.findings import Cost, Exhibit, Finding
+from tabwitness.findings import CheckedInPart, Cost, Exhibit, Finding
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted, percent
 from tabwitness.scan.column_count import EXAMPLE_ROWS, without_codes
@@ -109,18 +109,27 @@ def discover_near_keys(view: View) -> Iterator[IdCollector]:
 
 def find_near_keys(dataset: Dataset) -> Iterator[Finding]:
     for probe, ids in dataset.probed("inconsistent-columns"):
-        if not isinstance(probe, IdCollector):
-            continue
-        later, first = (ids.rows[at] for at in repeats_in(ids.hashes))
-        if not len(later):
-            continue
-        # A copy of a whole row is a duplicate row, and is told there.
-        rows = np.union1d(later, first)
-        contents = dataset.row_keys.at(rows, "folded")["folded"]
-        copies = np.isin(later, rows[repeats_in(contents)[0]])
-        later, first = later[~copies], first[~copies]
-        if 0 < len(later) <= max(1, _MOST_REPEATS * len(ids.rows)):
-            yield _finding(probe, later, first, len(later) / len(ids.rows), dataset)
+        if isinstance(probe, IdCollector):
+            yield from _repeated(probe, ids, dataset)
+            if probe.limit < _LAST_HASH:
+                raise CheckedInPart(
+                    f"A random {percent(probe.limit / _LAST_HASH)} of the values of "
+                    f"{dataset.name_at(probe.column)} were searched for repeats. Declare it as the "
+                    "key to search them all."
+                )
+
+
+def _repeated(probe: IdCollector, ids: Ids, dataset: Dataset) -> Iterator[Finding]:
+    later, first = (ids.rows[at] for at in repeats_in(ids.hashes))
+    if not len(later):
+        return
+    # A copy of a whole row is a duplicate row, and is told there.
+    rows = np.union1d(later, first)
+    contents = dataset.row_keys.at(rows, "folded")["folded"]
+    copies = np.isin(later, rows[repeats_in(contents)[0]])
+    later, first = later[~copies], first[~copies]
+    if 0 < len(later) <= max(1, _MOST_REPEATS * len(ids.rows)):
+        yield _finding(probe, later, first, len(later) / len(ids.rows), dataset)
 
 
 def _finding(

@@ -11,7 +11,7 @@ from tabwitness.checks.inconsistent_columns.dependencies.votes import Ballot, Ou
 from tabwitness.checks.pricing import rows_phrase
 from tabwitness.dataset.dataset import Dataset
 from tabwitness.dataset.screening.view import View
-from tabwitness.findings import Cost, Exhibit, Finding
+from tabwitness.findings import CheckedInPart, Cost, Exhibit, Finding
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted, listing, percent, plain, quoted
 from tabwitness.scan.plan import Probe
@@ -53,6 +53,9 @@ def find_conflicts(dataset: Dataset) -> Iterator[Finding]:
     for locator, located in found:
         if located.rows:
             yield _finding(locator, located, poll, dataset.rows)
+    partial = (found.determinant for found, own in poll.groups.items() if own.counts.share < 1)
+    if keys := dict.fromkeys(map(dataset.name_at, partial)):
+        raise CheckedInPart(f"Only a random part of the values of {listing(keys)} was compared.")
 
 
 def _finding(locator: Outvoted, located: Located, poll: Poll, rows: int) -> Finding:
