@@ -4,10 +4,13 @@ import math
 import re
 from collections.abc import Iterable
 from difflib import get_close_matches
+from itertools import takewhile
 from typing import Protocol
 
 # Control and direction characters could redraw a terminal or reorder the sentence around them.
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+# The characters that are shown before a difference.
+_LEAD_IN = 12
 _INVISIBLE = re.compile("[\xa0\xad\u200b\u2060\ufeff]")
 
 
@@ -160,6 +163,18 @@ def shortened(text: str, most: int = 40) -> str:
 def quoted(text: str, most: int = 40) -> str:
     """A user's text inside a sentence, with invisible characters spelled out."""
     return '"' + _INVISIBLE.sub(_escape, printable(shortened(text, most))) + '"'
+
+
+def quoted_pair(text: str, other: str) -> tuple[str, str]:
+    """Two like texts. Long ones start near the place where they first differ.
+
+    >>> quoted_pair("a" * 50 + " the first rxw", "a" * 50 + " the first row")
+    ('"… the first rxw"', '"… the first row"')
+    """
+    start = sum(takewhile(bool, map(str.__eq__, text, other))) - _LEAD_IN
+    if start > _LEAD_IN:
+        text, other = "…" + text[start:], "…" + other[start:]
+    return quoted(text), quoted(other)
 
 
 def suggestion(wanted: str, choices: Iterable[str]) -> str:

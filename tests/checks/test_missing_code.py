@@ -240,7 +240,7 @@ def test_the_ends_of_the_calendar_are_named_and_kept(tmp_path):
 
 
 def test_a_dash_is_priced_as_zero_where_no_cell_is_zero():
-    (finding,) = raised({"id": range(40), "paid": ["10", "20", "-", "30"] * 10})
+    (finding,) = raised({"id": range(40), "paid": ["10", "15", "-", "35"] * 10})
     assert (finding.level, finding.cost.as_is, finding.cost.corrected) == ("warning", 20, 15)
     assert codes({"paid": ["10", "0", "-", "30"] * 10}) == {("paid", "-"): "error"}
 

@@ -13,7 +13,7 @@ from tabwitness.dataset.screening.view import Column, View
 from tabwitness.findings import Cost, Exhibit, Finding
 from tabwitness.io.stored import as_text
 from tabwitness.levels import Level
-from tabwitness.phrasing import listing, quoted
+from tabwitness.phrasing import listing, quoted, quoted_pair
 from tabwitness.scan.typed import TypedBatch
 from tabwitness.scan.wrong_cells import Located, Locator, WrongCells
 
@@ -162,7 +162,7 @@ def finding_on_cells(
     column = dataset.by_name[dataset.name_at(locator.column)]
     filled = max(column.screened.survey.filled, located.rows)
     changes = dict.fromkeys(
-        f"{quoted(str(example.value))} is probably {quoted(str(example.suggestion))}."
+        "{} is probably {}.".format(*quoted_pair(str(example.value), str(example.suggestion)))
         for example in located.examples
         if example.suggestion is not None
     )

@@ -21,7 +21,7 @@ from tabwitness.dataset.dataset import Dataset
 from tabwitness.dataset.screening.view import Column, View
 from tabwitness.findings import Cost, Exhibit, Finding, NotApplicable
 from tabwitness.levels import Level
-from tabwitness.phrasing import counted, quoted
+from tabwitness.phrasing import counted, quoted, quoted_pair
 from tabwitness.scan.column_count import without_codes
 from tabwitness.scan.plan import Probe
 from tabwitness.scan.typed import TypedBatch
@@ -114,7 +114,7 @@ def _finding(locator: Misspelt, located: Located, poll: Poll, dataset: Dataset) 
             spellings |= set(cells["value" if column.type == "string" else "stray"])
     examples = {example.value: example.suggestion for example in located.examples}
     shown = [
-        quoted(str(text)) + ("" if meant is None else f" for {quoted(str(meant))}")
+        quoted(str(text)) if meant is None else " for ".join(quoted_pair(str(text), str(meant)))
         for text, meant in examples.items()
     ]
     evidence = [f"{example}." for example in shown[:_SHOWN_TYPOS]]
