@@ -119,6 +119,15 @@ def test_the_rows_that_break_an_equation(make):
     assert result in finding.headline and finding.price
 
 
+def test_a_sum_of_close_columns():
+    random = np.random.default_rng(0)
+    a, b, c = (random.normal(2, 0.4, ROWS) + random.normal(0, 0.003, (3, ROWS))).round(4)
+    table = {"a": a, "b": b, "c": c, "sum": a + b + c}
+    b[WRONG] = b[:5]
+    (finding,) = found(table, CHECK)
+    assert finding.rows == tuple(row + 1 for row in WRONG)
+
+
 def test_a_slip_in_a_part_is_blamed_on_that_part_and_corrected(tmp_path):
     table, _ = product(np.random.default_rng(0))
     right = table["price"].copy()

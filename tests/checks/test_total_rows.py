@@ -107,6 +107,12 @@ def test_a_category_that_is_only_large_or_named_so(name, total):
     assert found(panel(name, total).drop("truth"), CHECK) == []
 
 
+@pytest.mark.parametrize(("label", "name"), [("Total", "Total Wine"), (None, None)])
+def test_a_shop_that_looks_like_a_total_is_spared(label, name):
+    table = report(label, None, groups=12)
+    accused(table.with_columns(table["shop"].scatter(0, name)))
+
+
 def test_a_value_that_each_visit_repeats_is_no_total():
     ages = np.random.default_rng(0).integers(20, 80, 100)
     table = {"person": np.repeat(range(100), 3), "visit": [1, 2, 3] * 100, "age": ages.repeat(3)}

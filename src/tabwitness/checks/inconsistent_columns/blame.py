@@ -19,6 +19,7 @@ _IS_RESULT = 0.5  # it is the total, the product or the later date
 _UNUSUAL = 2  # it is outside its column's usual values
 _IMPOSSIBLE = -3  # the value that would put it right is outside them
 _SLIP = 2  # it is that value with a wrong sign or decimal point, or a zero in its place
+_ON_GRID = 1.25  # that value comes out as round as the column is, which chance seldom does
 _SHARED = 3  # for each other equation that it breaks, and against for each that it keeps
 # A value is suggested if its cell leads the next by this much.
 _CLEAR_LEAD = 1.5
@@ -155,6 +156,8 @@ class BrokenRelation(Locator):
         slip = (old == 0) & ~usual.has(old) | (np.abs(decades - decades.round()) < 1e-3)
         slip &= (old * new <= 0) | (np.abs(decades) > 0.5)
         points += np.where(slip, _SLIP, 0) + np.where(mended & usual.has(new), 0, _IMPOSSIBLE)
+        beside = [*values[:at], new + relation.operands[at].step / 10, *values[at + 1 :]]
+        points += np.where(mended & (relation.errors(beside) != 0), _ON_GRID, 0)
         return np.where(np.isnan(old), -np.inf, points)
 
 

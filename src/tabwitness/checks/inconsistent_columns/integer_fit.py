@@ -96,9 +96,21 @@ def edited(table: Floats, weights: Floats, target: int, floor: float) -> Floats:
                 gain = now - scatter(residual - weights[term] * table[term]) + 1e-6
                 yield float(gain), int(term), -weights[term]
 
+    def exchanged() -> bool:
+        """Wrong cells make the fit give one of two close columns the weight of both."""
+        residual = weights @ table
+        for term in np.flatnonzero(np.abs(weights) > 1)[:1]:
+            sign = np.sign(weights[term])
+            scatters = scatter(residual + sign * (table - table[term]))
+            if scatters.min() < scatters[term] - 1 and scatters.argmin() != target:
+                weights[[term, scatters.argmin()]] += -sign, sign
+                return True
+        return False
+
     for _ in range(_MOST_EDITS):
         gain, term, change = max(edits())
-        if gain <= 0:
+        if gain > 0:
+            weights[term] += change
+        elif not exchanged():
             break
-        weights[term] += change
     return weights

@@ -127,6 +127,9 @@ class Category(Locator):
         )
 
     def judge(self, compared: Compared) -> Verdict | None:
+        # A value can be missing for other reasons, so a second blank in a group spoils the case.
+        if self.values == (None,) and compared.groups.sums[:, 2].max() > 1:
+            return None
         verdicts = list(self._verdicts(compared.groups))
         kinds = ("sum", "near", "more", "label")
         steps = self.measures.steps  # a count is a better witness than a rate beside it
@@ -174,7 +177,7 @@ class Category(Locator):
                 yield Verdict(Level.WARNING if sure else Level.QUESTION, "more", at, more, count)
             elif is_plain and is_margin and count and top >= _NEARLY_ALL * count:
                 yield Verdict(Level.QUESTION, "label", at, top, count)
-            elif many_parts and close >= _NEARLY_ALL * count:
+            elif is_margin and many_parts and close >= _NEARLY_ALL * count:
                 yield Verdict(Level.QUESTION, "near", at, close, count)
         beside = int(np.sum(present & (other_rows[:, 0] > 1)))
         if is_plain and is_margin and beside >= max(_FEWEST_GROUPS, len(present) / 2):
@@ -205,7 +208,11 @@ def discover_categories(view: View) -> Iterator[Category]:
         if own.any() and own.mean() < 0.5:
             key = _key(own, [c for c in dimensions if c is not column], codes)
             category = Category(column.index, values, key, measures, labelled)
-            if not is_whole or category.judge(category.summarize(view.batch)):
+            groups = (compared := category.summarize(view.batch)).groups
+            # A sample lacks most parts of each total, so it can only rule a category out.
+            is_large = any(x[own].mean() > _LEAD * x[~own].mean() for x in amounts.values())
+            is_margin = groups.sums[:, 2, 0].max() <= 1
+            if category.judge(compared) if is_whole else is_large or is_margin:
                 found.append(category)
     yield from found[:_MOST_CANDIDATES]
 

@@ -45,21 +45,27 @@ def find_total_rows(dataset: Dataset) -> Iterator[Finding]:
     ]
     told: list[tuple[Category, Compared]] = []
     for verdict, category, compared in sorted(judged, key=lambda each: each[0].level.rank):
-        located = compared.located
+        examples = compared.located.example_rows
         # Another column may name the same rows, and a list of labels includes each of them.
         is_told = any(
-            (located.rows, located.example_rows) == (was.located.rows, was.located.example_rows)
+            _mostly_in(examples, set(was.located.example_rows))
             or (category.column == other.column and set(category.values) & set(other.values))
             for other, was in told
         )
-        overlaps = in_runs.issuperset(located.example_rows)
-        firmer = located.rows >= len(in_runs) and verdict.level is Level.WARNING
+        overlaps = _mostly_in(examples, in_runs)
+        # Each row of a run was added up, while a list of labels may hold a name such as Total Wine.
+        needed = len(in_runs) * (1 if len(category.values) == 1 else 2)
+        firmer = compared.located.rows >= needed and verdict.level is Level.WARNING
         if not is_told and (firmer or not overlaps):
             told.append((category, compared))
             totals = None if overlaps else totals
             yield _category_finding(dataset, category, compared, verdict)
     if totals is not None:
         yield _run_finding(dataset, totals, searched_all)
+
+
+def _mostly_in(rows: Sequence[int], others: set[int]) -> bool:
+    return len(others.intersection(rows)) > len(rows) / 2
 
 
 def _category_finding(

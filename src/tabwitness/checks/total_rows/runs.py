@@ -195,6 +195,11 @@ def _matches(
     single = (digits > 0) & (run_parts == 1)
     carried = np.where(parts > 1, measures.digits(totals, sums, parts), 0)
     digits = np.maximum(np.where(single, 0, digits), carried)
+    # A marked row that adds up to nothing is data, and so a part of the next total.
+    data = np.flatnonzero(~((digits > 0) | single).any(axis=1)[:-1])
+    joined = sums[data + 1] - starts[data] + totals[data], parts[data + 1] - parts_before[data] + 1
+    with_it = np.where(joined[1] > 1, measures.digits(totals[data + 1], *joined), 0)
+    digits[data + 1] = np.maximum(digits[data + 1], with_it)
     # A total of subtotals follows one, with no rows of its own.
     follows = ~run_parts.any(axis=1)
     adding_up = ((digits > 0) | single).sum(axis=0).max() >= _ADDING_UP * np.sum(~follows)
