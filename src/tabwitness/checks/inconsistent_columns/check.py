@@ -49,7 +49,7 @@ INCONSISTENT_COLUMNS = Check(
     "inconsistent-columns",
     find_inconsistent_columns,
     "No row breaks a relation that was found between the columns.",
-    redacted="A relation that holds in the other rows is broken in {count}",
+    redacted="A relation that holds elsewhere is broken in {count} of the rows",
     redacted_advice="Check these rows against their source.",
     discover=discover_relations,
     gathered=(4, "{} disagree with other columns in some rows"),

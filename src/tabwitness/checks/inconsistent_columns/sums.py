@@ -147,6 +147,7 @@ def _settled_sum(terms: dict[Operand, float], operands: Operands) -> Sum | None:
             broken, tested = np.subtract(count_broken(settled, values), count_broken(best, values))
             settled = settled if broken < MOST_BROKEN * tested else None
         best = settled or best
-    if best and best.tolerance > max(strictest, _COARSEST * np.nanstd(values[0])):
+    exact = strictest if steps.min() >= 1 else 0
+    if best and best.tolerance > max(exact, _COARSEST * np.nanstd(values[0])):
         return None
     return best

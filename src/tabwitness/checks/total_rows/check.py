@@ -147,7 +147,7 @@ def _price(dataset: Dataset, name: str, added: float, rows: int) -> tuple[Cost |
         return None, ""
     mean = (whole - added) / (moments.count - rows)
     sums = contrast(whole, whole - added)
-    return Cost(f"sum of {name}", whole, float(whole - added)), (
+    return Cost("sum", whole, float(whole - added)), (
         f"{name} sums to {sums[0]} with them, {sums[1]} without; its mean is "
         f"{number(moments.mean)} against {number(mean)}."
     )

@@ -13,6 +13,7 @@ from tabwitness.stats.arrays import Floats, without_huge
 
 # A total shows in every column that adds up, so a few are enough. Labels stand to the left.
 _MOST_MEASURES, MOST_LABEL_COLUMNS = 8, 20
+_LISTED_VALUES = 12  # no more than this many, if they recur, are a list to choose from
 _TOTAL = (
     r"(?:sub|grand)?[ -]?tota(?:ls?|le|ux|al)|sum|summe|suma|somme|(?:ins)?gesamt|overall|ensemble"
     r"|razem|итого|всего"
@@ -33,6 +34,7 @@ _LONGEST_LABEL = 80  # a longer text is prose
 class Measures:
     indexes: tuple[int, ...]
     steps: tuple[float, ...]  # what each is rounded to
+    grids: tuple[float, ...]  # the usual distance between values, where a few keep recurring
 
     @classmethod
     def of(cls, view: View) -> "Measures":
@@ -41,7 +43,9 @@ class Measures:
         columns = sorted(columns[: 10 * _MOST_MEASURES], key=_skew)[-_MOST_MEASURES:]
         columns.sort(key=lambda column: -column.index)  # an amount is to the right of its counts
         steps = (rounding_step(finite(as_floats(column.sampled))) for column in columns)
-        return cls(tuple(column.index for column in columns), tuple(steps))
+        return cls(
+            tuple(column.index for column in columns), tuple(steps), tuple(map(_grid, columns))
+        )
 
     def read(self, batch: TypedBatch) -> Floats:
         """A column for each measure, with zero for a missing value."""
@@ -56,7 +60,7 @@ class Measures:
         """How many digits of each total its parts' sum gives. Each makes chance ten times rarer."""
         off = np.abs(totals - sums)
         matches = (off <= self.tolerance(totals, parts)) & (totals != 0)
-        width = 2 * off + self.steps + 2e-7 * np.abs(totals)
+        width = 2 * off + np.maximum(self.steps, self.grids) + 2e-7 * np.abs(totals)
         return np.where(matches, np.log10(np.maximum(np.abs(totals) / width, 1)), 0)
 
 
@@ -70,6 +74,12 @@ def is_labelled(text: pl.Series) -> pl.Series:
 def is_plain_total(text: pl.Series) -> pl.Series:
     """Whether each names a total and nothing else, which counts even where no sum bears it out."""
     return text.str.to_lowercase().str.contains(_PLAIN_TOTAL).fill_null(False)
+
+
+def _grid(column: Column) -> float:
+    """Sums of a few list prices meet one of them by chance, however many digits they have."""
+    is_list = len(column.body) <= min(_LISTED_VALUES, column.body.total * 2 / 3)
+    return float(np.median(np.diff(column.body.values))) if is_list else 0.0
 
 
 def _skew(column: Column) -> float:
