@@ -71,13 +71,12 @@ def example_rows(context: AuditContext, findings: Sequence[Finding]) -> list[lis
 
 
 def _columns_to_show(finding: Finding, context: AuditContext) -> list[str]:
-    """The finding's own, then those that identify a row, and then the first ones."""
+    """The finding's own lead, so that they need no scrolling. Then come those that name a row."""
     roles = [*context.id_columns[:1], *context.entity_columns[:1], *context.time_columns[:1]]
     first = [column.name for column in context.columns[:_SHOWN_COLUMNS]]
     names = list(dict.fromkeys([*finding.columns, *roles, *first]))
     kept = names[: max(_SHOWN_COLUMNS, min(len(finding.columns), 2 * _SHOWN_COLUMNS))]
-    known = (name for name in kept if name in context.by_name)
-    return sorted(known, key=lambda name: context.by_name[name].screened.index)
+    return [name for name in kept if name in context.by_name]
 
 
 def _read_examples(
