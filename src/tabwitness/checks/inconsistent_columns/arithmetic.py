@@ -30,6 +30,7 @@ from tabwitness.phrasing import contrast, counted, listing, literal, number, per
 
 # Each costs the second pass a few milliseconds for a million rows.
 _MOST_RELATIONS = 30
+_MOST_NAMED = 4  # columns that one finding puts in doubt without evidence against each
 # A relation that more of its rows break may have exceptions that the table does not show.
 _RARE = 0.03
 # So many rows that are off alike point to a term that the table lacks, such as a fee.
@@ -218,12 +219,13 @@ def _finding(
     reasons: list[str],
 ) -> Finding:
     located, operands = breaks.located, probe.relation.operands
-    # The other terms of a long sum are not in doubt, so they are not named as accused.
     blamed = sorted(
         (operand for operand in operands if located.cells[operand.index]),
         key=lambda operand: -located.cells[operand.index],
     )
-    named = dict.fromkeys([operands[0], *(operands if len(operands) == 2 else blamed)])
+    # Where no cell leads, any term may be the wrong one. A long sum would accuse half the table.
+    is_open = probe.suggests and located.suggested < located.rows and len(operands) <= _MOST_NAMED
+    named = dict.fromkeys([operands[0], *(operands if is_open or len(operands) == 2 else blamed)])
     likelier = listing(
         f"{operand.name} in {counted(located.cells[operand.index], 'row')}" for operand in blamed
     )
@@ -244,7 +246,9 @@ def _finding(
         evidence=(
             f"It was tested on {counted(breaks.tested, 'row')}.",
             *reasons,
-            f"The cell that is likelier to be wrong is {likelier}.",
+            f"The cell that is likelier to be wrong is {likelier}."
+            if located.suggested
+            else f"Another of the cells may be the wrong one, but the best guess is {likelier}.",
         ),
         rows=located.example_rows,
         exhibit=Exhibit(locator=probe),
