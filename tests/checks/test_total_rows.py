@@ -150,3 +150,15 @@ def test_clean_removes_accepted_totals(table, accept, removes, tmp_path):
     kept = table.filter(~pl.col("truth")) if removes else table
     assert pl.read_csv(tmp_path / "out.csv")[:, -1].to_list() == kept[:, -2].to_list()
     assert ("removed: a total of other rows" in str(result)) == removes
+
+
+def test_totals_are_not_told_again_as_far_values():
+    rng = np.random.default_rng(0)
+    rows = []
+    for year in range(2000, 2012):
+        sales = rng.integers(80, 120, 60).tolist()
+        rows += [(year, f"shop {at}", amount) for at, amount in enumerate(sales)]
+        rows.append((year, "All", sum(sales)))
+    table = pl.DataFrame(rows, schema=["year", "shop", "sales"], orient="row")
+    levels = {finding.check: finding.level for finding in tabwitness.audit(table).findings}
+    assert (levels["total-rows"], levels["outlier"]) == ("warning", "note")

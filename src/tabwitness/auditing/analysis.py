@@ -14,7 +14,7 @@ from tabwitness.checks.check import Check
 from tabwitness.checks.context import AuditContext
 from tabwitness.checks.honest_score.ladder import Step
 from tabwitness.checks.honest_score.own_model import OwnModel
-from tabwitness.checks.runner import check_table
+from tabwitness.checks.table_runner import check_table
 from tabwitness.dataset.dataset import Dataset
 from tabwitness.errors import InputError
 from tabwitness.findings import CheckOutcome, Finding, NotApplicable, Outcome, Skipped

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from tabwitness.checks.check import Check
-from tabwitness.checks.context import AuditContext
 from tabwitness.dataset.screening.plan import dismissal_of
 from tabwitness.errors import InputError
 from tabwitness.findings import (
@@ -49,22 +48,6 @@ def run_checks(checks: Iterable[Check], context: object, passports: Sequence[Res
                 run.findings.append(finding)
     run.findings.sort(key=lambda finding: finding.level.rank)
     return run
-
-
-def check_table(checks: Sequence[Check], context: AuditContext) -> CheckRun:
-    """As `run_checks`, with the rules' crashes, and a check's findings on the target first."""
-    findings, dismissed, outcomes = run_checks(checks, context, [context.passport])
-    for at, check in enumerate(checks):
-        if crash := context.screening.crashes.get(check.name):
-            outcomes[at] = CheckOutcome(check.name, Outcome.CRASHED, crash)
-    order = {check.name: at for at, check in enumerate(checks)}
-    target = context.passport.target
-
-    def rank(finding: Finding) -> tuple[int, int, bool, int]:
-        elsewhere = target not in finding.columns
-        return finding.level.rank, order[finding.check], elsewhere, -finding.count
-
-    return CheckRun(sorted(findings, key=rank), dismissed, outcomes)
 
 
 def _attempt(check: Check, context: object) -> tuple[list[Finding], CheckOutcome]:

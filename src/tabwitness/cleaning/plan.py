@@ -8,7 +8,7 @@ import numpy as np
 from tabwitness.checks.catalog import BY_NAME, CHECKS
 from tabwitness.checks.check import Repairer
 from tabwitness.checks.context import AuditContext
-from tabwitness.checks.runner import check_table
+from tabwitness.checks.table_runner import check_table
 from tabwitness.cleaning.accepted import Accepted, name_of
 from tabwitness.cleaning.cleaner import Cleaner
 from tabwitness.cleaning.result import Left

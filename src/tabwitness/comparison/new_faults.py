@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from tabwitness.checks.check import Check
 from tabwitness.checks.context import AuditContext
-from tabwitness.checks.runner import check_table
+from tabwitness.checks.table_runner import check_table
 from tabwitness.comparison.pair import Pair
 from tabwitness.findings import Exhibit, Finding
 from tabwitness.levels import Level

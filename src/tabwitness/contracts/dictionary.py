@@ -11,7 +11,7 @@ from tabwitness.checks.catalog import CHECKS
 from tabwitness.checks.context import AuditContext
 from tabwitness.checks.loading import load_dataset
 from tabwitness.checks.reading_findings import source_notices
-from tabwitness.checks.runner import check_table
+from tabwitness.checks.table_runner import check_table
 from tabwitness.contracts.drafting import draft_columns, endpoint_of, prompts_for
 from tabwitness.contracts.options import DictionaryOptions
 from tabwitness.contracts.passport import keeping_hash, update_passport

@@ -6,8 +6,8 @@ from typing import Any
 
 from tabwitness.checks.catalog import DOUBTING_NUMBERS
 from tabwitness.checks.context import AuditContext
-from tabwitness.checks.runner import check_table
 from tabwitness.checks.second_reading import other_reading
+from tabwitness.checks.table_runner import check_table
 from tabwitness.dataset.columns import listed
 from tabwitness.dataset.dataset import Dataset
 from tabwitness.errors import InputError
