@@ -20,9 +20,10 @@ from tabwitness.errors import InputError
 from tabwitness.io.options import ReadOptions
 from tabwitness.io.types.formats import DECLARABLE, NUMERIC
 from tabwitness.options import given_in, keywords_of
+from tabwitness.passports.base import Cell
 from tabwitness.passports.declarations import ROLES, record
 from tabwitness.passports.files import first_fault
-from tabwitness.passports.model import Cell, Resource
+from tabwitness.passports.model import Resource
 from tabwitness.passports.options import Declaration
 from tabwitness.phrasing import listing, plain, quoted, suggestion
 from tabwitness.scan.running import Progress

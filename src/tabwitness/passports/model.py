@@ -6,13 +6,10 @@ A model's `draft` is no declaration either. Properties that we do not know are k
 """
 
 import os
-import re
 from typing import Annotated, Any, Literal
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
-    ConfigDict,
     FiniteFloat,
     SerializerFunctionWrapHandler,
     StrictInt,
@@ -22,6 +19,9 @@ from pydantic import (
 )
 from pydantic import Field as Property
 from pydantic.alias_generators import to_camel
+
+from tabwitness.passports.base import Cell, Part
+from tabwitness.passports.rules import Rule
 
 FORMAT = 1
 PROFILE = "https://datapackage.org/profiles/2.0/datapackage.json"
@@ -39,28 +39,11 @@ def _require_path(text: str) -> str:
     return text
 
 
-def _require_text(text: str) -> str:
-    if re.search("[\ud800-\udfff]", text):  # JSON and a command line can both spell these
-        raise ValueError("it is not valid Unicode")
-    return text
-
-
-Cell = Annotated[str, AfterValidator(_require_text)]  # text that is looked for in a table
 Bound = StrictInt | FiniteFloat | Cell
 
 
 def _ours(name: str, default: Any = None) -> Any:
     return Property(default=default, alias=f"tabwitness:{name}")
-
-
-class Part(BaseModel):
-    model_config = ConfigDict(
-        frozen=True,
-        extra="allow",
-        alias_generator=to_camel,
-        validate_by_name=True,
-        serialize_by_alias=True,
-    )
 
 
 class LabelledValue(Part):
@@ -259,6 +242,7 @@ class Resource(Part):
     time_zone: str | None = _ours("timeZone")
     versions: dict[str, str] | None = _ours("versions")
     dismissed: list[Dismissal] | None = _ours("dismissed")
+    rules: list[Rule] | None = _ours("rules")
     # Columns that the table no longer has, kept for what was declared about them.
     absent_fields: list[Field] | None = _ours("absentFields")
     # For each dictionary that was taken back, by column, the hashes of its cells at the time.

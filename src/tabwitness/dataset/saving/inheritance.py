@@ -8,8 +8,9 @@ from tabwitness.dataset.dataset import Dataset, DatasetColumn
 from tabwitness.dataset.rows import conversion_of
 from tabwitness.io.types.formats import DECLARABLE
 from tabwitness.io.writing import SEPARATORS
+from tabwitness.passports.base import Part
 from tabwitness.passports.declarations import ROLES
-from tabwitness.passports.model import Field, Guessed, Part, Resource, texts_of
+from tabwitness.passports.model import Field, Guessed, Resource, texts_of
 from tabwitness.phrasing import plain
 
 # These stay true however the rows are picked or summed up. Keys, claims and bounds may not.

@@ -1,0 +1,1 @@
+"""The rules in a passport: how they are checked, and how `baseline` learns them."""
