@@ -104,6 +104,15 @@ class Outcome(NamedTuple):
     objections: list[str]
 
 
+def real_fault(table: Table, delivery: Delivery, last_learnt: Delivery) -> str:
+    """What is truly wrong. A long fault counts until a delivery that has it is accepted."""
+    day = str(delivery.start)
+    for first, last in table.lasting.items():
+        if str(last_learnt.start) < first <= day <= last:
+            return table.real_faults[first]
+    return table.real_faults.get(day, "")
+
+
 def schedule(
     name: str, table: Table, deliveries: list[Delivery], options: argparse.Namespace
 ) -> dict[int, list[tuple[str, Planted]]]:
@@ -118,10 +127,14 @@ def schedule(
     faults = defaultdict(list)
     for kind in options.kinds:
         random = np.random.default_rng([options.seed, crc32(f"{name} {kind}".encode())])
-        for place in random.permutation(places)[: options.repeats]:
+        planted = 0
+        for place in random.permutation(places):
+            if planted == options.repeats:
+                break
             with suppress(Unsuited):
                 case = Case(table, deliveries[place], deliveries[place - 1], random)
                 faults[place].append((kind, plant(kind, case)))
+                planted += 1
     return faults
 
 
@@ -134,7 +147,9 @@ def run(name: str, table: Table, folder: Path, options: argparse.Namespace) -> I
         gate.learn(*files[: options.learn])
         for place, file in list(enumerate(files))[options.learn :]:
             outcome = partial(Outcome, gate_name, name, file.stem)
-            objections, reason = gate.objections(file), table.real_faults.get(file.stem, "")
+            last_learnt = deliveries[(options.learn if options.frozen else place) - 1]
+            reason = real_fault(table, deliveries[place], last_learnt)
+            objections = gate.objections(file)
             yield outcome(REAL_FAULT if reason else UNTOUCHED, reason, objections)
             if not objections:  # or else a false alarm would count as a fault found
                 for kind, (rows, what) in faults[place]:
