@@ -109,6 +109,26 @@ def test_the_accused_cells_and_their_suggestions(spark, parts, tmp_path):
     assert cells.equals(pl.read_csv(tmp_path / "here.csv", infer_schema=False))
 
 
+def test_faults_between_columns_and_inside_text(spark, tmp_path):
+    random = np.random.default_rng(0)
+    item, count = random.integers(300, size=ROWS), random.integers(1, 20, ROWS)
+    names = np.array([f"{chr(65 + at % 26)}{chr(97 + at // 26)} article" for at in range(300)])
+    price = random.gamma(9, 3, ROWS).round(2)
+    total, name = (count * price).round(2), names[item]
+    town = random.choice(["Hamburg", "Rotterdam", "Zürich"], ROWS)
+    total[1000::50_000] += 7
+    name[2000::50_000] = names[(item[2000::50_000] + 150) % 300]
+    town[3000::50_000], town[4000::50_000] = "Rotterdan", "ZÃ¼rich"
+    columns = {"item_id": item, "name": name, "count": count, "price": price, "total": total}
+    pl.DataFrame(columns | {"town": town}).write_parquet(
+        path := tmp_path / "sales.parquet", row_group_size=100_000
+    )
+    there, here = (tabwitness.audit(path, spark=session) for session in (spark, None))
+    assert counts(there) >= {("inconsistent-columns", 8), ("typos", 8), ("damaged-text", 8)}
+    alike(there.to_dict()["findings"], here.to_dict()["findings"])
+    assert there.cells.equals(here.cells)
+
+
 def test_clean_writes_parts_that_verify_and_replay(spark, parts, tmp_path):
     accept = ["duplicate-rows", "near-duplicates", "spelling-variants"]
     there, here = (
