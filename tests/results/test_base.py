@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 import pytest
+from junitparser import JUnitXml
 from sklearn.linear_model import LogisticRegression
 
 import tabwitness as tw
@@ -147,6 +148,10 @@ def test_every_result_has_findings_a_gate_and_a_table(table, kind, run, column, 
     assert result.findings_to_polars()["message"].to_list() == messages
     if kind not in ("Cleaning", "Imputation", "Comparison"):  # theirs are sentences
         assert all({*told} == {"kind", "level", "message"} for told in content.get("notices", ()))
+
+    [suite] = JUnitXml.fromstring(result.to_junit("question").encode())
+    assert suite.tests > 0 and (suite.failures > 0) == result.fails("question")
+    assert result.to_markdown().count("\n## tabwitness ") == 1
 
     frame = result.to_polars()
     assert not {pl.Null, pl.Object} & set(frame.dtypes)

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from inspect import Parameter, Signature
-from typing import Annotated, Any, get_args
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, get_args
 
 import typer
 
@@ -11,8 +12,13 @@ from tabwitness.cli.running import EXTRA_FLAGS, RUNNERS, Call, run
 from tabwitness.levels import Level
 from tabwitness.options import Keyword, Option, Options, keywords_of
 
+if TYPE_CHECKING:
+    from tabwitness.cli.exports import Exports
+
 _OUTPUT_FLAGS = (
     Keyword("as_json", bool, False, Option("Print one JSON document instead.", flags=("--json",))),
+    Keyword("markdown", Path, None, Option("Write the summary as Markdown to this file.", "F")),
+    Keyword("junit", Path, None, Option("Write the checks as JUnit XML to this file.", "F")),
     Keyword(
         "fail_on",
         Level,
@@ -26,13 +32,21 @@ def command_for(declared: type[Options]) -> Callable[..., None]:
     """A function whose signature tells Typer the arguments and flags."""
     arguments = list(_arguments(declared))
 
-    def command(as_json: bool, fail_on: Level | None, **given: Any) -> None:
+    def command(
+        as_json: bool,
+        fail_on: Level | None,
+        markdown: Path | None,
+        junit: Path | None,
+        **given: Any,
+    ) -> None:
         values = []
         for value in (given.pop(argument.name) for argument in arguments):
             values += value if isinstance(value, list) else [] if value is None else [value]
         keywords = {name: value for name, value in given.items() if value is not None}
-        result = RUNNERS.get(declared.command, run)(Call(declared, values, keywords, as_json))
-        enforce(result, fail_on)
+        call = Call(declared, values, keywords, as_json)
+        if markdown or junit:
+            call = call._replace(exports=_exports(call, markdown, junit, fail_on))
+        enforce(RUNNERS.get(declared.command, run)(call), fail_on)
 
     keywords = [*keywords_of(declared), *EXTRA_FLAGS.get(declared.command, ()), *_OUTPUT_FLAGS]
     keywords.sort(key=lambda keyword: keyword.option.help.startswith("Reading:"))
@@ -41,6 +55,22 @@ def command_for(declared: type[Options]) -> Callable[..., None]:
     command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     command.__doc__ = declared.__doc__
     return command
+
+
+def _exports(
+    call: Call, markdown: Path | None, junit: Path | None, fail_on: Level | None
+) -> "Exports":
+    from tabwitness.cli.exports import Exports
+
+    def paths(*values: Any) -> list[Path]:
+        return [value.expanduser() for value in values if isinstance(value, Path)]
+
+    keywords = dict(call.keywords)
+    outs = paths(keywords.pop("out", None))
+    markdown, junit = (path.expanduser() if path else None for path in (markdown, junit))
+    exports = Exports(markdown, junit, fail_on, paths(*call.arguments, *keywords.values()), outs)
+    exports.require_room()
+    return exports
 
 
 def _arguments(declared: type[Options]) -> Iterator[Parameter]:

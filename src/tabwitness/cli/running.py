@@ -15,6 +15,7 @@ from tabwitness.options import Keyword, Option, Options
 from tabwitness.passports.parts import stem_of
 
 if TYPE_CHECKING:
+    from tabwitness.cli.exports import Exports
     from tabwitness.results.base import Result
 
 
@@ -23,6 +24,7 @@ class Call(NamedTuple):
     arguments: list[Any]
     keywords: dict[str, Any]  # those that have a value
     as_json: bool
+    exports: "Exports | None" = None
 
     def result(self, **more: Any) -> "Result":
         from tabwitness.jobs import keeping_flags
@@ -33,6 +35,8 @@ class Call(NamedTuple):
             return function(*words, *self.arguments, **self.keywords | more)
 
     def show(self, result: "Result") -> "Result":
+        if self.exports:
+            self.exports.save(result)
         return show(result, self.as_json, self.keywords.get("html"))
 
 

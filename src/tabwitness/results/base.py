@@ -16,7 +16,10 @@ from rich.console import Console
 from tabwitness.findings import CheckOutcome, Finding, Outcome, gravest_first
 from tabwitness.levels import Level
 from tabwitness.report.blocks import Document
+from tabwitness.report.markdown import MOST_BYTES, to_markdown
 from tabwitness.report.terminal import print_document
+from tabwitness.results.gating import failure_message, junit_xml
+from tabwitness.results.sections import with_findings
 from tabwitness.stats.resampling import Estimate
 
 JSON_FORMAT = 1
@@ -71,9 +74,22 @@ class Result:
         wanted = Level(level)
         return any(finding.level.reaches(wanted) for finding in self.findings)
 
+    def assert_passes(self, level: Level | str = "warning") -> None:
+        """For a test: raises AssertionError if a finding reaches `level`, or a check crashed.
+
+        The message lists those findings, each with example rows and what to do.
+        """
+        __tracebackhide__ = True  # pytest then ends the traceback at the caller's line
+        if self.fails(level) or self.crashed:
+            told = failure_message(self.document(), self.findings, self._outcomes(), Level(level))
+            raise AssertionError(told)
+
+    def _outcomes(self) -> tuple[CheckOutcome, ...]:
+        return ()
+
     @property
     def crashed(self) -> bool:
-        return False
+        return any(check.outcome is Outcome.CRASHED for check in self._outcomes())
 
     def document(self) -> Document:
         """The result in blocks, from which the summary and the page are made."""
@@ -115,6 +131,14 @@ class Result:
 
         return to_html(self.document())
 
+    def to_markdown(self, most_bytes: int = MOST_BYTES) -> str:
+        """The summary with its findings. By default it fits a comment on a pull request."""
+        return to_markdown(with_findings(self.document(), self._conclusions()), most_bytes)
+
+    def to_junit(self, level: Level | str = "warning") -> str:
+        """JUnit XML with a test case for each check, which fails on a finding at `level`."""
+        return junit_xml(self.document(), self.findings, self._outcomes(), Level(level))
+
     def __str__(self) -> str:
         screen = io.StringIO()
         print_document(self.document(), Console(file=screen, width=100, force_jupyter=False))
@@ -142,9 +166,8 @@ class CheckedResult(Result):
     def _conclusions(self) -> Iterable[Finding]:
         return [*self.found, *super()._conclusions()]
 
-    @property
-    def crashed(self) -> bool:
-        return any(check.outcome is Outcome.CRASHED for check in self.checks)
+    def _outcomes(self) -> tuple[CheckOutcome, ...]:
+        return self.checks
 
     @cached_property
     def findings(self) -> tuple[Finding, ...]:

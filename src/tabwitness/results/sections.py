@@ -1,9 +1,11 @@
 """The parts that many reports share."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from tabwitness.findings import CheckOutcome, Finding, gravest_first
-from tabwitness.report.blocks import Block, Facts, Item, Items, Paragraph, Section, Table
+from tabwitness.levels import Level
+from tabwitness.report.blocks import Block, Document, Facts, Item, Items, Paragraph, Section, Table
 
 # Nobody reads more, and the page must stay small enough to mail.
 MOST_ITEMS = 60
@@ -34,6 +36,16 @@ def findings_section(
         Paragraph(" ".join(remarks), quiet=True),
     )
     return Section("Findings", blocks, in_terminal=True)
+
+
+def with_findings(document: Document, findings: Iterable[Finding]) -> Document:
+    """A summary that lists no findings gains those that could fail a gate."""
+    shown = (block for part in document.sections if part.in_terminal for block in part.blocks)
+    if any(isinstance(block, Items) for block in shown):
+        return document
+    items = [item_of(finding) for finding in findings if finding.level is not Level.NOTE]
+    section = Section("Findings", [Items(items)], in_terminal=True)
+    return replace(document, sections=[section, *document.sections])
 
 
 def checks_section(checks: Iterable[CheckOutcome]) -> Section:

@@ -65,15 +65,19 @@ def files(tmp_path):
 
 
 def outputs(run, folder, *command):
-    """The summary, the JSON and the page, with the notices."""
-    printed = [run(*command, "--html", "page.html"), run(*command, "--json")]
+    """The summary, the JSON, the page, the Markdown and the JUnit report, with the notices."""
+    files = ("--html", "page.html", "--markdown", "summary.md", "--junit", "junit.xml")
+    printed = [run(*command, *files), run(*command, "--json")]
     assert [code for code, _, _ in printed] == [0, 0]
     # Hashes, scores and chart positions have digits of their own.
     data = re.sub(r'"sha256": "\w+"|\b\d\.\d{5,}', "", printed[1][1])
     page = re.sub(
         r'\b(x|y|d|width|height|points|[cxy][12xy])="[^"]*"', "", (folder / "page.html").read_text()
     )
-    return ["".join(printed[0][1:]), data + printed[1][2], page], json.loads(printed[1][1])
+    exported = [(folder / name).read_text() for name in ("summary.md", "junit.xml")]
+    return ["".join(printed[0][1:]), data + printed[1][2], page, *exported], json.loads(
+        printed[1][1]
+    )
 
 
 @pytest.mark.parametrize("command", [("audit", "a.csv"), ("compare", "a.csv", "b.csv")])
@@ -84,7 +88,7 @@ def test_no_output_holds_a_marker(run, files, command):
     assert all(MARKS.search(text) for text in texts)
     assert all(mark in texts[1].replace(",", "") for mark in (WORD, str(NUMBER), YEAR))
     texts, safe = outputs(run, files, *command, "--redact")
-    assert [MARKS.findall(text) for text in texts] == [[], [], []]
+    assert MARKS.findall("\n".join(texts)) == []
 
     def kept(result):
         return [
@@ -101,7 +105,9 @@ def test_the_object_holds_none_either(files):
     result = tabwitness.audit(files / "a.csv", redact=True)
     assert WORD.encode() not in pickle.dumps(result)
     assert not re.search(WORD, result._repr_html_() + repr(result.findings))
-    assert result.fails("warning")
+    with pytest.raises(AssertionError, match="missing-code") as failed:
+        result.assert_passes("note")
+    assert not MARKS.search(str(failed.value))
 
 
 def test_findings_keep_their_counts_and_the_size_of_their_effect():
@@ -166,8 +172,8 @@ def test_a_crash_shows_no_cell(run, files, monkeypatch):
         raise ValueError(WORD)
 
     monkeypatch.setattr("tabwitness.checks.drift.check.find_changes", crash)
-    code, out, error = run("audit", "a.csv", "--redact", "--json")
-    assert code == 3 and WORD not in out + error
+    code, out, error = run("audit", "a.csv", "--redact", "--json", "--junit", "junit.xml")
+    assert code == 3 and WORD not in out + error + (files / "junit.xml").read_text()
     monkeypatch.setattr("tabwitness.auditing.api.load_dataset", crash)
     with pytest.raises(RuntimeError, match=r"^ValueError\. Without") as raised:
         tabwitness.audit(files / "a.csv", redact=True)

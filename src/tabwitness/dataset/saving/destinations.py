@@ -93,10 +93,17 @@ def require_own_page(html: PathLike | None, tables: list[Path], *inputs: TableSo
     page, places = Path(html).expanduser(), {path.resolve() for path in tables}
     if page.resolve() in places | {beside(path).resolve() for path in tables}:
         raise InputError("--out and --html must name different files.")
-    folder = page.resolve().parent
-    if not folder.is_dir() and not any(path.is_relative_to(folder) for path in places):
-        raise InputError(f"The folder {page.parent} does not exist. Make it, or name another.")
     _require_page(page, inputs)
+    require_own_folder(page, tables)
+
+
+def require_own_folder(path: Path, tables: list[Path]) -> None:
+    """A report's folder must be writable, or be one that the job makes for its `tables`."""
+    folder = path.resolve().parent
+    if folder.is_dir() and not os.access(folder, os.W_OK):
+        raise InputError(f"{path} cannot be written: its folder is read-only. Name another place.")
+    if not folder.is_dir() and not any(out.resolve().is_relative_to(folder) for out in tables):
+        raise InputError(f"The folder {path.parent} does not exist. Make it, or name another.")
 
 
 def _require_page(path: Path, inputs: Sequence[TableSource]) -> None:
@@ -107,8 +114,6 @@ def _require_page(path: Path, inputs: Sequence[TableSource]) -> None:
             f"{path} exists and is not a page, so it is left alone. Name another file."
         )
     require_file(path)
-    if (folder := path.resolve().parent).is_dir() and not os.access(folder, os.W_OK):
-        raise InputError(f"{path} cannot be written: its folder is read-only. Name another place.")
 
 
 def _ancestors(source: TableSource) -> Iterator[Path]:
