@@ -146,6 +146,7 @@ class Plot:
     y: Axis
     caption: str = ""
     tall: bool = False
+    short: bool = False  # one of many small ones
 
 
 @dataclass(frozen=True)
