@@ -5,14 +5,19 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean
 
+import numpy as np
+
 from tabwitness.passports.deliveries import Delivery
 from tabwitness.phrasing import counted, shortened
 from tabwitness.report.blocks import Axis, Paragraph, Plot, Plots, Section, Series, Table
+from tabwitness.stats.arrays import without_huge
 
 # Of missing shares, and again of means: four rows of plots on a wide screen.
 _MOST_PLOTS = 12
 # More labels than this collide under a small plot.
 _MOST_TICKS = 6
+# A scale of shares reaches at least this, so that one missing cell does not look like a leap.
+_LEAST_SHARE = 0.05
 _GOOD_COLOUR, _NEW_COLOUR = 0, 1
 
 
@@ -45,7 +50,7 @@ def history_section(
         }
     rows = [float(delivery.rows) for delivery in deliveries]
     plots = [_plot("Rows", rows, len(good), Axis("rows", 0))]
-    for by_column, axis in ((shares, Axis("missing", 0, percent=True)), (means, mean_axis)):
+    for by_column, axis in ((shares, Axis("missing values", 0, percent=True)), (means, mean_axis)):
         shown = list(by_column.items())[:_MOST_PLOTS]
         plots += [_plot(shortened(name), values, len(good), axis) for name, values in shown]
     remark = "Missing shares are plotted for the columns that have had missing values."
@@ -58,7 +63,7 @@ def history_section(
 def _figures(deliveries: Sequence[Delivery], column: str, figure: str) -> list[float]:
     """NaN where a delivery lacks the column, or no longer keeps its profile."""
     values = (getattr(delivery.columns.get(column), figure, None) for delivery in deliveries)
-    return [math.nan if value is None else value for value in values]
+    return list(map(float, without_huge(np.array(list(values), dtype=float))))
 
 
 def _known(values: Sequence[float]) -> list[float]:
@@ -73,9 +78,9 @@ def _plot(caption: str, values: Sequence[float], good: int, y: Axis) -> Plot:
         Series("", places[:good], values[:good], "points", colour=_GOOD_COLOUR),
     ]
     if _known(values[good:]):
-        series.append(Series("new", places[good:], values[good:], "points", colour=_NEW_COLOUR))
+        series.append(Series("", places[good:], values[good:], "points", colour=_NEW_COLOUR))
     if y.start == 0:  # a margin, so that the frame cuts no point in half
-        highest = max(_known(values)) or 1
+        highest = max(*_known(values), _LEAST_SHARE if y.percent else 1)
         y = replace(y, start=-0.05 * highest, end=1.05 * highest)
     labelled = places[:: -math.ceil(len(places) / _MOST_TICKS)]
     ticks = [(place, _label(place, good)) for place in labelled]
