@@ -44,6 +44,8 @@ if TYPE_CHECKING:
     from tabwitness.experiments.llm.result import ArmPredictions as ArmPredictions
     from tabwitness.experiments.result import Experiment as Experiment
     from tabwitness.findings import Finding as Finding
+    from tabwitness.gating.api import baseline as baseline
+    from tabwitness.gating.result import LearntBaseline as LearntBaseline
     from tabwitness.importance.api import features as features
     from tabwitness.importance.attention.api import attention as attention
     from tabwitness.importance.attention.result import Attended as Attended
@@ -99,6 +101,7 @@ _HOMES = {
     "Imputation": "imputation.result",
     "Imputer": "imputation.transformer",
     "LearningCurve": "planning.learning_curve.result",
+    "LearntBaseline": "gating.result",
     "RareClass": "planning.rare_class.result",
     "Redacted": "checks.redaction.result",
     "Relevance": "importance.result",
@@ -113,6 +116,7 @@ _HOMES = {
     "attention": "importance.attention.api",
     "audit": "auditing.api",
     "augmentation": "planning.augmentation.api",
+    "baseline": "gating.api",
     "calibrate": "calibration.api",
     "clean": "cleaning.api",
     "cluster": "clustering.api",

@@ -12,6 +12,7 @@ from tabwitness.auditing.report.items import group_findings, lead_of
 from tabwitness.auditing.result import Audit
 from tabwitness.checks.check import Check
 from tabwitness.checks.context import AuditContext
+from tabwitness.checks.gate import gate_findings
 from tabwitness.checks.honest_score.ladder import Step
 from tabwitness.checks.honest_score.own_model import OwnModel
 from tabwitness.checks.table_runner import check_table
@@ -65,6 +66,7 @@ def run_audit(
     except Exception as error:
         reason = f"{type(error).__name__}: {error}"
         outcomes.append(CheckOutcome("ladder", Outcome.CRASHED, reason))
+    findings, known = gate_findings(findings, checks, context)
     return Audit(
         profile_table(context),
         tuple(findings),
@@ -78,5 +80,6 @@ def run_audit(
         model.estimator.name if model else None,
         forecast,
         _examples(context, findings),
+        known=tuple(known),
         describe=describe_audit,
     )

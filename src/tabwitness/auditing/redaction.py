@@ -7,7 +7,7 @@ from typing import Any
 from tabwitness.auditing.profile import ColumnProfile, TableProfile
 from tabwitness.auditing.report.cards import MOST_CARDS, TYPES, levels_by_column
 from tabwitness.auditing.report.charts import column_chart
-from tabwitness.auditing.report.document import verdict_of, with_forecast
+from tabwitness.auditing.report.document import known_section, verdict_of, with_forecast
 from tabwitness.auditing.report.items import group_findings
 from tabwitness.auditing.report.ladder import ladder_chart
 from tabwitness.auditing.result import Audit
@@ -48,6 +48,7 @@ def redact_audit(audit: Audit, ran: Sequence[Check], reading: Mapping[str, objec
 
     findings, checks = tuple(map(told, audit.findings)), tuple(map(redact_outcome, audit.checks))
     dismissed = tuple(told(dismissed.finding) for dismissed in audit.dismissed)
+    known = list(map(told, audit.known))
     # One cause is one line, with the figures of its first finding.
     groups = group_findings(audit.findings)
     lines = [_one_line(told(group[0]), group[1:]) for group in groups]
@@ -55,17 +56,22 @@ def redact_audit(audit: Audit, ran: Sequence[Check], reading: Mapping[str, objec
         findings_section(lines, dismissed),
         Section("Columns", [_cards(audit)]),
         checks_section(checks),
+        known_section(known),
     ]
     ladder = []
     if audit.ladder:
         chart = ladder_chart(context, audit.ladder, audit.branches)
         ladder.append(Section(context.ladder.title, [chart], in_terminal=True))
     sections = [*with_forecast(audit, ladder), *sections]
-    level, verdict = verdict_of([finding.level for finding in lines], audit.crashed)
+    level, verdict = verdict_of(
+        [finding.level for finding in lines], audit.crashed, audit.good_deliveries
+    )
     summary = f"{counted(table.rows, 'row')} x {counted(len(table.columns), 'column')}"
     facts = {
         "table": _table_facts(table),
         "roles": audit.roles.to_dict(),
+        "known": [finding.to_dict() for finding in known],
+        "good_deliveries": audit.good_deliveries,
         "model": audit.model,
         "ladder": [asdict(step) for step in audit.ladder],
         "branches": [asdict(step) for step in audit.branches],

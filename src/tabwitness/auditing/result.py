@@ -37,6 +37,13 @@ class Audit(CheckedResult):
     # Of the findings that the report shows, by their places in `found`.
     examples: Mapping[int, Sequence[ExampleRow]] = field(default_factory=dict, compare=False)
     saved_cells: tuple[Path, int] | None = None  # the file of accused cells, and how many it has
+    known: tuple[Finding, ...] = ()  # to the baseline, and no larger than usual. They do not count
+
+    @property
+    def good_deliveries(self) -> int:
+        """How many the baseline holds, or 0 without one."""
+        baseline = self.dataset.passport.baseline
+        return len(baseline.deliveries) if baseline else 0
 
     @cached_property
     def cells(self) -> pl.DataFrame:
@@ -68,6 +75,8 @@ class Audit(CheckedResult):
                 dismissed.finding.to_dict() | {"reason": dismissed.reason}
                 for dismissed in self.dismissed
             ],
+            "known": [finding.to_dict() for finding in self.known],
+            "good_deliveries": self.good_deliveries,
             "model": self.model,
             "ladder": [asdict(step) for step in self.ladder],
             "branches": [asdict(step) for step in self.branches],

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tabwitness.checks.check import Check, Repairer
+from tabwitness.checks.check import Check, Gate, Repairer
 from tabwitness.checks.pricing import finding_of, rows_phrase
 from tabwitness.dataset.dataset import Dataset, DatasetColumn
 from tabwitness.dataset.screening.suspect import Suspect
@@ -183,4 +183,5 @@ CAPPED = Check(
     doubt="may be a cap",
     rule=suspect_caps,
     repairer=Repairer(),
+    gate=Gate.TRAIT,
 )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
+from enum import Enum, auto
 from typing import Any
 
 from tabwitness.dataset.dataset import Dataset, DatasetColumn
@@ -14,6 +15,16 @@ from tabwitness.scan.wrong_cells import Locator
 
 # Changes to a column's cells, each with the words that list it: "spellings unified".
 Changes = Iterator[tuple[str, Change]]
+
+
+class Gate(Enum):
+    """What a check's finding says about a delivery, when there is a baseline."""
+
+    NEW = auto()  # how the table is made has changed, so a new one counts at any size
+    SIZE = auto()  # real rows have a few such, so it counts when it outgrows the usual share
+    TRAIT = auto()  # it describes the data and counts no wrong rows, so it never counts
+    CONTRACT = auto()  # as NEW, but only a finding about certain rows can become known
+    CHANGE = auto()  # it is a comparison with the baseline already, and always counts
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,4 +99,5 @@ class Check:
     compared: bool = False  # `compare` reports its warnings if only the current table has them
     # A report makes one item of at least so many findings, with this headline for their columns.
     gathered: tuple[int, str] | None = None
+    gate: Gate = Gate.NEW
     repairer: Repairer | None = None  # None if `clean` need not run it

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tabwitness.checks.check import Check, Repairer
+from tabwitness.checks.check import Check, Gate, Repairer
 from tabwitness.dataset.dataset import Dataset, DatasetColumn
 from tabwitness.findings import Cost, Exhibit, Finding, NotApplicable
 from tabwitness.levels import Level
@@ -66,4 +66,5 @@ CONSTANT_COLUMN = Check(
     redacted_advice="Drop it, or find out what was lost.",
     gathered=(2, "{} are constant or empty"),
     repairer=Repairer(columns=_drop),
+    gate=Gate.TRAIT,
 )

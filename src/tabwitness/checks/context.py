@@ -17,11 +17,13 @@ from tabwitness.checks.near_duplicates.sample_search import NearCopies, find_nea
 from tabwitness.checks.oversampling.smote import Synthetic, find_synthetic
 from tabwitness.checks.repeated_entity.icc import Entity, describe_entity
 from tabwitness.checks.sequence import Sequence
+from tabwitness.checks.sizes import growth
 from tabwitness.checks.target_leakage.leak import Leak
 from tabwitness.checks.target_leakage.search import find_leaks
 from tabwitness.dataset.dataset import Dataset
 from tabwitness.dataset.roles.forecast import forecasts_same_series
 from tabwitness.dataset.screening.plan import dismissal_of
+from tabwitness.passports.baseline import Size
 from tabwitness.scan.repeats import Repeats
 from tabwitness.stats.arrays import Ints
 
@@ -57,7 +59,9 @@ class AuditContext(Dataset):
     def exact_copies(self) -> Repeats | None:
         """Rows that repeat an earlier one, if they are beyond chance and not dismissed."""
         repeats = self.row_keys.folded
-        if dismissal_of(self.passport, "duplicate-rows", (), None) or not repeats.tally.pairs:
+        answer = dismissal_of(self.passport, "duplicate-rows", (), None)
+        now = Size(count=repeats.tally.copies.count, rows=self.rows)
+        if (answer and not (answer.size and growth(answer.size, now))) or not repeats.tally.pairs:
             return None
         return None if judge_chance(self, self.columns, repeats.tally.pairs)[0] else repeats
 

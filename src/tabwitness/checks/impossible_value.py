@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 
-from tabwitness.checks.check import Changes, Check, Repairer
+from tabwitness.checks.check import Changes, Check, Gate, Repairer
 from tabwitness.checks.outlier.negatives import NEGATIVE
 from tabwitness.checks.outlier.shared_rows import Accused, WatchedCells, by_shared_rows
 from tabwitness.checks.outlier.slips import correct_or_empty
@@ -156,4 +156,5 @@ IMPOSSIBLE_VALUE = Check(
     rule=suspect_out_of_bounds,
     compared=True,
     repairer=Repairer(cells=_repair, errors_are_declared=True),
+    gate=Gate.SIZE,
 )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tabwitness.checks.check import Check
+from tabwitness.checks.check import Check, Gate
 from tabwitness.checks.context import AuditContext
 from tabwitness.findings import Cost, Exhibit, Finding, NotApplicable
 from tabwitness.levels import Level
@@ -106,4 +106,5 @@ INFLUENTIAL_ROW = Check(
     "No single row decides a slope.",
     redacted="One row decides a slope",
     redacted_advice="Check that row, and report both slopes.",
+    gate=Gate.SIZE,
 )

@@ -3,13 +3,14 @@
 from collections.abc import Collection, Iterator
 from datetime import datetime
 
-from tabwitness.checks.check import Check, Repairer
+from tabwitness.checks.check import Check, Gate, Repairer
 from tabwitness.checks.pricing import rows_phrase
 from tabwitness.dataset.dataset import Dataset
 from tabwitness.findings import Cost, Exhibit, Finding, NotApplicable
 from tabwitness.io.types.formats import NUMERIC
 from tabwitness.levels import Level
 from tabwitness.passports.declarations import moment_of
+from tabwitness.passports.model import Claims
 from tabwitness.phrasing import counted, listing
 from tabwitness.scan.row_keys import key_name
 from tabwitness.scan.wrong_cells import ListedRows, MissingValues
@@ -25,13 +26,21 @@ def find_passport_mismatches(dataset: Dataset) -> Iterator[Finding]:
         yield from find(dataset)
 
 
+def _claims(dataset: Dataset) -> Claims | None:
+    """Those that a baseline was learnt with were about its own deliveries."""
+    claims, baseline = dataset.passport.claims, dataset.passport.baseline
+    if claims and baseline and baseline.claims == claims.model_dump(exclude_none=True):
+        return None
+    return claims
+
+
 def _claim_read(dataset: Dataset) -> tuple[str, ...]:
     claims = dataset.passport.claims
     return (f"The claim was read on {claims.read_on}.",) if claims and claims.read_on else ()
 
 
 def _claimed_rows(dataset: Dataset) -> Iterator[Finding]:
-    claimed = dataset.passport.claims.rows if dataset.passport.claims else None
+    claimed = claims.rows if (claims := _claims(dataset)) else None
     if claimed is None or claimed == dataset.rows:
         return
     difference, aside = claimed - dataset.rows, dataset.survey.aside
@@ -57,7 +66,7 @@ def _claimed_rows(dataset: Dataset) -> Iterator[Finding]:
 
 
 def _claimed_period(dataset: Dataset) -> Iterator[Finding]:
-    claims, line = dataset.passport.claims, dataset.timeline
+    claims, line = _claims(dataset), dataset.timeline
     if not claims or not (claims.start or claims.end):
         return
     if not line or line.kind not in ("date", "datetime"):
@@ -204,4 +213,5 @@ PASSPORT_MISMATCH = Check(
     },
     locate=_locate,
     repairer=Repairer(settled=_is_repeated_key),
+    gate=Gate.CONTRACT,
 )

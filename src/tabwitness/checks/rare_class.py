@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tabwitness.checks.check import Check
+from tabwitness.checks.check import Check, Gate
 from tabwitness.checks.context import AuditContext
 from tabwitness.findings import Cost, Exhibit, Finding, NotApplicable
 from tabwitness.levels import Level
@@ -97,4 +97,5 @@ RARE_CLASS = Check(
     "No class is rare.",
     redacted="A class is rare",
     redacted_advice="Judge a model class by class, and not by its accuracy.",
+    gate=Gate.TRAIT,
 )

@@ -17,6 +17,7 @@ from tabwitness.findings import (
     Outcome,
     Skipped,
 )
+from tabwitness.passports.baseline import Size
 from tabwitness.passports.model import Resource
 from tabwitness.phrasing import counted
 
@@ -25,6 +26,7 @@ from tabwitness.phrasing import counted
 class Dismissed:
     finding: Finding
     reason: str
+    size: Size | None = None  # that the dismissal remembers
 
 
 class CheckRun(NamedTuple):
@@ -43,7 +45,7 @@ def run_checks(checks: Iterable[Check], context: object, passports: Sequence[Res
             about = check.name, finding.columns, finding.value, finding.span
             answers = (dismissal_of(passport, *about) for passport in passports)
             if answer := next(filter(None, answers), None):
-                run.dismissed.append(Dismissed(finding, answer.reason))
+                run.dismissed.append(Dismissed(finding, answer.reason, answer.size))
             else:
                 run.findings.append(finding)
     run.findings.sort(key=lambda finding: finding.level.rank)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from tabwitness.checks.check import Changes, Check, Repairer
+from tabwitness.checks.check import Changes, Check, Gate, Repairer
 from tabwitness.checks.pricing import finding_of, rows_phrase
 from tabwitness.checks.text_cells import is_free_text, texts_of
 from tabwitness.dataset.dataset import Dataset, DatasetColumn
@@ -168,4 +168,5 @@ SPELLING_VARIANTS = Check(
     about_text=True,
     rule=suspect_spellings,
     repairer=Repairer(cells=_unify),
+    gate=Gate.SIZE,
 )

@@ -8,7 +8,9 @@ import polars as pl
 from tabwitness.checks.accused_cells import accused_cells
 from tabwitness.checks.check import Check
 from tabwitness.checks.context import AuditContext
-from tabwitness.checks.runner import CheckRun, run_checks
+from tabwitness.checks.gate import remarked
+from tabwitness.checks.runner import CheckRun, Dismissed, run_checks
+from tabwitness.checks.sizes import growth, size_of
 from tabwitness.findings import (
     CheckOutcome,
     Finding,
@@ -20,6 +22,7 @@ from tabwitness.levels import Level
 def check_table(checks: Sequence[Check], context: AuditContext) -> CheckRun:
     """As `run_checks`, with the rules' crashes, and a check's findings on the target first."""
     findings, dismissed, outcomes = run_checks(checks, context, [context.passport])
+    findings, dismissed = _with_outgrown(findings, dismissed, context)
     for at, check in enumerate(checks):
         if crash := context.screening.crashes.get(check.name):
             outcomes[at] = CheckOutcome(check.name, Outcome.CRASHED, crash)
@@ -31,6 +34,19 @@ def check_table(checks: Sequence[Check], context: AuditContext) -> CheckRun:
         return finding.level.rank, order[finding.check], elsewhere, -finding.count
 
     return CheckRun(sorted(_beside_totals(findings, context), key=rank), dismissed, outcomes)
+
+
+def _with_outgrown(
+    findings: list[Finding], dismissed: list[Dismissed], context: AuditContext
+) -> tuple[list[Finding], list[Dismissed]]:
+    """A finding that has outgrown its dismissal returns."""
+    returned, standing = [], []
+    for answer in dismissed:
+        if answer.size and (grown := growth(answer.size, size_of(answer.finding, context))):
+            returned.append(remarked(answer.finding, f"It was dismissed, but {grown}."))
+        else:
+            standing.append(answer)
+    return [*findings, *returned], standing
 
 
 def _beside_totals(findings: list[Finding], context: AuditContext) -> list[Finding]:

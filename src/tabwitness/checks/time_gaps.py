@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tabwitness.checks.check import Check, Repairer
+from tabwitness.checks.check import Check, Gate, Repairer
 from tabwitness.dataset.dataset import Dataset
 from tabwitness.dataset.roles.timeline import Timeline
 from tabwitness.findings import Cost, Exhibit, Finding, NotApplicable
@@ -140,4 +140,5 @@ TIME_GAPS = Check(
         ),
     },
     repairer=Repairer(),
+    gate=Gate.SIZE,
 )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tabwitness.checks.check import Check
+from tabwitness.checks.check import Check, Gate
 from tabwitness.checks.context import AuditContext
 from tabwitness.checks.honest_score.ladder import INFLATION, is_inflation
 from tabwitness.checks.honest_score.wording import interval_chart, score_text
@@ -54,4 +54,5 @@ TIME_LEAK = Check(
     "A random split scores no better than one by time.",
     redacted="The future informs the past",
     redacted_advice="Train on earlier rows and test on later ones.",
+    gate=Gate.TRAIT,
 )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tabwitness.checks.check import Check
+from tabwitness.checks.check import Check, Gate
 from tabwitness.dataset.dataset import Dataset
 from tabwitness.dataset.roles.clock import rival_clocks
 from tabwitness.findings import Finding, NotApplicable
@@ -36,4 +36,5 @@ UNCERTAIN_CLOCK = Check(
     "No other date could be each row's time.",
     redacted="This was taken as each row's time, but another date could be it too",
     redacted_advice="Name the time column with --time.",
+    gate=Gate.TRAIT,
 )

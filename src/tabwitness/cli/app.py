@@ -26,6 +26,7 @@ from tabwitness.estimation.options import EstimateOptions
 from tabwitness.evaluation.options import EvaluateOptions
 from tabwitness.experiments.llm.options import PredictArmsOptions
 from tabwitness.experiments.options import ExperimentOptions
+from tabwitness.gating.options import BaselineOptions
 from tabwitness.importance.options import FeaturesOptions
 from tabwitness.imputation.options import ImputeOptions
 from tabwitness.lineage.options import ReplayOptions, VerifyOptions
@@ -44,7 +45,7 @@ from tabwitness.splitting.options import SplitOptions
 
 # The commands, under the headings that help lists them by.
 COMMANDS: dict[str, tuple[type[Options], ...]] = {
-    "Check a table": (DemoOptions, AuditOptions, CompareOptions, AgreementOptions),
+    "Check a table": (DemoOptions, AuditOptions, BaselineOptions, CompareOptions, AgreementOptions),
     "Keep a record of it": (
         PassportOptions,
         DeclareOptions,

@@ -1,7 +1,7 @@
 """`passport`: record what the bytes show, and keep what people declared."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -85,14 +85,20 @@ def update_passport(
     options: TableOptions,
     revise: Callable[[TableSource, Path], tuple[Passport, Dataset]],
     export: Path | None = None,
+    others: Sequence[TableSource] = (),
 ) -> tuple[TableSource, Path, Passport, Dataset]:
-    """Saves what `revise` makes of the passport. If another run saved first, it starts again."""
+    """Saves what `revise` makes of the passport. If another run saved first, it starts again.
+
+    `others` are further tables that the passport tells of, once `revise` has run.
+    """
+    spark = getattr(options, "spark", None)
     while True:
-        source = TableSource.of(table, options.passport, must_exist=False)
+        source = TableSource.of(table, options.passport, must_exist=False, spark=spark)
         path = _destination(source, options.html, export)
         with source.watching():
             new, dataset = revise(source, path)
-        if replace_passport(source.on_disk, new, path, source.files):
+        files = [file for told in (source, *others) for file in told.files]
+        if replace_passport(source.on_disk, new, path, files):
             return source, path, new, dataset
 
 

@@ -16,6 +16,7 @@ from tabwitness.io.options import Reading, ReadOptions
 from tabwitness.io.source import Source
 from tabwitness.io.types.formats import DECLARABLE, ColumnFormat, Known
 from tabwitness.options import given_in
+from tabwitness.passports.baseline import LearntReading
 from tabwitness.passports.files import passport_of
 from tabwitness.passports.model import Field, Resource
 from tabwitness.phrasing import counted, quoted, suggestion
@@ -110,9 +111,11 @@ def known_of(
         guess = None
         if (guessed := field.guessed) and answers[guessed.about] is None:
             guess = ColumnFormat("any", guessed.decimal, guessed.day_first, doubt=guessed.about)
-        codes = (*field.declared_missing, *passport.table_missing)
+        codes = (*field.declared_missing, *passport.table_missing, *passport.learnt_codes(field))
         kind = kind if kind in DECLARABLE else None
-        known.append(Known(kind, decimal, day_first, codes, name in passport.key, guess))
+        learnt = field.learnt or LearntReading()
+        usual = bool(learnt.text), learnt.decimal, learnt.day_first
+        known.append(Known(kind, decimal, day_first, codes, name in passport.key, guess, *usual))
     return known
 
 

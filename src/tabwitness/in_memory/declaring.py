@@ -12,7 +12,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from tabwitness.checks.catalog import BY_NAME
 from tabwitness.checks.check import Check
-from tabwitness.checks.loading import load_dataset
+from tabwitness.checks.dismissals import has_size, measured
+from tabwitness.checks.loading import ALL_RULES, RULES, load_dataset
 from tabwitness.dataset.dataset import Dataset, DatasetColumn
 from tabwitness.dataset.loading import require_column
 from tabwitness.dataset.source import TableSource
@@ -51,10 +52,13 @@ def with_facts(
     told = record(
         old.table, columns, _typed(said, old.table, columns), given_in(facts, ReadOptions)
     )
-    dataset = load_dataset(replace(source, stored=old.with_table(told)), {}, progress=progress)
+    rules = ALL_RULES if has_size(said.dismiss or "") else RULES
+    dataset = load_dataset(replace(source, stored=old.with_table(told)), {}, None, progress, rules)
     _require_columns(said, columns, old.table, dataset)
     _require_ordered_bounds(told, columns)
-    return _with_ranges(told, columns, dataset) if said.dismiss == "outlier" else told, dataset
+    if said.dismiss == "outlier":
+        told = _with_ranges(told, columns, dataset)
+    return _with_sizes(told, said, columns, dataset), dataset
 
 
 def _require_columns(
@@ -103,6 +107,21 @@ def _with_ranges(table: Resource, columns: Sequence[str], dataset: Dataset) -> R
             dismissal = dismissal.model_copy(update={"within": within})
         dismissed.append(dismissal)
     return table.model_copy(update={"dismissed": dismissed})
+
+
+def _with_sizes(
+    table: Resource, said: Declaration, columns: Sequence[str], dataset: Dataset
+) -> Resource:
+    """The dismissals that were just made remember how large their findings are."""
+    dismissed = [
+        measured(dismissal, [dataset])
+        if dismissal.check == said.dismiss
+        and dismissal.column in (columns or [None])
+        and not dismissal.size
+        else dismissal
+        for dismissal in table.dismissed or []
+    ]
+    return table.model_copy(update={"dismissed": dismissed or None})
 
 
 def _declaration(facts: dict[str, Any]) -> Declaration:

@@ -100,7 +100,11 @@ def first_fault(error: ValidationError) -> tuple[tuple[int | str, ...], str]:
 
 
 def save_passport(passport: Passport, path: Path, sources: Iterable[Path] = ()) -> None:
-    write_text(path, json.dumps(passport.to_dict(), indent=2, ensure_ascii=False) + "\n", sources)
+    write_text(path, as_text(passport), sources)
+
+
+def as_text(passport: Passport) -> str:
+    return json.dumps(passport.to_dict(), indent=2, ensure_ascii=False) + "\n"
 
 
 def write_text(path: Path, text: str, sources: Iterable[Path] = ()) -> None:

@@ -21,6 +21,7 @@ from pydantic import Field as Property
 from pydantic.alias_generators import to_camel
 
 from tabwitness.passports.base import Cell, Part
+from tabwitness.passports.baseline import Baseline, LearntReading, Size
 from tabwitness.passports.rules import Rule
 
 FORMAT = 1
@@ -101,6 +102,7 @@ class Field(Part):
     day_first: bool | None = _ours("dayFirst")
     guessed: Guessed | None = _ours("guessed")
     draft: Draft | None = _ours("draft")
+    learnt: LearntReading | None = _ours("learnt")  # by `baseline`
     parent_type: str | None = _ours("parentType")  # in the table that this one was made from
     # The type to show other tools, where by ours they would get other values.
     standard_type: str | None = Property(default=None, exclude=True)
@@ -148,6 +150,7 @@ class Dismissal(Part):
     column: str | None = None  # None for every column
     value: Cell | None = None  # None for every value
     within: tuple[float, float] | None = None  # the column's range when outliers were dismissed
+    size: Size | None = None  # of its finding at the time. None answers a finding of any size
 
 
 class Claims(Part):
@@ -247,13 +250,16 @@ class Resource(Part):
     absent_fields: list[Field] | None = _ours("absentFields")
     # For each dictionary that was taken back, by column, the hashes of its cells at the time.
     dictionaries: dict[str, dict[str, dict[str, str]]] | None = _ours("dictionaries")
+    baseline: Baseline | None = _ours("baseline")
     lineage: list[Step] | None = _ours("lineage")  # oldest first
 
     def declarations(self) -> dict[str, Any]:
         """All that bears on how the table is read and judged, as plain data."""
         bytes_only = {"lineage", "hash", "bytes", "path", "data", "dialect", "observed", "claims"}
-        left_out = {*bytes_only, "parts", "dictionaries"}
-        return self.model_dump(mode="json", exclude_none=True, exclude=left_out)
+        left_out = {*bytes_only, "parts", "dictionaries", "baseline"}
+        rules = [rule for rule in self.rules or [] if not rule.learnt] or None
+        declared = self.model_copy(update={"rules": rules})
+        return declared.model_dump(mode="json", exclude_none=True, exclude=left_out)
 
     @property
     def digest(self) -> str | None:
@@ -264,6 +270,16 @@ class Resource(Part):
         return {
             field.name: field for field in [*(self.absent_fields or []), *self.table_schema.fields]
         }
+
+    def learnt_codes(self, field: Field) -> list[str]:
+        """The missing-value codes that good deliveries proved, unless a person has overruled."""
+        overruled = {
+            dismissal.value
+            for dismissal in self.dismissed or []
+            if dismissal.check == "missing-code" and dismissal.column in (None, field.name)
+        }
+        codes = field.learnt.codes or [] if field.learnt and None not in overruled else []
+        return [code for code in codes if code not in overruled]
 
     @property
     def key(self) -> list[str]:

@@ -11,11 +11,11 @@ from tabwitness.auditing.report.reading import describe_reading
 from tabwitness.auditing.result import Audit
 from tabwitness.checks.runner import Dismissed
 from tabwitness.dataset.dataset import Dataset
-from tabwitness.findings import Outcome
+from tabwitness.findings import Finding, Outcome
 from tabwitness.forecasting.report import describe_backtest
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted, listing, quoted
-from tabwitness.report.blocks import Document, Paragraph, Questions, Section
+from tabwitness.report.blocks import Document, Paragraph, Questions, Section, Table
 from tabwitness.results.sections import (
     MOST_ITEMS,
     checks_section,
@@ -40,8 +40,11 @@ def describe_audit(audit: Audit) -> Document:
         for group in groups[:MOST_ITEMS]
     ]
     crashed = [check for check in checks if check.outcome is Outcome.CRASHED]
-    level, verdict = verdict_of([group[0].level for group in groups], bool(crashed))
+    level, verdict = verdict_of(
+        [group[0].level for group in groups], bool(crashed), audit.good_deliveries
+    )
     remarks = [*_notices(dataset, dismissed), *dictionary_hint(dataset, findings)]
+    remarks += known_remarks(audit.known)
     if audit.saved_cells:
         path, count = audit.saved_cells
         remarks.append(f"Listed {counted(count, 'accused cell')} in {path}.")
@@ -52,6 +55,7 @@ def describe_audit(audit: Audit) -> Document:
         Section("How the file was read", describe_reading(dataset)),
         Section("Columns", describe_columns(dataset, findings)),
         checks_section(checks),
+        known_section(audit.known),
         dismissed_section((answer.finding, answer.reason) for answer in dismissed),
         Section("Open questions", [Questions(open_questions(dataset, findings))]),
     ]
@@ -112,15 +116,31 @@ def _notices(dataset: Dataset, dismissed: Sequence[Dismissed]) -> list[str]:
     return notices
 
 
-def verdict_of(levels: list[Level], crashed: bool) -> tuple[Level | None, str]:
+def known_remarks(known: Sequence[Finding]) -> list[str]:
+    checks = listing(dict.fromkeys(finding.check for finding in known))
+    text = f"Known, and no larger than usual: {counted(len(known), 'finding')} ({checks})."
+    return [text] if known else []
+
+
+def known_section(known: Sequence[Finding]) -> Section:
+    rows = [(finding.headline, finding.check) for finding in known[:MOST_ITEMS]]
+    return Section("Known findings", [Table(("Finding", "Check"), rows, wraps=True)])
+
+
+def verdict_of(
+    levels: list[Level], crashed: bool, good_deliveries: int = 0
+) -> tuple[Level | None, str]:
     counts = Counter(levels)
     raised = [level for level in _NOUNS if counts[level]]
+    tally = listing(counted(counts[level], _NOUNS[level]) for level in raised)
+    against = f"against {counted(good_deliveries, 'good delivery', 'good deliveries')}"
+    if good_deliveries and raised and raised[0].reaches(Level.WARNING):
+        return raised[0], f"This delivery fails {against}: {tally}."
+    if good_deliveries and not crashed:
+        ending = f", with {tally}." if raised else "."
+        return next(iter(raised), None), f"This delivery passes {against}{ending}"
     if raised:
-        return (
-            raised[0],
-            f"{_OPENINGS[raised[0]]}: "
-            f"{listing(counted(counts[level], _NOUNS[level]) for level in raised)}.",
-        )
+        return raised[0], f"{_OPENINGS[raised[0]]}: {tally}."
     if crashed:
         return Level.WARNING, "The audit is incomplete: a check crashed."
     return None, "No fault found."

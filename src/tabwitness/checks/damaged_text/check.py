@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
-from tabwitness.checks.check import Check, Repairer
+from tabwitness.checks.check import Check, Gate, Repairer
 from tabwitness.checks.damaged_text import encoding
 from tabwitness.checks.damaged_text.encoding import BadCharacters, damage_of
 from tabwitness.checks.damaged_text.spreadsheet import (
@@ -107,4 +107,5 @@ DAMAGED_TEXT = Check(
     discover=discover_damage,
     gathered=(3, "{} have text that an encoding or a spreadsheet changed"),
     repairer=Repairer(suggestions="damaged text restored"),
+    gate=Gate.SIZE,
 )

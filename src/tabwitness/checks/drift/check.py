@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tabwitness.checks.check import Changes, Check, Repairer
+from tabwitness.checks.check import Changes, Check, Gate, Repairer
 from tabwitness.checks.context import AuditContext
 from tabwitness.checks.drift.reference_channel import find_reference_drift, fit_windows
 from tabwitness.checks.sequence import Sequence
@@ -160,4 +160,5 @@ DRIFT = Check(
             column.screened.declared.reference for column in dataset.columns
         ),
     ),
+    gate=Gate.TRAIT,
 )

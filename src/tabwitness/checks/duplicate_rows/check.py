@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from tabwitness.checks.check import Check, Repairer
+from tabwitness.checks.check import Check, Gate, Repairer
 from tabwitness.checks.duplicate_rows.chance import judge_chance
 from tabwitness.checks.duplicate_rows.currencies import in_one_currency
 from tabwitness.checks.pricing import rows_phrase
@@ -111,4 +111,5 @@ DUPLICATE_ROWS = Check(
     redacted_advice="Find out why. Copies that chance explains should stay.",
     locate=_locate,
     repairer=Repairer(rows=_remove),
+    gate=Gate.SIZE,
 )

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from tabwitness.checks.check import Check, Repairer
+from tabwitness.checks.check import Check, Gate, Repairer
 from tabwitness.checks.inconsistent_columns.arithmetic import (
     discover_arithmetic,
     find_broken_arithmetic,
@@ -54,4 +54,5 @@ INCONSISTENT_COLUMNS = Check(
     discover=discover_relations,
     gathered=(4, "{} disagree with other columns in some rows"),
     repairer=Repairer(suggestions="inconsistent values corrected"),
+    gate=Gate.SIZE,
 )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tabwitness.checks.check import Check
+from tabwitness.checks.check import Check, Gate
 from tabwitness.checks.context import AuditContext
 from tabwitness.findings import Cost, Exhibit, Finding, NotApplicable, Skipped
 from tabwitness.levels import Level
@@ -88,4 +88,5 @@ LABEL_NOISE = Check(
     "The model firmly contradicts no label.",
     redacted="A model contradicts some labels",
     redacted_advice="Have those rows labelled again.",
+    gate=Gate.TRAIT,
 )

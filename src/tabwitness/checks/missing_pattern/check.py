@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tabwitness.checks.check import Check
+from tabwitness.checks.check import Check, Gate
 from tabwitness.checks.missing_pattern.mechanism import Cause, Pattern, find_patterns
 from tabwitness.checks.pricing import rows_phrase
 from tabwitness.dataset.dataset import Dataset
@@ -103,4 +103,5 @@ MISSING_PATTERN = Check(
     redacted="The {count} gaps are not spread at random",
     redacted_advice="Weight the other rows or fill the gaps, and do not just drop these.",
     gathered=(3, "{} have gaps that are not scattered at random"),
+    gate=Gate.TRAIT,
 )

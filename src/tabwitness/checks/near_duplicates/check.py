@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from tabwitness.checks.check import Check, Repairer
+from tabwitness.checks.check import Check, Gate, Repairer
 from tabwitness.checks.context import AuditContext
 from tabwitness.checks.duplicate_rows.currencies import in_one_currency
 from tabwitness.checks.near_duplicates.full_search import find_all_near_copies
@@ -82,4 +82,5 @@ NEAR_DUPLICATES = Check(
     redacted_advice="Keep them together on one side of any split.",
     locate=_locate,
     repairer=Repairer(rows=_remove),
+    gate=Gate.SIZE,
 )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tabwitness.checks.check import Changes, Check, Repairer
+from tabwitness.checks.check import Changes, Check, Gate, Repairer
 from tabwitness.checks.context import AuditContext
 from tabwitness.checks.outlier.causes import explain_outlier
 from tabwitness.checks.outlier.combinations import discover_joint_fits
@@ -72,4 +72,5 @@ OUTLIER = Check(
     rule_last=True,
     discover=discover_joint_fits,
     repairer=Repairer(cells=_repair),
+    gate=Gate.SIZE,
 )

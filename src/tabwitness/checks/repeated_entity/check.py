@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from tabwitness.checks.check import Check
+from tabwitness.checks.check import Check, Gate
 from tabwitness.checks.context import AuditContext
 from tabwitness.checks.honest_score.wording import score_chart, score_text
 from tabwitness.checks.repeated_entity.icc import Entity
@@ -107,4 +107,5 @@ REPEATED_ENTITY = Check(
     "No column ties rows that are much alike.",
     redacted="The rows are {count} entities",
     redacted_advice="Keep each entity's rows on one side of any split.",
+    gate=Gate.TRAIT,
 )

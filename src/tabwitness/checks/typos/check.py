@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from tabwitness.checks.check import Check, Repairer
+from tabwitness.checks.check import Check, Gate, Repairer
 from tabwitness.checks.inconsistent_columns.dependencies.search import (
     Poll,
     accused_cells,
@@ -155,4 +155,5 @@ TYPOS = Check(
     discover=discover_typos,
     gathered=(4, "{} have likely typos"),
     repairer=Repairer(suggestions="typos corrected"),
+    gate=Gate.SIZE,
 )

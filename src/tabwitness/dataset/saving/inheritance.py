@@ -107,15 +107,19 @@ def _from_field(own: Field, parent: Field, same_rows: bool) -> Field:
     return own.model_copy(update=update)
 
 
-def _from_bytes(field: Field, column: DatasetColumn, keeps_spelling: bool) -> Field:
-    """Codes that were proven in the parent, its type, and how text that was kept is to be read."""
-    codes = [
+def proven_codes(column: DatasetColumn) -> list[str]:
+    """The proven or declared missing-value codes that occur in it."""
+    return [
         suspect.value if isinstance(suspect.value, str) else str(plain(suspect.value))
         for suspect in column.suspects
         if suspect.watch in column.plan.missing and suspect.value is not None
     ]
+
+
+def _from_bytes(field: Field, column: DatasetColumn, keeps_spelling: bool) -> Field:
+    """Codes that were proven in the parent, its type, and how text that was kept is to be read."""
     listed = texts_of(field.missing_values) or [""]
-    listed += [code for code in codes if code not in listed]
+    listed += [code for code in proven_codes(column) if code not in listed]
     format, numbers = column.screened.format, column.screened.survey.tally.numbers
     if format.doubt:  # it stays one until the table's owner settles it
         guessed = {"about": format.doubt, "decimal": format.decimal, "dayFirst": format.day_first}

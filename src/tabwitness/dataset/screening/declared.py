@@ -41,7 +41,8 @@ def value_of(text: str, column: Column) -> float | None:
 def suspect_declared(view: View) -> Iterator[Suspect]:
     for column in view.columns:
         seen = set()
-        for text in [*column.declared.declared_missing, *view.passport.table_missing]:
+        told = [*column.declared.declared_missing, *view.passport.table_missing]
+        for text in [*told, *view.passport.learnt_codes(column.declared)]:
             value = value_of(text, column)
             if (key := text if value is None else value) in seen:
                 continue
@@ -50,6 +51,8 @@ def suspect_declared(view: View) -> Iterator[Suspect]:
             reason = (
                 f"The passport declares that it means {'not applicable' if meant else 'missing'}."
             )
+            if text not in told:
+                reason = "The baseline's deliveries proved that it means missing."
             code = Suspect.of_value("missing-code", Level.NOTE, column.index, key, reason)
             if column.format.type == "datetime" and value is not None and ":" not in text:
                 code = replace(code, watch=whole_day(value))

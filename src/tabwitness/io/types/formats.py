@@ -64,6 +64,10 @@ class Known:
     codes: tuple[str, ...] = ()
     is_key: bool = False
     guess: "ColumnFormat | None" = None  # how an earlier table was read, where that was in doubt
+    # What good deliveries proved. It settles only what this table's own cells leave open.
+    usually_text: bool = False
+    usual_decimal: str | None = None
+    usual_day_first: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -119,7 +123,9 @@ def decide_formats(
         kind = told.type or _kind(tally, table)
         if tally.native:
             formats.append(_native_format(tally.native, told))
-        elif told.is_key and not told.type and kind == "number" and _has_idle_zeros(tally):
+        elif (told.usually_text and not told.type and kind == "number") or (
+            told.is_key and not told.type and kind == "number" and _has_idle_zeros(tally)
+        ):
             formats.append(ColumnFormat("string"))
         elif kind in NUMERIC:
             formats.append(_number_format(tally.numbers, told, table))
@@ -201,6 +207,8 @@ def _are_labels(tally: Tally, table: _Convention) -> bool:
 
 def _number_format(numbers: NumberTally, told: Known, table: _Convention) -> ColumnFormat:
     mark, is_guess = (told.decimal, False) if told.decimal else _decimal_mark(numbers, table)
+    if told.usual_decimal and not (told.decimal or numbers.proven_mark):
+        mark, is_guess = told.usual_decimal, False
     if told.guess and told.guess.doubt == "decimal":
         mark = numbers.proven_mark or told.guess.decimal
         doubtful = numbers.point.either or numbers.comma.either
@@ -270,6 +278,8 @@ def _date_format(dates: DateTally, kind: str, told: Known, table_lead: int) -> C
         day_first, doubt = lead > 0, min(dates.day_first, dates.month_first) > 1
     if day_first is None and all(month_first(layout) == layout for layout in layouts):
         day_first = True
+    if day_first is None:
+        day_first = told.usual_day_first
     if day_first is None:
         day_first = _order_by_spacing(dates.doubtful)
     if day_first is None:

@@ -1,0 +1,1 @@
+"""Learning from good deliveries what the next must look like."""

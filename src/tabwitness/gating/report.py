@@ -1,0 +1,71 @@
+"""What was learnt, and how to gate with it."""
+
+from collections import Counter
+
+from tabwitness.findings import gravest_first
+from tabwitness.gating.result import LearntBaseline
+from tabwitness.levels import Level
+from tabwitness.phrasing import counted, listing, percent
+from tabwitness.report.blocks import Block, Command, Document, Facts, Paragraph, Section
+from tabwitness.results.sections import notices_section
+
+# Enough to notice that a delivery was not good after all. An audit tells them in full.
+_SHOWN_FINDINGS = 8
+_STORED = (
+    "The schema and how each column is read; each delivery's name, rows, period and column "
+    "profiles; the rules; and each finding's size. It holds no raw rows, but it does hold cell "
+    "values: category names, quantiles, missing-value codes and the rules' constants."
+)
+
+
+def describe_baseline(result: LearntBaseline) -> Document:
+    held = counted(result.deliveries, "good delivery", "good deliveries")
+    verdict = f"The baseline in {result.path} now holds {held}."
+    if not result.added:
+        verdict = f"The baseline in {result.path} already held this, and has {held}."
+    crashes = [Paragraph(f"The check {c.check} crashed: {c.reason}") for c in result.crashes]
+    gate = [Paragraph("It fails only on what is new or worse:"), Command(result.next_command)]
+    sections = [
+        Section("What is stored", [Paragraph(_STORED), *crashes], in_terminal=True),
+        Section("Learnt rules", _rules(result), in_terminal=True),
+        Section("Known findings", _known(result), in_terminal=True),
+        notices_section(result.notices),
+        Section("Gate the next delivery", gate, in_terminal=True),
+    ]
+    summary = f"{counted(len(result.rules), 'rule')} learnt"
+    return Document("baseline", listing(result.names, 3), summary, verdict, result.level, sections)
+
+
+def _rules(result: LearntBaseline) -> list[Block]:
+    pairs = [
+        (
+            name,
+            sentence if mostly == 1 else f"{sentence} (up to {percent(1 - mostly)} may break it)",
+        )
+        for name, sentence, mostly in result.rules
+    ]
+    blocks: list[Block] = [Facts(pairs)]
+    if result.dropped_rules:
+        blocks.append(Paragraph(f"No longer kept: {listing(result.dropped_rules, 10)}."))
+    if result.rules:
+        blocks.append(Paragraph("Strike any that held only by chance, like this:"))
+        blocks.append(Command(result.suggester.declare(strike=result.rules[0].name)))
+    return blocks
+
+
+def _known(result: LearntBaseline) -> list[Block]:
+    """Each fault once, as the newest delivery had it."""
+    newest = {
+        (finding.check, finding.columns): finding
+        for finding in result.known
+        if finding.level.reaches(Level.WARNING)
+    }
+    faults = gravest_first(newest.values())
+    blocks: list[Block] = [Facts([(f.check, f.headline) for f in faults[:_SHOWN_FINDINGS]])]
+    if more := Counter(finding.check for finding in faults[_SHOWN_FINDINGS:]):
+        blocks.append(Paragraph(f"And {more.total():,} more, of {listing(more)}.", quiet=True))
+    if faults:
+        blocks.append(
+            Paragraph("These are still faults, but the gate passes them unless they grow.")
+        )
+    return blocks

@@ -1,0 +1,59 @@
+"""What `baseline` returns."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from tabwitness.dataset.suggestions import Suggester
+from tabwitness.findings import CheckOutcome, Finding
+from tabwitness.passports.model import Passport
+from tabwitness.results.base import Result, frame_of
+from tabwitness.shell import shell_word
+
+
+class LearntRule(NamedTuple):
+    name: str
+    sentence: str
+    mostly: float  # the share of rows that must keep it
+
+
+@dataclass(frozen=True, repr=False)
+class LearntBaseline(Result):
+    path: Path
+    passport: Passport | None  # None if redacted
+    names: tuple[str, ...]  # of the tables that were given, oldest first
+    added: int  # those of them that the baseline did not hold
+    deliveries: int  # that it holds now
+    rules: tuple[LearntRule, ...]
+    dropped_rules: tuple[str, ...]  # the names of learnt rules that no longer hold
+    known: tuple[Finding, ...]  # the findings of these tables, which the gate now lets pass
+    crashes: tuple[CheckOutcome, ...]
+    suggester: Suggester
+
+    @property
+    def crashed(self) -> bool:
+        return bool(self.crashes)
+
+    @property
+    def next_command(self) -> str:
+        """The gate for the next delivery."""
+        path = str(self.path)
+        if self.suggester.file is None:
+            return f'tabwitness.audit(new, passport={path!r}).fails("warning")'
+        return f"tabwitness audit NEW_FILE --passport {shell_word(path)} --fail-on warning"
+
+    def to_polars(self) -> pl.DataFrame:
+        """A row for each learnt rule."""
+        return frame_of(self.rules, name=str, sentence=str, mostly=float)
+
+    def content(self) -> dict[str, Any]:
+        return {
+            **self._attributes("path", "names", "added", "deliveries", "dropped_rules"),
+            "redacted": self.passport is None,
+            "rules": [rule._asdict() for rule in self.rules],
+            "known": [finding.to_dict() for finding in self.known],
+            "crashes": [asdict(crash) for crash in self.crashes],
+            "next_command": self.next_command,
+        }
