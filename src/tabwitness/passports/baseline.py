@@ -35,7 +35,7 @@ class KnownFinding(Part):
     """A finding that a good delivery had, at the largest size that any had it."""
 
     check: Cell
-    columns: list[Cell] = []
+    columns: list[Cell] = Property(default_factory=list)
     value: Cell | None = None  # where another value would be another fault
     proven: bool | None = None  # it broke a declaration, where its check also has mere suspicions
     size: Size
@@ -60,7 +60,7 @@ class AcceptedDelivery(Delivery):
 
 class Baseline(Part):
     deliveries: Annotated[list[AcceptedDelivery], Property(min_length=1)]  # oldest first
-    findings: list[KnownFinding] = []
+    findings: list[KnownFinding] = Property(default_factory=list)
     # The publisher's claims at the time. They were about those deliveries, and not the next.
     claims: dict[str, int | str] | None = None
 
