@@ -1,5 +1,6 @@
 """The one list of the checks of a table."""
 
+from tabwitness.checks.broken_rule.check import BROKEN_RULE
 from tabwitness.checks.capped import CAPPED
 from tabwitness.checks.constant_column import CONSTANT_COLUMN
 from tabwitness.checks.damaged_text.check import DAMAGED_TEXT
@@ -54,6 +55,7 @@ CHECKS = (
     with_quantities(MIXED_UNITS, find_other_units),
     IMPOSSIBLE_VALUE,
     PASSPORT_MISMATCH,
+    BROKEN_RULE,
     MIXED_TYPES,
     DAMAGED_TEXT,
     INCONSISTENT_COLUMNS,

@@ -1,9 +1,12 @@
 """`declare`: record what only a person can know."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from tabwitness.checks.broken_rule.check import finding_for
+from tabwitness.checks.broken_rule.probes import try_rules
 from tabwitness.checks.reading_findings import source_notices
 from tabwitness.contracts.options import DeclareOptions
 from tabwitness.contracts.passport import has_changed, keeping_hash, path_notices, update_passport
@@ -55,6 +58,7 @@ def declare(table: Any, *column: str | Sequence[str], options: DeclareOptions) -
         notices += _dictionary_notices(taken)
         changes = counted(len(taken.edits), "change")
         verdict = f"Recorded {changes} in {path}" if taken.edits else "Nothing new was declared"
+    notices += _rule_notices(source.passport, new, dataset)
     if has_changed(source.passport, dataset):
         text = (
             "The file differs from the one on record. To record this one, run: tabwitness passport"
@@ -70,6 +74,14 @@ def declare(table: Any, *column: str | Sequence[str], options: DeclareOptions) -
         notices=(*notices, *source_notices(dataset)),
         describe=describe_passport,
     )
+
+
+def _rule_notices(old: Passport, new: Passport, dataset: Dataset) -> list[Finding]:
+    """What the next audit will say of the rules that were just declared."""
+    known = old.table.rules or []
+    added = [rule for rule in new.table.rules or [] if rule not in known and not rule.learnt]
+    findings = filter(None, (finding_for(trial, dataset) for trial in try_rules(added, dataset)))
+    return [replace(finding, level=Level.NOTE) for finding in findings]
 
 
 def _dictionary_notices(taken: Taken) -> list[Finding]:

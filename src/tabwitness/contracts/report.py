@@ -8,7 +8,8 @@ from pydantic.alias_generators import to_snake
 from tabwitness.contracts.result import Dictionary, SavedPassport
 from tabwitness.passports.dictionary import FACTS, NAME, REMARKS
 from tabwitness.passports.model import Constraints, Dismissal, Field, Resource, texts_of
-from tabwitness.phrasing import counted, listing, plain, quoted
+from tabwitness.passports.rules import Rule
+from tabwitness.phrasing import counted, listing, percent, plain, quoted
 from tabwitness.report.blocks import Block, Document, Facts, Paragraph, Section, Table
 from tabwitness.results.sections import (
     notices_section,
@@ -31,6 +32,11 @@ def describe_passport(result: SavedPassport) -> Document:
         ("dismissed", _dismissal(dismissal))
         for dismissal in table.dismissed or []
         if not result.columns or dismissal.column in result.columns
+    ]
+    said += [
+        (rule.name, _rule(rule))
+        for rule in table.rules or []
+        if not result.columns or {*rule.columns} & {*result.columns}
     ]
     blocks: list[Block] = [Facts(said)] * bool(said)
     if fields:
@@ -140,6 +146,13 @@ def _of_the_table(table: Resource) -> list[tuple[str, str]]:
 def _dismissal(one: Dismissal) -> str:
     value = f" of {quoted(one.value)}" if one.value is not None else ""
     return f"{one.check}{value} in {one.column or 'every column'}: {one.reason}"
+
+
+def _rule(rule: Rule) -> str:
+    remarks = [word for word in ("learnt", "struck") if getattr(rule, word)]
+    if rule.mostly < 1:
+        remarks.append(f"{percent(1 - rule.mostly)} tolerated")
+    return f"{rule.sentence} ({', '.join(remarks)})" if remarks else rule.sentence
 
 
 def _row(field: Field) -> tuple[str, ...]:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
+from tabwitness.checks.broken_rule.declaring import with_rules
 from tabwitness.checks.catalog import BY_NAME
 from tabwitness.checks.check import Check
 from tabwitness.checks.dismissals import has_size, measured
@@ -31,7 +32,7 @@ from tabwitness.scan.running import Progress
 
 _LISTS = {keyword.name for keyword in keywords_of(Declaration) if keyword.default == ()}
 # The options that name a cell of the table.
-_CELLS = {"missing", "not_applicable", "min", "max", "allowed", "value"}
+_CELLS = {"missing", "not_applicable", "min", "max", "allowed", "value", "rule", "pattern"}
 # These can be dismissed too. A test keeps the list equal to the job's, which lies above this layer.
 EXPERIMENT_CHECKS = (
     "sample-ratio", "allocation-change", "concurrent-arms", "contamination", "post-assignment",
@@ -56,6 +57,7 @@ def with_facts(
     dataset = load_dataset(replace(source, stored=old.with_table(told)), {}, None, progress, rules)
     _require_columns(said, columns, old.table, dataset)
     _require_ordered_bounds(told, columns)
+    told = with_rules(told, columns, said, dataset)
     if said.dismiss == "outlier":
         told = _with_ranges(told, columns, dataset)
     return _with_sizes(told, said, columns, dataset), dataset

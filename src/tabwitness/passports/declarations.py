@@ -19,14 +19,15 @@ from tabwitness.passports.model import (
     texts_of,
 )
 from tabwitness.passports.options import Declaration
+from tabwitness.passports.rules import Rule
 from tabwitness.phrasing import listing, plain, quoted, suggestion
 
 _PLAIN_COLUMN = ("meaning", "unit", "known_at", "reference")
 _PLAIN_TABLE = ("row", "population", "entity", "group", "time", "target", "task", "time_zone")
 _CONSTRAINTS = {"min": "minimum", "max": "maximum", "allowed": "enum"}
 _CLAIMS = ("rows", "start", "end", "licence")
-_NEEDS_COLUMN = (*_PLAIN_COLUMN, *_CONSTRAINTS, "type", "not_applicable", "cap")
-_NEEDS_NO_COLUMN = (*_PLAIN_TABLE, *_CLAIMS, "key", "source", "version")
+_NEEDS_COLUMN = (*_PLAIN_COLUMN, *_CONSTRAINTS, "type", "not_applicable", "cap", "pattern")
+_NEEDS_NO_COLUMN = (*_PLAIN_TABLE, *_CLAIMS, "key", "source", "version", "rule")
 ROLES = ("entity", "group", "time", "target")
 
 
@@ -63,10 +64,20 @@ def record(
         dismissed.append(
             Dismissal(check=str(said.dismiss), column=column, value=value, reason=str(said.reason))
         )
+    rules = [rule for rule in table.rules or [] if not _is_forgotten(rule, columns, forgotten)]
+    table = table.model_copy(update={"rules": rules or None})
     reading = {**(table.reading or {}), **{to_camel(name): v for name, v in reading.items()}}
     return mark(
         table.model_copy(update={"dismissed": dismissed or None, "reading": reading or None})
     )
+
+
+def _is_forgotten(rule: Rule, columns: Sequence[str], forgotten: Sequence[str]) -> bool:
+    if rule.learnt:
+        return False
+    if rule.kind == "pattern":
+        return rule.columns[0] in columns and bool({"pattern", "all"} & {*forgotten})
+    return "rule" in forgotten
 
 
 def mark(table: Resource) -> Resource:
@@ -74,6 +85,8 @@ def mark(table: Resource) -> Resource:
     names = (*_PLAIN_TABLE, "claims", "reading", "versions", "dismissed", "sources", "licenses")
     marks = [to_camel(name) for name in names if getattr(table, name)]
     marks += ["primaryKey"] * bool(table.key) + ["missingValues"] * bool(table.table_missing)
+    if any(not rule.learnt for rule in table.rules or []):
+        marks.append("rules")
     return table.model_copy(update={"declared": marks or None})
 
 
@@ -102,6 +115,10 @@ def _require_sense(
         raise InputError("--dismiss needs a --reason, for whoever reads the passport next.")
     if "dismiss" not in given and given.keys() & {"reason", "value"}:
         raise InputError("--reason and --value go with --dismiss CHECK.")
+    if "mostly" in given and not given.keys() & {"rule", "pattern"}:
+        raise InputError("--mostly goes with --rule or --pattern.")
+    if not 0 < given.get("mostly", 1) <= 1:
+        raise InputError("--mostly is a share above 0 and up to 1, such as 0.99.")
     if given.get("known_at") not in (None, "before", "after"):
         raise InputError('--known-at is "before" or "after" the moment of prediction.')
     if given.get("task") not in (None, "forecast"):

@@ -22,7 +22,7 @@ from pydantic.alias_generators import to_camel
 
 from tabwitness.passports.base import Cell, Part
 from tabwitness.passports.baseline import Baseline, LearntReading, Size
-from tabwitness.passports.rules import Rule
+from tabwitness.passports.rules import MOST_RULES, Rule
 
 FORMAT = 1
 PROFILE = "https://datapackage.org/profiles/2.0/datapackage.json"
@@ -139,7 +139,7 @@ class Field(Part):
 
 
 class Schema(Part):
-    fields: list[Field] = []
+    fields: list[Field] = Property(default=[])
     missing_values: list[Cell | LabelledValue] | None = None
     primary_key: list[str] | str | None = None
 
@@ -192,7 +192,7 @@ class Step(Part):
     """One command on the way from the original table to this one."""
 
     command: str
-    options: dict[str, Any] = {}
+    options: dict[str, Any] = Property(default={})
     seed: int | None = None
     version: str
     inputs: list[Snapshot]
@@ -245,7 +245,7 @@ class Resource(Part):
     time_zone: str | None = _ours("timeZone")
     versions: dict[str, str] | None = _ours("versions")
     dismissed: list[Dismissal] | None = _ours("dismissed")
-    rules: list[Rule] | None = _ours("rules")
+    rules: Annotated[list[Rule], Property(max_length=MOST_RULES)] | None = _ours("rules")
     # Columns that the table no longer has, kept for what was declared about them.
     absent_fields: list[Field] | None = _ours("absentFields")
     # For each dictionary that was taken back, by column, the hashes of its cells at the time.

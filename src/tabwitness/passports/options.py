@@ -30,6 +30,9 @@ class Declaration(OptionGroup):
     allowed: Annotated[
         Sequence[Value], Option("Column: a permitted value; give each one.", "VALUE")
     ] = ()
+    pattern: Annotated[
+        str | None, Option("Column: a regular expression that each whole value matches.", "REGEX")
+    ] = None
     unit: Annotated[str | None, Option("Column: the unit of measurement.", "UNIT")] = None
     meaning: Annotated[
         str | None, Option("Column: what it is, and how it was measured.", "TEXT")
@@ -69,6 +72,13 @@ class Declaration(OptionGroup):
     key: Annotated[
         Sequence[str], Option("Table: a column of the key that never repeats; give each one.", "C")
     ] = ()
+    rule: Annotated[
+        Sequence[str], Option('Table: what is true of each row, such as "paid <= due".', "SQL")
+    ] = ()
+    mostly: Annotated[
+        float | None,
+        Option("Table: the share of rows that must keep the rule or pattern.", "SHARE"),
+    ] = None
     time_zone: Annotated[str | None, Option("Table: such as Europe/Rome.", "ZONE")] = None
     version: Annotated[
         Sequence[str], Option("Table: of an instrument or labelling rule.", "NAME=VERSION")
@@ -87,6 +97,9 @@ class Declaration(OptionGroup):
         Value | None, Option("Answer: dismiss only the finding about this value.", "VALUE")
     ] = None
     reason: Annotated[str | None, Option("Answer: why it is dismissed.", "TEXT")] = None
+    strike: Annotated[
+        Sequence[str], Option("Answer: withdraw this rule, declared or learnt.", "NAME")
+    ] = ()
     forget: Annotated[
         Sequence[str],
         Option("Answer: withdraw what an option declared.", "OPTION", values=("all",)),

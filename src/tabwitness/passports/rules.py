@@ -10,35 +10,38 @@ from tabwitness.passports.base import Cell, Part
 
 # Far beyond what a person types, and short enough to be parsed at once.
 LONGEST_RULE = 4000
+MOST_RULES = 500
 
-Kind = Literal["sql", "pattern", "key", "dependency"]
+Kind = Literal["sql", "pattern", "values", "key", "dependency"]
 Family = Literal["number", "text", "boolean", "date", "time", "other"]
 
 
 class Rule(Part):
-    """By its kind: `sql` is true of each row, each value of the column matches `pattern`, the
-    column never repeats a value, or rows that agree in the first column agree in the second.
+    """By its kind: `sql` is true of each row, each value of the column matches `pattern` or is
+    among `values`, the column never repeats a value, or rows that agree in the first column agree
+    in the second.
     """
 
     name: Annotated[str, Property(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,59}$")]
     kind: Kind = "sql"
     description: Cell | None = None  # a sentence
-    columns: list[Cell] = []
+    columns: list[Cell] = Property(default=[])
     types: list[Family] | None = None  # of the columns, when an SQL rule was made
     sql: Annotated[Cell, Property(max_length=LONGEST_RULE)] | None = None
     pattern: Annotated[Cell, Property(max_length=LONGEST_RULE)] | None = None
+    values: list[Cell] | None = None
     mostly: Annotated[float, Property(gt=0, le=1)] = 1.0  # the share of rows that must keep it
     learnt: bool | None = None  # by `baseline`, and not declared
     struck: bool | None = None  # it is not checked, and is kept so as not to be learnt again
 
     @model_validator(mode="after")
     def _require_parts(self) -> Self:
-        for part in ("sql", "pattern"):
+        for part in ("sql", "pattern", "values"):
             if (getattr(self, part) is None) == (self.kind == part):
                 raise ValueError(f'a rule has "{part}" if, and only if, its kind is "{part}"')
-        needed = {"pattern": 1, "key": 1, "dependency": 2}.get(self.kind, len(self.columns))
-        if len(self.columns) != needed:
-            raise ValueError(f'a rule of the kind "{self.kind}" has {needed} in "columns"')
+        needed = {"sql": len(self.columns), "dependency": 2}.get(self.kind, 1)
+        if len(set(self.columns)) != needed or len(self.columns) != needed:
+            raise ValueError(f'a rule of the kind "{self.kind}" needs {needed} distinct "columns"')
         return self
 
     @property
@@ -47,9 +50,11 @@ class Rule(Part):
             return self.description
         if self.kind == "pattern":
             return f"{self.columns[0]} matches {self.pattern}"
+        if self.values is not None:
+            return f"{self.columns[0]} is one of {', '.join(self.values)}"
         if self.kind == "key":
             return f"{self.columns[0]} never repeats"
-        return self.sql or "each {} has one {}".format(*self.columns)
+        return self.sql if self.sql is not None else "each {} has one {}".format(*self.columns)
 
 
 def name_for(word: str, *about: str) -> str:

@@ -119,15 +119,20 @@ def find_near_keys(dataset: Dataset) -> Iterator[Finding]:
                 )
 
 
-def _repeated(probe: IdCollector, ids: Ids, dataset: Dataset) -> Iterator[Finding]:
+def differing_repeats(ids: Ids, dataset: Dataset) -> tuple[Ints, Ints]:
+    """The rows that repeat an id, and the first row with each one's id."""
     later, first = (ids.rows[at] for at in repeats_in(ids.hashes))
     if not len(later):
-        return
+        return later, first
     # A copy of a whole row is a duplicate row, and is told there.
     rows = np.union1d(later, first)
     contents = dataset.row_keys.at(rows, "folded")["folded"]
     copies = np.isin(later, rows[repeats_in(contents)[0]])
-    later, first = later[~copies], first[~copies]
+    return later[~copies], first[~copies]
+
+
+def _repeated(probe: IdCollector, ids: Ids, dataset: Dataset) -> Iterator[Finding]:
+    later, first = differing_repeats(ids, dataset)
     if 0 < len(later) <= max(1, _MOST_REPEATS * len(ids.rows)):
         yield _finding(probe, later, first, len(later) / len(ids.rows), dataset)
 
