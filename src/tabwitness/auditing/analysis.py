@@ -10,6 +10,7 @@ from tabwitness.auditing.profile import profile_table
 from tabwitness.auditing.report.document import describe_audit
 from tabwitness.auditing.report.items import group_findings, lead_of
 from tabwitness.auditing.result import Audit
+from tabwitness.checks.broken_rule.told_once import without_retold
 from tabwitness.checks.check import Check
 from tabwitness.checks.context import AuditContext
 from tabwitness.checks.gate import gate_findings
@@ -43,6 +44,7 @@ def run_audit(
     if horizon:
         context.same_series = True
     findings, dismissed, outcomes = check_table(checks, context)
+    findings = without_retold(findings, context)
     forecast = None
     if horizon:
         warned = (found for found in findings if found.level.reaches(Level.WARNING))

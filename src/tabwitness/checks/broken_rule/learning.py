@@ -4,6 +4,8 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 
+import numpy as np
+
 from tabwitness.checks.broken_rule.candidates import Candidate, candidates_of
 from tabwitness.checks.broken_rule.check import is_tolerated
 from tabwitness.checks.broken_rule.probes import Tally, Trial, try_rules
@@ -48,7 +50,9 @@ def _kind_of(rule: Rule) -> str:
 
 def _shortlist(delivery: Dataset, taken: set[str]) -> list[Candidate]:
     kinds, listed = Counter[str](), []
-    for candidate in candidates_of(delivery):
+    with np.errstate(all="ignore"):  # as when the checks run these searches
+        candidates = list(candidates_of(delivery))
+    for candidate in candidates:
         kinds[kind := _kind_of(candidate.rule)] += 1
         if candidate.rule.name not in taken and kinds[kind] <= 2 * _MOST_OF_A_KIND:
             listed.append(candidate)

@@ -213,7 +213,9 @@ def _probe_of(rule: Rule, view: View) -> RuleProbe:
         dtypes = _dtypes(rule, view)
         condition = condition_of(rule.sql, dtypes)
         columns = tuple(places[name] for name in condition.columns)
-        return _SqlProbe(rule, columns, condition, tuple(map(dtypes.__getitem__, condition.columns)))
+        return _SqlProbe(
+            rule, columns, condition, tuple(map(dtypes.__getitem__, condition.columns))
+        )
     columns = tuple(places[name] for name in rule.columns)
     if rule.kind == "key":
         limit = _LAST_HASH * min(MOST_IDS, view.rows) // view.rows
@@ -246,7 +248,9 @@ def with_columns(rule: Rule, view: View) -> Rule:
         return rule
     dtypes = {column.name: column.sampled.dtype for column in view.columns}
     names = list(condition_of(rule.sql, dtypes).columns)
-    return rule.model_copy(update={"columns": names, "types": [family_of(dtypes[n]) for n in names]})
+    return rule.model_copy(
+        update={"columns": names, "types": [family_of(dtypes[n]) for n in names]}
+    )
 
 
 def try_rules(rules: Sequence[Rule], dataset: Dataset) -> list[Trial]:

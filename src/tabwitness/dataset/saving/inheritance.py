@@ -35,6 +35,10 @@ def inherit(
     for role in ROLES:
         if getattr(own, role) is None and getattr(parent, role) in names:
             update[role] = getattr(parent, role)
+    if like:  # a rule stays even if its column went, so that the next audit says so
+        declared = [rule for rule in parent.rules or [] if not rule.learnt]
+        rules = {rule.name: rule for rule in [*declared, *(own.rules or [])]}
+        update["rules"] = list(rules.values()) or None
     # We know how we wrote it, so no later command has to guess.
     reading: dict[str, Any] = {}
     if extension in (*SEPARATORS, ".xlsx"):
@@ -89,6 +93,8 @@ def own_declarations(table: Resource) -> Resource:
         fields.append(field.model_copy(update=update))
     schema = _cleared(table.table_schema, inherited.table_schema, ("missing_values", "primary_key"))
     update = _cleared(table, inherited, (*_OF_THE_TABLE, *_OF_ITS_ROWS, *ROLES))
+    handed_down = inherited.rules or []
+    update["rules"] = [rule for rule in table.rules or [] if rule not in handed_down] or None
     update["table_schema"] = table.table_schema.model_copy(update=schema | {"fields": fields})
     return table.model_copy(update=update)
 
