@@ -1,4 +1,6 @@
 import json
+import pickle
+from dataclasses import replace
 from datetime import date, datetime, timedelta
 
 import numpy as np
@@ -8,7 +10,7 @@ import pytest
 import tabwitness
 from tabwitness.checks.broken_rule.condition import condition_of
 from tabwitness.checks.broken_rule.learning import learn_rules
-from tabwitness.checks.broken_rule.probes import try_rules
+from tabwitness.checks.broken_rule.probes import probe_of, try_rules
 from tabwitness.checks.loading import load_dataset
 from tabwitness.dataset.source import TableSource
 from tabwitness.errors import InputError
@@ -103,6 +105,7 @@ def orders(month=1, rows=400):
             "weekday": [f"{day:%a}" for day in ordered],
             "period": [f"{day:%B}" for day in ordered],
             "campaign": [f"{'abc'[month - 1]}{'xy'[2 * row // rows]}" for row in range(rows)],
+            "day_of_year": [day.timetuple().tm_yday for day in ordered],
             "channel": random.choice(["web", "shop", "phone"], rows),
             "product_id": product + 100,
             "product": [f"{chr(65 + code) * 4} kit" for code in product],
@@ -234,9 +237,49 @@ def test_what_lasts_is_learnt_and_no_accident_of_the_month(learnt):
         'channel is one of "phone", "shop" and "web"',
     }
     assert {"sum", "product"} <= {rule.name.split("-")[0] for rule in learnt}
-    assert not {"period", "campaign"} & {name for rule in learnt for name in rule.columns}
+    assert not {"period", "campaign", "day_of_year"} & {
+        name for rule in learnt for name in rule.columns
+    }
     trials = try_rules(learnt, scanned(orders(3)))
     assert all(trial.tally.tested == 400 and not trial.tally.broken for trial in trials)
+
+
+def test_durations_shares_and_discounts_are_written_as_sql_that_holds():
+    random = np.random.default_rng(0)
+    start = [datetime(2024, 1, 1) + timedelta(hours=7 * row) for row in range(300)]
+    minutes, share = random.integers(5, 900, 300), random.uniform(0, 50, (2, 300)).round(1)
+    frame = pl.DataFrame(
+        {
+            "start": start,
+            "end": [at + timedelta(minutes=int(n)) for at, n in zip(start, minutes, strict=True)],
+            "minutes": minutes,
+            "sand": share[0],
+            "silt": share[1],
+            "clay": (100 - share.sum(axis=0)).round(1),
+            "price": random.uniform(5, 90, 300).round(2),
+            "units": random.integers(1, 20, 300),
+            "discount": random.choice([0, 0.1, 0.2, 0.35], 300),
+        }
+    ).with_columns(paid=(pl.col("price") * pl.col("units") * (1 - pl.col("discount"))).round(2))
+    rules = learn_rules([], [scanned(frame)], first=True)
+    for column in ("minutes", "clay", "paid"):
+        own = [rule for rule in rules if column in rule.columns and "order" not in rule.name]
+        (trial,) = try_rules(own, scanned(changed(frame, column, [7], frame[column][7] + 3)))
+        assert (trial.rule.mostly, trial.tally.examples) == (1, (8,))
+
+
+def test_rules_give_one_answer_however_the_rows_are_cut(learnt):
+    frame = changed(changed(orders(2), "product", [3, 390], "other"), "total", [9, 399], 1.0)
+    dataset = scanned(changed(frame, "order_id", [350], "OR-8000"))
+    (whole,) = dataset.typed_batches()
+    halves = [
+        replace(whole, offset=at, columns=[cells.slice(at, 200) for cells in whole.columns])
+        for at in (200, 0)
+    ]
+    for trial in try_rules(learnt, dataset):
+        probe = pickle.loads(pickle.dumps(probe_of(trial.rule, dataset.screening.view)))
+        merged = probe.summarize(halves[0]).merge(probe.summarize(halves[1]))
+        assert probe.trial(merged, dataset).tally == trial.tally
 
 
 def gated(frame, rules, folder):
@@ -250,12 +293,12 @@ def test_each_kind_of_learnt_rule_finds_its_rows(learnt, tmp_path):
     frame = orders(2)
     faults = {
         "key": ("order_id", [0, 1], "OR-8000"),
-        "shape": ("order_id", [10, 11, 12, 13], ["1/2", "1/3", "1/4", "1/5"]),
+        "shape": ("order_id", range(2, 12), [f"1/{part}" for part in range(10)]),
         "order": ("ship date", [20], date(2024, 1, 1)),
         "sum": ("total", [30], 77.0),
         "product": ("quantity", [40], 9),
-        "dependency": ("product", [50, 51, 52, 53], "other"),
-        "values": ("channel", list(range(60, 80)), "fax"),
+        "dependency": ("product", range(50, 60), "other"),
+        "values": ("channel", range(60, 80), "fax"),
     }
     for fault in faults.values():
         frame = changed(frame, *fault)
@@ -278,8 +321,8 @@ def test_an_accepted_delivery_widens_or_drops_only_learnt_rules(learnt):
     after = learn_rules([*own, *learnt], [scanned(frame)], first=False)
     gone = {rule.name for rule in learnt} - {rule.name for rule in after}
     assert after[0] == own[0]
-    assert {name.split("-")[0] for name in gone} == {"sum", "values"}
-    assert 0.97 < next(rule for rule in after if rule.name.startswith("order")).mostly < 0.995
+    assert gone == {rule.name for rule in learnt if {"total", "channel"} & {*rule.columns}}
+    assert 0.97 < next(rule for rule in after if "ship date" in rule.columns).mostly < 0.995
 
 
 def test_a_struck_rule_is_neither_checked_nor_learnt_again(learnt, tmp_path):

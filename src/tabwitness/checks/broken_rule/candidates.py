@@ -12,13 +12,21 @@ from tabwitness.checks.broken_rule.probes import with_columns
 from tabwitness.checks.inconsistent_columns.arithmetic import find_relations
 from tabwitness.checks.inconsistent_columns.dependencies.search import find_dependencies
 from tabwitness.checks.inconsistent_columns.near_keys import find_key
-from tabwitness.checks.inconsistent_columns.relations import DatePart, Order, Product, Relation, Sum
+from tabwitness.checks.inconsistent_columns.relations import (
+    DatePart,
+    Order,
+    Product,
+    Relation,
+    Sum,
+    part_of,
+)
 from tabwitness.checks.mixed_formats.shapes import shapes_of
 from tabwitness.dataset.dataset import Dataset
 from tabwitness.dataset.screening.view import Column, View
 from tabwitness.errors import InputError
 from tabwitness.passports.rules import LONGEST_RULE, Rule, name_for
 from tabwitness.phrasing import listing, quoted
+from tabwitness.scan.typed import finite
 
 # A list of values is closed if it is short, and none is so rare that another may have been missed.
 _MOST_VALUES, _LEAST_ROWS, _LEAST_SHARE = 8, 10, 0.01
@@ -58,7 +66,7 @@ def _rule(word: str, columns: list[str], **parts: Any) -> Rule:
 
 
 def _relations(view: View) -> Iterator[Candidate]:
-    for relation in filter(_lasts, find_relations(view)):
+    for relation in (found for found in find_relations(view) if _lasts(found, view)):
         names = [operand.name for operand in relation.operands]
         is_law = relation.named if isinstance(relation, Order) else True
         for sql in (sql for sql in sql_of(relation) if len(sql) <= LONGEST_RULE):
@@ -67,7 +75,7 @@ def _relations(view: View) -> Iterator[Candidate]:
                 yield Candidate(with_columns(rule, view), is_law)
 
 
-def _lasts(relation: Relation) -> bool:
+def _lasts(relation: Relation, view: View) -> bool:
     """An age at the day of export, an offset or an exchange rate is another next month."""
     spellings = {operand.spelling for operand in relation.operands}
     if isinstance(relation, Order):
@@ -75,6 +83,8 @@ def _lasts(relation: Relation) -> bool:
         return not is_clock and len(spellings) == 1
     if spellings != {None}:
         return False
+    if isinstance(relation, DatePart) and relation.part == "day":  # or a count of the days so far
+        return bool(np.ptp(finite(part_of(relation.operands[1].read(view.batch), "month"))))
     if isinstance(relation, Sum) and relation.unit:
         return len(relation.operands) == 3
     if isinstance(relation, Sum):

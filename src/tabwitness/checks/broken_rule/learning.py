@@ -15,6 +15,11 @@ from tabwitness.passports.rules import MOST_RULES, Rule
 
 # What a good delivery breaks in more of its rows is a tendency, and no rule.
 _MOST_BROKEN = 0.02
+# Stricter kinds. An id that repeats more often names an entity. A list with an exception is open,
+# and a day that is sometimes off is in another time zone.
+_MOST_BROKEN_BY_KIND = {"key": 0.005, "values": 0.0, "calendar": 0.0}
+# Where none was seen, three exceptions may have been missed, and three may come out as eight.
+_UNSEEN = 8
 # People must be able to read them all. Twice as many of a kind are tried.
 _MOST_OF_A_KIND = 6
 # Exceptions come in bursts, so their share varies more than chance would have it.
@@ -64,8 +69,8 @@ def _proven(candidate: Candidate, trials: Sequence[Trial]) -> Rule | None:
     if tested < FEWEST_ROWS or not all(map(_holds, trials)):
         return None
     shares = [_tolerance(trial.tally) for trial in trials if trial.tally.broken]
-    if not candidate.is_law:  # the rule of three: so many may have been missed by chance
-        shares.append(min(3 / tested, _MOST_BROKEN))
+    if not candidate.is_law:
+        shares.append(min(_UNSEEN / tested, _MOST_BROKEN))
     return _tolerating(rule, max(shares, default=0))
 
 
@@ -83,7 +88,7 @@ def _widened(rule: Rule, trials: Sequence[Trial]) -> Rule | None:
 
 
 def _holds(trial: Trial) -> bool:
-    most = 0 if trial.rule.kind == "values" else _MOST_BROKEN * trial.tally.tested
+    most = _MOST_BROKEN_BY_KIND.get(_kind_of(trial.rule), _MOST_BROKEN) * trial.tally.tested
     return not trial.tally.fault and trial.tally.broken <= most
 
 
