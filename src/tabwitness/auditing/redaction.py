@@ -7,7 +7,7 @@ from typing import Any
 from tabwitness.auditing.profile import ColumnProfile, TableProfile
 from tabwitness.auditing.report.cards import MOST_CARDS, TYPES, levels_by_column
 from tabwitness.auditing.report.charts import column_chart
-from tabwitness.auditing.report.document import known_section, verdict_of, with_forecast
+from tabwitness.auditing.report.document import history_of, known_section, verdict_of, with_forecast
 from tabwitness.auditing.report.items import group_findings
 from tabwitness.auditing.report.ladder import ladder_chart
 from tabwitness.auditing.result import Audit
@@ -54,6 +54,7 @@ def redact_audit(audit: Audit, ran: Sequence[Check], reading: Mapping[str, objec
     lines = [_one_line(told(group[0]), group[1:]) for group in groups]
     sections = [
         findings_section(lines, dismissed),
+        history_of(audit, spreads),
         Section("Columns", [_cards(audit)]),
         checks_section(checks),
         known_section(known),

@@ -31,6 +31,7 @@ from tabwitness.levels import Level
 from tabwitness.passports.declarations import mark
 from tabwitness.passports.model import Passport, Resource
 from tabwitness.phrasing import listing, quoted
+from tabwitness.results.history import history_section
 
 
 @job(BaselineOptions)
@@ -83,18 +84,21 @@ def baseline(table: Any, *more: Any, options: BaselineOptions) -> LearntBaseline
     if options.redact:
         known = [redact_finding(finding, BY_NAME[finding.check], {}) for finding in known]
         crashes = list(map(redact_outcome, crashes))
+    deliveries = new.table.baseline.deliveries if new.table.baseline else []
+    spreads = {c.name: c.count.moments.sd for c in newest.columns if c.screened.is_numeric}
     names = {rule.name for rule in new.table.rules or []}
     return LearntBaseline(
         path,
         None if options.redact else new,
         tuple(dataset.name for dataset in datasets),
         learnt.added,
-        len(new.table.baseline.deliveries) if new.table.baseline else 0,
+        len(deliveries),
         _learnt_rules(new.table, options.redact),
         tuple(rule.name for rule in home.passport.table.rules or [] if rule.name not in names),
         tuple(known),
         tuple(crashes),
         replace(newest.suggester, passport=str(path), loaded=False),
+        history_section(deliveries, redacting_by=spreads if options.redact else None),
         notices=tuple(_column_notices(datasets, new.table)),
         describe=describe_baseline,
     )

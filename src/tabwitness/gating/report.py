@@ -7,7 +7,6 @@ from tabwitness.gating.result import LearntBaseline
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted, listing, percent
 from tabwitness.report.blocks import Block, Command, Document, Facts, Paragraph, Section
-from tabwitness.results.history import history_section
 from tabwitness.results.sections import notices_section
 
 # Enough to notice that a delivery was not good after all. An audit tells them in full.
@@ -24,14 +23,13 @@ def describe_baseline(result: LearntBaseline) -> Document:
     verdict = f"The baseline in {result.path} now holds {held}."
     if not result.added:
         verdict = f"The baseline in {result.path} already held this, and has {held}."
-    baseline = result.passport.table.baseline if result.passport else None
     crashes = [Paragraph(f"The check {c.check} crashed: {c.reason}") for c in result.crashes]
     gate = [Paragraph("It fails only on what is new or worse:"), Command(result.next_command)]
     sections = [
         Section("What is stored", [Paragraph(_STORED), *crashes], in_terminal=True),
         Section("Learnt rules", _rules(result), in_terminal=True),
         Section("Known findings", _known(result), in_terminal=True),
-        history_section(baseline.deliveries if baseline else []),
+        result.history,
         notices_section(result.notices),
         Section("Gate the next delivery", gate, in_terminal=True),
     ]

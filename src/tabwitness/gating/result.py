@@ -9,6 +9,7 @@ import polars as pl
 from tabwitness.dataset.suggestions import Suggester
 from tabwitness.findings import CheckOutcome, Finding
 from tabwitness.passports.model import Passport
+from tabwitness.report.blocks import Section
 from tabwitness.results.base import Result, frame_of
 from tabwitness.shell import shell_word
 
@@ -31,10 +32,10 @@ class LearntBaseline(Result):
     known: tuple[Finding, ...]  # the findings of these tables, which the gate now lets pass
     crashes: tuple[CheckOutcome, ...]
     suggester: Suggester
+    history: Section  # the plots for its page, redacted if the rest is
 
-    @property
-    def crashed(self) -> bool:
-        return bool(self.crashes)
+    def _outcomes(self) -> tuple[CheckOutcome, ...]:
+        return self.crashes
 
     @property
     def next_command(self) -> str:

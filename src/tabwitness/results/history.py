@@ -46,7 +46,7 @@ def history_section(
         means = {
             name: [(mean - fmean(_known(values[: len(good)]))) / spread for mean in values]
             for name, values in means.items()
-            if (spread := redacting_by.get(name))
+            if 0 < (spread := redacting_by.get(name, 0)) < math.inf
         }
     rows = [float(delivery.rows) for delivery in deliveries]
     plots = [_plot("Rows", rows, len(good), Axis("rows", 0))]

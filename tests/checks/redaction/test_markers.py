@@ -101,6 +101,20 @@ def test_no_output_holds_a_marker(run, files, command):
     assert safe.keys() == whole.keys() | {"redacted"}
 
 
+@pytest.mark.parametrize("command", [("audit", "c.csv"), ("baseline", "a.csv", "b.csv")])
+def test_nor_does_any_output_of_a_gate(run, files, command):
+    marked(3, rows=750).with_columns(pl.col("level") * 1000).write_csv(files / "c.csv")
+    gate = ("--passport", "gate.json")
+    assert run("baseline", "a.csv", "b.csv", *gate)[0] == 0
+    texts, _ = outputs(run, files, *command, *gate)
+    history = texts[2].split("<h2>History</h2>")[1].split("</section>")[0]
+    assert f"{YEAR}-" in history and "987," in history
+    texts, _ = outputs(run, files, *command, *gate, "--redact")
+    assert MARKS.findall("\n".join(texts)) == []
+    assert "change of mean" in texts[2] and "missing values" in texts[2]
+    assert (">new<" in texts[2]) == ("audit" in command)
+
+
 def test_the_object_holds_none_either(files):
     result = tabwitness.audit(files / "a.csv", redact=True)
     assert WORD.encode() not in pickle.dumps(result)

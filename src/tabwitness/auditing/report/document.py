@@ -1,7 +1,7 @@
 """The whole report: the verdict, then its sections."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from tabwitness.auditing.report.cards import describe_columns
 from tabwitness.auditing.report.items import describe_group, group_findings, lead_of
@@ -16,6 +16,7 @@ from tabwitness.forecasting.report import describe_backtest
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted, listing, quoted
 from tabwitness.report.blocks import Document, Paragraph, Questions, Section, Table
+from tabwitness.results.history import history_section
 from tabwitness.results.sections import (
     MOST_ITEMS,
     checks_section,
@@ -52,6 +53,7 @@ def describe_audit(audit: Audit) -> Document:
     sections = [
         *with_forecast(audit, ladder),
         findings_section(items, len(groups), crashed, remarks),
+        history_of(audit),
         Section("How the file was read", describe_reading(dataset)),
         Section("Columns", describe_columns(dataset, findings)),
         checks_section(checks),
@@ -64,6 +66,18 @@ def describe_audit(audit: Audit) -> Document:
     said = [f"{tally[end]} {word}" for end, word in zip(Outcome, words, strict=True) if tally[end]]
     detail = f"Of {len(checks)} checks, {listing(said)}."
     return Document("audit", dataset.name, _summary(dataset), verdict, level, sections, detail)
+
+
+def history_of(audit: Audit, redacting_by: Mapping[str, float] | None = None) -> Section:
+    """If the check of the delivery crashed, its profile may be the cause, and is left out."""
+    baseline = audit.dataset.passport.baseline
+    if baseline is None:
+        return history_section([])
+    crashed = any((c.check, c.outcome) == ("delivery", Outcome.CRASHED) for c in audit.checks)
+    new = None if crashed else audit.dataset.delivery[0]
+    raised = (finding for finding in audit.findings if finding.level is not Level.NOTE)
+    accused = {name for finding in raised for name in finding.columns}
+    return history_section(baseline.deliveries, new, accused, redacting_by)
 
 
 def with_forecast(audit: Audit, ladder: list[Section]) -> list[Section]:
