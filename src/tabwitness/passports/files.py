@@ -84,6 +84,8 @@ def load_passport(path: Path) -> Passport:
         return Passport.model_validate(document)
     except ValidationError as error:
         place, fault = first_fault(error)
+        if "deliveries" in place and "categories" in place:  # a label is a cell's value
+            place = place[: place.index("categories") + 2]
         where = "/".join(map(str, place)) or "the top"
         raise InputError(
             f"The passport {path} is wrong at {printable(shortened(where, 200))}: {fault}. {remedy}"

@@ -36,7 +36,8 @@ _OPENING = re.compile(r"^(?:\d+(?=[.)](?:\s|$))|(?=[-+=/]))")
 
 def to_markdown(document: Document, most_bytes: int = MOST_BYTES) -> str:
     """It is cut between findings or rows, and says so."""
-    kept, room = [], most_bytes - len(_CUT)
+    kept: list[str] = []
+    room = most_bytes - len(_CUT)
     for piece in _pieces(document):
         room -= len(piece.encode()) + piece.count("\n")  # a line may end in two bytes
         if room < 0:

@@ -106,13 +106,25 @@ def test_nor_does_any_output_of_a_gate(run, files, command):
     marked(3, rows=750).with_columns(pl.col("level") * 1000).write_csv(files / "c.csv")
     gate = ("--passport", "gate.json")
     assert run("baseline", "a.csv", "b.csv", *gate)[0] == 0
-    texts, _ = outputs(run, files, *command, *gate)
+    rule = f"level < {NUMBER}0 or spelt = '{WORD}'"
+    assert run("declare", "b.csv", "--rule", rule, *gate)[0] == 0
+    texts, whole = outputs(run, files, *command, *gate)
+    found = {finding["check"] for finding in whole["findings"]}
+    assert "baseline" in command or {"broken-rule"} <= found
     history = texts[2].split("<h2>History</h2>")[1].split("</section>")[0]
     assert f"{YEAR}-" in history and "987," in history
     texts, _ = outputs(run, files, *command, *gate, "--redact")
     assert MARKS.findall("\n".join(texts)) == []
     assert "change of mean" in texts[2] and "missing values" in texts[2]
     assert (">new<" in texts[2]) == ("audit" in command)
+
+
+def test_a_damaged_baseline_is_refused_without_its_labels(run, files):
+    run("baseline", "a.csv", "--passport", "gate.json")
+    text = (files / "gate.json").read_text()
+    (files / "gate.json").write_text(re.sub(rf'("{WORD} yes": )[\d.]+', r"\g<1>7", text))
+    code, out, error = run("audit", "b.csv", "--passport", "gate.json", "--redact")
+    assert code == 2 and WORD not in out + error
 
 
 def test_the_object_holds_none_either(files):
