@@ -148,6 +148,13 @@ def test_a_declared_rule_names_its_rows_once(file):
     assert not tabwitness.declare(file, strike=finding.value).passport.table.rules
 
 
+@pytest.mark.parametrize(("since", "retold"), [("2024-01-02", False), ("2023-01-01", True)])
+def test_another_check_is_silent_only_about_rows_that_a_rule_tells(file, since, retold):
+    rule = f"`ship date` >= '{since}' and `order date` < '2024-01-28'"
+    findings = tabwitness.audit(tabwitness.load(file).declare(rule=rule)).findings
+    assert ("inconsistent-columns" in {finding.check for finding in findings}) == retold
+
+
 @pytest.mark.parametrize(("mostly", "level"), [(0.995, "note"), (0.996, "error")])
 def test_the_tolerated_share_is_exact(file, mostly, level):
     data = tabwitness.load(file).declare(rule="`ship date` >= '2024-01-01'", mostly=mostly)

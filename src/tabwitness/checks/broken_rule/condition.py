@@ -131,7 +131,7 @@ def _literal(sql: str, tokens: Sequence[Token], at: int, dtypes: Mapping[str, pl
     leads = any(following.text in COMPARISONS for following in tokens[at + 1 : at + 2])
     others = tokens[at + 1 :] if leads else tokens[:at][::-1]
     nearest = next((dtypes[other.text] for other in others if other.kind == "column"), pl.Null())
-    if before in TYPED_LITERALS or not nearest.is_temporal() or not text[:1].isdigit():
+    if before in TYPED_LITERALS or not nearest.is_temporal() or not re.match(r"\d+\D", text):
         return token.text
     if at and before not in {*COMPARISONS, "(", ",", "AND", "OR", "NOT", "WHEN"}:
         return token.text

@@ -15,15 +15,15 @@ from tabwitness.passports.rules import MOST_RULES, Rule
 
 # What a good delivery breaks in more of its rows is a tendency, and no rule.
 _MOST_BROKEN = 0.02
-# Stricter kinds. An id that repeats more often names an entity. A list with an exception is open,
+# Stricter kinds. Clashes of ids grow faster than the rows do. A list with an exception is open,
 # and a day that is sometimes off is in another time zone.
-_MOST_BROKEN_BY_KIND = {"key": 0.005, "values": 0.0, "calendar": 0.0}
+_MOST_BROKEN_BY_KIND = {"key": 0.005, "dependency": 0.005, "values": 0.0, "calendar": 0.0}
 # Where none was seen, three exceptions may have been missed, and three may come out as eight.
 _UNSEEN = 8
 # People must be able to read them all. Twice as many of a kind are tried.
 _MOST_OF_A_KIND = 6
 # Exceptions come in bursts, so their share varies more than chance would have it.
-_BURSTS = 2
+_BURSTS = 3
 
 
 def learn_rules(stored: Sequence[Rule], deliveries: Sequence[Dataset], first: bool) -> list[Rule]:
