@@ -251,6 +251,12 @@ def test_what_lasts_is_learnt_and_no_accident_of_the_month(learnt):
     assert all(trial.tally.tested == 400 and not trial.tally.broken for trial in trials)
 
 
+def test_a_short_delivery_shows_no_dependency():
+    rules = learn_rules([], [scanned(orders(rows=150))], first=True)
+    assert rules
+    assert "dependency" not in {rule.kind for rule in rules}
+
+
 def test_durations_shares_and_discounts_are_written_as_sql_that_holds():
     random = np.random.default_rng(0)
     start = [datetime(2024, 1, 1) + timedelta(hours=7 * row) for row in range(300)]

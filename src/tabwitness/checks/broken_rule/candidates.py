@@ -35,6 +35,8 @@ _LONGEST_VALUE = 40
 _STRETCHES = 5
 # A new category in up to this share of the rows is growth, and no fault.
 _NEW_CATEGORY = 0.02
+# In fewer rows no customer may have ordered twice, and so each seems to have one address.
+_FEWEST_DEPENDENT_ROWS = 300
 _CALENDAR = re.compile(
     r"(?i)(?<![a-z0-9])(?:(?:19|20)[0-9]{2,}|(?:q|w|wk|week) ?[0-9]+|spring|summer|autumn|fall"
     r"|winter|(?:jan|feb)(?:r?uary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
@@ -56,7 +58,8 @@ def candidates_of(dataset: Dataset) -> Iterator[Candidate]:
     if key and key.name not in (view.passport.group, view.passport.entity):
         yield Candidate(_rule("key", [key.name], kind="key"), True)
     yield from _relations(view)
-    yield from _dependencies(view)
+    if view.rows >= _FEWEST_DEPENDENT_ROWS:
+        yield from _dependencies(view)
     yield from _closed_lists(dataset)
     yield from _shapes(view)
 
