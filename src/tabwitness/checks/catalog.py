@@ -4,6 +4,7 @@ from tabwitness.checks.broken_rule.check import BROKEN_RULE
 from tabwitness.checks.capped import CAPPED
 from tabwitness.checks.constant_column import CONSTANT_COLUMN
 from tabwitness.checks.damaged_text.check import DAMAGED_TEXT
+from tabwitness.checks.delivery.check import DELIVERY
 from tabwitness.checks.drift.check import DRIFT
 from tabwitness.checks.duplicate_columns import DUPLICATE_COLUMNS
 from tabwitness.checks.duplicate_rows.check import DUPLICATE_ROWS
@@ -45,6 +46,7 @@ CHECKS = (
     UNCERTAIN_READING,
     MALFORMED_ROWS,
     PART_MISMATCH,
+    DELIVERY,
     MISSING_CODE,
     TARGET_LEAK,
     OVERSAMPLING,

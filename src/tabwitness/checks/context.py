@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from tabwitness.checks.delivery.profile import survey_delivery
+from tabwitness.checks.delivery.profile import Arrival, survey_delivery
 from tabwitness.checks.duplicate_rows.chance import judge_chance
 from tabwitness.checks.honest_score.ladder import Ladder
 from tabwitness.checks.honest_score.own_model import OwnModel
@@ -25,7 +25,6 @@ from tabwitness.dataset.dataset import Dataset
 from tabwitness.dataset.roles.forecast import forecasts_same_series
 from tabwitness.dataset.screening.plan import dismissal_of
 from tabwitness.passports.baseline import Size
-from tabwitness.passports.deliveries import Delivery
 from tabwitness.scan.repeats import Repeats
 from tabwitness.stats.arrays import Ints
 
@@ -54,8 +53,8 @@ class AuditContext(Dataset):
         return pl.concat(batch for _, batch in self.iter_batches())
 
     @cached_property
-    def delivery(self) -> tuple[Delivery, Ints]:
-        """Its profile, on the baseline's clock, and the units of its period that have rows."""
+    def delivery(self) -> Arrival:
+        """Its profile, on the baseline's clock."""
         baseline = self.passport.baseline
         return survey_delivery(self, baseline.deliveries if baseline else ())
 
