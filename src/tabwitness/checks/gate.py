@@ -26,6 +26,7 @@ def as_known(finding: Finding, check: Check, dataset: Dataset) -> KnownFinding |
         check=check.name,
         columns=sorted(finding.columns),
         value=str(finding.value) if by_value else None,
+        measure=finding.cost.measure if finding.cost and not by_value else None,
         proven=True if check.gate is Gate.SIZE and finding.level is Level.ERROR else None,
         size=size_of(finding, dataset),
     )

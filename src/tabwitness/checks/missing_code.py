@@ -7,6 +7,7 @@ from tabwitness.checks.pricing import finding_of, price_of_change, rows_phrase
 from tabwitness.checks.quantities.screening import suspect_quantity_codes
 from tabwitness.dataset.dataset import Dataset, DatasetColumn
 from tabwitness.dataset.repairs import Empty
+from tabwitness.dataset.screening.declared import LEARNT_CODE
 from tabwitness.dataset.screening.suspect import Suspect
 from tabwitness.dataset.sentinels.date_codes import is_open_ended
 from tabwitness.dataset.sentinels.text_codes import may_mean_zero
@@ -42,6 +43,8 @@ def find_missing_codes(dataset: Dataset) -> Iterator[Finding]:
         elif is_open_ended(suspect) and not suspect.declared:
             verdict = "is a code for an open start or end"
             advice, fact = _ADVICE_ON_OPEN_ENDS, "not_applicable"
+        elif LEARNT_CODE in suspect.reasons:
+            verdict = "is a missing-value code, as in the baseline"
         declaration = {} if suspect.declared else {fact: [suspect.value]}
         rows = rows_phrase(hits.count, dataset.rows)
         headline = f"{column.name}: {suspect.shown} in {rows} {verdict}."

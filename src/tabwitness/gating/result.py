@@ -42,7 +42,7 @@ class LearntBaseline(Result):
         """The gate for the next delivery."""
         path = str(self.path)
         if self.suggester.file is None:
-            return f'tabwitness.audit(new, passport={path!r}).fails("warning")'
+            return f'tabwitness.audit(new, passport={path!r}).assert_passes("warning")'
         return f"tabwitness audit NEW_FILE --passport {shell_word(path)} --fail-on warning"
 
     def to_polars(self) -> pl.DataFrame:

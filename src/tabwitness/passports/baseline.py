@@ -37,12 +37,14 @@ class KnownFinding(Part):
     check: Cell
     columns: list[Cell] = Property(default_factory=list)
     value: Cell | None = None  # where another value would be another fault
+    measure: Cell | None = None  # of its cost, which tells a check's kinds of finding apart
     proven: bool | None = None  # it broke a declaration, where its check also has mere suspicions
     size: Size
 
     @property
-    def identity(self) -> tuple[str, tuple[str, ...], str, bool]:
-        return self.check, tuple(self.columns), self.value or "", bool(self.proven)
+    def identity(self) -> tuple[str, tuple[str, ...], str, str, bool]:
+        kind = self.value or "", self.measure or "", bool(self.proven)
+        return self.check, tuple(self.columns), *kind
 
 
 class LearntReading(Part):

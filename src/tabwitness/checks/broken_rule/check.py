@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from tabwitness.checks.broken_rule.probes import RuleProbe, Trial, probe_of
-from tabwitness.checks.check import Check, Repairer
+from tabwitness.checks.check import Check, Gate, Repairer
 from tabwitness.checks.pricing import rows_phrase
 from tabwitness.dataset.dataset import Dataset
 from tabwitness.dataset.screening.view import View
@@ -115,4 +115,5 @@ BROKEN_RULE = Check(
     },
     discover=discover_rules,
     repairer=Repairer(),
+    gate=Gate.CONTRACT,
 )

@@ -22,6 +22,7 @@ _ABSOLUTE_ZERO = {
     "K": 0.0, "kelvin": 0.0, "°C": -273.15, "degC": -273.15, "celsius": -273.15,
     "°F": -459.67, "degF": -459.67, "fahrenheit": -459.67,
 }  # fmt: skip
+LEARNT_CODE = "The baseline's deliveries proved that it means missing."
 _EPOCH = datetime(1970, 1, 1)
 _END_OF_TIME = (datetime.max - _EPOCH).total_seconds()
 
@@ -52,7 +53,7 @@ def suspect_declared(view: View) -> Iterator[Suspect]:
                 f"The passport declares that it means {'not applicable' if meant else 'missing'}."
             )
             if text not in told:
-                reason = "The baseline's deliveries proved that it means missing."
+                reason = LEARNT_CODE
             code = Suspect.of_value("missing-code", Level.NOTE, column.index, key, reason)
             if column.format.type == "datetime" and value is not None and ":" not in text:
                 code = replace(code, watch=whole_day(value))
