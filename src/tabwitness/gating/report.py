@@ -24,7 +24,10 @@ def describe_baseline(result: LearntBaseline) -> Document:
     if not result.added:
         verdict = f"The baseline in {result.path} already held this, and has {held}."
     crashes = [Paragraph(f"The check {c.check} crashed: {c.reason}") for c in result.crashes]
-    gate = [Paragraph("It fails only on what is new or worse:"), Command(result.next_command)]
+    gate: list[Block] = [
+        Paragraph("It fails only on what is new or worse:"),
+        Command(result.next_command),
+    ]
     sections = [
         Section("What is stored", [Paragraph(_STORED), *crashes], in_terminal=True),
         Section("Learnt rules", _rules(result), in_terminal=True),

@@ -118,7 +118,7 @@ def _with_sizes(
     dismissed = [
         measured(dismissal, [dataset])
         if dismissal.check == said.dismiss
-        and dismissal.column in (columns or [None])
+        and (dismissal.column in columns if columns else dismissal.column is None)
         and not dismissal.size
         else dismissal
         for dismissal in table.dismissed or []
