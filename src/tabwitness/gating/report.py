@@ -12,9 +12,9 @@ from tabwitness.results.sections import notices_section
 # Enough to notice that a delivery was not good after all. An audit tells them in full.
 _SHOWN_FINDINGS = 8
 _STORED = (
-    "The schema and how each column is read; each delivery's name, rows, period and column "
-    "profiles; the rules; and each finding's size. It holds no raw rows, but it does hold cell "
-    "values: category names, quantiles, missing-value codes and the rules' constants."
+    "It stores the schema and how each column is read; each delivery's name, rows, period and "
+    "column profiles; the rules; and each finding's size. It holds no raw rows, but it does hold "
+    "cell values: category names, quantiles, missing-value codes and the rules' constants."
 )
 
 
@@ -25,7 +25,7 @@ def describe_baseline(result: LearntBaseline) -> Document:
         verdict = f"The baseline in {result.path} already held this, and has {held}."
     crashes = [Paragraph(f"The check {c.check} crashed: {c.reason}") for c in result.crashes]
     gate: list[Block] = [
-        Paragraph("It fails only on what is new or worse:"),
+        Paragraph("Gate the next delivery, which fails only on what is new or worse:"),
         Command(result.next_command),
     ]
     sections = [
@@ -48,7 +48,7 @@ def _rules(result: LearntBaseline) -> list[Block]:
         )
         for name, sentence, mostly in result.rules
     ]
-    blocks: list[Block] = [Facts(pairs)]
+    blocks: list[Block] = [Paragraph("These rules held:"), Facts(pairs)] if pairs else []
     if result.dropped_rules:
         blocks.append(Paragraph(f"No longer kept: {listing(result.dropped_rules, 10)}."))
     if result.rules:
@@ -65,11 +65,12 @@ def _known(result: LearntBaseline) -> list[Block]:
         if finding.level.reaches(Level.WARNING)
     }
     faults = gravest_first(newest.values())
-    blocks: list[Block] = [Facts([(f.check, f.headline) for f in faults[:_SHOWN_FINDINGS]])]
+    if not faults:
+        return []
+    blocks: list[Block] = [
+        Paragraph("These findings are now known. The gate passes them unless they grow:"),
+        Facts([(finding.check, finding.headline) for finding in faults[:_SHOWN_FINDINGS]]),
+    ]
     if more := Counter(finding.check for finding in faults[_SHOWN_FINDINGS:]):
         blocks.append(Paragraph(f"And {more.total():,} more, of {listing(more)}.", quiet=True))
-    if faults:
-        blocks.append(
-            Paragraph("These are still faults, but the gate passes them unless they grow.")
-        )
     return blocks
