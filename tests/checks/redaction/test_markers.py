@@ -110,7 +110,7 @@ def test_nor_does_any_output_of_a_gate(run, files, command):
     assert run("declare", "b.csv", "--rule", rule, *gate)[0] == 0
     texts, whole = outputs(run, files, *command, *gate)
     found = {finding["check"] for finding in whole["findings"]}
-    assert "baseline" in command or {"broken-rule"} <= found
+    assert "baseline" in command or {"broken-rule", "delivery"} <= found
     history = texts[2].split("<h2>History</h2>")[1].split("</section>")[0]
     assert f"{YEAR}-" in history and "987," in history
     texts, _ = outputs(run, files, *command, *gate, "--redact")
