@@ -221,3 +221,12 @@ def test_the_audit_gates_on_a_stored_baseline_and_redacts(tmp_path):
     assert "22 of the time steps" in redacted
     assert "east" not in redacted
     assert "2023" not in redacted
+
+
+def test_a_declared_code_is_missing_and_in_no_quantile(tmp_path):
+    file = tmp_path / "orders.csv"
+    month(1).with_columns(price=pl.when(EVERY_FIFTH).then(-200).otherwise("price")).write_csv(file)
+    tabwitness.declare(file, "price", missing=[-200])
+    price = profile_delivery(tabwitness.load(file)).columns["price"]
+    assert price.missing == pytest.approx(0.2, abs=0.01)
+    assert price.quantiles[0] > 0

@@ -50,7 +50,7 @@ def find_category_changes(history: History, name: str) -> Iterator[Finding]:
     olds, rows = [old.categories[name] for old, _ in good], filled(history.new, column)
     last, known = olds[-1], filled(*good[-1])
     dispersion = max(profile.dispersion for _, profile in good)
-    independent = min(rows, known) / dispersion / history.slack
+    independent = max(1, min(rows, known) / dispersion / history.slack)
     usual = root_mean_square(total_variation(*pair) for pair in pairwise(olds))
     least = {label: min(old.get(label, 0) for old in olds) for label in last}
     lost = [

@@ -57,7 +57,7 @@ def survey_delivery(dataset: Dataset, earlier: Sequence[Delivery]) -> Arrival:
         places = np.argsort(np.argsort(clock.read(sample.frame.get_columns()), kind="stable"))
     slices = places * SLICES // max(len(places), 1)
     # A code that is proven in one delivery may be only probable in the next, so both are missing.
-    cells = dataset.named(dataset.screening.view.batch.columns, with_codes=True)
+    cells = dataset.named(dataset.screening.view.batch.columns)
     columns, categories, scattered = {}, {}, {}
     for column in dataset.columns:
         values = cells[column.name]
