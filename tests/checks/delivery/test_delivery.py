@@ -230,3 +230,11 @@ def test_a_declared_code_is_missing_and_in_no_quantile(tmp_path):
     price = profile_delivery(tabwitness.load(file)).columns["price"]
     assert price.missing == pytest.approx(0.2, abs=0.01)
     assert price.quantiles[0] > 0
+
+
+def test_rain_may_take_the_place_of_snow():
+    def weather(number, falling):
+        rows = month(number).select("at", "weight", rain=0.0, snow=0.0)
+        return rows.with_columns(pl.when(DAY == 9).then("weight").otherwise(0).alias(falling))
+
+    assert warnings(weather(4, "rain"), profiles(weather(3, "snow"))) == []

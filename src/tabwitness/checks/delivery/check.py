@@ -89,7 +89,10 @@ def _find_in_columns(history: History) -> Iterator[Finding]:
         searches = find_share_changes, find_moves, find_category_changes
         if findings := gravest_first(chain(*(search(history, name) for search in searches))):
             found[name] = findings[0]
-    for swap in find_swaps(history, list(found)):
+    # Rain takes the place of snow with no swap.
+    seasonal = {(kind, Level.QUESTION) for kind in ("died", "woke-up", "zeros")}
+    changed = [name for name, first in found.items() if (first.value, first.level) not in seasonal]
+    for swap in find_swaps(history, changed):
         yield swap
         found = {name: finding for name, finding in found.items() if name not in swap.columns}
     yield from _outages_joined(found.values())

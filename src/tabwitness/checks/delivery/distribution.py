@@ -27,8 +27,9 @@ _ODD, _FAR_IF_CONVERTED, _FAR = 2.5, 2.7, 4
 _NEXT = 1.5
 # Few deliveries show little of the usual change. With one, a fault must be this much further.
 _DOUBT = 0.65
-# Temperatures that a table is likely to hold, in °C. An offset would explain any move of others.
-_CELSIUS = (-40, 60)
+# Temperatures that a table is likely to hold, in °C, and how far apart. An offset would explain
+# almost any move of other values.
+_CELSIUS, _CELSIUS_RANGE = (-40, 60), 45
 # In standard deviations. A smaller move is not told, however steady the column. Until enough
 # deliveries have shown that it has no seasons, one below the second is only a question.
 _SLIGHT, _SEASON, _ENOUGH = 0.5, 1, 6
@@ -145,7 +146,8 @@ def _is_possible(by: Conversion, old: Floats) -> bool:
     if not by.offset:
         return True
     celsius = old if by.usual == "°C" else by.scale * old + by.offset
-    return bool(_CELSIUS[0] <= celsius[0] and celsius[-1] <= _CELSIUS[1])
+    low, high = celsius[[0, -1]]
+    return bool(_CELSIUS[0] <= low and high <= min(_CELSIUS[1], low + _CELSIUS_RANGE))
 
 
 def find_moves(history: History, name: str) -> Iterator[Finding]:
