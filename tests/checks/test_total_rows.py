@@ -162,3 +162,13 @@ def test_totals_are_not_told_again_as_far_values():
     table = pl.DataFrame(rows, schema=["year", "shop", "sales"], orient="row")
     levels = {finding.check: finding.level for finding in tabwitness.audit(table).findings}
     assert (levels["total-rows"], levels["outlier"]) == ("warning", "note")
+
+
+def test_a_coincidence_that_every_group_repeats_is_one_coincidence():
+    week = zip(
+        ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"], [28, 29, 30, 31, 1, 2, 3], strict=True
+    )
+    days = pl.DataFrame(list(week), ["weekday", "day"], orient="row")
+    table = pl.DataFrame({"place": [f"Place {at}" for at in range(50)]}).join(days, how="cross")
+    table = table.with_columns(births=np.random.default_rng(0).poisson(200, 350))
+    assert not found(table, CHECK)

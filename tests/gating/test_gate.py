@@ -95,3 +95,18 @@ def test_the_limit_matches_a_simulation(count, limit):
     counts = random.poisson(random.gamma(2 * count + 0.5, size=400_000))
     assert most_expected(Size(count=count, rows=10_000), 10_000) == limit
     assert np.quantile(counts, 0.995) == pytest.approx(limit, abs=1)
+
+
+def test_a_far_value_that_is_only_a_question_fails_once_it_distorts_the_mean(path):
+    def rain(seed):
+        random = np.random.default_rng(seed)
+        wet = random.lognormal(0, 1, 800).round(2) * (random.random(800) < 0.08)
+        return pl.DataFrame({"rain": wet, "cars": random.integers(300, 7000, 800)})
+
+    flood = with_cells(rain(2), "rain", 9831.3, 1)
+    tw.baseline(rain(1), passport=path)
+    levels = [
+        next(found.level for found in audit.findings if found.check == "outlier")
+        for audit in (tw.audit(flood), tw.audit(flood, passport=path))
+    ]
+    assert levels == ["question", "warning"]

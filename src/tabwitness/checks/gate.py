@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from tabwitness.checks.check import Check, Gate
-from tabwitness.checks.sizes import growth, size_of
+from tabwitness.checks.sizes import distorts, growth, size_of
 from tabwitness.dataset.dataset import Dataset
 from tabwitness.findings import Finding
 from tabwitness.levels import Level
@@ -47,6 +47,7 @@ def gate_findings(findings: list[Finding], checks: Iterable[Check], dataset: Dat
         elif (usual := sizes.get(now.identity)) is None:
             gated.findings.append(_new(finding, check, now, Size(count=0, rows=baseline.rows)))
         elif check.gate is not Gate.TRAIT and (grown := growth(usual, now.size)):
+            finding = _raised(finding, usual, now.size)
             gated.findings.append(remarked(finding, f"The baseline knows it, but {grown}."))
         else:
             gated.known.append(finding)
@@ -62,10 +63,17 @@ def _new(finding: Finding, check: Check, now: KnownFinding, never: Size) -> Find
     if check.gate is Gate.TRAIT:
         why = "It is new, but not counted: such traits come and go between good deliveries."
     elif growth(never, now.size):
-        return remarked(finding, "It is new since the baseline.")
+        return remarked(_raised(finding, never, now.size), "It is new since the baseline.")
     else:
         why = "It is new, but too small to count against the delivery."
     return replace(remarked(finding, why), level=Level.NOTE)
+
+
+def _raised(finding: Finding, usual: Size, now: Size) -> Finding:
+    """The good deliveries answer the question whether values that far out are ordinary."""
+    if finding.level is Level.QUESTION and distorts(usual, now):
+        return replace(finding, level=Level.WARNING)
+    return finding
 
 
 def remarked(finding: Finding, remark: str) -> Finding:

@@ -17,6 +17,8 @@ _FALSE_ALARM = 0.005
 _LARGE_SHARE, _FEWEST_FOR_A_SHARE = 0.05, 3
 # In standard deviations. A few cells that move a mean this far matter, however few they are.
 _LARGE_SHIFT = 0.25
+# And this far, the mean is no longer that of the other rows.
+_DISTORTING_SHIFT = 2
 
 
 def size_of(finding: Finding, dataset: Dataset) -> Size:
@@ -47,6 +49,10 @@ def most_expected(usual: Size, rows: int) -> float:
     share = _GROWTH * usual.share + _LARGE_SHARE
     halfway_to_all = (1 + usual.share) / 2
     return min(limit, max(min(share, halfway_to_all) * rows, _FEWEST_FOR_A_SHARE - 1))
+
+
+def distorts(usual: Size, now: Size) -> bool:
+    return (now.shift or 0) > max(_DISTORTING_SHIFT, _GROWTH * (usual.shift or 0))
 
 
 def growth(usual: Size, now: Size) -> str | None:

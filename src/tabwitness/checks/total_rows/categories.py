@@ -147,12 +147,16 @@ class Category(Locator):
         # Rows that all hold one value add up too, so a total must stand above its parts.
         leads = np.abs(totals) > groups.largest
         leads &= np.abs(totals) * other_rows >= _LEAD * np.abs(sums) * own_rows
+        # The same numbers in another group, as a calendar has for each place, prove nothing more.
+        novel = np.zeros(totals.shape, bool)
+        for at, pairs in enumerate((totals + 1j * sums).T):
+            novel[np.unique(pairs, return_index=True)[1], at] = True
         for layers in _LAYERS:
             digits = self.measures.digits(layers * totals, sums, parts) * (usable & leads)
             # One digit matches by chance too often to count.
             agreeing = (digits > 1).sum(axis=0)
             holds = (agreeing > 0) & (agreeing >= counts * _AGREEING[self.labelled])
-            if (digits - 0.5).clip(0)[:, holds].sum() >= _DIGITS[self.labelled] * layers:
+            if (digits * novel - 0.5).clip(0)[:, holds].sum() >= _DIGITS[self.labelled] * layers:
                 at = int(holds.argmax())
                 exact = int(np.count_nonzero(digits[:, at]))
                 yield Verdict(Level.WARNING, "sum", at, exact, int(counts[at]), layers)
