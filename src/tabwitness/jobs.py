@@ -22,6 +22,7 @@ from tabwitness.errors import InputError
 from tabwitness.findings import Finding
 from tabwitness.keywords import with_keywords
 from tabwitness.options import OptionGroup, Options, keywords_of
+from tabwitness.passports.addresses import is_address
 from tabwitness.passports.files import passport_of
 from tabwitness.results.base import Result
 from tabwitness.stats.resampling import SEED, require_seed
@@ -230,12 +231,13 @@ def _input_files(options: Options, arguments: Sequence[Any]) -> Iterator[TableSo
     ]
     for keyword in keywords_of(type(options)):
         value = getattr(options, keyword.name)
-        if keyword.type is Any and keyword.flags and keyword.flag_type is Path:
+        if keyword.is_table:
             tables.append(value)
         elif keyword.name.endswith("passport") and value is not None:
             yield TableSource(None, Path(value).expanduser(), None)
     yield from (table.origin for table in tables if isinstance(table, Loaded))
-    for path in (Path(table).expanduser() for table in tables if _is_path(table)):
+    files = (table for table in tables if _is_path(table) and not is_address(table))
+    for path in (Path(file).expanduser() for file in files):
         yield TableSource(path, passport_of(path), None)
 
 

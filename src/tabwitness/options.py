@@ -72,6 +72,10 @@ class Keyword(NamedTuple):
         return members[0]
 
     @property
+    def is_table(self) -> bool:
+        return self.type is Any and bool(self.flags) and self.flag_type is Path
+
+    @property
     def recorded_type(self) -> Any:
         """What a lineage may hold, or None: never a path, a table, a cluster or a function."""
         members = _members(self.type)

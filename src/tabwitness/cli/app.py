@@ -31,6 +31,7 @@ from tabwitness.importance.options import FeaturesOptions
 from tabwitness.imputation.options import ImputeOptions
 from tabwitness.lineage.options import ReplayOptions, VerifyOptions
 from tabwitness.options import Options
+from tabwitness.passports.addresses import is_address, without_password
 from tabwitness.phrasing import listing, quoted
 from tabwitness.planning.options import (
     AATestOptions,
@@ -92,8 +93,9 @@ class _Command(TyperCommand):
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         if stray := super().parse_args(ctx, args):
+            shown = (without_password(word) if is_address(word) else word for word in stray)
             raise InputError(
-                f"{ctx.info_name} has no use for {listing(map(quoted, stray), 3)}. "
+                f"{ctx.info_name} has no use for {listing(map(quoted, shown), 3)}. "
                 + (
                     "To read many files as one table, put their pattern in quotes."
                     if all(map(os.path.exists, stray))

@@ -11,10 +11,18 @@ from tabwitness.cli.output import enforce
 from tabwitness.cli.running import EXTRA_FLAGS, RUNNERS, Call, run
 from tabwitness.levels import Level
 from tabwitness.options import Keyword, Option, Options, keywords_of
+from tabwitness.passports.addresses import path_or_address
 
 if TYPE_CHECKING:
     from tabwitness.cli.exports import Exports
 
+# A table is taken as text, since it may be a URL.
+_AS_TEXT: dict[Any, Any] = {
+    Path: str,
+    Path | None: str | None,
+    list[Path]: list[str],
+    list[Path] | None: list[str] | None,
+}
 _OUTPUT_FLAGS = (
     Keyword("as_json", bool, False, Option("Print one JSON document instead.", flags=("--json",))),
     Keyword("markdown", Path, None, Option("Write the summary as Markdown to this file.", "F")),
@@ -40,9 +48,13 @@ def command_for(declared: type[Options]) -> Callable[..., None]:
         **given: Any,
     ) -> None:
         values = []
-        for value in (given.pop(argument.name) for argument in arguments):
-            values += value if isinstance(value, list) else [] if value is None else [value]
+        for argument, (*_, kind) in zip(arguments, declared.arguments, strict=True):
+            value = given.pop(argument.name)
+            words = value if isinstance(value, list) else [] if value is None else [value]
+            values += map(path_or_address, words) if kind in _AS_TEXT else words
         keywords = {name: value for name, value in given.items() if value is not None}
+        tables = (keyword.name for keyword in keywords_of(declared) if keyword.is_table)
+        keywords |= {name: path_or_address(keywords[name]) for name in tables if name in keywords}
         call = Call(declared, values, keywords, as_json)
         if markdown or junit:
             call = call._replace(exports=_exports(call, markdown, junit, fail_on))
@@ -75,16 +87,17 @@ def _exports(
 
 def _arguments(declared: type[Options]) -> Iterator[Parameter]:
     for metavar, help, kind in declared.arguments:
+        argument = typer.Argument(metavar=metavar, help=help)
         yield Parameter(
             metavar.strip("[].").lower(),
             Parameter.KEYWORD_ONLY,
             default=None if type(None) in get_args(kind) else Parameter.empty,
-            annotation=Annotated[kind, typer.Argument(metavar=metavar, help=help, readable=False)],
+            annotation=Annotated[_AS_TEXT.get(kind, kind), argument],
         )
 
 
 def _flag(keyword: Keyword) -> Parameter:
-    option, kind = keyword.option, keyword.flag_type
+    option, kind = keyword.option, str if keyword.is_table else keyword.flag_type
     required = option.required or keyword.default is Parameter.empty
     stated = None if keyword.default == () else keyword.default
     flag = typer.Option(

@@ -12,6 +12,7 @@ import tabwitness
 from tabwitness.auditing.options import DEMO_REPORT
 from tabwitness.cli.output import notify, progress_bar, show
 from tabwitness.options import Keyword, Option, Options
+from tabwitness.passports.addresses import is_address, without_password
 from tabwitness.passports.parts import stem_of
 
 if TYPE_CHECKING:
@@ -50,7 +51,9 @@ def run(call: Call) -> "Result":
 
 def _audit(call: Call) -> "Result":
     if not call.as_json:
-        page = Path(stem_of(call.arguments[0].expanduser()) + ".audit.html")
+        table = call.arguments[0]
+        path = Path(without_password(table).partition("?")[0]) if is_address(table) else table
+        page = Path(stem_of(path.expanduser()) + ".audit.html")
         call.keywords.setdefault("html", page)
     return run(call)
 

@@ -36,9 +36,12 @@ def scan_dataset(
     given = {role: name for role, name in (roles or {}).items() if name is not None}
     passport = table_source.passport.table.model_copy(update=given)
     file, home = table_source.file, table_source.passport_path
-    elsewhere = home != (passport_of(file) if file else None)
+    word, usual = (str(file), passport_of(file)) if file else (None, None)
+    if remote := table_source.remote:
+        word, usual = remote.word, remote.passport
+    elsewhere = home != usual
     suggester = Suggester(
-        str(file) if file else None,
+        word,
         str(home) if elsewhere else None,
         loaded=table_source.scans is not None,
     )

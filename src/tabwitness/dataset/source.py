@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import polars as pl
 
+from tabwitness.dataset.locating import remote_of
 from tabwitness.errors import InputError
 from tabwitness.io.opening import open_table
 from tabwitness.io.options import ReadOptions
+from tabwitness.io.remote import Remote
 from tabwitness.io.source import RawBatch, Source
 from tabwitness.io.types.formats import Known
 from tabwitness.options import PathLike
@@ -50,7 +52,7 @@ class Loaded:
 class TableSource:
     """A table and its passport, before either is examined."""
 
-    table: Any  # a frame, or the Path of a file, a folder or a pattern
+    table: Any  # a frame, a Remote, or the Path of a file, a folder or a pattern
     passport_path: Path | None
     stored: Passport | None
     spark: "SparkSession | None" = None
@@ -71,7 +73,14 @@ class TableSource:
 
         `spark` is a session or a master to read a path with. A Spark DataFrame brings its own.
         """
-        if isinstance(table, str | os.PathLike):
+        if remote := remote_of(table):
+            if spark is not None:
+                raise InputError(
+                    f"{remote.name} is not a path. Read it without --spark, or read it with Spark "
+                    "and give tabwitness the DataFrame in Python."
+                )
+            table = remote
+        elif isinstance(table, str | os.PathLike):
             table = Path(table).expanduser()
         path = None if passport is None else Path(passport).expanduser()
         if isinstance(table, Loaded):
@@ -82,6 +91,8 @@ class TableSource:
             )
         if path is None and isinstance(table, Path):
             path = passport_of(table)
+        elif path is None and remote:
+            path = remote.passport
         stored = load_passport(path) if path and path.exists() else None
         if isinstance(table, pl.LazyFrame):  # once, so that every pass sees the same rows
             table = table.collect()
@@ -94,11 +105,6 @@ class TableSource:
             return source
         if spark is None:
             return replace(source, stamp=Stamp.of(table))
-        if len(table.parts) > 1 and table.parts[0].endswith(":") and not table.drive:
-            raise InputError(
-                f"{table.parts[0]}// is not a path. Mount that storage, or read it with Spark and "
-                "give tabwitness the DataFrame in Python."
-            )
         return replace(source, spark=session_of(spark), stamp=Stamp.of(table))
 
     def again(
@@ -133,7 +139,11 @@ class TableSource:
     @property
     def is_frame(self) -> bool:
         """Whether its rows are in this process's memory."""
-        return not (self.file or self.spark)
+        return not (self.file or self.spark or self.remote)
+
+    @property
+    def remote(self) -> Remote | None:
+        return self.table if isinstance(self.table, Remote) else None
 
     @property
     def file(self) -> Path | None:
@@ -142,10 +152,13 @@ class TableSource:
     @property
     def files(self) -> tuple[Path, ...]:
         """All that it is read from, which must never be written over."""
-        return tuple(path for path in (self.file, self.passport_path, *self.made_from) if path)
+        file = self.remote.file if self.remote else self.file
+        return tuple(path for path in (file, self.passport_path, *self.made_from) if path)
 
     @property
     def name(self) -> str:
+        if self.remote:
+            return self.remote.name
         return name_of(self.file) if self.file else self.label or "table"
 
     @property
@@ -159,7 +172,8 @@ class TableSource:
     def open(self, options: ReadOptions) -> Opened:
         if self.spark is None:
             with self.watching():
-                source = open_table(self.table, options)
+                remote = self.remote
+                source = remote.open(options) if remote else open_table(self.table, options)
             if self.stamp:
                 source = replace(source, batches=partial(_unchanged, source.batches, self.stamp))
             return Opened(source, LocalSpread(source.batches), partial(LocalScan, source))
@@ -182,6 +196,8 @@ class TableSource:
 
     def sha256(self) -> str | None:
         """None for a frame."""
+        if self.remote:
+            return self.remote.sha256()
         return sha256_of(self.file, self.each) if self.file else None
 
 

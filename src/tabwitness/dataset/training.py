@@ -8,7 +8,6 @@ from tabwitness.dataset.saving.inheritance import inherit
 from tabwitness.dataset.screening.plan import Rules
 from tabwitness.dataset.source import TableSource
 from tabwitness.errors import InputError
-from tabwitness.io.opening import open_table
 from tabwitness.io.options import Reading
 from tabwitness.passports.declarations import ROLES
 from tabwitness.passports.model import Field
@@ -29,8 +28,7 @@ def examine_with_training(
         dataset = scan_dataset(source, reading, given, progress, rules=rules)
         return dataset, dataset
     names, taught = (
-        open_table(source.table, read_options(source.passport.table, reading)).names
-        for source in sources
+        source.open(read_options(source.passport.table, reading)).source.names for source in sources
     )
     told = {role: getattr(source.passport.table, role) for role in ROLES}
     roles = {

@@ -177,6 +177,15 @@ class Source(Part):
     path: str | None = None
 
 
+class Origin(Part):
+    """Where a table lay that is not simply a file. No address is contacted unless a user asks."""
+
+    address: str | None = None  # without its password. None if the snapshot has a path
+    table: str | None = None
+    query: str | None = None
+    version: str | None = None  # of a table that has versions
+
+
 class Snapshot(Part):
     """A table as a step found or left it. A frame has no path and no hash."""
 
@@ -186,6 +195,7 @@ class Snapshot(Part):
     rows: int = 0
     content: str | None = None  # a hash of the values, whatever the format's bytes
     declarations: dict[str, Any] | None = None  # an input's at the time; an output's inherited
+    origin: Origin | None = None
 
 
 class Step(Part):

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from tabwitness.dataset.loading import read_options
 from tabwitness.dataset.source import TableSource
 from tabwitness.errors import InputError
-from tabwitness.io.opening import open_table
 from tabwitness.io.options import Reading
 
 NO_TARGET = "none"
@@ -24,7 +23,7 @@ def resolve_target(
     if target.lower() != NO_TARGET:
         return target
     training = sources[-1]
-    names = open_table(training.table, read_options(training.passport.table, reading)).names
+    names = training.open(read_options(training.passport.table, reading)).source.names
     return target if target in names else None
 
 

@@ -189,9 +189,11 @@ def _snapshot(table_source: TableSource, reading: Reading, dataset: Dataset | No
                 f"Nothing was written, since text from {table_source.name} could come out garbled. "
                 f"{guess.message} {guess.advice}"
             )
-    path = str(table_source.file) if table_source.file else None
+    remote = table_source.remote
+    file, origin = (remote.file, remote.origin()) if remote else (table_source.file, None)
+    path = str(file) if file else None
     identity = f"sha256:{digest}" if digest else table_source.identity
-    return Snapshot(path=path, hash=identity, rows=rows, declarations=told)
+    return Snapshot(path=path, hash=identity, rows=rows, declarations=told, origin=origin)
 
 
 def _seen_from(out: Path | None, table: Snapshot, folder: Path) -> Snapshot:

@@ -1,0 +1,18 @@
+"""Which kind of place a table lies in."""
+
+from typing import Any
+
+from tabwitness.errors import InputError
+from tabwitness.io.remote import Remote
+from tabwitness.passports.addresses import is_address
+
+
+def remote_of(table: Any) -> Remote | None:
+    """None for a plain file, folder, pattern or frame."""
+    if isinstance(table, Remote):
+        return table
+    if is_address(table):
+        raise InputError(
+            f"{table.partition('://')[0]}:// addresses cannot be read. Download the table first."
+        )
+    return None
