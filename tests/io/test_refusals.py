@@ -25,7 +25,7 @@ def refusal(run, *arguments):
         (np.random.default_rng(0).bytes(5000), "binary"),
         (b"\x89PNG\r\n\x1a\n" + bytes(100), "binary"),
         (b"PAR1\x15\x04 cut short", "Parquet"),
-        (b"PK\x03\x04 cut short", "workbook"),
+        (b"PK\x03\x04 cut short", "zip archive or workbook"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "xlsx or CSV"),
         (gzip.compress(b"a,b\n1,2\n" * 999, mtime=0)[:-12], "gzip"),
         (b"<!DOCTYPE html><html>", "web page"),

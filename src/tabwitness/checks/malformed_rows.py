@@ -11,7 +11,7 @@ from tabwitness.phrasing import counted, listing, percent
 
 
 def find_malformed_rows(dataset: Dataset) -> Iterator[Finding]:
-    if dataset.source.dialect.format not in ("csv", "jsonl"):
+    if dataset.source.dialect.format not in ("csv", "jsonl", "json"):
         raise NotApplicable("Only text files have lines that can be malformed.")
     aside, read = dataset.survey.aside, dataset.rows
     if not aside.malformed:

@@ -11,7 +11,7 @@ CHECK = "uncertain-reading"
 
 def find_uncertain_readings(dataset: Dataset) -> Iterator[Finding]:
     source = dataset.source
-    if source.dialect.format in ("parquet", "frame") and not source.guesses:
+    if source.dialect.is_typed and not source.guesses:
         raise NotApplicable("The table came with its own names and types.")
     names = {column.screened.index: column.name for column in dataset.columns}
     for guess in source.guesses:

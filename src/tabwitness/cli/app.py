@@ -5,6 +5,7 @@ import gc
 import io
 import os
 import sys
+from contextlib import ExitStack
 from typing import Annotated, Any
 
 import typer
@@ -29,6 +30,7 @@ from tabwitness.experiments.options import ExperimentOptions
 from tabwitness.gating.options import BaselineOptions
 from tabwitness.importance.options import FeaturesOptions
 from tabwitness.imputation.options import ImputeOptions
+from tabwitness.io.scratch import remove_copies
 from tabwitness.lineage.options import ReplayOptions, VerifyOptions
 from tabwitness.options import Options
 from tabwitness.passports.addresses import is_address, without_password
@@ -150,7 +152,8 @@ def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        with unwinding_on_signals():
+        with unwinding_on_signals(), ExitStack() as cleanup:
+            cleanup.callback(remove_copies)
             # On Windows, Typer would expand a pattern into its files, even one in quotes.
             app(arguments, prog_name="tabwitness", windows_expand_args=False)
     except InputError as error:

@@ -66,6 +66,8 @@ def _require_plain_dialect(dataset: Dataset) -> None:
     dialect = dataset.source.dialect
     if dialect.format not in ("csv", "jsonl", "parquet"):
         raise _Misread("they read only CSV, JSON Lines and Parquet")
+    if dialect.compression and (dialect.compression != "gz" or dialect.format == "parquet"):
+        raise _Misread("they unpack only gzipped text")
     if dialect.format == "csv" and dialect.separator not in (",", "\t", None):
         raise _Misread(f"its separator is {quoted(str(dialect.separator))}, not a comma or a tab")
     if dialect.format == "csv" and not dialect.header:
@@ -82,7 +84,7 @@ def _plain_rows(file: Path, dataset: Dataset) -> Iterator[_Take]:
     if dialect.format == "parquet":
         yield _parquet_rows(file)
         return
-    opener: Any = gzip.open if dialect.gzipped else open
+    opener: Any = gzip.open if dialect.compression else open
     try:
         with opener(file, "rt", encoding="utf-8-sig", newline="") as lines:
             if dialect.format == "csv":

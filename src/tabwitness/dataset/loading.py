@@ -6,6 +6,7 @@ from typing import Any, cast
 
 from pydantic.alias_generators import to_snake
 
+from tabwitness.dataset.codebooks import with_codebooks
 from tabwitness.dataset.dataset import Dataset
 from tabwitness.dataset.screening.plan import Rules, screen, without_searches
 from tabwitness.dataset.screening.view import View
@@ -55,6 +56,7 @@ def scan_dataset(
                 return replace(cast(Dataset, dataset), has_passport=has_passport)
     options = read_options(passport, reading)
     source, batches, start_scan = table_source.open(options)
+    passport = with_codebooks(passport, source)
     name = table_source.name
     for role, column in given.items():
         require_column(column, source.names, f"--{role}")

@@ -1,8 +1,9 @@
 """JSON Lines: one object a line. Each value keeps its own type, and a number every digit."""
 
 import json
-from collections.abc import Iterator
-from typing import Any
+import re
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -19,10 +20,11 @@ class _Number(str):
     """As the file spells it."""
 
 
-_DECODER = json.JSONDecoder(
+DECODER = json.JSONDecoder(
     parse_float=_Number, parse_int=_Number, parse_constant=_Number, strict=False
 )
 _ENCODER = json.JSONEncoder(ensure_ascii=False)
+_LINE = re.compile(r"(\s*+)([^\n]*+)\n?")
 _ABSENT = ...
 _KINDS = {
     str: Kind.TEXT, type(None): Kind.TEXT, _Number: Kind.NUMBER, bool: Kind.BOOLEAN,
@@ -30,15 +32,32 @@ _KINDS = {
 }  # fmt: skip
 
 
+class Entry(NamedTuple):
+    """A line that is not empty, or an element of an array."""
+
+    line: int
+    text: str
+    row: dict[str, Any] | None  # None if it is no object
+    done: float
+    blank: int = 0  # empty lines before it. Those at the file's end come with no text.
+
+
 def open_json_lines(file: TextFile) -> Source:
+    return open_entries(file, "jsonl", _lines)
+
+
+def open_entries(
+    file: TextFile, format: str, entries: Callable[[TextFile], Iterator[Entry]]
+) -> Source:
     keys: dict[str, Any] = {}
-    for _, text, _ in _lines(file):
-        keys.update(_parse(text) or {})
+    for entry in entries(file):
+        keys.update(entry.row or {})
         require_width(len(keys))
     if not keys:
+        unit = "line" if format == "jsonl" else "element"
         raise InputError(
-            f"{file.path.name} has no line that is a JSON object. "
-            'JSON Lines has one {"name": value} object on each line.'
+            f"{file.path.name} has no {unit} that is a JSON object with a key. "
+            f'A table has one {{"name": value}} object in each {unit}.'
         )
 
     def batch(offset: int, rows: list[dict[str, Any]], aside: SetAside, done: float) -> RawBatch:
@@ -54,10 +73,11 @@ def open_json_lines(file: TextFile) -> Source:
         rows: list[dict[str, Any]] = []
         malformed: list[Line] = []
         offset = blank = 0
-        for number, text, done in _lines(file):
-            if not text.strip():
-                blank += 1
-            elif (row := _parse(text)) is None:
+        for number, text, row, done, empty in entries(file):
+            blank += empty
+            if not text:
+                continue
+            if row is None:
                 malformed.append(Line(number, "not a JSON object", text))
             elif text.count('":') > len(row) and _repeats_a_key(text):
                 malformed.append(Line(number, "a key is given twice", text))
@@ -68,23 +88,24 @@ def open_json_lines(file: TextFile) -> Source:
                 offset, rows, malformed, blank = offset + len(rows), [], [], 0
         yield batch(offset, rows, SetAside.of(malformed=malformed, blank=blank), 1.0)
 
-    dialect = Dialect("jsonl", encoding=file.encoding, gzipped=file.gzipped)
+    dialect = Dialect(format, encoding=file.encoding)
     labels = tuple(map(_encodable, keys))
     return Source(unique_names(labels), dialect, batches, labels=labels)
 
 
-def _lines(file: TextFile) -> Iterator[tuple[int, str, float]]:
+def _lines(file: TextFile) -> Iterator[Entry]:
     number = 0
     for block in file.blocks():
-        for text in block.text[:-1].split("\n"):
-            number += 1
-            yield number, text, block.done
+        for match in _LINE.finditer(block.text):
+            blank, text = match[1].count("\n"), match[2]
+            number += blank + bool(text)
+            yield Entry(number, text, _parse(text), block.done, blank)
 
 
 def _parse(text: str) -> dict[str, Any] | None:
     try:
         # The comma lets an array that was written one object a line through as well.
-        row = _DECODER.decode(text.rstrip().removesuffix(","))
+        row = DECODER.decode(text.rstrip().removesuffix(","))
     except (ValueError, RecursionError):
         return None
     return row if isinstance(row, dict) else None

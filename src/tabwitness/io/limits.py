@@ -9,6 +9,10 @@ MAX_LINE_CHARS = 16_000_000
 # A sheet is held in memory whole. A full-height sheet of 30 columns unpacks to about half this.
 MAX_WORKBOOK_BYTES = 2_000_000_000
 MAX_SHEET_CELLS = 100_000_000
+# Real tables pack to a fifth or a hundredth, and gzip cannot pass 1,032 to 1 on any input. A file
+# that unpacks to more than this many times its size is refused, once it is past the second limit.
+MAX_PACKING_RATIO = 2000
+UNQUESTIONED_BYTES = 200_000_000
 
 
 def require_width(columns: int) -> None:

@@ -1,25 +1,32 @@
 """The one way to open a table."""
 
 import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from tabwitness.errors import InputError
 from tabwitness.io.frames import open_frame
+from tabwitness.io.json_documents import open_json_array, refuse_other_shapes
 from tabwitness.io.json_lines import open_json_lines
 from tabwitness.io.options import ReadOptions
+from tabwitness.io.packing import PACKINGS, Content, most_unpacked, zip_content, zip_names
 from tabwitness.io.parts.reader import open_parts
-from tabwitness.io.source import Source
+from tabwitness.io.scratch import Copy
+from tabwitness.io.signatures import START_BYTES, format_of, workbook_format
+from tabwitness.io.source import WORKBOOKS, RawBatch, Source
 from tabwitness.io.text.delimited import open_delimited
 from tabwitness.io.text.file import TextFile
 from tabwitness.io.xlsx.reader import open_workbook
 from tabwitness.passports.parts import Each, is_many
 
-# A file is known by its first bytes, since extensions are often wrong.
-_SIGNATURES = {b"PAR1\x15": "parquet", b"PK\x03\x04": "xlsx"}
-_GZIP = b"\x1f\x8b"
-_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+# A workbook in a zip archive, or a gzipped file in one, is as deep as real files go.
+_MOST_LAYERS = 2
+_READSTAT = ("dta", "sav", "por", "sas7bdat", "xpt")
+_JSON_ARRAY = re.compile(r'\s*\[\s*\{\s*("(?:[^"\\\n]|\\.)*+"\s*:|\})')
 _JSON_START = re.compile(r'(?:(?:#|//|```).*\n)*+\s*(\[\s*)?\{\s*("(?:[^"\\\n]|\\.)*+"\s*:|\})')
 _MARKUP_START = re.compile(r"\s*(<!doctype html|<html|<\?xml)", re.IGNORECASE)
 
@@ -36,31 +43,98 @@ def open_table(table: Path | Any, options: ReadOptions, elsewhere: Each | None =
     return _open_file(table, options)
 
 
-def _open_file(table: Path, options: ReadOptions) -> Source:
-    start = _first_bytes(table)
-    kind = options.format or next(
-        (kind for signature, kind in _SIGNATURES.items() if start.startswith(signature)), None
-    )
-    if kind == "xlsx":
-        return open_workbook(table, options)
-    if options.sheet is not None:
-        raise InputError(f"{table.name} is not a workbook, so --sheet does not apply.")
-    if kind == "parquet":
-        from tabwitness.io.parquet import open_parquet  # Arrow is slow to import
+def _open_file(path: Path, options: ReadOptions) -> Source:
+    source = _open_layers(path, options, None, _MOST_LAYERS)
+    if options.sheet is not None and source.dialect.format not in WORKBOOKS:
+        raise InputError(f"{path.name} is not a workbook, so --sheet does not apply.")
+    if options.member is not None and source.dialect.member is None:
+        raise InputError(f"{path.name} is not a zip archive, so --member does not apply.")
+    return source
 
-        return open_parquet(table)
-    if start.startswith(_OLD_EXCEL):
-        raise InputError(
-            f"{table.name} is an old or password-protected Office file. Save it as xlsx or CSV."
-        )
-    file = TextFile.open(table, options.encoding, gzipped=start.startswith(_GZIP))
-    head = file.head()
-    if kind == "jsonl" or (kind is None and _JSON_START.match(head)):
-        source = open_json_lines(file)
-    elif kind is None and _MARKUP_START.match(head):
-        raise InputError(f"{table.name} is a web page or XML, not a table. Download the raw file.")
+
+def _open_layers(path: Path, options: ReadOptions, most_bytes: int | None, layers: int) -> Source:
+    """All the layers of packing share one limit, `most_bytes`."""
+    format = _format(_first_bytes(path), path, options)
+    if format == "zip":
+        format = workbook_format(zip_names(path), path.name) or format
+    if format not in PACKINGS:
+        return _open_format(path, format, options)
+    if not layers:
+        raise InputError(f"{path.name} is packed more than twice over. Unpack it first.")
+    most_bytes = most_bytes or most_unpacked(path)
+    if format == "zip":
+        content = zip_content(path, options.member, most_bytes)
     else:
-        source = open_delimited(file, head, options)
+        content = Content(path, format, None, most_bytes)
+    with content.open() as (data, _):
+        if not (start := data.read(START_BYTES)):
+            raise InputError(f"{path.name} is empty: it unpacks to no bytes.")
+        if _format(start, path, options) is None:
+            source = _open_text(content, options)
+        else:
+            data.seek(0)
+            copy = Copy(data, path.name)
+            source = holding(copy, _open_layers(copy.path, options, most_bytes, layers - 1))
+    member = content.member or source.dialect.member
+    return replace(source, dialect=replace(source.dialect, compression=format, member=member))
+
+
+def holding(copy: Copy, source: Source) -> Source:
+    """The source keeps its temporary file alive. Other machines cannot read that."""
+    return replace(source, batches=partial(_batches, copy, source.batches), extents=None)
+
+
+def _batches(copy: Copy, batches: Callable[[], Iterator[RawBatch]]) -> Iterator[RawBatch]:
+    yield from batches()
+
+
+def _format(start: bytes, path: Path, options: ReadOptions) -> str | None:
+    """None for text. --format outranks the bytes, unless they are those of a packing."""
+    if options.format is None:
+        return format_of(start, path.name)
+    with suppress(InputError):
+        if (found := format_of(start, path.name)) in (*PACKINGS, "xls"):
+            return found
+    return options.format if options.format in ("xlsx", "parquet") else None
+
+
+def _open_format(path: Path, format: str | None, options: ReadOptions) -> Source:
+    if format in WORKBOOKS:
+        return open_workbook(path, format, options)
+    # Arrow and ReadStat are slow to import.
+    if format == "parquet":
+        from tabwitness.io.parquet import open_parquet
+
+        return open_parquet(path)
+    if format == "arrow":
+        from tabwitness.io.ipc import open_ipc
+
+        return open_ipc(path)
+    if format in _READSTAT:
+        from tabwitness.io.readstat import open_readstat
+
+        return open_readstat(path, format, options.encoding)
+    return _open_text(Content(path), options)
+
+
+def _open_text(content: Content, options: ReadOptions) -> Source:
+    file, format = TextFile.open(content, options.encoding), options.format
+    start = next(file.pieces(), ("",))[0]
+    if format == "json" or (format is None and _JSON_ARRAY.match(start)):
+        source = open_json_array(file)
+    else:
+        if format is None:
+            refuse_other_shapes(file, start)
+        head = file.head()
+        if format == "jsonl" or (format is None and _JSON_START.match(head)):
+            source = open_json_lines(file)
+        elif format is None and _MARKUP_START.match(head):
+            raise InputError(
+                f"{file.path.name} is a web page or XML, not a table. Download the raw file or, if "
+                "a spreadsheet opens it, save it there as xlsx."
+            )
+        else:
+            source = open_delimited(file, head, options)
     return replace(source, guesses=(*file.guesses, *source.guesses))
 
 
@@ -71,7 +145,7 @@ def _first_bytes(path: Path) -> bytes:
                 f"{path} is a pipe or device, which can be read only once. Save it first."
             )
         with path.open("rb") as file:
-            start = file.read(8)
+            start = file.read(START_BYTES)
     except FileNotFoundError:
         raise InputError(f"{path} does not exist. Check the path.") from None
     except OSError as error:

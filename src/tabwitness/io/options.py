@@ -9,7 +9,7 @@ from tabwitness.errors import InputError
 from tabwitness.options import Option, OptionGroup, keywords_of
 from tabwitness.phrasing import listing, quoted
 
-FORMATS = ("csv", "xlsx", "parquet", "jsonl")
+FORMATS = ("csv", "xlsx", "parquet", "jsonl", "json")
 # No separator at all: the file is one column. The ASCII unit separator stands in.
 SINGLE_COLUMN = "\x1f"
 _SEPARATOR_WORDS = {
@@ -30,7 +30,7 @@ class ReadOptions(OptionGroup):
     """How to read a file. Whatever is left as None is worked out from the file itself."""
 
     format: Annotated[
-        str | None, _reading("csv, xlsx, parquet or jsonl.", "NAME", values=FORMATS)
+        str | None, _reading("csv, xlsx, parquet, jsonl or json.", "NAME", values=FORMATS)
     ] = None
     encoding: Annotated[str | None, _reading("such as utf-8, cp1252 or shift-jis.", "NAME")] = None
     separator: Annotated[
@@ -57,6 +57,7 @@ class ReadOptions(OptionGroup):
         bool | None, _reading("how to read 01/02/2024.", flags=("--day-first/--month-first",))
     ] = None
     sheet: Annotated[str | None, _reading("a sheet's name, or its number from 1.", "SHEET")] = None
+    member: Annotated[str | None, _reading("a file's name in a zip archive.", "NAME")] = None
 
     def __post_init__(self) -> None:
         if isinstance(self.sheet, Integral):

@@ -41,11 +41,11 @@ def open_parquet(path: Path) -> Source:
             return _open_with_polars(path)
         with file:
             require_width(len(file.schema_arrow))
-            columns, rows = _columns_of(file.schema_arrow), file.metadata.num_rows
+            columns, rows = columns_of(file.schema_arrow), file.metadata.num_rows
             coded = any(map(pa.types.is_dictionary, file.schema_arrow.types))
             head = next(_tables(file, columns, 0, min(rows, 1)), None) if coded else None
             if head is None:
-                head = _arranged(file.schema_arrow.empty_table(), columns, 0)
+                head = arranged(file.schema_arrow.empty_table(), columns, 0)
     source = _source(columns.labels, Extent(rows, partial(_read, path, columns)))
     return replace(source, arrow=ArrowSchema.of(head), left_out=columns.positions)
 
@@ -88,7 +88,7 @@ def _open(path: Path) -> pq.ParquetFile:
     )
 
 
-def _columns_of(schema: pa.Schema) -> _Columns:
+def columns_of(schema: pa.Schema) -> _Columns:
     labels, index = list(schema.names), []
     with suppress(ValueError, KeyError, TypeError):
         index = list(json.loads((schema.metadata or {})[b"pandas"])["index_columns"])
@@ -107,7 +107,7 @@ def _columns_of(schema: pa.Schema) -> _Columns:
     return columns
 
 
-def _arranged(table: pa.Table, columns: _Columns, first_row: int) -> pa.Table:
+def arranged(table: pa.Table, columns: _Columns, first_row: int) -> pa.Table:
     table = table.select(columns.read)
     if columns.counter is None:
         return table
@@ -126,7 +126,7 @@ def _tables(file: pq.ParquetFile, columns: _Columns, start: int, rows: int) -> I
     for batch in file.iter_batches(min(size, start + rows - row), groups):
         first, last = max(row, start), min(row + batch.num_rows, start + rows)
         if first < last:
-            yield _arranged(pa.table(batch.slice(first - row, last - first)), columns, first)
+            yield arranged(pa.table(batch.slice(first - row, last - first)), columns, first)
         if (row := row + batch.num_rows) >= start + rows:
             return
 

@@ -22,6 +22,7 @@ BATCH_CELLS = 2_000_000
 MIN_BATCH_ROWS = 1000
 # Rows of long text make a batch well before they reach that many cells.
 BATCH_BYTES = 24_000_000
+WORKBOOKS = ("xlsx", "xls", "ods")
 
 
 class Line(NamedTuple):
@@ -95,7 +96,7 @@ class Dialect:
 
     format: str
     encoding: str | None = None
-    gzipped: bool = False
+    compression: str | None = None  # as a Data Package names it: gz, zip and so on
     separator: str | None = None  # " " stands for any run of spaces and tabs
     quote: str | None = None
     trimmed: bool = False  # spaces around fields are layout, not content
@@ -107,6 +108,17 @@ class Dialect:
     name_lines: tuple[int, ...] = ()  # the header rows that were joined into names, if several
     escape: str | None = None  # what stands before a quote inside quotes, if it is not doubled
     null: str | None = None  # the writer's own mark for a missing value, which is read as one
+    member: str | None = None  # its name in a zip archive
+
+    @property
+    def has_header_line(self) -> bool:
+        """Whether the names were picked out from among the lines, as in text or a sheet."""
+        return self.format == "csv" or self.format in WORKBOOKS
+
+    @property
+    def is_typed(self) -> bool:
+        """Whether each column came with its name and one type."""
+        return not self.has_header_line and self.format not in ("jsonl", "json")
 
 
 @dataclass(frozen=True)
@@ -153,6 +165,13 @@ class Parts:
     declared: tuple[str, ...]  # those with declarations in a passport of their own
 
 
+class Codebook(NamedTuple):
+    """What a Stata, SPSS or SAS file declares about a column's values, which are spelt as text."""
+
+    missing: tuple[str, ...]
+    labels: Mapping[str, str]
+
+
 class Extent(NamedTuple):
     """A file that any process can read from any row on."""
 
@@ -178,6 +197,7 @@ class Source:
     left_out: tuple[str, ...] = ()  # columns of the file that are not the table's
     arrow: "ArrowSchema | None" = None  # the types that it came with, if through Arrow
     has_unread_index: bool = False  # pandas' unnamed whole numbers, other than 0, 1, 2 ...
+    codebooks: Mapping[int, Codebook] = field(default_factory=dict)
 
     def is_text(self, column: int) -> bool:
         """Whether the column's strings were typed by nobody, as in a CSV file or a folder name."""

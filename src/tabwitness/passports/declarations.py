@@ -91,7 +91,7 @@ def mark(table: Resource) -> Resource:
 
 
 def mark_field(field: Field) -> Field:
-    names = (*_PLAIN_COLUMN, "constraints", "not_applicable", "caps", "day_first")
+    names = (*_PLAIN_COLUMN, "constraints", "not_applicable", "caps", "day_first", "value_labels")
     marks = [name for name in field.declared or [] if name in ("type", "decimalChar")]
     marks += [to_camel(name) for name in names if getattr(field, name) is not None]
     marks += ["missingValues"] * bool(field.declared_missing)

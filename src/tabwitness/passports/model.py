@@ -96,6 +96,8 @@ class Field(Part):
     not_applicable: list[Cell] | None = _ours("notApplicable")
     caps: list[FiniteFloat] | None = _ours("caps")
     meaning: str | None = _ours("meaning")
+    # Not the standard's `categories`, which would forbid the values that have no label.
+    value_labels: list[LabelledValue] | None = _ours("valueLabels")
     unit: str | None = _ours("unit")
     known_at: Literal["before", "after"] | None = _ours("knownAt")
     reference: str | None = _ours("reference")

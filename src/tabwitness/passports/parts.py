@@ -68,7 +68,7 @@ def name_of(path: Path) -> str:
 def stem_of(path: Path) -> str:
     """What files about a table are named after: no ending and no wildcard."""
     if not is_many(path):
-        return Path(path.name.removesuffix(".gz") or "table").stem
+        return Path(re.sub(r"\.(gz|bz2|xz|zst|zip)$", "", path.name) or "table").stem
     name = without_ending(name_of(path))
     words = (word.strip("-_.= ") for word in re.split(r"\[.*?\]|[*?/]", name))
     return "-".join(filter(None, words)) or "table"

@@ -59,7 +59,7 @@ def read_rating_cells(
             part = pl.DataFrame({"item": items, "rater": rater, "label": cells[column.name]})
             # A wide table may be mostly empty. The first rater's gaps stay, to keep every item.
             parts.append(part if column is labelled[0] else part.drop_nulls("label"))
-    text_only = dataset.source.dialect.format not in ("parquet", "frame")
+    text_only = not dataset.source.dialect.is_typed
     label_types = {types[column.name] for column in labelled}
     return RatingCells(
         pl.concat(parts),

@@ -33,7 +33,9 @@ def lossless_ending(dataset: Dataset) -> str:
     dtypes = next(iter(dataset.batches)).frame.dtypes
     if all(_survives_as_text(column, dtypes[column.screened.index]) for column in dataset.columns):
         return "csv"
-    return "parquet" if source.dialect.format == "frame" else source.dialect.format
+    if source.dialect.is_typed:
+        return "parquet"
+    return "xlsx" if source.dialect.has_header_line else "jsonl"
 
 
 def _survives_as_text(column: DatasetColumn, dtype: pl.DataType) -> bool:

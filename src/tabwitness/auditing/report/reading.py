@@ -1,12 +1,16 @@
 """How the file was read."""
 
 from tabwitness.dataset.dataset import Dataset
+from tabwitness.io.packing import PACKINGS
 from tabwitness.phrasing import counted, listing, quoted, shortened
 from tabwitness.report.blocks import Block, Facts, Paragraph, Table
 
 _FORMATS = {
     "csv": "Delimited text", "xlsx": "Excel workbook", "parquet": "Parquet",
     "jsonl": "JSON Lines", "frame": "A table in memory",
+    "json": "JSON array", "xls": "Excel 97-2003 workbook", "ods": "OpenDocument spreadsheet",
+    "arrow": "Arrow IPC (Feather)", "dta": "Stata", "sav": "SPSS", "por": "SPSS portable",
+    "sas7bdat": "SAS", "xpt": "SAS transport",
 }  # fmt: skip
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "pipes", " ": "spaces"}
 _LAYOUT_WORDS = {
@@ -89,8 +93,12 @@ def _format(dataset: Dataset) -> str:
     if dialect.sheet is not None:
         others = f" (not {listing(map(quoted, dialect.other_sheets))})" * bool(dialect.other_sheets)
         parts.append(f"sheet {quoted(dialect.sheet)}{others}")
-    parts += [f"in {dialect.encoding}"] * bool(dialect.encoding) + ["gzipped"] * dialect.gzipped
-    if dialect.format in ("csv", "xlsx"):
+    parts += [f"in {dialect.encoding}"] * bool(dialect.encoding)
+    if dialect.compression:
+        parts.append(f"packed with {PACKINGS[dialect.compression]}")
+    if dialect.member:
+        parts.append(f"as {quoted(dialect.member)}")
+    if dialect.has_header_line:
         parts.append(f"header on line {dialect.header_line}" if dialect.header else "no header")
     if dialect.ragged:
         parts.append("short rows taken to end in empty cells")

@@ -29,7 +29,7 @@ def require_real_header(dataset: Dataset, reading: Mapping[str, object]) -> None
     given |= {name for name, value in reading.items() if value is not None}
     if given & {"header", "header_rows"} or not dialect.header:
         return
-    if dialect.format not in ("csv", "xlsx"):
+    if not dialect.has_header_line:
         return
     typed = [column for column in dataset.columns if column.type not in ("string", "any")]
     two_rows = any(line.reason == SECOND_HEADER for line in dataset.survey.aside.skipped_lines)

@@ -15,7 +15,7 @@ from tabwitness.phrasing import plain
 
 # These stay true however the rows are picked or summed up. Keys, claims and bounds may not.
 _OF_THE_TABLE = ("sources", "licenses", "population", "time_zone", "versions", "task")
-_OF_A_COLUMN = ("meaning", "unit", "known_at", "caps", "not_applicable", "draft")
+_OF_A_COLUMN = ("meaning", "unit", "known_at", "caps", "not_applicable", "draft", "value_labels")
 # These stay true as long as a row is still a row of the parent.
 _OF_ITS_ROWS = ("row", "dismissed")
 _OF_ITS_CELLS = ("constraints", "reference")

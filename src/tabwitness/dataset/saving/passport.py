@@ -12,6 +12,7 @@ from typing import Any
 
 import polars as pl
 
+from tabwitness.dataset.codebooks import with_codebooks
 from tabwitness.dataset.dataset import Dataset, DatasetColumn
 from tabwitness.dataset.saving.standard_types import with_standard_types
 from tabwitness.io.source import Dialect, Parts, RawBatch
@@ -61,7 +62,7 @@ def _part(name: str, path: Path, digest: str, dialect: Dialect | None, home: Pat
 def _layout(dialect: Dialect, skipped: Iterable[int]) -> dict[str, Any]:
     return {
         "format": dialect.format,
-        "compression": "gz" if dialect.gzipped else None,
+        "compression": dialect.compression,
         "encoding": dialect.encoding,
         "dialect": _dialect(dialect, skipped),
     }
@@ -70,7 +71,7 @@ def _layout(dialect: Dialect, skipped: Iterable[int]) -> dict[str, Any]:
 def _join_end_to_end(parts: Parts, paths: list[Path], dataset: Dataset) -> bool:
     """The standard allows a list of paths only for files that can simply be concatenated."""
     dialect = dataset.source.dialect
-    if dialect.format != "csv" or dialect.gzipped or dataset.survey.aside.skipped:
+    if dialect.format != "csv" or dialect.compression or dataset.survey.aside.skipped:
         return False
     alike = all(
         part.dialect == dialect
@@ -95,6 +96,7 @@ def _relative(path: Path, home: Path) -> str:
 
 def record_bytes(table: Resource, dataset: Dataset, file: Path | None, home: Path) -> Resource:
     """`home` is the passport's own path, which the table's path is relative to."""
+    table = with_codebooks(table, dataset.source)
     dialect, line = dataset.source.dialect, dataset.timeline
     old, spellings = table.fields_by_name(), _spellings_of_gaps(dataset)
     fields = [
@@ -134,7 +136,7 @@ def _holds_knowledge(field: Field) -> bool:
 
 
 def _dialect(dialect: Dialect, skipped: Iterable[int]) -> dict[str, Any] | None:
-    if dialect.format not in ("csv", "xlsx"):
+    if not dialect.has_header_line:
         return None
     properties = {
         "delimiter": dialect.separator,

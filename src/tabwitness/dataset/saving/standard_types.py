@@ -54,7 +54,7 @@ def _misread(fields: list[Field], dataset: Dataset) -> set[str]:
         field.bare_number is False or field.format == "any" or "%y" in (field.format or "")
         for field in fields
     )
-    misread, in_json = set(), dataset.source.dialect.format == "jsonl"
+    misread, in_json = set(), dataset.source.dialect.format in ("jsonl", "json")
     for raw in islice(dataset.batches, None if quiet else 1):
         typed = dataset.named(type_batch(raw, dataset.reading).columns)
         for field in fields:

@@ -77,7 +77,6 @@ def open_delimited(file: TextFile, start: str, options: ReadOptions) -> Source:
     dialect = Dialect(
         "csv",
         encoding=file.encoding,
-        gzipped=file.gzipped,
         separator=None if separator == SINGLE_COLUMN else separator,
         quote=quote,
         trimmed=_is_spaced_out(layout.body),

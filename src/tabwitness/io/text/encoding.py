@@ -223,6 +223,6 @@ def _mixed(line: bytes) -> Guess:
 
 def _binary(name: str) -> InputError:
     return InputError(
-        f"{name} is a binary file, not a table. "
-        "Give CSV or other delimited text, Parquet, xlsx or JSON Lines."
+        f"{name} is a binary file in no format that tabwitness knows. "
+        "Export its table as CSV or Parquet."
     )

@@ -1,16 +1,15 @@
-"""A text file, gzipped or not, as blocks of whole lines."""
+"""A text file, packed or not, as blocks of whole lines."""
 
-import gzip
 import io
-import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO, NamedTuple, cast
+from typing import NamedTuple
 
 from tabwitness.errors import InputError
 from tabwitness.io.limits import MAX_LINE_CHARS
+from tabwitness.io.packing import Content
 from tabwitness.io.source import Guess
 from tabwitness.io.text.encoding import find_encoding, undecodable
 
@@ -33,18 +32,20 @@ class Block(NamedTuple):
 
 @dataclass(frozen=True)
 class TextFile:
-    path: Path
+    content: Content
     encoding: str
-    gzipped: bool
     guesses: tuple[Guess, ...] = ()  # about the encoding
 
     @classmethod
-    def open(cls, path: Path, encoding: str | None, gzipped: bool) -> "TextFile":
+    def open(cls, content: Content, encoding: str | None) -> "TextFile":
         if encoding:
-            return cls(path, encoding, gzipped)
-        with _bytes(path, gzipped) as (data, _):
-            encoding, guesses = find_encoding(data, path.name)
-        return cls(path, encoding, gzipped, guesses)
+            return cls(content, encoding)
+        with content.open() as (data, _):
+            return cls(content, *find_encoding(data, content.path.name))
+
+    @property
+    def path(self) -> Path:
+        return self.content.path
 
     def head(self) -> str:
         """Whole lines from the start: enough to find the table in."""
@@ -52,17 +53,31 @@ class TextFile:
 
     def blocks(self, chars: int | None = None, scale: int = 1) -> Iterator[Block]:
         """The last block is never a short remainder, so it holds the whole of any footer."""
-        size, chars = self.path.stat().st_size, chars or scale * BLOCK_CHARS
-        with _bytes(self.path, self.gzipped) as (data, on_disk):
+        chars = chars or scale * BLOCK_CHARS
+        with self._decoding() as (stream, done):
+            # Spreadsheets and DOS tools leave a byte-order mark and an end-of-file mark.
+            text = self._read(stream, chars).removeprefix("\ufeff")
+            while len(following := self._read(stream, chars)) >= chars:
+                yield Block.of(text, False, done())
+                text = following
+            text = (text + following).removesuffix("\x1a")
+            yield Block.of(text if text.endswith(("\n", "\r")) else text + "\n", True, 1.0)
+
+    def pieces(self) -> Iterator[tuple[str, float]]:
+        """The text with no regard to lines, and the share that has been read."""
+        with self._decoding() as (stream, done):
+            text = stream.read(_HEAD_CHARS).removeprefix("\ufeff")
+            while text:
+                yield text, done()
+                text = stream.read(_HEAD_CHARS)
+
+    @contextmanager
+    def _decoding(self) -> Iterator[tuple[io.TextIOWrapper, Callable[[], float]]]:
+        size = self.path.stat().st_size
+        with self.content.open() as (data, on_disk):
             stream = io.TextIOWrapper(data, self.encoding, newline="")
             try:
-                # Spreadsheets and DOS tools leave a byte-order mark and an end-of-file mark.
-                text = self._read(stream, chars).removeprefix("\ufeff")
-                while len(following := self._read(stream, chars)) >= chars:
-                    yield Block.of(text, False, on_disk.tell() / size)
-                    text = following
-                text = (text + following).removesuffix("\x1a")
-                yield Block.of(text if text.endswith(("\n", "\r")) else text + "\n", True, 1.0)
+                yield stream, lambda: on_disk.tell() / size
             except UnicodeError:
                 data.seek(0)
                 raise undecodable(data, self.path.name, self.encoding) from None
@@ -82,14 +97,3 @@ class TextFile:
 def _last_line_end(text: str) -> int:
     feed = text.rfind("\n")
     return max(feed, text.rfind("\r", feed + 1))
-
-
-@contextmanager
-def _bytes(path: Path, gzipped: bool) -> Iterator[tuple[BinaryIO, BinaryIO]]:
-    with path.open("rb") as on_disk:
-        try:
-            yield cast(BinaryIO, gzip.GzipFile(fileobj=on_disk)) if gzipped else on_disk, on_disk
-        except (gzip.BadGzipFile, EOFError, zlib.error):
-            raise InputError(
-                f"{path.name} is a damaged or unfinished gzip file. Copy or download it again."
-            ) from None

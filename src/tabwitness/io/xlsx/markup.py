@@ -42,8 +42,8 @@ def read_markup(archive: ZipFile, sheet: str) -> Markup:
 
     main = _related(archive, "") if "_rels/.rels" in archive.namelist() else ()
     book_part = next((part for _, kind, part in main if kind == "officeDocument"), "")
-    if not book_part.lower().endswith(".xml"):  # xlsb or ods, of which only the values are read
-        return Markup(_placed(pl.Series("tag", [], pl.String), "", 0), [], [], [], False, False)
+    if not book_part.lower().endswith(".xml"):
+        return no_markup()
     book, related = _parsed(archive, book_part), list(_related(archive, book_part))
     entry = {one.get("name"): one for one in book.iterfind("{*}sheets/{*}sheet")}[sheet]
     link = next(value for key, value in entry.items() if key.endswith("}id"))
@@ -63,6 +63,11 @@ def read_markup(archive: ZipFile, sheet: str) -> Markup:
         any(one.get("date1904") in _TRUE for one in book.iterfind("{*}workbookPr")),
         any(one.get("fullCalcOnLoad") in _TRUE for one in book.iterfind("{*}calcPr")),
     )
+
+
+def no_markup() -> Markup:
+    """For xls, xlsb and ods, of which only the values are read."""
+    return Markup(_placed(pl.Series("tag", [], pl.String), "", 0), [], [], [], False, False)
 
 
 def column_number(letters: str) -> int:

@@ -1,8 +1,9 @@
-"""The table in an xlsx sheet. Each cell keeps the kind and the number format that it has there."""
+"""The table in a sheet. Each cell keeps the kind and the number format that it has there."""
 
 import re
 import zipfile
 import zlib
+from contextlib import ExitStack
 from itertools import pairwise
 from pathlib import Path
 from xml.etree.ElementTree import ParseError
@@ -31,7 +32,7 @@ from tabwitness.io.text.rows import find_filler, rows_equal_to
 from tabwitness.io.text.stacked import MOST_WINDOWS, WINDOW_RECORDS, require_single_table
 from tabwitness.io.xlsx.cells import stored_cells
 from tabwitness.io.xlsx.guesses import Placement, altered_cells, sheet_guesses
-from tabwitness.io.xlsx.markup import column_number, read_markup
+from tabwitness.io.xlsx.markup import column_number, no_markup, read_markup
 from tabwitness.io.xlsx.merges import fill_merged
 from tabwitness.io.xlsx.sheets import choose_sheet
 from tabwitness.phrasing import quoted
@@ -39,18 +40,20 @@ from tabwitness.phrasing import quoted
 _DIMENSION = re.compile(rb'dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,7})"')
 
 
-def open_workbook(path: Path, options: ReadOptions) -> Source:
+def open_workbook(path: Path, format: str, options: ReadOptions) -> Source:
     try:
-        with path.open("rb") as file, zipfile.ZipFile(path) as archive:
-            _require_size(archive, path)
+        with path.open("rb") as file, ExitStack() as opened:
+            archive = None if format == "xls" else opened.enter_context(zipfile.ZipFile(path))
+            if archive:
+                _require_size(archive, path)
             book = CalamineWorkbook.from_filelike(file)
             sheet, guesses = choose_sheet(book, options.sheet, path.name)
-            markup = read_markup(archive, sheet.name)
+            markup = read_markup(archive, sheet.name) if archive else no_markup()
             cells = stored_cells(sheet, markup)
     except (zipfile.BadZipFile, zlib.error, LookupError, ParseError, CalamineError):
         raise InputError(
-            f"{path.name} is a damaged workbook or some other zip archive. "
-            "Unpack it, or save it again as xlsx."
+            f"{path.name} is a damaged workbook, one with a password, or some other office "
+            "document. Open it, and save it as xlsx or CSV with no password."
         ) from None
     except OverflowError:
         raise InputError(
@@ -79,7 +82,7 @@ def open_workbook(path: Path, options: ReadOptions) -> Source:
     table = Placement(first + np.flatnonzero(keep), first, sheet.start[1], names)
     whole = RawBatch(0, rows, aside, altered=altered_cells(merged, markup, table))
     others = tuple(name for name in book.sheet_names if name != sheet.name)
-    dialect = Dialect("xlsx", sheet=sheet.name, other_sheets=others)
+    dialect = Dialect(format, sheet=sheet.name, other_sheets=others)
     guesses += [*layout.guesses, *sheet_guesses(merged, markup, table)]
     return layout.source(dialect, whole.pieces, guesses)
 
