@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import reduce
 from itertools import islice, pairwise
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ from tabwitness.io.text.header import HEAD_RECORDS, Layout, find_layout
 from tabwitness.io.text.line_ends import LineEnds
 from tabwitness.io.text.lines import (
     after_empty_lines,
+    empty_stretches,
     filled_lines,
     footer_start,
     head_below,
@@ -125,6 +127,12 @@ class _Rows(NamedTuple):
     rest: str  # a last record whose quoted cell goes on in the next block
 
 
+def _quoted_cells(rows: _Rows) -> pl.DataFrame:
+    if rows.quoted is not None:
+        return rows.quoted
+    return pl.DataFrame(dict.fromkeys(rows.frame.columns, np.zeros(rows.frame.height, bool)))
+
+
 @dataclass(frozen=True)
 class _Reader:
     file: TextFile
@@ -151,7 +159,7 @@ class _Reader:
                 continue
             text, below = self._cut_footer(rest + text, line, block.last)
             last = block.last or below != ""
-            rows = self._read(text, line, last, line_ends)
+            rows = self._read_between_stretches(text, line, last, line_ends)
             if rows.aside.blank and self.head:
                 self._look_for_tables(text, line, self.head)
             frame, altered = without_layout(rows.frame, rows.quoted, self.dialect)
@@ -189,6 +197,27 @@ class _Reader:
         ]
         if windows:
             _require_single_table(self.file, self.splitter, head, windows)
+
+    def _read_between_stretches(self, text: str, line: int, last: bool, ends: LineEnds) -> _Rows:
+        """Long runs of empty lines are counted and never parsed, unless a quoted cell is open."""
+        parts, at = [], 0
+        for start, end in empty_stretches(text, self.splitter.separator):
+            rows = self._read(text[at:start], line, False, ends)
+            if rows.rest:
+                break
+            blank = text.count("\n", start, end)
+            parts.append(rows._replace(aside=rows.aside.merge(SetAside(blank=blank))))
+            line, at = rows.next_line + blank, end
+        rows = self._read(text[at:], line, last, ends)
+        if not parts:
+            return rows
+        parts.append(rows)
+        quoted = None
+        if any(part.quoted is not None for part in parts):
+            quoted = pl.concat(map(_quoted_cells, parts))
+        frame = pl.concat([part.frame for part in parts], rechunk=True)
+        aside = reduce(SetAside.merge, (part.aside for part in parts))
+        return rows._replace(frame=frame, quoted=quoted, aside=aside)
 
     def _read(self, text: str, line: int, last: bool, line_ends: LineEnds) -> _Rows:
         separator, quote = self.splitter.separator, self.splitter.quote

@@ -11,6 +11,9 @@ from tabwitness.io.source import KEPT_LINES, Line, SetAside
 from tabwitness.io.text.file import TextFile
 from tabwitness.io.text.records import Splitter
 
+# Fewer empty lines than this cost less to read than to cut out.
+_STRETCH_CHARS = 4096
+
 
 def split_lines(text: str, lines: int) -> tuple[str, str]:
     """The first `lines` lines, and the rest."""
@@ -40,7 +43,8 @@ def head_below(file: TextFile, start: str, lines: int) -> tuple[str, SetAside]:
 def left_out(text: str, line: int, reason: str, marks: str = "") -> SetAside:
     """The account of the lines of `text`. One of nothing but spaces and `marks` is empty."""
     empty = f"{marks} \t"
-    filled = [(at, own) for at, own in enumerate(text.split("\n"), line) if own.strip(empty)]
+    lines = text[: text.find("\n", len(text.rstrip(f"{empty}\n"))) + 1 or None]
+    filled = [(at, own) for at, own in enumerate(lines.split("\n"), line) if own.strip(empty)]
     kept = SetAside.of(skipped=[Line(at, reason, own) for at, own in filled[:KEPT_LINES]])
     return kept.merge(SetAside(skipped=len(filled) - kept.skipped))
 
@@ -53,10 +57,12 @@ def filled_lines(file: TextFile, splitter: Splitter) -> Iterator[NDArray[np.intp
     """Block by block, the numbers of the lines that are not empty."""
     line = 1
     for block in file.blocks():
-        lines = pl.Series(block.text[:-1].split("\n"))
-        filled = lines.str.strip_chars(f"{marks_of(splitter)} \t") != ""
-        yield line + np.flatnonzero(filled.to_numpy())
-        line += len(lines)
+        at, size = 0, len(block.text)
+        for start, end in (*empty_stretches(block.text, splitter.separator), (size, size)):
+            lines = pl.Series(block.text[at:start].split("\n")[:-1], dtype=pl.String)
+            filled = lines.str.strip_chars(f"{marks_of(splitter)} \t") != ""
+            yield line + np.flatnonzero(filled.to_numpy())
+            line, at = line + block.text.count("\n", at, end), end
 
 
 def footer_start(file: TextFile, splitter: Splitter, lines: int) -> int:
@@ -67,9 +73,19 @@ def footer_start(file: TextFile, splitter: Splitter, lines: int) -> int:
     return int(last[0]) if len(last) else 1
 
 
+def empty_stretches(text: str, separator: str) -> Iterator[tuple[int, int]]:
+    """Where long runs of empty lines start and end. Only a few places are looked at."""
+    empty, at = re.compile(rf"[{re.escape(separator)} \t\n]*"), 0
+    while at < len(text) and (start := text.find("\n", at) + 1):
+        end = text.rfind("\n", start, empty.match(text, start).end()) + 1  # type: ignore[union-attr]
+        if end - start >= _STRETCH_CHARS:
+            yield start, end
+        at = max(start, end) + _STRETCH_CHARS
+
+
 def after_empty_lines(text: str, splitter: Splitter) -> Iterator[tuple[int, int]]:
     """Where `text` goes on after each run of empty lines, and how many lines lie before that."""
-    empty = re.compile(rf"\n(?:[{re.escape(splitter.separator)} \t]*+\n)++")
+    empty = re.compile(rf"\n[{re.escape(splitter.separator)} \t\n]*\n")
     before = lines = quotes = 0
     for match in empty.finditer(text):
         lines += text.count("\n", before, match.end())
