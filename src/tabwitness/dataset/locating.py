@@ -3,6 +3,7 @@
 from typing import Any
 
 from tabwitness.errors import InputError
+from tabwitness.io.pipes import pipe_of
 from tabwitness.io.remote import Remote
 from tabwitness.passports.addresses import is_address
 
@@ -11,6 +12,8 @@ def remote_of(table: Any) -> Remote | None:
     """None for a plain file, folder, pattern or frame."""
     if isinstance(table, Remote):
         return table
+    if pipe := pipe_of(table):
+        return pipe
     if is_address(table):
         raise InputError(
             f"{table.partition('://')[0]}:// addresses cannot be read. Download the table first."

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from tabwitness.passports.parts import STDIN
 from tabwitness.shell import shell_word
 
 
@@ -24,11 +25,11 @@ class Suggester:
             if self.passport is None:
                 return f"data = tabwitness.load(table).declare({arguments})"
             return f"tabwitness.declare(table, {arguments}, passport={self.passport!r})"
-        if self.passport:
-            options["passport"] = self.passport
+        if self.passport or self.file == STDIN:
+            options["passport"] = self.passport or "stdin.passport.json"
         flags = [word for name, value in options.items() for word in _flags(name, value)]
         names = [self.file, *columns]
-        dashed = any(name.startswith("-") for name in names)
+        dashed = any(name.startswith("-") and name != STDIN for name in names)
         named = [*map(shell_word, names)]
         words = [*flags, "--", *named] if dashed else [*named, *flags]
         return " ".join(["tabwitness", "declare", *words])

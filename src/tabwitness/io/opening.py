@@ -141,9 +141,7 @@ def _open_text(content: Content, options: ReadOptions) -> Source:
 def _first_bytes(path: Path) -> bytes:
     try:
         if path.exists() and not path.is_file():
-            raise InputError(
-                f"{path} is a pipe or device, which can be read only once. Save it first."
-            )
+            raise InputError(f"{path} is not an ordinary file. Save its table in one.")
         with path.open("rb") as file:
             start = file.read(START_BYTES)
     except FileNotFoundError:

@@ -16,7 +16,6 @@ from typing import Any, BinaryIO, cast
 from tabwitness.errors import InputError
 from tabwitness.io.limits import MAX_PACKING_RATIO, UNQUESTIONED_BYTES
 from tabwitness.phrasing import counted, listing, quoted, suggestion
-from tabwitness.shell import shell_word
 
 # By the names that a Data Package gives them.
 PACKINGS = {"gz": "gzip", "bz2": "bzip2", "xz": "xz", "zst": "Zstandard", "zip": "zip"}
@@ -80,12 +79,10 @@ def zip_content(path: Path, wanted: str | None, most_bytes: int) -> Content:
         held = f"only {listing(map(quoted, names))}" if names else "no files"
         raise InputError(f"{path.name} is a zip archive with no table in it: it holds {held}.")
     if len(tables) > 1:
-        largest = max(tables, key=lambda entry: entry.file_size).filename
-        example = f", as in --member {shell_word(largest)}" if largest.isprintable() else ""
         raise InputError(
             f"{path.name} holds {counted(len(tables), 'file')}: "
             f"{listing((quoted(entry.filename) for entry in tables), 20)}. Pick one with "
-            f"--member{example}. To read them as one table, unpack them into a folder."
+            "--member. To read them as one table, unpack them into a folder."
         )
     if tables[0].flag_bits & _ENCRYPTED:
         raise InputError(f"{path.name} is protected by a password. Unpack it first.")

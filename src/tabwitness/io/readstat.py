@@ -28,6 +28,8 @@ _MOST_PIECES = 8
 _WHOLE_BELOW = 2**53
 # A missing range with more values in use holds measurements, which are no list of codes.
 _MOST_CODES = 100
+# A transport file does not say how many rows it has, but it is made of records of this size.
+_CARD_BYTES = 80
 _IN_RANGE = "in a range that the file declares missing, and are now missing"
 
 
@@ -56,6 +58,10 @@ def open_readstat(path: Path, format: str, encoding: str | None) -> Source:
                 "its column a number format."
             ) from None
 
+    if format == "xpt" and path.stat().st_size % _CARD_BYTES:
+        raise InputError(
+            f"{path.name} is a damaged or unfinished {program} file. Copy or download it again."
+        )
     about = read(metadataonly=True)[1]
     labels = tuple(about.column_names)
     require_width(len(labels))

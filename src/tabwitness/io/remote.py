@@ -24,5 +24,5 @@ class Remote(ABC):
         """The same for the same rows, and another if any has changed."""
 
     @abstractmethod
-    def origin(self) -> Origin:
+    def origin(self) -> Origin | None:
         """For the lineage."""

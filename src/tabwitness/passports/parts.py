@@ -13,6 +13,7 @@ from tabwitness.errors import InputError
 
 # Ten years of hourly files. Every part is opened, so more would take hours.
 MAX_FILES = 100_000
+STDIN = "-"
 WILDCARD = re.compile(r"[*?\[]")
 _TABLE = re.compile(r"\.(csv|tsv|tab|psv|parquet|parq|pq|xlsx|jsonl|ndjson)(\.gz)?$", re.IGNORECASE)
 # These hold notes and settings as often as rows, so they count only where nothing else does.
@@ -42,6 +43,11 @@ def is_pattern(path: Path) -> bool:
     return not Path(f"{path}.passport.json").exists() and any(map(WILDCARD.search, divide(path)[1]))
 
 
+def is_pipe(path: Path) -> bool:
+    """Such as `<(...)`. /dev/stdin is one even where the shell has joined it to a file."""
+    return str(path) in (STDIN, "/dev/stdin") or path.is_fifo()
+
+
 def is_many(path: Path) -> bool:
     return path.is_dir() or is_pattern(path)
 
@@ -67,6 +73,8 @@ def name_of(path: Path) -> str:
 
 def stem_of(path: Path) -> str:
     """What files about a table are named after: no ending and no wildcard."""
+    if is_pipe(path):
+        return "stdin"
     if not is_many(path):
         return Path(re.sub(r"\.(gz|bz2|xz|zst|zip)$", "", path.name) or "table").stem
     name = without_ending(name_of(path))

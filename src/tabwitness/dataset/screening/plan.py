@@ -16,6 +16,7 @@ from tabwitness.dataset.screening.view import Column, View, by_column
 from tabwitness.dataset.sentinels.date_codes import is_open_ended, suspect_date_codes
 from tabwitness.dataset.sentinels.number_codes import suspect_number_codes
 from tabwitness.dataset.sentinels.text_codes import suspect_text_codes
+from tabwitness.dataset.sentinels.value_labels import in_light_of_labels, suspect_labelled_codes
 from tabwitness.errors import InputError
 from tabwitness.levels import Level
 from tabwitness.passports.model import Dismissal, Resource
@@ -27,6 +28,7 @@ _SENTINELS: Rules = (
     ("missing-code", suspect_declared),
     ("missing-code", suspect_date_codes),
     ("missing-code", suspect_number_codes),
+    ("missing-code", suspect_labelled_codes),
     ("missing-code", suspect_text_codes),
 )
 
@@ -103,7 +105,7 @@ def screen(view: View, rules: Rules) -> Screening:
 
 def _applied(view: View, check: str, found: list[Suspect | Probe]) -> View:
     probes = tuple((check, probe) for probe in found if not isinstance(probe, Suspect))
-    view = view.with_suspects(suspect for suspect in found if isinstance(suspect, Suspect))
+    view = view.with_suspects(in_light_of_labels(s, view) for s in found if isinstance(s, Suspect))
     return replace(view, probes=view.probes + probes)
 
 

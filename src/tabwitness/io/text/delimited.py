@@ -95,7 +95,7 @@ def open_delimited(file: TextFile, start: str, options: ReadOptions) -> Source:
 def _head_records(splitter: Splitter, head: str, line: int) -> list[Record]:
     """The head may end inside a quoted cell, whose lines would pass for short rows."""
     for last in (False, True):
-        found = (r for r in splitter.records(head, line, last=last) if r.text.strip())
+        found = splitter.records(head, line, last=last, skip_empty=True)
         records = list(islice(found, HEAD_RECORDS))
         read = sum(len(record.text) + 1 for record in records)
         if len(records) == HEAD_RECORDS or read > _HEAD_CHARS / 2:

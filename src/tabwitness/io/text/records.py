@@ -13,6 +13,7 @@ from tabwitness.io.limits import MAX_LINE_CHARS
 WHITESPACE = " "
 # An address can have a comma on each of its lines, but not this many lines.
 _SURELY_ROWS = 5
+_EMPTY_LINES = re.compile(r"\s*\n")
 
 
 class Quoted(str):
@@ -63,7 +64,13 @@ class Splitter:
         self._still_open = re.compile(rf"[ \t]*+{q}{slashed if escaped else doubled}\Z")
 
     def records(
-        self, text: str, line: int = 1, *, width: int | None = None, last: bool = True
+        self,
+        text: str,
+        line: int = 1,
+        *,
+        width: int | None = None,
+        last: bool = True,
+        skip_empty: bool = False,
     ) -> Iterator[Record]:
         """Split `text`, which ends with a newline.
 
@@ -71,6 +78,9 @@ class Splitter:
         """
         position = 0
         while position < len(text):
+            if skip_empty and (empty := _EMPTY_LINES.match(text, position)):
+                position, line = empty.end(), line + empty[0].count("\n")
+                continue
             own = text[position : text.index("\n", position)]
             if self.quote is None or self.quote not in own:
                 record = Record(line, own, self._split(own))
