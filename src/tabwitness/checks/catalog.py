@@ -1,5 +1,6 @@
 """The one list of the checks of a table."""
 
+from tabwitness.checks.broken_key.check import BROKEN_KEY
 from tabwitness.checks.broken_rule.check import BROKEN_RULE
 from tabwitness.checks.capped import CAPPED
 from tabwitness.checks.constant_column import CONSTANT_COLUMN
@@ -58,6 +59,7 @@ CHECKS = (
     IMPOSSIBLE_VALUE,
     PASSPORT_MISMATCH,
     BROKEN_RULE,
+    BROKEN_KEY,
     MIXED_TYPES,
     DAMAGED_TEXT,
     INCONSISTENT_COLUMNS,

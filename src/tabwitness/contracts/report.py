@@ -38,6 +38,11 @@ def describe_passport(result: SavedPassport) -> Document:
         for rule in table.rules or []
         if not result.columns or {*rule.columns} & {*result.columns}
     ]
+    said += [
+        ("foreign key", f"{', '.join(key.fields)} refers to {key.target}")
+        for key in table.foreign_keys
+        if not result.columns or {*key.fields} & {*result.columns}
+    ]
     blocks: list[Block] = [Facts(said)] * bool(said)
     if fields:
         rows = [_row(field) for field in fields[:_SHOWN_COLUMNS]]

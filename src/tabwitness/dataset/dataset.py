@@ -15,6 +15,7 @@ from tabwitness.dataset.roles.timeline import Timeline, trace_timeline
 from tabwitness.dataset.screening.plan import Screening
 from tabwitness.dataset.screening.suspect import Suspect
 from tabwitness.dataset.screening.view import Column, by_column
+from tabwitness.dataset.source import TableSource
 from tabwitness.dataset.suggestions import Suggester
 from tabwitness.io.source import RawBatch, Source
 from tabwitness.passports.model import Resource
@@ -112,6 +113,7 @@ class Dataset:
     row_keys: RowKeys
     has_passport: bool
     suggester: Suggester
+    table_source: TableSource
 
     @property
     def rows(self) -> int:
@@ -227,7 +229,7 @@ class Dataset:
         """What goes to Spark's executors: no analysis made so far, and no way to the rows."""
         state = {one.name: getattr(self, one.name) for one in fields(self)}
         source = replace(self.source, batches=partial(iter, ()), extents=None)
-        return state | {"source": source, "batches": None, "row_keys": None}
+        return state | {"source": source, "batches": None, "row_keys": None, "table_source": None}
 
     def probed(self, check: str) -> Iterator[tuple[Any, Any]]:
         """Each probe that the check's `discover` gave, with its summary of all the rows."""

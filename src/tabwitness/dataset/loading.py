@@ -80,6 +80,7 @@ def scan_dataset(
         row_keys,
         has_passport,
         suggester,
+        replace(table_source, scans=None),
     )
     if scans is not None:  # the scan that loaded it stays, and the latest other one
         scans[1:] = [(key, dataset)]

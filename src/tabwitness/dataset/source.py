@@ -62,6 +62,8 @@ class TableSource:
     identity: str | None = None  # of a table in memory, in place of a hash in lineages
     label: str | None = None  # a name for a table in memory
     made_from: tuple[Path, ...] = ()  # the files behind a table in memory
+    # The tables in memory that its foreign keys refer to, by name.
+    parents: dict[str, "TableSource"] = field(default_factory=dict, compare=False)
     # A loaded table's scans so far, each with what it depends on. None for any other table.
     scans: list[tuple[object, Any]] | None = field(default=None, compare=False)
 
@@ -153,7 +155,9 @@ class TableSource:
     def files(self) -> tuple[Path, ...]:
         """All that it is read from, which must never be written over."""
         file = self.remote.file if self.remote else self.file
-        return tuple(path for path in (file, self.passport_path, *self.made_from) if path)
+        keys = self.passport.table.foreign_keys
+        parents = (key.reference.file_from(self.passport_folder) for key in keys)
+        return tuple(path for path in (file, self.passport_path, *self.made_from, *parents) if path)
 
     @property
     def name(self) -> str:
@@ -164,6 +168,11 @@ class TableSource:
     @property
     def passport(self) -> Passport:
         return self.stored or Passport.blank()
+
+    @property
+    def passport_folder(self) -> Path:
+        """What the paths in its passport are relative to."""
+        return self.passport_path.parent if self.passport_path else Path()
 
     def watching(self) -> AbstractContextManager[None]:
         """Raises InputError after the block if the table has changed since the command began."""

@@ -8,6 +8,7 @@ from typing import Any, cast
 
 import polars as pl
 
+from tabwitness.checks.broken_key.declaring import holding_parent
 from tabwitness.checks.loading import ALL_RULES, RULES, load_dataset
 from tabwitness.dataset import dataset as scanned
 from tabwitness.dataset.rows import Rows, rows_for
@@ -85,6 +86,9 @@ class Dataset(scanned.Dataset, Loaded):
         require_keywords("declare", _Facts, [part.name for part in fields(_Facts)], facts)
         with naming_keywords(_Facts):
             source = replace(self.origin.again(), scans=[])
+            source, facts["foreign_key"] = holding_parent(
+                source, facts.get("foreign_key"), snapshot
+            )
             columns, said = columns_named(column), _Facts(**facts)
             if said.dictionary is None:
                 told, _ = with_facts(source, columns, said, None)

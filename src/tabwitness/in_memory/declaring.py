@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
+from tabwitness.checks.broken_key.declaring import with_foreign_key
 from tabwitness.checks.broken_rule.declaring import with_rules
 from tabwitness.checks.catalog import BY_NAME
 from tabwitness.checks.check import Check
@@ -58,6 +59,8 @@ def with_facts(
     _require_columns(said, columns, old.table, dataset)
     _require_ordered_bounds(told, columns)
     told = with_rules(told, columns, said, dataset)
+    if said.foreign_key is not None:
+        told = with_foreign_key(told, columns, said.foreign_key, dataset)
     if said.dismiss == "outlier":
         told = _with_ranges(told, columns, dataset)
     return _with_sizes(told, said, columns, dataset), dataset
@@ -67,8 +70,9 @@ def _require_columns(
     said: Declaration, columns: Sequence[str], old: Resource, dataset: Dataset
 ) -> None:
     names = tuple(dataset.by_name)
+    on_record = {*old.fields_by_name(), *(name for key in old.foreign_keys for name in key.fields)}
     for name in columns:
-        if not (said.forget and name in old.fields_by_name()):  # it may have gone from the table
+        if not (said.forget and name in on_record):  # it may have gone from the table
             require_column(name, names)
     for option in (*ROLES, "reference"):
         if (name := getattr(said, option)) is not None:

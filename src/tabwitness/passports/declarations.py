@@ -26,7 +26,15 @@ _PLAIN_COLUMN = ("meaning", "unit", "known_at", "reference")
 _PLAIN_TABLE = ("row", "population", "entity", "group", "time", "target", "task", "time_zone")
 _CONSTRAINTS = {"min": "minimum", "max": "maximum", "allowed": "enum"}
 _CLAIMS = ("rows", "start", "end", "licence")
-_NEEDS_COLUMN = (*_PLAIN_COLUMN, *_CONSTRAINTS, "type", "not_applicable", "cap", "pattern")
+_NEEDS_COLUMN = (
+    *_PLAIN_COLUMN,
+    *_CONSTRAINTS,
+    "type",
+    "not_applicable",
+    "cap",
+    "pattern",
+    "foreign_key",
+)
 _NEEDS_NO_COLUMN = (*_PLAIN_TABLE, *_CLAIMS, "key", "source", "version", "rule")
 ROLES = ("entity", "group", "time", "target")
 
@@ -66,6 +74,9 @@ def record(
         )
     rules = [rule for rule in table.rules or [] if not _is_forgotten(rule, columns, forgotten)]
     table = table.model_copy(update={"rules": rules or None})
+    if {"foreign_key", "all"} & {*forgotten}:
+        keys = [key for key in table.foreign_keys if not {*key.fields} & {*columns}]
+        table = table.with_foreign_keys(keys)
     reading = {**(table.reading or {}), **{to_camel(name): v for name, v in reading.items()}}
     return mark(
         table.model_copy(update={"dismissed": dismissed or None, "reading": reading or None})
@@ -87,6 +98,8 @@ def mark(table: Resource) -> Resource:
     marks += ["primaryKey"] * bool(table.key) + ["missingValues"] * bool(table.table_missing)
     if any(not rule.learnt for rule in table.rules or []):
         marks.append("rules")
+    if table.foreign_keys:
+        marks.append("foreignKeys")
     return table.model_copy(update={"declared": marks or None})
 
 

@@ -22,6 +22,7 @@ from pydantic.alias_generators import to_camel
 
 from tabwitness.passports.base import Cell, Part
 from tabwitness.passports.baseline import Baseline, LearntReading, Size
+from tabwitness.passports.foreign_keys import ForeignKey
 from tabwitness.passports.rules import MOST_RULES, Rule
 
 FORMAT = 1
@@ -144,6 +145,10 @@ class Schema(Part):
     fields: list[Field] = Property(default=[])
     missing_values: list[Cell | LabelledValue] | None = None
     primary_key: list[str] | str | None = None
+    # What another tool wrote here is kept, even if it is no key that we can check.
+    foreign_keys: list[Annotated[ForeignKey | Any, Property(union_mode="left_to_right")]] | None = (
+        None
+    )
 
 
 class Dismissal(Part):
@@ -258,6 +263,8 @@ class Resource(Part):
     versions: dict[str, str] | None = _ours("versions")
     dismissed: list[Dismissal] | None = _ours("dismissed")
     rules: Annotated[list[Rule], Property(max_length=MOST_RULES)] | None = _ours("rules")
+    # The standard's `foreignKeys` can refer only to tables of the same package.
+    outside_keys: list[ForeignKey] | None = _ours("foreignKeys")
     # Columns that the table no longer has, kept for what was declared about them.
     absent_fields: list[Field] | None = _ours("absentFields")
     # For each dictionary that was taken back, by column, the hashes of its cells at the time.
@@ -297,6 +304,19 @@ class Resource(Part):
     def key(self) -> list[str]:
         key = self.table_schema.primary_key
         return [key] if isinstance(key, str) else key or []
+
+    @property
+    def foreign_keys(self) -> list[ForeignKey]:
+        keys = [*(self.table_schema.foreign_keys or []), *(self.outside_keys or [])]
+        return [key for key in keys if isinstance(key, ForeignKey)]
+
+    def with_foreign_keys(self, keys: list[ForeignKey]) -> "Resource":
+        stored = self.table_schema.foreign_keys or []
+        inside = [key for key in stored if key in keys or not isinstance(key, ForeignKey)]
+        inside += [key for key in keys if key not in inside and not key.reference.name]
+        schema = self.table_schema.model_copy(update={"foreign_keys": inside or None})
+        outside = [key for key in keys if key not in inside]
+        return self.model_copy(update={"table_schema": schema, "outside_keys": outside or None})
 
     @property
     def table_missing(self) -> list[str]:

@@ -56,6 +56,14 @@ class Declaration(OptionGroup):
     reference: Annotated[
         str | None, Option("Column: the trusted column that measures the same thing.", "C")
     ] = None
+    foreign_key: Annotated[
+        str | tuple[Any, Any] | None,
+        Option(
+            "Column: the file or table, and its column, that holds each key.",
+            "OTHER:COLUMN",
+            flag_type=str,
+        ),
+    ] = None
     row: Annotated[str | None, Option("Table: what one row is.", "TEXT")] = None
     population: Annotated[str | None, Option("Table: what decided which rows got in.", "TEXT")] = (
         None

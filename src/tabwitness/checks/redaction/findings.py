@@ -13,6 +13,7 @@ from tabwitness.phrasing import listing, number, percent
 _COUNTS = frozenset({
     "rows", "columns", "effective rows", "unseen rows", "usable values", "distinct values",
     "time steps", "steps out of order", "values known exactly", "comparable values",
+    "joined rows", "matched rows",
 })  # fmt: skip
 _SHARES = frozenset({"share", "share missing", "accuracy ceiling"})
 _REASONS = {

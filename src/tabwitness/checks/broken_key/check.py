@@ -1,0 +1,73 @@
+"""Rows that break a declared foreign key, and keys that can no longer be checked."""
+
+from collections.abc import Iterator
+
+from tabwitness.checks.broken_key.findings import JOINED, MATCHED, link_findings
+from tabwitness.checks.broken_key.link import measure_link
+from tabwitness.checks.broken_key.parents import declared_keys, read_parent
+from tabwitness.checks.check import Check, Gate
+from tabwitness.dataset.dataset import Dataset
+from tabwitness.errors import InputError
+from tabwitness.findings import Cost, Finding, NotApplicable
+from tabwitness.levels import Level
+from tabwitness.passports.foreign_keys import ForeignKey
+from tabwitness.phrasing import listing, printable, quoted
+
+_UNCHECKED = "rows checked"
+
+
+def find_broken_keys(dataset: Dataset) -> Iterator[Finding]:
+    if not (keys := declared_keys(dataset)):
+        raise NotApplicable("No foreign key is declared.")
+    for key in keys:
+        try:
+            parent = read_parent(key.reference, dataset)
+        except InputError as error:
+            yield _unchecked(key, dataset, str(error))
+        else:
+            yield from key_findings(key, dataset, parent)
+
+
+def key_findings(key: ForeignKey, child: Dataset, parent: Dataset) -> list[Finding]:
+    sides = (("This table", child, key.fields), ("The parent", parent, key.reference.fields))
+    for side, table, names in sides:
+        if absent := [quoted(name) for name in names if name not in table.by_name]:
+            return [_unchecked(key, child, f"{side} has no column {listing(absent)}.")]
+    name = key.reference.name or "this table"
+    return link_findings(measure_link(child, key.fields, parent, key.reference.fields, name))
+
+
+def _unchecked(key: ForeignKey, dataset: Dataset, reason: str) -> Finding:
+    forget = dataset.suggester.declare(key.fields, forget=["foreign-key"])
+    return Finding(
+        "broken-key",
+        Level.ERROR,
+        printable(f"The foreign key from {listing(key.fields)} to {key.target} cannot be checked."),
+        tuple(name for name in key.fields if name in dataset.by_name),
+        f"Restore what is missing, or declare the key again. To withdraw it, run: {forget}",
+        dataset.rows,
+        reason,
+        Cost(_UNCHECKED, 0, dataset.rows),
+        f"unchecked:{key.reference.name}",
+    )
+
+
+BROKEN_KEY = Check(
+    "broken-key",
+    find_broken_keys,
+    "Every foreign key matches one row of its parent table.",
+    redacted="The parent table lacks the key in {count} of the rows",
+    redacted_advice="Add these keys to the parent or correct them. Until then, use a left join.",
+    redacted_cases={
+        JOINED: (
+            "Keys repeat in the parent table, so a join multiplies {count} of the rows",
+            "Keep one row for each key in the parent, or join on more columns.",
+        ),
+        MATCHED: (
+            "The key in {count} of the rows fails to match only by case, padding or type",
+            "Write the key alike in both tables.",
+        ),
+        _UNCHECKED: ("A foreign key cannot be checked", "Without --redact the reason is shown."),
+    },
+    gate=Gate.CONTRACT,
+)
