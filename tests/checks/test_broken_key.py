@@ -168,3 +168,17 @@ def test_frictionless_opens_both_kinds_of_key():
     assert package.resources[0].schema.foreign_keys[0]["fields"] == ["corrects"]
     assert package.validate().valid
     assert broken("sales.csv") == {}
+
+
+def test_a_cleaned_table_keeps_the_key_and_the_parent_is_not_written_over():
+    linked(["a", "b", "z"], ["a", "b"])
+    Path("out").mkdir()
+    for _ in range(2):
+        tabwitness.clean("sales.csv", out="out/sales.parquet")
+        assert broken("out/sales.parquet")["orphan"].value == "orphan:../shops.csv"
+    assert broken(tabwitness.clean("sales.csv").dataset)["orphan"].count == 1
+    with pytest.raises(InputError):
+        tabwitness.audit("sales.csv", cells="shops.csv")
+    tabwitness.declare("sales.csv", "shop", forget="foreign-key")
+    tabwitness.clean("sales.csv", out="out/sales.parquet")
+    assert broken("out/sales.parquet") == {}

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from tabwitness.checks.broken_key.check import key_findings
 from tabwitness.checks.broken_rule.check import finding_for
 from tabwitness.checks.broken_rule.probes import try_rules
 from tabwitness.checks.reading_findings import source_notices
@@ -59,6 +60,9 @@ def declare(table: Any, *column: str | Sequence[str], options: DeclareOptions) -
         changes = counted(len(taken.edits), "change")
         verdict = f"Recorded {changes} in {path}" if taken.edits else "Nothing new was declared"
     notices += _rule_notices(source.passport, new, dataset)
+    if options.foreign_key is not None:  # what the next audit will say of it
+        (key,) = (key for key in new.table.foreign_keys if key.fields == list(columns))
+        notices += [replace(found, level=Level.NOTE) for found in key_findings(key, dataset)]
     if has_changed(source.passport, dataset):
         text = (
             "The file differs from the one on record. To record this one, run: tabwitness passport"

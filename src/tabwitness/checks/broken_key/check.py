@@ -20,15 +20,14 @@ def find_broken_keys(dataset: Dataset) -> Iterator[Finding]:
     if not (keys := declared_keys(dataset)):
         raise NotApplicable("No foreign key is declared.")
     for key in keys:
-        try:
-            parent = read_parent(key.reference, dataset)
-        except InputError as error:
-            yield _unchecked(key, dataset, str(error))
-        else:
-            yield from key_findings(key, dataset, parent)
+        yield from key_findings(key, dataset)
 
 
-def key_findings(key: ForeignKey, child: Dataset, parent: Dataset) -> list[Finding]:
+def key_findings(key: ForeignKey, child: Dataset) -> list[Finding]:
+    try:
+        parent = read_parent(key.reference, child)
+    except InputError as error:
+        return [_unchecked(key, child, str(error))]
     sides = (("This table", child, key.fields), ("The parent", parent, key.reference.fields))
     for side, table, names in sides:
         if absent := [quoted(name) for name in names if name not in table.by_name]:

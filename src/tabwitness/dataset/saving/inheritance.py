@@ -1,5 +1,7 @@
 """What a derived table's passport takes over from its parent's."""
 
+from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
@@ -10,6 +12,8 @@ from tabwitness.io.types.formats import DECLARABLE
 from tabwitness.io.writing import SEPARATORS
 from tabwitness.passports.base import Part
 from tabwitness.passports.declarations import ROLES
+from tabwitness.passports.files import path_from
+from tabwitness.passports.foreign_keys import ForeignKey, Reference
 from tabwitness.passports.model import Field, Guessed, Resource, texts_of
 from tabwitness.phrasing import plain
 
@@ -22,12 +26,18 @@ _OF_ITS_CELLS = ("constraints", "reference")
 
 
 def inherit(
-    own: Resource, parent: Resource, names: list[str], extension: str, like: Dataset | None
+    own: Resource,
+    parent: Resource,
+    names: list[str],
+    extension: str,
+    like: Dataset | None,
+    folder: Path | None = None,
 ) -> Resource:
     """The parent's declarations, under those made of an earlier output of the same name.
 
     `like` is the parent's evidence, if the rows are its rows. Its types and codes then bind too,
-    since a part of a table may be too small to show them.
+    since a part of a table may be too small to show them. `folder` is where the new passport will
+    lie, if that is known.
     """
     parent = like.passport if like else parent
     taken = _OF_THE_TABLE + _OF_ITS_ROWS * bool(like)
@@ -39,6 +49,8 @@ def inherit(
         declared = [rule for rule in parent.rules or [] if not rule.learnt]
         rules = {rule.name: rule for rule in [*declared, *(own.rules or [])]}
         update["rules"] = list(rules.values()) or None
+        keys = [*_keys_to_files(like, names, folder), *own.foreign_keys]
+        own = own.with_foreign_keys(list({frozenset(key.fields): key for key in keys}.values()))
     # We know how we wrote it, so no later command has to guess.
     reading: dict[str, Any] = {}
     if extension in (*SEPARATORS, ".xlsx"):
@@ -63,6 +75,21 @@ def inherit(
     }
     update["table_schema"] = own.table_schema.model_copy(update=schema)
     return own.model_copy(update=update | {"reading": reading or None, "absent_fields": None})
+
+
+def _keys_to_files(like: Dataset, names: list[str], folder: Path | None) -> Iterator[ForeignKey]:
+    """A key within the table is left behind, since the rows that it refers to may be."""
+    source = like.table_source
+    for key in like.passport.foreign_keys:
+        reference, file = key.reference, None
+        if reference.path and not reference.is_on_network:
+            file = source.passport_folder.absolute() / reference.path
+        elif reference.table and not reference.path and source.remote:
+            file = source.remote.file
+        if file and set(key.fields) <= set(names):
+            path = path_from(folder, file) if folder else file.as_posix()
+            moved = Reference(path=path, table=reference.table, fields=reference.fields)
+            yield ForeignKey(fields=key.fields, reference=moved)
 
 
 def own_declarations(table: Resource) -> Resource:
@@ -96,7 +123,8 @@ def own_declarations(table: Resource) -> Resource:
     handed_down = inherited.rules or []
     update["rules"] = [rule for rule in table.rules or [] if rule not in handed_down] or None
     update["table_schema"] = table.table_schema.model_copy(update=schema | {"fields": fields})
-    return table.model_copy(update=update)
+    keys = [key for key in table.foreign_keys if key not in inherited.foreign_keys]
+    return table.model_copy(update=update).with_foreign_keys(keys)
 
 
 def _cleared(now: Part, then: Part, names: tuple[str, ...]) -> dict[str, Any]:

@@ -127,9 +127,13 @@ def _draft(
     earlier = load_passport(beside(path)) if beside(path).exists() else Passport.blank()
     parent = inputs[0].passport.table if inputs else Resource()
     told = earlier.with_table(
-        inherit(own_declarations(earlier.table), parent, names, extension_of(path), like)
+        inherit(
+            own_declarations(earlier.table), parent, names, extension_of(path), like, path.parent
+        )
     )
-    inherited = inherit(Resource(), parent, names, extension_of(path), like).declarations()
+    inherited = inherit(
+        Resource(), parent, names, extension_of(path), like, path.parent
+    ).declarations()
     written = TableSource(draft, beside(draft), told, inputs[0].spark if output.in_parts else None)
     dataset = _examined(written, like) if rows else None
     if dataset:
