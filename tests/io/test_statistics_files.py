@@ -45,6 +45,14 @@ def test_spss_missing_values_and_ranges_are_obeyed_and_recorded(tmp_path):
     assert tabwitness.replay(out).ok
 
 
+def test_the_parts_of_a_folder_keep_their_codes(tmp_path):
+    for wave, code in enumerate([61, 62]):
+        frame, path = pl.DataFrame({"hours": [*HOURS, code]}), tmp_path / f"wave{wave}.sav"
+        pyreadstat.write_sav(frame, path, missing_ranges={"hours": [{"lo": 61, "hi": 70}]})
+    (hours,) = tabwitness.audit(tmp_path).table.columns
+    assert (hours.missing, hours.mean) == (2, pytest.approx(np.mean(HOURS)))
+
+
 def test_a_missing_range_of_measurements_is_emptied(tmp_path):
     path, values = tmp_path / "t.sav", np.arange(-150, 150) + 0.5
     ranges = {"x": [{"lo": float("-inf"), "hi": 0}]}

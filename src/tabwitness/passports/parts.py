@@ -15,9 +15,15 @@ from tabwitness.errors import InputError
 MAX_FILES = 100_000
 STDIN = "-"
 WILDCARD = re.compile(r"[*?\[]")
-_TABLE = re.compile(r"\.(csv|tsv|tab|psv|parquet|parq|pq|xlsx|jsonl|ndjson)(\.gz)?$", re.IGNORECASE)
-# These hold notes and settings as often as rows, so they count only where nothing else does.
-_PERHAPS = re.compile(r"(\.(txt|dat|data|json|gz)|^[^.]*)$", re.IGNORECASE)
+_TABLE = re.compile(
+    r"\.(csv|tsv|tab|psv|parquet|parq|pq|xlsx|jsonl|ndjson)(\.(gz|bz2|xz|zst))?$", re.IGNORECASE
+)
+# These hold notes and settings or another copy as often as rows, so they count only alone.
+_PERHAPS = re.compile(
+    r"(\.(txt|dat|data|json|gz|bz2|xz|zst|zip|feather|arrow|xls|ods|dta|sav|sas7bdat|xpt)"
+    r"|^[^.]*)$",
+    re.IGNORECASE,
+)
 _NEVER = re.compile(
     r"(\.passport\.json|\.replies\.jsonl|\.html?|\.crc|\.md|\$folder\$)$|^~\$"
     r"|^(readme|licen[cs]e|manifest|(md5|sha\d+)sums)(\.txt)?$|^(thumbs\.db|desktop\.ini)$",

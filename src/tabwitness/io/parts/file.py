@@ -1,7 +1,5 @@
 """One file of many: a first look at it, and its rows on each later pass."""
 
-import gzip
-import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -12,9 +10,12 @@ from urllib.parse import unquote
 import polars as pl
 
 from tabwitness.errors import InputError
+from tabwitness.io.limits import UNQUESTIONED_BYTES
 from tabwitness.io.options import ReadOptions
+from tabwitness.io.packing import PACKINGS, Content
 from tabwitness.io.parts.conventions import Habits, habits_of, total
-from tabwitness.io.source import Dialect, Extent, Guess, RawBatch, Source
+from tabwitness.io.signatures import format_of
+from tabwitness.io.source import Codebook, Dialect, Extent, Guess, RawBatch, Source
 from tabwitness.io.stored import STORED
 
 Opener = Callable[[Path, ReadOptions], Source]
@@ -24,7 +25,7 @@ _HEAD_CELLS = 20_000
 _FEWEST_HEAD_ROWS = 20
 # Opening a file this small costs more than its rows do, so they are kept between passes.
 SMALL_BYTES = 100_000
-# A gzip file of nothing is its header, which may hold a long file name.
+# A packed file of nothing is its header, which may hold a long file name.
 _BLANK_BYTES = 300
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
@@ -50,6 +51,7 @@ class PartFile:
     guesses: tuple[Guess, ...]
     meanings: Mapping[int, str]
     left_out: tuple[str, ...]
+    codebooks: Mapping[int, Codebook]
 
     @property
     def partitions(self) -> dict[str, str | None]:
@@ -80,8 +82,10 @@ def is_blank(path: Path) -> bool:
     if not path.is_file() or path.stat().st_size > _BLANK_BYTES:
         return False
     content = path.read_bytes()
-    with suppress(gzip.BadGzipFile, EOFError, zlib.error):  # opening it will name any damage
-        content = gzip.decompress(content)
+    with suppress(InputError):  # opening it will name any damage
+        if (packing := format_of(content, path.name)) in PACKINGS and packing != "zip":
+            with Content(path, packing, None, UNQUESTIONED_BYTES).open() as (data, _):
+                content = data.read()
     return not content.removeprefix(b"\xef\xbb\xbf").strip()
 
 
@@ -114,7 +118,7 @@ def look_at(name: str, path: Path, options: ReadOptions, opener: Opener, keep: b
         name, path, options, opener, source.dialect, source.names, source.names,
         source.unnamed, tuple(first.dtypes), habits, bool(first.height), kept, weight,
         source.extents[0] if source.extents else None, source.guesses, source.meanings,
-        source.left_out,
+        source.left_out, source.codebooks,
     )  # fmt: skip
 
 

@@ -25,6 +25,7 @@ from tabwitness.io.slots import slot
 from tabwitness.io.source import (
     BATCH_BYTES,
     KEPT_LINES,
+    Codebook,
     Dialect,
     Extent,
     Guess,
@@ -103,7 +104,19 @@ def open_parts(table: Path, options: ReadOptions, opener: Opener, elsewhere: Eac
         meanings={matching.places[0][at]: text for at, text in files[0].meanings.items()},
         left_out=tuple(dict.fromkeys(name for file in files for name in file.left_out)),
         arrow=_arrow_schema(files[0], matching.places[0]),
+        codebooks=_codebooks(files, matching.places),
     )
+
+
+def _codebooks(files: Sequence[PartFile], places: Sequence[Sequence[int]]) -> dict[int, Codebook]:
+    """A code that any part declares is one in the whole column. A value keeps its first label."""
+    joined: dict[int, Codebook] = {}
+    for file, own in zip(files, places, strict=True):
+        for at, (codes, labels) in file.codebooks.items():
+            known = joined.get(own[at], Codebook((), {}))
+            missing = tuple(dict.fromkeys([*known.missing, *codes]))
+            joined[own[at]] = Codebook(missing, {**labels, **known.labels})
+    return joined
 
 
 def _style(file: PartFile, places: Sequence[int]) -> Style:
@@ -133,7 +146,7 @@ def _guesses(files: Sequence[PartFile], places: Sequence[Sequence[int]]) -> tupl
 
 def _arrow_schema(first: PartFile, places: Sequence[int]) -> "ArrowSchema | None":
     """The first part's. A column that has another type in the whole table is written with that."""
-    if first.dialect.format != "parquet":
+    if first.dialect.format not in ("parquet", "arrow"):
         return None
     own = first.opener(first.path, first.options).arrow
     return own and own.named(places)
