@@ -147,6 +147,10 @@ def _require_exportable(dataset: Dataset, out: Path, file: Path | None) -> None:
 
 def _destination(source: TableSource, *others: PathLike | None) -> Path:
     """Where the passport goes. `others` are the further files that are to be written."""
+    if source.passport_path is None and source.remote:
+        raise InputError(
+            f"There is no file beside {source.name} for its passport. Name one with --passport."
+        )
     if source.passport_path is None:
         raise InputError(
             "A table in memory has no file to lie beside. Give passport= a path, or keep the "

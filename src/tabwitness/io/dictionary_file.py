@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tabwitness.errors import InputError
+from tabwitness.io.packing import Content
 from tabwitness.io.text.file import TextFile
 from tabwitness.passports.dictionary import (
     FACTS,
@@ -223,7 +224,7 @@ def _grids(path: Path) -> Iterator[tuple[Grid, str | None]]:
                 f"{path.name} is a damaged or locked workbook. Save it again."
             ) from None
     elif content:
-        text = "".join(block.raw for block in TextFile.open(path, None, False).blocks())
+        text = "".join(block.raw for block in TextFile.open(Content(path), None).blocks())
         failure = None
         for separator in ",;\t|":
             # Strictly, or an unclosed quote would swallow the rows below it.

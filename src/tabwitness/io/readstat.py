@@ -118,7 +118,9 @@ def _split(cells: list[Any], about: Any, label: str) -> tuple[pl.Series, pl.Seri
     if about.readstat_variable_types[label] == "string":
         return pl.Series(cells, dtype=pl.String).replace("", None), letters
     if about.missing_user_values.get(label):
-        letters = "." + pl.Series([c if isinstance(c, str) else None for c in cells], dtype=str)
+        letters = "." + pl.Series(
+            [c if isinstance(c, str) else None for c in cells], dtype=pl.String
+        )
         cells = [None if isinstance(cell, str) else cell for cell in cells]
     return pl.Series(cells), letters
 

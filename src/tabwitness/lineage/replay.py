@@ -115,8 +115,8 @@ def _locate(wanted: Snapshot, earlier: list[Step], built: list[Path], folder: Pa
         return built[earlier.index(maker)]
     if wanted.path is None:
         raise InputError(
-            "A step started from a table in memory, which cannot be found again. Save it as a "
-            "file first."
+            "A step started from a table in memory or a pipe, which cannot be found again. Save it "
+            "as a file first."
         )
     path = folder / wanted.path
     if not is_at_hand(path):
