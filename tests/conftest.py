@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import database_servers
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -63,3 +64,15 @@ def public():
     if not folder.is_dir():
         pytest.skip("the public tables are not beside this checkout")
     return folder
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with database_servers.postgres() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def mariadb():
+    with database_servers.mariadb() as server:
+        yield server

@@ -15,11 +15,13 @@ from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar, cast, get_arg
 from tabwitness.checks.loading import load_dataset
 from tabwitness.checks.redaction.result import Redacted
 from tabwitness.dataset.dataset import Dataset
+from tabwitness.dataset.locating import chosen
 from tabwitness.dataset.options import TableOptions
 from tabwitness.dataset.saving.destinations import require_own_page, save_report
 from tabwitness.dataset.source import Loaded, TableSource
 from tabwitness.errors import InputError
 from tabwitness.findings import Finding
+from tabwitness.io.remote import Remote
 from tabwitness.keywords import with_keywords
 from tabwitness.options import OptionGroup, Options, keywords_of
 from tabwitness.passports.addresses import is_address
@@ -35,7 +37,10 @@ _R_co = TypeVar("_R_co", covariant=True)
 _KEEP_FLAGS = ContextVar("keep_flags", default=False)
 # What every result has for our own use.
 _PLUMBING = ("describe", "content", "document", "made")
-_TABLE = "A file, a folder or pattern of parts, a Polars, pandas or Arrow table, or a Dataset."
+_TABLE = (
+    "A file, a folder or pattern of parts, a Polars, pandas or Arrow table, a Dataset, or a "
+    "database's file, URL, connection or relation."
+)
 
 
 class _OnTable(Protocol[_P, _R_co]):
@@ -115,9 +120,12 @@ def _public(declared: type[Options], run: Callable[..., Result]) -> Callable[...
 
     @functools.wraps(run)
     def public(*args: Any, **kwargs: Any) -> Result:
+        if args and "table" in kwargs:  # after the database itself, it can only mean this
+            kwargs["table_name"] = kwargs.pop("table")
         bound = _bind(name, signature, declared, args, kwargs)
         paths = [str(value) for value in bound.arguments.values() if _is_path(value)]
         with naming_keywords(declared, paths) as in_python:
+            _choose_tables(bound, declared)
             options = declared(**bound.kwargs)
             require_seed(getattr(options, "seed", SEED))
             inputs = list(_input_files(options, bound.args)) if options.html else []
@@ -135,6 +143,22 @@ def _public(declared: type[Options], run: Callable[..., Result]) -> Callable[...
     public.__annotations__["return"] = signature.return_annotation
     public.__doc__ = _documented(run, own, declared)
     return public
+
+
+def _choose_tables(bound: inspect.BoundArguments, declared: type[Options]) -> None:
+    """Each database among the inputs becomes the table that the options choose."""
+    values, names = bound.arguments, [k.name for k in keywords_of(declared) if k.is_table]
+    if "query" not in values:
+        return
+    own = zip(values, declared.arguments, strict=False)
+    names += [name for name, argument in own if argument.type not in (str, list[str] | None)]
+    kinds = {name: bound.signature.parameters[name].kind for name in names}
+    several = {name for name in names if kinds[name] is inspect.Parameter.VAR_POSITIONAL}
+    given = {name: values[name] if name in several else (values[name],) for name in names}
+    places = [place for group in given.values() for place in group]
+    tables = iter(chosen(places, values["table_name"], values["query"]))
+    for name, group in given.items():
+        values[name] = tuple(next(tables) for _ in group) if name in several else next(tables)
 
 
 def load_table(table: Any, options: TableOptions) -> Dataset:
@@ -236,6 +260,7 @@ def _input_files(options: Options, arguments: Sequence[Any]) -> Iterator[TableSo
         elif keyword.name.endswith("passport") and value is not None:
             yield TableSource(None, Path(value).expanduser(), None)
     yield from (table.origin for table in tables if isinstance(table, Loaded))
+    yield from (TableSource(t, t.passport, None) for t in tables if isinstance(t, Remote))
     files = (table for table in tables if _is_path(table) and not is_address(table))
     for path in (Path(file).expanduser() for file in files):
         yield TableSource(path, passport_of(path), None)

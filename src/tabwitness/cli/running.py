@@ -51,11 +51,21 @@ def run(call: Call) -> "Result":
 
 def _audit(call: Call) -> "Result":
     if not call.as_json:
-        table = call.arguments[0]
-        path = Path(without_password(table).partition("?")[0]) if is_address(table) else table
-        page = Path(stem_of(path.expanduser()) + ".audit.html")
-        call.keywords.setdefault("html", page)
+        call.keywords.setdefault("html", Path(f"{_page_stem(call)}.audit.html"))
     return run(call)
+
+
+def _page_stem(call: Call) -> str:
+    """The file's or the database's name, and then the table's if one is named."""
+    from tabwitness.io.databases.opening import split_table
+    from tabwitness.io.databases.table import in_file_name
+
+    place, table = split_table(call.arguments[0])
+    if is_address(place):
+        place = without_password(place).partition("?")[0].rpartition("@")[2].replace(":", "-")
+    table = table or call.keywords.get("table_name") or ("query" in call.keywords and "query")
+    stem = stem_of(Path(place).expanduser())
+    return f"{stem}.{in_file_name(table)}" if table else stem
 
 
 def _demo(call: Call) -> "Result":

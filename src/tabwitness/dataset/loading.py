@@ -45,6 +45,7 @@ def scan_dataset(
         word,
         str(home) if elsewhere else None,
         loaded=table_source.scans is not None,
+        choice=tuple(remote.choice.items()) if remote else (),
     )
     has_passport = table_source.stored is not None
     scans, key = table_source.scans, None
@@ -57,6 +58,9 @@ def scan_dataset(
     options = read_options(passport, reading)
     source, batches, start_scan = table_source.open(options)
     passport = with_codebooks(passport, source)
+    if source.key and not passport.key:
+        schema = passport.table_schema.model_copy(update={"primary_key": list(source.key)})
+        passport = passport.model_copy(update={"table_schema": schema})
     name = table_source.name
     for role, column in given.items():
         require_column(column, source.names, f"--{role}")

@@ -1,11 +1,15 @@
 """Which kind of place a table lies in."""
 
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from tabwitness.errors import InputError
+from tabwitness.io.databases.opening import database_of, database_table, split_table
 from tabwitness.io.pipes import pipe_of
 from tabwitness.io.remote import Remote
 from tabwitness.passports.addresses import is_address
+from tabwitness.passports.model import Origin
 
 
 def remote_of(table: Any) -> Remote | None:
@@ -14,8 +18,35 @@ def remote_of(table: Any) -> Remote | None:
         return table
     if pipe := pipe_of(table):
         return pipe
+    if found := database_table(table):
+        return found
     if is_address(table):
         raise InputError(
             f"{table.partition('://')[0]}:// addresses cannot be read. Download the table first."
         )
     return None
+
+
+def chosen(places: Sequence[Any], table: str | None, query: str | None) -> list[Any]:
+    """A job's inputs, with each database among them narrowed to that table or query."""
+    if table is None and query is None:
+        return [database_table(place) if split_table(place)[1] else place for place in places]
+    if not any(map(database_of, places)):
+        if missing := [place for place in places if isinstance(place, Path) and not place.exists()]:
+            database, named = split_table(missing[0])
+            if not named:
+                raise InputError(f"{database} does not exist. Check the path.")
+        flag = "--query" if table is None else "--table"
+        raise InputError(f"No input is a whole database, so {flag} does not apply. Leave it out.")
+    return [database_table(place, table, query) or place for place in places]
+
+
+def reopened(origin: Origin, place: Any) -> Remote:
+    """The table that a lineage tells of. `place` is its local path, or what the user named.
+
+    The lineage's own address is never used, since anyone may have written it.
+    """
+    place = place.absolute() if isinstance(place, Path) else place
+    if remote := database_table(place, origin.table, origin.query) or remote_of(place):
+        return remote
+    raise InputError(f"{place} is not the kind of source that the lineage tells of. Put it back.")

@@ -9,7 +9,7 @@ from tabwitness.options import Argument, Option, Options, PathLike, given_in
 FILE = Argument(
     "FILE",
     "CSV or other delimited text, Parquet, xlsx or JSON Lines; or a folder of parts, or a pattern "
-    "in quotes.",
+    "in quotes; or a database's file or URL.",
 )
 
 Target = Annotated[str | None, Option("The column to be predicted.", "C")]
@@ -31,6 +31,13 @@ class PassportedOptions(Options):
 
     passport: Annotated[
         PathLike | None, Option("The passport, if it is not beside the file.", "F")
+    ] = None
+    table_name: Annotated[
+        str | None,
+        Option("Reading: the table of a database.", "NAME", flags=("--table",), recorded=False),
+    ] = None
+    query: Annotated[
+        str | None, Option("Reading: a SELECT to run on a database.", "SQL", recorded=False)
     ] = None
     progress: Annotated[
         Callable[[str, float], None] | None,

@@ -15,6 +15,7 @@ class Suggester:
     file: str | None
     passport: str | None  # if it is not beside the file
     loaded: bool = False  # the table was given as a Dataset
+    choice: tuple[tuple[str, str], ...] = ()  # the options that pick the table from its database
 
     def declare(self, columns: Sequence[str] = (), **options: Any) -> str:
         if self.loaded or self.file is None:
@@ -27,6 +28,7 @@ class Suggester:
             return f"tabwitness.declare(table, {arguments}, passport={self.passport!r})"
         if self.passport or self.file == STDIN:
             options["passport"] = self.passport or "stdin.passport.json"
+        options = dict(self.choice) | options
         flags = [word for name, value in options.items() for word in _flags(name, value)]
         names = [self.file, *columns]
         dashed = any(name.startswith("-") and name != STDIN for name in names)

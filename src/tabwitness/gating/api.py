@@ -26,6 +26,7 @@ from tabwitness.gating.readings import is_read_otherwise, with_readings
 from tabwitness.gating.report import describe_baseline
 from tabwitness.gating.result import LearntBaseline, LearntRule
 from tabwitness.gating.thinning import thinned
+from tabwitness.io.remote import Remote
 from tabwitness.jobs import job
 from tabwitness.levels import Level
 from tabwitness.passports.declarations import mark
@@ -107,7 +108,7 @@ def baseline(table: Any, *more: Any, options: BaselineOptions) -> LearntBaseline
 def _has_home(table: Any) -> bool:
     if isinstance(table, Loaded):
         return table.origin.passport_path is not None
-    return isinstance(table, str | PathLike)
+    return bool(table.passport) if isinstance(table, Remote) else isinstance(table, str | PathLike)
 
 
 def _beside(home: TableSource, table: Any, options: BaselineOptions) -> TableSource:

@@ -11,6 +11,7 @@ import polars as pl
 from tabwitness.checks.broken_key.declaring import holding_parent
 from tabwitness.checks.loading import ALL_RULES, RULES, load_dataset
 from tabwitness.dataset import dataset as scanned
+from tabwitness.dataset.locating import chosen
 from tabwitness.dataset.rows import Rows, rows_for
 from tabwitness.dataset.saving.destinations import require_destination
 from tabwitness.dataset.saving.passport import content_hash
@@ -156,6 +157,8 @@ def load(
     time: str | None = None,
     passport: PathLike | None = None,
     spark: Any = None,
+    table_name: str | None = None,
+    query: str | None = None,
     progress: Progress | None = None,
     **reading: Any,
 ) -> Dataset:
@@ -188,11 +191,12 @@ def load(
     Dataset table: 3 rows, 1 column
       age  integer   1 missing, in years
     """
-    names = ["target", "group", "time", "passport", "spark", "progress"]
+    names = ["target", "group", "time", "passport", "spark", "progress", "table_name", "query"]
     require_keywords(
         "load", ReadOptions, names + [part.name for part in fields(ReadOptions)], reading
     )
     with naming_keywords(_Facts, [str(table)] if isinstance(table, str | Path) else []):
+        [table] = chosen([table], table_name, query)
         source = TableSource.of(snapshot(table), passport, spark=spark)
         source = replace(source.absolute(), scans=list(source.scans or []))
         roles = {"target": target, "group": group, "time": time}

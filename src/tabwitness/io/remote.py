@@ -1,6 +1,7 @@
 """A table that is not simply a local file: one in a database, a lake or an object store."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from pathlib import Path
 
 from tabwitness.io.options import ReadOptions
@@ -13,6 +14,7 @@ class Remote(ABC):
 
     name: str  # in messages
     word: str | None = None  # that names it in a command; None if only Python can
+    choice: Mapping[str, str] = {}  # the options that go with that word
     passport: Path | None = None  # where its passport lies unless another is named
     file: Path | None = None  # the local file or folder that holds it, which is never written over
 

@@ -197,6 +197,7 @@ class Source:
     left_out: tuple[str, ...] = ()  # columns of the file that are not the table's
     arrow: "ArrowSchema | None" = None  # the types that it came with, if through Arrow
     has_unread_index: bool = False  # pandas' unnamed whole numbers, other than 0, 1, 2 ...
+    key: tuple[str, ...] = ()  # the primary key that its database declares
     codebooks: Mapping[int, Codebook] = field(default_factory=dict)
 
     def is_text(self, column: int) -> bool:

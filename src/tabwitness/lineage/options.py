@@ -1,6 +1,7 @@
 """The options of `verify` and `replay`."""
 
-from typing import Annotated
+from collections.abc import Sequence
+from typing import Annotated, Any
 
 from tabwitness.dataset.options import PassportedOptions
 from tabwitness.options import Option, PathLike
@@ -20,3 +21,7 @@ class ReplayOptions(PassportedOptions):
     command = "replay"
 
     out: Annotated[PathLike | None, Option("Keep the rebuilt table here.", "F")] = None
+    source: Annotated[
+        Sequence[str] | Any,
+        Option("The URL of a server that the lineage starts from, to let it be contacted.", "URL"),
+    ] = ()

@@ -1,7 +1,10 @@
 """`replay`: rebuild a derived table from the raw bytes, by the steps in its passport."""
 
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
+from tabwitness.dataset.locating import reopened
 from tabwitness.dataset.saving.destinations import (
     require_destination,
     require_own_page,
@@ -9,6 +12,7 @@ from tabwitness.dataset.saving.destinations import (
 from tabwitness.dataset.saving.tables import save_copy
 from tabwitness.dataset.source import TableSource
 from tabwitness.errors import InputError
+from tabwitness.io.remote import Remote
 from tabwitness.jobs import job
 from tabwitness.lineage.fixes import fixes_since
 from tabwitness.lineage.options import ReplayOptions
@@ -22,10 +26,11 @@ from tabwitness.lineage.steps import (
     stage_input,
 )
 from tabwitness.options import PathLike
+from tabwitness.passports.addresses import is_address, without_password
 from tabwitness.passports.files import beside, is_at_hand, scratch_folder, sha256_of
 from tabwitness.passports.lineage import maker_of
-from tabwitness.passports.model import Snapshot, Step
-from tabwitness.scan.running import Progress
+from tabwitness.passports.model import Origin, Snapshot, Step
+from tabwitness.phrasing import printable
 
 
 @job(ReplayOptions)
@@ -60,7 +65,7 @@ def replay(table: PathLike, options: ReplayOptions) -> Replay:
     target = _destination(options.out, source, steps[-1])
     require_own_page(options.html, [target, beside(target)] if target else [], source)
     with scratch_folder() as scratch:
-        built, results = _rebuild(steps, home.parent, scratch, options.progress)
+        built, results = _rebuild(steps, home.parent, scratch, options)
         target = target if results[-1].same else None
         if target:
             save_copy(built, source, target)
@@ -80,18 +85,21 @@ def replay(table: PathLike, options: ReplayOptions) -> Replay:
 
 
 def _rebuild(
-    steps: list[Step], folder: Path, scratch: Path, progress: Progress | None
+    steps: list[Step], folder: Path, scratch: Path, options: ReplayOptions
 ) -> tuple[Path, list[Rebuilt]]:
     """The last table, and how each came out. The lineage's paths start from `folder`."""
     commands = [command_of(step, folder) for step in steps]  # refusals come before any long work
     built: list[Path] = []
     results = []
+    named = options.source if isinstance(options.source, list | tuple) else [options.source]
     for at, (step, command) in enumerate(zip(steps, commands, strict=True)):
         inputs = [
-            stage_input(one, _locate(one, steps[:at], built, folder), scratch / f"{at}-{place}")
-            for place, one in enumerate(step.inputs)
+            stage_input(
+                wanted, _locate(wanted, steps[:at], built, folder, named), scratch / f"{at}-{place}"
+            )
+            for place, wanted in enumerate(step.inputs)
         ]
-        path, made = run_step(command, step, inputs, scratch / str(at), progress)
+        path, made = run_step(command, step, inputs, scratch / str(at), options.progress)
         built.append(path)
         # A later version may read the same bytes as other values.
         same_bytes = made.hash == step.output.hash
@@ -110,9 +118,24 @@ def _destination(out: PathLike | None, source: TableSource, last: Step) -> Path 
     return path if lost else require_destination(path, [source])
 
 
-def _locate(wanted: Snapshot, earlier: list[Step], built: list[Path], folder: Path) -> Path:
+def _locate(
+    wanted: Snapshot, earlier: list[Step], built: list[Path], folder: Path, named: Sequence[Any]
+) -> Path | Remote:
+    """`named` are the servers that the user allows."""
     if maker := maker_of(wanted, earlier):
         return built[earlier.index(maker)]
+    if origin := wanted.origin:
+        if wanted.path and not (folder / wanted.path).exists():
+            raise InputError(
+                f"The lineage starts from {folder / wanted.path}, which is not there. Put it back."
+            )
+        remote = reopened(origin, folder / wanted.path if wanted.path else _server(origin, named))
+        if f"sha256:{remote.sha256()}" != wanted.hash:
+            raise InputError(
+                f"{remote.name} has changed since the table was made from it: it has other rows, "
+                "or gives them in another order. Make the table again."
+            )
+        return remote
     if wanted.path is None:
         raise InputError(
             "A step started from a table in memory or a pipe, which cannot be found again. Save it "
@@ -126,6 +149,18 @@ def _locate(wanted: Snapshot, earlier: list[Step], built: list[Path], folder: Pa
             f"{path} has changed since the table was made from it. Put the original back."
         )
     return path
+
+
+def _server(origin: Origin, named: Sequence[Any]) -> Any:
+    """Of those that the user named, the one with that address, or else the first."""
+    if not named:
+        where = origin.address and printable(origin.address)
+        raise InputError(
+            f"The lineage starts from {where or 'a connection'}, and nothing is contacted unasked. "
+            "If you trust this passport, give its URL with --source."
+        )
+    alike = (url for url in named if is_address(url) and without_password(url) == origin.address)
+    return next(alike, named[0])
 
 
 def _about_the_file(file: Path, last: Step) -> str:

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Callable
+from copy import copy
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
@@ -26,6 +27,7 @@ from tabwitness.experiments.llm.cache import cache_beside
 from tabwitness.experiments.llm.options import RebuildOptions
 from tabwitness.imputation.api import impute
 from tabwitness.imputation.options import ImputeOptions
+from tabwitness.io.remote import Remote
 from tabwitness.io.writing import EXTENSIONS
 from tabwitness.lineage.fixes import fixes_since
 from tabwitness.options import Options, keywords_of
@@ -68,23 +70,27 @@ def ending_of(path: str | None) -> str:
     )
 
 
-def stage_input(wanted: Snapshot, source: Path, folder: Path) -> Path:
+def stage_input(wanted: Snapshot, source: Path | Remote, folder: Path) -> Path | Remote:
     """A copy, beside the declarations that were in force at the time."""
     folder.mkdir(parents=True)
-    path = (
-        _copy_parts(source, folder)
-        if is_many(source)
-        else shutil.copyfile(source, folder / source.name)
-    )
+    staged: Path | Remote
+    if isinstance(source, Remote):  # whose rows stay as they were read
+        staged = copy(source)
+        staged.passport = home = folder / "table.passport.json"
+    else:
+        staged = (
+            _copy_parts(source, folder)
+            if is_many(source)
+            else shutil.copyfile(source, folder / source.name)
+        )
+        home = passport_of(staged)
     if wanted.declarations is not None:
         try:
             table = Resource.model_validate(wanted.declarations)
         except ValidationError:
             raise InputError(f"The declarations in the lineage are damaged. {_REMEDY}") from None
-        save_passport(
-            Passport(resources=[table.model_copy(update={"lineage": None})]), passport_of(path)
-        )
-    return path
+        save_passport(Passport(resources=[table.model_copy(update={"lineage": None})]), home)
+    return staged
 
 
 def _copy_parts(table: Path, folder: Path) -> Path:
@@ -124,7 +130,7 @@ def _require_options(step: Step) -> None:
 def run_step(
     command: Callable[..., object],
     step: Step,
-    inputs: list[Path],
+    inputs: list[Path | Remote],
     folder: Path,
     progress: Progress | None,
 ) -> tuple[Path, Snapshot]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from tabwitness.checks.loading import load_dataset
 from tabwitness.dataset.dataset import Dataset
+from tabwitness.dataset.locating import reopened
 from tabwitness.dataset.source import TableSource
 from tabwitness.errors import InputError
 from tabwitness.jobs import job
@@ -49,7 +50,8 @@ def verify(table: Any, options: VerifyOptions) -> Verification:
             "The table has no passport to verify it against. Make one with: tabwitness passport"
         )
     recorded = source.stored.table
-    comparisons = [_hash(recorded, sha256_of(source.file))] if source.file else []
+    digest = source.sha256()
+    comparisons = [_hash(recorded, digest)] if digest else []
     if source.file and recorded.parts and not comparisons[0].same and not source.file.is_file():
         comparisons.append(_files(source.stored, source.file))
     try:
@@ -60,13 +62,17 @@ def verify(table: Any, options: VerifyOptions) -> Verification:
             comparisons.append(Comparison("schema", False, str(error)))
         elif not (comparisons and recorded.observed and recorded.observed.rows == 0):
             raise  # but a derived table may be empty, and then its hash says all
-    if not source.file:
+    if not digest:
         comparisons.append(Comparison("values", True, "not checked: a frame has no hash", False))
     elif comparisons[0].same:
         comparisons = [
             comparison if comparison.same else _reread(comparison) for comparison in comparisons
         ]
-    comparisons += check_lineage(recorded, (source.passport_path or Path()).parent)
+    comparisons += check_lineage(
+        recorded,
+        (source.passport_path or Path()).parent,
+        lambda origin, path: reopened(origin, path).sha256(),
+    )
     return Verification(
         source.name, tuple(comparisons), options.strict, describe=describe_verification
     )

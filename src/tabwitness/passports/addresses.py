@@ -5,10 +5,13 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-_SCHEME = re.compile(r"[a-z][a-z0-9+._-]+://", re.IGNORECASE)
+_SCHEME = re.compile(r"[a-z][a-z0-9+._:-]+://", re.IGNORECASE)
 _SECRET_KEY = re.compile(r"pass|pwd|secret|token|sig|key|credential", re.IGNORECASE)
-# A password that was typed without escapes may hold any character, so it runs to the last @.
-_PASSWORD = re.compile(r"(?<=://)([^:/?]*):(?!\d+(?:/[^@?]*)?\?\w+=)(.*)@", re.DOTALL)
+# A password that was typed without escapes may hold any character, so it runs to the last @
+# before the query string.
+_PASSWORD = re.compile(
+    r"(?<=://)([^:/?\[]*):(?!\d+(?:/[^@?]*)?\?\w+=)(.*?)@(?=[^@]*(?:\?\w+=|\Z))", re.DOTALL
+)
 
 
 def is_address(table: Any) -> bool:

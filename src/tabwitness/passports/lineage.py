@@ -1,17 +1,20 @@
 """Walking the chain of steps from a derived table back to the raw bytes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, takewhile
 from pathlib import Path
 
+from tabwitness.errors import InputError
 from tabwitness.passports.files import is_at_hand, sha256_of
-from tabwitness.passports.model import Resource, Snapshot, Step
+from tabwitness.passports.model import Origin, Resource, Snapshot, Step
 
 # The parts that a command may not learn from, and what to do instead.
 _BARRED = (("test", "validation"), "Use --fit-on.")
 # A calibrator needs rows that the model has not seen, which is what the validation part is for.
 _BARRED_FOR = {"calibrate": (("test",), "Fit on the validation part, and use --apply-to.")}
+# Gives the hash of a table in a local database or lake, which only a higher layer can read.
+Rehash = Callable[[Origin, Path], str]
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,7 @@ def ancestry(table: Snapshot, steps: Sequence[Step]) -> list[Step]:
     return line
 
 
-def check_lineage(table: Resource, folder: Path) -> list[Comparison]:
+def check_lineage(table: Resource, folder: Path, rehash: Rehash) -> list[Comparison]:
     """`folder` holds the passport. A file that is not at hand is reported, and does not fail."""
     steps = table.lineage or []
     if not steps:
@@ -57,7 +60,7 @@ def check_lineage(table: Resource, folder: Path) -> list[Comparison]:
     sources = {
         (snapshot.path, snapshot.hash): snapshot for step in steps for snapshot in step.inputs
     }
-    links += dict.fromkeys(_file(table, folder) for table in sources.values())
+    links += dict.fromkeys(_file(table, folder, rehash) for table in sources.values())
     leaks = list(_leaks(steps))
     return [
         *links,
@@ -85,7 +88,21 @@ def _breaks(table: Resource, steps: Sequence[Step]) -> Iterator[Comparison]:
             )
 
 
-def _file(snapshot: Snapshot, folder: Path) -> Comparison:
+def _file(snapshot: Snapshot, folder: Path, rehash: Rehash) -> Comparison:
+    if (origin := snapshot.origin) and (place := snapshot.path or origin.address):
+        subject = f"{place}#{origin.table}" if origin.table else place
+        if snapshot.path is None:
+            return Comparison(subject, True, "not checked: no host is contacted unasked", False)
+        if not (folder / place).exists():
+            return Comparison(subject, True, "not checked: it is not here", False)
+        try:
+            same = snapshot.hash == f"sha256:{rehash(origin, folder / place)}"
+        except InputError as error:
+            return Comparison(subject, False, str(error))
+        detail = "its rows are as they were" if same else "its rows have changed"
+        return Comparison(subject, same, detail)
+    if snapshot.origin:
+        return Comparison("a connection", True, "not checked: it had no address", False)
     if snapshot.path is None:
         return Comparison("a table in memory", True, "not checked: it had no file", False)
     if not is_at_hand(folder / snapshot.path):

@@ -11,6 +11,7 @@ from tabwitness.errors import InputError
 from tabwitness.findings import Finding
 from tabwitness.levels import Level
 from tabwitness.passports.files import sha256_of
+from tabwitness.passports.model import Origin
 from tabwitness.phrasing import listing
 
 _PART = re.compile(
@@ -26,7 +27,9 @@ def earlier_parts(folder: Path, table_source: TableSource) -> list[Path]:
     if not folder.is_dir():
         raise InputError(f"{folder} is a file, and the parts need a folder. Name another --out.")
     found = sorted(path for path in folder.iterdir() if _PART.fullmatch(path.name))
-    source = table_source.file and table_source.file.resolve()
+    remote = table_source.remote
+    file, origin = (remote.file, remote.origin()) if remote else (table_source.file, None)
+    source = file and file.resolve(), _unversioned(origin)
     for path in found:
         require_destination(path, [table_source], path.is_dir() and table_source.spark is not None)
     for path in found:
@@ -35,8 +38,9 @@ def earlier_parts(folder: Path, table_source: TableSource) -> list[Path]:
             why = "was not written by a split"
         elif step.output.hash != f"sha256:{sha256_of(path, table_source.each)}":
             why = "was changed after it was split off"
-        elif [snapshot.path and (folder / snapshot.path).resolve() for snapshot in step.inputs] != [
-            source
+        elif [source] != [
+            (read.path and (folder / read.path).resolve(), _unversioned(read.origin))
+            for read in step.inputs
         ]:
             why = "is a part of another table"
         else:
@@ -72,3 +76,7 @@ def outdated_tables(folder: Path, new: Collection[Path]) -> Iterator[Finding]:
             "any new part. Make such tables again."
         )
         yield Finding("stale", Level.WARNING, text)
+
+
+def _unversioned(origin: Origin | None) -> Origin | None:
+    return origin and origin.model_copy(update={"version": None})

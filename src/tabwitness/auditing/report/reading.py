@@ -10,7 +10,7 @@ _FORMATS = {
     "jsonl": "JSON Lines", "frame": "A table in memory",
     "json": "JSON array", "xls": "Excel 97-2003 workbook", "ods": "OpenDocument spreadsheet",
     "arrow": "Arrow IPC (Feather)", "dta": "Stata", "sav": "SPSS", "por": "SPSS portable",
-    "sas7bdat": "SAS", "xpt": "SAS transport",
+    "database": "A table in a database", "sas7bdat": "SAS", "xpt": "SAS transport",
 }  # fmt: skip
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "pipes", " ": "spaces"}
 _LAYOUT_WORDS = {

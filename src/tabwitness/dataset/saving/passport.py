@@ -107,6 +107,8 @@ def record_bytes(table: Resource, dataset: Dataset, file: Path | None, home: Pat
     start, end = (
         (dataset.moment(one, iso=True) for one in (line.start, line.end)) if line else (None, None)
     )
+    key = table.table_schema.primary_key or list(dataset.source.key) or None
+    schema = table.table_schema.model_copy(update={"fields": fields, "primary_key": key})
     update: dict[str, Any] = {
         **_layout(dialect, (line.number for line in dataset.survey.aside.skipped_lines)),
         "path": file and _relative(file, home),
@@ -115,7 +117,7 @@ def record_bytes(table: Resource, dataset: Dataset, file: Path | None, home: Pat
         "format": dialect.format if file else None,
         "bytes": file.stat().st_size if file and file.is_file() else None,
         "hash": dataset.sha256 and f"sha256:{dataset.sha256}",
-        "table_schema": table.table_schema.model_copy(update={"fields": fields}),
+        "table_schema": schema,
         "observed": Observed(rows=dataset.rows, columns=len(fields), start=start, end=end),
         "absent_fields": absent or None,
     }
