@@ -1,29 +1,38 @@
 """Which kind of place a table lies in."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from tabwitness.errors import InputError
 from tabwitness.io.databases.opening import database_of, database_table, split_table
+from tabwitness.io.lakes.table import local_lake
 from tabwitness.io.pipes import pipe_of
 from tabwitness.io.remote import Remote
+from tabwitness.io.stores.buckets import is_in_store
 from tabwitness.passports.addresses import is_address
 from tabwitness.passports.model import Origin
 
 
-def remote_of(table: Any) -> Remote | None:
-    """None for a plain file, folder, pattern or frame."""
+def remote_of(table: Any, version: str | None = None) -> Remote | None:
+    """None for a plain file, folder, pattern or frame. `version` is a lake table's."""
     if isinstance(table, Remote):
         return table
     if pipe := pipe_of(table):
         return pipe
     if found := database_table(table):
         return found
+    if is_address(table) and is_in_store(table):
+        from tabwitness.io.stores.table import StoredTable  # Arrow is slow to import
+
+        return StoredTable(table, version)
     if is_address(table):
         raise InputError(
             f"{table.partition('://')[0]}:// addresses cannot be read. Download the table first."
         )
+    if isinstance(table, str | os.PathLike):
+        return local_lake(Path(table).expanduser(), version)
     return None
 
 

@@ -8,17 +8,25 @@ from typing import BinaryIO
 
 from tabwitness.errors import InputError
 
-_COPIES: "weakref.WeakSet[Copy]" = weakref.WeakSet()
+_FOLDERS: "weakref.WeakSet[Scratch]" = weakref.WeakSet()
 
 
-class Copy:
+class Scratch:
+    """A private temporary folder that lasts as long as this object does."""
+
+    def __init__(self) -> None:
+        self.folder = Path(mkdtemp(prefix=".tabwitness-")).resolve()
+        weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
+        _FOLDERS.add(self)
+
+
+class Copy(Scratch):
     """A temporary file that lasts as long as this object does."""
 
     def __init__(self, data: BinaryIO, name: str) -> None:
         try:
-            self.path = Path(mkdtemp(prefix=".tabwitness-")) / name
-            weakref.finalize(self, shutil.rmtree, self.path.parent, ignore_errors=True)
-            _COPIES.add(self)
+            super().__init__()
+            self.path = self.folder / name
             with self.path.open("wb") as file:
                 shutil.copyfileobj(data, file)
         except OSError as error:
@@ -30,5 +38,5 @@ class Copy:
 
 def remove_copies() -> None:
     """For the end of a command, since a signal ends Python without running its finalizers."""
-    for copy in list(_COPIES):
-        shutil.rmtree(copy.path.parent, ignore_errors=True)
+    for scratch in list(_FOLDERS):
+        shutil.rmtree(scratch.folder, ignore_errors=True)

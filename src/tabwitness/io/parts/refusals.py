@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from tabwitness.errors import InputError
+from tabwitness.io.lakes.table import local_pin, part_of_lake
 from tabwitness.passports.files import beside, load_passport, sha256_of
 from tabwitness.passports.model import Resource
 from tabwitness.passports.parts import WILDCARD, Listing, divide, without_ending
@@ -20,8 +21,6 @@ _ROLES = {
 }  # fmt: skip
 # Smaller files may be alike for being empty, or for holding a row or two.
 _LEAST_TWIN_BYTES = 4000
-# v3.metadata.json, or 00003-<uuid>.metadata.json. Either may be gzipped.
-_ICEBERG_METADATA = re.compile(r"(?:v(\d+)|(\d+)-[0-9a-f-]{36})(?:\.gz)?\.metadata\.json(?:\.gz)?")
 
 
 def require_one_table(table: Path, found: Listing, passports: dict[str, Resource]) -> None:
@@ -133,27 +132,13 @@ def _refuse_lakehouse(table: Path, found: Listing) -> None:
     }
     above = {folder for home in map(Path.resolve, homes) for folder in (home, *home.parents)}
     for folder in sorted(above, reverse=True):
-        if known := _format_and_reader(folder):
-            kind, reader = known
+        if local_pin(folder):
+            raise part_of_lake(table, folder)
+        # Unlike Path.is_dir, os.path.isdir takes a folder that we may not enter for none.
+        if os.path.isdir(folder / ".hoodie"):  # noqa: PTH112
             raise InputError(
-                f"{table} holds files of the {kind} table {folder}. They include deleted and "
-                f"replaced rows, so they are not read. Get the current snapshot with {reader}. "
-                "Give that frame to tabwitness in Python, or save it as Parquet in another folder."
+                f"{table} holds files of the Hudi table {folder}. They include deleted and "
+                "replaced rows, so they are not read. Get the current snapshot with "
+                f"spark.read.format('hudi').load({str(folder)!r}). Give that frame to tabwitness "
+                "in Python, or save it as Parquet in another folder."
             )
-
-
-def _format_and_reader(folder: Path) -> tuple[str, str] | None:
-    # Unlike Path.is_dir, os.path.isdir takes a folder that we may not enter for none.
-    if os.path.isdir(folder / "_delta_log"):  # noqa: PTH112
-        return "Delta Lake", f"polars.read_delta({str(folder)!r})"
-    if os.path.isdir(folder / ".hoodie"):  # noqa: PTH112
-        return "Hudi", f"spark.read.format('hudi').load({str(folder)!r})"
-    versions = {
-        int(match[1] or match[2]): file
-        for file in folder.glob("metadata/*.metadata.json*")
-        if (match := _ICEBERG_METADATA.fullmatch(file.name))
-    }
-    if versions:
-        newest = str(versions[max(versions)])
-        return "Iceberg", f"your catalog, or with polars.scan_iceberg({newest!r}).collect()"
-    return None

@@ -6,9 +6,9 @@ from tabwitness import InputError
 
 UUID = "8a14161c-0000-45fc-b665-ec16dcbf647e"
 LOGS = [
-    ("_delta_log/00000000000000000000.json", "Delta Lake.*read_delta"),
+    ("_delta_log/00000000000000000000.json", "Delta Lake.*name .*sales itself"),
     (".hoodie/hoodie.properties", "Hudi.*'hudi'"),
-    ("metadata/v2.metadata.json", r"Iceberg.*scan_iceberg\(.*v2\.metadata\.json"),
+    ("metadata/v2.metadata.json", "Iceberg.*name .*sales itself"),
     (f"metadata/00001-{UUID}.gz.metadata.json", "Iceberg"),
 ]
 
@@ -24,8 +24,8 @@ def lake(tmp_path, log):
 
 
 @pytest.mark.parametrize(("log", "message"), LOGS)
-@pytest.mark.parametrize("named", ["", "..", "data", "data/day=1", "data/*/*.parquet", "**"])
-def test_a_lakehouse_table_is_refused_however_it_is_named(tmp_path, log, message, named):
+@pytest.mark.parametrize("named", ["..", "data", "data/day=1", "data/*/*.parquet", "**"])
+def test_a_lakes_files_are_refused_however_they_are_named(tmp_path, log, message, named):
     with pytest.raises(InputError, match=message):
         tabwitness.audit(lake(tmp_path, log) / named)
 

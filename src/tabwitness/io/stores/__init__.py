@@ -1,0 +1,1 @@
+"""Tables in S3, Google Cloud Storage and Azure."""
