@@ -20,6 +20,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import tabwitness
+from lakes import save_delta, save_iceberg
 
 ROWS = 300
 
@@ -106,6 +107,8 @@ def write_indented_json(frame, path):
 
 
 SAVERS = {
+    "delta": to_file(save_delta),
+    "iceberg": to_file(save_iceberg),
     "csv": to_file(pl.DataFrame.write_csv),
     "parquet": to_file(pl.DataFrame.write_parquet),
     "xlsx": to_file(write_xlsx),
