@@ -1,5 +1,7 @@
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 from datetime import date
 from pathlib import Path
 
@@ -182,3 +184,23 @@ def test_a_cleaned_table_keeps_the_key_and_the_parent_is_not_written_over():
     tabwitness.declare("sales.csv", "shop", forget="foreign-key")
     tabwitness.clean("sales.csv", out="out/sales.parquet")
     assert broken("out/sales.parquet") == {}
+
+
+def test_keys_of_a_database_come_from_its_schema_or_are_declared():
+    with closing(sqlite3.connect("shop.db")) as database:
+        database.executescript("""
+            CREATE TABLE shops (id INTEGER PRIMARY KEY);
+            CREATE TABLE "odd:towns" (name TEXT);
+            CREATE TABLE sales (shop INTEGER REFERENCES Shops, town TEXT);
+            INSERT INTO shops VALUES (1), (2);
+            INSERT INTO "odd:towns" VALUES ('Rome');
+            INSERT INTO sales VALUES (1, 'Rome'), (3, 'Rome'), (2, 'ROME'), (NULL, 'Rome');
+        """)
+    assert broken("shop.db#sales")["orphan"].rows == (2,)
+    tabwitness.declare("shop.db#sales", "town", foreign_key="odd:towns:name")
+    assert broken("shop.db#sales").keys() == {"orphan", "case"}
+    tabwitness.clean("shop.db#sales", out="clean.parquet")
+    assert broken("clean.parquet")["case"].value == "case:shop.db#odd:towns"
+    pl.DataFrame({"shop": [1, 9, 9]}).write_csv("sales.csv")
+    tabwitness.declare("sales.csv", "shop", foreign_key="shop.db#shops:id")
+    assert broken("sales.csv")["orphan"].count == 2

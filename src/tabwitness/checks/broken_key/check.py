@@ -37,13 +37,16 @@ def key_findings(key: ForeignKey, child: Dataset) -> list[Finding]:
 
 
 def _unchecked(key: ForeignKey, dataset: Dataset, reason: str) -> Finding:
-    forget = dataset.suggester.declare(key.fields, forget=["foreign-key"])
+    advice = "Restore what is missing, or declare the key again."
+    if key in dataset.passport.foreign_keys:
+        forget = dataset.suggester.declare(key.fields, forget=["foreign-key"])
+        advice += f" To withdraw it, run: {forget}"
     return Finding(
         "broken-key",
         Level.ERROR,
         printable(f"The foreign key from {listing(key.fields)} to {key.target} cannot be checked."),
         tuple(name for name in key.fields if name in dataset.by_name),
-        f"Restore what is missing, or declare the key again. To withdraw it, run: {forget}",
+        advice,
         dataset.rows,
         reason,
         Cost(_UNCHECKED, 0, dataset.rows),

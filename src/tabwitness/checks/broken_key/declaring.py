@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from tabwitness.dataset.dataset import Dataset
 from tabwitness.dataset.loading import scan_dataset
 from tabwitness.dataset.source import TableSource
 from tabwitness.errors import InputError
+from tabwitness.io.databases.table import DatabaseTable
 from tabwitness.passports.addresses import is_address
 from tabwitness.passports.declarations import mark
 from tabwitness.passports.files import path_from
@@ -93,6 +95,10 @@ def _place_of(other: str, child: TableSource) -> dict[str, str] | None:
     """A relative path is tried from the working folder, and then from the passport's."""
     if other in child.parents:
         return {"resource": other}
+    if isinstance(own := child.remote, DatabaseTable):
+        with suppress(InputError):
+            found = own.database.find(other)
+            return {} if found == own.info else {"table": found.name}
     file, _, table = other.rpartition("#")
     for name, inside in ((other, {}), (file, {"table": table})):
         for folder in (Path(), child.passport_folder) if name else ():

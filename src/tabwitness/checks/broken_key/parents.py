@@ -4,13 +4,24 @@ from tabwitness.dataset.dataset import Dataset
 from tabwitness.dataset.loading import scan_dataset
 from tabwitness.dataset.source import TableSource
 from tabwitness.errors import InputError
+from tabwitness.io.databases.table import DatabaseTable
 from tabwitness.passports.foreign_keys import ForeignKey, Reference
 from tabwitness.phrasing import printable
 from tabwitness.shell import shell_word
 
 
 def declared_keys(dataset: Dataset) -> list[ForeignKey]:
-    return dataset.passport.foreign_keys
+    """The passport's and, on other columns, those of a database's schema."""
+    keys, remote = dataset.passport.foreign_keys, dataset.table_source.remote
+    if not isinstance(remote, DatabaseTable) or remote.info is None:
+        return keys
+    taken = [set(key.fields) for key in keys]
+    for columns, parent, parent_columns in remote.info.foreign_keys:
+        if set(columns) not in taken:
+            table = None if parent == remote.info.name else parent
+            reference = Reference(table=table, fields=list(parent_columns))
+            keys.append(ForeignKey(fields=list(columns), reference=reference))
+    return keys
 
 
 def is_itself(reference: Reference, child: Dataset) -> bool:
@@ -21,6 +32,8 @@ def parent_source(reference: Reference, child: TableSource) -> TableSource:
     """A passport can name only what lies on this machine, or in a database that is open already."""
     if reference.path is not None:
         return TableSource.of(_location(reference, child), None)
+    if reference.table and isinstance(child.remote, DatabaseTable):
+        return TableSource.of(DatabaseTable(child.remote.database, reference.table), None)
     if reference.resource in child.parents:
         return child.parents[reference.resource]
     raise InputError("The passport does not say where it lies.")
