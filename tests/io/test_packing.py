@@ -110,6 +110,7 @@ def tar():
         (gzip.compress(b"X\n\0\0\0\3\0\4"), "R data file"),
         (zipped({}), "no table"),
         (zipped({"word/document.xml": ""}), "Word"),
+        (gzip.compress(b"SQLite format 3\0"), "database that is packed"),
         (b"%PDF-1.7\n", "PDF"),
         (b"ARROW1\0\0 cut short", "Arrow file"),
         (b'{"a":{"0":1,"1":2},"b":{"0":3,"1":4}}', 'orient="columns"'),

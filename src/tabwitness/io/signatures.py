@@ -29,6 +29,10 @@ _OTHERS = {
     rb"Rar!\x1a\x07": ("a RAR archive", _UNPACK),
     rb"\x04\x22\x4d\x18": ("compressed with LZ4", _UNPACK),
     rb"\x1f\x9d": ("packed with Unix compress", _UNPACK),
+    rb"SQLite format 3\x00|.{8}DUCK.\x00": (
+        "a database that is packed, piped or among other parts",
+        "Give the database's own file.",
+    ),
     rb"%PDF-\d": ("a PDF document", _EXPORT),
     rb"\x89HDF\r\n": ("an HDF5 or netCDF file", _EXPORT),
     rb"CDF[\x01\x02\x05]\x00": ("a netCDF file", _EXPORT),

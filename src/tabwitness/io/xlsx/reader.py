@@ -11,7 +11,7 @@ from xml.etree.ElementTree import ParseError
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineWorkbook, PasswordError
 
 from tabwitness.errors import InputError
 from tabwitness.io.limits import MAX_SHEET_CELLS, MAX_WORKBOOK_BYTES
@@ -50,10 +50,16 @@ def open_workbook(path: Path, format: str, options: ReadOptions) -> Source:
             sheet, guesses = choose_sheet(book, options.sheet, path.name)
             markup = read_markup(archive, sheet.name) if archive else no_markup()
             cells = stored_cells(sheet, markup)
-    except (zipfile.BadZipFile, zlib.error, LookupError, ParseError, CalamineError):
+    except PasswordError:
         raise InputError(
-            f"{path.name} is a damaged workbook, one with a password, or some other office "
-            "document. Open it, and save it as xlsx or CSV with no password."
+            f"{path.name} is protected by a password. Save it as xlsx or CSV without one."
+        ) from None
+    except (zipfile.BadZipFile, zlib.error, LookupError, ParseError, CalamineError):
+        # calamine has the same limit on an ods file's cells, and does not say when that was why.
+        large = f"has over {MAX_SHEET_CELLS:,} cells, " if format == "ods" else ""
+        raise InputError(
+            f"{path.name} {large}is a damaged workbook, or is some other office document. Open "
+            "it, and save its table as xlsx or CSV."
         ) from None
     except OverflowError:
         raise InputError(
