@@ -2,7 +2,7 @@ import json
 import shutil
 import sqlite3
 from contextlib import closing
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -204,3 +204,27 @@ def test_keys_of_a_database_come_from_its_schema_or_are_declared():
     pl.DataFrame({"shop": [1, 9, 9]}).write_csv("sales.csv")
     tabwitness.declare("sales.csv", "shop", foreign_key="shop.db#shops:id")
     assert broken("sales.csv")["orphan"].count == 2
+
+
+@pytest.mark.parametrize(
+    ("parent", "fault"), [("gone", "unchecked"), ("shops", "unchecked"), ("SHOPS(id)", "orphan")]
+)
+def test_a_loosely_written_schema_is_checked_or_fails_in_words(parent, fault):
+    with closing(sqlite3.connect("shop.db")) as database:
+        database.executescript(f"""
+            CREATE TABLE shops (ID INTEGER);
+            CREATE TABLE sales (shop INTEGER REFERENCES {parent});
+            INSERT INTO shops VALUES (1);
+            INSERT INTO sales VALUES (1), (2);
+        """)
+    assert broken("shop.db#sales").keys() == {fault}
+
+
+@pytest.mark.parametrize(
+    ("keys", "fault"), [([[1], [2]], "unchecked"), ([timedelta(1), timedelta(2)], "orphan")]
+)
+def test_keys_of_unusual_types(keys, fault):
+    child = pl.DataFrame({"id": keys})
+    assert broken(tabwitness.load(child).declare("id", foreign_key=(child[:1], "id"))).keys() == {
+        fault
+    }

@@ -28,12 +28,20 @@ def key_findings(key: ForeignKey, child: Dataset) -> list[Finding]:
         parent = read_parent(key.reference, child)
     except InputError as error:
         return [_unchecked(key, child, str(error))]
-    sides = (("This table", child, key.fields), ("The parent", parent, key.reference.fields))
+    # SQL ignores the case of a name, and a schema keeps each as it was typed.
+    spelt = {name.lower(): name for name in parent.by_name}
+    theirs = [
+        name if name in parent.by_name else spelt.get(name.lower(), name)
+        for name in key.reference.fields
+    ]
+    sides = (("This table", child, key.fields), ("The parent", parent, theirs))
     for side, table, names in sides:
         if absent := [quoted(name) for name in names if name not in table.by_name]:
             return [_unchecked(key, child, f"{side} has no column {listing(absent)}.")]
+        if any(table.by_name[name].type in ("array", "object") for name in names):
+            return [_unchecked(key, child, f"{side} holds lists or objects there, not keys.")]
     name = key.reference.name or "this table"
-    return link_findings(measure_link(child, key.fields, parent, key.reference.fields, name))
+    return link_findings(measure_link(child, key.fields, parent, theirs, name))
 
 
 def _unchecked(key: ForeignKey, dataset: Dataset, reason: str) -> Finding:

@@ -52,12 +52,12 @@ class KeyColumn:
         return cls(column.screened.index, column.plan.missing, by_value)
 
     def text(self, batch: TypedBatch) -> pl.Series:
-        written, typed = stored.as_text(batch.written[self.index]), batch.columns[self.index]
         if not self.by_value:
-            return written
-        if typed.dtype == pl.Datetime:
-            return typed.dt.to_string("%F %T%.f").fill_null(written)
-        return typed.cast(pl.String).fill_null(written)
+            return stored.as_text(batch.written[self.index])
+        typed, strays = batch.columns[self.index], batch.strays.get(self.index)
+        is_moment = typed.dtype == pl.Datetime
+        text = typed.dt.to_string("%F %T%.f") if is_moment else typed.cast(pl.String)
+        return text if strays is None else text.fill_null(strays)
 
     def is_missing(self, batch: TypedBatch) -> Mask:
         missing = batch.columns[self.index].is_null()

@@ -19,7 +19,9 @@ def declared_keys(dataset: Dataset) -> list[ForeignKey]:
     for columns, parent, parent_columns in remote.info.foreign_keys:
         if set(columns) not in taken:
             table = None if parent == remote.info.name else parent
-            reference = Reference(table=table, fields=list(parent_columns))
+            # SQLite accepts a reference to a table that has no such key, or does not exist.
+            named = parent_columns if len(parent_columns) == len(columns) else columns
+            reference = Reference(table=table, fields=list(named))
             keys.append(ForeignKey(fields=list(columns), reference=reference))
     return keys
 

@@ -86,6 +86,8 @@ def _keys_to_files(like: Dataset, names: list[str], folder: Path | None) -> Iter
             file = source.passport_folder.absolute() / reference.path
         elif reference.table and not reference.path and source.remote:
             file = source.remote.file
+        elif reference.resource in source.parents:
+            file = source.parents[reference.resource].file
         if file and set(key.fields) <= set(names):
             path = path_from(folder, file) if folder else file.as_posix()
             moved = Reference(path=path, table=reference.table, fields=reference.fields)
