@@ -12,6 +12,7 @@ from tabwitness.levels import Level
 if TYPE_CHECKING:
     from tabwitness.auditing.api import audit as audit
     from tabwitness.auditing.demo import demo as demo
+    from tabwitness.auditing.related.result import RelatedAudit as RelatedAudit
     from tabwitness.auditing.result import Audit as Audit
     from tabwitness.calibration.api import calibrate as calibrate
     from tabwitness.calibration.estimator import Calibrator as Calibrator
@@ -104,6 +105,7 @@ _HOMES = {
     "LearntBaseline": "gating.result",
     "RareClass": "planning.rare_class.result",
     "Redacted": "checks.redaction.result",
+    "RelatedAudit": "auditing.related.result",
     "Relevance": "importance.result",
     "Replay": "lineage.result",
     "Result": "results.base",

@@ -3,3 +3,7 @@
 
 class InputError(ValueError):
     """Bad input or usage. The message is a sentence that names the cause and the remedy."""
+
+
+class NoRows(InputError):
+    """The table is empty, which among a database's tables need not stop the others."""

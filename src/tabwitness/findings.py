@@ -55,6 +55,7 @@ class Finding:
         default_factory=dict, repr=False, hash=False
     )  # behind `command`
     exhibit: Exhibit = field(default_factory=Exhibit, repr=False, compare=False)
+    table: str | None = field(default=None, repr=False)  # only in an audit of several
 
     @property
     def message(self) -> str:
@@ -81,6 +82,7 @@ class Finding:
         if cost and not (math.isfinite(cost.as_is) and math.isfinite(cost.corrected)):
             cost = None
         return {
+            **({} if self.table is None else {"table": self.table}),
             "check": self.check,
             "level": str(self.level),
             "columns": list(self.columns),

@@ -62,6 +62,13 @@ class _MayTakeMore(Protocol[_O_contra, _R_co]):
     def __call__(self, table: Any, more: Any, /, *, options: _O_contra) -> _R_co: ...
 
 
+class _OnTables(Protocol[_P, _R_co]):
+    @overload
+    def __call__(self, table: Any, *args: _P.args, **kwargs: _P.kwargs) -> _R_co: ...
+    @overload
+    def __call__(self, table: Any, other: Any, /, *more: Any, **options: Any) -> _R_co: ...
+
+
 class _Decorator(Protocol[_P, _O_co]):
     """Shows a type checker the options' fields as keywords, after the function's own arguments.
 
@@ -83,7 +90,7 @@ class _Decorator(Protocol[_P, _O_co]):
     @overload
     def __call__(self, run: _MayTakeTable[_O_co, _R]) -> _OnOptionalTable[_P, _R]: ...
     @overload
-    def __call__(self, run: _MayTakeMore[_O_co, _R]) -> Callable[..., _R]: ...
+    def __call__(self, run: _MayTakeMore[_O_co, _R]) -> _OnTables[_P, _R]: ...
 
 
 class _Redactable(Protocol[_P, _R_co]):
@@ -91,6 +98,8 @@ class _Redactable(Protocol[_P, _R_co]):
     def __call__(self, *tables: Any, redact: bool, **options: Any) -> _R_co | Redacted: ...
     @overload
     def __call__(self, *args: _P.args, **kwargs: _P.kwargs) -> _R_co: ...
+    @overload
+    def __call__(self, table: Any, other: Any, /, *more: Any, **options: Any) -> Any: ...
 
 
 def redactable(function: Callable[_P, _R | Redacted]) -> _Redactable[_P, _R]:
@@ -253,6 +262,9 @@ def _input_files(options: Options, arguments: Sequence[Any]) -> Iterator[TableSo
         for value, argument in zip(arguments, options.arguments, strict=False)
         if argument.type in (Path, Path | None)
     ]
+    if options.arguments and options.arguments[-1].type == list[Path] | None:
+        tables += arguments[len(options.arguments) - 1 :]
+    tables += [table for named in tables if isinstance(named, Mapping) for table in named.values()]
     for keyword in keywords_of(type(options)):
         value = getattr(options, keyword.name)
         if keyword.is_table:

@@ -2,13 +2,15 @@
 
 from contextlib import nullcontext
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 from tabwitness.auditing.analysis import run_audit
 from tabwitness.auditing.cells import save_cells
 from tabwitness.auditing.options import AuditOptions
 from tabwitness.auditing.redaction import redact_audit
+from tabwitness.auditing.related.gathering import gather
 from tabwitness.auditing.result import Audit
+from tabwitness.checks.accused_cells import accused_cells
 from tabwitness.checks.custom import with_custom
 from tabwitness.checks.honest_score.own_model import OwnModel
 from tabwitness.checks.loading import load_dataset, rules_of
@@ -23,7 +25,7 @@ from tabwitness.jobs import job, redactable
 
 @redactable
 @job(AuditOptions)
-def audit(table: Any, options: AuditOptions) -> Audit | Redacted:
+def audit(table: Any, *more: Any, options: AuditOptions) -> Audit | Redacted:
     """What is wrong with a table, and what each fault does to its figures.
 
     `table` is a file, a folder or pattern of parts, or a Polars, pandas, Arrow or Spark table.
@@ -32,6 +34,9 @@ def audit(table: Any, options: AuditOptions) -> Audit | Redacted:
     a frame of every accused cell. Raises InputError on bad input.
     With `redact`, the result and its errors hold no cell's value. With `horizon`, the result's
     `forecast` is a rolling-origin backtest of the target.
+
+    Several tables, a mapping of names to tables, or a whole database give a `RelatedAudit`, which
+    has each one's audit and the links between them.
 
     >>> import polars as pl
     >>> ages = pl.DataFrame({"age": [*range(20, 70), -999, -999, -999]})
@@ -45,6 +50,11 @@ def audit(table: Any, options: AuditOptions) -> Audit | Redacted:
     roles = options.roles
     checks = with_custom(options.checks)
     with without_cells(roles.values()) if options.redact else nullcontext():
+        if several := gather(table, more, options):
+            from tabwitness.auditing.related.analysis import audit_related
+
+            # Type checkers go on seeing an Audit for the call with one table.
+            return cast(Any, audit_related(several, options, checks))  # type: ignore[no-any-return]
         source = TableSource.of(table, options.passport, spark=options.spark)
         listing = None
         if options.cells is not None:
@@ -56,6 +66,7 @@ def audit(table: Any, options: AuditOptions) -> Audit | Redacted:
             model = OwnModel.of(options.model, dataset, source.table if source.is_frame else None)
         whole = run_audit(dataset, checks, model, options.horizon, options.season)
         if listing:
-            count = save_cells(whole.dataset, whole.findings, listing, source, options.redact)
+            cells = accused_cells(whole.dataset, whole.findings)
+            count = save_cells(cells, listing, [source], options.redact)
             whole = replace(whole, saved_cells=(listing, count))
         return redact_audit(whole, checks, options.reading) if options.redact else whole

@@ -1,6 +1,6 @@
 """The file of accused cells, and the example rows that the report shows them in."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -10,7 +10,6 @@ import polars as pl
 from tabwitness.checks.accused_cells import (
     Accusation,
     accusation_of,
-    accused_cells,
     locate_all,
     suggested_text,
 )
@@ -30,21 +29,16 @@ _FORMULA = r"(?s)^\s*([=@＝＠]|[-+＋－].*[(|!])"
 
 
 def save_cells(
-    context: AuditContext,
-    findings: Sequence[Finding],
-    path: Path,
-    source: TableSource,
-    redact: bool,
+    frames: Iterable[pl.DataFrame], path: Path, sources: Sequence[TableSource], redact: bool
 ) -> int:
     """Returns their number. Redacted, the file says only where they are."""
-    frames: Iterator[pl.DataFrame] = iter(accused_cells(context, findings))
     if redact:
         hidden = pl.lit(None, pl.String)
         frames = (frame.with_columns(value=hidden, suggestion=hidden) for frame in frames)
     if extension_of(path) in SEPARATORS:
-        texts = pl.col("column", "value", "suggestion")
+        texts = pl.col(pl.String)
         frames = (frame.with_columns(texts.str.replace(_FORMULA, "'${0}")) for frame in frames)
-    with staging([path], [source], passports=False) as (draft,):
+    with staging([path], sources, passports=False) as (draft,):
         return write_table(frames, draft)
 
 

@@ -1,10 +1,20 @@
 """The options of `audit` and `demo`."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Annotated, Any
 
-from tabwitness.dataset.options import Group, Redact, Season, Spark, TableOptions, Target, Time
-from tabwitness.options import Option, Options, PathLike
+from tabwitness.dataset.options import (
+    FILE,
+    Group,
+    Redact,
+    Season,
+    Spark,
+    TableOptions,
+    Target,
+    Time,
+)
+from tabwitness.options import Argument, Option, Options, PathLike
 
 DEMO_FOLDER, DEMO_REPORT = "tabwitness-demo", "deliveries.audit.html"
 
@@ -13,6 +23,10 @@ class AuditOptions(TableOptions):
     """Name what is wrong with a table, and write NAME.audit.html."""
 
     command = "audit"
+    arguments = (
+        FILE,
+        Argument("[MORE]...", "Related tables, to check the keys between them.", list[Path] | None),
+    )
 
     target: Target = None
     group: Group = None

@@ -65,6 +65,8 @@ def _page_stem(call: Call) -> str:
         place = without_password(place).partition("?")[0].rpartition("@")[2].replace(":", "-")
     table = table or call.keywords.get("table_name") or ("query" in call.keywords and "query")
     stem = stem_of(Path(place).expanduser())
+    if len(call.arguments) > 1:  # so that the first table's own page stays
+        return f"{stem}.related"
     return f"{stem}.{in_file_name(table)}" if table else stem
 
 

@@ -237,7 +237,35 @@ class Questions:
     questions: Sequence[Question]
 
 
-Block = Paragraph | Command | Facts | Table | Items | Cards | Questions | Intervals | Plots
+@dataclass(frozen=True)
+class Node:
+    name: str
+    detail: str
+    level: Level | None = None
+
+
+@dataclass(frozen=True)
+class Arrow:
+    start: str  # the names of two nodes
+    end: str
+    label: str
+    detail: str
+    level: Level | None = None
+    dashed: bool = False
+
+
+@dataclass(frozen=True)
+class Diagram:
+    """Tables and the links between them. Only the page shows it."""
+
+    nodes: Sequence[Node]
+    arrows: Sequence[Arrow]
+    caption: str = ""
+
+
+Block = (
+    Paragraph | Command | Facts | Table | Items | Cards | Questions | Intervals | Plots | Diagram
+)
 
 
 @dataclass(frozen=True)
@@ -246,6 +274,7 @@ class Section:
     blocks: Sequence[Block]
     in_terminal: bool = False
     terminal_blocks: int | None = None  # how many of them the terminal shows; None for all
+    terminal_rows: int | None = None  # and how many of a table's rows, or of the findings
 
     def __post_init__(self) -> None:
         """A block with nothing in it is left out."""

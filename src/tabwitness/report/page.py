@@ -5,8 +5,8 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from tabwitness.phrasing import number, printable
-from tabwitness.report import charts
+from tabwitness.phrasing import number, printable, shortened
+from tabwitness.report import charts, diagram
 from tabwitness.report.blocks import Document
 
 
@@ -29,6 +29,8 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.globals["charts"] = charts
+    environment.globals["diagrams"] = diagram
+    environment.filters["shortened"] = shortened
     environment.filters["kind"] = lambda block: type(block).__name__.lower()
     environment.filters["figure"] = lambda count: f"{count:,}"
     environment.filters["quantity"] = number

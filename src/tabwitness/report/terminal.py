@@ -1,6 +1,7 @@
 """A document on one screen. Text objects keep Rich from reading users' text as markup."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from rich.console import Console
 from rich.padding import Padding
@@ -49,7 +50,14 @@ def print_document(document: Document, console: Console) -> None:
         for block in section.blocks[: section.terminal_blocks] if section.in_terminal else ():
             if not isinstance(block, Plots):
                 console.print()
-                _print_block(block, console, width, _MOST_ITEMS - scored)
+                most = section.terminal_rows
+                _print_block(_cut(block, most), console, width, most or _MOST_ITEMS - scored)
+
+
+def _cut(block: Block, most: int | None) -> Block:
+    if most is None or not isinstance(block, Table) or len(block.rows) <= most + 1:
+        return block
+    return replace(block, rows=[*block.rows[:most], [f"and {len(block.rows) - most:,} more"]])
 
 
 def _text(text: str, style: str = "") -> Text:

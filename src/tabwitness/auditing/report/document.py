@@ -30,6 +30,11 @@ _OPENINGS = {
     Level.WARNING: "Check this table before you rely on it",
     Level.QUESTION: "No fault found, but ask the table's owner",
 }
+_OPENINGS_FOR_SEVERAL = {
+    Level.ERROR: "Fix these tables before you use them",
+    Level.WARNING: "Check these tables before you rely on them",
+    Level.QUESTION: "No fault found, but ask the tables' owner",
+}
 
 
 def describe_audit(audit: Audit) -> Document:
@@ -142,7 +147,7 @@ def known_section(known: Sequence[Finding]) -> Section:
 
 
 def verdict_of(
-    levels: list[Level], crashed: bool, good_deliveries: int = 0
+    levels: list[Level], crashed: bool, good_deliveries: int = 0, several: bool = False
 ) -> tuple[Level | None, str]:
     counts = Counter(levels)
     raised = [level for level in _NOUNS if counts[level]]
@@ -154,7 +159,8 @@ def verdict_of(
         ending = f", with {tally}." if raised else "."
         return next(iter(raised), None), f"This delivery passes {against}{ending}"
     if raised:
-        return raised[0], f"{_OPENINGS[raised[0]]}: {tally}."
+        openings = _OPENINGS_FOR_SEVERAL if several else _OPENINGS
+        return raised[0], f"{openings[raised[0]]}: {tally}."
     if crashed:
         return Level.WARNING, "The audit is incomplete: a check crashed."
     return None, "No fault found."

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote, urlsplit
 
-from tabwitness.errors import InputError
+from tabwitness.errors import InputError, NoRows
 from tabwitness.io.databases.database import Database
 from tabwitness.io.options import ReadOptions
 from tabwitness.io.remote import Remote
@@ -58,7 +58,7 @@ class DatabaseTable(Remote):
         if options.sheet is not None:
             raise InputError(f"{self.name} is not a workbook, so --sheet does not apply.")
         if not self._spool.rows:
-            raise InputError(f"{self.name} has no rows. Check the table or the query.")
+            raise NoRows(f"{self.name} has no rows. Check the table or the query.")
         source = self._spool.source
         names = dict(zip(source.labels, source.names, strict=True))
         key = self.info.primary_key if self.info else ()

@@ -1,0 +1,1 @@
+"""The audit of several tables, and of the keys between them."""

@@ -1,0 +1,148 @@
+"""Each table's links, declared and proposed, measured as a part of its check `broken-key`."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from tabwitness.auditing.related.columns import key_columns, referring_columns
+from tabwitness.auditing.related.gathering import Gathered
+from tabwitness.auditing.related.proposal import Proposal, propose_links
+from tabwitness.auditing.related.result import Link
+from tabwitness.checks.broken_key.check import BROKEN_KEY, key_findings
+from tabwitness.checks.broken_key.findings import link_findings
+from tabwitness.checks.broken_key.link import measure_link
+from tabwitness.checks.broken_key.matching import Match
+from tabwitness.checks.broken_key.parents import declared_keys, is_itself, read_parent
+from tabwitness.checks.check import Check
+from tabwitness.dataset.dataset import Dataset
+from tabwitness.errors import InputError
+from tabwitness.findings import Finding, NotApplicable
+from tabwitness.levels import Level
+from tabwitness.passports.foreign_keys import ForeignKey, Reference
+
+
+class Linker:
+    """Parents that are among the tables are not scanned again."""
+
+    def __init__(
+        self, given: Gathered, datasets: Mapping[str, Dataset], apart: Collection[tuple[str, str]]
+    ) -> None:
+        self._given, self._datasets = given, datasets
+        self._declared = {name: self._declared_in(name) for name in datasets}
+        self._links: dict[str, list[Link]] = {name: [] for name in datasets}
+        nouns = {name: _noun(name, bool(given.schemas)) for name in datasets}
+        taken = {
+            (name, column)
+            for name, keys in self._declared.items()
+            for key, _ in keys
+            for column in key.fields
+        }
+        referring, keys = [], []
+        for name, dataset in datasets.items():
+            referring += [
+                c for c in referring_columns(name, dataset) if (name, c.name) not in taken
+            ]
+            own = key_columns(name, nouns[name], dataset, dataset.passport.key)
+            keys += [key for key in own if (name, key.name) not in taken]
+        self._proposals = propose_links(referring, keys, nouns, apart)
+
+    def with_links(self, table: str, checks: Sequence[Check]) -> list[Check]:
+        own = replace(BROKEN_KEY, find=partial(self._find, table))
+        return [own if check is BROKEN_KEY else check for check in checks]
+
+    def links(self, table: str, findings: Sequence[Finding]) -> Iterator[Link]:
+        """Once the table is checked. `findings` are those that were neither dismissed nor known."""
+        raised = [f for f in findings if f.check == BROKEN_KEY.name and f.level is not Level.NOTE]
+        for link in self._links[table]:
+            levels = (finding.level for finding in raised if finding.columns == link.columns)
+            yield replace(link, level=next(levels, None))
+
+    def _declared_in(self, table: str) -> list[tuple[ForeignKey, str]]:
+        """Each with its source."""
+        schema = self._given.schemas.get(table)
+        in_schema = {key.columns for key in schema.foreign_keys} if schema else set()
+        return [
+            (key, "schema" if tuple(key.fields) in in_schema else "passport")
+            for key in declared_keys(self._datasets[table])
+        ]
+
+    def _find(self, table: str, child: Dataset) -> Iterator[Finding]:
+        proposals = [proposal for proposal in self._proposals if proposal.child.table == table]
+        if not (proposals or self._declared[table]):
+            raise NotApplicable("No foreign key is declared, and none was found.")
+        for key, source in self._declared[table]:
+            name = self._parent(key.reference, table)
+            if name is None or not _has_columns(key, child, self._datasets[name]):
+                yield from key_findings(key, child)
+                continue
+            parent = self._datasets[name]
+            link = Link(table, tuple(key.fields), name, tuple(key.reference.fields), source)
+            yield from self._measured(link, child, parent, key.reference.name or "this table")
+        for proposal in proposals:
+            name, ends = proposal.parent.table, ((proposal.child.name,), (proposal.parent.name,))
+            command = self._command(proposal)
+            link = Link(table, ends[0], name, ends[1], "proposed", proposal.evidence, command)
+            why = f"The link is proposed, not declared: {'; '.join(proposal.evidence)}."
+            for finding in self._measured(link, child, self._datasets[name], name):
+                level = Level.WARNING if finding.level is Level.ERROR else finding.level
+                yield replace(
+                    finding, level=level, evidence=(*finding.evidence, why), command=command
+                )
+
+    def _measured(self, link: Link, child: Dataset, parent: Dataset, called: str) -> list[Finding]:
+        found = measure_link(child, link.columns, parent, link.parent_columns, called)
+        rows, orphans = found.rows - found.count(Match.MISSING), found.count(Match.ORPHAN)
+        self._links[link.table].append(replace(link, rows=rows, orphans=orphans))
+        return link_findings(found)
+
+    def _parent(self, reference: Reference, table: str) -> str | None:
+        """None if it is not among the tables."""
+        child = self._datasets[table]
+        if is_itself(reference, child):
+            return table
+        if reference.path is None and reference.table in self._datasets and self._given.schemas:
+            return reference.table
+        if reference.path is not None and reference.table is None:
+            path = (child.table_source.passport_folder / reference.path).resolve()
+            files = ((name, source.file) for name, source in self._given.sources.items())
+            return next((name for name, file in files if file and file.resolve() == path), None)
+        try:
+            parent = read_parent(reference, child)
+        except InputError:
+            return None
+        return next((name for name, own in self._datasets.items() if _is_same(own, parent)), None)
+
+    def _command(self, proposal: Proposal) -> str:
+        table, other = proposal.child.table, proposal.parent.table
+        column, key = proposal.child.name, proposal.parent.name
+        child, parent = self._datasets[table], self._datasets[other].table_source
+        place = other if self._given.schemas else parent.file and str(parent.file)
+        if parent.remote and parent.remote.file and not self._given.schemas:
+            place = str(Path(parent.remote.word or "").with_name(parent.name))
+        if place and child.suggester.file and not child.suggester.loaded:
+            return child.suggester.declare([column], foreign_key=f"{place}:{key}")
+        # A key to a table in memory can be declared only on a Dataset.
+        ours, theirs = (
+            name if name.isidentifier() else f"tables[{name!r}]" for name in (table, other)
+        )
+        loaded = ours if child.suggester.loaded else f"tabwitness.load({ours})"
+        return f"{ours} = {loaded}.declare({column!r}, foreign_key=({theirs}, {key!r}))"
+
+
+def _noun(name: str, in_database: bool) -> str:
+    """Without its schema, or its folder and ending."""
+    if in_database or "#" in name:
+        return name.rpartition("#")[2].rpartition(".")[2]
+    return Path(name).name.partition(".")[0]
+
+
+def _has_columns(key: ForeignKey, child: Dataset, parent: Dataset) -> bool:
+    return {*key.fields} <= {*child.by_name} and {*key.reference.fields} <= {*parent.by_name}
+
+
+def _is_same(first: Dataset, second: Dataset) -> bool:
+    def signs(dataset: Dataset) -> tuple[object, ...]:
+        return dataset.rows, list(dataset.by_name), dataset.count.fingerprints.tolist()
+
+    return signs(first) == signs(second)
