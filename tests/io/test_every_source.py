@@ -17,10 +17,10 @@ import polars as pl
 import pyarrow as pa
 import pyreadstat
 import pytest
+from lakes import save_delta, save_iceberg
 from polars.testing import assert_frame_equal
 
 import tabwitness
-from lakes import save_delta, save_iceberg
 
 ROWS = 300
 

@@ -56,6 +56,8 @@ def reopened(origin: Origin, place: Any) -> Remote:
     The lineage's own address is never used, since anyone may have written it.
     """
     place = place.absolute() if isinstance(place, Path) else place
-    if remote := database_table(place, origin.table, origin.query) or remote_of(place):
+    if remote := database_table(place, origin.table, origin.query) or remote_of(
+        place, origin.version
+    ):
         return remote
     raise InputError(f"{place} is not the kind of source that the lineage tells of. Put it back.")

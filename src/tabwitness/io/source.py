@@ -109,6 +109,7 @@ class Dialect:
     escape: str | None = None  # what stands before a quote inside quotes, if it is not doubled
     null: str | None = None  # the writer's own mark for a missing value, which is read as one
     member: str | None = None  # its name in a zip archive
+    snapshot: str | None = None  # of a lake table, such as "Delta Lake version 3"
 
     @property
     def has_header_line(self) -> bool:

@@ -13,8 +13,8 @@ from tabwitness.passports.model import Origin, Resource, Snapshot, Step
 _BARRED = (("test", "validation"), "Use --fit-on.")
 # A calibrator needs rows that the model has not seen, which is what the validation part is for.
 _BARRED_FOR = {"calibrate": (("test",), "Fit on the validation part, and use --apply-to.")}
-# Gives the hash of a table in a local database or lake, which only a higher layer can read.
-Rehash = Callable[[Origin, Path], str]
+# Gives the hash and version of a table in a local database or lake, which a higher layer reads.
+Rehash = Callable[[Origin, Path], tuple[str, str | None]]
 
 
 @dataclass(frozen=True)
@@ -91,14 +91,19 @@ def _breaks(table: Resource, steps: Sequence[Step]) -> Iterator[Comparison]:
 def _file(snapshot: Snapshot, folder: Path, rehash: Rehash) -> Comparison:
     if (origin := snapshot.origin) and (place := snapshot.path or origin.address):
         subject = f"{place}#{origin.table}" if origin.table else place
+        if origin.version:
+            subject += f" at version {origin.version}"
         if snapshot.path is None:
             return Comparison(subject, True, "not checked: no host is contacted unasked", False)
         if not (folder / place).exists():
             return Comparison(subject, True, "not checked: it is not here", False)
         try:
-            same = snapshot.hash == f"sha256:{rehash(origin, folder / place)}"
+            digest, version = rehash(origin, folder / place)
         except InputError as error:
             return Comparison(subject, False, str(error))
+        if version != origin.version:
+            return Comparison(subject, False, f"it has changed, and is now at version {version}")
+        same = snapshot.hash == f"sha256:{digest}"
         detail = "its rows are as they were" if same else "its rows have changed"
         return Comparison(subject, same, detail)
     if snapshot.origin:

@@ -164,3 +164,34 @@ def test_a_missing_library_is_named(lake, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyiceberg.table", None)
     with pytest.raises(InputError, match=r'pip install "\.\[(delta|iceberg)\]"'):
         tabwitness.audit(lake[0])
+
+
+def test_the_lineage_has_the_version_for_verify_and_replay(lake, run, tmp_path):
+    assert run("declare", "sales", "amount", "--unit", "EUR")[0] == 0
+    assert (tmp_path / "sales.passport.json").exists()
+    assert run("clean", "sales", "--out", "clean.csv")[0] == 0
+    (resource,) = json.loads((tmp_path / "clean.csv.passport.json").read_text())["resources"]
+    version = resource["tabwitness:lineage"][0]["inputs"][0]["origin"]["version"]
+    assert run("audit", "sales")[0] == 0
+    assert f"version {version}" in (tmp_path / "sales.audit.html").read_text(encoding="utf-8")
+    assert run("verify", "sales")[0] == run("verify", "clean.csv", "--strict")[0] == 0
+
+    lake[1](LATER)
+    assert run("verify", "sales")[0] == 1
+    code, out, _ = run("verify", "clean.csv")
+    assert code == 1 and version in out and "is now at version" in " ".join(out.split())
+    assert run("replay", "clean.csv")[0] == 0
+
+
+def test_replay_refuses_a_version_that_is_gone(tmp_path):
+    folder, out = tmp_path / "sales", tmp_path / "clean.csv"
+    save_delta(SALES, folder)
+    tabwitness.clean(folder, out=out)
+    save_delta(LATER, folder, mode="overwrite").vacuum(0, False, enforce_retention_duration=False)
+    with pytest.raises(InputError, match="vacuumed"):
+        tabwitness.replay(out)
+    shutil.rmtree(folder)
+    save_delta(SALES, folder)  # another table, whose version is 0 too
+    assert not tabwitness.verify(out).ok
+    with pytest.raises(InputError, match="has changed"):
+        tabwitness.replay(out)

@@ -109,6 +109,23 @@ def test_nothing_that_is_written_holds_the_secret(bucket, run, tmp_path):
     assert bucket.secret not in written and ".tabwitness-" not in written
 
 
+def test_replay_contacts_a_store_only_when_it_is_named(bucket):
+    address = f"{bucket.address}/sales"
+    save_delta(SALES, address, storage_options=bucket.delta_options)
+    tabwitness.clean(address, out="lake.csv")
+    save_delta(LATER, address, mode="overwrite", storage_options=bucket.delta_options)
+    with pytest.raises(InputError, match="--source"):
+        tabwitness.replay("lake.csv")
+    assert tabwitness.replay("lake.csv", source=[address]).ok
+
+    address = bucket.put("sales.csv", saved("write_csv"))
+    tabwitness.clean(address, out="object.csv")
+    assert tabwitness.replay("object.csv", source=[address]).ok
+    bucket.put("sales.csv", saved("write_csv", LATER))
+    with pytest.raises(InputError, match="has changed"):
+        tabwitness.replay("object.csv", source=[address])
+
+
 def refusal(run, tmp_path, address):
     code, out, err = run("clean", address, "--out", "clean.csv")
     assert code == 2 and not out and not list(tmp_path.iterdir())

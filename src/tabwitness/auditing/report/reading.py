@@ -86,6 +86,8 @@ def _files(dataset: Dataset) -> list[tuple[str, str]]:
 def _format(dataset: Dataset) -> str:
     dialect = dataset.source.dialect
     parts = [_FORMATS[dialect.format]]
+    if dialect.snapshot:
+        parts.append(f"from {dialect.snapshot}")
     if dialect.separator:
         parts.append(
             f"separated by {_SEPARATORS.get(dialect.separator, quoted(dialect.separator))}"

@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from tabwitness.io.extras import import_extra
-from tabwitness.io.lakes.snapshot import LakeSnapshot, reading
+from tabwitness.io.lakes.snapshot import LakeSnapshot, reading, title_of
 from tabwitness.io.scratch import Scratch
 
 LOG = "_delta_log"
@@ -18,8 +18,7 @@ _IN_POLARS = {"timestampNtz", "variantType", "variantType-preview"}
 def pin_delta(location: str, settings: dict[str, str], version: str | None) -> LakeSnapshot:
     """The current version, unless one is given. `settings` are those of its object store."""
     deltalake = import_extra("deltalake", "delta", "Reading a Delta Lake table")
-    title = f"The Delta Lake table {location}"
-    with reading(title):
+    with reading(title_of("Delta Lake", location, version)):
         number = None if version is None else int(version)
         table = deltalake.DeltaTable(location, version=number, storage_options=settings or None)
         scratch, protocol = None, table.protocol()
@@ -28,8 +27,8 @@ def pin_delta(location: str, settings: dict[str, str], version: str | None) -> L
             scan = _copied(table, scratch.folder / "rows.parquet")
         else:
             scan = pl.scan_delta(table, storage_options=settings or None)
-        files = len(table.file_uris())
-        return LakeSnapshot(title, table.metadata().id, str(table.version()), scan, files, scratch)
+        files, table_id, version = len(table.file_uris()), table.metadata().id, str(table.version())
+    return LakeSnapshot("Delta Lake", location, table_id, version, scan, files, scratch)
 
 
 def _copied(table: Any, path: Path) -> pl.LazyFrame:

@@ -8,7 +8,7 @@ import polars as pl
 
 from tabwitness.errors import InputError
 from tabwitness.io.extras import import_extra
-from tabwitness.io.lakes.snapshot import LakeSnapshot, reading
+from tabwitness.io.lakes.snapshot import LakeSnapshot, reading, title_of
 from tabwitness.phrasing import listing
 
 # v3.metadata.json, or 00003-<uuid>.metadata.json. Either may be gzipped.
@@ -21,7 +21,7 @@ def pin_iceberg(
 ) -> LakeSnapshot:
     """The current snapshot, unless one is given. `names` are files in its metadata folder."""
     tables = import_extra("pyiceberg.table", "iceberg", "Reading an Iceberg table")
-    title, numbered = f"The Iceberg table {location}", dict[int, list[str]]()
+    title, numbered = title_of("Iceberg", location), dict[int, list[str]]()
     properties = {_PROPERTIES[key]: value for key, value in settings.items() if key in _PROPERTIES}
     for name in sorted(names):
         if match := METADATA.fullmatch(name):
@@ -50,7 +50,7 @@ def pin_iceberg(
         scan = pl.scan_iceberg(table, snapshot_id=older, storage_options=properties or None)
         files = len(list(table.scan(snapshot_id=older).plan_files()))
     return LakeSnapshot(
-        title, str(table.metadata.table_uuid), str(snapshot.snapshot_id), scan, files
+        "Iceberg", location, str(table.metadata.table_uuid), str(snapshot.snapshot_id), scan, files
     )
 
 

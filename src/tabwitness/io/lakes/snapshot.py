@@ -18,12 +18,17 @@ from tabwitness.io.source import Dialect, RawBatch, Source, batch_rows, unique_n
 class LakeSnapshot:
     """Later commits do not change what `scan` gives."""
 
-    title: str  # such as "The Delta Lake table sales"
+    format: str  # "Delta Lake" or "Iceberg"
+    location: str
     table_id: str  # a table that is dropped and made again has another, and counts from 0 again
     version: str
     scan: pl.LazyFrame
     files: int
     scratch: Scratch | None = None  # where `scan` reads a copy, which lasts as long as this
+
+    @property
+    def title(self) -> str:
+        return title_of(self.format, self.location)
 
     def open(self) -> Source:
         with reading(self.title):
@@ -39,11 +44,14 @@ class LakeSnapshot:
                     yield RawBatch(offset, slotted(frame.rechunk()), done=end / max(rows, end, 1))
                     offset = end
 
+        dialect = Dialect("parquet", snapshot=f"{self.format} version {self.version}")
         # The log lists files in no order that anyone chose, and mostly the newest first.
-        return Source(
-            unique_names(labels), Dialect("parquet"), batches, labels=tuple(labels),
-            ordered=self.files <= 1,
-        )  # fmt: skip
+        ordered = self.files <= 1
+        return Source(unique_names(labels), dialect, batches, labels=tuple(labels), ordered=ordered)
+
+
+def title_of(format: str, location: str, version: str | None = None) -> str:
+    return f"The {format} table {location}" + (f" at version {version}" if version else "")
 
 
 @contextmanager
@@ -53,12 +61,12 @@ def reading(title: str) -> Iterator[None]:
         yield
     except (InputError, MemoryError, KeyboardInterrupt, SystemExit, GeneratorExit):
         raise
-    except FileNotFoundError as error:
-        raise InputError(
-            f"{title} lacks a file that its log names ({cause_of(error)}). Copy the whole table "
-            "again, or run this again if it was being vacuumed."
-        ) from None
     except BaseException as error:  # a panic in Rust is no Exception
+        if isinstance(error, FileNotFoundError) or "not found" in str(error).lower():
+            raise InputError(
+                f"{title} lacks a file that its log names ({cause_of(error)}). It may have been "
+                "vacuumed, or copied only in part."
+            ) from None
         raise InputError(
             f"{title} cannot be read ({cause_of(error)}). If the program that wrote it can read "
             "it, export it from there as Parquet."
