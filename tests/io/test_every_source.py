@@ -9,6 +9,7 @@ import io
 import json
 import lzma
 import zipfile
+from contextlib import closing
 from datetime import date, timedelta
 from xml.sax.saxutils import escape
 
@@ -146,6 +147,29 @@ SAVERS |= {
 }
 
 
+def create_loans(cursor, frame, mark):
+    cursor.execute("DROP TABLE IF EXISTS loans")
+    cursor.execute(
+        "CREATE TABLE loans "
+        "(loan_id BIGINT, age INTEGER, amount DOUBLE PRECISION, city TEXT, opened DATE)"
+    )
+    rows = frame.with_columns(pl.col("opened").cast(pl.String)).rows()
+    cursor.executemany(f"INSERT INTO loans VALUES ({', '.join([mark] * frame.width)})", rows)
+
+
+def to_database_file(driver):
+    def write(frame, path):
+        with closing(pytest.importorskip(driver).connect(path)) as connection:
+            connection.execute("BEGIN")
+            create_loans(connection, frame, "?")
+            connection.commit()
+
+    return to_file(write)
+
+
+SAVERS |= {driver: to_database_file(driver) for driver in ("sqlite3", "duckdb")}
+
+
 def findings(table, **keywords):
     found = tabwitness.audit(table, **keywords).findings
     return sorted(
@@ -163,6 +187,19 @@ def expected():
 @pytest.mark.parametrize("source", SAVERS)
 def test_the_same_findings_and_values(source, expected, tmp_path):
     table, keywords = SAVERS[source](loans(), tmp_path)
+    assert_alike(table, keywords, expected, tmp_path)
+
+
+@pytest.mark.servers
+@pytest.mark.parametrize("name", ["postgres", "mariadb"])
+def test_the_same_from_a_server(name, request, expected, tmp_path):
+    server = request.getfixturevalue(name)
+    with closing(server.connect()) as connection:
+        create_loans(connection.cursor(), loans(), "%s")
+    assert_alike(server.url(), {"table_name": "loans"}, expected, tmp_path)
+
+
+def assert_alike(table, keywords, expected, tmp_path):
     assert findings(table, **keywords) == expected
     tabwitness.clean(table, out=tmp_path / "clean.parquet", **keywords)
     written = pl.read_parquet(tmp_path / "clean.parquet")

@@ -47,7 +47,7 @@ def command_for(declared: type[Options]) -> Callable[..., None]:
         junit: Path | None,
         **given: Any,
     ) -> None:
-        values = []
+        values: list[Any] = []
         for argument, (*_, kind) in zip(arguments, declared.arguments, strict=True):
             value = given.pop(argument.name)
             words = value if isinstance(value, list) else [] if value is None else [value]

@@ -56,7 +56,7 @@ _BARRED = (
 # An error in connecting has no SQLSTATE, and starts with one of these.
 _UNREACHABLE = ("connection failed", "connection is bad", "connection timeout", "failed to resolve")
 # Enough that Arrow's work outweighs each call, and little beside a batch.
-_CHUNK_BYTES = 8_000_000
+_CHUNK_BYTES = 2_000_000
 _DECIMAL_DIGITS = 38
 _NUMERIC, _BOOLEAN, _BYTES, _TIME = 1700, 16, 17, 1083
 # By the type's OID, Arrow's type and Python's parser. Any other type stays the text that it is.

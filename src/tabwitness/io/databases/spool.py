@@ -48,6 +48,7 @@ class Spool:
             declared.get(at) or _common(types, at not in unfit_for_floats)
             for at, types in enumerate(seen)
         ]
+        pa.default_memory_pool().release_unused()
 
     def _append(self, table: pa.Table) -> None:
         sink, options = pa.BufferOutputStream(), pa.ipc.IpcWriteOptions(compression="lz4")
@@ -106,7 +107,7 @@ class Spool:
     def sha256(self) -> str:
         """Of the names and the cells in order, however the rows were cut into chunks."""
         digests = [[hashlib.sha256() for _ in range(3)] for _ in self.labels]
-        for frame in self._frames():
+        for frame in map(from_arrow, self._tables()):
             for column, (missing, lengths, values) in zip(frame, digests, strict=True):
                 missing.update(column.is_null().to_numpy().tobytes())
                 cells = column.drop_nulls()
