@@ -76,7 +76,7 @@ def verify(table: Any, options: VerifyOptions) -> Verification:
 
 def _rehash(origin: Origin, path: Path) -> tuple[str, str | None]:
     now = reopened(origin.model_copy(update={"version": None}), path)
-    return now.sha256(), now.origin().version
+    return now.sha256(), (now.origin() or Origin()).version
 
 
 def _hash(recorded: Resource, sha256: str) -> Comparison:

@@ -114,7 +114,7 @@ def test_replay_contacts_a_store_only_when_it_is_named(bucket):
     save_delta(SALES, address, storage_options=bucket.delta_options)
     tabwitness.clean(address, out="lake.csv")
     save_delta(LATER, address, mode="overwrite", storage_options=bucket.delta_options)
-    with pytest.raises(InputError, match="--source"):
+    with pytest.raises(InputError, match="unasked"):
         tabwitness.replay("lake.csv")
     assert tabwitness.replay("lake.csv", source=[address]).ok
 

@@ -97,7 +97,7 @@ class Bucket:
                 )
             if token := _variable("AZURE_STORAGE_SAS_TOKEN"):
                 return fs.AzureFileSystem(account, sas_token=f"?{token.lstrip('?')}")
-            return fs.AzureFileSystem(account, _variable("AZURE_STORAGE_ACCOUNT_KEY"))
+            return fs.AzureFileSystem(account, account_key=_variable("AZURE_STORAGE_ACCOUNT_KEY"))
         settings = self.settings()
         return fs.S3FileSystem(
             region=settings["aws_region"],

@@ -43,7 +43,7 @@ class StoredTable(Remote):
         place = quote(self.name.replace("://", "-", 1), safe="= ", errors="surrogateescape")
         if len(place) > _LONGEST_NAME:
             place = sha256(place.encode()).hexdigest()
-        self.passport = beside(Path(place)).absolute()
+        self.passport = beside(Path(place))
 
     def open(self, options: ReadOptions) -> Source:
         if self._lake:
