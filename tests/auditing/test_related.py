@@ -165,11 +165,11 @@ def test_a_database_gives_its_declared_keys_and_the_rest_are_proposed(run, tmp_p
         database.executescript(
             """
             CREATE TABLE people (id INTEGER PRIMARY KEY, city TEXT);
-            CREATE TABLE orders (id INTEGER PRIMARY KEY, who REFERENCES people, amount REAL);
-            CREATE TABLE refunds (order_id INTEGER);
+            CREATE TABLE orders (id INTEGER PRIMARY KEY, who REFERENCES people (ID), amount REAL);
+            CREATE TABLE refunds (order_id INTEGER, coupon REFERENCES coupons);
             CREATE TABLE coupons (id INTEGER PRIMARY KEY);
             CREATE VIEW everyone AS SELECT * FROM people;
-            INSERT INTO refunds VALUES (3), (9), (9), (500);
+            INSERT INTO refunds (order_id) VALUES (3), (9), (9), (500);
             """
         )
         database.executemany("INSERT INTO people VALUES (?, ?)", CUSTOMERS.rows())
@@ -201,3 +201,25 @@ def test_a_column_that_is_unique_by_accident_is_no_parent():
         shops={"id": ids(8), "area_code": [3, 9, 14, 20, 31, 40, 47, 52]},
         staff={"id": ids(90), "area_code": draws([3, 9, 14, 20, 31, 40], 90)},
     )
+
+
+def test_a_shared_measure_and_a_manager_from_elsewhere_are_no_links():
+    assert not proposed(
+        climate={"year": ids(140, start=1880)},
+        stores={"id": ids(50), "manager_id": [9, *draws(ids(40), 49)], "year": [2001, 2005] * 25},
+    )
+
+
+@pytest.mark.servers
+def test_a_whole_database_by_url_shows_no_password(run, postgres, tmp_path):
+    postgres.run("CREATE DATABASE related")
+    with closing(postgres.connect("related")) as database:
+        database.execute(
+            "CREATE TABLE people AS SELECT generate_series(1, 30) AS id;"
+            "CREATE TABLE pets AS SELECT n AS id, n % 31 + 1 AS people_id "
+            "FROM generate_series(1, 62) AS n"
+        )
+    url = postgres.url().removesuffix("shop") + "related"
+    code, output, error = run("audit", url, "--json", "--html", "r.html")
+    assert code == 0 and broken(json.loads(output)) == [("pets", "warning", 2)]
+    assert "hunter2" not in output + error + (tmp_path / "r.html").read_text(encoding="utf-8")

@@ -94,7 +94,7 @@ def _scan(given: Gathered, options: AuditOptions, checks: Sequence[Check]) -> di
         try:
             datasets[name] = load_dataset(source, options.reading, {}, progress, rules_of(checks))
         except NoRows:
-            if not given.schemas:
+            if not given.is_database:
                 raise
     if not datasets:
         raise InputError(f"No table of {given.name} has any rows. Check that it is the right one.")
@@ -115,7 +115,7 @@ def _remarks(
     for name in (name for name in given.sources if name not in datasets):
         headline = f"{name}: The table has no rows, so nothing in it was checked."
         yield Finding("empty-table", Level.QUESTION, headline, advice=_EMPTY_ADVICE, table=name)
-    for group in parts if not given.schemas else ():
+    for group in parts if not given.is_database else ():
         headline = (
             f"{listing(group)} have the same columns, so they look like parts of one table. Each "
             "was checked alone, and a key in another part counts as an orphan."

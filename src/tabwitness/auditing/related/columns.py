@@ -1,7 +1,7 @@
 """The columns of a table that could be keys, or could refer to one, with their values."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -37,6 +37,7 @@ class KeyColumn:
     rows: int  # of its table
     unique_share: float  # distinct values for each filled row
     is_main: bool = False  # the key that the table's own name stands for
+    has_root: bool = False  # some row refers to no other, as the top of a hierarchy does
 
     @cached_property
     def numbers(self) -> Ints | None:
@@ -63,12 +64,14 @@ def shapes_of(texts: pl.Series) -> pl.Series:
 def referring_columns(table: str, dataset: Dataset) -> list[KeyColumn]:
     """From the audit's sample of the rows, so it costs no pass."""
     columns = sorted(_eligible(dataset), key=lambda column: not is_key_name(column.name))
-    return [
-        _key_column(
-            table, column.name, dataset.studied[column.name], dataset.rows, most=_MOST_VALUES
-        )
-        for column in columns[:_MOST_REFERRING]
-    ]
+    first = dataset.studied[dataset.columns[0].name]
+    found = []
+    for column in columns[:_MOST_REFERRING]:
+        cells = dataset.studied[column.name]
+        has_root = column.count.gaps.count > 0 or cells[0] in (0, -1, first[0])
+        sampled = _key_column(table, column.name, cells, dataset.rows, _MOST_VALUES)
+        found.append(replace(sampled, has_root=has_root))
+    return found
 
 
 def key_columns(

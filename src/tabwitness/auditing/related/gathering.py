@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import takewhile
 from pathlib import Path
 from string import digits
@@ -13,7 +13,6 @@ from tabwitness.auditing.options import AuditOptions
 from tabwitness.dataset.loading import read_options
 from tabwitness.dataset.source import Loaded, TableSource
 from tabwitness.errors import InputError
-from tabwitness.io.databases.database import TableInfo
 from tabwitness.io.databases.opening import database_of
 from tabwitness.io.databases.table import DatabaseTable
 from tabwitness.passports.parts import divide, stem_of
@@ -28,9 +27,7 @@ _FOR_ONE_TABLE = ("target", "group", "time", "horizon", "season", "passport", "m
 class Gathered:
     name: str
     sources: dict[str, TableSource]
-    schemas: Mapping[str, TableInfo] = field(
-        default_factory=dict
-    )  # what a database declares of each
+    is_database: bool = False
 
 
 def gather(table: Any, more: Sequence[Any], options: AuditOptions) -> Gathered | None:
@@ -52,13 +49,13 @@ def _whole_database(place: Any, options: AuditOptions) -> Gathered | None:
     """Views are left out, since their rows are those of other tables."""
     if (database := database_of(place)) is None:
         return None
-    schemas = {table.name: table for table in database.tables() if not table.is_view}
-    if len(schemas) < 2:
+    names = [table.name for table in database.tables() if not table.is_view]
+    if len(names) < 2:
         return None
-    why = f"{database.name} has {counted(len(schemas), 'table')}"
+    why = f"{database.name} has {counted(len(names), 'table')}"
     _refuse_options(options, why, "Choose it with --table")
-    sources = {name: TableSource.of(DatabaseTable(database, name), None) for name in schemas}
-    return Gathered(database.name, sources, schemas)
+    sources = {name: TableSource.of(DatabaseTable(database, name), None) for name in names}
+    return Gathered(database.name, sources, is_database=True)
 
 
 def _holds_tables(given: Any) -> bool:

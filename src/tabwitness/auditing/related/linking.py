@@ -31,7 +31,7 @@ class Linker:
         self._given, self._datasets = given, datasets
         self._declared = {name: self._declared_in(name) for name in datasets}
         self._links: dict[str, list[Link]] = {name: [] for name in datasets}
-        nouns = {name: _noun(name, bool(given.schemas)) for name in datasets}
+        nouns = {name: _noun(name, given.is_database) for name in datasets}
         taken = {
             (name, column)
             for name, keys in self._declared.items()
@@ -60,11 +60,10 @@ class Linker:
 
     def _declared_in(self, table: str) -> list[tuple[ForeignKey, str]]:
         """Each with its source."""
-        schema = self._given.schemas.get(table)
-        in_schema = {key.columns for key in schema.foreign_keys} if schema else set()
+        dataset = self._datasets[table]
         return [
-            (key, "schema" if tuple(key.fields) in in_schema else "passport")
-            for key in declared_keys(self._datasets[table])
+            (key, "passport" if key in dataset.passport.foreign_keys else "schema")
+            for key in declared_keys(dataset)
         ]
 
     def _find(self, table: str, child: Dataset) -> Iterator[Finding]:
@@ -72,13 +71,15 @@ class Linker:
         if not (proposals or self._declared[table]):
             raise NotApplicable("No foreign key is declared, and none was found.")
         for key, source in self._declared[table]:
-            name = self._parent(key.reference, table)
-            if name is None or not _has_columns(key, child, self._datasets[name]):
+            if name := self._parent(key.reference, table):
+                parent = self._datasets[name]
+                if theirs := _parent_columns(key, child, parent):
+                    link = Link(table, tuple(key.fields), name, theirs, source)
+                    yield from self._measured(link, child, parent, key.reference.name)
+                    continue
+            # A key that no row fills cannot be broken, even if its parent is empty too.
+            if source == "passport" or not any(_is_unfilled(child, name) for name in key.fields):
                 yield from key_findings(key, child)
-                continue
-            parent = self._datasets[name]
-            link = Link(table, tuple(key.fields), name, tuple(key.reference.fields), source)
-            yield from self._measured(link, child, parent, key.reference.name or "this table")
         for proposal in proposals:
             name, ends = proposal.parent.table, ((proposal.child.name,), (proposal.parent.name,))
             command = self._command(proposal)
@@ -91,9 +92,11 @@ class Linker:
                 )
 
     def _measured(self, link: Link, child: Dataset, parent: Dataset, called: str) -> list[Finding]:
-        found = measure_link(child, link.columns, parent, link.parent_columns, called)
-        rows, orphans = found.rows - found.count(Match.MISSING), found.count(Match.ORPHAN)
-        self._links[link.table].append(replace(link, rows=rows, orphans=orphans))
+        found = measure_link(
+            child, link.columns, parent, link.parent_columns, called or "this table"
+        )
+        orphans = found.count(Match.ORPHAN)
+        self._links[link.table].append(replace(link, rows=found.rows, orphans=orphans))
         return link_findings(found)
 
     def _parent(self, reference: Reference, table: str) -> str | None:
@@ -101,12 +104,15 @@ class Linker:
         child = self._datasets[table]
         if is_itself(reference, child):
             return table
-        if reference.path is None and reference.table in self._datasets and self._given.schemas:
+        if reference.path is None and reference.table in self._datasets and self._given.is_database:
             return reference.table
         if reference.path is not None and reference.table is None:
-            path = (child.table_source.passport_folder / reference.path).resolve()
+            if (path := reference.file_from(child.table_source.passport_folder)) is None:
+                return None
             files = ((name, source.file) for name, source in self._given.sources.items())
-            return next((name for name, file in files if file and file.resolve() == path), None)
+            return next(
+                (name for name, file in files if file and file.resolve() == path.resolve()), None
+            )
         try:
             parent = read_parent(reference, child)
         except InputError:
@@ -117,8 +123,8 @@ class Linker:
         table, other = proposal.child.table, proposal.parent.table
         column, key = proposal.child.name, proposal.parent.name
         child, parent = self._datasets[table], self._datasets[other].table_source
-        place = other if self._given.schemas else parent.file and str(parent.file)
-        if parent.remote and parent.remote.file and not self._given.schemas:
+        place = other if self._given.is_database else parent.file and str(parent.file)
+        if parent.remote and parent.remote.file and not self._given.is_database:
             place = str(Path(parent.remote.word or "").with_name(parent.name))
         if place and child.suggester.file and not child.suggester.loaded:
             return child.suggester.declare([column], foreign_key=f"{place}:{key}")
@@ -137,8 +143,17 @@ def _noun(name: str, in_database: bool) -> str:
     return Path(name).name.partition(".")[0]
 
 
-def _has_columns(key: ForeignKey, child: Dataset, parent: Dataset) -> bool:
-    return {*key.fields} <= {*child.by_name} and {*key.reference.fields} <= {*parent.by_name}
+def _parent_columns(key: ForeignKey, child: Dataset, parent: Dataset) -> tuple[str, ...]:
+    """As the parent spells them, since SQL ignores case. Empty if the key cannot be measured."""
+    spelt = {name.lower(): name for name in parent.by_name}
+    theirs = [n if n in parent.by_name else spelt.get(n.lower(), n) for n in key.reference.fields]
+    columns = [*map(child.by_name.get, key.fields), *map(parent.by_name.get, theirs)]
+    usable = all(column and column.type not in ("array", "object") for column in columns)
+    return tuple(theirs) if usable else ()
+
+
+def _is_unfilled(dataset: Dataset, name: str) -> bool:
+    return name in dataset.by_name and not dataset.by_name[name].screened.survey.filled
 
 
 def _is_same(first: Dataset, second: Dataset) -> bool:

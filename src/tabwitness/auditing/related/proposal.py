@@ -94,7 +94,7 @@ def _proposed(child: KeyColumn, parent: KeyColumn, nouns: Mapping[str, str]) -> 
     if within and (child.name == parent.name or not parent.is_main):
         return
     named = likeness(child.name, nouns[parent.table], parent.name, parent.is_main)
-    hierarchy = within and names_a_superior(child.name)
+    hierarchy = within and child.has_root and names_a_superior(child.name)
     is_unique = child.unique_share >= UNIQUE
     if within and not hierarchy:
         named = Likeness.NONE  # order_number is as like orders as order_id is
@@ -108,8 +108,9 @@ def _proposed(child: KeyColumn, parent: KeyColumn, nouns: Mapping[str, str]) -> 
     names_an_id = is_key_name(child.name) or names_a_person(child.name)
     widest = _CHANCE_OF_RANGE if nouns_of(nouns[parent.table]) else _CHANCE_OF_RANGE_UNNAMED
     same_range = gap < widest and names_an_id and not within and parent.is_main
-    # A bare noun, such as rating, may be a small number of its own.
-    by_name = named > Likeness.NOUN or (named is Likeness.NOUN and gap <= 0.5)
+    # With no word for a key, as in rating or year, it may be a number in its own right.
+    is_firm = is_key_name(child.name) or (named is Likeness.SAME and child.numbers is None)
+    by_name = named > Likeness.NONE and (is_firm or gap <= 0.5)
     if by_name or hierarchy or beyond_chance or (same_range and not _is_spoken_for(child, nouns)):
         owned = is_generic(parent.name) or bool(likeness_to_table(parent.name, nouns[parent.table]))
         contained = float(held.mean())

@@ -25,7 +25,7 @@ class Link:
     source: str  # "schema", "passport" or "proposed"
     evidence: tuple[str, ...] = ()  # for a proposed one
     command: str | None = None  # that records a proposed one
-    rows: int = 0  # that have a key
+    rows: int = 0  # of its table
     orphans: int = 0  # those of them whose key the parent lacks in any spelling
     level: Level | None = None  # of its gravest finding
 
