@@ -24,7 +24,7 @@ from tabwitness.findings import Finding
 from tabwitness.io.remote import Remote
 from tabwitness.keywords import with_keywords
 from tabwitness.options import OptionGroup, Options, keywords_of
-from tabwitness.passports.addresses import is_address
+from tabwitness.passports.addresses import is_address, was_address
 from tabwitness.passports.files import passport_of
 from tabwitness.results.base import Result
 from tabwitness.stats.resampling import SEED, require_seed
@@ -134,6 +134,7 @@ def _public(declared: type[Options], run: Callable[..., Result]) -> Callable[...
         bound = _bind(name, signature, declared, args, kwargs)
         paths = [str(value) for value in bound.arguments.values() if _is_path(value)]
         with naming_keywords(declared, paths) as in_python:
+            _require_local(bound.kwargs, declared)
             _choose_tables(bound, declared)
             options = declared(**bound.kwargs)
             require_seed(getattr(options, "seed", SEED))
@@ -152,6 +153,14 @@ def _public(declared: type[Options], run: Callable[..., Result]) -> Callable[...
     public.__annotations__["return"] = signature.return_annotation
     public.__doc__ = _documented(run, own, declared)
     return public
+
+
+def _require_local(given: Mapping[str, Any], declared: type[Options]) -> None:
+    """A later error would show the URL, and so its password."""
+    for keyword in keywords_of(declared):
+        takes_path = keyword.flags and not keyword.is_table and keyword.flag_type is Path
+        if takes_path and was_address(given[keyword.name]):
+            raise InputError(f"{keyword.flags[0]} cannot be a URL. Name a local file.")
 
 
 def _choose_tables(bound: inspect.BoundArguments, declared: type[Options]) -> None:

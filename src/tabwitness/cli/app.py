@@ -74,6 +74,11 @@ COMMANDS: dict[str, tuple[type[Options], ...]] = {
 class _Group(TyperGroup):
     """Lists the commands by job, each with its whole summary."""
 
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        if is_address(args[0]):  # the usual error would show its password
+            raise InputError("Name a command before the URL, such as audit.")
+        return super().resolve_command(ctx, args)
+
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         within = "" if ctx.parent is None else f"{ctx.info_name} "
         width = max(len(job.command) for jobs in COMMANDS.values() for job in jobs) - len(within)

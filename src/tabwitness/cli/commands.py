@@ -73,9 +73,11 @@ def _exports(
     call: Call, markdown: Path | None, junit: Path | None, fail_on: Level | None
 ) -> "Exports":
     from tabwitness.cli.exports import Exports
+    from tabwitness.io.databases.opening import split_table
 
     def paths(*values: Any) -> list[Path]:
-        return [value.expanduser() for value in values if isinstance(value, Path)]
+        files = (split_table(value)[0] for value in values if isinstance(value, Path))
+        return [Path(file).expanduser() for file in files]
 
     keywords = dict(call.keywords)
     outs = paths(keywords.pop("out", None))

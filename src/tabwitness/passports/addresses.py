@@ -1,11 +1,13 @@
 """Tables that a URL names. `Path` would mangle one, and it may hold a password."""
 
+import os
 import re
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
 _SCHEME = re.compile(r"[a-z][a-z0-9+._:-]+://", re.IGNORECASE)
+_MANGLED = re.compile(r"[a-z][a-z0-9+._:-]+:[/\\]", re.IGNORECASE)
 _SECRET_KEY = re.compile(r"pass|pwd|secret|token|sig|key|credential", re.IGNORECASE)
 # A password that was typed without escapes may hold any character, so it runs to the last @
 # before the query string.
@@ -16,6 +18,11 @@ _PASSWORD = re.compile(
 
 def is_address(table: Any) -> bool:
     return isinstance(table, str) and bool(_SCHEME.match(table))
+
+
+def was_address(path: Any) -> bool:
+    """Also true of a URL that went through Path, which drops one of its slashes."""
+    return isinstance(path, str | os.PathLike) and bool(_MANGLED.match(os.fspath(path)))
 
 
 def path_or_address(text: str) -> Path | str:

@@ -48,3 +48,13 @@ def test_a_misspelt_address_is_not_echoed(place, run):
     code, *printed = run("audit", place)
     assert code == 2
     assert "hunter2" not in "".join(printed)
+
+
+@pytest.mark.parametrize(
+    "before", ["", "audit a.csv --passport", "clean a.csv --out", "audit a.csv --html"]
+)
+def test_a_url_in_the_wrong_place_is_not_echoed(before, run, write):
+    write("a\n1\n", "a.csv")
+    code, *printed = run(*before.split(), "postgresql://ana:hunter2@127.0.0.1/shop.csv")
+    assert code == 2
+    assert "hunter2" not in "".join(printed)

@@ -5,6 +5,7 @@ from contextlib import closing, contextmanager
 from typing import Any
 
 from tabwitness.errors import InputError
+from tabwitness.io.databases import mysql, postgres
 from tabwitness.io.databases.database import Database, Rows, TableInfo
 from tabwitness.io.databases.queries import not_a_select, require_select
 from tabwitness.io.databases.values import chunks_of
@@ -15,7 +16,7 @@ _WRITES = r"\b(insert|update|delete|merge|into|drop|alter|create|truncate|exec)\
 
 class OtherDatabase(Database):
     def _vetted(self, query: str) -> str:
-        return require_select(query, _WRITES)
+        return require_select(query, "|".join([_WRITES, postgres.BARRED, mysql.BARRED]))
 
     def _list(self, connection: Any) -> list[TableInfo]:
         raise InputError("This connection cannot list its tables. Give --table or --query.")

@@ -34,7 +34,7 @@ FROM information_schema.key_column_usage
 WHERE {_WITHIN} AND (constraint_name = 'PRIMARY' OR referenced_table_name IS NOT NULL)
 ORDER BY 1, 2, 3, ordinal_position"""
 # A read-only transaction still allows the server's files. A number may touch the word before it.
-_BARRED = r"load_file|outfile|dumpfile"
+BARRED = r"load_file|outfile|dumpfile"
 _SETTINGS = ("user", "password", "host", "port", "database", "unix_socket")
 _TLS_SETTINGS = ("ssl_ca", "ssl_cert", "ssl_key")
 _TINY, _TIME, _BIT = 1, 11, 16  # types of columns
@@ -77,7 +77,7 @@ class MySQL(Database):
         return cls(connect, login.address, address=login.address)
 
     def _vetted(self, query: str) -> str:
-        return require_select(query, _BARRED)
+        return require_select(query, BARRED)
 
     def _list(self, connection: Any) -> list[TableInfo]:
         [(schema,)] = fetched(connection, "SELECT database()")

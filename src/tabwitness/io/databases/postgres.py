@@ -47,7 +47,7 @@ SET LOCAL bytea_output = 'hex'; SET LOCAL synchronize_seqscans = off;
 SET LOCAL max_parallel_workers_per_gather = 0"""
 # What a read-only transaction still allows a privileged user: the server's files, its other
 # sessions and its replication, and functions that run text as SQL. U&" could spell any of them.
-_BARRED = (
+BARRED = (
     r"\b(pg_(read|ls|file|logdir|stat_file|stat_reset|stat_statements_reset|terminate|cancel|reload"
     r"|rotate|promote|switch|backup|start_backup|stop_backup|create|drop|copy|logical|wal_replay"
     r"|replication|hba|ident|show_all_file|import|log)\w*|lo_(im|ex)port|dblink\w*|set_config"
@@ -90,7 +90,7 @@ class PostgreSQL(Database):
         return cls(connect, login.address, address=login.address)
 
     def _vetted(self, query: str) -> str:
-        return require_select(query, _BARRED)
+        return require_select(query, BARRED)
 
     def _list(self, connection: Any) -> list[TableInfo]:
         with connection.transaction(force_rollback=True):
