@@ -63,6 +63,7 @@ def _page_stem(call: Call) -> str:
     place, table = split_table(call.arguments[0])
     if is_address(place):
         place = without_password(place).partition("?")[0].rpartition("@")[2].replace(":", "-")
+        place = place.partition("*")[0].rpartition("/")[0] if "*" in place else place
     table = table or call.keywords.get("table_name", "query" if "query" in call.keywords else None)
     stem = stem_of(Path(place).expanduser())
     if len(call.arguments) > 1:  # so that the first table's own page stays

@@ -106,24 +106,26 @@ def add_delete_file(table, rows, content, field_ids, **more):
     from pyiceberg.manifest import DataFile, DataFileContent, FileFormat
     from pyiceberg.typedef import Record
 
-    path, rows = Path(table.location(), "data", "deletes.parquet"), rows.to_arrow()
+    path, rows = f"{table.location()}/data/deletes.parquet", rows.to_arrow()
+    file = Path(path.removeprefix("file://"))
     numbered = zip(rows.schema, field_ids, strict=True)
     fields = [field.with_metadata({"PARQUET:field_id": str(id)}) for field, id in numbered]
-    pq.write_table(rows.cast(pa.schema(fields)), path)
-    file = DataFile.from_args(
-        content=DataFileContent[content], file_path=str(path), file_format=FileFormat.PARQUET,
-        partition=Record(), record_count=len(rows), file_size_in_bytes=path.stat().st_size, **more,
+    pq.write_table(rows.cast(pa.schema(fields)), file)
+    entry = DataFile.from_args(
+        content=DataFileContent[content], file_path=path, file_format=FileFormat.PARQUET,
+        partition=Record(), record_count=len(rows), file_size_in_bytes=file.stat().st_size, **more,
     )  # fmt: skip
     with table.transaction() as commit, commit.update_snapshot().fast_append() as append:
-        append.append_data_file(file)
+        append.append_data_file(entry)
 
 
-def test_iceberg_position_deletes_are_applied(tmp_path):
-    table = save_iceberg(SALES, tmp_path / "sales")
+@pytest.mark.parametrize("scheme", ["", "file://"])
+def test_iceberg_position_deletes_are_applied(tmp_path, scheme):
+    table = save_iceberg(SALES, f"{scheme}{tmp_path}/sales in Zürich")
     (task,) = table.scan().plan_files()
     deleted = pl.DataFrame({"file_path": task.file.file_path, "pos": range(5)})
     add_delete_file(table, deleted, "POSITION_DELETES", [2147483546, 2147483545])
-    assert_holds(tmp_path / "sales", SALES[5:])
+    assert_holds(tmp_path / "sales in Zürich", SALES[5:])
 
 
 def test_iceberg_equality_deletes_are_refused(tmp_path):

@@ -39,3 +39,9 @@ def test_a_cause_is_repeated_without_secrets(monkeypatch):
     monkeypatch.setenv("AWS_SESSION_TOKEN", "hunter2")
     error = OSError("GET https://ana:pw@store.example/a?sig=abc failed for hunter2.\nHeaders")
     assert cause_of(error) == "GET https://store.example/a failed for ***"
+
+
+@pytest.mark.parametrize("flag", ["--out", "--html", "--passport"])
+def test_only_a_table_may_lie_at_an_address(run, write, flag):
+    code, _, err = run("clean", write("a\n1\n2\n"), "--out=b.csv", flag, "s3://shop/b?sig=hunter2")
+    assert code == 2 and flag in err and "hunter2" not in err

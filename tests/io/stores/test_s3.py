@@ -13,7 +13,9 @@ from tabwitness import InputError
 
 pytestmark = pytest.mark.servers
 
-SALES = pl.DataFrame({"id": range(40), "shop": ["north", "south"] * 20, "price": [1.5, 2.25] * 20})
+SALES = pl.DataFrame(
+    {"id": range(40), "shop": ["north", "süd ost"] * 20, "price": [1.5, 2.25] * 20}
+)
 LATER = SALES.with_columns(pl.col("id") + 100)
 
 
@@ -49,6 +51,12 @@ def test_a_prefix_or_a_pattern_with_partitions(bucket, named):
     for (shop,), part in SALES.group_by("shop"):
         bucket.put(f"sales/shop={shop}/part-0.parquet", saved("write_parquet", part.drop("shop")))
     assert_holds(f"{bucket.address}/{named}", SALES.select("id", "price", "shop"))
+
+
+def test_a_patterns_page_is_named_after_its_folder(bucket, run, tmp_path):
+    bucket.put("sales/1.csv", saved("write_csv"))
+    run("audit", f"{bucket.address}/sales/*.csv")
+    assert [file.name for file in tmp_path.iterdir()] == ["sales.audit.html"]
 
 
 def test_errors_name_the_address_and_not_the_copy(bucket):

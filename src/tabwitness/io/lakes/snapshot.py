@@ -1,5 +1,6 @@
 """One version of a Delta Lake or Iceberg table, read through Polars."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,6 +13,8 @@ from tabwitness.io.lakes.secrets import cause_of
 from tabwitness.io.limits import require_width
 from tabwitness.io.scratch import Scratch
 from tabwitness.io.source import Dialect, RawBatch, Source, batch_rows, unique_names
+
+_NO_ANSWER = re.compile("error sending request|NETWORK_CONNECTION", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,10 @@ def reading(title: str) -> Iterator[None]:
     except (InputError, MemoryError, KeyboardInterrupt, SystemExit, GeneratorExit):
         raise
     except BaseException as error:  # a panic in Rust is no Exception
+        if _NO_ANSWER.search(str(error)):
+            raise InputError(
+                f"{title} cannot be read: the store stopped answering. Check the network."
+            ) from None
         if isinstance(error, FileNotFoundError) or "not found" in str(error).lower():
             raise InputError(
                 f"{title} lacks a file that its log names ({cause_of(error)}). It may have been "
