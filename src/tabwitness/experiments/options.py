@@ -17,6 +17,22 @@ class ExperimentOptions(TableOptions):
     metric: Annotated[
         str | Sequence[str], Option("An outcome, or A/B for a ratio. Repeat it for more.", "C")
     ]
+    lower_is_better: Annotated[
+        str | Sequence[str], Option("A metric that should fall, such as latency or churn.", "M")
+    ] = ()
+    higher_is_better: Annotated[
+        str | Sequence[str], Option("A metric that should rise, whatever its name suggests.", "M")
+    ] = ()
+    guardrail: Annotated[
+        str | Sequence[str],
+        Option("A metric that may worsen by at most this: latency=5 or latency=2%.", "M=MARGIN"),
+    ] = ()
+    quantile: Annotated[
+        str | Sequence[str], Option("A quantile as a metric: latency=0.95 for its p95.", "C=Q")
+    ] = ()
+    by: Annotated[
+        str | Sequence[str], Option("Known before assignment: the effect in each segment.", "C")
+    ] = ()
     covariate: Annotated[
         str | Sequence[str], Option("Known before assignment, to lessen the variance.", "C")
     ] = ()
