@@ -64,7 +64,7 @@ class Audit(CheckedResult):
 
     def content(self) -> dict[str, Any]:
         table = asdict(self.table)
-        table["reading"]["dialect"]["gzipped"] = self.table.reading.dialect.compression == "gzip"
+        table["reading"]["dialect"]["gzipped"] = self.table.reading.dialect.compression == "gz"
         table["reading"]["skipped_lines"] = [
             line._asdict() for line in self.table.reading.skipped_lines
         ]

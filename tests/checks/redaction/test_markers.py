@@ -230,6 +230,7 @@ def test_errors_hide_inner_quotes_and_the_last_folder(run, tmp_path):
     (tmp_path / "parts" / "a.csv").write_text(f'"John ""Jack"" {WORD}",x1\np,q\n')
     (tmp_path / "parts" / "b.csv").write_text("u,v,w,k\nr,s,t,m\n")
     (tmp_path / "lake" / f"who=Jo {WORD}" / "_delta_log").mkdir(parents=True)
+    (tmp_path / "lake" / f"who=Jo {WORD}" / "_delta_log" / f"{0:020}.json").write_text("{}")
     pl.DataFrame({"a": [1]}).write_parquet(tmp_path / "lake" / f"who=Jo {WORD}" / "a.parquet")
     for table in ("parts", "lake"):
         assert WORD in run("audit", table)[2]
