@@ -1,6 +1,7 @@
 """The options of `evaluate`."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Annotated, Any
 
 from tabwitness.dataset.options import GroupOrArray, Season, TableOptions, TimeOrArray
@@ -49,6 +50,9 @@ class EvaluateOptions(TableOptions):
     ] = ()
     threshold: Annotated[float | None, Option("Flag rows above this: 0.5 by default.", "P")] = None
     recall: Annotated[float | None, Option("Set the threshold for this recall.", "SHARE")] = None
+    capacity: Annotated[
+        float | None, Option("Set the threshold to flag this many rows, or this share.", "N")
+    ] = None
     cost_fp: Annotated[float | None, Option("The cost of a false positive.", "NUMBER")] = None
     cost_fn: Annotated[float | None, Option("The cost of a false negative.", "NUMBER")] = None
     prevalence: Annotated[
@@ -66,4 +70,8 @@ class EvaluateOptions(TableOptions):
     checked: Annotated[
         str | Any | None,
         Option("A trusted truth for some random rows, to measure that noise.", "C"),
+    ] = None
+    made_from: Annotated[
+        str | Path | None,
+        Option("The table that the predictions were made from, such as a split's part.", "PART"),
     ] = None
