@@ -11,7 +11,10 @@ class ImputeOptions(TableOptions):
 
     command = "impute"
 
-    out: Annotated[PathLike | None, Option("The filled table.", "F", required=True)] = None
+    out: Annotated[
+        PathLike | None,
+        Option("The filled table, or a folder for a split's parts.", "F", required=True),
+    ] = None
     fit_on: Annotated[Any, Option("Learn from this table alone.", "TRAIN")] = None
     aim: Annotated[
         str | None,

@@ -1,12 +1,24 @@
 """An imputation in blocks."""
 
 import math
+from dataclasses import replace
 
+from tabwitness.findings import Finding
 from tabwitness.imputation.result import Imputation
 from tabwitness.imputation.selection import Leaderboard
 from tabwitness.phrasing import counted, listing, number, percent
-from tabwitness.report.blocks import Block, Document, Interval, Intervals, Paragraph, Section, Table
+from tabwitness.report.blocks import (
+    Block,
+    Document,
+    Interval,
+    Intervals,
+    Items,
+    Paragraph,
+    Section,
+    Table,
+)
 from tabwitness.results.sections import (
+    item_of,
     notices_section,
 )
 from tabwitness.stats.resampling import Estimate
@@ -17,6 +29,8 @@ _METRICS = {
     "energy": "energy score, lower is better",
 }
 _SHORT_METRICS = {"rmse/sd": "error", "accuracy": "right", "energy": "energy"}
+# In the terminal, which must fit one screen.
+_MOST_PARTS, _MOST_WINNERS = 4, 8
 
 
 def describe_imputation(result: Imputation) -> Document:
@@ -25,16 +39,23 @@ def describe_imputation(result: Imputation) -> Document:
         wrote = "The filled table is in .frame and .dataset, and each draw in .frames."
     if result.record:
         wrote += f" The filled cells are listed in {result.record}."
+    if result.parts:
+        wrote = "The filled parts are in .frames and .datasets."
+        if result.files:
+            wrote = f"Saved in {result.files[0].parent}, with passports."
     leagues = [
         _league(column.name, filling.league)
         for column in result.columns
         for filling in column.fillings
         if filling.league and filling.cells
     ]
+    told = [finding for finding in result.findings if finding.check == "informative-missingness"]
     sections = [
-        Section("Winners", _winners(result), in_terminal=True),
+        Section("Parts", [_parts(result)], in_terminal=True, terminal_rows=_MOST_PARTS),
+        Section("Winners", _winners(result), in_terminal=True, terminal_rows=_MOST_WINNERS),
         Section("Pooled means", _means(result), in_terminal=True),
-        notices_section(result.findings),
+        _informative(told),
+        notices_section(finding for finding in result.findings if finding not in told),
         Section("Result", [Paragraph(wrote, quiet=True)], in_terminal=True),
         Section("League tables", leagues),
     ]
@@ -44,8 +65,27 @@ def describe_imputation(result: Imputation) -> Document:
     if not result.filled:
         verdict = "No gap was filled." if result.left else "There are no gaps to fill."
     learnt = f"learnt from {counted(result.fitted_rows, 'row')} of {result.fitted_on}"
+    if len({part.fitted_on for part in result.parts.values()}) > 1:
+        learnt = "learnt from each fold's training part"
     summary = f"{counted(result.rows, 'row')}, aim: {result.aim}, {learnt}"
     return Document("impute", result.name, summary, verdict, result.level, sections)
+
+
+def _informative(findings: list[Finding]) -> Section:
+    advice = Paragraph(findings[0].advice if findings else "")
+    blocks: list[Block] = [
+        Items([item_of(replace(finding, advice="")) for finding in findings]),
+        advice,
+    ]
+    return Section("Being missing predicts the target", blocks, True, terminal_rows=1)
+
+
+def _parts(result: Imputation) -> Table:
+    rows = [
+        (name, f"{part.rows:,}", f"{part.filled:,}", part.fitted_on)
+        for name, part in result.parts.items()
+    ]
+    return Table(("Part", "Rows", "Filled", "Learnt from"), rows, frozenset({1, 2}))
 
 
 def _score(score: Estimate) -> str:
@@ -82,6 +122,8 @@ def _winners(result: Imputation) -> list[Block]:
     key = [f"{_SHORT_METRICS[name].title()}: {_METRICS[name]}." for name in sorted(metrics)]
     if result.learnt_elsewhere:
         key.append("The hidden cells are training cells. If this table differs, fills are worse.")
+    if len({part.fitted_on for part in result.parts.values()}) > 1:
+        key.append("These are the first fold's winners. Each fold has its own, in --json.")
     key.append("Spread: how filling changed the column's spread.")
     key += ["A blend averages the best methods."] * any("blend" in row[2] for row in rows)
     table = Table(head, rows, frozenset({1, 4}))

@@ -1,16 +1,17 @@
 """What `impute` did."""
 
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from tabwitness.findings import Finding
+from tabwitness.imputation.missingness import InformativeColumn
 from tabwitness.imputation.selection import Leaderboard
 from tabwitness.levels import Level
-from tabwitness.phrasing import counted
+from tabwitness.phrasing import counted, number, percent, quoted
 from tabwitness.results.base import INTERVAL, ends_of, frame_of
 from tabwitness.results.changes import Written
 from tabwitness.stats.rubins_rules import Pooled
@@ -62,10 +63,14 @@ class Imputation(Written):
     files: tuple[Path, ...]  # one for each imputation
     record: Path | None  # the list of filled cells, unless they are marked in the table
     learnt_elsewhere: bool
+    target: str | None
+    marked: bool
+    informative: tuple[InformativeColumn, ...]  # where being missing predicts the target
+    parts: Mapping[str, "Imputation"] = field(default_factory=dict)  # of a split, by name
 
     @property
     def filled(self) -> int:
-        return sum(column.filled for column in self.columns)
+        return sum(each.filled for each in self.parts.values() or self.columns)
 
     def content(self) -> dict[str, Any]:
         columns = [
@@ -82,9 +87,12 @@ class Imputation(Written):
             "warnings": [told.message for told in self.notices if told.level is not Level.NOTE],
             "files": [str(path) for path in self.files],
             "record": self.record and str(self.record),
+            "informative_missingness": [asdict(column) for column in self.informative],
+            "parts": {name: part.to_dict() for name, part in self.parts.items()},
         }
 
     def _conclusions(self) -> Iterator[Finding]:
+        yield from (_informative(column, self.marked) for column in self.informative)
         for column in self.left:
             level = Level.WARNING if column.flagged else Level.NOTE
             text = f"{column.name}: {counted(column.gaps, 'gap')} left. {column.reason}"
@@ -98,6 +106,30 @@ class Imputation(Written):
             for fill in column.fillings
         ]
         return frame_of(rows, column=str, gaps=str, cells=int, method=str, metric=str, **INTERVAL)
+
+
+def _informative(found: InformativeColumn, marked: bool) -> Finding:
+    is_class = found.target_class is not None
+    shown, scale, unit = (percent, 100, " points") if is_class else (number, 1, "")
+    subject = f"the mean of {found.target}"
+    if found.target_class is not None:
+        subject = f"the share with {found.target} = {quoted(found.target_class)}"
+    low, high = (number(scale * end) for end in (found.difference.low, found.difference.high))
+    headline = (
+        f"Being missing predicts the target: {subject} is {shown(found.when_missing)} in the "
+        f"{counted(found.missing, 'training row')} that lack {found.column}, and "
+        f"{shown(found.when_known)} in the rest (difference {low} to {high}{unit}, 95% confidence)."
+    )
+    price = (
+        f"That alone scores {found.metric} {found.score:.3f} (baseline {0.5 if is_class else 0})."
+    )
+    advice = "Filling hides it. If it is known at prediction time, keep an indicator with --mark."
+    if marked:
+        advice = "Its indicator keeps this. Drop that if it is not known at prediction time."
+    return Finding(
+        "informative-missingness", Level.NOTE if marked else Level.WARNING, headline,
+        (found.column,), count=found.missing, price=price, advice=advice,
+    )  # fmt: skip
 
 
 def _score(league: Leaderboard | None) -> tuple[object, ...]:

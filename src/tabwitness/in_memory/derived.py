@@ -28,6 +28,7 @@ def deliver(
     *,
     inputs: Sequence[TableSource],
     like: scanned.Dataset,
+    drafts: Sequence[Path] = (),
     **step: Any,
 ) -> dict[str | None, MadeTable]:
     """Make the tables now, and save those that have paths. The keywords are `save_tables`'s."""
@@ -35,7 +36,7 @@ def deliver(
     if inputs[0].is_frame or not saved:
         outputs = [replace(output, frames=list(output.frames)) for output in outputs]
     if saved:
-        save_tables(outputs, inputs=inputs, like=like, **step)
+        save_tables(outputs, inputs=inputs, like=like, drafts=drafts, **step)
     else:
         step_of(inputs=inputs, like=like, **step)  # refuses what would be refused for a file
     return on_demand(outputs, inputs=[*map(kept, inputs)], like=lambda: like, **step)

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -52,15 +53,19 @@ def save_tables(
     *,
     inputs: Sequence[TableSource],
     like: Dataset | None = None,
+    drafts: Sequence[Path] = (),
     **step: Any,
 ) -> list[Path]:
-    """Write all the tables with their passports, or none. The keywords are those of `step_of`."""
+    """Write all the tables with their passports, or none. The keywords are those of `step_of`.
+
+    `drafts` come from the caller's own `staging`, if the tables of several steps move together.
+    """
     paths = [require_destination(str(output.path), inputs, output.in_parts) for output in outputs]
     if len({path.resolve() for path in paths}) < len(paths):
         raise InputError("Two of the tables would be written to one file. Give each its own name.")
     made_by = step_of(inputs=inputs, like=like, **step)
-    with staging(paths, inputs) as drafts:
-        for output, draft, path in zip(outputs, drafts, paths, strict=True):
+    with nullcontext(drafts) if drafts else staging(paths, inputs) as staged:
+        for output, draft, path in zip(outputs, staged, paths, strict=True):
             _draft(output, draft, path, inputs, made_by, like)
     return paths
 

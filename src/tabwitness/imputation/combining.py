@@ -1,0 +1,60 @@
+"""The imputations of a split's parts as one result."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+from tabwitness.imputation.result import FilledColumn, Imputation, LeftColumn
+from tabwitness.imputation.split_parts import training_part
+
+
+def combined(parts: Mapping[str, Imputation]) -> Imputation:
+    """Its columns are those of the first training part and the parts that it serves."""
+    first, training = next(iter(parts.items()))
+    served = [part for name, part in parts.items() if training_part(name) == first]
+    notices = {notice.message: notice for part in parts.values() for notice in part.notices}
+    return replace(
+        training,
+        name=f"{len(parts)} parts",
+        rows=sum(part.rows for part in served),
+        columns=_summed(column for part in served for column in part.columns),
+        left=_summed_left(column for part in served for column in part.left),
+        files=tuple(file for part in parts.values() for file in part.files),
+        record=None,
+        notices=tuple(notices.values()),
+        changes=tuple(change for part in parts.values() for change in part.changes),
+        parts=parts,
+        made={
+            f"{name}.{kind}" if kind else name: table
+            for name, part in parts.items()
+            for kind, table in part.made.items()
+            if kind != "draw-1"
+        },
+    )
+
+
+def _summed(columns: Iterable[FilledColumn]) -> tuple[FilledColumn, ...]:
+    """The spread and the pooled mean stay those of the first part that has the column."""
+    first: dict[str, FilledColumn] = {}
+    cells: Counter[tuple[str, str]] = Counter()
+    for column in columns:
+        first.setdefault(column.name, column)
+        cells.update({(column.name, filling.gaps): filling.cells for filling in column.fillings})
+    return tuple(
+        replace(
+            column,
+            filled=sum(cells[name, filling.gaps] for filling in column.fillings),
+            fillings=tuple(
+                replace(filling, cells=cells[name, filling.gaps]) for filling in column.fillings
+            ),
+        )
+        for name, column in first.items()
+    )
+
+
+def _summed_left(columns: Iterable[LeftColumn]) -> tuple[LeftColumn, ...]:
+    summed: dict[str, LeftColumn] = {}
+    for column in columns:
+        earlier = summed.get(column.name)
+        summed[column.name] = replace(column, gaps=column.gaps + (earlier.gaps if earlier else 0))
+    return tuple(summed.values())
