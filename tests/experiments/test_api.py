@@ -106,7 +106,7 @@ def test_the_arms_sizes_are_held_against_the_allocation(allocation, level):
     table = sound().filter((pl.col("page") == "new") | (pl.col("user_id") % 2 == 0))
     result = experiment(table, **ASKED, allocation=allocation)
     assert [one.level for one in result.findings] == [level] * bool(level)
-    assert ("assignment is broken" in str(result)) == (level == "error")
+    assert (result.decision == "invalid") == (level == "error")
 
 
 def test_the_sample_ratios_p_value_is_pearsons():

@@ -12,6 +12,10 @@ from tabwitness.experiments.allocation import absent_arms
 from tabwitness.experiments.balance import measure_balance
 from tabwitness.experiments.checks import CHECKS
 from tabwitness.experiments.context import ExperimentContext
+from tabwitness.experiments.decision.aims import aims_of
+from tabwitness.experiments.decision.criteria import judge
+from tabwitness.experiments.decision.rule import decide
+from tabwitness.experiments.decision.validity import failing, invalidating
 from tabwitness.experiments.effects import (
     AIPW,
     CUPED,
@@ -69,6 +73,7 @@ def analyse(
     peeking: Peeking | None,
 ) -> Experiment:
     units, count = study.units, len(study.units.arm_names)
+    aims = aims_of(options, study.metric_columns, {m.name: m.kind for m in units.metrics})
     design, folds = design_of(study.covariates), folds_by_arm(units.arms, options.seed)
     if len(design.sources) > MOST_COVARIATES:
         raise InputError(
@@ -109,13 +114,36 @@ def analyse(
     leads = [next(name for name in order if name in fits) for _, _, fits in fitted]
     if options.observational and PLAIN in leads:
         raise InputError("An arm has too few outcomes to fit a model to. Add units.")
-    p_values = holm([fits[lead].p_value for (_, _, fits), lead in zip(fitted, leads, strict=True)])
+    p_values = np.array(
+        [fits[lead].p_value for (*_, fits), lead in zip(fitted, leads, strict=True)]
+    )
+    # Guardrails are a family of their own, so that watching more of them costs the goals no power.
+    guarded = np.array([aims[metric.name].margin is not None for metric, *_ in fitted])
+    for family in (guarded, ~guarded):
+        p_values[family] = holm(p_values[family])
     effects = tuple(
         _effect(study, *one, lead, float(p_value), len(fitted), peeking, options.observational)
         for one, lead, p_value in zip(fitted, leads, p_values, strict=True)
     )
+    criteria = [
+        judge(
+            effect.arm, effect.metric, aims[effect.metric], fits[effect.estimator], float(p_value),
+            arms=count - 1, family=int(np.sum(guarded == is_guardrail)), peeking=peeking,
+        )
+        for effect, (*_, fits), p_value, is_guardrail in zip(
+            effects, fitted, p_values, guarded, strict=True
+        )
+    ]  # fmt: skip
+    failed = invalidating(checked.findings, context)
+    ruling = decide(
+        criteria, len(units), failed=failed, observational=options.observational, peeking=peeking
+    )
+    if peeking and guarded.any():
+        peeking = replace(peeking, settled=ruling.lacks != "units")
     notices = [*study.notices, *_notices(study, headline, leads, options.observational)]
-    notices += peeking.notices if peeking else ()
+    if peeking:
+        stops = peeking.verdict == "stop"
+        notices += [notice for notice in peeking.notices if stops or notice.check != "early-stop"]
     plots = []
     if propensities is not None:
         titles = study.arm_titles
@@ -130,7 +158,8 @@ def analyse(
         observational=options.observational,
         periods=None if units.periods is None else len(np.unique(units.periods)),
         effects=effects,
-        found=tuple(checked.findings),
+        ruling=ruling,
+        found=tuple(failing(f) if f in failed else f for f in checked.findings),
         checks=tuple(checked.outcomes),
         balance=balance,
         peeking=peeking,

@@ -1,4 +1,4 @@
-"""`experiment`: what did the treatment do, and may the test stop?"""
+"""`experiment`: what did the treatment do, and should it ship?"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,6 +14,9 @@ from tabwitness.errors import InputError
 from tabwitness.experiments.allocation import parse_allocation
 from tabwitness.experiments.analysis import analyse, require_outcomes
 from tabwitness.experiments.arrival import with_periods
+from tabwitness.experiments.decision.aims import margins_of
+from tabwitness.experiments.decision.next_step import next_step
+from tabwitness.experiments.decision.report import decision_findings
 from tabwitness.experiments.effects import AIPW, CUPED, ESTIMATORS, HYBRID, PLAIN
 from tabwitness.experiments.options import ExperimentOptions
 from tabwitness.experiments.reading import columns_of, read_experiment
@@ -31,7 +34,7 @@ _MOST_ELSEWHERE = 3
 
 @job(ExperimentOptions)
 def experiment(table: Any, options: ExperimentOptions) -> Experiment:
-    """Check an experiment, and estimate each arm's effect on each metric against the control.
+    """Check an experiment, estimate each arm's effects, and decide whether to ship.
 
     A `metric` is a column, or "A/B" for a ratio of two. A `covariate` must be known before
     assignment. `group` is the unit of randomisation, if rows repeat it. With `planned`, the total
@@ -50,11 +53,14 @@ def experiment(table: Any, options: ExperimentOptions) -> Experiment:
         raise InputError("--rule, --test and --looks need the test's size. Give it with --planned.")
     if options.observational and (options.planned is not None or parts):
         raise InputError("--planned and --allocation are for randomised arms, not --observational.")
+    metrics = list(dict.fromkeys([*listed(options.metric), *margins_of(options)]))
     dataset = load_table(table, options)
+    for guardrail in margins_of(options):
+        columns_of(guardrail, tuple(dataset.by_name), "--guardrail")
 
     def answer(dataset: Dataset) -> Experiment:
         study = read_experiment(
-            dataset, arm=options.arm, control=str(options.control), metrics=listed(options.metric),
+            dataset, arm=options.arm, control=str(options.control), metrics=metrics,
             covariates=covariates, predictions=predictions, allocation=parts,
         )  # fmt: skip
         require_outcomes(study)
@@ -88,11 +94,12 @@ def experiment(table: Any, options: ExperimentOptions) -> Experiment:
         return analyse(study, options, headline, shares, dataset.passport, peeking)
 
     result, names = answer(dataset), tuple(dataset.by_name)
-    used = [name for one in listed(options.metric) for name in columns_of(one, names)]
+    used = [name for metric in metrics for name in columns_of(metric, names)]
     # Only where nothing was randomised can a covariate's values bias an effect.
     deciding = [*used, *covariates] if options.observational else used
     result = replace(result, other_reading=other_reading(dataset, result, answer, deciding))
-    findings = gravest_first([*result.found, *_value_findings(dataset, set(used), result.found)])
+    doubts = _value_findings(dataset, set(used), result.found)
+    findings = gravest_first([*result.found, *decision_findings(result), *doubts])
     # The findings say the same as these notices, and with a price.
     priced = {"doubts", *(check.name for check in DOUBTING_NUMBERS)}
     notices = [
@@ -100,7 +107,12 @@ def experiment(table: Any, options: ExperimentOptions) -> Experiment:
         for finding in result.notices
         if finding.check not in priced or finding.level is Level.NOTE
     ]
-    return replace(result, found=findings, notices=tuple(notices))
+    return replace(
+        result,
+        found=findings,
+        notices=tuple(notices),
+        next_step=next_step(result, options, dataset),
+    )
 
 
 def _headline(options: ExperimentOptions) -> str:

@@ -8,7 +8,7 @@ from tabwitness.options import Option
 
 
 class ExperimentOptions(TableOptions):
-    """Check an A/B test, estimate its effects, and say whether it may stop."""
+    """Check an A/B test, estimate its effects, and say whether to ship."""
 
     command = "experiment"
 
@@ -26,9 +26,6 @@ class ExperimentOptions(TableOptions):
     guardrail: Annotated[
         str | Sequence[str],
         Option("A metric that may worsen by at most this: latency=5 or latency=2%.", "M=MARGIN"),
-    ] = ()
-    quantile: Annotated[
-        str | Sequence[str], Option("A quantile as a metric: latency=0.95 for its p95.", "C=Q")
     ] = ()
     by: Annotated[
         str | Sequence[str], Option("Known before assignment: the effect in each segment.", "C")

@@ -92,7 +92,7 @@ def read_experiment(
     )
 
 
-def columns_of(metric: str, names: tuple[str, ...]) -> tuple[str, ...]:
+def columns_of(metric: str, names: tuple[str, ...], flag: str = "--metric") -> tuple[str, ...]:
     """One column, or a numerator and a denominator."""
     if metric not in names:
         cuts = [at for at, one in enumerate(metric) if one == "/"]
@@ -100,7 +100,7 @@ def columns_of(metric: str, names: tuple[str, ...]) -> tuple[str, ...]:
         if pair := next((pair for pair in pairs if set(pair) <= set(names)), None):
             return pair
         for name in pairs[0] if pairs else [metric]:
-            require_column(name, names, "--metric")
+            require_column(name, names, flag)
     return (metric,)
 
 

@@ -4,8 +4,9 @@ import math
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+from tabwitness.experiments.decision.report import decision_section, headline
 from tabwitness.experiments.result import Answer, Effect, Experiment, effect_text
-from tabwitness.experiments.sequential.report import section_of, sentence_of
+from tabwitness.experiments.sequential.report import section_of
 from tabwitness.findings import Finding
 from tabwitness.levels import Level
 from tabwitness.phrasing import (
@@ -14,17 +15,18 @@ from tabwitness.phrasing import (
     listing,
     number,
     p_figure,
-    p_text,
     supported,
 )
 from tabwitness.report.blocks import (
     Block,
+    Command,
     Document,
     Facts,
     Interval,
     Intervals,
     Item,
     Items,
+    Paragraph,
     Plots,
     Section,
     Table,
@@ -36,6 +38,8 @@ from tabwitness.results.sections import (
 )
 
 _TITLES = {"plain": "Plain difference", "cuped": "CUPED", "aipw": "AIPW", "hybrid": "Hybrid AIPW"}
+# Green is only for a decision to ship with nothing in doubt.
+_COLOURS = {"do-not-ship": Level.ERROR, "invalid": Level.ERROR}
 
 
 def describe_experiment(result: Experiment) -> Document:
@@ -45,47 +49,24 @@ def describe_experiment(result: Experiment) -> Document:
     sections = [
         *([section_of(peeking)] if peeking else []),
         Section("Effects", list(_effects(result)), in_terminal=True, terminal_blocks=2),
+        decision_section(result),
         Section("Findings", [Items(items)], in_terminal=True),
         notices_section(result.notices),
         Section("Each estimator", list(_estimators(result, aided)), len(aided) == 1),
         Section("Covariates", list(_balance(result))),
         checks_section(result.checks),
     ]
+    if step := result.next_step:
+        blocks = Paragraph(step.purpose), Command(step.command)
+        sections.append(Section("Next", blocks, in_terminal=True))
     summary = f"{counted(sum(result.arms.values()), 'unit')} in {len(result.arms)} arms"
-    verdict = sentence_of(peeking) if peeking else _verdict(result)
+    verdict = headline(result)
     if result.periods:
-        verdict = f"The allocation changed, so arms are compared within periods: {verdict}"
-    if any(finding.check == "concurrent-arms" for finding in result.found):
-        verdict = f"The arms did not run at the same time, so do not trust this: {verdict}"
-    if any(
-        finding.level is Level.ERROR and finding.check == "sample-ratio" for finding in result.found
-    ):
-        verdict = f"The assignment is broken, so do not trust this: {verdict}"
-    return Document("experiment", result.name, summary, verdict, result.level, sections)
-
-
-def _verdict(result: Experiment) -> str:
-    effects = result.effects
-    if len(effects) > 1:
-        clear = [
-            f"{result.title_of(one.arm)} {'raises' if one.estimate > 0 else 'lowers'} {one.metric}"
-            for one in effects
-            if one.significant
-        ]
-        if not clear:
-            return f"None of the {len(effects)} effects is clear of chance, given their number."
-        return f"{len(clear)} of {len(effects)} effects are clear of chance: {listing(clear, 2)}."
-    (effect,) = effects
-    p_value, arm = p_text(effect.p_value or 0), result.title_of(effect.arm)
-    if not effect.significant:
-        found = effect_text(effect, effect.estimate, effect.low, effect.high, "points")
-        return f"No clear effect of {arm} on {effect.metric}: {found}, {p_value}."
-    low, high = sorted([abs(effect.low), abs(effect.high)])
-    size = effect_text(effect, abs(effect.estimate), low, high, "points")
-    verb = "raises" if effect.estimate > 0 else "lowers"
-    lead = "If the covariates explain who got it, " * result.observational
-    control = result.title_of(result.control)
-    return f"{lead}{arm} {verb} {effect.metric} by {size} against {control}, {p_value}."
+        verdict += " The allocation changed, so arms are compared within periods."
+    level = _COLOURS.get(result.decision, result.level)
+    if result.decision == "inconclusive":
+        level = level or Level.QUESTION
+    return Document("experiment", result.name, summary, verdict, level, sections)
 
 
 def _effects(result: Experiment) -> Iterator[Block]:
@@ -134,7 +115,10 @@ def _basis(result: Experiment) -> Iterator[tuple[str, str]]:
         text = "widened so that they hold under the stopping rule, for all effects at once"
         yield "Intervals", text
     elif len(result.effects) > 1:
-        yield "Intervals", f"95% each; p allows for {len(result.effects)} effects, by Holm's method"
+        family = f"{len(result.effects)} effects"
+        if any(criterion.aim.margin for criterion in result.ruling.criteria):
+            family = "the number of goals, or of guardrails"
+        yield "Intervals", f"95% each; p allows for {family}, by Holm's method"
 
 
 def _worth(least: float, most: float) -> str:

@@ -9,6 +9,7 @@ import polars as pl
 
 from tabwitness.dataset.roles.resolver import Roles
 from tabwitness.experiments.balance import Balance
+from tabwitness.experiments.decision.rule import Decision, Ruling
 from tabwitness.experiments.sequential.result import Peeking
 from tabwitness.experiments.study import arm_title
 from tabwitness.findings import CheckOutcome, Finding
@@ -56,6 +57,12 @@ class Effect:
         return self.p_value is not None and self.p_value <= 0.05
 
 
+@dataclass(frozen=True)
+class NextStep:
+    purpose: str
+    command: str
+
+
 @dataclass(frozen=True, repr=False)
 class Experiment(CheckedResult, Claiming):
     name: str
@@ -72,6 +79,12 @@ class Experiment(CheckedResult, Claiming):
     peeking: Peeking | None
     plots: tuple[Plot, ...]
     roles: Roles  # the table's; an entity that spans the arms is not the `unit`
+    ruling: Ruling
+    next_step: NextStep | None = None
+
+    @property
+    def decision(self) -> Decision:
+        return self.ruling.decision
 
     @property
     def control(self) -> str:
@@ -82,6 +95,10 @@ class Experiment(CheckedResult, Claiming):
 
     def content(self) -> dict[str, Any]:
         return {
+            "decision": self.decision,
+            "units_needed": self.ruling.units_needed,
+            "ruling": asdict(self.ruling),
+            "next": self.next_step and self.next_step.command,
             "control": self.control,
             "arms": self.arms,
             "unit": self.unit,
@@ -103,11 +120,13 @@ class Experiment(CheckedResult, Claiming):
             if peeking
             else set()
         )
+        guardrails = {(c.arm, c.metric): c.state for c in self.ruling.criteria if c.aim.margin}
         for effect in self.effects:
             conclusion = "statistically significant" if effect.significant else "not significant"
             if peeking:
                 clear = (effect.arm, effect.metric) in decided
                 conclusion = "past the stopping bound" if clear else "inside the stopping bound"
+            conclusion = guardrails.get((effect.arm, effect.metric), conclusion)
             name = f"the effect of {self.title_of(effect.arm)} on {effect.metric}"
             text = effect_text(effect, effect.estimate, effect.low, effect.high, "points")
             yield Claim(name, effect.estimate, effect.low, effect.high, text, conclusion)

@@ -5,7 +5,7 @@ import pytest
 
 from tabwitness.errors import InputError
 from tabwitness.experiments.sequential.analysis import peek
-from tabwitness.experiments.sequential.report import section_of, sentence_of
+from tabwitness.experiments.sequential.report import section_of
 from tabwitness.experiments.units import Metric, Units
 from tabwitness.report.blocks import Document
 from tabwitness.report.page import to_html
@@ -19,7 +19,7 @@ def run(values, planned, arms=None, **options):
     units = Units(("old", "new"), arms, (Metric.of("spend", np.asarray(values, float)),))
     result = peek(units, planned=planned, **{"shares": np.ones(2), **options})
     json.dumps(result.content(), allow_nan=False)
-    to_html(Document("experiment", "", "", sentence_of(result), None, [section_of(result)]))
+    to_html(Document("experiment", "", "", "", None, [section_of(result)]))
     return result
 
 
@@ -38,7 +38,7 @@ def test_a_naive_win_goes_on_and_a_clear_one_stops(rule):
     assert (naive.verdict, naive.finished, naive.notices) == ("go on", False, ())
     assert naive.critical > 3
     assert (clear.verdict, kinds(clear)) == ("stop", {"early-stop"})
-    assert '"spend" is lower in "new" than in "old"' in sentence_of(clear)
+    assert [comparison.z < 0 for comparison in clear.decided] == [True]
 
 
 @pytest.mark.parametrize(
@@ -61,7 +61,6 @@ def test_between_planned_looks_the_last_one_stands():
     values = np.r_[with_z(1, 1000), with_z(9, 400)]
     result = run(values, 2000, rule=RULES[1], looks=4)
     assert (result.verdict, result.judged) == ("go on", 1000)
-    assert "next look is at 1,500" in sentence_of(result)
     assert run(values, 2000, rule=RULES[1]).verdict == "stop"
     assert run(with_z(9, 400), 2000, rule=RULES[1], looks=4).verdict == "go on"
 
@@ -106,11 +105,11 @@ def test_units_to_come_have_gaps_too():
 def test_too_little_never_stops_early(values, test):
     result = run(values, 1000, test=test)
     assert (result.verdict, result.comparisons[0].z) == ("go on", None)
-    assert "too early" in sentence_of(result)
+    assert result.comparisons[0].z is None
 
 
 def test_a_finished_experiment_without_variance_claims_nothing():
-    assert "too little" in sentence_of(run([3.3] * 100, 100))
+    assert run([3.3] * 100, 100).comparisons[0].z is None
 
 
 @pytest.mark.parametrize("scale", [1e-200, 1e90])

@@ -9,10 +9,8 @@ from tabwitness.experiments.sequential.rules import ALPHA, PREDICTIVE, Rule
 from tabwitness.phrasing import (
     contrast,
     counted,
-    listing,
     number,
     percent,
-    quoted,
     shortened,
 )
 from tabwitness.report.blocks import Axis, Paragraph, Plot, Plots, Section, Series, Table
@@ -21,29 +19,6 @@ from tabwitness.stats.sequential import CERTAIN, predictive_chance
 # Early bounds are huge, and would flatten the path if the axis held them.
 _LEAST_HEIGHT = 6.0
 _BOUND_POINTS = 100
-
-
-def sentence_of(result: Peeking) -> str:
-    rule = result.rule
-    wins = listing(
-        f"{quoted(one.metric)} is {'higher' if (one.z or 0) > 0 else 'lower'} in {quoted(one.arm)}"
-        for one in result.decided
-    )
-    wins = wins and f"{wins} than in {quoted(result.control)}"
-    untested = all(comparison.z is None for comparison in result.comparisons)
-    if result.finished:
-        found = f"shows that {wins}" if wins else "shows no clear difference"
-        found = "has too little to go on" if untested else found
-        return f"Stop: the planned {rule.planned:,} units are in, and the final test {found}."
-    progress = f"{result.units:,} of {rule.planned:,} planned units"
-    if wins:
-        return f"Stop: {wins}, clearly enough to end after {progress}."
-    state = "it is too early to judge" if untested else "no difference is clear enough to stop"
-    text = f"Go on: after {progress}, {state}."
-    if rule.looks:
-        coming = next(size for size in rule.schedule if size > result.units)
-        text += f" The next look is at {coming:,}."
-    return text
 
 
 def section_of(result: Peeking) -> Section:

@@ -46,6 +46,7 @@ class Peeking:
     judged: int  # the verdict rests on this many units, the first to arrive
     comparisons: tuple[Comparison, ...]
     notices: tuple[Finding, ...] = ()
+    settled: bool | None = None  # with guardrails, whether the decision needs no more units
 
     @property
     def finished(self) -> bool:
@@ -57,7 +58,8 @@ class Peeking:
 
     @property
     def verdict(self) -> Literal["stop", "go on"]:
-        return "stop" if self.finished or self.decided else "go on"
+        settled = bool(self.decided) if self.settled is None else self.settled
+        return "stop" if self.finished or settled else "go on"
 
     @property
     def critical(self) -> float:

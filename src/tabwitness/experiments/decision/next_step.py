@@ -1,0 +1,63 @@
+"""The command that follows from a decision."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from tabwitness.dataset.columns import listed
+from tabwitness.dataset.dataset import Dataset
+from tabwitness.dataset.options import TableOptions
+from tabwitness.experiments.options import ExperimentOptions
+from tabwitness.experiments.result import Experiment, NextStep
+from tabwitness.options import keywords_of
+from tabwitness.shell import shell_command
+
+
+def next_step(result: Experiment, options: ExperimentOptions, dataset: Dataset) -> NextStep | None:
+    """None for a table that has no file, and when nothing is left to run."""
+    file, ruling = dataset.suggester.file, result.ruling
+    if file is None or dataset.suggester.loaded:
+        return None
+
+    def again(purpose: str, **changes: object) -> NextStep:
+        flags = _flags(replace(options, **changes), ExperimentOptions)  # type: ignore[arg-type]
+        return NextStep(purpose, shell_command(["tabwitness", "experiment", file, *flags]))
+
+    if ruling.decision == "invalid":
+        purpose = "To look for lost, repeated or damaged rows:"
+        if "sample-ratio" in ruling.failed and not options.parts:
+            purpose = f"If the arms were meant to differ, add --allocation. {purpose}"
+        flags = _flags(options, TableOptions, "html")
+        return NextStep(purpose, shell_command(["tabwitness", "audit", file, *flags]))
+    if guessed := list(dict.fromkeys(c.metric for c in ruling.criteria if c.aim.source == "name")):
+        lower = [*listed(options.lower_is_better), *guessed]
+        return again("To confirm that lower is better:", lower_is_better=lower)
+    if ruling.lacks == "units" and result.peeking and not result.peeking.finished:
+        return again("When more units are in:")
+    if ruling.lacks == "units" and ruling.units_needed:
+        planned = sum(result.arms.values()) + ruling.units_needed
+        return again(
+            "Adding units until a test wins finds false wins. Start a new one of this size, and "
+            "check its export as often as you like:",
+            planned=planned,
+        )
+    if options.html is None:
+        return again("For a page to share:", html="experiment.html")
+    if not options.by and not options.observational:
+        return again(
+            "To see whether the effect differs by a column that was known beforehand:", by="COLUMN"
+        )
+    return None
+
+
+def _flags(options: ExperimentOptions, group: type, *omitted: str) -> Iterator[str]:
+    """Those of `group` that were given."""
+    for keyword in keywords_of(group):
+        value = getattr(options, keyword.name)
+        if not keyword.flags or keyword.name in omitted or value in (None, keyword.default):
+            continue
+        flag, _, opposite = keyword.flags[0].partition("/")
+        if isinstance(value, bool):
+            yield flag if value else opposite
+            continue
+        for text in map(str, value if isinstance(value, list | tuple) else [value]):
+            yield from [f"{flag}={text}"] if text.startswith("-") else [flag, text]
