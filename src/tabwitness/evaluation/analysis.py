@@ -19,8 +19,10 @@ from tabwitness.evaluation.reliability import reliability_plot
 from tabwitness.evaluation.report import describe_evaluation
 from tabwitness.evaluation.request import Request
 from tabwitness.evaluation.result import AtPrevalence, Evaluation
+from tabwitness.evaluation.slice_conditions import SliceColumns
 from tabwitness.evaluation.slices import slice_by
 from tabwitness.evaluation.thresholds import cut_for_recall, describe_threshold
+from tabwitness.evaluation.weak_slices import find_weak_slices
 from tabwitness.models.predictions import Predictions, Scores
 from tabwitness.phrasing import listing
 from tabwitness.report.blocks import Plot
@@ -41,6 +43,7 @@ class Rows:
     versus: Scores | None = None
     checked: Floats | None = None
     by: dict[str, pl.Series] = field(default_factory=dict)
+    features: SliceColumns | None = None  # to search for weak slices
 
 
 def judge(name: str, rows: Rows, request: Request) -> Evaluation:
@@ -98,6 +101,7 @@ def judge(name: str, rows: Rows, request: Request) -> Evaluation:
         slices=slice_by(
             trial, dependence, metric, rows.by, means[metric].value - baselines[metric]
         ),
+        weak_slices=find_weak_slices(trial, dependence, rows.features) if rows.features else None,
         versus=versus,
         plots=(),
         notices=(),

@@ -30,6 +30,7 @@ from tabwitness.evaluation.reading import (
 from tabwitness.evaluation.request import Request
 from tabwitness.evaluation.result import Evaluation
 from tabwitness.evaluation.scores import Cells, as_quantity, read_cells
+from tabwitness.evaluation.slice_conditions import slice_columns
 from tabwitness.findings import Finding, gravest_first
 from tabwitness.forecasting.steps import require_steps
 from tabwitness.in_memory.arrays import with_arrays
@@ -136,6 +137,7 @@ def evaluate(table: Any = None, *, options: EvaluateOptions) -> Evaluation:
             if options.checked
             else None,
             {name: _sliceable(cells[name], name).filter(kept) for name in by},
+            slice_columns(dataset, np.flatnonzero(kept), roles),
         )
         result = judge(dataset.name, rows, request)
         no_baselines = []

@@ -8,6 +8,7 @@ from tabwitness.evaluation.baselines import beyond
 from tabwitness.evaluation.class_weights import implied_weight
 from tabwitness.evaluation.metrics import KINDS, Trial
 from tabwitness.evaluation.result import Evaluation
+from tabwitness.evaluation.weak_slice_report import weak_slice_findings
 from tabwitness.findings import Finding
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted, listing, number, percent, quoted
@@ -50,6 +51,7 @@ def review(result: Evaluation, trial: Trial, dependence: Dependence) -> Iterator
     if worse := [f"{one.column} is {one.value}" for one in result.slices if one.worse]:
         text = f"{KINDS[result.metric].title} is worse than elsewhere where {listing(worse)}."
         yield Finding("weak-slice", Level.WARNING, text)
+    yield from weak_slice_findings(result.weak_slices)
     if result.effective_rows < _FEW_EFFECTIVE * result.rows:
         text = "A few heavy rows decide the weighted scores, and the intervals may be too narrow."
         yield Finding("heavy-weights", Level.WARNING, text)

@@ -9,6 +9,7 @@ from tabwitness.evaluation.metrics import KINDS, RANKED
 from tabwitness.evaluation.paired import Comparison
 from tabwitness.evaluation.result import Evaluation, score_text
 from tabwitness.evaluation.thresholds import Threshold
+from tabwitness.evaluation.weak_slice_report import weak_slice_section
 from tabwitness.phrasing import counted, listing, number, percent, quoted, supported
 from tabwitness.report.blocks import (
     Block,
@@ -48,6 +49,7 @@ def describe_evaluation(result: Evaluation) -> Document:
         notices_section(result.notices),
         Section("Each model", [_scores(result)] if result.versus else []),
         Section("Plots", [Plots(result.plots)]),
+        weak_slice_section(result.weak_slices),
         Section("Slices", list(_slices(result)), in_terminal=True),
         Section("Each class", list(_classes(result))),
     ]

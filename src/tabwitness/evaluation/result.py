@@ -16,6 +16,7 @@ from tabwitness.evaluation.metrics import KINDS
 from tabwitness.evaluation.paired import Comparison
 from tabwitness.evaluation.slices import Slice
 from tabwitness.evaluation.thresholds import Threshold
+from tabwitness.evaluation.weak_slices import SliceSearch
 from tabwitness.findings import Finding
 from tabwitness.levels import Level
 from tabwitness.phrasing import listing, number, with_interval
@@ -51,6 +52,7 @@ class Evaluation(Claiming):
     at_prevalence: AtPrevalence | None
     correction: Correction | None
     slices: tuple[Slice, ...]
+    weak_slices: SliceSearch | None
     versus: Comparison | None
     plots: tuple[Plot, ...]
     roles: Roles = field(default_factory=Roles)

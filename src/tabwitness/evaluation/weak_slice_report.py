@@ -1,0 +1,78 @@
+"""The search for weak slices, as findings and as a section of the report."""
+
+from collections.abc import Iterator
+
+from tabwitness.evaluation.weak_slices import SliceSearch
+from tabwitness.findings import Cost, Finding
+from tabwitness.levels import Level
+from tabwitness.phrasing import counted, estimate_text, listing, number, percent, shortened
+from tabwitness.report.blocks import Block, Paragraph, Section, Table
+
+_TITLES = {"brier": "Brier score", "error_rate": "error rate", "mae": "MAE"}
+_ADVICE = (
+    "Check these rows' inputs and labels, and whether training had enough like them. If a column "
+    "is only known after the outcome, its slice says nothing of the model: declare that."
+)
+
+
+def weak_slice_findings(search: SliceSearch | None) -> Iterator[Finding]:
+    if search is None:
+        return
+    title = _TITLES[search.measure]
+    for weak in search.found:
+        headline = f"The model is weak where {weak.where} ({counted(weak.rows, 'row')})."
+        price = (
+            f"Its {title} there is {_figure(search, weak.loss)}, against an expected "
+            f"{_figure(search, weak.expected)}. Fixing that would cut the overall {title} by "
+            f"{percent(weak.share_of_loss)}."
+        )
+        cost = Cost(title, search.loss, search.loss * (1 - weak.share_of_loss))
+        yield Finding(
+            "weak-slice", Level.WARNING, headline, weak.columns, _ADVICE, weak.rows, price, cost
+        )
+
+
+def weak_slice_section(search: SliceSearch | None) -> Section:
+    """The terminal has the findings already."""
+    return Section("Weak slices", list(_blocks(search)) if search else [])
+
+
+def _figure(search: SliceSearch, loss: float) -> str:
+    return percent(loss) if search.measure == "error_rate" else number(loss)
+
+
+def _blocks(search: SliceSearch) -> Iterator[Block]:
+    title = _TITLES[search.measure]
+    if search.found:
+        head = ("Where", "Rows", title[0].upper() + title[1:], "Expected", "Excess", "Of all loss")
+        rows = [
+            [
+                weak.where, f"{weak.rows:,}", _figure(search, weak.loss),
+                _figure(search, weak.expected),
+                estimate_text(weak.excess, share=search.measure == "error_rate"),
+                percent(weak.share_of_loss),
+            ]
+            for weak in search.found
+        ]  # fmt: skip
+        yield Table(head, rows, frozenset(range(1, len(head))), wraps=True)
+        yield Paragraph(_ADVICE)
+    elif search.columns:
+        yield Paragraph("No weak slice was confirmed. A small or mild one could have been missed.")
+    text = (
+        f"The search covered {counted(len(search.columns), 'column')}, alone and in pairs, on "
+        f"{counted(search.rows, 'row')}. One half chose the slices, and the other tested and "
+        f"measured them. The expected {title} allows for rows that are harder for any model."
+    )
+    if len(search.found) > 1:
+        text += " The slices may overlap, so their shares do not add up."
+    if search.outcome_columns:
+        text += (
+            " Left out for repeating the truth, the scores or the errors: "
+            f"{listing(map(shortened, search.outcome_columns))}."
+        )
+    if search.columns_over_limit:
+        text += (
+            f" It stopped short of the last {counted(search.columns_over_limit, 'column')}, "
+            "which --by can score."
+        )
+    yield Paragraph(text, quiet=True)
