@@ -1,124 +1,99 @@
-"""How often each decision comes, in experiments whose truth is known.
+"""How well `evaluate` keeps its promises on savings, capacity, gain and panels.
 
-python benchmarks/decisions.py [RUNS [SEED]]
-
-A case with looks stops at the first decision that is not inconclusive, and gets a quarter of the
-runs. The checks are left out: they can only turn a decision into "invalid".
+python benchmarks/decisions.py [RUNS] [SEED]
 """
 
 import sys
-from collections import Counter
-from typing import NamedTuple
 
 import numpy as np
+from scipy.signal import lfilter
+from scipy.special import expit
+from scipy.stats import binomtest
 
-from tabwitness.experiments.decision.aims import Aim, Margin
-from tabwitness.experiments.decision.criteria import judge
-from tabwitness.experiments.decision.rule import decide
-from tabwitness.experiments.effects import plain_fits
-from tabwitness.experiments.sequential.analysis import peek
-from tabwitness.experiments.units import Metric, Units
-from tabwitness.stats.multiple_testing import holm
+from tabwitness.evaluation.lift import capacity_of, deciles_of
+from tabwitness.evaluation.metrics import Trial
+from tabwitness.evaluation.panel import compare_by_series
+from tabwitness.evaluation.saving import policy_of
+from tabwitness.evaluation.thresholds import Costs
+from tabwitness.models.predictions import Predictions, Scores
+from tabwitness.stats.cluster_robust import Dependence
 
-EACH = 1000  # units in an arm
-DETECTABLE = 2.8 * np.sqrt(2 / EACH)  # a test of one metric finds this in 80% of runs
-GOAL = Aim("higher", "stated", None)
-# Each draws values whose mean is `level` times the control's, and gives that mean.
-OUTCOMES = {
-    "normal": (lambda random, level: random.normal(10 * level), 10),
-    "skewed": (lambda random, level: level * random.lognormal(size=len(level)), np.exp(0.5)),
-    "rare": (lambda random, level: 1.0 * (random.random(len(level)) < 0.02 * level), 0.02),
-}
-
-
-class Case(NamedTuple):
-    title: str
-    lift: float = 0.0  # of every goal, in standard deviations
-    arms: int = 1  # besides the control
-    goals: int = 1
-    outcome: str = ""  # the guardrail's, if there is one
-    margin: float = 0.0  # as a share of the control's level
-    loss: float = 0.0  # likewise
-    relative: bool = True
-    looks: int = 0
-
-
-FALSE = [
-    Case("no effect"),
-    Case("no effect, 4 arms and 5 goals", arms=3, goals=5),
-    Case("no effect, 5 looks", looks=5),
-    Case("at an absolute margin", 0.5, outcome="normal", margin=0.02, loss=0.02, relative=False),
-    Case("at a 10% margin, log-normal", 0.5, outcome="skewed", margin=0.1, loss=0.1),
-    Case("at a 50% margin, 2% fail", 0.5, outcome="rare", margin=0.5, loss=0.5),
-    Case("at a 2% margin, 4 arms", 0.5, arms=3, outcome="normal", margin=0.02, loss=0.02),
-    Case("at a 2% margin, 5 looks", 0.5, outcome="normal", margin=0.02, loss=0.02, looks=5),
+# Name, rows, the cost of a false negative, and how they are drawn.
+RANKINGS = [
+    ("1,000 rows", 1000, 5, {}),
+    ("200 rows", 200, 5, {}),
+    ("2% positives", 1500, 100, {"shift": -5.6}),
+    ("tied scores", 1000, 5, {"digits": 1}),
+    ("40 groups", 1000, 5, {"groups": 40}),
 ]
-TRUE = [
-    Case("a gain", DETECTABLE),
-    Case("a gain, guardrail unmoved", DETECTABLE, outcome="normal", margin=0.02),
-    Case("the same, 5 looks", DETECTABLE, outcome="normal", margin=0.02, looks=5),
-    Case("a gain, guardrail at twice its margin", DETECTABLE, 1, 1, "normal", 0.02, 0.04),
-    Case("a loss", -DETECTABLE),
+# Name, series, steps, the shared shock's size and memory, and the true ratio of errors.
+PANELS = [
+    ("no shared shock", 46, 24, 0, 0, 1),
+    ("a shared shock at each step", 46, 24, 1, 0, 1),
+    ("shared shocks, memory 0.7", 46, 24, 1, 0.7, 1),
+    ("shared shocks, memory 0.9", 46, 24, 1, 0.9, 1),
+    ("shared shocks, memory 0.9, 120 steps", 46, 120, 1, 0.9, 1),
+    ("shared shocks, 6 steps", 46, 6, 1, 0, 1),
+    ("8 series, memory 0.7", 8, 60, 1, 0.7, 1),
+    ("25% lower errors, no shared shock", 46, 24, 0, 0, 0.75),
+    ("25% lower errors, mild shared shocks", 46, 24, 0.3, 0.7, 0.75),
 ]
 
 
-def draw(case, random):
-    arms = random.permutation(EACH * (case.arms + 1)) % (case.arms + 1)
-    treated = arms > 0
-    metrics = [
-        Metric.of(f"goal {at}", random.normal(case.lift * treated)) for at in range(case.goals)
-    ]
-    aims = {metric.name: GOAL for metric in metrics}
-    if case.outcome:
-        sample, mean = OUTCOMES[case.outcome]
-        metrics.append(Metric.of("guardrail", sample(random, 1 + case.loss * treated)))
-        margin = Margin(case.margin, "%") if case.relative else Margin(case.margin * mean, "")
-        aims["guardrail"] = Aim("lower", "stated", margin)
-    return Units(tuple(map(str, range(case.arms + 1))), arms, tuple(metrics)), aims
+def ranked(random, rows, *, shift=-1.5, digits=12, groups=0):
+    logits, members = shift + 2 * random.normal(size=rows), None
+    real = logits
+    if groups:
+        members = np.arange(rows) * groups // rows
+        logits = logits + 0.7 * random.normal(size=groups)[members]
+        real = logits + 0.7 * random.normal(size=groups)[members]
+    truth, chances = 1.0 * (random.random(rows) < expit(real)), expit(logits).round(digits)
+    scores = Scores(("p",), "probabilities", np.column_stack([1 - chances, chances]))
+    return Trial(Predictions("y", ("0", "1"), truth, scores), np.ones(rows)), Dependence(members)
 
 
-def decision_of(units, aims, peeking=None):
-    count, criteria = len(units.arm_names), []
-    for guarded in (False, True):
-        family = [
-            (arm, metric.name, aims[metric.name], fit)
-            for metric in units.metrics
-            if bool(aims[metric.name].margin) == guarded
-            for arm, fit in zip(
-                units.arm_names[1:], plain_fits(metric, units.arms, count), strict=True
-            )
-        ]
-        criteria += [
-            judge(*effect, p_value, arms=count - 1, family=len(family), peeking=peeking)
-            for effect, p_value in zip(
-                family, holm([fit.p_value for *_, fit in family]), strict=True
-            )
-        ]
-    return decide(criteria, len(units), peeking=peeking).decision
+def figures(trial, dependence, costs):
+    """The saving, the precision of the top tenth, and its gain, each as value, low and high."""
+    ranking, limit = trial.binary_ranking, len(trial.weights) // 10
+    saving = policy_of(trial, 1.0 * (trial.flagged_by > costs.threshold), costs, dependence).saving
+    found = capacity_of(trial, ranking, dependence, limit, 0).positives
+    gain = deciles_of(ranking, dependence)[0].gain
+    ends = np.array([[each.value, each.low, each.high] for each in (saving, found, gain)])
+    return ends / [[1], [limit], [1]]
 
 
-def run(case, random):
-    units, aims = draw(case, random)
-    if not case.looks:
-        return decision_of(units, aims)
-    plan = {"planned": len(units), "shares": units.sizes, "rule": "obrien-fleming"}
-    for look in range(1, case.looks + 1):
-        seen = units.take(np.arange(len(units) * look // case.looks))
-        decision = decision_of(seen, aims, peek(seen, looks=case.looks, **plan))
-        if decision != "inconclusive":
-            break
-    return decision
+def coverage(random, runs, rows, cost, design):
+    costs = Costs(1, cost)
+    everyone = design | {"groups": design.get("groups", 0) * 1000}
+    true = figures(ranked(random, 1_000_000, **everyone)[0], Dependence(), costs)[:, 0]
+    ends = np.array([figures(*ranked(random, rows, **design), costs) for _ in range(runs)])
+    return np.mean((ends[..., 1] <= true) & (true <= ends[..., 2]), axis=0)
 
 
-def shares(case, runs, random):
-    counts = Counter(run(case, random) for _ in range(runs))
-    return {name: counts[name] / runs for name in ("ship", "do-not-ship", "inconclusive")}
+def verdicts(random, runs, series, steps, shock, memory, ratio):
+    """How often a winner is named, by our test and by a sign test on the wins."""
+    members, times = np.divmod(np.arange(series * steps), steps)
+    dependence, named = Dependence(members, 1.0 * times), np.zeros(2)
+
+    def model(sizes):
+        shared = lfilter([np.sqrt(1 - memory**2)], [1, -memory], random.normal(size=steps + 50))
+        errors = sizes[members] * (shock * shared[50:][times] + random.normal(size=len(times)))
+        scores = Scores(("p",), "quantities", errors[:, None])
+        return Trial(Predictions("y", (), np.zeros(len(times)), scores), np.ones(len(times)))
+
+    for _ in range(runs):
+        sizes = random.lognormal(0, 1.5, series)
+        found = compare_by_series(model(ratio * sizes), model(sizes), dependence)
+        named += found.better is not None, binomtest(found.wins, series).pvalue < 0.05
+    return named / runs
 
 
 if __name__ == "__main__":
-    runs = int(sys.argv[1]) if len(sys.argv) > 1 else 2000
-    random = np.random.default_rng(int(sys.argv[2]) if len(sys.argv) > 2 else 0)
-    print("| Truth | ship | do-not-ship | inconclusive |")
-    for case in FALSE + TRUE:
-        found = shares(case, runs // 4 if case.looks else runs, random)
-        print(f"| {case.title} |", *(f"{share:.1%} |" for share in found.values()), flush=True)
+    runs, seed = [*map(int, sys.argv[1:]), *(1000, 0)[len(sys.argv[1:]) :]]
+    random = np.random.default_rng(seed)
+    print("Coverage of the saving, the positives within capacity, and the first decile's gain")
+    for title, *case in RANKINGS:
+        print(f"  {title}:", *(f"{share:.1%}" for share in coverage(random, runs, *case)))
+    print("A winner is named, by series and by a sign test")
+    for title, *case in PANELS:
+        print(f"  {title}:", *(f"{share:.1%}" for share in verdicts(random, runs, *case)))

@@ -79,7 +79,8 @@ def _labels(context: AuditContext) -> Budget:
             remedy,
             False,
         )
-    state = "Errors look like ordinary overlap between classes."
-    if doubts.beyond_overlap:
-        state = f"About {percent(doubts.floor.value)} of labels seem wrong."
+    if not doubts.beyond_overlap:
+        state = "Any errors look like ordinary overlap between classes."
+        return Budget("label noise", state, "Nothing here calls for new labels.", False)
+    state = f"About {percent(doubts.floor.value)} of labels seem wrong."
     return Budget("label noise", state, remedy, False)

@@ -1,7 +1,6 @@
 """One evaluation, from the rows and the request to the result."""
 
 from dataclasses import dataclass, field, replace
-from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -13,15 +12,23 @@ from tabwitness.evaluation.class_weights import Correction, trained_weights, wit
 from tabwitness.evaluation.confusion import score_classes
 from tabwitness.evaluation.findings import review
 from tabwitness.evaluation.intervals import interval_of
+from tabwitness.evaluation.lift import DECILES, capacity_of, deciles_of, taken_at
 from tabwitness.evaluation.metrics import Trial, measure
 from tabwitness.evaluation.paired import compare_models
+from tabwitness.evaluation.panel import compare_by_series
 from tabwitness.evaluation.reliability import reliability_plot
 from tabwitness.evaluation.report import describe_evaluation
 from tabwitness.evaluation.request import Request
 from tabwitness.evaluation.result import AtPrevalence, Evaluation
+from tabwitness.evaluation.saving import cost_difference, cost_of, policy_of
 from tabwitness.evaluation.slice_conditions import SliceColumns
 from tabwitness.evaluation.slices import slice_by
-from tabwitness.evaluation.thresholds import cut_for_recall, describe_threshold
+from tabwitness.evaluation.thresholds import (
+    Source,
+    cut_for_capacity,
+    cut_for_recall,
+    describe_threshold,
+)
 from tabwitness.evaluation.weak_slices import find_weak_slices
 from tabwitness.models.predictions import Predictions, Scores
 from tabwitness.phrasing import listing
@@ -54,7 +61,9 @@ def judge(name: str, rows: Rows, request: Request) -> Evaluation:
     if undone is not None:
         trial = _with_scores(trial, without_weights(trial.predictions.scores, undone))
     trial, source = _with_threshold(trial, request)
-    rival = rows.versus and _with_threshold(_with_scores(trial, rows.versus), request)[0]
+    rival = rival_source = None
+    if rows.versus:
+        rival, rival_source = _with_threshold(_with_scores(trial, rows.versus), request)
 
     drawn, label = curves.RankingCurves(), listing(trial.predictions.scores.columns, 1)
     names = trial.predictions.classes if task == "multiclass" else (label, label)
@@ -78,7 +87,27 @@ def judge(name: str, rows: Rows, request: Request) -> Evaluation:
     if rival:
         columns = rival.predictions.scores.columns
         versus = compare_models(means, rival_means, columns, metric, dependence)
-    cut = task == "binary" and trial.decisions is not None and source is not None
+        versus = replace(versus, by_series=compare_by_series(trial, rival, dependence))
+    ranking, limit = trial.binary_ranking, request.capacity_in(len(trial.weights))
+    capacity = threshold = policy = None
+    if ranking and limit:
+        capacity = capacity_of(trial, ranking, dependence, limit, cut_for_capacity(trial, limit))
+    if source:
+        # The cheapest threshold in hindsight may be past the capacity.
+        unlimited = None if limit else request.costs
+        threshold = describe_threshold(trial, dependence, source, unlimited, request.recall)
+    if threshold and (costs := request.costs):
+        flagged = _flagged(trial, source, limit)
+        policy = policy_of(trial, flagged, costs, dependence, limited=bool(limit))
+        threshold = replace(threshold, cost=policy.cost, cost_of_nothing=policy.constant_cost)
+        if versus and rival and rival.decisions is not None:
+            by_rival = _flagged(rival, rival_source, limit)
+            gap = cost_of(trial, flagged, costs).minus(cost_of(rival, by_rival, costs))
+            versus = replace(
+                versus,
+                policy=policy_of(rival, by_rival, costs, dependence, limited=bool(limit)),
+                cost_difference=cost_difference(gap, costs, dependence),
+            )
     result = Evaluation(
         name=name,
         task=task,
@@ -93,9 +122,12 @@ def judge(name: str, rows: Rows, request: Request) -> Evaluation:
         baselines=baselines,
         ceiling=_ceiling(trial, rows, request),
         classes=score_classes(trial, dependence),
-        threshold=describe_threshold(trial, dependence, source, request.costs, request.recall)
-        if cut and source
-        else None,
+        threshold=threshold,
+        policy=policy,
+        capacity=capacity,
+        deciles=deciles_of(ranking, dependence)
+        if ranking and len(ranking.steps) >= DECILES
+        else (),
         at_prevalence=_at_prevalence(trial, means, dependence, request.prevalence),
         correction=correction,
         slices=slice_by(
@@ -117,9 +149,7 @@ def _with_scores(trial: Trial, scores: Scores) -> Trial:
     return Trial(replace(trial.predictions, scores=scores), trial.weights)
 
 
-def _with_threshold(
-    trial: Trial, request: Request
-) -> tuple[Trial, Literal["default", "given", "costs", "recall"] | None]:
+def _with_threshold(trial: Trial, request: Request) -> tuple[Trial, Source | None]:
     scores = trial.predictions.scores
     if trial.predictions.task != "binary" or scores.form == "labels":
         return trial, None
@@ -127,11 +157,23 @@ def _with_threshold(
         return replace(trial, threshold=request.threshold), "given"
     if request.recall is not None:
         return replace(trial, threshold=cut_for_recall(trial, request.recall)), "recall"
+    if limit := request.capacity_in(len(trial.weights)):
+        cut = cut_for_capacity(trial, limit)
+        # A capacity need not be filled with rows that cost more to flag than to leave.
+        if not (request.costs and scores.are_probabilities and request.costs.threshold > cut):
+            return replace(trial, threshold=cut), "capacity"
     if not scores.are_probabilities:
         return replace(trial, threshold=np.nan), None
     if request.costs:
         return replace(trial, threshold=request.costs.threshold), "costs"
     return trial, "default"
+
+
+def _flagged(trial: Trial, source: Source | None, limit: int | None) -> Floats:
+    """1 for a row that is flagged. Rows that tie for the last places of a capacity share them."""
+    if source == "capacity" and limit and (ranking := trial.binary_ranking):
+        return taken_at(ranking, limit / len(trial.weights))[ranking.steps]
+    return np.asarray(trial.decisions, np.float64)
 
 
 def _ceiling(trial: Trial, rows: Rows, request: Request) -> bounds.Ceiling | None:
@@ -188,6 +230,8 @@ def _plots(
     if series:
         caption = "Reliability" + " of the predicted class" * (result.task == "multiclass")
         plots.append(reliability_plot(series, caption))
+    if result.deciles:
+        plots += curves.lift_plots(result.deciles, label)
     if ranking and request.costs:
         plots.append(curves.cost_plot(trial, ranking, request.costs))
     return plots

@@ -19,6 +19,7 @@ from tabwitness.errors import InputError
 from tabwitness.evaluation.analysis import Rows, judge
 from tabwitness.evaluation.forecast import score_forecast
 from tabwitness.evaluation.input_findings import gap_notices, task_notices
+from tabwitness.evaluation.next_step import next_step
 from tabwitness.evaluation.options import EvaluateOptions
 from tabwitness.evaluation.reading import (
     Told,
@@ -31,6 +32,7 @@ from tabwitness.evaluation.request import Request
 from tabwitness.evaluation.result import Evaluation
 from tabwitness.evaluation.scores import Cells, as_quantity, read_cells
 from tabwitness.evaluation.slice_conditions import slice_columns
+from tabwitness.evaluation.verdict import recommendation_of
 from tabwitness.findings import Finding, gravest_first
 from tabwitness.forecasting.steps import require_steps
 from tabwitness.in_memory.arrays import with_arrays
@@ -83,7 +85,7 @@ def evaluate(table: Any = None, *, options: EvaluateOptions) -> Evaluation:
     request = Request(
         options.weight, options.threshold, options.recall, options.cost_fp, options.cost_fn,
         options.prevalence, options.label_noise,
-        listed(options.trained_weight), listed(options.trained_share),
+        listed(options.trained_weight), listed(options.trained_share), options.capacity,
     )  # fmt: skip
     dataset = load_dataset(source, options.reading, options.roles, options.progress)
     single = {"--truth": options.truth, "--weight": options.weight, "--checked": options.checked}
@@ -169,7 +171,9 @@ def evaluate(table: Any = None, *, options: EvaluateOptions) -> Evaluation:
             *reading_notices(dataset, [*roles, *by], verbatim),
             *dependence_notices(dependence),
         ]
-        return replace(result, notices=gravest_first(notices), roles=dataset.roles)
+        result = replace(result, notices=gravest_first(notices), roles=dataset.roles)
+        step = next_step(result, source.file, options)
+        return replace(result, recommendation=recommendation_of(result), next_step=step)
 
     result, judged = answer(dataset), [options.truth, *scores, *rivals]
     kept = judged[1:] if result.task == "regression" else judged

@@ -1,9 +1,11 @@
 """The plots of an evaluation, thinned so that their size does not grow with the rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from tabwitness.evaluation.lift import DECILES, Decile
 from tabwitness.evaluation.metrics import Trial
 from tabwitness.evaluation.reliability import prediction_bins, reliability_series
 from tabwitness.evaluation.thresholds import Costs
@@ -13,7 +15,7 @@ from tabwitness.report.charts import COLOURS
 from tabwitness.stats.arrays import Floats, Ints
 from tabwitness.stats.cluster_robust import Dependence
 from tabwitness.stats.ranking import Ranking
-from tabwitness.stats.resampling import SEED
+from tabwitness.stats.resampling import SEED, Estimate
 
 _POINTS, _DOTS = 200, 1500
 _RECALL = Axis("Recall", 0, 1, percent=True)
@@ -72,6 +74,25 @@ class RankingCurves:
 def reliability_of(label: str, trial: Trial, dependence: Dependence) -> Series:
     probabilities = trial.predictions.scores.probabilities
     return reliability_series(label, probabilities, trial.labels, trial.weights, dependence)
+
+
+def lift_plots(deciles: Sequence[Decile], label: str) -> list[Plot]:
+    depths = [decile.decile / DECILES for decile in deciles]
+    gains = [Estimate(0, 0, 0), *(decile.gain for decile in deciles)]
+    gain = [
+        Series.of(label, [0, *depths], gains, "line"),
+        Series("Chance", (0, 1), (0, 1), "guide"),
+    ]
+    lift = [
+        Series.of("Down to here", depths, [decile.cumulative_lift for decile in deciles], "line"),
+        Series("Each decile", depths, [decile.lift for decile in deciles], "points"),
+        Series("Chance", (0, 1), (1, 1), "guide"),
+    ]
+    across = Axis.of_shares("Rows, highest scores first")
+    return [
+        Plot(gain, across, Axis.of_shares("Positives found"), "Cumulative gain"),
+        Plot(lift, across, Axis("Lift", 0), "Lift"),
+    ]
 
 
 def cost_plot(trial: Trial, ranking: Ranking, costs: Costs) -> Plot:

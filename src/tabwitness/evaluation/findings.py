@@ -26,6 +26,8 @@ _FEW_EFFECTIVE = 0.25
 # Nobody trains with a class weight beyond this, so it is no explanation.
 _LIKELY_WEIGHT = 10_000
 _PERFECT = Estimate(1, 1, 1)
+# An AUC or R² that prints as 1.00 comes more often from a leak than from skill.
+_NEARLY_PERFECT = 0.995
 
 
 def review(result: Evaluation, trial: Trial, dependence: Dependence) -> Iterator[Finding]:
@@ -47,6 +49,15 @@ def review(result: Evaluation, trial: Trial, dependence: Dependence) -> Iterator
     if (versus := result.versus) and versus.metrics.get("roc_auc", _PERFECT).high < 0.5:
         text = f"{listing(versus.columns, 1)} runs the wrong way. Check which class it scores."
         yield Finding("reversed-versus", Level.WARNING, text)
+    skill = result.metrics.get("roc_auc") or result.metrics.get("r2")
+    # Series of unlike sizes, or a trend, give any forecast such an R².
+    in_series = result.task == "regression" and dependence.times is not None
+    if skill and skill.value >= _NEARLY_PERFECT and not in_series:
+        text = (
+            "The predictions are nearly perfect. Unless the task is easy, look for target leakage, "
+            "or for test rows that were also in training."
+        )
+        yield Finding("near-perfect", Level.NOTE, text)
     yield from _classes(result)
     if worse := [f"{one.column} is {one.value}" for one in result.slices if one.worse]:
         text = f"{KINDS[result.metric].title} is worse than elsewhere where {listing(worse)}."

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from tabwitness.evaluation.intervals import Difference, difference_of, interval_of
 from tabwitness.evaluation.metrics import KINDS
+from tabwitness.evaluation.panel import BySeries
+from tabwitness.evaluation.saving import Policy
 from tabwitness.stats.cluster_robust import Dependence
 from tabwitness.stats.ipw import Mean
 from tabwitness.stats.resampling import Estimate
@@ -22,10 +24,17 @@ class Comparison:
     differences: dict[str, Difference]  # the first model less the second
     resolution: float  # the least true difference that these rows would usually find
     rows_needed: int | None  # to find a difference as large as the one seen
+    by_series: BySeries | None = None
+    policy: Policy | None = None  # the second model's, if costs were given
+    cost_difference: Estimate | None = None
 
     @property
     def better(self) -> str | None:
         """The first or the second, or None if the test set cannot tell them apart."""
+        return self.by_series.better if self.by_series else self.better_pooled
+
+    @property
+    def better_pooled(self) -> str | None:
         found = self.differences[self.metric]
         if found.low <= 0 <= found.high:
             return None

@@ -5,14 +5,24 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from tabwitness.evaluation.forecast import describe_forecast
+from tabwitness.evaluation.lift import DECILES, scaled
 from tabwitness.evaluation.metrics import KINDS, RANKED
 from tabwitness.evaluation.paired import Comparison
 from tabwitness.evaluation.result import Evaluation, score_text
 from tabwitness.evaluation.thresholds import Threshold
+from tabwitness.evaluation.verdict import beside, count_text, verdict_of
 from tabwitness.evaluation.weak_slice_report import weak_slice_section
-from tabwitness.phrasing import counted, listing, number, percent, quoted, supported
+from tabwitness.phrasing import (
+    counted,
+    estimate_text,
+    listing,
+    number,
+    p_text,
+    percent,
+)
 from tabwitness.report.blocks import (
     Block,
+    Command,
     Document,
     Facts,
     Interval,
@@ -25,7 +35,6 @@ from tabwitness.report.blocks import (
 from tabwitness.results.sections import (
     notices_section,
 )
-from tabwitness.stats.resampling import Estimate
 
 # A larger matrix does not fit a page, and each class's commonest mistake is listed anyway.
 _MOST_IN_MATRIX = 12
@@ -34,6 +43,7 @@ _SOURCES = {
     "given": "as given",
     "costs": "from the costs",
     "recall": "the highest that reaches the wanted recall here",
+    "capacity": "the lowest that stays within the capacity",
 }
 
 
@@ -51,51 +61,12 @@ def describe_evaluation(result: Evaluation) -> Document:
         Section("Plots", [Plots(result.plots)]),
         weak_slice_section(result.weak_slices),
         Section("Slices", list(_slices(result)), in_terminal=True),
+        Section("Lift and gain", list(_deciles(result)), in_terminal=bool(result.capacity)),
         Section("Each class", list(_classes(result))),
+        Section("Next", list(_next(result)), in_terminal=True),
     ]
     summary = f"{counted(result.rows, 'row')}, {result.task}"
-    return Document("evaluate", result.name, summary, _verdict(result), result.level, sections)
-
-
-def _beside(name: str, value: float | None, estimate: Estimate) -> str:
-    """Another figure, with the digits of the estimate that it stands beside."""
-    if value is None:
-        return ""
-    scale, unit = (100, "%") if KINDS[name].scale == "share" else (1, "")
-    return supported(scale * value, scale * estimate.low, scale * estimate.high)[0] + unit
-
-
-def _verdict(result: Evaluation) -> str:
-    name = result.metric
-    found, kind, baseline = result.metrics[name], KINDS[name], result.baselines[name]
-    if result.versus:
-        return _comparison(result, result.versus)
-    if result.forecast:
-        return result.forecast.verdict
-    text, nothing = f"{kind.title} {score_text(name, found)}", _beside(name, baseline, found)
-    if found.low <= baseline <= found.high:
-        return f"{text}: these rows cannot tell it from doing nothing, at {nothing}."
-    if name == "roc_auc" and found.high < baseline and result.task == "binary":
-        negative, positive = (quoted(scores.name) for scores in result.classes)
-        return (
-            f"The scores run backwards for {positive}: {text}. If they are for {negative}, add "
-            f"--positive {negative}."
-        )
-    better = kind.sign * found.value > kind.sign * baseline
-    return f"{text}, {'against' if better else 'worse than'} {nothing} for doing nothing."
-
-
-def _comparison(result: Evaluation, versus: Comparison) -> str:
-    name, models = versus.metric, [listing(one, 1) for one in (result.scores, versus.columns)]
-    found, title = versus.differences[name], KINDS[name].title
-    if versus.better is None:
-        return (
-            f"This test set cannot tell {models[0]} from {models[1]}: the difference in {title} "
-            f"is {score_text(name, found)}."
-        )
-    winner, loser = models if versus.better == "first" else models[::-1]
-    lead = found if found.value > 0 else Estimate(-found.value, -found.high, -found.low)
-    return f"{winner} beats {loser} by {score_text(name, lead)} in {title}."
+    return Document("evaluate", result.name, summary, verdict_of(result), result.level, sections)
 
 
 def _title(result: Evaluation, name: str) -> str:
@@ -109,7 +80,7 @@ def _differences(result: Evaluation, versus: Comparison) -> Table:
     for name, gap in versus.differences.items():
         estimate = result.metrics[name]
         values = (estimate.value, versus.metrics[name].value, result.baselines.get(name))
-        first, second, nothing = (_beside(name, value, estimate) for value in values)
+        first, second, nothing = (beside(name, value, estimate) for value in values)
         rows.append((_title(result, name), first, second, score_text(name, gap), nothing))
     return Table(head, rows, frozenset(range(1, len(head))))
 
@@ -124,8 +95,8 @@ def _scores(result: Evaluation) -> Table:
         row = [_title(result, name), score_text(name, estimate)]
         if versus:
             row.append(score_text(name, versus.metrics[name]) if name in versus.metrics else "")
-        row.append(_beside(name, result.baselines.get(name), estimate))
-        row += [_beside(name, ceiling.scores.get(name), estimate)] if ceiling else []
+        row.append(beside(name, result.baselines.get(name), estimate))
+        row += [beside(name, ceiling.scores.get(name), estimate)] if ceiling else []
         rows.append(row)
     return Table(head, rows, frozenset(range(1, len(head))))
 
@@ -139,6 +110,7 @@ def _basis(result: Evaluation) -> Iterator[tuple[str, str]]:
         yield "Classes", listing((f"{column} is {scores.name}" for column, scores in pairs), 10)
     if result.threshold:
         yield from _threshold(result.threshold)
+    yield from _decision(result)
     if at := result.at_prevalence:
         text = f"average precision {score_text('average_precision', at.average_precision)}"
         text += f", precision {score_text('precision', at.precision)}" if at.precision else ""
@@ -152,14 +124,24 @@ def _basis(result: Evaluation) -> Iterator[tuple[str, str]]:
         )
         before = score_text("brier", undone.brier_as_is)
         yield "Weights undone", f"{rule}. As given, the Brier score was {before}."
-    if (versus := result.versus) and versus.better is None and math.isfinite(versus.resolution):
+    if (versus := result.versus) and (panel := versus.by_series):
+        first, second = listing(result.scores, 1), listing(versus.columns, 1)
+        text = (
+            f"{first} wins {panel.wins:,} and {second} {panel.losses:,} of the {panel.series:,} "
+            f"in {listing(panel.columns)}; {p_text(panel.p_value)}, allowing for shared shocks. "
+            "The table above pools all rows."
+        )
+        yield "Series by series", text
+    elif versus and versus.better is None and math.isfinite(versus.resolution):
         text = f"a difference of {number(versus.resolution, 2)} in {KINDS[versus.metric].title}"
         if versus.rows_needed:
             text += (
                 f". The one seen would need about {float(f'{versus.rows_needed:.2g}'):,.0f} rows"
             )
         yield "These rows can find", text
-    yield "Label noise", _noise(result)
+    # A ceiling explains a score that falls short, not one that is perfect or no better than chance.
+    if result.ceiling or not {"near-perfect", "no-skill"} & {f.check for f in result.findings}:
+        yield "Label noise", _noise(result)
     if result.weight:
         yield "Weights", f"{result.weight}, worth {counted(round(result.effective_rows), 'row')}"
     yield "95% intervals", result.intervals
@@ -168,18 +150,59 @@ def _basis(result: Evaluation) -> Iterator[tuple[str, str]]:
 def _threshold(cut: Threshold) -> Iterator[tuple[str, str]]:
     value = number(cut.value, 3 if cut.source == "costs" else 15)
     text = f"above {value}, {_SOURCES[cut.source]}; it flags {percent(cut.flagged)} of rows"
-    if cut.class_weight and cut.value != 0.5:
+    if cut.class_weight and cut.value != 0.5 and cut.source != "capacity":
         text += f", like a weight of {number(cut.class_weight)} on positives"
     yield "Threshold", text
     if cut.source == "recall":
         sure = "no threshold is, with so few positives"
         yield "Sure of that recall", sure if cut.safer is None else f"above {number(cut.safer, 15)}"
-    if cut.cost and cut.cost_of_nothing is not None:
-        nothing = _beside("mae", cut.cost_of_nothing, cut.cost)
+
+
+def _decision(result: Evaluation) -> Iterator[tuple[str, str]]:
+    if capacity := result.capacity:
+        text = (
+            f"{counted(capacity.rows, 'row')} ({percent(capacity.share)}) hold "
+            f"{count_text(capacity.positives)} positives, {count_text(capacity.extra)} more than "
+            "at random"
+        )
+        if result.threshold and result.threshold.source == "costs":
+            text += ". At these costs it does not pay to fill the capacity"
+        elif capacity.from_ties:
+            text += f". Pick the last {capacity.from_ties:,} at random from the next, equal scores"
+        yield "Capacity", text
+    if policy := result.policy:
+        constant = beside("mae", policy.constant_cost, policy.cost)
         yield (
             "Cost for each row",
-            f"{score_text('mae', cut.cost)}, against {nothing} for doing nothing",
+            f"{estimate_text(policy.cost)}, against {constant} for flagging {policy.constant}",
         )
+        saving = estimate_text(scaled(policy.saving, result.rows))
+        yield f"Saving on {counted(result.rows, 'row')}", saving
+
+
+def _deciles(result: Evaluation) -> Iterator[Block]:
+    rows = [
+        (
+            str(decile.decile), percent(decile.positive_share), f"{decile.lift:.2f}",
+            estimate_text(decile.gain, share=True) if decile.decile < DECILES else "100%",
+            estimate_text(decile.cumulative_lift) if decile.decile < DECILES else "1",
+        )
+        for decile in result.deciles
+    ]  # fmt: skip
+    head = ("Decile", "Positive", "Lift", "Cumulative gain", "Cumulative lift")
+    yield Table(head, rows, frozenset(range(len(head))))
+    if rows:
+        text = (
+            f"Decile 1 has the highest scores in {listing(result.scores, 1)}. Gain is the share of "
+            "all positives found, and lift is how many times more that is than at random."
+        )
+        yield Paragraph(text, quiet=True)
+
+
+def _next(result: Evaluation) -> Iterator[Block]:
+    if result.next_step:
+        yield Paragraph(result.next_step.reason)
+        yield Command(result.next_step.command)
 
 
 def _noise(result: Evaluation) -> str:

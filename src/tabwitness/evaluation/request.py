@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from tabwitness.errors import InputError
 from tabwitness.evaluation.thresholds import Costs
 from tabwitness.models.predictions import Predictions
+from tabwitness.phrasing import listing
 from tabwitness.stats.arrays import LARGEST
 
 
@@ -21,10 +22,13 @@ class Request:
     label_noise: float | None = None
     trained_weight: Sequence[float] = ()
     trained_share: Sequence[float] = ()
+    capacity: float | None = None
 
     def __post_init__(self) -> None:
-        if self.threshold is not None and self.recall is not None:
-            raise InputError("--threshold and --recall each set the threshold. Give one.")
+        if len(setting := [name for name, value in self._cuts.items() if value is not None]) > 1:
+            raise InputError(f"{listing(setting)} each set the threshold. Give one.")
+        if (size := self.capacity) is not None and not (size > 0 and (size < 1 or size % 1 == 0)):
+            raise InputError("--capacity is a number of rows, such as 500, or a share, as 0.1.")
         if self.trained_weight and self.trained_share:
             raise InputError("--trained-weight and --trained-share say the same thing. Give one.")
         if self.threshold is not None and not math.isfinite(self.threshold):
@@ -39,6 +43,23 @@ class Request:
             raise InputError("--label-noise must be 0 or more.")
 
     @property
+    def _cuts(self) -> dict[str, float | None]:
+        return {"--threshold": self.threshold, "--recall": self.recall, "--capacity": self.capacity}
+
+    def capacity_in(self, rows: int) -> int | None:
+        """How many of so many rows can be flagged."""
+        if self.capacity is None:
+            return None
+        if self.capacity >= rows:
+            raise InputError(
+                f"--capacity {self.capacity:.0f} takes in all {rows:,} rows that are judged. For a "
+                "longer list, give the share of it that you can act on, such as 0.05."
+            )
+        if self.capacity >= 1:
+            return int(self.capacity)
+        return max(1, int(round(self.capacity * rows, 6)))
+
+    @property
     def _prices(self) -> tuple[float | None, float | None]:
         return self.cost_fp, self.cost_fn
 
@@ -50,8 +71,7 @@ class Request:
     def require_fit(self, predictions: Predictions) -> None:
         scores = predictions.scores
         cutting = {
-            "--threshold": self.threshold,
-            "--recall": self.recall,
+            **self._cuts,
             "--cost-fp": self.cost_fp,
             "--cost-fn": self.cost_fn,
             "--prevalence": self.prevalence,
@@ -64,7 +84,7 @@ class Request:
             raise InputError(f"{asked[0]} needs scores for two classes, and these are {held}.")
         if scores.are_probabilities and self.threshold is not None and not 0 <= self.threshold <= 1:
             raise InputError("--threshold is a probability, from 0 to 1, even with --logits.")
-        if self.costs and scores.form == "ranks" and self.threshold is None and not self.recall:
+        if self.costs and scores.form == "ranks" and set(self._cuts.values()) == {None}:
             raise InputError("Costs set a threshold only on probabilities. Calibrate them first.")
         if predictions.classes and (self.label_noise or 0) >= 1:
             raise InputError("--label-noise is the share of wrong labels, such as 0.05.")

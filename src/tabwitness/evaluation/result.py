@@ -12,14 +12,16 @@ from tabwitness.evaluation.baselines import Ceiling
 from tabwitness.evaluation.class_weights import Correction
 from tabwitness.evaluation.confusion import ClassScores
 from tabwitness.evaluation.forecast import ForecastScores
+from tabwitness.evaluation.lift import Capacity, Decile
 from tabwitness.evaluation.metrics import KINDS
 from tabwitness.evaluation.paired import Comparison
+from tabwitness.evaluation.saving import Policy
 from tabwitness.evaluation.slices import Slice
 from tabwitness.evaluation.thresholds import Threshold
 from tabwitness.evaluation.weak_slices import SliceSearch
 from tabwitness.findings import Finding
 from tabwitness.levels import Level
-from tabwitness.phrasing import listing, number, with_interval
+from tabwitness.phrasing import estimate_text, listing, number, with_interval
 from tabwitness.report.blocks import Plot
 from tabwitness.results.base import INTERVAL, ends_of, frame_of
 from tabwitness.results.second_reading import Claim, Claiming
@@ -31,6 +33,12 @@ class AtPrevalence:
     prevalence: float
     average_precision: Estimate
     precision: Estimate | None  # at the threshold
+
+
+@dataclass(frozen=True)
+class NextStep:
+    reason: str
+    command: str
 
 
 @dataclass(frozen=True, repr=False)
@@ -49,6 +57,9 @@ class Evaluation(Claiming):
     ceiling: Ceiling | None
     classes: tuple[ClassScores, ...]  # of two, the positive one is last
     threshold: Threshold | None
+    policy: Policy | None
+    capacity: Capacity | None
+    deciles: tuple[Decile, ...]
     at_prevalence: AtPrevalence | None
     correction: Correction | None
     slices: tuple[Slice, ...]
@@ -57,6 +68,8 @@ class Evaluation(Claiming):
     plots: tuple[Plot, ...]
     roles: Roles = field(default_factory=Roles)
     forecast: ForecastScores | None = None
+    recommendation: str = ""  # one sentence, with its number
+    next_step: NextStep | None = None
 
     @property
     def positive(self) -> str | None:
@@ -78,6 +91,13 @@ class Evaluation(Claiming):
             winner = {"first": models[0], "second": models[1], None: "neither"}[versus.better]
             about, text = f"the difference in {kind.title}", score_text(name, gap)
             yield Claim(about, gap.value, gap.low, gap.high, text, f"and {winner} is better")
+        if policy := self.policy:
+            saving = policy.saving
+            pays = "so the model pays" if saving.low > 0 else "so the model does not clearly pay"
+            text = estimate_text(saving)
+            yield Claim(
+                "the saving for each row", saving.value, saving.low, saving.high, text, pays
+            )
         side = "better than" if kind.sign * found.value > kind.sign * baseline else "worse than"
         side = "not clearly unlike" if found.low <= baseline <= found.high else side
         about, text = f"the {kind.title} of {models[0]}", score_text(name, found)
@@ -93,6 +113,9 @@ class Evaluation(Claiming):
         elif self.forecast and not self.versus and not self.forecast.lead.low > 0:
             advice = "If the model predicted further ahead than that, give --horizon."
             yield Finding("no-skill", Level.WARNING, self.forecast.verdict, self.scores, advice)
+        elif (policy := self.policy) and not self.versus and policy.saving.low <= 0:
+            text = f"At these costs the model does not clearly beat flagging {policy.constant}."
+            yield Finding("no-saving", Level.WARNING, text, self.scores)
         yield from super()._conclusions()
 
     def to_polars(self) -> pl.DataFrame:

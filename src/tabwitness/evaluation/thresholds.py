@@ -7,13 +7,15 @@ from typing import Literal
 import numpy as np
 
 from tabwitness.errors import InputError
-from tabwitness.evaluation.intervals import above_zero
+from tabwitness.evaluation.lift import taken_at
 from tabwitness.evaluation.metrics import Trial
 from tabwitness.stats.arrays import Floats
 from tabwitness.stats.cluster_robust import Dependence
 from tabwitness.stats.ipw import hajek
 from tabwitness.stats.ranking import Ranking
 from tabwitness.stats.resampling import Estimate
+
+Source = Literal["default", "given", "costs", "recall", "capacity"]
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ class Threshold:
     """Rows with a score above `value` are flagged."""
 
     value: float
-    source: Literal["default", "given", "costs", "recall"]
+    source: Source
     class_weight: float | None  # on positives, to the same effect at a threshold of one half
     flagged: float  # the share of rows
     cost: Estimate | None = None  # for each row
@@ -65,6 +67,15 @@ def cut_for_recall(trial: Trial, recall: float) -> float:
     return cut_below(trial, ranking, _step_for(ranking, recall))
 
 
+def cut_for_capacity(trial: Trial, rows: int) -> float:
+    """The lowest threshold that flags no more than so many rows."""
+    ranking = trial.binary_ranking
+    if ranking is None:
+        raise InputError("--capacity needs rows of both classes. Give --threshold instead.")
+    whole = int(np.sum(taken_at(ranking, rows / len(trial.weights)) == 1))
+    return cut_below(trial, ranking, whole - 1) if whole else float(trial.flagged_by.max())
+
+
 def _step_for(ranking: Ranking, recall: float) -> int:
     return int(np.searchsorted(ranking.recalls, recall - 1e-9))
 
@@ -72,7 +83,7 @@ def _step_for(ranking: Ranking, recall: float) -> int:
 def describe_threshold(
     trial: Trial,
     dependence: Dependence,
-    source: Literal["default", "given", "costs", "recall"],
+    source: Source,
     costs: Costs | None,
     recall: float | None,
 ) -> Threshold:
@@ -80,11 +91,6 @@ def describe_threshold(
     flagged = trial.flagged_by > cut
     weight = (1 - cut) / cut if trial.predictions.scores.are_probabilities and 0 < cut < 1 else None
     found = Threshold(cut, source, weight, float(np.average(flagged, weights=trial.weights)))
-    if costs:
-        prices = np.array([costs.false_positive, costs.false_negative])
-        paid = prices[trial.labels] * (flagged != trial.labels)
-        cost = above_zero(hajek(paid, trial.weights), dependence)
-        found = replace(found, cost=cost, cost_of_nothing=float((prices * trial.shares).min()))
     if costs and ranking:
         each = costs.at_each_cut(ranking)
         best = int(each.argmin())
