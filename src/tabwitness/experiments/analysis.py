@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -83,6 +84,8 @@ def analyse(
     study, leaks = _without_leaks(study)
     propensities = floored = None
     if options.observational:
+        if any(metric.ranked for metric in units.metrics):
+            raise InputError("A quantile cannot be adjusted, so it needs randomised arms.")
         if not design.sources:
             raise InputError("--observational needs a usable --covariate to adjust for.")
         propensities = fit_propensities(
@@ -231,7 +234,10 @@ def _notices(
     study: Study, headline: str, leads: list[str], observational: bool
 ) -> Iterator[Finding]:
     units = study.units
-    if fallen := [lead for lead in leads if lead != headline]:
+    quantiles = np.repeat([bool(m.ranked) for m in units.metrics], len(units.arm_names) - 1)
+    if headline != PLAIN and quantiles.any():
+        yield Finding("fallback", Level.NOTE, "Quantiles are plain differences, not adjusted.")
+    if fallen := [lead for lead in compress(leads, ~quantiles) if lead != headline]:
         cause = "It has too few units." if study.covariates.sources else "It has no usable column."
         if units.periods is not None and CUPED in fallen:
             cause = "It is the one that works within periods."

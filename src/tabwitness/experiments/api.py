@@ -14,6 +14,7 @@ from tabwitness.errors import InputError
 from tabwitness.experiments.allocation import parse_allocation
 from tabwitness.experiments.analysis import analyse, require_outcomes
 from tabwitness.experiments.arrival import with_periods
+from tabwitness.experiments.breakdown import with_breakdown
 from tabwitness.experiments.decision.aims import margins_of
 from tabwitness.experiments.decision.next_step import next_step
 from tabwitness.experiments.decision.report import decision_findings
@@ -91,7 +92,8 @@ def experiment(table: Any, options: ExperimentOptions) -> Experiment:
                 if study.ramp:
                     study = with_periods(study, dataset)
                 require_outcomes(study)
-        return analyse(study, options, headline, shares, dataset.passport, peeking)
+        result = analyse(study, options, headline, shares, dataset.passport, peeking)
+        return with_breakdown(result, study, dataset, options)
 
     result, names = answer(dataset), tuple(dataset.by_name)
     used = [name for metric in metrics for name in columns_of(metric, names)]

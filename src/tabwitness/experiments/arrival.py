@@ -25,20 +25,31 @@ _LATER = re.compile(
 _MOST_UNDATED = 0.05
 
 
+def _is_late(dataset: Dataset) -> bool:
+    columns = (dataset.by_name[name] for name in dataset.time_columns)
+    return any(column.screened.declared.known_at == "after" for column in columns)
+
+
+def tells_arrival(study: Study, dataset: Dataset) -> bool:
+    """Whether the table has a clock that shows when the units arrived."""
+    if study.times is None or _is_late(dataset):
+        return False
+    names = dataset.time_columns
+    named = dataset.roles.follows_time or all(_ARRIVAL.search(name) for name in names)
+    named = named and not any(_LATER.search(name) for name in names)
+    # A date that only some units have, such as that of a purchase, is an outcome.
+    complete = np.isnan(study.times).mean() < _MOST_UNDATED
+    return bool(dataset.passport.time or (named and complete))
+
+
 def with_periods(study: Study, dataset: Dataset) -> Study:
     """The study with its change of allocation, if any, and the periods to compare within."""
     study = replace(study, ramp=None, units=replace(study.units, periods=None))
     if dismissal_of(dataset.passport, "allocation-change", (study.arm,), None):
         return study
     units, names = study.units, dataset.time_columns
-    late = any(dataset.by_name[name].screened.declared.known_at == "after" for name in names)
-    if study.times is not None and not late:
-        times = study.times
-        named = dataset.roles.follows_time or all(_ARRIVAL.search(name) for name in names)
-        named = named and not any(_LATER.search(name) for name in names)
-        # A date that only some units have, such as that of a purchase, is an outcome.
-        complete = np.isnan(times).mean() < _MOST_UNDATED
-        is_arrival = bool(dataset.passport.time) or (named and complete)
+    if study.times is not None and not _is_late(dataset):
+        times, is_arrival = study.times, tells_arrival(study, dataset)
     else:
         times, names, is_arrival = study.first_rows.astype(np.float64), (), False
     undated = np.isnan(times)

@@ -173,6 +173,7 @@ def find_uneven_gaps(context: ExperimentContext) -> Iterator[Finding]:
         arm = 1 + int(np.abs(own[1:] - own[0]).argmax())
         shares = (f"{number(100 * own[at])}% of {context.study.arm_titles[at]}" for at in (arm, 0))
         low, high = contrast(*_trimming_bounds(metric, units.arms == 0, units.arms == arm))
+        bounds = f"The effect could be anywhere from {low} to {high}, before sampling error."
         yield Finding(
             "missing-pattern",
             Level.WARNING,
@@ -181,7 +182,7 @@ def find_uneven_gaps(context: ExperimentContext) -> Iterator[Finding]:
             "The units that remain are no longer alike. Find the outcomes, or fill in 0 if a gap "
             "means that nothing happened.",
             int((~metric.observed).sum()),
-            f"The effect could be anywhere from {low} to {high}, before sampling error.",
+            "" if metric.ranked else bounds,
         )
 
 
@@ -201,7 +202,8 @@ def _trimming_bounds(metric: Metric, control: Mask, arm: Mask) -> tuple[float, f
 def find_deciding_units(context: ExperimentContext) -> Iterator[Finding]:
     study, units = context.study, context.study.units
     for metric in units.metrics:
-        if (metric.kind == "proportion" and metric.is_plain) or len(units) < _FEWEST_UNITS:
+        bounded = metric.ranked or (metric.kind == "proportion" and metric.is_plain)
+        if bounded or len(units) < _FEWEST_UNITS:
             continue
         counts = np.bincount(units.arms, metric.counts)[units.arms]
         levels = np.bincount(units.arms, metric.sums)[units.arms] / counts

@@ -8,8 +8,9 @@ import numpy as np
 from tabwitness.experiments.aipw import Learner, aipw_scores, cross_fit
 from tabwitness.experiments.cuped import cuped
 from tabwitness.experiments.hybrid import UNITS_PER_MODEL, Scores, from_outside, hybrid
+from tabwitness.experiments.quantiles import compare_quantiles
 from tabwitness.experiments.stratified import rare_error, within_periods, without_covariates
-from tabwitness.experiments.units import Metric
+from tabwitness.experiments.units import Metric, Ranked
 from tabwitness.experiments.welch import Sums, Welch, skewness_of, welch
 from tabwitness.models.blend import predict_blended
 from tabwitness.models.features import Features
@@ -72,6 +73,8 @@ class Fit:
 
 def plain_fits(metric: Metric, arms: Ints, count: int, periods: Ints | None = None) -> list[Fit]:
     """For each arm after the control."""
+    if metric.ranked:
+        return [_quantile_fit(metric.ranked, arms, arm, periods) for arm in range(1, count)]
     if periods is not None:
         return [_stratified_fit(metric, arms, arm, periods) for arm in range(1, count)]
     origin = 0.0 if metric.kind == "proportion" else float(metric.sums.sum() / metric.counts.sum())
@@ -84,6 +87,12 @@ def plain_fits(metric: Metric, arms: Ints, count: int, periods: Ints | None = No
         return Fit(float(test.estimate), error, float(test.dof), level, spread, linked)
 
     return [fit_of(welch(control, sums, skewness)) for sums in others]
+
+
+def _quantile_fit(ranked: Ranked, arms: Ints, arm: int, periods: Ints | None) -> Fit:
+    estimate, error, dof, control, spread = compare_quantiles(ranked, arms, arm, periods)
+    linked = -min(1.0, spread / error) if 0 < error < np.inf else 0.0
+    return Fit(estimate, error, dof, control, spread, linked)
 
 
 def _stratified_fit(metric: Metric, arms: Ints, arm: int, periods: Ints) -> Fit:
@@ -113,7 +122,7 @@ def fit_within_periods(
     predicted = [one for one in outside if not np.isnan(one).all()]
     filled = [np.nan_to_num((one - np.nanmean(one)) / (np.nanstd(one) or 1)) for one in predicted]
     design, units = np.column_stack([adjustment.design, *filled]), int(metric.observed.sum())
-    if 0 < design.shape[1] <= units / UNITS_PER_MODEL:
+    if not metric.ranked and 0 < design.shape[1] <= units / UNITS_PER_MODEL:
         adjusted = without_covariates(metric, periods * count + arms, design)
         for found, fit in zip(fits, plain_fits(adjusted, arms, count, periods), strict=True):
             found[CUPED] = _spending(fit, 2 * design.shape[1], units)
@@ -135,7 +144,7 @@ def fit_metric(
 ) -> list[dict[str, Fit]]:
     """For each arm after the control, the fits by estimator. One that lacks units is absent."""
     fits = [{PLAIN: fit} for fit in plain_fits(metric, arms, count)]
-    if not adjustment.design.shape[1] and not adjustment.predictions:
+    if metric.ranked or not (adjustment.design.shape[1] or adjustment.predictions):
         return fits
     seen, propensities = metric.observed, adjustment.propensities
     arms, folds, design = arms[seen], adjustment.folds[seen], adjustment.design[seen]
@@ -178,9 +187,9 @@ def fit_metric(
 
 
 def linear_effects(metric: Metric, arms: Ints, design: Floats) -> Floats | None:
-    """CUPED's estimate for each arm after the control. None if there are too few units for it."""
+    """CUPED's estimate for each arm after the control. None for a quantile or too few units."""
     seen = metric.observed
-    if design.shape[1] > seen.sum() / _UNITS_PER_SLOPE:
+    if metric.ranked or design.shape[1] > seen.sum() / _UNITS_PER_SLOPE:
         return None
     outcome = _linearised(metric.take(seen), arms[seen])
     levels = np.mean(cuped(outcome, arms[seen], design[seen])[0], axis=1)

@@ -15,7 +15,7 @@ class ExperimentOptions(TableOptions):
     arm: Annotated[str, Option("The column that says which arm each row is in.", "C")]
     control: Annotated[str | float, Option("The arm that the others are compared with.", "VALUE")]
     metric: Annotated[
-        str | Sequence[str], Option("An outcome, or A/B for a ratio. Repeat it for more.", "C")
+        str | Sequence[str], Option("An outcome, A/B for a ratio, or p95(C). Repeatable.", "C")
     ]
     lower_is_better: Annotated[
         str | Sequence[str], Option("A metric that should fall, such as latency or churn.", "M")

@@ -11,8 +11,9 @@ from tabwitness.dataset.dataset import Dataset
 from tabwitness.dataset.loading import require_column
 from tabwitness.errors import InputError
 from tabwitness.experiments.allocation import absent_arms
+from tabwitness.experiments.quantiles import parse_quantile, quantile_metric
 from tabwitness.experiments.randomisation_unit import Grouping, group_rows
-from tabwitness.experiments.study import Study
+from tabwitness.experiments.study import Records, Study
 from tabwitness.experiments.units import Metric, Units
 from tabwitness.findings import Finding
 from tabwitness.levels import Level
@@ -61,7 +62,10 @@ def read_experiment(
     grouping, about_units = group_rows(dataset, rows, arms, roles)
     cells = read_columns(dataset, roles[bool(arm) :], verbatim=predictors)
     cells = {name: column.gather(rows) for name, column in cells.items()}
-    found = tuple(_metric(metric, part, cells, grouping) for metric, part in parts.items())
+    by_row = tuple(_by_row(metric, part, cells) for metric, part in parts.items())
+    found = (
+        tuple(metric.by_unit(grouping.of_rows) for metric in by_row) if grouping.columns else by_row
+    )
     usable = {name: cells[name] for name in covariates if name not in late}
     features = _by_unit(encode(_plain(usable), len(rows)), grouping)
     if unused := [name for name in usable if name not in features.sources]:
@@ -88,17 +92,21 @@ def read_experiment(
         late=tuple(name for name in (*covariates, *predictors) if name in late),
         vouched=tuple(name for name in covariates if known_at[name] == "before"),
         notices=tuple(notices),
+        records=Records(rows, grouping.of_rows, by_row),
         times=_earliest(dataset, rows, grouping) if dataset.timeline else None,
     )
 
 
 def columns_of(metric: str, names: tuple[str, ...], flag: str = "--metric") -> tuple[str, ...]:
-    """One column, or a numerator and a denominator."""
+    """One column, that of a quantile, or a numerator and a denominator."""
     if metric not in names:
         cuts = [at for at, one in enumerate(metric) if one == "/"]
         pairs = [(metric[:at].strip(), metric[at + 1 :].strip()) for at in cuts]
         if pair := next((pair for pair in pairs if set(pair) <= set(names)), None):
             return pair
+        if quantile := parse_quantile(metric):
+            require_column(quantile[0], names, flag)
+            return (quantile[0],)
         for name in pairs[0] if pairs else [metric]:
             require_column(name, names, flag)
     return (metric,)
@@ -210,23 +218,18 @@ def _finite(cells: pl.Series, name: str) -> Floats:
     return np.where(slight, 0.0, values)
 
 
-def _metric(
-    name: str, columns: Sequence[str], cells: Mapping[str, pl.Series], grouping: Grouping
-) -> Metric:
-    by_row = Metric.of(name, _finite(cells[columns[0]], columns[0]))
-    if len(columns) == 2:
-        counts = _finite(cells[columns[1]], columns[1])
-        if (counts < 0).any():
-            raise InputError(f"{quoted(columns[1])} has negative values, so it is no denominator.")
-        both = by_row.observed & ~np.isnan(counts)
-        by_row = Metric(name, "ratio", by_row.sums * both, np.nan_to_num(counts) * both, both)
-    if not grouping.columns:
+def _by_row(name: str, columns: Sequence[str], cells: Mapping[str, pl.Series]) -> Metric:
+    values = _finite(cells[columns[0]], columns[0])
+    if name not in cells and len(columns) == 1 and (quantile := parse_quantile(name)):
+        return quantile_metric(name, values, quantile[1])
+    by_row = Metric.of(name, values)
+    if len(columns) == 1:
         return by_row
-    sums, counts, seen = (
-        np.bincount(grouping.of_rows, one).astype(np.float64)
-        for one in (by_row.sums, by_row.counts, by_row.observed)
-    )
-    return Metric(name, by_row.kind, sums, counts, seen > 0)
+    counts = _finite(cells[columns[1]], columns[1])
+    if (counts < 0).any():
+        raise InputError(f"{quoted(columns[1])} has negative values, so it is no denominator.")
+    both = by_row.observed & ~np.isnan(counts)
+    return Metric(name, "ratio", by_row.sums * both, np.nan_to_num(counts) * both, both)
 
 
 def _plain(cells: Mapping[str, pl.Series]) -> dict[str, pl.Series]:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+from tabwitness.experiments.breakdown_report import breakdown_sections
 from tabwitness.experiments.decision.report import decision_section, headline
 from tabwitness.experiments.result import Answer, Effect, Experiment, effect_text
 from tabwitness.experiments.sequential.report import section_of
@@ -50,6 +51,7 @@ def describe_experiment(result: Experiment) -> Document:
         *([section_of(peeking)] if peeking else []),
         Section("Effects", list(_effects(result)), in_terminal=True, terminal_blocks=2),
         decision_section(result),
+        *breakdown_sections(result),
         Section("Findings", [Items(items)], in_terminal=True),
         notices_section(result.notices),
         Section("Each estimator", list(_estimators(result, aided)), len(aided) == 1),

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import polars as pl
@@ -10,6 +10,7 @@ import polars as pl
 from tabwitness.dataset.roles.resolver import Roles
 from tabwitness.experiments.balance import Balance
 from tabwitness.experiments.decision.rule import Decision, Ruling
+from tabwitness.experiments.heterogeneity import Breakdown, Segment
 from tabwitness.experiments.sequential.result import Peeking
 from tabwitness.experiments.study import arm_title
 from tabwitness.findings import CheckOutcome, Finding
@@ -80,11 +81,16 @@ class Experiment(CheckedResult, Claiming):
     plots: tuple[Plot, ...]
     roles: Roles  # the table's; an entity that spans the arms is not the `unit`
     ruling: Ruling
+    breakdown: Breakdown = field(default_factory=Breakdown)
     next_step: NextStep | None = None
 
     @property
     def decision(self) -> Decision:
         return self.ruling.decision
+
+    @property
+    def segments(self) -> tuple[Segment, ...]:
+        return tuple(part for test in self.breakdown.interactions for part in test.segments)
 
     @property
     def control(self) -> str:
@@ -107,6 +113,7 @@ class Experiment(CheckedResult, Claiming):
             "observational": self.observational,
             "periods": self.periods,
             "effects": [asdict(effect) for effect in self.effects],
+            **self.breakdown.content(),
             "checks": [asdict(outcome) for outcome in self.checks],
             "balance": [asdict(balance) for balance in self.balance],
             "peeking": self.peeking and self.peeking.content(),

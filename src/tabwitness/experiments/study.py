@@ -7,7 +7,7 @@ import numpy as np
 
 from tabwitness.dataset.roles.resolver import Roles
 from tabwitness.experiments.periods import AllocationChange
-from tabwitness.experiments.units import Units
+from tabwitness.experiments.units import Metric, Units
 from tabwitness.findings import Finding
 from tabwitness.models.features import Features
 from tabwitness.stats.arrays import Floats, Ints, Mask
@@ -22,6 +22,19 @@ class Ramp:
     when: str
     is_arrival: bool  # the order is known to be that in which the units were assigned
     together: bool  # each arm ran beside the control for long enough
+
+
+@dataclass(frozen=True)
+class Records:
+    """The rows behind the units, in order of arrival."""
+
+    rows: Ints  # places in the table
+    units: Ints
+    metrics: tuple[Metric, ...]  # with an entry for each row
+
+    def take(self, kept: Mask) -> "Records":
+        metrics = tuple(metric.take(kept) for metric in self.metrics)
+        return Records(self.rows[kept], self.units[kept], metrics)
 
 
 @dataclass(frozen=True)
@@ -42,6 +55,7 @@ class Study:
     late: tuple[str, ...]  # predictors that are declared to be known after assignment, and unused
     vouched: tuple[str, ...]  # covariates that are declared to be known before it
     notices: tuple[Finding, ...]
+    records: Records
     times: Floats | None = None  # each unit's earliest, if there is a clock
     ramp: Ramp | None = None
 
@@ -53,6 +67,7 @@ class Study:
             first_rows=self.first_rows[:count],
             times=None if self.times is None else self.times[:count],
             mixed=self.mixed[:count],
+            records=self.records.take(self.records.units < count),
             covariates=replace(self.covariates, matrix=self.covariates.matrix[:count]),
             predictions={name: prediction[:count] for name, prediction in self.predictions.items()},
         )

@@ -1,6 +1,6 @@
 """An experiment as one entry for each unit that was randomised, in order of arrival."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -9,18 +9,34 @@ from tabwitness.stats.arrays import Floats, Ints, Mask
 
 
 @dataclass(frozen=True)
+class Ranked:
+    """The rows behind a quantile, in order of value."""
+
+    level: float  # 0.95 for p95
+    values: Floats
+    units: Ints
+
+    def renumbered(self, places: Ints) -> "Ranked":
+        """`places` has each unit's new number, or -1 to leave it out."""
+        units = places[self.units]
+        return Ranked(self.level, self.values[units >= 0], units[units >= 0])
+
+
+@dataclass(frozen=True)
 class Metric:
     """An arm's value is the total of its `sums` over the total of its `counts`.
 
     `counts` are a ratio's denominators, or else each unit's rows that have the outcome. Both are 0
-    for a unit that is not `observed`.
+    for a unit that is not `observed`. A quantile's value comes from its `ranked` rows instead, and
+    its `sums` count the rows above the quantile of all arms together.
     """
 
     name: str
-    kind: Literal["mean", "proportion", "ratio"]
+    kind: Literal["mean", "proportion", "ratio", "quantile"]
     sums: Floats
     counts: Floats
     observed: Mask
+    ranked: Ranked | None = None
 
     @classmethod
     def of(cls, name: str, values: Floats) -> "Metric":
@@ -36,9 +52,21 @@ class Metric:
         return bool((self.counts[self.observed] == 1).all())
 
     def take(self, units: Ints | Mask) -> "Metric":
-        return replace(
-            self, sums=self.sums[units], counts=self.counts[units], observed=self.observed[units]
+        sums, ranked = self.sums[units], self.ranked
+        if ranked:
+            places = np.full(len(self.sums), -1)
+            places[units] = np.arange(len(sums))
+            ranked = ranked.renumbered(places)
+        return Metric(self.name, self.kind, sums, self.counts[units], self.observed[units], ranked)
+
+    def by_unit(self, of_rows: Ints) -> "Metric":
+        """From an entry for each row, and each row's unit."""
+        sums, counts, seen = (
+            np.bincount(of_rows, part).astype(np.float64)
+            for part in (self.sums, self.counts, self.observed)
         )
+        ranked = self.ranked and self.ranked.renumbered(of_rows)
+        return Metric(self.name, self.kind, sums, counts, seen > 0, ranked)
 
 
 @dataclass(frozen=True)

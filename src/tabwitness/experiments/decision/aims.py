@@ -92,7 +92,7 @@ def aims_of(
                 f"{quoted(name)} is a share, so a margin of {literal(margin.size)} could never be "
                 "passed. Add pp for percentage points, or % for a part of the control's level."
             )
-        if margin and margin.unit == "pp" and kinds[name] == "mean":
+        if margin and margin.unit == "pp" and kinds[name] in ("mean", "quantile"):
             raise InputError(
                 f"{quoted(name)} is not a share, so it has no percentage points. Give its margin "
                 "in its own units, or with % for a part of the control's level."

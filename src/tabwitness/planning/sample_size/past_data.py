@@ -52,6 +52,11 @@ def read_untreated(
         metrics=metrics,
         covariates=covariates,
     )
+    if quantiles := [metric.name for metric in study.units.metrics if metric.ranked]:
+        raise InputError(
+            f"{quoted(quantiles[0])} is a quantile, which only experiment takes. Plan with a "
+            "column that says whether each row is over a limit."
+        )
     units, notices = study.units.take(study.units.arms == 0), list(study.notices)
     if arm is not None:
         text = f"Only the {counted(len(units), 'unit')} of {quoted(units.arm_names[0])} are used."

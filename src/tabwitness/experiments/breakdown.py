@@ -1,0 +1,42 @@
+"""Adds the effects by segment and over time to an analysed experiment."""
+
+from dataclasses import replace
+
+from tabwitness.dataset.columns import listed
+from tabwitness.dataset.dataset import Dataset
+from tabwitness.errors import InputError
+from tabwitness.experiments.arrival import tells_arrival
+from tabwitness.experiments.breakdown_report import novelty_notices
+from tabwitness.experiments.heterogeneity import Breakdown
+from tabwitness.experiments.novelty import trends_of
+from tabwitness.experiments.options import ExperimentOptions
+from tabwitness.experiments.result import Experiment
+from tabwitness.experiments.segments import interactions_of, read_segments
+from tabwitness.experiments.study import Study
+from tabwitness.findings import gravest_first
+from tabwitness.stats.student import NORMAL_95
+
+
+def with_breakdown(
+    result: Experiment, study: Study, dataset: Dataset, options: ExperimentOptions
+) -> Experiment:
+    columns = list(dict.fromkeys(listed(options.by)))
+    if options.observational:
+        if columns:
+            raise InputError(
+                "--by needs randomised arms, since its differences are not adjusted. With "
+                "--observational, run each segment as a table of its own."
+            )
+        return result
+    # Whoever looks at the whole again and again looks at its parts as often.
+    widening = max(1.0, result.peeking.critical / NORMAL_95) if result.peeking else 1.0
+    read = [read_segments(dataset, study, name) for name in columns]
+    breakdown = Breakdown(
+        interactions_of(study.units, [segmentation for segmentation, _ in read], widening),
+        trends_of(study, dataset, widening) if tells_arrival(study, dataset) else (),
+    )
+    result = replace(result, breakdown=breakdown)
+    notices = [notice for _, own in read for notice in own]
+    return replace(
+        result, notices=gravest_first([*result.notices, *notices, *novelty_notices(result)])
+    )

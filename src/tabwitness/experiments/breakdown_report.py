@@ -1,0 +1,120 @@
+"""The effects by segment and over time, in blocks."""
+
+from collections.abc import Iterator
+from itertools import groupby
+
+from tabwitness.experiments.heterogeneity import FEWEST_IN_ARM, Interaction, Segment
+from tabwitness.experiments.result import Effect, Experiment, effect_text
+from tabwitness.findings import Finding
+from tabwitness.levels import Level
+from tabwitness.phrasing import counted, p_text
+from tabwitness.report.blocks import Block, Interval, Intervals, Paragraph, Section
+
+
+def breakdown_sections(result: Experiment) -> list[Section]:
+    trends = result.breakdown.trends
+    return [
+        Section("Segments", list(_segments(result)), in_terminal=True),
+        Section("Over time", list(_over_time(result)), any(test.significant for test in trends)),
+    ]
+
+
+def novelty_notices(result: Experiment) -> Iterator[Finding]:
+    for test in result.breakdown.trends:
+        if not test.significant:
+            continue
+        first, last = test.segments[0], test.segments[-1]
+        fades = abs(last.estimate) < abs(first.estimate)
+        yield Finding(
+            "novelty",
+            Level.QUESTION,
+            f"{_subject(result, test)} {'fades' if fades else 'changes'} with {test.by}, from "
+            f"{_text(result, first)} at first to {_text(result, last)} at the end "
+            f"({p_text(test.p_value)}). {'It may be a novelty effect. ' if fades else ''}"
+            "The overall effect may not last, so run the test until it levels off.",
+        )
+
+
+def _segments(result: Experiment) -> Iterator[Block]:
+    tests = result.breakdown.interactions
+    for _, same_column in groupby(tests, lambda test: test.by):
+        for test in sorted(same_column, key=lambda test: not test.significant):
+            yield Paragraph(_sentence(result, test))
+            yield from _forest(result, test)
+    if tests:
+        allowance = f" p allows for {len(tests)} such tests, by Holm's method." if tests[1:] else ""
+        yield Paragraph(
+            f"Plain differences with {_intervals(result)}. Segments differ only if the interaction "
+            f"test says so, even where one is significant and another is not.{allowance}",
+            quiet=True,
+        )
+
+
+def _sentence(result: Experiment, test: Interaction) -> str:
+    subject, p_value = _subject(result, test), f"interaction {p_text(test.p_value)}"
+    if len(test.segments) < 2:
+        return f"{subject} cannot be compared by {test.by}: too few segments have enough units."
+    if not test.significant:
+        return f"{subject} does not differ significantly by {test.by} ({p_value})."
+    # A small segment has the wildest estimate, so the ends are those that are surest.
+    most = max(test.segments, key=lambda segment: segment.low)
+    least = min((s for s in test.segments if s is not most), key=lambda segment: segment.high)
+    text = (
+        f"{subject} differs by {test.by} ({p_value}): {_text(result, most)} where it is "
+        f"{most.value}, and {_text(result, least)} where it is {least.value}."
+    )
+    if gap := test.difference:
+        sign = 1 if most is test.segments[1] else -1
+        low, high = sorted([sign * gap.low, sign * gap.high])
+        size = effect_text(_overall(result, test), sign * gap.value, low, high)
+        text += f" The difference is {size}."
+    return text
+
+
+def _over_time(result: Experiment) -> Iterator[Block]:
+    for test in result.breakdown.trends:
+        verdict = "has a trend" if test.significant else "has no clear trend"
+        yield Paragraph(
+            f"{_subject(result, test)} {verdict} with {test.by} ({p_text(test.p_value)})."
+        )
+        yield from _forest(result, test)
+
+
+def _forest(result: Experiment, test: Interaction) -> Iterator[Block]:
+    overall = _overall(result, test)
+    lines = [
+        Interval(
+            f"{segment.value} ({counted(segment.units, 'unit')})",
+            segment.estimate, segment.low, segment.high, _text(result, segment),
+        )
+        for segment in test.segments
+    ]  # fmt: skip
+    figures = overall.estimate, overall.low, overall.high
+    lines.append(Interval("All units", *figures, effect_text(overall, *figures), aside=True))
+    drawn = [line for line in lines if line.high - line.low < float("inf")]
+    if drawn:
+        caption = f"Effect of {result.title_of(test.arm)} on {test.metric}, by {test.by}"
+        yield Intervals.around(drawn, 0, caption)
+    shown = sum(s.units for s in test.segments if s.high - s.low < float("inf"))
+    if test in result.breakdown.interactions and shown < overall.units:
+        yield Paragraph(
+            f"Not shown: {counted(overall.units - shown, 'unit')} in segments too small for an "
+            f"interval, which needs at least {FEWEST_IN_ARM} units in each arm.",
+            quiet=True,
+        )
+
+
+def _intervals(result: Experiment) -> str:
+    return "intervals widened for the stopping rule" if result.peeking else "95% intervals"
+
+
+def _subject(result: Experiment, test: Interaction) -> str:
+    return f"The effect of {result.title_of(test.arm)} on {test.metric}"
+
+
+def _overall(result: Experiment, part: Interaction | Segment) -> Effect:
+    return next(e for e in result.effects if (e.arm, e.metric) == (part.arm, part.metric))
+
+
+def _text(result: Experiment, segment: Segment) -> str:
+    return effect_text(_overall(result, segment), segment.estimate, segment.low, segment.high)
