@@ -73,6 +73,7 @@ def test_a_stated_direction_beats_the_name_and_a_denominator_gives_no_hint():
     rows = trial(1, 0.2)
     assert experiment(rows, metric="latency", higher_is_better="latency", **AB).decision == "ship"
     assert not experiment(trial(2), metric="spend/latency", **AB).findings
+    assert not experiment(rows.rename({"spend": "crash_free"}), metric="crash_free", **AB).findings
 
 
 def test_a_guardrail_that_passes_by_rising_asks_for_its_direction():
@@ -165,6 +166,15 @@ def test_the_next_command_runs_and_settles_the_direction(run, tmp_path):
     assert run(*words)[1].strip().endswith(command)
     code, printed, _ = run(*shlex.split(command)[1:], "--json", "--fail-on", "question")
     assert (code, json.loads(printed)["decision"]) == (0, "ship")
+
+
+@pytest.mark.parametrize(("plan", "follows"), [("50,50", "plan"), ("90,10", "audit")])
+def test_the_next_command_of_an_undecided_test_runs(run, tmp_path, plan, follows):
+    trial().write_csv(tmp_path / "ab.csv")
+    words = "experiment", "ab.csv", "--arm", "page", "--control", "old", "--metric", "spend"
+    command = json.loads(run(*words, "--allocation", plan, "--json")[1])["next"]
+    _, *words = shlex.split(command)
+    assert (words[0], run(*words)[0]) == (follows, 0)
 
 
 def test_means_and_ratios_agree_with_tea_tasting():

@@ -1,1 +1,1 @@
-"""Whether to ship: what counts as good, the rule that decides, and its report."""
+"""Whether to ship: what counts as good, and the rule that decides."""

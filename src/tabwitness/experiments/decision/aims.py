@@ -20,6 +20,8 @@ _UNWANTED = re.compile(
     r"|abandon\w*|bounce\w*|complain\w*|refund\w*|chargebacks?|fraud\w*|spam|default(s|ed)?"
     r"|costs?|cpa|cpc|cac|expenses?|loss(es)?|deaths?|died|mortality|readmi\w*|adverse)\b"
 )
+# These turn such a word round, as in crash_free_sessions or cost_savings.
+_NEGATING = {"free", "no", "non", "not", "without", "saved", "savings", "avoided", "prevented"}
 _MARGIN = re.compile(r"(?P<size>(\d+\.?\d*|\.\d+)(e-?\d{1,2})?)\s*(?P<unit>%|pp)?")
 
 
@@ -76,8 +78,10 @@ def aims_of(
 ) -> dict[str, Aim]:
     """For each metric, given its `columns` (the numerator first) and its kind."""
     lower, higher = listed(options.lower_is_better), listed(options.higher_is_better)
+    # A column's direction holds for its quantiles too.
+    known = [*columns, *(own[0] for own in columns.values() if len(own) == 1)]
     for flag, names in (("--lower-is-better", lower), ("--higher-is-better", higher)):
-        if unknown := [name for name in names if name not in columns]:
+        if unknown := [name for name in names if name not in known]:
             raise InputError(
                 f"{flag} names {quoted(unknown[0])}, which is not a metric or a guardrail. "
                 f"{suggestion(unknown[0], columns)}"
@@ -85,8 +89,8 @@ def aims_of(
     if both := [name for name in lower if name in higher]:
         raise InputError(f"{quoted(both[0])} is given both directions. Choose one.")
     margins, aims = margins_of(options), {}
-    for name, (numerator, *_) in columns.items():
-        margin = margins.get(name)
+    for name, (numerator, *denominator) in columns.items():
+        margin, words = margins.get(name), words_of(numerator)
         if margin and not margin.relative and margin.size >= 1 and kinds[name] == "proportion":
             raise InputError(
                 f"{quoted(name)} is a share, so a margin of {literal(margin.size)} could never be "
@@ -97,9 +101,10 @@ def aims_of(
                 f"{quoted(name)} is not a share, so it has no percentage points. Give its margin "
                 "in its own units, or with % for a part of the control's level."
             )
-        if name in lower or name in higher:
-            aims[name] = Aim("lower" if name in lower else "higher", "stated", margin)
-        elif _UNWANTED.search(" ".join(words_of(numerator))):
+        stated_as = name if denominator or name in (*lower, *higher) else numerator
+        if stated_as in (*lower, *higher):
+            aims[name] = Aim("lower" if stated_as in lower else "higher", "stated", margin)
+        elif _UNWANTED.search(" ".join(words)) and _NEGATING.isdisjoint(words):
             aims[name] = Aim("lower", "name", margin)
         else:
             aims[name] = Aim("higher", "default", margin)

@@ -6,9 +6,11 @@ from dataclasses import replace
 from tabwitness.dataset.columns import listed
 from tabwitness.dataset.dataset import Dataset
 from tabwitness.dataset.options import TableOptions
+from tabwitness.experiments.decision.report import HOPELESS
 from tabwitness.experiments.options import ExperimentOptions
 from tabwitness.experiments.result import Experiment, NextStep
 from tabwitness.options import keywords_of
+from tabwitness.passports.parts import STDIN
 from tabwitness.shell import shell_command
 
 
@@ -17,6 +19,8 @@ def next_step(result: Experiment, options: ExperimentOptions, dataset: Dataset) 
     file, ruling = dataset.suggester.file, result.ruling
     if file is None or dataset.suggester.loaded:
         return None
+    if file.startswith("-") and file != STDIN:
+        file = f"./{file}"
 
     def again(purpose: str, **changes: object) -> NextStep:
         flags = _flags(replace(options, **changes), ExperimentOptions)  # type: ignore[arg-type]
@@ -33,12 +37,19 @@ def next_step(result: Experiment, options: ExperimentOptions, dataset: Dataset) 
         return again("To confirm that lower is better:", lower_is_better=lower)
     if ruling.lacks == "units" and result.peeking and not result.peeking.finished:
         return again("When more units are in:")
-    if ruling.lacks == "units" and ruling.units_needed:
-        planned = sum(result.arms.values()) + ruling.units_needed
-        return again(
-            "Adding units until a test wins finds false wins. Start a new one of this size, and "
-            "check its export as often as you like:",
-            planned=planned,
+    plannable = dict.fromkeys(e.metric for e in result.effects if e.kind != "quantile")
+    if ruling.lacks == "units" and plannable:
+        units, needed = sum(result.arms.values()), ruling.units_needed or 0
+        size = units + needed if needed <= HOPELESS * units else units
+        words = ["tabwitness", "plan", "experiment", file, *_flags(options, TableOptions, "html")]
+        words += [word for metric in plannable for word in ("--metric", metric)]
+        words += [word for name in listed(options.covariate) for word in ("--covariate", name)]
+        words += ["--group", options.group] if options.group else []
+        words += ["--arm", options.arm, "--control", result.control]
+        words += ["--arms", str(len(result.arms)), "--units", str(size)]
+        return NextStep(
+            "Adding units until a test wins gives false wins. To see what a new test could detect:",
+            shell_command(words),
         )
     if options.html is None:
         return again("For a page to share:", html="experiment.html")

@@ -10,7 +10,7 @@ from tabwitness.phrasing import counted, estimate_text, listing, p_text, percent
 from tabwitness.report.blocks import Facts, Section, Table
 
 # Past this many times the present units, the figure is noise and no one would run the test.
-_HOPELESS = 100
+HOPELESS = 100
 _FAILURES = {
     "sample-ratio": "the arms' sizes show a sample ratio mismatch",
     "concurrent-arms": "the arms did not run at the same time",
@@ -77,8 +77,8 @@ def _what_it_lacks(result: Experiment) -> str:
     needed = ruling.units_needed
     if needed is None:
         return f"{ended}These data do not show how many more units would settle it."
-    if needed > _HOPELESS * sum(result.arms.values()):
-        return f"{ended}A difference this small would take over {_HOPELESS} times the units."
+    if needed > HOPELESS * sum(result.arms.values()):
+        return f"{ended}A difference this small would take over {HOPELESS} times the units."
     rounded = int(float(f"{needed:.2g}"))
     return f"{ended}If the estimate is right, settling it takes about {rounded:,} more units."
 
@@ -97,12 +97,14 @@ def _clause(result: Experiment, criterion: Criterion) -> str:
     effect, aim = _effect_of(result, criterion), criterion.aim
     arm, metric = result.title_of(effect.arm), effect.metric
     change = effect_text(effect, effect.estimate, effect.low, effect.high, "points")
+    only_arm = len(result.arms) == 2
+    arm_is_named = result.decision == "ship" or (result.decision == "do-not-ship" and only_arm)
     if aim.margin:
         if aim.margin.relative and effect.relative:
             change = estimate_text(effect.relative, share=True, fine=True)
         limit = f"{'fall' if aim.sign > 0 else 'rise'} of {aim.margin.text(effect.kind)}"
         place = {"within margin": "within", "past margin": "past", "open": "which may be past"}
-        where = f" in {arm}" if len(result.arms) > 2 else ""
+        where = "" if arm_is_named or only_arm else f" in {arm}"
         return (
             f"the guardrail {metric} changes by {change}{where}, {place[criterion.state]} the "
             f"allowed {limit}"
@@ -112,7 +114,7 @@ def _clause(result: Experiment, criterion: Criterion) -> str:
         return f"no clear effect of {arm} on {metric}, at {change}{p_value}"
     low, high = sorted(end if effect.estimate > 0 else -end for end in (effect.low, effect.high))
     size = effect_text(effect, abs(effect.estimate), low, high, "points")
-    subject = "it" if len(result.arms) == 2 and result.decision != "inconclusive" else arm
+    subject = "it" if arm_is_named else arm
     lead = "if the covariates explain who got it, " if result.observational else ""
     verb = "raises" if effect.estimate > 0 else "lowers"
     control = result.title_of(result.control)
@@ -149,11 +151,11 @@ def decision_findings(result: Experiment) -> Iterator[Finding]:
 
 
 def decision_section(result: Experiment) -> Section:
-    sources = {"stated": "", "name": " (from its name)", "default": " (by default)"}
+    sources = {"stated": "", "name": " (from its name)", "default": " (default)"}
     rows = []
     for criterion in result.ruling.criteria:
         aim, kind = criterion.aim, _effect_of(result, criterion).kind
-        role = f"guardrail, margin {aim.margin.text(kind)}" if aim.margin else "goal"
+        role = f"guardrail, {aim.margin.text(kind)}" if aim.margin else "goal"
         state = "not judged" if result.decision == "invalid" else criterion.state
         rows.append(
             [criterion.metric, criterion.arm, role, aim.better + sources[aim.source], state]
