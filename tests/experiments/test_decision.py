@@ -95,6 +95,17 @@ def test_a_guardrail_holds_just_where_the_independent_test_says():
         assert decisions == ["inconclusive", "ship"]
 
 
+@pytest.mark.parametrize(
+    ("units", "slower", "decision"),
+    [(4000, 0, "ship"), (4000, 0.2, "do-not-ship"), (30, 0, "inconclusive")],
+)
+def test_a_quantile_guardrail_takes_its_columns_direction(units, slower, decision):
+    asked = {"guardrail": "p95(latency)=10%", "lower_is_better": "latency"}
+    result = experiment(trial(9, slower, units), metric="spend", **AB, **asked)
+    assert result.decision == decision
+    assert "metric-direction" not in levels(result)
+
+
 def test_the_units_needed_agree_with_a_power_analysis():
     rows = trial(units=2000, seed=1)
     result = experiment(rows, metric="spend", **AB)

@@ -16,11 +16,11 @@ from tabwitness.experiments.analysis import analyse, require_outcomes
 from tabwitness.experiments.arrival import with_periods
 from tabwitness.experiments.breakdown import with_breakdown
 from tabwitness.experiments.decision.aims import margins_of
-from tabwitness.experiments.decision.next_step import next_step
-from tabwitness.experiments.decision.report import decision_findings
 from tabwitness.experiments.effects import AIPW, CUPED, ESTIMATORS, HYBRID, PLAIN
+from tabwitness.experiments.next_step import next_step
 from tabwitness.experiments.options import ExperimentOptions
 from tabwitness.experiments.reading import columns_of, read_experiment
+from tabwitness.experiments.recommendation import decision_findings
 from tabwitness.experiments.result import Experiment
 from tabwitness.experiments.sequential.analysis import peek
 from tabwitness.experiments.sequential.rules import PREDICTIVE

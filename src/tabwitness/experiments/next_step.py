@@ -6,8 +6,8 @@ from dataclasses import replace
 from tabwitness.dataset.columns import listed
 from tabwitness.dataset.dataset import Dataset
 from tabwitness.dataset.options import TableOptions
-from tabwitness.experiments.decision.report import HOPELESS
 from tabwitness.experiments.options import ExperimentOptions
+from tabwitness.experiments.recommendation import HOPELESS
 from tabwitness.experiments.result import Experiment, NextStep
 from tabwitness.options import keywords_of
 from tabwitness.passports.parts import STDIN

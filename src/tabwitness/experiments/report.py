@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from tabwitness.experiments.breakdown_report import breakdown_sections
-from tabwitness.experiments.decision.report import decision_section, headline
+from tabwitness.experiments.recommendation import decision_section, headline
 from tabwitness.experiments.result import Answer, Effect, Experiment, effect_text
 from tabwitness.experiments.sequential.report import section_of
 from tabwitness.findings import Finding
