@@ -17,7 +17,7 @@ from tabwitness.stats.cluster_robust import Dependence
 
 SOUND = (
     "probabilities", "class-weighted", "ranks", "labels", "four classes", "quantity", "groups",
-    "time",
+    "time", "rare class",
 )  # fmt: skip
 PLANTED = ("probabilities", "four classes", "quantity", "groups")
 GROUPS = 100
@@ -36,7 +36,7 @@ def simulate(kind: str, rows: int, planted: bool, random: np.random.Generator) -
         waves = np.convolve(random.normal(size=rows + rows // 50), np.ones(rows // 50), "valid")
         hidden, unused = waves[:rows] / np.sqrt(rows // 50), np.arange(rows) * 1.0
         dependence = Dependence(times=unused)
-    logits = (0.5 + 0.75 * region) * signal + size - 1
+    logits = (0.5 + 0.75 * region) * signal + size - (8 if kind == "rare class" else 1)
     classes, form = ("0", "1"), "probabilities"
     if kind == "quantity":
         classes, form, said = (), "quantities", np.exp(0.5 * size + 0.3 * region + 0.7 * signal)
@@ -79,6 +79,6 @@ if __name__ == "__main__":
     runs, seed = map(int, sys.argv[1:])
     for planted, kinds in ((False, SOUND), (True, PLANTED)):
         for kind in kinds:
-            shares = [reported(kind, rows, planted, runs, seed) for rows in (1_000, 5_000)]
+            shares = [reported(kind, rows, planted, runs, seed) for rows in (500, 5_000)]
             name = f"{kind}, {'planted' if planted else 'sound'}"
-            print(f"{name:26} 1,000 rows {shares[0]:6.1%}   5,000 rows {shares[1]:6.1%}")
+            print(f"{name:26} 500 rows {shares[0]:6.1%}   5,000 rows {shares[1]:6.1%}")

@@ -64,6 +64,16 @@ def test_missing_values_and_pairs_are_slices():
     assert "age is above" in pair
 
 
+def test_a_column_of_ticks_is_searched():
+    table = scored().with_columns(trial=pl.when(shop="east").then(pl.lit("x")))
+    assert places(broken(table, pl.col("shop") == "east").drop("shop")) == ['trial is "x"']
+
+
+def test_one_class_makes_no_column_a_copy_of_the_truth():
+    search = evaluate(scored(600).with_columns(y=0), truth="y", score="p").weak_slices
+    assert search.outcome_columns == ()
+
+
 def test_a_slice_with_scores_all_its_own_is_not_explained_away():
     assert places(broken(scored(), pl.col("shop") == "east", 0.999)) == ['shop is "east"']
 

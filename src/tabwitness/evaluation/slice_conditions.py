@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -45,11 +46,19 @@ def slice_columns(dataset: Dataset, judged: Ints, taken: Collection[str]) -> Sli
     `judged` is each judged row's place in `dataset`, or -1. Columns in `taken` have another role.
     """
     others = [name for name in taken if name in dataset.by_name]
-    if not set(dataset.by_name) - set(others):
-        return None
-    try:
-        names = choose_columns(dataset, ignore=others).names
-    except InputError:  # there are only ids and the like
+    # One value and otherwise none, as in a column of ticks, still parts the rows.
+    names = [
+        column.name
+        for column in dataset.columns
+        if column.distinct.count == 1
+        and column.holds_values
+        and column.name not in (*others, dataset.passport.target)
+        and column.screened.declared.known_at != "after"
+        and dataset.studied[column.name].has_nulls()
+    ]
+    with suppress(InputError):  # there are only ids and the like
+        names = [*choose_columns(dataset, ignore=others).names, *names]
+    if not names:
         return None
     study = dataset.count.study
     in_sample = np.full(dataset.rows + 1, -1)
@@ -111,7 +120,8 @@ def _tells_class(codes: Ints, labels: Ints) -> bool:
     counts = np.bincount(codes * classes + labels, minlength=(codes.max() + 1) * classes)
     table = counts.reshape(-1, classes) / len(codes)
     left = 1 - (np.square(table).sum(axis=1) / table.sum(axis=1)).sum()
-    return bool(left < (1 - _SAME_CLASS) * (1 - np.square(table.sum(axis=0)).sum()))
+    whole = 1 - np.square(table.sum(axis=0)).sum()
+    return bool(np.ptp(labels) and left < (1 - _SAME_CLASS) * whole)
 
 
 def _same_order(ranks: Floats, others: Floats) -> bool:

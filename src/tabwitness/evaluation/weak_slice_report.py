@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tabwitness.evaluation.weak_slices import SliceSearch
+from tabwitness.evaluation.weak_slices import SliceSearch, WeakSlice
 from tabwitness.findings import Cost, Finding
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted, estimate_text, listing, number, percent, shortened
@@ -11,7 +11,8 @@ from tabwitness.report.blocks import Block, Paragraph, Section, Table
 _TITLES = {"brier": "Brier score", "error_rate": "error rate", "mae": "MAE"}
 _ADVICE = (
     "Check these rows' inputs and labels, and whether training had enough like them. If a column "
-    "is only known after the outcome, its slice says nothing of the model: declare that."
+    "is only known after the outcome, its slice says nothing of the model: declare it "
+    "--known-at after."
 )
 
 
@@ -20,7 +21,7 @@ def weak_slice_findings(search: SliceSearch | None) -> Iterator[Finding]:
         return
     title = _TITLES[search.measure]
     for weak in search.found:
-        headline = f"The model is weak where {weak.where} ({counted(weak.rows, 'row')})."
+        headline = f"The model is weak where {weak.where} ({_rows(search, weak)} rows)."
         price = (
             f"Its {title} there is {_figure(search, weak.loss)}, against an expected "
             f"{_figure(search, weak.expected)}. Fixing that would cut the overall {title} by "
@@ -37,6 +38,10 @@ def weak_slice_section(search: SliceSearch | None) -> Section:
     return Section("Weak slices", list(_blocks(search)) if search else [])
 
 
+def _rows(search: SliceSearch, weak: WeakSlice) -> str:
+    return f"about {float(f'{weak.rows:.2g}'):,.0f}" if search.sampled else f"{weak.rows:,}"
+
+
 def _figure(search: SliceSearch, loss: float) -> str:
     return percent(loss) if search.measure == "error_rate" else number(loss)
 
@@ -47,7 +52,7 @@ def _blocks(search: SliceSearch) -> Iterator[Block]:
         head = ("Where", "Rows", title[0].upper() + title[1:], "Expected", "Excess", "Of all loss")
         rows = [
             [
-                weak.where, f"{weak.rows:,}", _figure(search, weak.loss),
+                weak.where, _rows(search, weak), _figure(search, weak.loss),
                 _figure(search, weak.expected),
                 estimate_text(weak.excess, share=search.measure == "error_rate"),
                 percent(weak.share_of_loss),

@@ -56,6 +56,7 @@ class SliceSearch:
     measure: str  # brier, error_rate or mae
     loss: float  # over all the confirming rows
     rows: int  # that were searched
+    sampled: bool
     columns: tuple[str, ...]
     outcome_columns: tuple[str, ...]  # left out, as they repeat the truth, a score or the error
     columns_over_limit: int
@@ -88,7 +89,8 @@ def find_weak_slices(
     held_out = losses.take(~choosing)
     found = _confirm(chosen, held_out, dependence.take(~choosing), ~choosing, judged)
     return SliceSearch(
-        losses.measure, hajek(held_out.observed, held_out.weights).value, len(sample), names,
+        losses.measure, hajek(held_out.observed, held_out.weights).value, len(sample),
+        len(sample) < judged, names,
         outcomes, len(columns.cells) - len(cells), len(chosen),
         tuple(sorted(found, key=lambda weak: -weak.share_of_loss)),
     )  # fmt: skip
