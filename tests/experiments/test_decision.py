@@ -208,7 +208,7 @@ def test_means_and_ratios_agree_with_tea_tasting():
 
 @pytest.mark.slow
 def test_false_decisions_to_ship_are_rare():
-    benchmark = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "decisions.py"))
+    benchmark = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "shipping.py"))
     random = np.random.default_rng(0)
     for case in benchmark["FALSE"]:
         assert benchmark["shares"](case, 100 if case.looks else 400, random)["ship"] <= 0.05
