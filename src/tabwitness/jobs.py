@@ -16,6 +16,7 @@ from tabwitness.checks.loading import load_dataset
 from tabwitness.checks.redaction.result import Redacted
 from tabwitness.dataset.dataset import Dataset
 from tabwitness.dataset.locating import chosen
+from tabwitness.dataset.offers import Offer
 from tabwitness.dataset.options import TableOptions
 from tabwitness.dataset.saving.destinations import require_own_page, save_report
 from tabwitness.dataset.source import Loaded, TableSource
@@ -34,6 +35,7 @@ _R = TypeVar("_R", bound=Result)
 _O_co = TypeVar("_O_co", covariant=True)
 _O_contra = TypeVar("_O_contra", contravariant=True)
 _R_co = TypeVar("_R_co", covariant=True)
+_Then = Callable[[Any, Any, Any], Offer | None]
 _KEEP_FLAGS = ContextVar("keep_flags", default=False)
 # What every result has for our own use.
 _PLUMBING = ("describe", "content", "document", "made")
@@ -107,15 +109,18 @@ def redactable(function: Callable[_P, _R | Redacted]) -> _Redactable[_P, _R]:
     return cast(Any, function)  # type: ignore[no-any-return]
 
 
-def job(declared: Callable[_P, _O_co]) -> _Decorator[_P, _O_co]:
+def job(declared: Callable[_P, _O_co], then: _Then | None = None) -> _Decorator[_P, _O_co]:
     """For a function whose last parameter is `options`, an instance of the class `declared`.
 
     The public function writes the page that `html` names, and names keywords in its messages.
+    `then` is given the result, the first table and the options, and may offer the next step.
     """
-    return cast(_Decorator[_P, _O_co], functools.partial(_public, cast(Any, declared)))
+    return cast(_Decorator[_P, _O_co], functools.partial(_public, cast(Any, declared), then))
 
 
-def _public(declared: type[Options], run: Callable[..., Result]) -> Callable[..., Result]:
+def _public(
+    declared: type[Options], then: _Then | None, run: Callable[..., Result]
+) -> Callable[..., Result]:
     *own, _ = inspect.signature(run).parameters.values()
     signature = inspect.signature(run).replace(
         parameters=own
@@ -144,6 +149,8 @@ def _public(declared: type[Options], run: Callable[..., Result]) -> Callable[...
             result = run(*bound.args, options=options)
             if in_python:
                 result = _with_keywords_in_findings(result, declared)
+            if then and (offer := then(result, bound.args[0], options)):
+                result = replace(result, next_step=offer.step(in_python))
             if options.html is not None:
                 save_report(result, options.html, *inputs)
         return result

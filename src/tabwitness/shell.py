@@ -16,6 +16,17 @@ def shell_command(words: Iterable[str]) -> str:
     return " ".join(map(shell_word, words))
 
 
+def shell_flags(name: str, value: object) -> list[str]:
+    """A keyword and its value as flags."""
+    flag = "--" + name.replace("_", "-")
+    if name == "day_first":
+        return [flag if value else "--month-first"]
+    if isinstance(value, bool):
+        return [flag if value else f"--no-{flag[2:]}"]
+    texts = map(str, value if isinstance(value, list) else [value])
+    return [f"{flag}{'=' if text.startswith('-') else ' '}{shell_word(text)}" for text in texts]
+
+
 def shell_word(word: str) -> str:
     """One argument: for cmd.exe on Windows, and for a POSIX shell elsewhere."""
     return _for_cmd(word) if sys.platform == "win32" else _for_posix(word)

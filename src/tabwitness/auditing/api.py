@@ -6,6 +6,7 @@ from typing import Any, cast
 
 from tabwitness.auditing.analysis import run_audit
 from tabwitness.auditing.cells import save_cells
+from tabwitness.auditing.next_step import after_audit
 from tabwitness.auditing.options import AuditOptions
 from tabwitness.auditing.redaction import redact_audit
 from tabwitness.auditing.related.gathering import gather
@@ -24,7 +25,7 @@ from tabwitness.jobs import job, redactable
 
 
 @redactable
-@job(AuditOptions)
+@job(AuditOptions, then=after_audit)
 def audit(table: Any, *more: Any, options: AuditOptions) -> Audit | Redacted:
     """What is wrong with a table, and what each fault does to its figures.
 

@@ -8,6 +8,7 @@ from tabwitness.checks.context import AuditContext
 from tabwitness.checks.loading import ALL_RULES, load_dataset
 from tabwitness.cleaning.accepted import Accepted
 from tabwitness.cleaning.cleaner import Cleaner
+from tabwitness.cleaning.next_step import after_cleaning
 from tabwitness.cleaning.options import CleanOptions
 from tabwitness.cleaning.plan import plan_removals, plan_repairs
 from tabwitness.cleaning.report import describe_cleaning
@@ -34,7 +35,7 @@ from tabwitness.results.changes import EXAMPLE_ROWS, Changed
 from tabwitness.stats.arrays import Ints
 
 
-@job(CleanOptions)
+@job(CleanOptions, then=after_cleaning)
 def clean(table: Any, options: CleanOptions) -> Cleaning:
     """Fix proven and declared faults, and those that `accept` names.
 

@@ -44,7 +44,7 @@ class Cleaning(Written):
     def _conclusions(self) -> tuple[Left, ...]:
         return self.left
 
-    def document(self) -> Document:
+    def _report(self) -> Document:
         """The changes are its subject, so they are not added below."""
         return self.describe(self)
 

@@ -36,7 +36,7 @@ from tabwitness.scan.spread import LocalSpread
 _IN_MEMORY = "in memory"
 
 
-@job(ClusterOptions)
+@job(ClusterOptions, then=lambda result, *_: result.offer)
 def cluster(table: Any, options: ClusterOptions) -> Clustering:
     """Spectral clusters of the rows, with what sets each apart and how far it can be trusted.
 

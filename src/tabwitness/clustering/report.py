@@ -15,7 +15,6 @@ from tabwitness.phrasing import (
 from tabwitness.report.blocks import (
     Axis,
     Block,
-    Command,
     Document,
     Facts,
     Interval,
@@ -48,11 +47,7 @@ def describe_clustering(result: Clustering) -> Document:
     ]
     if result.out:
         wrote = f"Wrote {result.out}, with the column {quoted(result.column or '')}."
-        blocks: list[Block] = [Paragraph(wrote)]
-        if result.next_command:
-            blocks[0] = Paragraph(f"{wrote} To test a model on rows of an unseen kind:")
-            blocks.append(Command(result.next_command))
-        sections.append(Section("Next", blocks, in_terminal=True))
+        sections.append(Section("Result", [Paragraph(wrote)], in_terminal=True))
     summary = counted(len(result.labels), "node" if result.clouds is None else "row")
     summary += f", {counted(len(result.columns), 'column')}" * bool(result.columns)
     return Document("cluster", result.name, summary, _verdict(result), result.level, sections)

@@ -10,6 +10,7 @@ from tabwitness.clustering.eigengap import Spectrum
 from tabwitness.clustering.recipe import Recipe
 from tabwitness.clustering.stability import STABLE, Stability
 from tabwitness.clustering.traits import Trait
+from tabwitness.dataset.offers import Offer
 from tabwitness.models.random_projection import Distortion
 from tabwitness.phrasing import with_interval
 from tabwitness.report.blocks import Plot
@@ -75,7 +76,11 @@ class Clustering(Written):
     projection: Reduction | None = None
     out: Path | None = None
     column: str | None = None  # that was added
-    next_command: str | None = None
+    offer: Offer | None = None
+
+    @property
+    def next_command(self) -> str | None:
+        return self.offer.step(in_python=False).command if self.offer else None
 
     def content(self) -> dict[str, Any]:
         return {

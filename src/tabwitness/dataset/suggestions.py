@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tabwitness.passports.parts import STDIN
-from tabwitness.shell import shell_word
+from tabwitness.shell import shell_flags, shell_word
 
 
 @dataclass(frozen=True)
@@ -29,19 +29,9 @@ class Suggester:
         if self.passport or self.file == STDIN:
             options["passport"] = self.passport or "stdin.passport.json"
         options = dict(self.choice) | options
-        flags = [word for name, value in options.items() for word in _flags(name, value)]
+        flags = [word for name, value in options.items() for word in shell_flags(name, value)]
         names = [self.file, *columns]
         dashed = any(name.startswith("-") and name != STDIN for name in names)
         named = [*map(shell_word, names)]
         words = [*flags, "--", *named] if dashed else [*named, *flags]
         return " ".join(["tabwitness", "declare", *words])
-
-
-def _flags(name: str, value: Any) -> list[str]:
-    flag = "--" + name.replace("_", "-")
-    if name == "day_first":
-        return [flag if value else "--month-first"]
-    if isinstance(value, bool):
-        return [flag if value else f"--no-{flag[2:]}"]
-    texts = map(str, value if isinstance(value, list) else [value])
-    return [f"{flag}{'=' if text.startswith('-') else ' '}{shell_word(text)}" for text in texts]

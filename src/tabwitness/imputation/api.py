@@ -13,6 +13,7 @@ from tabwitness.dataset.saving.staging import staging
 from tabwitness.dataset.source import TableSource
 from tabwitness.errors import InputError
 from tabwitness.imputation.combining import combined
+from tabwitness.imputation.next_step import after_imputation
 from tabwitness.imputation.options import ImputeOptions
 from tabwitness.imputation.result import Imputation
 from tabwitness.imputation.search import Settings
@@ -24,7 +25,7 @@ from tabwitness.jobs import job
 from tabwitness.stats.resampling import require_seed
 
 
-@job(ImputeOptions)
+@job(ImputeOptions, then=after_imputation)
 def impute(table: Any, options: ImputeOptions) -> Imputation:
     """Fill the missing values, and return the table with each column's league table.
 

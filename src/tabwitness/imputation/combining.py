@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
+from tabwitness.imputation.findings import INFORMATIVE
 from tabwitness.imputation.result import FilledColumn, Imputation, LeftColumn
 from tabwitness.imputation.split_parts import training_part
 
@@ -12,7 +13,13 @@ def combined(parts: Mapping[str, Imputation]) -> Imputation:
     """Its columns are those of the first training part and the parts that it serves."""
     first, training = next(iter(parts.items()))
     served = [part for name, part in parts.items() if training_part(name) == first]
-    notices = {notice.message: notice for part in parts.values() for notice in part.notices}
+    # Each further fold would be another chance of a false finding about missingness.
+    notices = {
+        notice.message: notice
+        for part in parts.values()
+        for notice in part.notices
+        if part is training or notice.check != INFORMATIVE
+    }
     return replace(
         training,
         name=f"{len(parts)} parts",

@@ -9,11 +9,14 @@ from tabwitness.dataset.doubts import open_doubts
 from tabwitness.dataset.saving.siblings import sibling, was_written_by
 from tabwitness.findings import Finding
 from tabwitness.imputation.layout import SPARSE
+from tabwitness.imputation.missingness import InformativeColumn
 from tabwitness.imputation.reading import Plan
 from tabwitness.imputation.result import FilledColumn
 from tabwitness.imputation.store import Store
 from tabwitness.levels import Level
-from tabwitness.phrasing import listing, percent
+from tabwitness.phrasing import counted, listing, number, percent, quoted
+
+INFORMATIVE = "informative-missingness"
 
 
 def method_notices(plan: Plan, targeted: bool) -> Iterator[Finding]:
@@ -85,6 +88,30 @@ def guess_warnings(columns: Sequence[FilledColumn]) -> Iterator[Finding]:
             'tabwitness declare FILE COLUMN --not-applicable ""'
         )
         yield Finding("poor-fills", Level.WARNING, text)
+
+
+def informative_warning(found: InformativeColumn, marked: bool) -> Finding:
+    is_class = found.target_class is not None
+    shown, scale, unit = (percent, 100, " points") if is_class else (number, 1, "")
+    subject = f"the mean of {found.target}"
+    if found.target_class is not None:
+        subject = f"the share with {found.target} = {quoted(found.target_class)}"
+    low, high = (number(scale * end) for end in (found.difference.low, found.difference.high))
+    headline = (
+        f"Being missing predicts the target: {subject} is {shown(found.when_missing)} in the "
+        f"{counted(found.missing, 'training row')} that lack {found.column}, and "
+        f"{shown(found.when_known)} in the rest (difference {low} to {high}{unit}, 95% confidence)."
+    )
+    price = (
+        f"That alone scores {found.metric} {found.score:.3f} (baseline {0.5 if is_class else 0})."
+    )
+    advice = "Filling hides it. If it is known at prediction time, keep an indicator with --mark."
+    if marked:
+        advice = "Its indicator keeps this. Drop that if it is not known at prediction time."
+    return Finding(
+        INFORMATIVE, Level.NOTE if marked else Level.WARNING, headline,
+        (found.column,), count=found.missing, price=price, advice=advice,
+    )  # fmt: skip
 
 
 def stale_warnings(out: Path, parts: Sequence[str]) -> Iterator[Finding]:

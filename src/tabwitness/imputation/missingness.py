@@ -18,8 +18,8 @@ from tabwitness.stats.student import student_quantile, two_sided_p
 ALPHA = 0.05
 # In standard deviations of the target: Cohen's small effect. A large table proves any trifle.
 LEAST_EFFECT = 0.2
-# With fewer rows on a side, its mean is far from normal.
-FEWEST_ROWS = 10
+# With fewer rows, groups or stretches of time on a side, its standard error is guesswork.
+FEWEST_UNITS = 10
 # Each class is a test, and rare ones would only use up the allowance.
 MOST_CLASSES = 10
 
@@ -46,19 +46,21 @@ def informative_columns(plan: Plan, grid: Grid, target: str | None) -> list[Info
     rows = np.isfinite(grid.values[:, place]) & np.isfinite(grid.times)
     gaps = grid.gaps[rows]
     counts = gaps.sum(axis=0)
-    # A column that is left keeps its missing values, and one that is known too late is no feature.
-    tested = [
-        at
-        for at, column in enumerate(plan.columns)
-        if column.informs and not column.left
-        if FEWEST_ROWS <= counts[at] <= len(gaps) - FEWEST_ROWS
-    ]
-    if not tested:
+    if not counts.any():
         return []
     dependence = Dependence(
         labels_of(grid.groups[rows]) if plan.group else None,
         grid.times[rows] if plan.clock else None,
     )
+    # A column that is left keeps its missing values, and one that is known too late is no feature.
+    tested = [
+        at
+        for at, column in enumerate(plan.columns)
+        if column.informs and not column.left
+        if counts[at] and _has_enough(gaps[:, at], dependence)
+    ]
+    if not tested:
+        return []
     outcomes = dict(_outcomes(grid.values[rows, place], plan.columns[place].levels))
     pairs = [(at, label) for at in tested for label in outcomes]
     tests = [mean_difference(outcomes[label], gaps[:, at], dependence) for at, label in pairs]
@@ -87,6 +89,14 @@ def mean_difference(
     error = max(error, float(outcome.std() * np.sqrt(1 / missing.sum() + 1 / (~missing).sum())))
     half = student_quantile(dof) * error
     return Estimate(value, value - half, value + half), float(two_sided_p(value, error, dof))
+
+
+def _has_enough(missing: Mask, dependence: Dependence) -> bool:
+    return all(
+        (side.sum() if units is None else len(np.unique(units[side]))) >= FEWEST_UNITS
+        for side in (missing, ~missing)
+        for units in (dependence.groups, dependence.blocks)
+    )
 
 
 def _outcomes(values: Floats, levels: tuple[object, ...]) -> Iterator[tuple[str | None, Floats]]:

@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 
 from tabwitness.findings import Finding
+from tabwitness.imputation.findings import INFORMATIVE
 from tabwitness.imputation.result import Imputation
 from tabwitness.imputation.selection import Leaderboard
 from tabwitness.phrasing import counted, listing, number, percent
@@ -49,7 +50,7 @@ def describe_imputation(result: Imputation) -> Document:
         for filling in column.fillings
         if filling.league and filling.cells
     ]
-    told = [finding for finding in result.findings if finding.check == "informative-missingness"]
+    told = [finding for finding in result.findings if finding.check == INFORMATIVE]
     sections = [
         Section("Parts", [_parts(result)], in_terminal=True, terminal_rows=_MOST_PARTS),
         Section("Winners", _winners(result), in_terminal=True, terminal_rows=_MOST_WINNERS),

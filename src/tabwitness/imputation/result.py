@@ -11,7 +11,7 @@ from tabwitness.findings import Finding
 from tabwitness.imputation.missingness import InformativeColumn
 from tabwitness.imputation.selection import Leaderboard
 from tabwitness.levels import Level
-from tabwitness.phrasing import counted, number, percent, quoted
+from tabwitness.phrasing import counted
 from tabwitness.results.base import INTERVAL, ends_of, frame_of
 from tabwitness.results.changes import Written
 from tabwitness.stats.rubins_rules import Pooled
@@ -64,7 +64,6 @@ class Imputation(Written):
     record: Path | None  # the list of filled cells, unless they are marked in the table
     learnt_elsewhere: bool
     target: str | None
-    marked: bool
     informative: tuple[InformativeColumn, ...]  # where being missing predicts the target
     parts: Mapping[str, "Imputation"] = field(default_factory=dict)  # of a split, by name
 
@@ -92,7 +91,6 @@ class Imputation(Written):
         }
 
     def _conclusions(self) -> Iterator[Finding]:
-        yield from (_informative(column, self.marked) for column in self.informative)
         for column in self.left:
             level = Level.WARNING if column.flagged else Level.NOTE
             text = f"{column.name}: {counted(column.gaps, 'gap')} left. {column.reason}"
@@ -106,30 +104,6 @@ class Imputation(Written):
             for fill in column.fillings
         ]
         return frame_of(rows, column=str, gaps=str, cells=int, method=str, metric=str, **INTERVAL)
-
-
-def _informative(found: InformativeColumn, marked: bool) -> Finding:
-    is_class = found.target_class is not None
-    shown, scale, unit = (percent, 100, " points") if is_class else (number, 1, "")
-    subject = f"the mean of {found.target}"
-    if found.target_class is not None:
-        subject = f"the share with {found.target} = {quoted(found.target_class)}"
-    low, high = (number(scale * end) for end in (found.difference.low, found.difference.high))
-    headline = (
-        f"Being missing predicts the target: {subject} is {shown(found.when_missing)} in the "
-        f"{counted(found.missing, 'training row')} that lack {found.column}, and "
-        f"{shown(found.when_known)} in the rest (difference {low} to {high}{unit}, 95% confidence)."
-    )
-    price = (
-        f"That alone scores {found.metric} {found.score:.3f} (baseline {0.5 if is_class else 0})."
-    )
-    advice = "Filling hides it. If it is known at prediction time, keep an indicator with --mark."
-    if marked:
-        advice = "Its indicator keeps this. Drop that if it is not known at prediction time."
-    return Finding(
-        "informative-missingness", Level.NOTE if marked else Level.WARNING, headline,
-        (found.column,), count=found.missing, price=price, advice=advice,
-    )  # fmt: skip
 
 
 def _score(league: Leaderboard | None) -> tuple[object, ...]:

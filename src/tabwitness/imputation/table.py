@@ -150,6 +150,7 @@ def fill_table(
     read = dict.fromkeys(notice for side in sides for notice in findings.value_notices(side))
     unwritten = [part for part in (*_DRAWS, _RECORD) if part not in parts]
     warnings = (
+        *(findings.informative_warning(found, options.mark) for found in fit.informative),
         *findings.guess_warnings(columns),
         *findings.table_warnings(plan, learnt, gappy, dataset),
         *(findings.stale_warnings(path, unwritten) if path else ()),
@@ -168,7 +169,6 @@ def fill_table(
         files=tuple(files[: options.draws]),
         record=None if options.mark else paths[-1],
         informative=tuple(fit.informative),
-        marked=options.mark,
         target=training.passport.target,
         learnt_elsewhere=elsewhere,
         made={"draw-1": made[None], **made},

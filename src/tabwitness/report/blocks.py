@@ -8,6 +8,9 @@ from typing import Literal, Self
 from tabwitness.levels import Level
 from tabwitness.phrasing import Bounded
 
+# The title of the section that offers the next step.
+NEXT = "Next"
+
 
 @dataclass(frozen=True)
 class Mark:

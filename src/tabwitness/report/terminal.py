@@ -11,6 +11,7 @@ from rich.text import Text
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted, listing, printable
 from tabwitness.report.blocks import (
+    NEXT,
     Block,
     Command,
     Document,
@@ -46,12 +47,15 @@ def print_document(document: Document, console: Console) -> None:
     scored = any(
         isinstance(b, Intervals) for s in document.sections if s.in_terminal for b in s.blocks
     )
+    # With them, the next step takes that of another.
+    taken = 2 if scored and any(s.title == NEXT for s in document.sections) else int(scored)
     for section in document.sections:
         for block in section.blocks[: section.terminal_blocks] if section.in_terminal else ():
             if not isinstance(block, Plots):
-                console.print()
+                if not isinstance(block, Command):  # it belongs to the line above
+                    console.print()
                 most = section.terminal_rows
-                _print_block(_cut(block, most), console, width, most or _MOST_ITEMS - scored)
+                _print_block(_cut(block, most), console, width, most or _MOST_ITEMS - taken)
 
 
 def _cut(block: Block, most: int | None) -> Block:

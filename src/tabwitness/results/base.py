@@ -15,7 +15,7 @@ from rich.console import Console
 
 from tabwitness.findings import CheckOutcome, Finding, Outcome, gravest_first
 from tabwitness.levels import Level
-from tabwitness.report.blocks import Document
+from tabwitness.report.blocks import NEXT, Command, Document, Paragraph, Section
 from tabwitness.report.markdown import MOST_BYTES, to_markdown
 from tabwitness.report.terminal import print_document
 from tabwitness.results.gating import failure_message, junit_xml
@@ -44,12 +44,19 @@ def _plain(value: Any) -> Any:
     return str(value) if isinstance(value, Path) else asdict(value)
 
 
+@dataclass(frozen=True)
+class NextStep:
+    reason: str
+    command: str  # for a shell or for Python, whichever called the job
+
+
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
 class Result:
     """Whoever builds one hands it `describe`, the function of its job that writes the report."""
 
     describe: Callable[[Any], Document] = field(compare=False)
     notices: tuple[Finding, ...] = ()  # the findings that the job met on its way
+    next_step: NextStep | None = field(default=None, compare=False)
 
     def content(self) -> dict[str, Any]:
         """The JSON, less the keys that every result has. It may hold dataclasses and paths."""
@@ -93,6 +100,13 @@ class Result:
 
     def document(self) -> Document:
         """The result in blocks, from which the summary and the page are made."""
+        document, step = self._report(), self.next_step
+        if step is None:
+            return document
+        section = Section(NEXT, [Paragraph(step.reason), Command(step.command)], in_terminal=True)
+        return replace(document, sections=[*document.sections, section])
+
+    def _report(self) -> Document:
         return self.describe(self)
 
     def to_polars(self) -> pl.DataFrame:
@@ -118,7 +132,7 @@ class Result:
         return {name: getattr(self, name) for name in names}
 
     def _plain_fields(self, *omitted: str) -> dict[str, Any]:
-        blank: dict[str, Any] = dict.fromkeys(("describe", "notices", *omitted))
+        blank: dict[str, Any] = dict.fromkeys(("describe", "notices", "next_step", *omitted))
         content = asdict(replace(self, **blank))
         return {name: value for name, value in content.items() if name not in blank}
 

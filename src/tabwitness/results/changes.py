@@ -133,9 +133,9 @@ class Written(Result):
     def to_dict(self) -> dict[str, Any]:
         return super().to_dict() | {"changes": [asdict(change) for change in self.changes]}
 
-    def document(self) -> Document:
+    def _report(self) -> Document:
         """What the command was asked to change, its own sections tell."""
-        document = super().document()
+        document = super()._report()
         unasked = [change for change in self.changes if change.basis != "asked"]
         if not unasked:
             return document

@@ -33,6 +33,7 @@ from tabwitness.splitting.design import HELD_OUT, Design, gap_text
 from tabwitness.splitting.ending import lossless_ending, require_ending
 from tabwitness.splitting.findings import review
 from tabwitness.splitting.folder import earlier_parts, outdated_tables, refuse_stale
+from tabwitness.splitting.next_step import after_split
 from tabwitness.splitting.options import SplitOptions
 from tabwitness.splitting.parts import LEFT_OUT, Part, list_parts
 from tabwitness.splitting.report import describe_split
@@ -46,7 +47,7 @@ from tabwitness.splitting.validation import checked_assignment
 MOST_FOLDS = 50
 
 
-@job(SplitOptions)
+@job(SplitOptions, then=after_split)
 def split(table: Any, options: SplitOptions) -> Split:
     """Train, validation and test parts, or folds, that share no group or copy.
 
@@ -187,9 +188,13 @@ def _plan(
         seed=design.seed,
     )
     notices = gravest_first([*about_ties, *review(ties, design, parts)])
+    target = context.passport.target
+    no_inputs = {target, *method.groups, *method.time}
+    missing = sum(c.count.gaps.count for c in context.columns if c.name not in no_inputs)
     return Split(
         context.name, context.rows, context.sha256, context.roles, method, parts, checks,
-        resolve(ties, tested, icc), tuple(rounds), notices=notices, describe=describe_split,
+        resolve(ties, tested, icc), tuple(rounds), target, missing, notices=notices,
+        describe=describe_split,
     )  # fmt: skip
 
 

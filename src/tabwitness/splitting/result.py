@@ -42,6 +42,8 @@ class Split(Written):
     checks: tuple[Check, ...]
     resolution: Resolution | None  # None if no tested row has a target
     rounds: tuple[Places, ...] = field(compare=False)
+    target: str | None = None  # the table's, even if the split ignored it
+    missing_inputs: int = 0  # missing values outside the target, the groups and the time
 
     @property
     def files(self) -> dict[str, Path]:

@@ -1,0 +1,45 @@
+"""What follows an audit."""
+
+from typing import Any
+
+from tabwitness.auditing.options import AuditOptions
+from tabwitness.auditing.result import Audit
+from tabwitness.checks.catalog import BY_NAME
+from tabwitness.checks.redaction.result import Redacted
+from tabwitness.dataset.offers import Offer, named_again, read_again, unused_name, was_split
+from tabwitness.findings import Finding
+from tabwitness.levels import Level
+
+
+def after_audit(result: Audit | Redacted, table: Any, options: AuditOptions) -> Offer | None:
+    """Probable faults are for the user to judge, so no step is offered past them."""
+    given = named_again(table, options)
+    if given is None or not isinstance(result, Audit | Redacted) or result.crashed:
+        return None
+    if any(finding.table for finding in result.findings):  # of several tables
+        return None
+    passport = result.dataset.passport if isinstance(result, Audit) else None
+    fields = passport.fields_by_name().values() if passport else ()
+    late = any(
+        field.known_at == "after" and passport and passport.target not in (None, field.name)
+        for field in fields
+    )
+    proven = any(map(_is_fixed_unasked, result.findings))
+    if proven or late:
+        reason = "Fix the proven faults" if proven else "Drop the columns that are known too late"
+        reason += " (and give the group again when you split):" if options.group else ":"
+        roles = {"target": options.target, "time": options.time}
+        out = unused_name(given, "clean")
+        return Offer(reason, "clean", given, {"out": out, **roles, **read_again(options)})
+    is_for_a_model = passport and passport.target and not passport.baseline and not options.horizon
+    if is_for_a_model and not result.fails(Level.WARNING) and not was_split(table):
+        out = unused_name(given, "parts", is_folder=True)
+        chosen = {"out": out, **options.roles, **read_again(options)}
+        return Offer("Set test rows aside before you fit anything:", "split", given, chosen)
+    return None
+
+
+def _is_fixed_unasked(finding: Finding) -> bool:
+    repairer = BY_NAME[finding.check].repairer if finding.check in BY_NAME else None
+    fixed = finding.check == "missing-code" or bool(repairer and repairer.errors_are_declared)
+    return fixed and finding.level is Level.ERROR
