@@ -5,8 +5,9 @@ from pathlib import Path
 
 from tabwitness.dataset.options import TableOptions
 from tabwitness.evaluation.options import EvaluateOptions
-from tabwitness.evaluation.result import Evaluation, NextStep
+from tabwitness.evaluation.result import Evaluation
 from tabwitness.options import keywords_of
+from tabwitness.results.base import NextStep
 from tabwitness.shell import shell_command
 
 _MISCALIBRATED = {"biased", "overconfident", "underconfident"}

@@ -22,7 +22,6 @@ from tabwitness.phrasing import (
 )
 from tabwitness.report.blocks import (
     Block,
-    Command,
     Document,
     Facts,
     Interval,
@@ -63,7 +62,6 @@ def describe_evaluation(result: Evaluation) -> Document:
         Section("Slices", list(_slices(result)), in_terminal=True),
         Section("Lift and gain", list(_deciles(result)), in_terminal=bool(result.capacity)),
         Section("Each class", list(_classes(result))),
-        Section("Next", list(_next(result)), in_terminal=True),
     ]
     summary = f"{counted(result.rows, 'row')}, {result.task}"
     return Document("evaluate", result.name, summary, verdict_of(result), result.level, sections)
@@ -197,12 +195,6 @@ def _deciles(result: Evaluation) -> Iterator[Block]:
             "all positives found, and lift is how many times more that is than at random."
         )
         yield Paragraph(text, quiet=True)
-
-
-def _next(result: Evaluation) -> Iterator[Block]:
-    if result.next_step:
-        yield Paragraph(result.next_step.reason)
-        yield Command(result.next_step.command)
 
 
 def _noise(result: Evaluation) -> str:

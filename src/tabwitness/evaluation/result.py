@@ -35,12 +35,6 @@ class AtPrevalence:
     precision: Estimate | None  # at the threshold
 
 
-@dataclass(frozen=True)
-class NextStep:
-    reason: str
-    command: str
-
-
 @dataclass(frozen=True, repr=False)
 class Evaluation(Claiming):
     name: str
@@ -69,7 +63,6 @@ class Evaluation(Claiming):
     roles: Roles = field(default_factory=Roles)
     forecast: ForecastScores | None = None
     recommendation: str = ""  # one sentence, with its number
-    next_step: NextStep | None = None
 
     @property
     def positive(self) -> str | None:

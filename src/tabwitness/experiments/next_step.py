@@ -8,9 +8,10 @@ from tabwitness.dataset.dataset import Dataset
 from tabwitness.dataset.options import TableOptions
 from tabwitness.experiments.options import ExperimentOptions
 from tabwitness.experiments.recommendation import HOPELESS
-from tabwitness.experiments.result import Experiment, NextStep
+from tabwitness.experiments.result import Experiment
 from tabwitness.options import keywords_of
 from tabwitness.passports.parts import STDIN
+from tabwitness.results.base import NextStep
 from tabwitness.shell import shell_command
 
 

@@ -20,14 +20,12 @@ from tabwitness.phrasing import (
 )
 from tabwitness.report.blocks import (
     Block,
-    Command,
     Document,
     Facts,
     Interval,
     Intervals,
     Item,
     Items,
-    Paragraph,
     Plots,
     Section,
     Table,
@@ -58,9 +56,6 @@ def describe_experiment(result: Experiment) -> Document:
         Section("Covariates", list(_balance(result))),
         checks_section(result.checks),
     ]
-    if step := result.next_step:
-        blocks = Paragraph(step.purpose), Command(step.command)
-        sections.append(Section("Next", blocks, in_terminal=True))
     summary = f"{counted(sum(result.arms.values()), 'unit')} in {len(result.arms)} arms"
     verdict = headline(result)
     if result.periods:

@@ -58,12 +58,6 @@ class Effect:
         return self.p_value is not None and self.p_value <= 0.05
 
 
-@dataclass(frozen=True)
-class NextStep:
-    purpose: str
-    command: str
-
-
 @dataclass(frozen=True, repr=False)
 class Experiment(CheckedResult, Claiming):
     name: str
@@ -82,7 +76,6 @@ class Experiment(CheckedResult, Claiming):
     roles: Roles  # the table's; an entity that spans the arms is not the `unit`
     ruling: Ruling
     breakdown: Breakdown = field(default_factory=Breakdown)
-    next_step: NextStep | None = None
 
     @property
     def decision(self) -> Decision:
