@@ -37,6 +37,13 @@ def test_it_is_priced_and_mark_keeps_it():
     assert not tabwitness.impute(table, target="late", mark=True).fails("warning")
 
 
+def test_missingness_that_gives_the_target_away_is_called_a_leak_even_with_mark():
+    table = pl.DataFrame({"refund": [None, None, 3.5, 7.5] * 20, "late": [0, 0, 1, 1] * 20})
+    result = tabwitness.impute(table, target="late", mark=True)
+    assert "target leakage" in result.findings[0].advice and result.fails("warning")
+    assert result.informative[0].difference.low == -1
+
+
 def test_the_p_value_is_welchs_where_the_few_rows_vary_more():
     random = np.random.default_rng(1)
     missing = np.arange(2000) < 400
@@ -58,7 +65,7 @@ def test_a_significant_trifle_is_not_told():
 def test_unrelated_missing_values_seldom_draw_a_finding(kind):
     random, alarms = np.random.default_rng(3), 0
     groups = np.arange(600) // 20 if kind == "groups" else None
-    for _ in range(100):
+    for _ in range(400):
         missing = random.random((600, 10)) < np.linspace(0.03, 0.4, 10)
         target = (
             (random.random(600) < 0.05) * 1 if kind == "rare class" else random.lognormal(size=600)
@@ -66,4 +73,4 @@ def test_unrelated_missing_values_seldom_draw_a_finding(kind):
         if groups is not None:
             missing, target = missing[groups], random.normal(random.normal(size=30)[groups])
         alarms += bool(found_in(missing, target, groups))
-    assert alarms <= 8
+    assert alarms <= 30  # 5% is 20, with a standard error of 4.4

@@ -17,6 +17,8 @@ from tabwitness.levels import Level
 from tabwitness.phrasing import counted, listing, number, percent, quoted
 
 INFORMATIVE = "informative-missingness"
+# One yes or no that scores this well was more likely settled by the outcome than before it.
+_TOO_GOOD = 0.9
 
 
 def method_notices(plan: Plan, targeted: bool) -> Iterator[Finding]:
@@ -108,8 +110,11 @@ def informative_warning(found: InformativeColumn, marked: bool) -> Finding:
     advice = "Filling hides it. If it is known at prediction time, keep an indicator with --mark."
     if marked:
         advice = "Its indicator keeps this. Drop that if it is not known at prediction time."
+    if found.score >= _TOO_GOOD:
+        advice = "That looks like target leakage. If so, declare the column --known-at after."
+    level = Level.NOTE if marked and found.score < _TOO_GOOD else Level.WARNING
     return Finding(
-        INFORMATIVE, Level.NOTE if marked else Level.WARNING, headline,
+        INFORMATIVE, level, headline,
         (found.column,), count=found.missing, price=price, advice=advice,
     )  # fmt: skip
 

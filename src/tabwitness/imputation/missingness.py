@@ -1,7 +1,7 @@
 """Informative missingness: whether being missing itself predicts the target."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -69,6 +69,10 @@ def informative_columns(plan: Plan, grid: Grid, target: str | None) -> list[Info
     for index in np.argsort(adjusted, kind="stable"):
         (at, label), (difference, _) = pairs[index], tests[index]
         outcome, missing = outcomes[label], gaps[:, at]
+        if label is not None:  # two shares differ by at most 1
+            difference = replace(
+                difference, low=max(difference.low, -1), high=min(difference.high, 1)
+            )
         large = abs(difference.value) >= LEAST_EFFECT * outcome.std()
         if adjusted[index] < ALPHA and large and at not in found:
             found[at] = InformativeColumn(

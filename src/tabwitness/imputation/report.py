@@ -3,7 +3,6 @@
 import math
 from dataclasses import replace
 
-from tabwitness.findings import Finding
 from tabwitness.imputation.findings import INFORMATIVE
 from tabwitness.imputation.result import Imputation
 from tabwitness.imputation.selection import Leaderboard
@@ -31,7 +30,8 @@ _METRICS = {
 }
 _SHORT_METRICS = {"rmse/sd": "error", "accuracy": "right", "energy": "energy"}
 # In the terminal, which must fit one screen.
-_MOST_PARTS, _MOST_WINNERS = 4, 8
+_MOST_FINDINGS = 2
+_ROOM_IN_A_SPLIT = 1, 3  # the table of winners without its key, and three of its rows
 
 
 def describe_imputation(result: Imputation) -> Document:
@@ -43,20 +43,18 @@ def describe_imputation(result: Imputation) -> Document:
     if result.parts:
         wrote = "The filled parts are in .frames and .datasets."
         if result.files:
-            wrote = f"Saved in {result.files[0].parent}, with passports."
+            wrote = f"Saved in {result.files[0].parent}, with passports: {listing(result.parts)}."
     leagues = [
         _league(column.name, filling.league)
         for column in result.columns
         for filling in column.fillings
         if filling.league and filling.cells
     ]
-    told = [finding for finding in result.findings if finding.check == INFORMATIVE]
     sections = [
-        Section("Parts", [_parts(result)], in_terminal=True, terminal_rows=_MOST_PARTS),
-        Section("Winners", _winners(result), in_terminal=True, terminal_rows=_MOST_WINNERS),
+        Section("Parts", [_parts(result)]),
+        Section("Winners", _winners(result), True, *(_ROOM_IN_A_SPLIT if result.parts else ())),
         Section("Pooled means", _means(result), in_terminal=True),
-        _informative(told),
-        notices_section(finding for finding in result.findings if finding not in told),
+        *_findings(result),
         Section("Result", [Paragraph(wrote, quiet=True)], in_terminal=True),
         Section("League tables", leagues),
     ]
@@ -72,13 +70,18 @@ def describe_imputation(result: Imputation) -> Document:
     return Document("impute", result.name, summary, verdict, result.level, sections)
 
 
-def _informative(findings: list[Finding]) -> Section:
-    advice = Paragraph(findings[0].advice if findings else "")
-    blocks: list[Block] = [
-        Items([item_of(replace(finding, advice="")) for finding in findings]),
-        advice,
+def _findings(result: Imputation) -> list[Section]:
+    """A split has each part's notices, so the terminal shows only the gravest."""
+    listed = [found for found in result.findings if result.parts or found.check == INFORMATIVE]
+    # The terminal shows no advice, and here that is the option to give.
+    items = [
+        item_of(replace(found, price=f"{found.price} {found.advice}".strip(), advice=""))
+        for found in listed
     ]
-    return Section("Being missing predicts the target", blocks, True, terminal_rows=1)
+    return [
+        Section("Findings", [Items(items)], in_terminal=True, terminal_rows=_MOST_FINDINGS),
+        notices_section(found for found in result.findings if found not in listed),
+    ]
 
 
 def _parts(result: Imputation) -> Table:
