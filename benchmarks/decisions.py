@@ -35,7 +35,7 @@ PANELS = [
     ("shared shocks, memory 0.9, 120 steps", 46, 120, 1, 0.9, 1),
     ("shared shocks, 6 steps", 46, 6, 1, 0, 1),
     ("8 series, memory 0.7", 8, 60, 1, 0.7, 1),
-    ("25% lower errors, no shared shock", 46, 24, 0, 0, 0.75),
+    ("10% lower errors, no shared shock", 46, 24, 0, 0, 0.9),
     ("25% lower errors, mild shared shocks", 46, 24, 0.3, 0.7, 0.75),
 ]
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tabwitness.evaluation.metrics import Trial
-from tabwitness.stats.arrays import Floats, Ints, labels_of
+from tabwitness.stats.arrays import Floats, labels_of
 from tabwitness.stats.cluster_robust import Dependence
 from tabwitness.stats.ipw import Mean
 from tabwitness.stats.resampling import Estimate
@@ -14,8 +14,8 @@ from tabwitness.stats.resampling import Estimate
 _FEWEST_SERIES = 5
 # With fewer rows in the usual group, the groups are repeat visits and not series.
 _FEWEST_STEPS = 4
-# Errors come in spells, so steps are merged into blocks this long, if they make so many blocks.
-_SHORTEST_BLOCK, _FEWEST_BLOCKS = 8, 4
+# Errors come in spells, which only long blocks of time outlast. More blocks gave more false wins.
+_BLOCKS = 4
 
 
 @dataclass(frozen=True)
@@ -45,16 +45,23 @@ def compare_by_series(first: Trial, second: Trial, dependence: Dependence) -> By
     sizes, steps = np.bincount(series), labels_of(times)
     if len(sizes) < _FEWEST_SERIES or min(np.median(sizes), steps.max() + 1) < _FEWEST_STEPS:
         return None
-    within = first.weights / np.bincount(series, first.weights)[series]
-    (own, own_moves), (rival, rival_moves) = (_rmse(t, series, within) for t in (first, second))
-    total = np.where(own + rival > 0, own + rival, 1)
-    gaps = (own - rival) / total
-    slopes = 2 * (own / total) * (rival / total)
-    moves = slopes[series] * (own_moves - rival_moves) + within * (gaps - gaps.mean())[series]
-    mean = Mean(float(gaps.mean()), moves / len(sizes), within)
-    span = int(steps.max()) + 1
-    blocks = steps * max(span // _SHORTEST_BLOCK, _FEWEST_BLOCKS) // span
-    in_blocks = Dependence(series, blocks.astype(np.float64))
+    cells = series * _BLOCKS + steps * _BLOCKS // (steps.max() + 1)
+
+    def by_cell(values: Floats) -> Floats:
+        totals = np.bincount(cells, first.weights * values, len(sizes) * _BLOCKS)
+        return totals.reshape(len(sizes), _BLOCKS).astype(np.float64)
+
+    own, rival = (by_cell(_squared_errors(trial)) for trial in (first, second))
+    mass = by_cell(np.ones(len(cells)))
+    mass /= mass.sum(axis=1, keepdims=True)
+    own_sum, rival_sum = own.sum(axis=1, keepdims=True), rival.sum(axis=1, keepdims=True)
+    gaps = _gaps(own_sum, rival_sum)
+    # Each block is really left out: a linear approximation understates what one large shock does.
+    moves = (1 - mass) * (gaps - _gaps(own_sum - own, rival_sum - rival))
+    moves += mass * (gaps - gaps.mean() - moves.sum(axis=1, keepdims=True))
+    mean = Mean(float(gaps.mean()), moves[mass > 0] / len(sizes), mass[mass > 0])
+    members, blocks = np.nonzero(mass)
+    in_blocks = Dependence(members, blocks.astype(np.float64))
     found = in_blocks.interval(mean).within(-1, 1)
     ratios = [
         (1 + gap) / (1 - gap) if gap < 1 else np.inf for gap in (found.value, found.low, found.high)
@@ -65,9 +72,11 @@ def compare_by_series(first: Trial, second: Trial, dependence: Dependence) -> By
     )
 
 
-def _rmse(trial: Trial, series: Ints, within: Floats) -> tuple[Floats, Floats]:
-    """Each series' RMSE, and each row's influence on the logarithm of its own series' RMSE."""
-    squares = np.square(trial.predictions.scores.values[:, 0] - trial.predictions.truth)
-    means = np.bincount(series, within * squares)
-    moves = within * (squares - means[series]) / (2 * np.where(means > 0, means, 1)[series])
-    return np.sqrt(means), moves
+def _squared_errors(trial: Trial) -> Floats:
+    return np.square(trial.predictions.scores.values[:, 0] - trial.predictions.truth)
+
+
+def _gaps(own: Floats, rival: Floats) -> Floats:
+    """From two models' sums of squared errors on the same rows."""
+    first, second = np.sqrt(own), np.sqrt(rival)
+    return np.asarray((first - second) / np.where(first + second > 0, first + second, 1))
