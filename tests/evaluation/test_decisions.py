@@ -111,12 +111,13 @@ def test_an_impossible_capacity_is_refused(capacity):
 
 
 def cities(first_errors):
-    """`first_errors` turns each row's step and standard noise into the first model's error."""
+    """`first_errors` turns each row's step and noise into a's error, but in one huge city."""
     random = np.random.default_rng(0)
     city, step = np.divmod(np.arange(46 * 24), 24)
-    size = random.lognormal(0, 2, 46)[city]
+    size = np.append(random.lognormal(0, 1, 45), 100)[city]
     first, second = random.normal(size=(2, len(city)))
-    columns = {"a": size * (20 + first_errors(step, first)), "b": size * (20 + second)}
+    first = np.where(size == size.max(), 1.1 * second, first_errors(step, first))
+    columns = {"a": size * (20 + first), "b": size * (20 + second)}
     rows = pl.DataFrame({"city": city, "month": step, "y": 20 * size, **columns})
     return rows, judged(rows, "a", versus="b", group="city", time="month")
 

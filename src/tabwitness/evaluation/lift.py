@@ -46,7 +46,8 @@ def taken_at(ranking: Ranking, share: float) -> Floats:
     """How much of each distinct score's rows lies within the top `share`, from 0 to 1."""
     sizes = ranking.positives + ranking.negatives
     room = share * sizes.sum() - (np.cumsum(sizes) - sizes)
-    return np.round(np.clip(room / sizes, 0, 1), 6)  # or a rounding error would split a row
+    # Rounded, or the sums' own rounding errors would split a row.
+    return np.asarray(np.round(np.clip(room / sizes, 0, 1), 6))
 
 
 def _found_within(ranking: Ranking, shares: Floats) -> Floats:
@@ -86,7 +87,7 @@ def capacity_of(
     at_cut = (below - above) / (depths[2] - depths[0])
     moves = taken * (ranking.positive - at_cut) + at_cut * share - within
     precision = Mean(float(within / share), weights * moves / share, trial.weights * taken)
-    gap = precision.minus(hajek(1.0 * ranking.positive, trial.weights))
+    gap = precision.minus(hajek(ranking.positive.astype(np.float64), trial.weights))
     extra = difference_of("precision", Mean(gap.value, gap.influence, precision.mass), dependence)
     return Capacity(
         rows=rows,
