@@ -248,3 +248,35 @@ def test_a_check_that_passed_on_a_part_says_so(monkeypatch):
     monkeypatch.setattr(near_keys, "MOST_IDS", 15_000)
     (check,) = (check for check in audited(invoices(30_000)).checks if check.check == CHECK)
     assert check.outcome == "passed" and "A random 50% of the values of invoice_id" in check.reason
+
+
+def test_two_things_that_share_an_id_keep_their_names():
+    table = sales(2400, 200)
+    for key, others in enumerate([1, 3, 4, 4, 5]):
+        rows = [row for row, own in enumerate(table["product_id"]) if own == f"P{key:05}"]
+        for row in rows[1::2][:others]:
+            table["product"][row] = name_of(1000 + key)
+    cells = accused(table)
+    assert len(cells) == 17
+    assert {suggestion for _, _, suggestion in cells} == {None}
+
+
+def test_a_discount_is_not_overwritten_with_the_usual_price():
+    table = sales()
+    table["unit_price"] = [20.5 + int(key[1:]) for key in table["product_id"]]
+    table["unit_price"][300] -= 4
+    assert [finding.level for finding in found(table, CHECK)] == ["question"]
+    assert accused(table) == [(301, "unit_price", None)]
+
+
+def test_what_was_given_may_differ_from_what_was_booked():
+    random = np.random.default_rng(0)
+    booked, other = random.choice([*"ABCDEF"], (2, 3000))
+    given = np.where(random.random(3000) < 0.03, other, booked)
+    assert not found({"booked": booked, "given": given}, CHECK)
+
+
+def test_decimals_are_no_key_whatever_their_name():
+    scores = np.random.default_rng(0).normal(50, 10, 200).round(4)
+    scores[150] = scores[7]
+    assert not found({"student": scores, "room": np.arange(200) % 7}, CHECK)

@@ -32,6 +32,8 @@ _KEY_WORDS = {"number", "uuid", "guid", "sku", "isbn", "ean", "upc", "vin", "ema
 _PLACE_WORDS = {"zip", "post", "postal", "area", "house", "street", "phone"}
 # A key is filled in nearly every row.
 _FILLED = 0.9
+# Ids that are held as decimals are still whole. Other decimals are measured, whatever their name.
+_WHOLE = 0.9
 # Of a longer table, a random part of the ids is compared. Each takes 16 bytes.
 MOST_IDS = 2_000_000
 _LAST_HASH = np.iinfo(np.uint64).max
@@ -81,6 +83,8 @@ def find_key(view: View) -> Column | None:
 def _may_be_a_key(column: Column, view: View) -> bool:
     """A key is named like one, or leads the table and is a code or a dense run of numbers."""
     if column.format.type != "string" and not column.is_numeric:
+        return False
+    if column.is_numeric and len(column.body) and column.body.whole_share < _WHOLE:
         return False
     words = words_of(column.name)
     if looks_like_an_id(column.name) or _KEY_WORDS.intersection(words[-1:]):

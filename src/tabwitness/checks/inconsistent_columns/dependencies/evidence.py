@@ -11,7 +11,10 @@ from tabwitness.checks.inconsistent_columns.dependencies.groups import Groups
 from tabwitness.checks.inconsistent_columns.dependencies.pair_counts import Pair
 from tabwitness.dataset.roles.ids import is_coded, looks_like_an_id, words_of
 from tabwitness.dataset.screening.view import Column, View
+from tabwitness.dataset.sentinels.meanings import Kind as Holds
+from tabwitness.dataset.sentinels.meanings import meaning_of
 from tabwitness.levels import Level
+from tabwitness.stats.arrays import Mask
 
 # Kappa from which a dependency holds, and from which it does with neither an id nor a label in it.
 _HOLDS = 0.9
@@ -25,6 +28,8 @@ _MANY_KEYS = 10
 _ONE_TO_ONE = 0.9
 # Dissent is slips if this share of it is few against many.
 _SLIPS = 0.8
+# Two things that share an id seldom differ this many times in their rows.
+_OVERWHELMING = 20
 # With no id or label to say otherwise, an exception in this share of a key's rows is a real case.
 _RECURRING = 0.005
 # If more of the ids have two values, the column just varies.
@@ -37,7 +42,7 @@ _ROWS_A_SOURCE = 20
 _ID_WORDS = {"number", "num", "zip", "zipcode", "postcode", "sku", "isbn", "ean", "upc", "fips"}
 _SOURCE_NAME = re.compile(r"(?i)source|src|system|feed|provider")
 
-Kind = Literal["label", "attribute", "association", "sources"]
+Kind = Literal["label", "attribute", "amount", "association", "sources"]
 Dissent = Literal["slips", "splits", "blocks", "changes", "none"]
 
 # What is not listed accuses no cell. It can still vouch for one, and show typos.
@@ -48,6 +53,8 @@ _LEVELS: dict[tuple[Kind, Dissent], Level] = {
     ("label", "changes"): Level.NOTE,
     ("attribute", "slips"): Level.WARNING,
     ("attribute", "splits"): Level.QUESTION,
+    ("amount", "slips"): Level.QUESTION,
+    ("amount", "splits"): Level.QUESTION,
     ("association", "slips"): Level.QUESTION,
     ("sources", "slips"): Level.QUESTION,
     ("sources", "splits"): Level.QUESTION,
@@ -84,7 +91,12 @@ def dependency_of(pair: Pair, groups: Groups, view: View) -> Dependency | None:
         return None
     named = "string" in (key.format.type, dependent.format.type)
     kind: Kind = "association"
-    if named and groups.exclusive_share >= _ONE_TO_ONE and groups.keys >= _FEWEST_KEYS:
+    if named and groups.echo_share >= _ONE_TO_ONE:
+        return Dependency(*pair, kind, groups.strength, keyed=False)
+    # An item's price may well differ now and then. Its name and its class should not.
+    if dependent.is_numeric and meaning_of(dependent).kind is Holds.AMOUNT:
+        kind = "amount" if keyed and groups.keys >= _MANY_KEYS else kind
+    elif named and groups.exclusive_share >= _ONE_TO_ONE and groups.keys >= _FEWEST_KEYS:
         kind = "label"
     elif keyed and groups.keys >= _MANY_KEYS:
         kind = "attribute"
@@ -97,6 +109,20 @@ def level_of(dependency: Dependency, groups: Groups) -> Level | None:
     if level is Level.WARNING and groups.succession.possibly:
         return Level.QUESTION
     return level
+
+
+def correctable(dependency: Dependency, groups: Groups, level: Level | None) -> Mask:
+    """The entries for which their group's commonest value is likely the right one."""
+    # Where the key may be a namesake, the rows that share it are no guide.
+    trusted = level is Level.WARNING or (dependency.keyed and level is not Level.NOTE)
+    if not trusted or dependency.kind == "amount":
+        return groups.typos
+    if dependency.kind == "sources":
+        return groups.typos | groups.decided
+    # Where ids are often shared by two things, even a lone row may be the second thing.
+    lone = groups.votes[groups.winner] >= _OVERWHELMING * groups.votes
+    slips = groups.slips() & (lone | (groups.slip_share() >= _SLIPS))
+    return groups.typos | (groups.decided & slips)
 
 
 def _dissent(dependency: Dependency, groups: Groups) -> Dissent:

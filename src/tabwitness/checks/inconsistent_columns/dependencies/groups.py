@@ -163,12 +163,20 @@ class Groups:
     def conflict_share(self) -> float:
         return float(self.conflicted.sum() / max(self.keys, 1))
 
-    def slip_share(self, most: float) -> float:
-        """Of the dissenting entries, those that are few against many, and within `most` of them."""
+    def slips(self, most: float = 1) -> Mask:
+        """The dissenting entries that are few against many, and within `most` of them."""
         few = self.votes <= np.maximum(1, _SLIP * self.size)
         few &= self.votes <= np.maximum(_SLIP_ROWS, most * self.size)
-        slips = self.dissent & few & (self.votes[self.winner] >= _OUTVOTING)
-        return float(slips.sum() / max(self.dissent.sum(), 1))
+        return self.dissent & few & (self.votes[self.winner] >= _OUTVOTING)
+
+    def slip_share(self, most: float = 1) -> float:
+        return float(self.slips(most).sum() / max(self.dissent.sum(), 1))
+
+    @cached_property
+    def echo_share(self) -> float:
+        """Of the keys, those whose value is the key itself, as a room given is the room booked."""
+        cells = self.counts.cells.filter(self.wins).select("key", "value").cast(pl.String)
+        return float((cells["key"] == cells["value"]).sum() / max(len(cells), 1))
 
     @cached_property
     def exclusive_share(self) -> float:

@@ -7,7 +7,11 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from tabwitness.checks.inconsistent_columns.dependencies.evidence import Dependency, level_of
+from tabwitness.checks.inconsistent_columns.dependencies.evidence import (
+    Dependency,
+    correctable,
+    level_of,
+)
 from tabwitness.checks.inconsistent_columns.dependencies.groups import Groups
 from tabwitness.checks.inconsistent_columns.dependencies.pair_counts import hash_pairs, hash_written
 from tabwitness.levels import Level
@@ -43,9 +47,7 @@ class Ballot:
         pairs = hash_pairs(counts.keys, counts.values)
         kept = np.flatnonzero(groups.dissent | np.isin(counts.values, doubted))
         kept = kept[np.argsort(pairs[kept])]
-        # Where the key may be a namesake, the rows that share it are no guide.
-        trusted = level is Level.WARNING or dependency.keyed
-        sure = groups.typos | (groups.decided & trusted & (level is not Level.NOTE))
+        sure = correctable(dependency, groups, level)
         suggestions = counts.cells["value"].gather(groups.winner[kept])
         return cls(
             dependency,
