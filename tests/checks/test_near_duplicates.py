@@ -86,3 +86,20 @@ def test_rows_of_a_panel_that_are_empty_but_for_their_series_are_no_copies():
     days = np.datetime64("2021-01-04") + 7 * week
     table = {"shop": [f"shop {n}" for n in shop], "day": days, "age": week / 52, **measures}
     assert not found(table, "near-duplicates")
+
+
+def test_visits_to_one_place_are_not_noisy_copies():
+    random = np.random.default_rng(0)
+    place = random.integers(0, 200, 2000)
+    table = {name: random.normal(50, 5, 200)[place] for name in ("x", "y", "floor_area")}
+    table["result"] = random.choice(["pass", "fail"], 2000)
+    table["day"] = np.datetime64("2015-01-01") + random.integers(0, 2500, 2000)
+    assert not [f for f in found(table, "near-duplicates") if "tiny" in f.headline]
+
+
+def test_columns_that_follow_from_each_other_make_no_noisy_copies():
+    random = np.random.default_rng(0)
+    price, quantity = random.uniform(10, 100, 3000).round(2), random.integers(1, 11, 3000)
+    tax = (0.05 * price * quantity).round(2)
+    table = {"price": price, "quantity": quantity, "tax": tax, "total": price * quantity + tax}
+    assert not [f for f in found(table, "near-duplicates") if "tiny" in f.headline]

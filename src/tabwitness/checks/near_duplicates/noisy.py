@@ -89,14 +89,18 @@ class NoiseSearch:
     def pairs(self, points: Floats, labels: Hashes, rows: Ints) -> tuple[Ints, str] | None:
         """Two lines, the copies among these distinct `rows` over their originals; and why."""
         first, second, distances = close_pairs(points, labels)
-        filled = is_filled(points)[first]
-        first, second, distances = rows[first[filled]], rows[second[filled]], distances[filled]
+        # Equal measures carry no noise: they are those of one place or thing, seen again.
+        filled = is_filled(points)[first] & (distances > 0)
+        links, distances = np.array([first, second])[:, filled], distances[filled]
+        first, second = rows[links]
         neighbouring = (second - first <= _NEIGHBOURING_ROWS) & (distances <= VOID * _RADII[0])
         if self.follows_time and neighbouring.sum() > 0.1 * len(rows):
             return None
         if (clump := self.clump(distances, len(rows))) is None:
             return None
         (radius, edge), close = clump, _within(distances, clump[0])
+        if _form_chains(points, links[:, distances <= radius], VOID * radius):
+            return None
         reason = (
             f"{close:,} pairs lie within {radius:g} standard deviations of each other, "
             f"and only {_within(distances, edge) - close:,} more within {edge:g}."
@@ -111,6 +115,21 @@ class NoiseSearch:
 def is_filled(points: Floats) -> Mask:
     """Rows that are largely missing values are alike for want of cells."""
     return np.asarray((points < _MISSING).mean(axis=1) > 0.7)
+
+
+def _form_chains(points: Floats, links: Ints, width: float) -> bool:
+    """Whether most linked rows lie in a stretch that is wider than a clump of copies.
+
+    Columns that follow from each other, as tax does from price, crowd the rows along a line.
+    """
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    graph = coo_array((np.ones(links.shape[1]), tuple(links)), shape=(len(points), len(points)))
+    group = connected_components(graph, directed=False)[1]
+    linked, leader = np.unique(links), np.unique(group, return_index=True)[1]
+    steps = points[linked] - points[leader[group[linked]]]
+    return bool(np.median(np.sqrt(np.square(steps).mean(axis=1))) > width)
 
 
 def _within(distances: Floats, radius: float) -> int:
