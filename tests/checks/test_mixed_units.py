@@ -1,6 +1,8 @@
 import numpy as np
+import polars as pl
 import pytest
 from probing import audited, found, raised
+from problems import autoregressive, hours
 
 
 @pytest.mark.parametrize(
@@ -45,3 +47,26 @@ def test_cells_are_listed_with_their_converted_values():
     cells = audited({"x": written, "n": range(400)}).cells.filter(check="mixed-units")
     assert cells["row"].to_list() == list(range(4, 401, 20))
     assert cells["suggestion"].cast(float).to_list() == pytest.approx(heights[3::20], abs=0.13)
+
+
+@pytest.mark.parametrize(("memory", "findings"), [(0, 1), (0.97, 0)])
+def test_a_spell_of_a_slow_series_is_no_change_of_unit(memory, findings):
+    for seed in range(5):
+        random = np.random.default_rng(seed)
+        # Three stations report in turn, and the level climbs over a day, not at once.
+        shared = autoregressive(random, 200, memory, 1).ravel().repeat(3)
+        noise = (shared if memory else 0) + random.normal(0, 0.7, 600)
+        level = np.interp(np.arange(600), [270, 330] if memory else [299, 300], [20, 20 * 2.54])
+        table = pl.DataFrame({"x": level * (1 + 0.1 * noise)}).with_columns(hours(600))
+        changes = [f for f in found(table, "mixed-units") if "changes unit" in f.headline]
+        assert len(changes) == findings
+
+
+def test_a_front_that_reaches_sites_one_by_one_is_no_change_of_unit():
+    random = np.random.default_rng(0)
+    for late_rows, findings in ((0, 1), (12, 0)):
+        values = 20 + 3 * np.sin(np.arange(600) / 40) + random.normal(0, 0.3, 600)
+        risen = np.arange(600) >= 300
+        risen[301 : 301 + late_rows : 3] = False
+        table = pl.DataFrame({"x": np.where(risen, 2.54 * values, values)}).with_columns(hours(600))
+        assert sum("changes unit" in f.headline for f in found(table, "mixed-units")) == findings

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import takewhile
 
 import numpy as np
 
@@ -15,8 +16,12 @@ _FEWEST_ROWS, _FEWEST_VALUES, _MOST_COLUMNS = 15, 15, 200
 _STEADY = 0.4
 # Parts that overlap need this many rows each before their shapes can be matched.
 _OVERLAP_ROWS = 100
+# Independent rows that each part needs, by whether they overlap, for a shift of less than 5 times.
+_FEWEST_INDEPENDENT, _BEYOND_SPELLS = {False: 12, True: 50}, math.log(5)
 # A jump is this many times the series' larger steps nearby.
 _JUMP, _NEAR_ROWS = 6, 300
+# The rows on each side of a cut that show how suddenly the level moves.
+_EDGE_ROWS = 9
 _QUANTILES = np.array([0.1, 0.25, 0.5, 0.75, 0.9])
 _MILES = Conversion("miles", "kilometres", 1.609344)
 _CHOICES = (*CONVERSIONS, _MILES, _MILES.reversed())
@@ -84,6 +89,12 @@ def _between_steady_parts(before: Floats, after: Floats) -> Conversion | None:
     overlapping = max(old[0], new[0]) < min(old[-1], new[-1])
     if wander > _STEADY * shift or (overlapping and fewest < _OVERLAP_ROWS):
         return None
+    # Two spells of weather are each steady too, but their rows are worth few independent ones.
+    if (
+        shift < _BEYOND_SPELLS
+        and fewest * _worth_of_a_row(before, after) < _FEWEST_INDEPENDENT[overlapping]
+    ):
+        return None
 
     def miss(conversion: Conversion) -> float:
         return float(np.abs(conversion.undo(new) - old).mean() / spread)
@@ -93,7 +104,18 @@ def _between_steady_parts(before: Floats, after: Floats) -> Conversion | None:
     room = 3 if abs(math.log(best.scale)) > 4 else 1
     stretch = abs(math.log(new_spread / best.scale / spread))
     fits = miss(best) <= room * (0.05 + 0.8 / math.sqrt(fewest))
-    return best if fits and stretch <= room * (0.1 + 1.8 / math.sqrt(fewest)) else None
+    # A unit changes from one row to the next, and a real level takes its time.
+    last, first = np.median(before[-_EDGE_ROWS:]), np.median(after[:_EDGE_ROWS])
+    abrupt = abs(best.undo(first) - last) < abs(first - last)
+    return best if fits and abrupt and stretch <= room * (0.1 + 1.8 / math.sqrt(fewest)) else None
+
+
+def _worth_of_a_row(*parts: Floats) -> float:
+    """In independent rows, by the autocorrelations within the parts while they are positive."""
+    scores = np.concatenate([(part - part.mean()) / part.std() for part in parts])
+    lags = range(1, min(_NEAR_ROWS, len(scores)))
+    correlations = (float(scores[lag:] @ scores[:-lag]) / len(scores) for lag in lags)
+    return 1 / (1 + 2 * sum(takewhile(lambda correlation: correlation > 0, correlations)))
 
 
 def _across_a_jump(before: Floats, after: Floats) -> Conversion | None:
@@ -111,6 +133,9 @@ def _across_a_jump(before: Floats, after: Floats) -> Conversion | None:
     # It must last: a spike's far side is soon back at the old level without any converting.
     level, later = np.median(before), np.median(after)
     lasts = abs(best.undo(later) - level) < abs(later - level) / 2
+    # Nor may it come and go, as where sites that report in turn cross a front one by one.
+    following = after[:_EDGE_ROWS]
+    lasts &= (abs(best.undo(following) - before[-1]) < abs(following - before[-1])).all()
     smooth = usual < 0.25 * np.median(np.abs(before[-_NEAR_ROWS:]))
     in_proportion = abs(math.log(new_usual / best.scale / usual)) < 0.3
     return best if closes and lasts and smooth and in_proportion else None
