@@ -356,3 +356,16 @@ def test_a_negation_beside_its_opposite_and_a_letter_among_labels_are_values():
     assert not codes({"x": ["Collected", "Not collected", "Returned"] * 10})
     assert codes({"x": ["Known", "Unknown"] * 10})
     assert not codes({"x": [*map(str, range(1, 23)), "X"] * 10})
+
+
+@pytest.mark.parametrize(("name", "levels"), [("budget", ["question"]), ("refund", [])])
+def test_a_pile_of_zeros_under_amounts_that_are_seldom_nil(name, levels):
+    amounts = np.random.default_rng(0).lognormal(10, 1.2, 1000).round()
+    amounts[::4] = 0
+    assert [finding.level for finding in found({name: amounts}, "missing-code")] == levels
+
+
+@pytest.mark.parametrize(("word", "level"), [("undefined", "error"), ("Undefined", "warning")])
+def test_a_category_named_undefined_is_not_proven_missing(word, level):
+    (finding,) = found({"meal": ["BB", "HB", "FB", "BB", word] * 40}, "missing-code")
+    assert finding.level == level

@@ -51,6 +51,8 @@ _RARER, _COMMONER = 30, 2
 _PAST_A_GAP = 0.1
 # Variance over mean. Within these it is a count, which can be nil whatever its usual size.
 _COUNT_DISPERSION, _LARGEST_COUNT = (0.4, 1.7), 40
+# Zeros that end a tail are about as many as the values up to this share of the median.
+_TINY, _OVER_THE_TINY = 0.02, 3
 
 
 @dataclass(frozen=True)
@@ -153,6 +155,15 @@ class Candidate:
         return not self.side and any((rest == rest.round(digits)).all() for digits in coarse)
 
     @cached_property
+    def is_unpriced(self) -> bool:
+        """Whether it is a pile of zeros under prices or the like, which thin out toward zero."""
+        rest = self.rest
+        if self.outermost or not self.meaning.seldom_nil or len(rest) < DENSE or rest.low < 0:
+            return False
+        tiny = rest.counts[rest.values <= max(_TINY * rest.median, rest.step)].sum()
+        return bool(self.pile.total >= _OVER_THE_TINY * max(tiny, 1))
+
+    @cached_property
     def tail(self) -> tuple[float, float]:
         """Logs of the rows that a heavy tail would put beyond it, and exactly on it."""
         step = max(self.rest.step, 1e-4 * self.reach)
@@ -161,7 +172,7 @@ class Candidate:
     @cached_property
     def place(self) -> Place:
         if self.side and not self._is_crowded():
-            if self.outermost == 0 and self._clears_zero():
+            if self.outermost == 0 and (self._clears_zero() or self.is_unpriced):
                 return Place.ZERO
             if self.outermost and (self._is_beyond_tail() or self._is_stack() or self._is_heap()):
                 return Place.APART

@@ -38,6 +38,7 @@ class Meaning:
     noun: str = ""
     scales: tuple[Scale, ...] = ()
     everyday: tuple[Scale, ...] = ()
+    seldom_nil: bool = False  # as a price is, unlike a tip or a refund
 
     @property
     def is_free(self) -> bool:
@@ -162,6 +163,7 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _COMPOUND = re.compile(r"\b(heart(?= rate\b)|wind(?= speed\b)|dew(?= point\b)|p(?= h\b)) ")
 # A bare height may be an image's or a tide's.
 _BODY_HEIGHT = re.compile(r"\bheight(?: in)? (?:cm|m|in|inches)$")
+_SELDOM_NIL = re.compile(r"\b(?:price|budget|salary|rent|runtime)(?: usd| eur| gbp| inr)?$")
 _COUNT_OF = re.compile(r"^(?:number|num|no|nr) of ")
 _AFTER_THE_HEAD = re.compile(r" (?:per|of|at|in|by|for|on) .*")
 _CURRENCY_SIGN = re.compile(r"[$€£¥₹](?![A-Za-z]{2})")
@@ -178,8 +180,10 @@ def words_of(name: str) -> list[str]:
 def meaning_of(column: Column) -> Meaning:
     unit = column.declared.unit or ""
     if _CURRENCY_SIGN.search(unit + "".join(column.survey.tally.numbers.symbols)):
-        return Meaning(Kind.AMOUNT)
-    return read_name(f"{column.name} {unit}")
+        meaning = Meaning(Kind.AMOUNT)
+    else:
+        meaning = read_name(f"{column.name} {unit}")
+    return replace(meaning, seldom_nil=bool(_SELDOM_NIL.search(" ".join(words_of(column.name)))))
 
 
 def read_name(name: str) -> Meaning:

@@ -52,6 +52,7 @@ _REASONS = {
     Sign.UNDECLARED: "The passport does not allow it.",
     Sign.IMPOSSIBLE: "By its name the column holds {noun}, which cannot be {value}.",
     Sign.SIZE: "By its name the column holds {noun}, which cannot be {value}.",
+    Sign.SELDOM_NIL: "By its name the column is seldom 0, which often stands for no entry.",
     Sign.WITNESSED: "Different quantities cannot all be {value} at once.",
     Sign.OUT_OF_SCALE: "It is too far out to be a price, a refund or a reading among these values.",
     Sign.PROVEN_ELSEWHERE: "It is a missing-value code in another column.",
@@ -166,6 +167,7 @@ def _zero_signs(zero: Candidate) -> Sign:
         Sign.FLOORED: clear and foot >= _FLOOR,
         Sign.NARROW: clear and foot >= _FOOT and shoulder >= _SHOULDER,
         Sign.SIZE: zero.meaning.never_nil,
+        Sign.SELDOM_NIL: zero.is_unpriced,
         Sign.COORDINATE: zero.meaning.is_coordinate,
     }
     return signs_of(evidence)

@@ -40,6 +40,8 @@ _SAYS_HOW_MANY = re.compile(
 )
 # Accountants write a dash for nil, and forms offer "none" before 1, 2 and 3.
 _NIL = re.compile(r"(?i)none|nil|-{1,2}|[–—]")
+# Software writes this in lower case. With a capital, someone named a category so.
+_CHOSEN_LABELS = ("Undefined", "UNDEFINED")
 # Zero is within a column's reach if its lowest value is at most this share of its median.
 _NEAR_ZERO = 0.5
 # Of the rows that have either of two codes, the share that has both.
@@ -119,7 +121,8 @@ def _among_words(
         usual = mark or (unknown and lowered != "refused" and not column.is_label)
         meaning = other_meaning(column, word, others)
         evidence = {
-            Sign.RESERVED: lowered in CERTAIN_WORDS or (mark and word[0] == "?"),
+            Sign.RESERVED: (lowered in CERTAIN_WORDS and word not in _CHOSEN_LABELS)
+            or (mark and word[0] == "?"),
             Sign.CONVENTIONAL: usual or (word in foreign and word.lstrip("-").startswith("99")),
             Sign.NON_ANSWER: unknown or word in non_answers,
             Sign.FOREIGN: word in foreign,

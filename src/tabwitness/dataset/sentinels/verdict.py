@@ -43,6 +43,7 @@ class Sign(Flag):
     NARROW = auto()  # and close to their median
     MEASURED = auto()  # the other values are readings, by their name or their decimals
     SIZE = auto()  # by its name, a quantity that is never nil
+    SELDOM_NIL = auto()  # or a price or the like, and hardly any other value is near zero
     COORDINATE = auto()  # by its name, a latitude or a longitude
     USED_ELSEWHERE = auto()  # it stands out in another column
     ECHOED = auto()  # in several
@@ -100,6 +101,7 @@ _VERDICTS = {
         Verdict(_QUESTION, Sign.FLOORED | Sign.RARE),
         Verdict(_QUESTION, Sign.FLOORED | Sign.FEW, Sign.NAMED_FREE),
         Verdict(_QUESTION, Sign.SIZE, Sign.DOMINANT),
+        Verdict(_QUESTION, Sign.SELDOM_NIL, Sign.DOMINANT),
         Verdict(_QUESTION, Sign.SAME_ROWS, Sign.NAMED_FREE),
     ),
     Place.SPIKE: (
