@@ -146,3 +146,9 @@ def test_lost_zeros_beside_a_stray_in_another_format(tmp_path):
     codes = [*map(str, range(1_000, 21_000, 200)), "12345*"]
     cells = audited(saved(tmp_path, fips=codes)).cells.filter(column="fips")
     assert dict(cells["check"].value_counts().iter_rows()) == {CHECK: 45, "mixed-formats": 1}
+
+
+def test_bands_that_became_dates_beside_open_ended_ones():
+    bands = ["5-Jan", "25-Jun", "26-100", "500-1000", "More than 1000", "<1"]
+    cells = audited({"staff": bands * 20}).cells.filter(check="damaged-text")
+    assert set(cells.select("value", "suggestion").rows()) == {("5-Jan", "1-5"), ("25-Jun", "6-25")}

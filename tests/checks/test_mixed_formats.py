@@ -105,3 +105,11 @@ def test_a_stray_that_its_row_explains_is_only_a_typo(tmp_path):
     codes[50] = codes[50][:4] + "x"
     cells = audited(saved(tmp_path, shop=shops, zip=codes, price=NUMBERS)).cells
     assert cells.filter(column="zip").select("row", "check").rows() == [(51, "typos")]
+
+
+def test_a_quantity_among_a_few_words_has_shifted():
+    ratings = ["PG-13", "TV-MA", "R", "TV-14"] * 250
+    ratings[10], ratings[20], ratings[30] = "74 min", "2017", "12A"
+    (finding,) = found({"rating": ratings}, CHECK)
+    assert (finding.level, finding.rows) == ("question", (11, 21))
+    assert not found({"doors": ["two", "four", "more", "5"] * 250}, CHECK)

@@ -1,3 +1,5 @@
+from collections import Counter
+
 import numpy as np
 import polars as pl
 import pytest
@@ -139,3 +141,9 @@ def test_redaction_shows_no_spelling():
     result = audited({"city": [*CITIES, "Glagow"]}, redact=True)
     assert "typos" in [finding.check for finding in result.findings]
     assert "Glagow" not in result.to_json() + result.to_html() + str(result)
+
+
+def test_rarer_words_that_recur_are_no_typos():
+    counts = {"Maria": 400, "Daniel": 300, "Mario": 25, "Marie": 20, "Daniela": 15}
+    counts |= dict.fromkeys(["John", "Christopher", "Steven", "Olga", "Yusuf", "Ingrid"], 200)
+    assert not found({"who": list(Counter(counts).elements())}, "typos")

@@ -21,7 +21,9 @@ _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct",
 _MONTH = f"(?:{'|'.join(_MONTHS)})"
 # How a spreadsheet shows a date that was typed with two parts: 5-Mar, Oct-19, 05. Mar.
 _SHORT_DATE = rf"(?i)^(?:[0-9]{{1,2}}(?:-|\. ?){_MONTH}|{_MONTH}-[0-9]{{2}})$"
-_RANGE = r"^[0-9]{1,3}-[0-9]{1,3}$"
+_RANGE = r"^[0-9]{1,3} ?- ?[0-9]{1,4}$"
+# The first and last of a row of bands are often left open.
+_OPEN_BAND = r"(?i)^(?:[<>≤≥]|under|over|less|more|above|below)\D*[0-9]+$|^[0-9]+ ?(?:\+|or |and )"
 # Among other values, more dates than this share are there on purpose.
 _FEW_DATES = 0.2
 # A spreadsheet writes a whole number from 12 digits on with an exponent and at most 6 digits.
@@ -75,7 +77,7 @@ def taken_for_dates(column: Column) -> TakenForDates | None:
         return None
     dates = short | texts.str.contains(DATE_SHAPE)
     others = texts.filter(~dates)
-    if 2 * others.str.contains(_RANGE).sum() > len(others):
+    if 2 * others.str.contains(_RANGE).sum() > (~others.str.contains(_OPEN_BAND)).sum():
         return TakenForDates(column.index, f"{_SHORT_DATE}|{DATE_SHAPE}", True)
     if dates.sum() > _FEW_DATES * len(texts) or others.str.contains(rf"(?i)\b{_MONTH}\b.*\d").any():
         return None

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from tabwitness.checks.check import Check, Repairer
 from tabwitness.checks.damaged_text.swapped_dates import SwappedDates
+from tabwitness.checks.mixed_formats.among_words import NumbersAmongWords, numbers_among_words
 from tabwitness.checks.mixed_formats.misfits import MisfitNumbers, Misfits
 from tabwitness.checks.mixed_formats.shapes import Shape, shapes_of
 from tabwitness.checks.mixed_formats.typed import (
@@ -64,7 +65,9 @@ def discover_formats(view: View) -> Iterator[TextLocator]:
 
 def _locators(column: Column, shape: Shape | None) -> list[TextLocator | None]:
     if column.format.type == "string":
-        return [Misfits(column.index, shape)] if shape and not quantity_of(column) else []
+        if not shape or shape.kind == "abbreviation":
+            return [shape and Misfits(column.index, shape), numbers_among_words(column)]
+        return [] if quantity_of(column) else [Misfits(column.index, shape)]
     if column.declared.if_declared("type"):
         return []  # its strays break the passport, and mixed-types says so
     if column.is_temporal:
@@ -90,11 +93,15 @@ def _without_typos(dataset: Dataset) -> Iterator[tuple[TextLocator, Located]]:
 def find_mixed_formats(dataset: Dataset) -> Iterator[Finding]:
     for locator, located in _without_typos(dataset):
         column = dataset.screening.view.by_index[locator.column]
-        level, price = Level.WARNING, "They count as missing values."
+        level, price, advice = Level.WARNING, "They count as missing values.", _REWRITE
         if isinstance(locator, Misfits):
             level = _level(locator.shape, located, column)
             what = f"is written like {quoted(locator.shape.example)}, except"
             price = "A join, a sort or a parser that expects that format will miss them."
+        elif isinstance(locator, NumbersAmongWords):
+            level, what = Level.QUESTION, "holds words, but a number or a date"
+            price = "They may belong in another column, and would form groups of their own."
+            advice = "Check whether the cells of these rows have shifted."
         elif isinstance(locator, OtherLayouts):
             usual, *others = (layout_name(layout, column.format) for layout in locator.layouts)
             what = f"is written as {usual}, but as {listing(others, 2)}"
@@ -107,7 +114,7 @@ def find_mixed_formats(dataset: Dataset) -> Iterator[Finding]:
         rows = rows_phrase(located.rows, dataset.rows)
         headline = f"{column.name} {what} in {rows}, such as {examples_of(located)}."
         yield finding_on_cells(
-            dataset, "mixed-formats", level, (locator, located), headline, price, _REWRITE
+            dataset, "mixed-formats", level, (locator, located), headline, price, advice
         )
 
 

@@ -34,7 +34,7 @@ _CLOSED = 0.5
 _FEW_VALUES = 30
 # Near-spellings must be this many times what the column's real neighbours lead one to expect.
 _BEYOND_CHANCE = 4
-# So many near-spellings in one column are no coincidence, even if each could be a word.
+# So many slips in one column are no coincidence, even if each could be a word.
 _SEVERAL = 3
 # The same slip is seldom made more often. It can be copied, but so can a real value.
 _SLIP_ROWS = 2
@@ -108,10 +108,14 @@ def _among(wordings: pl.Series, levels: Counter[str]) -> RareSpellings:
     }
     rare = sum(count * _RATIO <= counts[common[0]] for count in counts.values())
     closed = len(typos) >= _CLOSED * rare or len(counts) - len(typos) <= _FEW_VALUES
-    telling = len(typos) >= _SEVERAL or not all(near.wordlike for near in typos.values())
-    slips = any(counts[text] <= _SLIP_ROWS for text in typos)
-    if not (level := _LEVELS.get((closed and not peers, telling, slips))):
+    slips = sum(counts[text] <= _SLIP_ROWS for text in typos)
+    telling = slips >= _SEVERAL or not all(near.wordlike for near in typos.values())
+    if not (level := _LEVELS.get((closed and not peers, telling, slips > 0))):
         return NO_SPELLINGS
+    if slips < _SEVERAL:  # then one that could be a word, and recurs, is a word
+        typos = {
+            t: near for t, near in typos.items() if counts[t] <= _SLIP_ROWS or not near.wordlike
+        }
     meant = {text: typos[own].meant for text, own in wording_of.items() if own in typos}
     return RareSpellings(meant, level)
 
