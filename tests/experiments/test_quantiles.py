@@ -47,6 +47,18 @@ def test_a_bad_quantile_is_refused(metric, cause):
         tabwitness.experiment(requests(100, 1), **ARMS, metric=metric)
 
 
+def test_a_quantile_can_be_a_guardrail():
+    rows = requests().with_columns(bought=(pl.col("arm") == "b") | (pl.col("user") % 3 == 0))
+    decisions = [
+        tabwitness.experiment(
+            rows, **ARMS, metric="bought", group="user", guardrail=f"p95(latency)={margin}",
+            lower_is_better="p95(latency)",
+        ).decision
+        for margin in ("5%", "100%")
+    ]  # fmt: skip
+    assert decisions == ["do-not-ship", "ship"]
+
+
 def test_a_ramp_up_does_not_pass_for_an_effect_on_a_quantile():
     random, periods = np.random.default_rng(0), np.repeat([0, 1], 5000)
     arms = 1 * (random.random(10_000) < 0.1 + 0.4 * periods)

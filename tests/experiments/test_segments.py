@@ -77,6 +77,12 @@ def test_a_column_that_the_treatment_could_have_moved_is_refused():
     assert "segment-balance" in {finding.check for finding in result.findings}
 
 
+def test_an_id_makes_no_segments():
+    rows = table().with_columns(name=pl.format("n{}", pl.int_range(pl.len())))
+    with pytest.raises(InputError, match="does not make two segments"):
+        tabwitness.experiment(rows, **ARMS, metric="spend", by="name")
+
+
 def test_repeating_a_units_rows_does_not_narrow_its_segment():
     rows = table(600).with_row_index("user")
     once, often = (

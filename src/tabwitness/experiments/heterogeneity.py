@@ -9,7 +9,7 @@ import numpy as np
 from tabwitness.experiments.effects import Fit, plain_fits
 from tabwitness.experiments.periods import ran_together
 from tabwitness.experiments.units import Metric
-from tabwitness.stats.arrays import Floats, Ints
+from tabwitness.stats.arrays import Floats, Ints, Mask
 from tabwitness.stats.resampling import Estimate
 from tabwitness.stats.student import two_sided_p
 
@@ -97,7 +97,7 @@ def fit_part(
     return Part(value, replace(fit, error=widening * fit.error), len(treated))
 
 
-def take_periods(periods: Ints | None, units: Any) -> Ints | None:
+def take_periods(periods: Ints | None, units: Ints | Mask) -> Ints | None:
     return None if periods is None else periods[units]
 
 

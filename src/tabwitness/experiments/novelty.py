@@ -75,12 +75,18 @@ def trends_along(
     widening: float = 1.0,
 ) -> tuple[Interaction, ...]:
     """`stretches` are in order, each with its name and its places in `records`."""
-    present = [np.unique(records.units[rows], return_inverse=True) for _, rows in stretches]
+    repeated = len(records.units) > len(units)
+    present = [
+        np.unique(records.units[rows], return_inverse=True) if repeated else (rows, None)
+        for _, rows in stretches
+    ]
     fitted = []
     for metric, arm in product(records.metrics, range(1, len(units.arm_names))):
         parts, moves = [], []
         for (name, rows), (own, of_rows) in zip(stretches, present, strict=True):
-            outcome, arms = metric.take(rows).by_unit(of_rows), units.arms[own]
+            outcome, arms = metric.take(rows), units.arms[own]
+            if of_rows is not None:
+                outcome = outcome.by_unit(of_rows)
             periods = take_periods(units.periods, own)
             part = fit_part(name, outcome, arms, arm, periods, widening)
             if part and np.isfinite(part.fit.error):
@@ -88,7 +94,7 @@ def trends_along(
                 if by == EXPOSURE:
                     moves.append(np.bincount(own, _influence(outcome, arms, arm), len(units)))
         if len(parts) > 1:
-            shared = np.array(moves) @ np.array(moves).T if moves else np.zeros((len(parts),) * 2)
+            shared = np.inner(moves, moves) if moves else np.eye(len(parts))
             np.fill_diagonal(shared, 1)
             names = (by, units.arm_names[arm], metric.name)
             fitted.append((names, parts, _trend_p(parts, shared)))

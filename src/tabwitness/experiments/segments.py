@@ -30,7 +30,7 @@ from tabwitness.models.linear import design_of
 from tabwitness.models.slicing import cut_column
 from tabwitness.phrasing import counted, p_text, quoted
 from tabwitness.scan.hashing import hash_cells
-from tabwitness.stats.arrays import Ints, labels_of
+from tabwitness.stats.arrays import Floats, Ints, labels_of
 from tabwitness.stats.multiple_testing import holm
 from tabwitness.stats.resampling import Estimate
 from tabwitness.stats.student import student_quantile
@@ -65,13 +65,13 @@ def read_segments(dataset: Dataset, study: Study, name: str) -> tuple[Segmentati
         raise InputError(f"{quoted(name)} holds lists or records. Give --by plain values.")
     own = cells.gather(study.first_rows - 1)
     codes, names = _cut(own, study.units)
-    if len(names) < 2:
+    if np.sum(_expected(codes, study.units) >= FEWEST_IN_ARM) < 2:
         raise InputError(
-            f"{quoted(name)} makes only one segment, once values with too few units are pooled. "
+            f"{quoted(name)} does not make two segments with {FEWEST_IN_ARM} units in each arm. "
             "Give --by a column with two or more common values."
         )
     # The codes in order show a shift over all the ranges, which each range alone may not.
-    matrix = np.column_stack([codes, codes[:, None] == np.arange(len(names))]).astype(np.float32)
+    matrix = np.column_stack([codes, codes[:, None] == np.arange(len(names))]).astype(np.float64)
     width = matrix.shape[1]
     design = design_of(Features((name,) * width, matrix, np.zeros(width, bool)))
     (balance,) = measure_balance(design, study.units.arms, periods=study.units.periods)
@@ -100,10 +100,15 @@ def _refusal(name: str, reason: str, remedy: str) -> InputError:
     )
 
 
+def _expected(codes: Ints, units: Units) -> Floats:
+    """Each segment's units in the smallest arm, by chance."""
+    return np.asarray(np.bincount(codes) * units.sizes.min() / len(units))
+
+
 def _cut(cells: pl.Series, units: Units) -> tuple[Ints, list[str]]:
     """Rare levels become one segment, but missing values stay apart."""
     codes, names = cut_column(cells)
-    rare = np.bincount(codes) * units.sizes.min() < _RARE * len(units)
+    rare = _expected(codes, units) < _RARE
     missing = codes[cells.is_null().to_numpy()][:1]
     rare[missing] = False
     if rare.sum() < 2:

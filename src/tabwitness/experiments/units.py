@@ -7,6 +7,8 @@ import numpy as np
 
 from tabwitness.stats.arrays import Floats, Ints, Mask
 
+Kind = Literal["mean", "proportion", "ratio", "quantile"]
+
 
 @dataclass(frozen=True)
 class Ranked:
@@ -32,7 +34,7 @@ class Metric:
     """
 
     name: str
-    kind: Literal["mean", "proportion", "ratio", "quantile"]
+    kind: Kind
     sums: Floats
     counts: Floats
     observed: Mask

@@ -2,13 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
 from tabwitness.errors import InputError
 from tabwitness.evaluation.intervals import above_zero
-from tabwitness.experiments.units import Metric
+from tabwitness.experiments.units import Kind, Metric
 from tabwitness.experiments.welch import Sums
 from tabwitness.phrasing import counted, number, quoted
 from tabwitness.stats.arrays import Floats
@@ -47,7 +46,7 @@ def _range_of(influence: Floats) -> tuple[float, float]:
 @dataclass(frozen=True)
 class Baseline:
     name: str | None
-    kind: Literal["mean", "proportion", "ratio"]
+    kind: Kind
     value: float | None
     sd: float  # the standard error of an arm's value, times the root of its units
     binomial: bool = False  # whether each unit is one success or failure
