@@ -102,6 +102,7 @@ def test_a_capacity_is_not_filled_at_a_loss_or_by_a_useless_model():
     assert (result.threshold.value, result.threshold.source) == (0.5, "costs")
     assert judged(customers(), capacity=0.05, cost_fn=20).policy.constant == "no one"
     assert judged(customers(), "junk", capacity=200).recommendation.startswith("Do not ")
+    assert "no-lift" in {finding.check for finding in judged(customers(), capacity=2).findings}
 
 
 @pytest.mark.parametrize("capacity", [0, -3, 2.5, 2000, float("nan"), float("inf")])
@@ -172,3 +173,12 @@ def test_intervals_cover_and_shared_shocks_rarely_name_a_winner():
     assert benchmark["coverage"](random, 400, 1000, 5, {}).min() > 0.92
     ours, sign_test = benchmark["verdicts"](random, 400, 46, 24, 1, 0.7, 1)
     assert ours < 0.09 < 0.4 < sign_test
+
+
+def test_two_models_are_not_recommended_on_an_unfair_cost():
+    rows = customers().with_columns(reverse=pl.col("junk").reverse())
+    useless = judged(rows, "junk", versus="reverse", cost_fn=20, capacity=200)
+    assert useless.recommendation.startswith("Use neither")
+    named = rows.with_columns(pl.col("y") == 1, said=pl.col("p") > 0.1)
+    named = named.with_columns(pl.col("y", "said").replace_strict({True: "yes", False: "no"}))
+    assert judged(named, versus="said", cost_fn=20, capacity=200).versus.cost_difference is None

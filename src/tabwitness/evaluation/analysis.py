@@ -100,7 +100,8 @@ def judge(name: str, rows: Rows, request: Request) -> Evaluation:
         flagged = _flagged(trial, source, limit)
         policy = policy_of(trial, flagged, costs, dependence, limited=bool(limit))
         threshold = replace(threshold, cost=policy.cost, cost_of_nothing=policy.constant_cost)
-        if versus and rival and rival.decisions is not None:
+        # Predicted classes cannot be held to a capacity, so their cost would not be comparable.
+        if versus and rival and rival.decisions is not None and (rival_source or not limit):
             by_rival = _flagged(rival, rival_source, limit)
             gap = cost_of(trial, flagged, costs).minus(cost_of(rival, by_rival, costs))
             versus = replace(
@@ -232,6 +233,6 @@ def _plots(
         plots.append(reliability_plot(series, caption))
     if result.deciles:
         plots += curves.lift_plots(result.deciles, label)
-    if ranking and request.costs:
-        plots.append(curves.cost_plot(trial, ranking, request.costs))
+    if ranking and request.costs and result.policy:
+        plots.append(curves.cost_plot(trial, ranking, request.costs, result.policy))
     return plots

@@ -8,6 +8,7 @@ import numpy as np
 from tabwitness.evaluation.lift import DECILES, Decile
 from tabwitness.evaluation.metrics import Trial
 from tabwitness.evaluation.reliability import prediction_bins, reliability_series
+from tabwitness.evaluation.saving import Policy
 from tabwitness.evaluation.thresholds import Costs
 from tabwitness.phrasing import percent
 from tabwitness.report.blocks import Axis, Plot, Series
@@ -95,17 +96,17 @@ def lift_plots(deciles: Sequence[Decile], label: str) -> list[Plot]:
     ]
 
 
-def cost_plot(trial: Trial, ranking: Ranking, costs: Costs) -> Plot:
+def cost_plot(trial: Trial, ranking: Ranking, costs: Costs, policy: Policy) -> Plot:
     each = costs.at_each_cut(ranking)
     at = _thinned(ranking.recalls, ranking.false_alarms)
     cuts = np.empty(len(each))
     cuts[ranking.steps] = trial.flagged_by
-    nothing = min(costs.false_negative * trial.shares[1], costs.false_positive * trial.shares[0])
-    top = 1.5 * float(nothing)
+    nothing = policy.constant_cost
+    top = 1.5 * nothing
     series = [
         Series("", cuts[at].tolist(), each[at].tolist()),
         Series("Threshold", (trial.threshold,) * 2, (0, top), "guide", colour=1),
-        Series("Doing nothing", (cuts[0], cuts[-1]), (nothing,) * 2, "guide"),
+        Series(f"Flag {policy.constant}", (cuts[0], cuts[-1]), (nothing,) * 2, "guide"),
     ]
     return Plot(series, Axis("Threshold"), Axis("Cost for each row", 0, top), "Cost")
 

@@ -25,8 +25,8 @@ def next_step(result: Evaluation, file: Path | None, options: EvaluateOptions) -
     def step(reason: str, *words: str) -> NextStep:
         return NextStep(reason, shell_command(["tabwitness", *words]))
 
-    def again(reason: str, *more: str, table: str = str(file)) -> NextStep:
-        return step(reason, "evaluate", table, *_flags(options, without=more[:1]), *more)
+    def again(reason: str, *more: str) -> NextStep:
+        return step(reason, "evaluate", str(file), *_flags(options, without=more[:1]), *more)
 
     if "training-rows" in checks:
         roles = _flags(options, without=("--passport", "--made-from"))

@@ -109,6 +109,9 @@ class Evaluation(Claiming):
         elif (policy := self.policy) and not self.versus and policy.saving.low <= 0:
             text = f"At these costs the model does not clearly beat flagging {policy.constant}."
             yield Finding("no-saving", Level.WARNING, text, self.scores)
+        elif self.capacity and not self.versus and self.capacity.extra.low <= 0:
+            text = "The top rows do not clearly hold more positives than rows picked at random."
+            yield Finding("no-lift", Level.WARNING, text, self.scores)
         yield from super()._conclusions()
 
     def to_polars(self) -> pl.DataFrame:

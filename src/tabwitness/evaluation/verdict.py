@@ -53,10 +53,13 @@ def recommendation_of(result: Evaluation) -> str:
     score = f"{KINDS[name].title} {score_text(name, result.metrics[name])}"
     if doubt := next((text for check, text in _DOUBTS.items() if check in checks), None):
         return f"{doubt}: {score}."
-    if versus and versus.cost_difference and result.policy:
+    gap = versus.cost_difference if versus else None
+    if versus and gap and result.policy and not _neither_has_skill(result, versus):
         model, policy = _cheaper(result, result.policy)
-        lead = _cost_comparison(result, versus.cost_difference)
-        return f"{_advice_on(policy, f'Use {model}')}: {_saving(policy)}, and {lead}."
+        advice = _advice_on(
+            policy, "Use either model" if gap.low <= 0 <= gap.high else f"Use {model}"
+        )
+        return f"{advice}: with {model} {_saving(policy)}, and {_cost_comparison(result, gap)}."
     if versus:
         return f"{_choice(result, versus)}: {_comparison(result, versus, opening='this')}"
     if capacity and capacity.extra.low <= 0:
@@ -136,13 +139,17 @@ def _cost_comparison(result: Evaluation, gap: Estimate) -> str:
     return f"{cheaper} {verb} than {dearer}, by {estimate_text(lead)} a row"
 
 
-def _choice(result: Evaluation, versus: Comparison) -> str:
-    name, first = versus.metric, versus.better != "second"
+def _neither_has_skill(result: Evaluation, versus: Comparison) -> bool:
+    name = versus.metric
     scores, baseline = (result.metrics[name], versus.metrics[name]), result.baselines[name]
-    skilled = [
+    return not any(
         found.low > baseline if KINDS[name].sign > 0 else found.high < baseline for found in scores
-    ]
-    if not any(skilled) and not versus.by_series:
+    )
+
+
+def _choice(result: Evaluation, versus: Comparison) -> str:
+    first = versus.better != "second"
+    if _neither_has_skill(result, versus) and not versus.by_series:
         return "Use neither model yet, since neither clearly beats the baseline"
     if versus.better is None:
         return "Do not switch models on this evidence"
