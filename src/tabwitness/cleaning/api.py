@@ -31,6 +31,7 @@ from tabwitness.in_memory.derived import deliver
 from tabwitness.jobs import job
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted
+from tabwitness.results.accounts import account_of
 from tabwitness.results.changes import EXAMPLE_ROWS, Changed
 from tabwitness.stats.arrays import Ints
 
@@ -88,6 +89,15 @@ def clean(table: Any, options: CleanOptions) -> Cleaning:
         if count
     ]
     fitted = any(isinstance(repair.change, Recalibrate) for repair in plan.repairs)
+    losses = list(plan.dropped)
+    for removal in removals:
+        action = f"removed: {removal.reason}"
+        if removal.originals is not None:
+            action += " an earlier row"
+        examples = tuple((removal.rows[:EXAMPLE_ROWS] + 1).tolist())
+        losses.append(
+            Changed(removal.check, (), action, removal.basis, len(removal.rows), "row", examples)
+        )
     made = deliver(
         outputs,
         inputs=[source],
@@ -95,19 +105,11 @@ def clean(table: Any, options: CleanOptions) -> Cleaning:
         options=options.record(accept=list(accepted.names)),
         like=context,
         fitted_on=0 if fitted else None,
+        account=lambda: account_of([*losses, *cleaner.log.changes], plan.fixed, plan.left),
     )
     if fitted:
         plan.notices.append(
             "The correction was fitted on these rows, so a later split of them will fail verify."
-        )
-    changes = [*cleaner.log.changes, *plan.dropped]
-    for removal in removals:
-        action = f"removed: {removal.reason}"
-        if removal.originals is not None:
-            action += " an earlier row"
-        examples = tuple((removal.rows[:EXAMPLE_ROWS] + 1).tolist())
-        changes.append(
-            Changed(removal.check, (), action, removal.basis, len(removal.rows), "row", examples)
         )
     return Cleaning(
         context.name,
@@ -117,7 +119,7 @@ def clean(table: Any, options: CleanOptions) -> Cleaning:
         context.rows - len(gone),
         tuple(plan.left),
         notices=tuple(Finding("clean", Level.NOTE, text) for text in plan.notices),
-        changes=tuple(changes),
+        changes=(*cleaner.log.changes, *losses),
         made=made,
         describe=describe_cleaning,
     )

@@ -29,6 +29,7 @@ class Plan:
     suggestions: list[Suggestions] = field(default_factory=list)
     dropped: list[Changed] = field(default_factory=list)
     removals: list[Removal] = field(default_factory=list)
+    fixed: list[Finding] = field(default_factory=list)
     left: list[Left] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
 
@@ -63,6 +64,8 @@ def plan_repairs(context: AuditContext, accepted: Accepted) -> Plan:
             or ((names or declared) and _take(finding, repairer, context, plan, basis))
         ):
             used |= names
+            if finding.level is not Level.NOTE:
+                plan.fixed.append(finding)
         elif finding.level is not Level.NOTE:
             plan.left.append(_left(finding, repairer, context))
     for name, repairer in repairers.items():

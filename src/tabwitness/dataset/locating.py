@@ -61,3 +61,9 @@ def reopened(origin: Origin, place: Any) -> Remote:
     ):
         return remote
     raise InputError(f"{place} is not the kind of source that the lineage tells of. Put it back.")
+
+
+def rehash(origin: Origin, path: Path) -> tuple[str, str | None]:
+    """The hash and version that a table in a local database or lake has now."""
+    now = reopened(origin.model_copy(update={"version": None}), path)
+    return now.sha256(), (now.origin() or Origin()).version

@@ -16,6 +16,7 @@ from tabwitness.dataset.loading import require_column
 from tabwitness.dataset.roles.dependence import dependence_notices, read_dependence
 from tabwitness.dataset.source import TableSource
 from tabwitness.errors import InputError
+from tabwitness.evaluation import made_from
 from tabwitness.evaluation.analysis import Rows, judge
 from tabwitness.evaluation.forecast import score_forecast
 from tabwitness.evaluation.input_findings import gap_notices, task_notices
@@ -46,6 +47,7 @@ from tabwitness.passports.lineage import part_of
 from tabwitness.phrasing import counted, listing, number, quoted
 from tabwitness.scan.typed import as_floats
 from tabwitness.stats.arrays import LARGEST, Floats, Mask, without_huge
+from tabwitness.story.matching import match_rows
 
 _MAY_BE_ARRAYS = ("truth", "score", "versus", "group", "time", "weight", "by", "checked")
 
@@ -88,6 +90,9 @@ def evaluate(table: Any = None, *, options: EvaluateOptions) -> Evaluation:
         listed(options.trained_weight), listed(options.trained_share), options.capacity,
     )  # fmt: skip
     dataset = load_dataset(source, options.reading, options.roles, options.progress)
+    part = None if options.made_from is None else made_from.load_part(options)
+    if part:
+        dataset = made_from.with_roles_of(part, dataset, options)
     single = {"--truth": options.truth, "--weight": options.weight, "--checked": options.checked}
     named = [(option, name) for option, name in single.items() if name is not None]
     for option, name in [*named, *(("--by", name) for name in by)]:
@@ -103,6 +108,7 @@ def evaluate(table: Any = None, *, options: EvaluateOptions) -> Evaluation:
         spelt(options.classes),
     )
 
+    match = part and match_rows(dataset, part, options.truth, [*scores, *rivals])
     history = [_load_history(one, dataset, options) for one in earlier]
 
     def answer(dataset: Dataset) -> Evaluation:
@@ -139,7 +145,8 @@ def evaluate(table: Any = None, *, options: EvaluateOptions) -> Evaluation:
             if options.checked
             else None,
             {name: _sliceable(cells[name], name).filter(kept) for name in by},
-            slice_columns(dataset, np.flatnonzero(kept), roles),
+            (part and match and made_from.features_of(part, match, kept, roles))
+            or slice_columns(dataset, np.flatnonzero(kept), roles),
         )
         result = judge(dataset.name, rows, request)
         no_baselines = []
@@ -177,7 +184,8 @@ def evaluate(table: Any = None, *, options: EvaluateOptions) -> Evaluation:
 
     result, judged = answer(dataset), [options.truth, *scores, *rivals]
     kept = judged[1:] if result.task == "regression" else judged
-    return replace(result, other_reading=other_reading(dataset, result, answer, judged, kept))
+    result = replace(result, other_reading=other_reading(dataset, result, answer, judged, kept))
+    return made_from.with_story(result, dataset, part, match, options) if part and match else result
 
 
 def _load_history(table: Any, dataset: Dataset, options: EvaluateOptions) -> Dataset:

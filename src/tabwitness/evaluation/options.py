@@ -72,6 +72,10 @@ class EvaluateOptions(TableOptions):
         Option("A trusted truth for some random rows, to measure that noise.", "C"),
     ] = None
     made_from: Annotated[
-        str | Path | None,
-        Option("The table that the predictions were made from, such as a split's part.", "PART"),
+        Any,
+        Option(
+            "The table that the predictions were made from, such as a split's part.",
+            "PART",
+            flag_type=Path,
+        ),
     ] = None

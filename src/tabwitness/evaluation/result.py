@@ -26,6 +26,7 @@ from tabwitness.report.blocks import Plot
 from tabwitness.results.base import INTERVAL, ends_of, frame_of
 from tabwitness.results.second_reading import Claim, Claiming
 from tabwitness.stats.resampling import Estimate
+from tabwitness.story.result import Story
 
 
 @dataclass(frozen=True)
@@ -63,13 +64,15 @@ class Evaluation(Claiming):
     roles: Roles = field(default_factory=Roles)
     forecast: ForecastScores | None = None
     recommendation: str = ""  # one sentence, with its number
+    story: Story | None = None  # only with `made_from`
 
     @property
     def positive(self) -> str | None:
         return self.classes[1].name if self.task == "binary" else None
 
     def content(self) -> dict[str, Any]:
-        content = self._plain_fields("plots")
+        content = self._plain_fields("story", "plots")
+        content["made_from"] = self.story and self.story.to_dict()
         content["positive"] = self.positive
         if self.versus:
             content["versus"]["better"] = self.versus.better

@@ -35,6 +35,7 @@ from tabwitness.imputation.store import Store
 from tabwitness.imputation.writing import Writer
 from tabwitness.in_memory.derived import deliver
 from tabwitness.options import PathLike
+from tabwitness.passports.account import Account, Change
 from tabwitness.passports.files import scratch_folder
 
 # Each is a file, and a refit of every winner.
@@ -144,6 +145,7 @@ def fill_table(
             outputs,
             inputs=sources, command="impute", options=options.record(aim=settings.aim),
             seed=options.seed, like=dataset, fitted_on=len(sources) - 1, drafts=drafts,
+            account=lambda: _account(plan, fillers, fills.tallies),
         )  # fmt: skip
     columns = [_filled(plan, *pair) for pair in zip(fillers, fills.tallies, strict=True)]
     sides = [dataset] if not elsewhere else [dataset, training]
@@ -174,6 +176,16 @@ def fill_table(
         made={"draw-1": made[None], **made},
         describe=describe_imputation,
     )
+
+
+def _account(plan: Plan, fillers: list[Filler], tallies: list[Tally]) -> Account:
+    counts = {
+        plan.columns[filler.column].name: sum(tally.filled.values())
+        for filler, tally in zip(fillers, tallies, strict=True)
+    }
+    names, cells = tuple(name for name in counts if counts[name]), sum(counts.values())
+    filled = Change(action="missing values filled", count=cells, unit="cell", columns=names)
+    return Account(changes=[filled] if cells else [])
 
 
 def _filled(plan: Plan, filler: Filler, tally: Tally) -> FilledColumn:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+from weakref import WeakValueDictionary
 
 import polars as pl
 
@@ -21,6 +22,9 @@ from tabwitness.in_memory.frames import in_kind_of, restore, snapshot, take_rows
 from tabwitness.io.frames import open_frame
 from tabwitness.passports.model import Passport, Resource, Snapshot
 from tabwitness.results.changes import MadeTable
+
+# By the id of its frame. A table holds its frame, so the id is not reused while it is listed.
+_BY_FRAME: WeakValueDictionary[int, MadeTable] = WeakValueDictionary()
 
 
 def deliver(
@@ -64,6 +68,17 @@ def on_demand(
     }
 
 
+def source_of(table: Any) -> TableSource:
+    """Like `TableSource.of`, but a frame that a job returned brings its passport and lineage."""
+    made = _BY_FRAME.get(id(table))
+    return TableSource.of(made.dataset if made else table, None)
+
+
+def _listed(frame: Any, table: MadeTable) -> Any:
+    _BY_FRAME[id(frame)] = table
+    return frame
+
+
 def kept(source: TableSource) -> TableSource:
     """For later, when the caller may have changed their frame or their working folder."""
     source = source.absolute()
@@ -88,7 +103,7 @@ class SavedTable:
         table = TableSource.of(self.path, None).passport.table
         if table.observed and not table.observed.rows:  # which no job would read
             return pl.DataFrame(schema=[field.name for field in table.table_schema.fields])
-        return self.dataset.frame
+        return _listed(self.dataset.frame, self)
 
 
 @dataclass(frozen=True)
@@ -102,7 +117,7 @@ class DerivedTable:
     @cached_property
     def frame(self) -> Any:
         """The caller may change it, and `dataset` stays as it was made."""
-        return snapshot(self._made)
+        return _listed(snapshot(self._made), self)
 
     @cached_property
     def _made(self) -> Any:

@@ -28,7 +28,7 @@ from tabwitness.lineage.steps import (
 from tabwitness.options import PathLike
 from tabwitness.passports.addresses import is_address, without_password
 from tabwitness.passports.files import beside, is_at_hand, scratch_folder, sha256_of
-from tabwitness.passports.lineage import maker_of
+from tabwitness.passports.lineage import TIE, maker_of
 from tabwitness.passports.model import Origin, Snapshot, Step
 from tabwitness.phrasing import printable
 
@@ -57,6 +57,14 @@ def replay(table: PathLike, options: ReplayOptions) -> Replay:
         raise InputError(
             "This table has no lineage to replay. Only tables that tabwitness wrote have one."
         )
+    # A model made tied predictions, so they count as an original input.
+    tie, steps = steps[-1], [step for step in steps if step.command != TIE]
+    by_model = tie.command == TIE and not (steps and steps[-1].output.hash == tie.output.hash)
+    if by_model and (options.out or not steps):
+        raise InputError(
+            f"Your own model made {file.name}, so it cannot be rebuilt. Replay the table that it "
+            "was made from, or check it with: tabwitness verify"
+        )
     if any(step.output.path is None or step.command == "save" for step in steps):
         raise InputError(
             "This table was made in memory and then saved, so its steps cannot be run again. For a "
@@ -73,15 +81,19 @@ def replay(table: PathLike, options: ReplayOptions) -> Replay:
     differing = next(
         (step for step, rebuilt in zip(steps, results, strict=True) if not rebuilt.same), None
     )
-    explanation = explain_difference(differing) if differing else _about_the_file(file, steps[-1])
+    explanation = explain_difference(differing) if differing else _about_the_file(file, tie)
     if rewritten and not differing and fixes_since(steps[-1]):
         explanation += (
             f" The values are the same, but tabwitness {steps[-1].version} may have stored some in "
             "another type or spelling, which later versions keep as the input has it."
         )
-    return Replay(
-        source.name, tuple(results), explanation.strip(), target, describe=describe_replay
-    )
+    name = source.name
+    if by_model:
+        name = str(steps[-1].output.path)
+        explanation += (
+            f" Your own model made {file.name} from {name}, and that step cannot be run again."
+        )
+    return Replay(name, tuple(results), explanation.strip(), target, describe=describe_replay)
 
 
 def _rebuild(

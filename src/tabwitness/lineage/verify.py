@@ -7,7 +7,7 @@ from typing import Any
 
 from tabwitness.checks.loading import load_dataset
 from tabwitness.dataset.dataset import Dataset
-from tabwitness.dataset.locating import reopened
+from tabwitness.dataset.locating import rehash
 from tabwitness.dataset.source import TableSource
 from tabwitness.errors import InputError
 from tabwitness.jobs import job
@@ -16,7 +16,7 @@ from tabwitness.lineage.report import describe_verification
 from tabwitness.lineage.result import Verification
 from tabwitness.passports.files import is_at_hand, sha256_of
 from tabwitness.passports.lineage import Comparison, check_lineage
-from tabwitness.passports.model import Origin, Passport, Resource
+from tabwitness.passports.model import Passport, Resource
 from tabwitness.passports.parts import list_parts
 from tabwitness.phrasing import counted, listing
 
@@ -68,15 +68,10 @@ def verify(table: Any, options: VerifyOptions) -> Verification:
         comparisons = [
             comparison if comparison.same else _reread(comparison) for comparison in comparisons
         ]
-    comparisons += check_lineage(recorded, (source.passport_path or Path()).parent, _rehash)
+    comparisons += check_lineage(recorded, (source.passport_path or Path()).parent, rehash)
     return Verification(
         source.name, tuple(comparisons), options.strict, describe=describe_verification
     )
-
-
-def _rehash(origin: Origin, path: Path) -> tuple[str, str | None]:
-    now = reopened(origin.model_copy(update={"version": None}), path)
-    return now.sha256(), (now.origin() or Origin()).version
 
 
 def _hash(recorded: Resource, sha256: str) -> Comparison:

@@ -9,6 +9,8 @@ from tabwitness.errors import InputError
 from tabwitness.passports.files import is_at_hand, sha256_of
 from tabwitness.passports.model import Origin, Resource, Snapshot, Step
 
+# The step that ties predictions to their rows. The user's model made them, so it cannot be rerun.
+TIE = "evaluate"
 # The parts that a command may not learn from, and what to do instead.
 _BARRED = (("test", "validation"), "Use --fit-on.")
 # A calibrator needs rows that the model has not seen, which is what the validation part is for.

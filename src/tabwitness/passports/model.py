@@ -20,6 +20,7 @@ from pydantic import (
 from pydantic import Field as Property
 from pydantic.alias_generators import to_camel
 
+from tabwitness.passports.account import Account
 from tabwitness.passports.base import Cell, Part
 from tabwitness.passports.baseline import Baseline, LearntReading, Size
 from tabwitness.passports.foreign_keys import ForeignKey
@@ -217,6 +218,7 @@ class Step(Part):
     part: str | None = None  # which of the command's tables it is
     fitted_on: int | None = None  # the place among `inputs` of the table that it learnt from
     libraries: dict[str, str] | None = None
+    account: Account | None = None  # for people to read. Replay does not use it
 
     @model_validator(mode="after")
     def _migrate(self) -> "Step":

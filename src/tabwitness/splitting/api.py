@@ -25,6 +25,7 @@ from tabwitness.findings import Finding, gravest_first
 from tabwitness.in_memory.derived import kept, on_demand
 from tabwitness.jobs import job
 from tabwitness.levels import Level
+from tabwitness.passports.account import Account
 from tabwitness.passports.declarations import ROLES
 from tabwitness.phrasing import counted, duration, number, quoted, suggestion
 from tabwitness.scan.spread import LocalSpread
@@ -36,7 +37,7 @@ from tabwitness.splitting.folder import earlier_parts, outdated_tables, refuse_s
 from tabwitness.splitting.next_step import after_split
 from tabwitness.splitting.options import SplitOptions
 from tabwitness.splitting.parts import LEFT_OUT, Part, list_parts
-from tabwitness.splitting.report import describe_split
+from tabwitness.splitting.report import describe_split, method_text
 from tabwitness.splitting.resolution import resolve
 from tabwitness.splitting.result import Method, Split
 from tabwitness.splitting.roles import read_ties
@@ -97,6 +98,8 @@ def split(table: Any, options: SplitOptions) -> Split:
         ending = "parquet" if source.spark else ending or lossless_ending(context)
     record = options.record(validation=validation, gap=gap, ignore=ignored, ending=ending)
     step: dict[str, Any] = {"command": "split", "options": record, "seed": options.seed}
+    sizes = {part.name: part.rows for part in result.parts}
+    step["account"] = partial(Account, summary=method_text(result.method), parts=sizes)
     if folder:
         files = {folder / f"{part.name}.{ending}": part for part in result.parts}
         refuse_stale(earlier, files)

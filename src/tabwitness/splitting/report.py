@@ -39,10 +39,12 @@ def describe_split(result: Split) -> Document:
         Section("Checks", [Table(("Check", "Outcome", "Detail"), checks)]),
     ]
     summary = counted(result.rows, "row")
-    return Document("split", result.name, summary, _how(result.method), result.level, sections)
+    return Document(
+        "split", result.name, summary, method_text(result.method), result.level, sections
+    )
 
 
-def _how(method: Method) -> str:
+def method_text(method: Method) -> str:
     ways = []
     if method.groups:
         ways.append(f"by group ({listing(method.groups)})")

@@ -23,6 +23,7 @@ from tabwitness.errors import InputError
 from tabwitness.io.options import Reading, ReadOptions
 from tabwitness.io.writing import extension_of, write_table
 from tabwitness.options import PathLike, keywords_of
+from tabwitness.passports.account import Account
 from tabwitness.passports.declarations import mark
 from tabwitness.passports.files import beside, load_passport, path_from, save_passport, sha256_of
 from tabwitness.passports.model import Observed, Passport, Resource, Snapshot, Step, Whole
@@ -54,6 +55,7 @@ def save_tables(
     inputs: Sequence[TableSource],
     like: Dataset | None = None,
     drafts: Sequence[Path] = (),
+    account: Callable[[], Account] | None = None,
     **step: Any,
 ) -> list[Path]:
     """Write all the tables with their passports, or none. The keywords are those of `step_of`.
@@ -66,7 +68,7 @@ def save_tables(
     made_by = step_of(inputs=inputs, like=like, **step)
     with nullcontext(drafts) if drafts else staging(paths, inputs) as staged:
         for output, draft, path in zip(outputs, staged, paths, strict=True):
-            _draft(output, draft, path, inputs, made_by, like)
+            _draft(output, draft, path, inputs, made_by, like, account)
     return paths
 
 
@@ -78,12 +80,14 @@ def step_of(
     seed: int | None = None,
     like: Dataset | None = None,
     fitted_on: int | None = None,
+    account: Callable[[], Account] | None = None,
 ) -> Step:
     """A step of a lineage, still without its output.
 
     `options` are the command's own keywords, reading options included and paths left out, so that
     the step can be run again. `like` is the first input's evidence, if the tables hold its rows.
     `fitted_on` is the place among `inputs` of the table that a model or statistic was learnt from.
+    `account` is called once the rows are made, since only then are the changes counted.
     """
     given = {name: value for name, value in options.items() if value is not None}
     reading = {name: given[name] for name, *_ in keywords_of(ReadOptions) if name in given}
@@ -97,6 +101,7 @@ def step_of(
         inputs=[_snapshot(source, reading, known.get(at)) for at, source in enumerate(inputs)],
         output=Snapshot(),
         fitted_on=fitted_on,
+        account=account() if account else None,
     )
 
 
@@ -127,6 +132,7 @@ def _draft(
     inputs: Sequence[TableSource],
     step: Step,
     like: Dataset | None,
+    account: Callable[[], Account] | None,
 ) -> None:
     rows, names = _write(output, draft, like)
     earlier = load_passport(beside(path)) if beside(path).exists() else Passport.blank()
@@ -153,7 +159,8 @@ def _draft(
         content=content_hash(dataset) if dataset else None,
         declarations=inherited,
     )
-    lineage = lineage_after(step.model_copy(update={"part": output.part}), made, inputs, path)
+    done = {"part": output.part, "account": account() if account and not output.aside else None}
+    lineage = lineage_after(step.model_copy(update=done), made, inputs, path)
     save_passport(recorded.with_table(table.model_copy(update={"lineage": lineage})), beside(draft))
 
 
@@ -215,14 +222,14 @@ def _seen_from(out: Path | None, table: Snapshot, folder: Path) -> Snapshot:
 
 
 def history_of(inputs: Sequence[TableSource], out: Path | None) -> list[Step]:
-    steps: dict[tuple[str | None, str | None], Step] = {}
+    steps: dict[tuple[str, str | None, str | None], Step] = {}
     for source in inputs:
         folder = source.passport_path.parent if source.passport_path else Path()
         for step in source.passport.table.lineage or []:
             made = _seen_from(out, step.output, folder)
             sources = [_seen_from(out, snapshot, folder) for snapshot in step.inputs]
             seen = step.model_copy(update={"inputs": sources, "output": made})
-            steps.setdefault((made.path, made.hash), seen)
+            steps.setdefault((step.command, made.path, made.hash), seen)
     return list(steps.values())
 
 

@@ -1,0 +1,102 @@
+"""`evaluate --made-from`: the score, with the story of the rows behind it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from tabwitness.checks.loading import load_dataset
+from tabwitness.dataset.dataset import Dataset
+from tabwitness.evaluation.metrics import KINDS
+from tabwitness.evaluation.options import EvaluateOptions
+from tabwitness.evaluation.result import Evaluation, score_text
+from tabwitness.evaluation.slice_conditions import SliceColumns, slice_columns
+from tabwitness.evaluation.verdict import beside, recommendation_of
+from tabwitness.findings import gravest_first
+from tabwitness.in_memory.derived import source_of
+from tabwitness.phrasing import listing
+from tabwitness.report.blocks import Document, Interval, Intervals
+from tabwitness.stats.arrays import Mask
+from tabwitness.story.matching import Match
+from tabwitness.story.report import Score, describe_story, refusal
+from tabwitness.story.result import Story
+from tabwitness.story.review import review
+from tabwitness.story.tying import save_tie
+
+# The story says these itself, from the part, where an earlier tie may have gone stale.
+_RETOLD = ("training-rows", "validation-rows")
+# The baseline of each score whose best is 1.
+_NO_SKILL = {"roc_auc": 0.5, "r2": 0.0}
+
+
+def load_part(options: EvaluateOptions) -> Dataset:
+    return load_dataset(source_of(options.made_from), {}, {}, options.progress)
+
+
+def with_roles_of(part: Dataset, predictions: Dataset, options: EvaluateOptions) -> Dataset:
+    """The intervals respect the part's groups and time, if the predictions kept those columns."""
+    theirs, ours = part.passport, predictions.passport
+    roles = {
+        role: name
+        for role, name in (("group", theirs.group or theirs.entity), ("time", theirs.time))
+        if name in predictions.by_name and not getattr(ours, role)
+    }
+    if not roles:
+        return predictions
+    return load_dataset(predictions.table_source, options.reading, options.roles | roles)
+
+
+def features_of(part: Dataset, match: Match, kept: Mask, roles: list[str]) -> SliceColumns | None:
+    """Weak slices are sought in the part's columns, which the predictions need not repeat."""
+    if match.places is None:
+        return None
+    return slice_columns(part, match.places[kept], [*roles, match.truth])
+
+
+def with_story(
+    result: Evaluation, predictions: Dataset, part: Dataset, match: Match, options: EvaluateOptions
+) -> Evaluation:
+    skills = [
+        (result.metrics[name].value - baseline) / (1 - baseline)
+        for name, baseline in _NO_SKILL.items()
+        if name in result.metrics
+    ]
+    story = review(predictions, part, match, next(iter(skills), None), options.progress)
+    story = replace(story, passport=save_tie(predictions, part, result.truth))
+    retold = set(_RETOLD)
+    if not story.objections and not match.recoded:  # the audit has looked for that leak
+        retold.add("near-perfect")
+    notices = [notice for notice in result.notices if notice.check not in retold]
+    result = replace(
+        result, notices=gravest_first([*story.objections, *story.cautions, *notices]), story=story
+    )
+    return replace(
+        result,
+        recommendation=refusal(story) or recommendation_of(result),
+        next_step=None if story.objections else result.next_step,
+        describe=partial(_describe, result.describe, story),
+    )
+
+
+def _describe(
+    describe: Callable[[Evaluation], Document], story: Story, result: Evaluation
+) -> Document:
+    # In Python their flags have since been respelt as keywords, so they are told by name.
+    told = {finding.check for finding in (*story.objections, *story.cautions)}
+    own = tuple(notice for notice in result.notices if notice.check not in told)
+    scored = describe(replace(result, notices=own))
+    name, model = result.metric, listing(result.scores, 1)
+    found, baseline = result.metrics[name], result.baselines[name]
+    text, constant = score_text(name, found), beside(name, baseline, found)
+    lines = [
+        Interval("Baseline, with no model", baseline, baseline, baseline, constant),
+        Interval.of(f"The model ({model})", found, text, strong=True),
+    ]
+    caption = f"{KINDS[name].title}, with its 95% confidence interval"
+    score = Score(
+        result.truth,
+        result.rows,
+        f"{KINDS[name].title} {text}, against a baseline of {constant}.",
+        Intervals.around(lines, baseline, caption),
+    )
+    document = replace(scored, verdict=result.recommendation, level=result.level)
+    return describe_story(story, document, score)
