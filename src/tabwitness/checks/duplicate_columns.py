@@ -13,6 +13,9 @@ from tabwitness.stats.arrays import run_lengths
 
 # Among a table's pairs of columns, chance should make twins in fewer than 1 table in 1,000.
 _SURPRISE = 7
+# Related columns that differ in a tenth of their rare events agree in 50 of them once in 200
+# deliveries. Cells are rare events if they are under this share of the rows.
+_FEW_EVENTS, _RARE = 50, 0.1
 
 
 def find_duplicate_columns(dataset: Dataset) -> Iterator[Finding]:
@@ -26,6 +29,7 @@ def find_duplicate_columns(dataset: Dataset) -> Iterator[Finding]:
     for twins in (group for group in groups.values() if len(group) > 1):
         names = tuple(column.name for column in twins)
         sure = _surprise(twins[0]) > _SURPRISE + math.log(width * (width - 1) / 2)
+        sure = sure and not (dataset.passport.baseline and _is_sparse(twins[0]))
         yield Finding(
             "duplicate-columns",
             Level.WARNING if sure and set(names).isdisjoint(dataset.id_columns) else Level.NOTE,
@@ -52,6 +56,12 @@ def _surprise(column: DatasetColumn) -> float:
     return math.lgamma(len(hashes) + 1) - sum(
         math.lgamma(n + 1) for n in run_lengths(hashes).tolist()
     )
+
+
+def _is_sparse(column: DatasetColumn) -> bool:
+    hashes = hash_cells(column.screened.sampled)
+    hashes.sort()
+    return bool(len(hashes) - run_lengths(hashes).max() < min(_FEW_EVENTS, _RARE * len(hashes)))
 
 
 def _drop(names: list[str], dataset: Dataset) -> list[str]:

@@ -58,7 +58,9 @@ def gate_findings(findings: list[Finding], checks: Iterable[Check], dataset: Dat
 def _new(finding: Finding, check: Check, now: KnownFinding, never: Size) -> Finding:
     if finding.level is Level.NOTE:
         return finding
-    if finding.level is Level.ERROR or check.gate in (Gate.NEW, Gate.CONTRACT):
+    if check.gate is Gate.CONTRACT:  # it may have been declared or proposed since
+        return remarked(finding, "The baseline does not know it.")
+    if finding.level is Level.ERROR or check.gate is Gate.NEW:
         return remarked(finding, "It is new since the baseline.")
     if check.gate is Gate.TRAIT:
         why = "It is new, but not counted: such traits come and go between good deliveries."

@@ -12,7 +12,7 @@ from tabwitness.dataset.screening.plan import Rules, screen, without_searches
 from tabwitness.dataset.screening.view import View
 from tabwitness.dataset.source import TableSource
 from tabwitness.dataset.suggestions import Suggester
-from tabwitness.errors import InputError
+from tabwitness.errors import InputError, NoRows
 from tabwitness.io.options import Reading, ReadOptions
 from tabwitness.io.source import Source
 from tabwitness.io.types.formats import DECLARABLE, ColumnFormat, Known
@@ -69,7 +69,8 @@ def scan_dataset(
         digest = beside_the_scan.submit(table_source.sha256)
         survey = scan.run_survey()
         if survey is None or not survey.rows:
-            raise InputError(_no_rows(name, survey))
+            error = InputError if survey and survey.aside.malformed else NoRows
+            raise error(_no_rows(name, survey))
         screening = screen(View.of(survey, _without_padding(source, survey), passport), rules)
         count, row_keys = scan.run_count(screening.plan)
     dataset = Dataset(

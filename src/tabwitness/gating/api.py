@@ -1,6 +1,6 @@
 """`baseline`: learn what a good delivery looks like."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from os import PathLike
@@ -30,6 +30,7 @@ from tabwitness.io.remote import Remote
 from tabwitness.jobs import job
 from tabwitness.levels import Level
 from tabwitness.passports.declarations import mark
+from tabwitness.passports.deliveries import Delivery
 from tabwitness.passports.model import Passport, Resource
 from tabwitness.phrasing import listing, quoted
 from tabwitness.results.history import history_section
@@ -100,7 +101,7 @@ def baseline(table: Any, *more: Any, options: BaselineOptions) -> LearntBaseline
         tuple(crashes),
         replace(newest.suggester, passport=str(path), loaded=False),
         history_section(deliveries, redacting_by=spreads if options.redact else None),
-        notices=tuple(_column_notices(datasets, new.table)),
+        notices=(*_column_notices(datasets, new.table), *_clock_notices(newest, deliveries[-1])),
         describe=describe_baseline,
     )
 
@@ -177,3 +178,30 @@ def _column_notices(datasets: Sequence[Dataset], table: Resource) -> list[Findin
         for dataset in datasets
         if (odd := sorted(expected ^ dataset.by_name.keys()))
     ]
+
+
+def _clock_notices(newest: Dataset, latest: Delivery) -> Iterator[Finding]:
+    """Every later delivery is judged by the clock, so a guess about it must not go unseen."""
+    if latest.period is None:
+        headline = (
+            "No column dates the rows, so the gate cannot see missing days, or rows that were "
+            "delivered before unless all were. If one does, add --afresh --time COLUMN."
+        )
+        yield Finding("no-clock", Level.NOTE, headline)
+        return
+    clock = [column for column in newest.columns if column.name in latest.period.columns]
+    others = [c.name for c in newest.columns if c.type in ("date", "datetime") and c not in clock]
+    if others and newest.passport.time is None:
+        headline = (
+            f"Periods are counted by {listing(latest.period.columns)}, and not by "
+            f"{listing(others)}. To choose, add --afresh --time COLUMN."
+        )
+        yield Finding("chosen-clock", Level.NOTE, headline)
+    for column in clock:
+        if column.screened.is_temporal and column.screened.format.doubt:
+            first = "day" if column.screened.format.day_first else "month"
+            headline = (
+                f"In {column.name}, does the day or the month come first? The periods assume the "
+                f"{first}. To settle it, add --afresh and --day-first or --month-first."
+            )
+            yield Finding("date-order", Level.QUESTION, headline, (column.name,))

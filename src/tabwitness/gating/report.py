@@ -5,7 +5,7 @@ from collections import Counter
 from tabwitness.findings import gravest_first
 from tabwitness.gating.result import LearntBaseline
 from tabwitness.levels import Level
-from tabwitness.phrasing import counted, listing, percent
+from tabwitness.phrasing import counted, listing, number, percent
 from tabwitness.report.blocks import Block, Command, Document, Facts, Paragraph, Section
 from tabwitness.results.sections import notices_section
 
@@ -41,13 +41,7 @@ def describe_baseline(result: LearntBaseline) -> Document:
 
 
 def _rules(result: LearntBaseline) -> list[Block]:
-    pairs = [
-        (
-            name,
-            sentence if mostly == 1 else f"{sentence} (up to {percent(1 - mostly)} may break it)",
-        )
-        for name, sentence, mostly in result.rules
-    ]
+    pairs = [(name, sentence + _tolerance(1 - mostly)) for name, sentence, mostly in result.rules]
     blocks: list[Block] = [Paragraph("These rules held:"), Facts(pairs)] if pairs else []
     if result.dropped_rules:
         blocks.append(Paragraph(f"No longer kept: {listing(result.dropped_rules, 10)}."))
@@ -55,6 +49,15 @@ def _rules(result: LearntBaseline) -> list[Block]:
         blocks.append(Paragraph("Strike any that held only by chance, like this:"))
         blocks.append(Command(result.suggester.declare(strike=result.rules[0].name)))
     return blocks
+
+
+def _tolerance(share: float) -> str:
+    if not share:
+        return ""
+    most = percent(share)
+    if most.startswith("<"):
+        return f" (1 row in {number(1 / share, 2)} may break it)"
+    return f" (up to {most} of the rows may break it)"
 
 
 def _known(result: LearntBaseline) -> list[Block]:

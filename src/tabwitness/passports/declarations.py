@@ -55,6 +55,12 @@ def record(
             table = with_fields(table, [field])
     else:
         table = _on_table(_forget_table(table, forgotten), given)
+    if said.dismiss == "delivery" and not columns and said.value is None:
+        raise InputError(
+            "That would switch off the comparison for every later delivery. To accept this one, "
+            "run: tabwitness baseline. To dismiss one case for good, name a column or a --value, "
+            "such as --value volume."
+        )
     scope: Sequence[str | None] = columns or [None]
     dismissed = table.dismissed or []
     if "dismiss" in forgotten or "all" in forgotten:

@@ -40,6 +40,8 @@ class ColumnProfile(Part):
     mean: FiniteFloat | None = None
     zeros: Share = 0  # of the values that are not missing
     zeros_dispersion: Dispersion = 1
+    negatives: Share = 0  # likewise
+    negatives_dispersion: Dispersion = 1
     # Of the values other than zero, which is the same in most units.
     quantiles: Annotated[list[FiniteFloat], AfterValidator(_require_quantiles)] | None = None
     swing: Size = 0  # the standard deviation of their mean along the delivery

@@ -66,6 +66,7 @@ def spring():
     return profiles(month(2), month(3), month(4))
 
 
+DAY_END = pl.col("at").dt.hour() == 23
 EVERY_FIFTH = pl.int_range(pl.len()) % 5 == 0
 FAULTS = [
     (lambda rows: rows.sample(fraction=0.1, seed=0).sort("at"), ("volume",)),
@@ -80,6 +81,15 @@ FAULTS = [
     (changed(price=pl.when(~EVERY_FIFTH).then("price")), ("missing", "price")),
     (changed(price=pl.lit(None, pl.Float64)), ("died", "price")),
     (changed(toll=0.0), ("died", "toll")),
+    (changed(price=pl.col("price").round()), ("coarser", "price")),
+    (
+        changed(price=pl.when(DAY_END).then(-pl.col("price")).otherwise("price")),
+        ("negative", "price"),
+    ),
+    (
+        changed(serial=pl.when(pl.int_range(pl.len()) % 60 > 0).then("serial")),
+        ("missing", "serial"),
+    ),
     (changed(weight=151.5), ("constant", "weight")),
     (changed(price=pl.col("price") * 100), ("unit", "price")),
     (changed(price=pl.col("price") / 1000), ("unit", "price")),
@@ -210,7 +220,7 @@ def test_the_audit_gates_on_a_stored_baseline_and_redacts(tmp_path):
         audit = tabwitness.audit(file, passport=passport, **options)
         return [finding for finding in audit.findings if finding.check == "delivery"]
 
-    assert told(files[0]) == []
+    assert [(found.value, found.level) for found in told(files[0])] == [("unchanged", "question")]
     good.write_csv(files[1])
     assert [finding.value for finding in told(files[1])] == ["sent-twice"]
     month(5).filter(DAY <= 9, pl.col("region") != "east").write_csv(files[1])

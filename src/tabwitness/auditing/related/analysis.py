@@ -113,8 +113,11 @@ def _remarks(
     given: Gathered, datasets: Mapping[str, Dataset], parts: Sequence[Sequence[str]]
 ) -> Iterator[Finding]:
     for name in (name for name in given.sources if name not in datasets):
-        headline = f"{name}: The table has no rows, so nothing in it was checked."
-        yield Finding("empty-table", Level.QUESTION, headline, advice=_EMPTY_ADVICE, table=name)
+        level, headline = Level.QUESTION, "The table has no rows, so nothing in it was checked."
+        if baseline := given.sources[name].passport.table.baseline:
+            had = baseline.deliveries[-1].rows
+            level, headline = Level.ERROR, f"The table has no rows. It had {had:,} when last good."
+        yield Finding("empty-table", level, f"{name}: {headline}", advice=_EMPTY_ADVICE, table=name)
     for group in parts if not given.is_database else ():
         headline = (
             f"{listing(group)} have the same columns, so they look like parts of one table. Each "

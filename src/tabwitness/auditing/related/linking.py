@@ -77,9 +77,7 @@ class Linker:
                     link = Link(table, tuple(key.fields), name, theirs, source)
                     yield from self._measured(link, child, parent, key.reference.name)
                     continue
-            # A key that no row fills cannot be broken, even if its parent is empty too.
-            if source == "passport" or not any(_is_unfilled(child, name) for name in key.fields):
-                yield from key_findings(key, child)
+            yield from key_findings(key, child)
         for proposal in proposals:
             name, ends = proposal.parent.table, ((proposal.child.name,), (proposal.parent.name,))
             command = self._command(proposal)
@@ -150,10 +148,6 @@ def _parent_columns(key: ForeignKey, child: Dataset, parent: Dataset) -> tuple[s
     columns = [*map(child.by_name.get, key.fields), *map(parent.by_name.get, theirs)]
     usable = all(column and column.type not in ("array", "object") for column in columns)
     return tuple(theirs) if usable else ()
-
-
-def _is_unfilled(dataset: Dataset, name: str) -> bool:
-    return name in dataset.by_name and not dataset.by_name[name].screened.survey.filled
 
 
 def _is_same(first: Dataset, second: Dataset) -> bool:

@@ -7,7 +7,7 @@ from tabwitness.checks.broken_key.link import measure_link
 from tabwitness.checks.broken_key.parents import declared_keys, read_parent
 from tabwitness.checks.check import Check, Gate
 from tabwitness.dataset.dataset import Dataset
-from tabwitness.errors import InputError
+from tabwitness.errors import InputError, NoRows
 from tabwitness.findings import Cost, Finding, NotApplicable
 from tabwitness.levels import Level
 from tabwitness.passports.foreign_keys import ForeignKey
@@ -27,6 +27,9 @@ def key_findings(key: ForeignKey, child: Dataset) -> list[Finding]:
     try:
         parent = read_parent(key.reference, child)
     except InputError as error:
+        # A key that no row fills cannot be broken, even if its parent is empty too.
+        if isinstance(error, NoRows) and any(_is_unfilled(child, name) for name in key.fields):
+            return []
         return [_unchecked(key, child, str(error))]
     # SQL ignores the case of a name, and a schema keeps each as it was typed.
     spelt = {name.lower(): name for name in parent.by_name}
@@ -42,6 +45,10 @@ def key_findings(key: ForeignKey, child: Dataset) -> list[Finding]:
             return [_unchecked(key, child, f"{side} holds lists or objects there, not keys.")]
     name = key.reference.name or "this table"
     return link_findings(measure_link(child, key.fields, parent, theirs, name))
+
+
+def _is_unfilled(dataset: Dataset, name: str) -> bool:
+    return name in dataset.by_name and not dataset.by_name[name].screened.survey.filled
 
 
 def _unchecked(key: ForeignKey, dataset: Dataset, reason: str) -> Finding:

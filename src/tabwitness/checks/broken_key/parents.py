@@ -3,7 +3,7 @@
 from tabwitness.dataset.dataset import Dataset
 from tabwitness.dataset.loading import scan_dataset
 from tabwitness.dataset.source import TableSource
-from tabwitness.errors import InputError
+from tabwitness.errors import InputError, NoRows
 from tabwitness.io.databases.table import DatabaseTable
 from tabwitness.passports.foreign_keys import ForeignKey, Reference
 from tabwitness.phrasing import printable
@@ -58,9 +58,11 @@ def read_parent(reference: Reference, child: Dataset) -> Dataset:
     place = _location(reference, own) if reference.path is not None else None
     try:
         return scan_dataset(parent_source(reference, own), {}, rules=())
-    except InputError:
+    except InputError as error:
         if place is None:
             raise
+        if isinstance(error, NoRows):
+            raise NoRows("It has no rows, so a join would keep none.") from None
         raise InputError(
             f"It cannot be read as a table with rows. To see why, run: tabwitness audit "
             f"{printable(shell_word(place))}"

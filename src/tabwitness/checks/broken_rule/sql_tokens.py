@@ -121,6 +121,8 @@ class Reader:
         kind, text, still_due = token.kind, word, False
         if before in _MATCHES and (kind != "text" or following.text in ("||", "::", "+")):
             raise self._fault(token, "A pattern is one text in single quotes.")
+        if word == "NULL" and before in ("=", "<>", "!=", "<", "<=", ">", ">="):
+            raise self._fault(token, "No row can fail this. Write IS NULL or IS NOT NULL.")
         if before in ("AS", "::"):
             if word not in _TYPES:
                 raise self._fault(token, f"The types are {listing(_TYPES, len(_TYPES))}.")

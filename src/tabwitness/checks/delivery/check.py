@@ -8,6 +8,7 @@ from tabwitness.checks.check import Check, Gate
 from tabwitness.checks.context import AuditContext
 from tabwitness.checks.delivery.categories import find_category_changes
 from tabwitness.checks.delivery.coverage import Coverage
+from tabwitness.checks.delivery.damage import find_damage
 from tabwitness.checks.delivery.distribution import find_moves
 from tabwitness.checks.delivery.history import ADVICE, History, told
 from tabwitness.checks.delivery.profile import Arrival
@@ -19,11 +20,13 @@ from tabwitness.levels import Level
 from tabwitness.passports.deliveries import Delivery
 from tabwitness.phrasing import counted, listing, quoted
 
+_IF_DUE = "If one was due, check the job that fetches it."
+
 
 def find_delivery_faults(dataset: AuditContext) -> Iterator[Finding]:
     baseline = dataset.passport.baseline
     if baseline is None or not baseline.deliveries:
-        raise NotApplicable("The passport has no baseline. Learn one with `tabwitness baseline`.")
+        raise NotApplicable("The passport has no baseline. Learn one with: tabwitness baseline")
     rules = dataset.passport.rules or []
     listed = {tuple(rule.columns) for rule in rules if rule.kind == "values" and not rule.struck}
     for finding in compare_delivery(dataset.delivery, baseline.deliveries):
@@ -35,9 +38,8 @@ def find_delivery_faults(dataset: AuditContext) -> Iterator[Finding]:
 def compare_delivery(arrival: Arrival, good: Sequence[Delivery]) -> Iterator[Finding]:
     new, ticks, scattered = arrival
     if twin := next((old for old in reversed(good) if _is_same(new, old)), None):
-        # The latest good file may be audited again. Under another name it was sent again.
-        if twin is not good[-1] or (new.name, new.hash) != (twin.name, twin.hash):
-            yield _sent_twice(new, twin)
+        is_latest = twin is good[-1] and (new.name, new.hash) == (twin.name, twin.hash)
+        yield _unchanged(new) if is_latest else _sent_twice(new, twin)
         return
     history = History(new, good, scattered)
     yield from _find_in_rows(history, Coverage.of(history, ticks))
@@ -69,6 +71,19 @@ def _sent_twice(new: Delivery, twin: Delivery) -> Finding:
     )
 
 
+def _unchanged(new: Delivery) -> Finding:
+    """Only a question: a job that is run again looks the same as a feed that has stopped."""
+    finding = told(
+        "unchanged",
+        Level.QUESTION,
+        "Was a new delivery due? This is the latest good one, unchanged.",
+        f"All {counted(new.rows, 'row')} were already accepted.",
+        Cost("new rows", 0, new.rows),
+        new.rows,
+    )
+    return replace(finding, advice=_IF_DUE)
+
+
 def _find_in_rows(history: History, coverage: Coverage | None) -> Iterator[Finding]:
     volume = list(find_volume(history, coverage))
     if coverage is None:
@@ -86,7 +101,7 @@ def _find_in_rows(history: History, coverage: Coverage | None) -> Iterator[Findi
 def _find_in_columns(history: History) -> Iterator[Finding]:
     found: dict[str, Finding] = {}
     for name in filter(history.of, history.new.columns):
-        searches = find_share_changes, find_moves, find_category_changes
+        searches = find_share_changes, find_moves, find_category_changes, find_damage
         if findings := gravest_first(chain(*(search(history, name) for search in searches))):
             found[name] = findings[0]
     # Rain takes the place of snow with no swap.
@@ -117,7 +132,9 @@ _REDACTED = {
     "time steps": "No row is there for {count} of the time steps that were due",
     "share missing": "The share of missing values has changed",
     "share not zero": "The share of zeros has changed, by {count} rows",
-    "distinct values": "It has one value, and had several",
+    "share negative": "It was never negative, and now is in about {count} rows",
+    "distinct values": "It has far fewer distinct values than it had",
+    "days late": "The day and the month seem to have changed places",
     "share": "Categories were lost or are new, in about {count} rows",
     "share of a category": "The mix of categories has changed, in about {count} rows",
     "mean as converted": "The unit seems to have changed, in {count} rows",
@@ -131,5 +148,6 @@ DELIVERY = Check(
     redacted="It is unlike the good deliveries",
     redacted_advice=ADVICE,
     gate=Gate.CHANGE,
-    redacted_cases={measure: (text, ADVICE) for measure, text in _REDACTED.items()},
+    redacted_cases={measure: (text, ADVICE) for measure, text in _REDACTED.items()}
+    | {"new rows": ("This is the latest good delivery, unchanged", _IF_DUE)},
 )

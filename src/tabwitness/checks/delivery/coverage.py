@@ -30,7 +30,7 @@ _SHORTER = 0.1
 _ROLLING = 0.5
 # Dates that span no more than a quarter are a period, and not a trait such as a date of birth.
 _MOST_DAYS = 92
-_SHORTEST_MONTH = 28
+_SHORTEST_MONTH, _MONTHS = 28, 12
 
 
 @dataclass(frozen=True)
@@ -175,12 +175,24 @@ class Coverage:
             )
 
     def find_skip(self) -> Iterator[Finding]:
-        """Only a question, since the deliveries in between may have come and not been accepted."""
+        """A skip is a question, since deliveries in between may have come and not been accepted."""
         first, stop = self.ends(self.good[-1])[1], self.due[0]
         pairs = pairwise(map(self.ends, self.good))
         usual = max((self.between(old[1], new[0]) for old, new in pairs), default=0)
         skipped = self.between(first, stop)
-        if skipped > usual and self.chance(skipped) < _SURE:
+        if skipped > usual and self._starts_on_time_if_swapped(first, usual):
+            yield told(
+                "date-order",
+                Level.WARNING,
+                f"The day and the month seem to have changed places in "
+                f"{listing(self.period.columns)}.",
+                f"It is read as starting on {self.period.start.date()}, where {self.text(first)} "
+                "was due.",
+                Cost("days late", skipped, 0),
+                self.history.new.rows,
+                self.period.columns,
+            )
+        elif skipped > usual and self.chance(skipped) < _SURE:
             length = self.length(self.period)
             yield told(
                 "skipped",
@@ -190,6 +202,13 @@ class Coverage:
                 Cost("time steps", length, length + skipped),
                 skipped,
             )
+
+    def _starts_on_time_if_swapped(self, due: int, usual_wait: int) -> bool:
+        start = self.period.start
+        if self.period.unit == "month" or start.day > _MONTHS or start.day == start.month:
+            return False
+        swapped = tick_of(start.replace(month=start.day, day=start.month), self.period.unit)
+        return swapped >= due and self.between(due, swapped) <= usual_wait
 
     def find_holes(self) -> Iterator[Finding]:
         if not self.holes:

@@ -118,6 +118,8 @@ def _measure(column: DatasetColumn, values: Floats, slices: Ints) -> dict[str, f
     figures: dict[str, float | list[float]] = {
         "zeros": _rounded(float(zero.mean())),
         "zeros_dispersion": _dispersion(zero, slices),
+        "negatives": _rounded(float((values < 0).mean()), 2),
+        "negatives_dispersion": _dispersion(values < 0, slices),
     }
     mean, digits = float(values.mean()) if _probable_codes(column) else column.count.moments.mean, 4
     if not zero.all():
