@@ -6,7 +6,7 @@ from tabwitness.dataset.columns import listed
 from tabwitness.dataset.dataset import Dataset
 from tabwitness.errors import InputError
 from tabwitness.experiments.arrival import tells_arrival
-from tabwitness.experiments.breakdown_report import novelty_notices
+from tabwitness.experiments.breakdown_report import interaction_notices, novelty_notices
 from tabwitness.experiments.heterogeneity import Breakdown
 from tabwitness.experiments.novelty import trends_of
 from tabwitness.experiments.options import ExperimentOptions
@@ -38,5 +38,8 @@ def with_breakdown(
     result = replace(result, breakdown=breakdown)
     notices = [notice for _, own in read for notice in own]
     return replace(
-        result, notices=gravest_first([*result.notices, *notices, *novelty_notices(result)])
+        result,
+        notices=gravest_first(
+            [*result.notices, *notices, *interaction_notices(result), *novelty_notices(result)]
+        ),
     )

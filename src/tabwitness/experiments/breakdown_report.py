@@ -19,6 +19,19 @@ def breakdown_sections(result: Experiment) -> list[Section]:
     ]
 
 
+def interaction_notices(result: Experiment) -> Iterator[Finding]:
+    for test in result.breakdown.interactions:
+        if test.significant:
+            yield Finding(
+                "interaction",
+                Level.QUESTION,
+                f"{_subject(result, test)} differs by {test.by} ({p_text(test.p_value)}). Should "
+                "every segment get the same arm?",
+                (test.by,),
+                "The overall effect holds only for this mix of segments.",
+            )
+
+
 def novelty_notices(result: Experiment) -> Iterator[Finding]:
     for test in result.breakdown.trends:
         if not test.significant:
