@@ -21,7 +21,7 @@ _DEEP_ERRORS, _DEEP_SHARE = 3, 0.3
 # An empty stretch of this many standard deviations is a valley however few rows lie beyond it.
 _GULF_SDS = 10
 _FEWEST_AT_PEAK, _FEWEST_SURE = 3, 5
-# Two real groups can have any ratio, so an even split stays a question.
+# Two real groups can have any ratio, so an even split must match closely, and stays a question.
 _MINORITY = 0.3
 
 
@@ -55,6 +55,6 @@ class SecondCluster:
         plausible = fits and alike and peaked and apart
         verdicts = {
             Level.WARNING: plausible and close and deep and minority,
-            Level.QUESTION: plausible,
+            Level.QUESTION: plausible and (close or self.share <= _MINORITY),
         }
         return next((level for level, holds in verdicts.items() if holds), None)
