@@ -280,3 +280,11 @@ def test_decimals_are_no_key_whatever_their_name():
     scores = np.random.default_rng(0).normal(50, 10, 200).round(4)
     scores[150] = scores[7]
     assert not found({"student": scores, "room": np.arange(200) % 7}, CHECK)
+
+
+def test_the_many_names_of_a_catch_all_id_are_kept():
+    table = sales(4000)
+    rows = [row for row, key in enumerate(table["product_id"]) if key == "P00007"][10:60:10]
+    for row in rows:
+        table["product"][row] = name_of(1000 + row)
+    assert accused(table) == [(row + 1, "product", None) for row in rows]

@@ -34,5 +34,5 @@ def numbers_among_words(column: Column) -> NumbersAmongWords | None:
     counts = pl.Series(list(column.levels.values()), dtype=pl.Int64)
     numbered = texts_of(column).str.contains(_NUMBERED)
     is_list = 1 < (~numbered).sum() <= _MOST_WORDS
-    are_strays = 0 < counts.filter(numbered).sum() <= _STRAY_SHARE * counts.sum()
+    are_strays = 0 < counts.filter(numbered).sum() <= _STRAY_SHARE * column.levels.total()
     return NumbersAmongWords(column.index) if is_list and are_strays else None

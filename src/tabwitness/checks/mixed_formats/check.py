@@ -65,9 +65,9 @@ def discover_formats(view: View) -> Iterator[TextLocator]:
 
 def _locators(column: Column, shape: Shape | None) -> list[TextLocator | None]:
     if column.format.type == "string":
-        if not shape or shape.kind == "abbreviation":
-            return [shape and Misfits(column.index, shape), numbers_among_words(column)]
-        return [] if quantity_of(column) else [Misfits(column.index, shape)]
+        misfits = Misfits(column.index, shape) if shape and not quantity_of(column) else None
+        in_words = not shape or shape.kind == "abbreviation"
+        return [misfits, numbers_among_words(column) if in_words else None]
     if column.declared.if_declared("type"):
         return []  # its strays break the passport, and mixed-types says so
     if column.is_temporal:

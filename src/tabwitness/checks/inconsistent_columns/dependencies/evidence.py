@@ -55,6 +55,7 @@ _LEVELS: dict[tuple[Kind, Dissent], Level] = {
     ("attribute", "splits"): Level.QUESTION,
     ("amount", "slips"): Level.QUESTION,
     ("amount", "splits"): Level.QUESTION,
+    ("amount", "blocks"): Level.QUESTION,
     ("association", "slips"): Level.QUESTION,
     ("sources", "slips"): Level.QUESTION,
     ("sources", "splits"): Level.QUESTION,
@@ -122,7 +123,7 @@ def correctable(dependency: Dependency, groups: Groups, level: Level | None) -> 
     # Where ids are often shared by two things, even a lone row may be the second thing.
     lone = groups.votes[groups.winner] >= _OVERWHELMING * groups.votes
     slips = groups.slips() & (lone | (groups.slip_share() >= _SLIPS))
-    return groups.typos | (groups.decided & slips)
+    return groups.typos | (groups.decided & slips & ~groups.catch_all)
 
 
 def _dissent(dependency: Dependency, groups: Groups) -> Dissent:

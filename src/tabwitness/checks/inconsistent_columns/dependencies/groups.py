@@ -24,6 +24,8 @@ _SHORT_SLIP = 0.02
 # A slip has one row or this share of its group's, against at least so many. More is a split.
 _SLIP = 0.05
 _OUTVOTING = 3
+# A key with this many other values may stand for "miscellaneous".
+_MANY_OTHERS = 4
 # A value is taken for right if it has this many times the rows of those against it.
 _DECISIVE = 2
 # Values succeed each other if this share of them do, and that is so far beyond chance.
@@ -171,6 +173,12 @@ class Groups:
 
     def slip_share(self, most: float = 1) -> float:
         return float(self.slips(most).sum() / max(self.dissent.sum(), 1))
+
+    @cached_property
+    def catch_all(self) -> Mask:
+        """The group has many other values, far more than its size accounts for. Slips scatter."""
+        others, share = self.in_group(self.dissent), self.size / max(self.votes.sum(), 1)
+        return others >= np.maximum(_MANY_OTHERS, _FAR_AHEAD * share * self.dissent.sum())
 
     @cached_property
     def echo_share(self) -> float:
