@@ -118,7 +118,7 @@ def _in_short(story: Story, score: Score) -> Iterator[tuple[str, str]]:
         "Still open",
         f"{text}."
         if story.objections
-        else f"{text}. No leak was found among the columns that are left.",
+        else f"{text}. No remaining leak was found, though a weak one can be missed.",
     )
 
 
@@ -168,11 +168,12 @@ def _repairs(story: Story) -> Iterator[Block]:
 
 
 def _learnt_from(step: Step, story: Story) -> str:
-    if step.command != "impute" or step.fitted_on not in range(len(step.inputs)):
+    place = step.fitted_on
+    if step.command != "impute" or place is None or not 0 <= place < len(step.inputs):
         return ""
-    table = step.inputs[step.fitted_on]
+    table = step.inputs[place]
     splits = [made for made in ancestry(table, story.lineage) if made.command == "split"]
-    return f", learnt from the part {splits[0].part}" if splits else ", learnt from all rows"
+    return f", learnt from the {splits[0].part} rows" if splits else ", learnt from all rows"
 
 
 def _split(story: Story) -> Iterator[Block]:
