@@ -134,10 +134,20 @@ def _fault_text(fault: Fault) -> str:
     return f"{text}."
 
 
+def _outcome(fault: Fault, dropped: set[str]) -> str:
+    if fault.fixed:
+        return "fixed"
+    return "column dropped" if fault.columns and dropped >= set(fault.columns) else "left"
+
+
 def _faults(story: Story) -> Iterator[Block]:
+    changes = [
+        change for step in story.steps if step.account for change in step.account.changes or []
+    ]
+    dropped = {name for change in changes if change.unit == "column" for name in change.columns}
     faults = sorted(_recorded(story), key=lambda fault: (not fault.fixed, fault.check != LEAK))
     rows = [
-        (_fault_text(fault), _names(fault.columns), "fixed" if fault.fixed else "left")
+        (_fault_text(fault), _names(fault.columns), _outcome(fault, dropped))
         for fault in faults
         if fault.fixed or fault.level != Level.QUESTION  # a question is no fault yet
     ]
