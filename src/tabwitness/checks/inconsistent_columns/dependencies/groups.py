@@ -178,7 +178,8 @@ class Groups:
     def catch_all(self) -> Mask:
         """The group has many other values, far more than its size accounts for. Slips scatter."""
         others, share = self.in_group(self.dissent), self.size / max(self.votes.sum(), 1)
-        return others >= np.maximum(_MANY_OTHERS, _FAR_AHEAD * share * self.dissent.sum())
+        many: Mask = others >= np.maximum(_MANY_OTHERS, _FAR_AHEAD * share * self.dissent.sum())
+        return many
 
     @cached_property
     def echo_share(self) -> float:
