@@ -115,7 +115,7 @@ def _choose(
     for _ in range(_MOST_TESTED):
         remaining = losses.take(left)
         for places in _shortlist(holds, remaining):
-            inside = holds[places].all(axis=0)
+            inside = np.asarray(holds[places].all(axis=0))
             if _is_testable(inside) and all(
                 excess.value > (_LEAST_RATIO - 1) * due
                 for excess, due in remaining.excesses(inside)
@@ -152,7 +152,7 @@ def _shortlist(holds: Mask, losses: Losses) -> list[list[int]]:
         sized = (rows >= _LEAST_ROWS) & (rows <= _MOST_SHARE * totals[0])
         return usual, notable & sized & (own >= _LEAST_OWN_Z)
 
-    singles, fit = z_scores(terms @ matrix.T)
+    singles, fit = z_scores(np.asarray(terms @ matrix.T, np.float64))
     beam = np.argsort(-singles, kind="stable")[:_BEAM]
     sums = (terms[:, None] * matrix[beam]).reshape(-1, len(due)) @ matrix.T
     pairs, pair_fit = z_scores(sums.reshape(len(terms), -1))

@@ -87,7 +87,8 @@ def mean_difference(
     outcome: Floats, missing: Mask, dependence: Dependence
 ) -> tuple[Estimate, float]:
     """The mean where `missing`, less the mean elsewhere, with its two-sided p-value."""
-    difference = hajek(outcome, missing * 1.0).minus(hajek(outcome, ~missing * 1.0))
+    inside = missing.astype(np.float64)
+    difference = hajek(outcome, inside).minus(hajek(outcome, 1 - inside))
     value, (error, dof) = difference.value, dependence.error(difference)
     # A few rows that hold none of a rare class show no spread, so the error is at least the pooled.
     error = max(error, float(outcome.std() * np.sqrt(1 / missing.sum() + 1 / (~missing).sum())))
