@@ -21,7 +21,7 @@ def test_any_sequence_will_do(kind):
 def test_every_role_gives_what_its_column_would():
     table = pl.DataFrame({
         "truth": Y, "score": P, "versus": P**3, "group": INDEX // 5, "weight": 1 + INDEX % 3,
-        "by": np.where(INDEX % 2, "north", "south"), "time": INDEX,
+        "time": INDEX, "by": np.where(INDEX % 2, "north", "south"),
     })  # fmt: skip
     of_arrays = tw.evaluate(**{column.name: column.to_numpy() for column in table})
     assert of_arrays.to_dict() == tw.evaluate(table, **{c: c for c in table.columns}).to_dict()

@@ -60,7 +60,6 @@ def slice_columns(dataset: Dataset, judged: Ints, taken: Collection[str]) -> Sli
         names = [*choose_columns(dataset, ignore=others).names, *names]
     if not names:
         return None
-    names.sort()  # so that the order of the columns changes nothing
     study = dataset.count.study
     in_sample = np.full(dataset.rows + 1, -1)
     in_sample[study.rows[study.fair]] = np.flatnonzero(study.fair)
