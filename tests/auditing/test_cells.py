@@ -10,6 +10,7 @@ import tabwitness
 from tabwitness import Check, Finding
 from tabwitness.errors import InputError
 from tabwitness.io import source
+from tabwitness.scan.repeats import Repeats
 
 
 @pytest.fixture
@@ -70,6 +71,12 @@ def test_a_duplicate_is_a_whole_row(orders):
     duplicates = cells.filter(check="duplicate-rows")
     assert duplicates["row"].to_list() == list(range(3001, 3041))
     assert duplicates["column"].is_null().all()
+
+
+def test_the_page_shows_duplicates_without_listing_them_all(orders, monkeypatch):
+    monkeypatch.delattr(Repeats, "listed")
+    page = tabwitness.audit(pl.concat([orders, orders[200:240]])).to_html()
+    assert "<mark>3001</mark>" in page
 
 
 def test_a_repeated_key_and_a_required_cell_are_listed():

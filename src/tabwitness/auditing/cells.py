@@ -53,7 +53,7 @@ def example_rows(context: AuditContext, findings: Sequence[Finding]) -> list[lis
     """For each finding. The table is read only as far as the last of their first examples."""
     wanted = []
     for at, finding in enumerate(findings):
-        if finding.rows and (accusation := accusation_of(finding, context)):
+        if finding.rows and (accusation := accusation_of(finding, context, examples_only=True)):
             rows = sorted(finding.rows)[:SHOWN_ROWS]
             wanted.append((at, accusation, rows, _columns_to_show(finding, context)))
     examples: list[list[ExampleRow]] = [[] for _ in findings]

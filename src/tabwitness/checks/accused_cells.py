@@ -19,7 +19,7 @@ from tabwitness.io.stored import as_text
 from tabwitness.scan.spread import Spread
 from tabwitness.scan.survey import type_batch
 from tabwitness.scan.typed import TypedBatch
-from tabwitness.scan.wrong_cells import Locator, WrongCells
+from tabwitness.scan.wrong_cells import ListedRows, Locator, WrongCells
 from tabwitness.stats.arrays import Floats, Ints
 
 SCHEMA = pl.Schema(
@@ -63,10 +63,20 @@ class Accusation:
         return isinstance(self.finder, _Values) and self.finder.watched is None
 
 
-def accusation_of(finding: Finding, context: AuditContext) -> Accusation | None:
-    """None for a finding that is about no particular cells or rows."""
-    check = BY_NAME.get(finding.check)
-    locator = finding.exhibit.locator or (check and check.locate and check.locate(finding, context))
+def accusation_of(
+    finding: Finding, context: AuditContext, *, examples_only: bool = False
+) -> Accusation | None:
+    """None for a finding that is about no particular cells or rows.
+
+    `examples_only` spares the work and the memory of listing every duplicate.
+    """
+    check, locator = BY_NAME.get(finding.check), finding.exhibit.locator
+    if locator is None and check and check.locate:
+        if examples_only:
+            columns = tuple(context.by_name[name].screened.index for name in finding.columns)
+            locator = ListedRows(np.sort(finding.rows) - 1, columns or (None,))
+        else:
+            locator = check.locate(finding, context)
     finder = locator or _values_of(finding, context)
     return Accusation(finding.check, str(finding.level), finder) if finder else None
 
