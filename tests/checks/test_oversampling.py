@@ -1,4 +1,5 @@
 from itertools import product
+from unittest.mock import Mock
 
 import numpy as np
 import polars as pl
@@ -7,6 +8,7 @@ from probing import audited, found
 from scipy.spatial import KDTree
 
 import tabwitness
+from tabwitness.checks.oversampling import smote as search
 from tabwitness.scan import sample
 
 MAJORITY, MINORITY = 900, 100
@@ -54,6 +56,17 @@ def test_a_table_longer_than_its_sample_is_searched_whole(monkeypatch):
     table = table_of(noise(2000, 0), smote(noise(400, 1), 1600))
     (finding,) = found(table, "oversampling", target="y")
     assert finding.count == pytest.approx(1600, rel=0.02)
+
+
+@pytest.mark.parametrize("filled", [True, False])
+def test_a_balanced_table_is_held_only_if_a_row_lies_between_others(monkeypatch, filled):
+    monkeypatch.setattr(sample, "SAMPLE_ROWS", 300)
+    reading = Mock(wraps=search.read_columns)
+    monkeypatch.setattr(search, "read_columns", reading)
+    second = smote(noise(4000, 1), 2000) if filled else noise(6000, 1)
+    findings = found(table_of(noise(6000, 0), second), "oversampling", target="y")
+    assert reading.called == filled
+    assert sum(finding.count for finding in findings) == pytest.approx(2000 * filled, rel=0.02)
 
 
 def test_split_warns_of_synthetic_rows():

@@ -39,6 +39,15 @@ class Cloud:
         spans = spans[spans.any(axis=1)] / self.spread
         return np.asarray(spans / np.linalg.norm(spans, axis=1, keepdims=True))
 
+    def neighbours(self, others: Floats) -> Floats:
+        """Those of `others` that `directions` would try for any of the points."""
+        if len(others) <= _FAR:
+            return others
+        centre = self.points.mean(axis=0)
+        own, theirs = self.points - centre, others - centre
+        scaled = _nearest(own / self.spread, theirs / self.spread, _FAR + 1)
+        return others[np.union1d(scaled, _nearest(own, theirs, _FAR + 1))]
+
     def interpolated(self) -> Mask:
         """Parents are never between others, so they come into view as made rows are set aside.
 

@@ -6,12 +6,12 @@ import numpy as np
 import polars as pl
 
 from tabwitness.checks.oversampling.segments import Cloud, rounding_of
-from tabwitness.dataset.columns import read_columns
+from tabwitness.dataset.columns import read_columns, read_rows
 from tabwitness.dataset.dataset import Dataset
 from tabwitness.models.target import Target, UnusableTarget
 from tabwitness.scan.hashing import hash_rows
 from tabwitness.scan.typed import as_floats
-from tabwitness.stats.arrays import Ints, without_huge
+from tabwitness.stats.arrays import Floats, Ints, without_huge
 
 _FEWEST_ROWS, _MOST_CLASSES = 20, 20
 # A column with fewer values may hold categories, which are copied and not interpolated.
@@ -26,6 +26,9 @@ _PARALLEL, _MOST_PARALLEL = 0.9999, 0.2
 _NEAR_MISS, _EXACT_SHARE = 10, 0.7
 # A larger table is not held in memory, and is searched only in its sample.
 _MOST_CELLS = 20_000_000
+# Rows of each class that are tried before a table is held. If a fifth of the class is synthetic,
+# all of them miss once in 800 tables.
+_SCOUTS = 30
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,7 @@ def find_synthetic(dataset: Dataset) -> Synthetic | None:
     rows, cells = dataset.count.study.rows, dataset.studied
     classes = _oversampled(cells, name, names)
     fits = dataset.rows * len(names) <= _MOST_CELLS
-    if len(rows) < dataset.rows and fits and (classes or _is_balanced(cells[name])):
+    if len(rows) < dataset.rows and fits and (classes or _may_be_filled_up(dataset, name, names)):
         rows, cells = np.arange(dataset.rows), read_columns(dataset, [name, *names])
         classes = _oversampled(cells, name, names)
     if not classes:
@@ -70,11 +73,47 @@ class _Class:
     rows: Ints
     places: Ints  # each row's in the cloud
     cloud: Cloud
+    columns: list[str]  # the cloud's
 
     @property
     def probes(self) -> Ints:
         count = len(self.cloud.points)
         return np.linspace(0, count - 1, min(count, _PROBES)).astype(np.int64)
+
+
+def _may_be_filled_up(dataset: Dataset, name: str, names: list[str]) -> bool:
+    """Whether the classes are balanced, and a sampled row lies between two rows of the table.
+
+    Only the neighbours of a few sampled rows are kept from each batch, so a table that is balanced
+    by nature is never held in memory.
+    """
+    labels = dataset.studied[name]
+    if not _is_balanced(labels):
+        return False
+    classes = _classes(dataset.studied, name, names)
+    if len(classes) < 2 or not classes[0].columns:
+        return True  # the sample has too few complete rows to tell
+    columns = classes[0].columns
+    spellings = [labels.gather(label.rows).unique().implode() for label in classes]
+    scouts = [replace(label.cloud, points=label.cloud.points[:_SCOUTS]) for label in classes]
+
+    def neighbours(cells: dict[str, pl.Series]) -> list[Floats]:
+        numbers = _numbers(cells, columns)
+        filled = ~np.isnan(numbers).any(axis=1)
+        return [
+            cloud.neighbours(numbers[filled & cells[name].is_in(own).fill_null(False).to_numpy()])
+            for cloud, own in zip(scouts, spellings, strict=True)
+        ]
+
+    batches = read_rows(dataset, [name, *columns]).map(neighbours).gathered()
+    for cloud, *near in zip(scouts, *batches, strict=True):
+        different = pl.DataFrame(np.concatenate([cloud.points, *near]), orient="row").unique(
+            keep="first", maintain_order=True
+        )
+        around = replace(cloud, points=different.to_numpy(order="c"))
+        if len(around.directions(np.arange(len(cloud.points)))):
+            return True
+    return False
 
 
 def _is_balanced(labels: pl.Series) -> bool:
@@ -101,6 +140,10 @@ def _oversampled(cells: dict[str, pl.Series], name: str, names: list[str]) -> li
     ]
 
 
+def _numbers(cells: dict[str, pl.Series], names: list[str]) -> Floats:
+    return np.column_stack([without_huge(as_floats(cells[name])) for name in names])
+
+
 def _classes(cells: dict[str, pl.Series], name: str, names: list[str]) -> list[_Class]:
     try:
         target = Target.of(cells[name])
@@ -108,11 +151,12 @@ def _classes(cells: dict[str, pl.Series], name: str, names: list[str]) -> list[_
         return []
     if not 2 <= len(target.classes) <= _MOST_CLASSES:
         return []
-    numbers = np.column_stack([without_huge(as_floats(cells[name])) for name in names])
+    numbers = _numbers(cells, names)
     filled = np.flatnonzero(~np.isnan(numbers).any(axis=1))
     if len(filled) < 2 * _FEWEST_ROWS:
         return []
     spread = numbers[filled].std(axis=0)
+    varied = [name for name, deviation in zip(names, spread, strict=True) if deviation > 0]
     numbers, spread = numbers[:, spread > 0], spread[spread > 0]
     hashes, classes = hash_rows([cells[name] for name in names]), []
     for at, label in enumerate(target.classes):
@@ -122,5 +166,5 @@ def _classes(cells: dict[str, pl.Series], name: str, names: list[str]) -> list[_
             points = numbers[rows[firsts]]
             # A class that was left alone may still be in whole numbers, so each has its own.
             slack = np.array([rounding_of(one) for one in points[:: len(points) // 1000 + 1].T])
-            classes.append(_Class(label, rows, places, Cloud(points, slack, spread)))
+            classes.append(_Class(label, rows, places, Cloud(points, slack, spread), varied))
     return classes
