@@ -15,6 +15,7 @@ from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar, cast, get_arg
 from tabwitness.checks.loading import load_dataset
 from tabwitness.checks.redaction.result import Redacted
 from tabwitness.dataset.dataset import Dataset
+from tabwitness.dataset.loading import Uses
 from tabwitness.dataset.locating import chosen
 from tabwitness.dataset.offers import Offer
 from tabwitness.dataset.options import TableOptions
@@ -186,10 +187,10 @@ def _choose_tables(bound: inspect.BoundArguments, declared: type[Options]) -> No
         values[name] = tuple(next(tables) for _ in group) if name in several else next(tables)
 
 
-def load_table(table: Any, options: TableOptions) -> Dataset:
+def load_table(table: Any, options: TableOptions, uses: Uses | None = None) -> Dataset:
     """Scan the table with the passport, the reading and the roles that the options give."""
     source = TableSource.of(table, options.passport)
-    return load_dataset(source, options.reading, options.roles, options.progress)
+    return load_dataset(source, options.reading, options.roles, options.progress, uses=uses)
 
 
 def require_keywords(

@@ -102,7 +102,9 @@ def calibrate(table: Any = None, *, options: CalibrateOptions) -> Calibration:
         raise InputError("Name the outcome with --truth, or give a saved map with --calibrator.")
     else:
         settled |= fitting
-        written = dataset = load_dataset(source, options.reading, options.roles, options.progress)
+        uses = {options.truth, *scores}.__contains__
+        dataset = load_dataset(source, options.reading, options.roles, options.progress, uses=uses)
+        written = dataset
         examples = learning.read_examples(dataset, options.truth, scores, told)
         if len(scores) == 1:
             # Which class is rarer may differ in the rows that are written.

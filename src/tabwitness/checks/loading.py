@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from tabwitness.checks.catalog import CHECKS
 from tabwitness.checks.check import Check
 from tabwitness.dataset.dataset import Dataset
-from tabwitness.dataset.loading import scan_dataset
+from tabwitness.dataset.loading import Uses, scan_dataset
 from tabwitness.dataset.screening.plan import Rules, Search, without_searches
 from tabwitness.dataset.source import TableSource
 from tabwitness.io.options import Reading
@@ -28,6 +28,8 @@ def load_dataset(
     roles: dict[str, str | None] | None = None,
     progress: Progress | None = None,
     rules: Rules = RULES,
+    *,
+    uses: Uses | None = None,
 ) -> Dataset:
     """Scan the table. `reading` and `roles` outrank the passport."""
-    return scan_dataset(source, reading, roles, progress, rules=rules)
+    return scan_dataset(source, reading, roles, progress, rules=rules, uses=uses)

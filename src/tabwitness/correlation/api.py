@@ -56,7 +56,8 @@ def correlate(table: Any, x: str, y: str, options: CorrelateOptions) -> Correlat
         raise InputError("--method nonlinear removes the given columns' curves. Add --given.")
     if x == y or {x, y} & set(held):
         raise InputError(f"{quoted(x if x in (y, *held) else y)} is named twice. Give it one role.")
-    dataset, names = load_table(table, options), [x, y, *held]
+    names = [x, y, *held]
+    dataset = load_table(table, options, names.__contains__)
 
     def answer(dataset: Dataset) -> Correlation:
         cells = read_columns(dataset, names)

@@ -8,11 +8,11 @@ from typing import TypeVar
 import polars as pl
 
 from tabwitness.dataset.dataset import Dataset, DatasetColumn
+from tabwitness.dataset.held_columns import Cells, cells_at
 from tabwitness.dataset.loading import require_column
 from tabwitness.dataset.screening.suspect import Suspect
 from tabwitness.errors import InputError
 from tabwitness.io import stored
-from tabwitness.io.source import RawBatch
 from tabwitness.io.types.cells import Converted, convert_cells
 from tabwitness.phrasing import quoted
 from tabwitness.scan.column_count import without_codes
@@ -64,14 +64,13 @@ def read_batches(dataset: Dataset, names: Collection[str]) -> Spread[dict[str, C
         if name not in dataset.by_name:
             require_column(name, tuple(dataset.by_name))
     columns = [dataset.by_name[name] for name in names]
+    positions = [column.screened.index for column in columns]
 
-    def chosen(raw: RawBatch) -> dict[str, ColumnBatch]:
-        return {
-            column.name: ColumnBatch(column, raw.frame.to_series(column.screened.index))
-            for column in columns
-        }
+    def chosen(raw: Cells) -> dict[str, ColumnBatch]:
+        return {column.name: ColumnBatch(column, raw[column.screened.index]) for column in columns}
 
-    return dataset.batches.map(chosen)
+    batches = dataset.held.batches(positions)
+    return (batches or dataset.batches.map(lambda raw: cells_at(raw, positions))).map(chosen)
 
 
 def read_rows(

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from tabwitness.dataset.held_columns import HeldColumns
 from tabwitness.dataset.roles.ids import names_row_labels
 from tabwitness.dataset.roles.resolver import Roles, resolve_roles
 from tabwitness.dataset.roles.timeline import Timeline, trace_timeline
@@ -114,6 +115,7 @@ class Dataset:
     has_passport: bool
     suggester: Suggester
     table_source: TableSource
+    held: HeldColumns
 
     @property
     def rows(self) -> int:
@@ -229,7 +231,8 @@ class Dataset:
         """What goes to Spark's executors: no analysis made so far, and no way to the rows."""
         state = {one.name: getattr(self, one.name) for one in fields(self)}
         source = replace(self.source, batches=partial(iter, ()), extents=None)
-        return state | {"source": source, "batches": None, "row_keys": None, "table_source": None}
+        left_behind = dict.fromkeys(["batches", "row_keys", "table_source", "held"])
+        return state | {"source": source} | left_behind
 
     def probed(self, check: str) -> Iterator[tuple[Any, Any]]:
         """Each probe that the check's `discover` gave, with its summary of all the rows."""

@@ -1,13 +1,16 @@
 """From a user's table and options to the evidence about it."""
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from typing import Any, cast
 
 from pydantic.alias_generators import to_snake
 
 from tabwitness.dataset.codebooks import with_codebooks
 from tabwitness.dataset.dataset import Dataset
+from tabwitness.dataset.held_columns import HeldColumns
 from tabwitness.dataset.screening.plan import Rules, screen, without_searches
 from tabwitness.dataset.screening.view import View
 from tabwitness.dataset.source import TableSource
@@ -21,8 +24,12 @@ from tabwitness.passports.baseline import LearntReading
 from tabwitness.passports.files import passport_of
 from tabwitness.passports.model import Field, Resource
 from tabwitness.phrasing import counted, quoted, suggestion
+from tabwitness.scan.local import LocalScan
 from tabwitness.scan.running import Progress
 from tabwitness.scan.survey import Survey
+
+# Whether a job will read all the rows of the column with this name.
+Uses = Callable[[str], bool]
 
 
 def scan_dataset(
@@ -32,6 +39,7 @@ def scan_dataset(
     progress: Progress | None = None,
     *,
     rules: Rules,
+    uses: Uses | None = None,
 ) -> Dataset:
     """`reading` and `roles` outrank the passport. `rules` run after those for missing codes."""
     given = {role: name for role, name in (roles or {}).items() if name is not None}
@@ -64,6 +72,10 @@ def scan_dataset(
     name = table_source.name
     for role, column in given.items():
         require_column(column, source.names, f"--{role}")
+    held = HeldColumns([at for at, column in enumerate(source.names) if uses and uses(column)])
+    if uses and table_source.spark is None:
+        holding = replace(source, batches=partial(held.filled_from, source.batches))
+        start_scan = partial(LocalScan, holding)
     scan = start_scan(known_of(source, passport, options, reading), progress)
     with table_source.watching(), ThreadPoolExecutor(1) as beside_the_scan:
         digest = beside_the_scan.submit(table_source.sha256)
@@ -86,6 +98,7 @@ def scan_dataset(
         has_passport,
         suggester,
         replace(table_source, scans=None),
+        held,
     )
     if scans is not None:  # the scan that loaded it stays, and the latest other one
         scans[1:] = [(key, dataset)]

@@ -56,7 +56,8 @@ def estimate(table: Any, options: EstimateOptions) -> Estimation:
     if options.threshold is not None and not math.isfinite(options.threshold):
         raise InputError("--threshold must be a finite number.")
     repeats, keep = _hiding(options.simulate, options.repeats, options.keep)
-    dataset = load_table(table, options)
+    used = {options.column, options.probability, *by}
+    dataset = load_table(table, options, used.__contains__)
     names = tuple(dataset.by_name)
     require_column(options.column, names, "--column")
     if options.probability is not None:

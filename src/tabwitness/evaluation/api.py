@@ -89,7 +89,10 @@ def evaluate(table: Any = None, *, options: EvaluateOptions) -> Evaluation:
         options.prevalence, options.label_noise,
         listed(options.trained_weight), listed(options.trained_share), options.capacity,
     )  # fmt: skip
-    dataset = load_dataset(source, options.reading, options.roles, options.progress)
+    used = {options.truth, options.weight, options.checked, *scores, *rivals, *by}
+    dataset = load_dataset(
+        source, options.reading, options.roles, options.progress, uses=used.__contains__
+    )
     part = None if options.made_from is None else made_from.load_part(options)
     if part:
         dataset = made_from.with_roles_of(part, dataset, options)

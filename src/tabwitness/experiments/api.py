@@ -10,6 +10,7 @@ from tabwitness.checks.second_reading import other_reading
 from tabwitness.checks.table_runner import check_table
 from tabwitness.dataset.columns import listed
 from tabwitness.dataset.dataset import Dataset
+from tabwitness.dataset.roles.ids import looks_like_an_id
 from tabwitness.errors import InputError
 from tabwitness.experiments.allocation import parse_allocation
 from tabwitness.experiments.analysis import analyse, require_outcomes
@@ -55,7 +56,9 @@ def experiment(table: Any, options: ExperimentOptions) -> Experiment:
     if options.observational and (options.planned is not None or parts):
         raise InputError("--planned and --allocation are for randomised arms, not --observational.")
     metrics = list(dict.fromkeys([*listed(options.metric), *margins_of(options)]))
-    dataset = load_table(table, options)
+    named = {options.arm, options.group, *metrics, *covariates, *listed(options.by)}
+    named |= {part.strip() for metric in metrics for part in metric.split("/")}
+    dataset = load_table(table, options, lambda name: name in named or looks_like_an_id(name))
     for guardrail in margins_of(options):
         columns_of(guardrail, tuple(dataset.by_name), "--guardrail")
 

@@ -43,6 +43,10 @@ def group_rows(
     notices: list[Finding] = []
     armless = not arms.any()
     for columns, keys, told in _candidates(dataset, taken, armless):
+        if _never_repeats(keys):  # as with most ids, and quicker to see than their groups
+            if told:
+                break
+            continue
         own, stand_ins = _without_stand_ins(keys[rows], arms)
         if stand_ins:
             text = (
@@ -88,6 +92,11 @@ def group_rows(
             notices.append(Finding("not-the-unit", Level.WARNING if told else Level.NOTE, text))
     each = np.arange(len(rows))
     return Grouping((), each, each, np.zeros(len(rows), bool)), [*dict.fromkeys(notices)]
+
+
+def _never_repeats(keys: Hashes) -> bool:
+    ordered = np.sort(keys)
+    return bool((ordered[1:] != ordered[:-1]).all())
 
 
 def _without_stand_ins(keys: Hashes, arms: Ints) -> tuple[Hashes, int]:

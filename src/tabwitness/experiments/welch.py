@@ -71,7 +71,8 @@ def skewness_of(metric: Metric) -> float:
     """Of what each observed unit adds to the error."""
     moves = (metric.sums - metric.counts * metric.sums.sum() / metric.counts.sum())[metric.observed]
     moves = moves / (np.abs(moves).max() or 1)
-    return float(np.mean(moves**3) / np.mean(moves**2) ** 1.5) if moves.any() else 0.0
+    squares = np.square(moves)  # a product is many times faster than a third power
+    return float(np.mean(squares * moves) / np.mean(squares) ** 1.5) if moves.any() else 0.0
 
 
 def welch(first: Sums, second: Sums, skewness: float = 0.0) -> Welch:
