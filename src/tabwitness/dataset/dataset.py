@@ -218,7 +218,7 @@ class Dataset:
         def cells(raw: RawBatch) -> tuple[int, dict[str, pl.Series]]:
             return raw.offset, self.named(type_batch(raw, self.reading).columns)
 
-        return self.batches.map(cells)
+        return self.batches.map_in_parallel(cells)
 
     def times_in(self, cells: Mapping[str, pl.Series]) -> Floats:
         """Of some rows that `named` gave. NaN where there is no clock."""
@@ -247,7 +247,9 @@ class Dataset:
 
     def typed_batches(self) -> Spread[TypedBatch]:
         """Every row again, as probes see them."""
-        return self.batches.map(lambda raw: self.without_codes(type_batch(raw, self.reading)))
+        return self.batches.map_in_parallel(
+            lambda raw: self.without_codes(type_batch(raw, self.reading))
+        )
 
     def probe_again(self, probes: Sequence[Probe]) -> list[Any]:
         """Each one's summary, for probes that only the second pass could set. It costs a pass."""

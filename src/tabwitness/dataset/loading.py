@@ -40,6 +40,7 @@ def scan_dataset(
     *,
     rules: Rules,
     uses: Uses | None = None,
+    brief: bool = False,
 ) -> Dataset:
     """`reading` and `roles` outrank the passport. `rules` run after those for missing codes."""
     given = {role: name for role, name in (roles or {}).items() if name is not None}
@@ -83,7 +84,9 @@ def scan_dataset(
         if survey is None or not survey.rows:
             error = InputError if survey and survey.aside.malformed else NoRows
             raise error(_no_rows(name, survey))
-        screening = screen(View.of(survey, _without_padding(source, survey), passport), rules)
+        screening = screen(
+            View.of(survey, _without_padding(source, survey), passport), rules, brief
+        )
         count, row_keys = scan.run_count(screening.plan)
     dataset = Dataset(
         name,

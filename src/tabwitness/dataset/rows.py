@@ -130,7 +130,7 @@ def rows_for(
     }
     conversions |= {name: replace(conversions[name], has_words=True) for name in textual}
     write = partial(_written, dataset, conversions, fractional, levels or {}, textual)
-    return dataset.batches.map(write)
+    return dataset.batches.map_in_parallel(write)
 
 
 def extension_for(dataset: Dataset, out: Path | None) -> str:

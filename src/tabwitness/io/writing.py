@@ -4,6 +4,7 @@ import gzip
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
+from io import BytesIO
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -130,10 +131,11 @@ def _write_delimited(frames: Iterator[pl.DataFrame], draft: Path, extension: str
         packed = extension.endswith(".gz")
         with gzip.GzipFile("", "wb", 6, raw, mtime=0) if packed else nullcontext(raw) as file:
             for at, frame in enumerate(frames):
-                text = frame.write_csv(
+                frame.write_csv(
+                    text := BytesIO(),
                     include_header=not at,
                     separator=SEPARATORS[extension],
                     # A gap in a lone column would be a blank line, which readers skip.
                     null_value='""' if frame.width == 1 else "",
                 )
-                file.write(text.encode())
+                file.write(text.getbuffer())

@@ -75,7 +75,7 @@ def summarize(batch: TypedBatch, plan: Plan) -> tuple[Count, Piece]:
         if kept.has_nulls():
             keys[gaps_name(column.index)] = np.packbits(hashes == GAP)
             hashes = hashes[hashes != GAP]
-        distinct.append(Distinct.of(hashes, size))
+        distinct.append(Distinct.of(hashes[:0] if plan.brief else hashes, size))
         if column.missing:
             written = hash_cells(raw)
         if column.fold:

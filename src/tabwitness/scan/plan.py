@@ -131,3 +131,4 @@ class Plan:
     boosts: tuple[tuple[int, Watch, float], ...] = ()  # rare classes, drawn this much more often
     exhibits: tuple[tuple[int, Watch], ...] = ()  # cells whose whole rows are wanted
     probes: tuple[Probe, ...] = ()
+    brief: bool = False  # no distinct values are counted, since only a passport is to be recorded

@@ -4,12 +4,15 @@ All work over every row is written against this, so it exists once and runs on b
 """
 
 from abc import ABC, abstractmethod
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial, reduce
 from itertools import chain
 from typing import Any, Generic, TypeVar
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from tabwitness.scan.spilled import Spool
@@ -19,6 +22,9 @@ Piece = Mapping[str, NDArray[Any]]
 _Item = TypeVar("_Item", covariant=True)
 _Made = TypeVar("_Made")
 _Note = TypeVar("_Note")
+_Given = TypeVar("_Given")
+# Each worker holds a batch, so this bounds memory on machines with many cores.
+_MOST_WORKERS = 4
 
 
 class Spread(ABC, Generic[_Item]):
@@ -58,6 +64,10 @@ class Spread(ABC, Generic[_Item]):
     def map(self, work: Callable[[_Item], _Made]) -> "Spread[_Made]":
         return self.through(partial(map, work))
 
+    def map_in_parallel(self, work: Callable[[_Item], _Made]) -> "Spread[_Made]":
+        """`map`, for heavy work. Spark's executors have no core to spare for it."""
+        return self.map(work)
+
     def gathered(self) -> list[_Item]:
         """All at once, so they must be small."""
         return list(self)
@@ -73,6 +83,19 @@ def merge_run(merge: Callable[[_Made, _Made], _Made], items: Iterator[_Made]) ->
         yield reduce(merge, items, first)
 
 
+def in_parallel(work: Callable[[_Given], _Made], items: Iterable[_Given]) -> Iterator[_Made]:
+    """Like map, in order, without reading ahead more than the workers can take."""
+    workers = min(_MOST_WORKERS, pl.thread_pool_size())
+    with ThreadPoolExecutor(workers) as pool:
+        running: deque[Future[_Made]] = deque()
+        for item in items:
+            running.append(pool.submit(work, item))
+            if len(running) > workers:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+
+
 class LocalSpread(Spread[_Item]):
     """One run. What it keeps moves to disk when it outgrows a little memory."""
 
@@ -81,6 +104,9 @@ class LocalSpread(Spread[_Item]):
 
     def through(self, work: Callable[[Iterator[_Item]], Iterable[_Made]]) -> Spread[_Made]:
         return LocalSpread(lambda: work(iter(self)))
+
+    def map_in_parallel(self, work: Callable[[_Item], _Made]) -> Spread[_Made]:
+        return self.through(partial(in_parallel, work))
 
     def __iter__(self) -> Iterator[_Item]:
         return iter(self._items())

@@ -9,9 +9,10 @@ from itertools import islice
 
 import polars as pl
 
-from tabwitness.dataset.dataset import Dataset
+from tabwitness.dataset.dataset import Dataset, DatasetColumn
+from tabwitness.io.types.cells import convert_cells
 from tabwitness.passports.model import Field, Passport, texts_of
-from tabwitness.scan.survey import type_batch
+from tabwitness.scan.column_count import without_codes
 
 # Those that strptime gives for %y.
 _TWO_DIGIT_YEARS = (1969, 2068)
@@ -56,11 +57,10 @@ def _misread(fields: list[Field], dataset: Dataset) -> set[str]:
     )
     misread, in_json = set(), dataset.source.dialect.format in ("jsonl", "json")
     for raw in islice(dataset.batches, None if quiet else 1):
-        typed = dataset.named(type_batch(raw, dataset.reading).columns)
         for field in fields:
-            ours = typed[field.name]
-            cells = raw.frame.to_series(dataset.by_name[field.name].screened.index)
-            if not _reads_alike(field, cells, ours) or (in_json and _is_nested(field, cells)):
+            column = dataset.by_name[field.name]
+            cells = raw.frame.to_series(column.screened.index)
+            if not _reads_alike(field, cells, column) or (in_json and _is_nested(field, cells)):
                 misread.add(field.name)
     return misread
 
@@ -71,7 +71,11 @@ def _is_nested(field: Field, cells: pl.Series) -> bool:
     return as_text and cells.str.contains(r"^[\[{]").any()
 
 
-def _reads_alike(field: Field, cells: pl.Series, ours: pl.Series) -> bool:
+def _reads_alike(field: Field, cells: pl.Series, column: DatasetColumn) -> bool:
+    def ours() -> pl.Series:
+        typed = convert_cells(cells, column.screened.format).values
+        return without_codes(typed, column.plan.missing)
+
     if cells.dtype != pl.String:
         return cells.dtype != pl.Duration
     if field.type in ("integer", "number"):
@@ -83,10 +87,12 @@ def _reads_alike(field: Field, cells: pl.Series, ours: pl.Series) -> bool:
         if field.decimal_char:
             texts = texts.str.replace_all(field.decimal_char, ".", literal=True)
         theirs = texts.cast(pl.Float64, strict=False).fill_nan(None)
-        missing = cells.str.strip_chars().is_in(texts_of(field.missing_values))
-        return (theirs.eq_missing(ours.cast(pl.Float64)) | theirs.is_infinite() | missing).all()
+        differing = cells.filter(
+            ~(theirs.eq_missing(ours().cast(pl.Float64)) | theirs.is_infinite())
+        )
+        return differing.str.strip_chars().is_in(texts_of(field.missing_values)).all()
     if field.format == "any":  # each reader guesses in its own way
-        return cells.filter(ours.is_not_null()).str.contains(_ISO_START).all()
+        return cells.filter(ours().is_not_null()).str.contains(_ISO_START).all()
     if "%y" in (field.format or ""):
-        return ours.dt.year().is_between(*_TWO_DIGIT_YEARS).all()
+        return ours().dt.year().is_between(*_TWO_DIGIT_YEARS).all()
     return True

@@ -186,7 +186,7 @@ def _examined(written: TableSource, like: Dataset | None) -> Dataset | None:
     """None for rows that are all gaps, which read back as no rows."""
     try:
         rules = without_searches(like.screening.rules) if like else ()
-        return scan_dataset(written, {}, rules=rules)
+        return scan_dataset(written, {}, rules=rules, brief=True)
     except InputError:
         return None
 

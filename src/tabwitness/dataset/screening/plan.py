@@ -55,7 +55,8 @@ class Screening:
     rules: Rules  # those that the checks brought
 
 
-def screen(view: View, rules: Rules) -> Screening:
+def screen(view: View, rules: Rules, brief: bool = False) -> Screening:
+    """A `brief` plan counts only what a passport records: missing codes, times and content."""
     crashes = {}
     with np.errstate(all="ignore"):  # a column may hold 1e308, whose square overflows harmlessly
         for check, rule in (*_SENTINELS, *rules):
@@ -70,6 +71,10 @@ def screen(view: View, rules: Rules) -> Screening:
         columns = tuple(
             _plan_column(c, grouped.get(c.index, []), view.passport) for c in view.columns
         )
+        if brief:
+            columns = tuple(ColumnPlan(column.index, column.missing) for column in columns)
+            plan = Plan(view.rows, columns, clock, _span(view, clock), brief=True)
+            return Screening(replace(view, suspects=()), plan, crashes, rules)
         ids = find_ids(view, clock)
         try:
             dismissed = {
