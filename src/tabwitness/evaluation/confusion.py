@@ -27,9 +27,10 @@ def score_classes(trial: Trial, dependence: Dependence) -> tuple[ClassScores, ..
         return ()
     labels, said = trial.labels, trial.decisions
 
-    def right_among(rows: Mask) -> Estimate | None:
-        if said is None or not rows.any():
+    def right_among(chosen: Mask) -> Estimate | None:
+        if said is None or not chosen.any():
             return None
+        rows = np.flatnonzero(chosen)  # faster than a mask that is used several times
         hits = hajek(1.0 * (said[rows] == labels[rows]), trial.weights[rows])
         return dependence.take(rows).share(hits)
 

@@ -60,9 +60,10 @@ def _found_within(ranking: Ranking, shares: Floats) -> Floats:
 def deciles_of(ranking: Ranking, dependence: Dependence) -> tuple[Decile, ...]:
     """The intervals take the cuts as fixed, which errs wide and needs only the positive rows."""
     sizes = ranking.positives + ranking.negatives
-    steps, weights = ranking.steps[ranking.positive], ranking.weights[ranking.positive]
+    positives = np.flatnonzero(ranking.positive)
+    steps, weights = ranking.steps[positives], ranking.weights[positives]
     starts, spans = (np.cumsum(sizes) - sizes)[steps] / sizes.sum(), sizes[steps] / sizes.sum()
-    among, deciles, before = dependence.take(ranking.positive), [], 0.0
+    among, deciles, before = dependence.take(positives), [], 0.0
     for decile in range(1, DECILES + 1):
         depth, gain = decile / DECILES, Estimate(1.0, 1.0, 1.0)
         if decile < DECILES:

@@ -75,7 +75,9 @@ def analyse(
 ) -> Experiment:
     units, count = study.units, len(study.units.arm_names)
     aims = aims_of(options, study.metric_columns, {m.name: m.kind for m in units.metrics})
-    design, folds = design_of(study.covariates), folds_by_arm(units.arms, options.seed)
+    design = design_of(study.covariates)
+    fits_models = design.sources or study.predictions
+    folds = folds_by_arm(units.arms, options.seed) if fits_models else np.zeros_like(units.arms)
     if len(design.sources) > MOST_COVARIATES:
         raise InputError(
             f"The covariates and their levels make {len(design.sources):,} columns, and the limit "

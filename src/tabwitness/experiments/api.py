@@ -58,7 +58,8 @@ def experiment(table: Any, options: ExperimentOptions) -> Experiment:
     metrics = list(dict.fromkeys([*listed(options.metric), *margins_of(options)]))
     named = {options.arm, options.group, *metrics, *covariates, *listed(options.by)}
     named |= {part.strip() for metric in metrics for part in metric.split("/")}
-    dataset = load_table(table, options, lambda name: name in named or looks_like_an_id(name))
+    loaded = load_table(table, options, lambda name: name in named or looks_like_an_id(name))
+    dataset = AuditContext.of(loaded)
     for guardrail in margins_of(options):
         columns_of(guardrail, tuple(dataset.by_name), "--guardrail")
 
@@ -137,12 +138,12 @@ def _headline(options: ExperimentOptions) -> str:
     return name
 
 
-def _value_findings(dataset: Dataset, used: set[str], own: Sequence[Finding]) -> list[Finding]:
+def _value_findings(dataset: AuditContext, used: set[str], own: Sequence[Finding]) -> list[Finding]:
     """The audit's doubts about the metrics' values, and its graver ones about other columns."""
     named = {(finding.columns, finding.rows) for finding in own}
     found = [
         finding
-        for finding in check_table(DOUBTING_NUMBERS, AuditContext.of(dataset)).findings
+        for finding in check_table(DOUBTING_NUMBERS, dataset).findings
         if (
             finding.level is not Level.NOTE or finding.check == "capped"
         )  # declared, it still binds

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
 from tabwitness.dataset.columns import read_columns
 from tabwitness.dataset.dataset import Dataset
@@ -43,7 +44,7 @@ def group_rows(
     notices: list[Finding] = []
     armless = not arms.any()
     for columns, keys, told in _candidates(dataset, taken, armless):
-        if _never_repeats(keys):  # as with most ids, and quicker to see than their groups
+        if np.diff(np.sort(keys)).all():  # no repeats, as with most ids: quicker seen than grouped
             if told:
                 break
             continue
@@ -94,11 +95,6 @@ def group_rows(
     return Grouping((), each, each, np.zeros(len(rows), bool)), [*dict.fromkeys(notices)]
 
 
-def _never_repeats(keys: Hashes) -> bool:
-    ordered = np.sort(keys)
-    return bool((ordered[1:] != ordered[:-1]).all())
-
-
 def _without_stand_ins(keys: Hashes, arms: Ints) -> tuple[Hashes, int]:
     """With GAP in their place, and how many rows had one."""
     values, firsts, labels, sizes = np.unique(
@@ -129,7 +125,11 @@ def _candidates(
     def keys_of(name: str) -> Hashes:
         cells = read_columns(dataset, [name], verbatim=[name])[name]
         spelt = any(suspect.shows_spellings for suspect in dataset.by_name[name].suspects)
-        return hash_cells(fold(cells) if spelt else cells)
+        cells = fold(cells) if spelt else cells
+        if cells.dtype != pl.String:
+            return hash_cells(cells)
+        # These keys are never stored, so Polars' faster hash will do.
+        return np.where(cells.is_null().to_numpy(), GAP, cells.hash().to_numpy())
 
     for name in roles.declared:
         yield (name,), keys_of(name), True

@@ -54,6 +54,7 @@ class Metric:
         return bool((self.counts[self.observed] == 1).all())
 
     def take(self, units: Ints | Mask) -> "Metric":
+        units = np.flatnonzero(units) if units.dtype == bool else units  # faster, used thrice
         sums, ranked = self.sums[units], self.ranked
         if ranked:
             places = np.full(len(self.sums), -1)

@@ -40,9 +40,7 @@ class Dependence:
         """Stretches of time with equal numbers of values, so that a long outage empties none."""
         if self.times is None:
             return None
-        known = np.sort(self.times if self.observed is None else self.times[self.observed])
-        before = np.minimum(np.searchsorted(known, self.times), len(known) - 1)
-        blocks = labels_of(time_blocks(known, FINE_BLOCKS)[before])
+        blocks = labels_of(time_blocks(self.times, FINE_BLOCKS, self.observed))
         return blocks if blocks.any() else None
 
     @cached_property
@@ -64,6 +62,15 @@ class Dependence:
             parts.append(f"time order in {listing(self.time)}")
         return f"allow for {listing(parts)}" if parts else "treat rows as independent"
 
+    def _is_one_unit(self, mean: Mean) -> bool:
+        """Whether all the weight lies in one row, one group or one block of time."""
+        weighed = mean.mass != 0
+        return np.count_nonzero(weighed) < 2 or any(
+            not (weighed & (clusters != clusters[weighed.argmax()])).any()
+            for clusters in (self.groups, self.blocks)
+            if clusters is not None
+        )
+
     def _variance(self, mean: Mean) -> tuple[float, int]:
         """The jackknife over groups and over blocks of time, with its degrees of freedom."""
         groups, blocks = self.groups, self.blocks
@@ -84,7 +91,7 @@ class Dependence:
         When a few units make most of the variance, the variance is itself uncertain, and
         Satterthwaite's rule gives it fewer degrees of freedom.
         """
-        if any(_units(mean.mass, one) < 2 for one in (self.groups, self.blocks)):
+        if self._is_one_unit(mean):
             return np.inf, 1
         unit = float(np.abs(mean.influence).max()) or 1.0  # or fourth powers would overflow
         scaled = mean.influence / unit
@@ -121,13 +128,13 @@ class Dependence:
         Events that may be `bursty` in time are not ruled out by many rows without one.
         """
         value, rows = min(max(mean.value, 0.0), 1.0), effective_rows(mean.mass)
-        counted_in, spread = mean.mass[mean.mass > 0], value * (1 - value)
+        counted_in, spread = np.compress(mean.mass > 0, mean.mass), value * (1 - value)
         even = counted_in.min() == counted_in.max()
         # Horvitz-Thompson counts every row alike, but its error is not that of a plain count.
         binomial = even and np.isclose(rows * np.square(mean.influence).sum(), spread, atol=1e-15)
         if self.groups is None and self.blocks is None and binomial:
             return replace(wilson(value * rows, rows), value=value)
-        if any(_units(mean.mass, one) < 2 for one in (self.groups, self.blocks)):
+        if self._is_one_unit(mean):
             return Estimate(value, 0.0, 1.0)
         variance, dof = self._variance(mean)
         if min(spread, variance) > 1e-20:
@@ -153,7 +160,3 @@ def _jackknife(mean: Mean, clusters: Ints, *, in_time: bool = False) -> tuple[fl
     angles = np.pi * np.outer(np.arange(1, waves + 1), np.arange(count) + 0.5) / count
     power = 2 * np.square(np.cos(angles) @ moves[mass > 0]).mean()
     return float(power) * ((count - 1) / count) ** 2, min(dof, waves)
-
-
-def _units(mass: Floats, clusters: Ints | None) -> int:
-    return int(np.count_nonzero(mass if clusters is None else np.bincount(clusters, mass)))

@@ -50,8 +50,14 @@ def horvitz_thompson(values: Floats, weights: Floats, counted: Mask | None = Non
 def hajek(values: Floats, weights: Floats) -> Mean:
     # Measured from one of the values, so that a constant's mean is exactly that constant.
     origin = values[np.argmax(weights)]
-    value = float(origin + weights @ np.nan_to_num(values - origin) / weights.sum())
-    return Mean(value, weights * np.nan_to_num(values - value) / weights.sum(), weights)
+    total = weights.sum()
+    value = float(origin + weights @ _without_nan(values - origin) / total)
+    return Mean(value, weights * _without_nan(values - value) / total, weights)
+
+
+def _without_nan(values: Floats) -> Floats:
+    """Looking first is several times faster where there is nothing to replace."""
+    return values if np.isfinite(values).all() else np.nan_to_num(values)
 
 
 def post_stratified(values: Floats, weights: Floats, cells: Ints, sizes: Floats) -> Mean:

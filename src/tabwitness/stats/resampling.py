@@ -7,7 +7,7 @@ from numbers import Integral
 import numpy as np
 
 from tabwitness.errors import InputError
-from tabwitness.stats.arrays import Floats, Ints
+from tabwitness.stats.arrays import Floats, Ints, Mask
 from tabwitness.stats.student import NORMAL_95, student_quantile
 
 SEED = 0
@@ -61,9 +61,13 @@ def bootstrap(
     return Estimate(value, float(value - below), float(value + above))
 
 
-def time_blocks(times: Floats, blocks: int = TIME_BLOCKS) -> Ints:
-    """Equal numbers of rows in time order. Rows with one time stay together."""
-    return np.searchsorted(np.sort(times), times) * blocks // len(times)
+def time_blocks(times: Floats, blocks: int = TIME_BLOCKS, counted: Mask | None = None) -> Ints:
+    """Equal numbers of rows, or of `counted` rows, in time order. One time has one block."""
+    ordered = np.sort(times if counted is None else times[counted])
+    if not len(ordered):
+        return np.zeros(len(times), np.int64)
+    ends = ordered[(np.arange(1, blocks) * len(ordered) - 1) // blocks]
+    return np.searchsorted(ends, np.fmin(times, ordered[-1]))
 
 
 def wilson(hits: float, total: float, z: float = NORMAL_95) -> Estimate:
