@@ -74,3 +74,20 @@ def test_unrelated_missing_values_seldom_draw_a_finding(kind):
             missing, target = missing[groups], random.normal(random.normal(size=30)[groups])
         alarms += bool(found_in(missing, target, groups))
     assert alarms <= 30  # 5% is 20, with a standard error of 4.4
+
+
+def test_columns_with_one_cause_share_a_warning():
+    random = np.random.default_rng(0)
+    late = np.arange(200) % 2
+    lacking = random.random((2, 200)) < np.where(late, 0.5, 0.1)
+    missing = {"a": lacking[0], "b": lacking[0], "c": lacking[1]}
+    missing |= {"rare": np.arange(200) >= 20, "rarer": np.arange(200) >= 10}
+    cells = {
+        name: np.where(gaps, np.nan, random.normal(size=200)) for name, gaps in missing.items()
+    }
+    result = tabwitness.impute(pl.DataFrame(cells | {"late": late}).fill_nan(None), target="late")
+    told = {found.columns: found.message for found in result.findings if found.columns}
+    assert set(told) == {("a", "b"), ("c",), ("rare", "rarer")}
+    assert "lack each of a and b" in told["a", "b"]
+    assert "rare and rarer: 370 gaps left. Each is at least 80% gaps" in told["rare", "rarer"]
+    assert {found.column for found in result.informative} == {"a", "b", "c"}

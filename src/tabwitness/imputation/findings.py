@@ -1,6 +1,8 @@
 """What `impute` says of the cells that it read, and of the fills that it made."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from tabwitness.checks.reading_findings import kept_values, reading_notices
@@ -92,7 +94,17 @@ def guess_warnings(columns: Sequence[FilledColumn]) -> Iterator[Finding]:
         yield Finding("poor-fills", Level.WARNING, text)
 
 
-def informative_warning(found: InformativeColumn, marked: bool) -> Finding:
+def informative_warnings(columns: Sequence[InformativeColumn], marked: bool) -> Iterator[Finding]:
+    """Columns that are missing in the same rows have the same figures, and share a warning."""
+    alike: dict[InformativeColumn, list[str]] = defaultdict(list)
+    for found in columns:
+        alike[replace(found, column="", p_value=0.0)].append(found.column)
+    for found, names in alike.items():
+        yield _informative_warning(found, names, marked)
+
+
+def _informative_warning(found: InformativeColumn, names: list[str], marked: bool) -> Finding:
+    lacked = names[0] if len(names) == 1 else f"each of {listing(names)}"
     is_class = found.target_class is not None
     shown, scale, unit = (percent, 100, " points") if is_class else (number, 1, "")
     subject = f"the mean of {found.target}"
@@ -101,7 +113,7 @@ def informative_warning(found: InformativeColumn, marked: bool) -> Finding:
     low, high = (number(scale * end) for end in (found.difference.low, found.difference.high))
     headline = (
         f"Being missing predicts the target: {subject} is {shown(found.when_missing)} in the "
-        f"{counted(found.missing, 'training row')} that lack {found.column}, and "
+        f"{counted(found.missing, 'training row')} that lack {lacked}, and "
         f"{shown(found.when_known)} in the rest (difference {low} to {high}{unit}, 95% confidence)."
     )
     price = (
@@ -115,7 +127,7 @@ def informative_warning(found: InformativeColumn, marked: bool) -> Finding:
     level = Level.NOTE if marked and found.score < _TOO_GOOD else Level.WARNING
     return Finding(
         INFORMATIVE, level, headline,
-        (found.column,), count=found.missing, price=price, advice=advice,
+        tuple(names), count=found.missing, price=price, advice=advice,
     )  # fmt: skip
 
 

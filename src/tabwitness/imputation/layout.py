@@ -13,6 +13,11 @@ from tabwitness.stats.arrays import LARGEST, Floats
 
 # With this share of gaps, most of the column would be our invention.
 SPARSE = 0.8
+# Follows the share of gaps, in the reason why such a column is left.
+TOO_SPARSE = (
+    "gaps in the training rows, so fills would be mostly invention. Drop it, or insist with "
+    "--fill-sparse."
+)
 # scikit-learn's trees take no more than 255.
 MOST_LEVELS = 250
 # Where the levels that repeat cover less than half the cells, these are names or free text.

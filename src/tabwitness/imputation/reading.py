@@ -13,7 +13,7 @@ from tabwitness.dataset.rows import Rows, typed_rows
 from tabwitness.dataset.screening.declared import value_of
 from tabwitness.errors import InputError
 from tabwitness.imputation.grid import UNUSABLE, Shape, usable_times
-from tabwitness.imputation.layout import SPARSE, Column, levels_of
+from tabwitness.imputation.layout import SPARSE, TOO_SPARSE, Column, levels_of
 from tabwitness.imputation.nominal import is_nominal
 from tabwitness.imputation.store import Store
 from tabwitness.io.types.formats import NUMERIC
@@ -118,8 +118,7 @@ class Plan:
             elif not column.left and share >= SPARSE and not fill_sparse:
                 column = replace(
                     column,
-                    left=f"It is {percent(share)} gaps in the training rows, so fills would be "
-                    "mostly invention. Drop it, or insist with --fill-sparse.",
+                    left=f"It is {percent(share)} {TOO_SPARSE}",
                     flagged=True,
                 )
             columns.append(column)

@@ -1,5 +1,7 @@
 """What `impute` did."""
 
+import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -8,10 +10,11 @@ from typing import Any
 import polars as pl
 
 from tabwitness.findings import Finding
+from tabwitness.imputation.layout import SPARSE, TOO_SPARSE
 from tabwitness.imputation.missingness import InformativeColumn
 from tabwitness.imputation.selection import Leaderboard
 from tabwitness.levels import Level
-from tabwitness.phrasing import counted
+from tabwitness.phrasing import counted, listing, percent
 from tabwitness.results.base import INTERVAL, ends_of, frame_of
 from tabwitness.results.changes import Written
 from tabwitness.stats.rubins_rules import Pooled
@@ -49,6 +52,13 @@ class LeftColumn:
     gaps: int
     reason: str
     flagged: bool  # it is a warning, and not just the rule for such a column
+
+    @property
+    def cause(self) -> str:
+        """The reason, without the figure that is this column's alone."""
+        if self.reason.endswith(TOO_SPARSE):
+            return f"It is at least {percent(SPARSE)} {TOO_SPARSE}"
+        return self.reason
 
 
 @dataclass(frozen=True, repr=False)
@@ -91,10 +101,16 @@ class Imputation(Written):
         }
 
     def _conclusions(self) -> Iterator[Finding]:
+        by_cause: dict[str, list[LeftColumn]] = defaultdict(list)
         for column in self.left:
-            level = Level.WARNING if column.flagged else Level.NOTE
-            text = f"{column.name}: {counted(column.gaps, 'gap')} left. {column.reason}"
-            yield Finding("not-filled", level, text, (column.name,), count=column.gaps)
+            by_cause[column.cause].append(column)
+        for cause, columns in by_cause.items():
+            names = tuple(column.name for column in columns)
+            gaps = sum(column.gaps for column in columns)
+            level = Level.WARNING if columns[0].flagged else Level.NOTE
+            reason = columns[0].reason if len(columns) == 1 else re.sub("^It ", "Each ", cause)
+            text = f"{listing(names)}: {counted(gaps, 'gap')} left. {reason}"
+            yield Finding("not-filled", level, text, names, count=gaps)
 
     def to_polars(self) -> pl.DataFrame:
         """A row for each kind of gap in each column: the method, and its score on hidden cells."""

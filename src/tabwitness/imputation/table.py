@@ -152,7 +152,7 @@ def fill_table(
     read = dict.fromkeys(notice for side in sides for notice in findings.value_notices(side))
     unwritten = [part for part in (*_DRAWS, _RECORD) if part not in parts]
     warnings = (
-        *(findings.informative_warning(found, options.mark) for found in fit.informative),
+        *findings.informative_warnings(fit.informative, options.mark),
         *findings.guess_warnings(columns),
         *findings.table_warnings(plan, learnt, gappy, dataset),
         *(findings.stale_warnings(path, unwritten) if path else ()),
