@@ -170,3 +170,42 @@ def test_pooled_intervals_cover_the_mean_when_gaps_depend_on_another_column(tmp_
         mean = fills.tallies[0].pooled_mean()
         covered.append(mean.low < 0 < mean.high and mean.high - mean.low < 1.3)
     assert sum(covered) >= 21  # the complete cases are off by 0.4, nearly three standard errors
+
+
+def wide_cells(own):
+    """The first column is made from the last two, of 70."""
+    random = np.random.default_rng(0)
+    cells = random.normal(size=(1000, 70))
+    cells[:, 0] = own(cells[:, -1], cells[:, -2]) + random.normal(0, 0.1, 1000)
+    truth = cells[:50, 0].copy()
+    cells[:50, 0] = np.nan
+    return cells, truth
+
+
+@pytest.mark.parametrize(
+    ("own", "trees"), [(lambda a, b: a + b, False), (lambda a, b: a + np.abs(a) + b, True)]
+)
+def test_a_wide_table_keeps_trees_only_where_they_help(own, trees):
+    cells, truth = wide_cells(own)
+    grid = grid_of(cells)
+    (filler,) = fit(grid)
+    assert ("boosting" in scores(filler)) == trees
+    assert filler.chosen_methods[SHORT].league.cells == 380
+    filled = filler.fill(grid, grid.values, np.arange(50), 0)
+    assert np.sqrt(np.mean((filled - truth) ** 2)) < 0.15 * truth.std()
+
+
+def test_a_table_of_sixty_columns_has_the_full_search():
+    cells, _ = wide_cells(lambda a, b: a + b)
+    (filler,) = fit(grid_of(np.delete(cells, range(1, 11), axis=1)))
+    assert {"boosting", "chained draws with matching"} <= set(scores(filler))
+    assert filler.chosen_methods[SHORT].league.cells == 950
+
+
+def test_draws_in_a_wide_series_follow_the_other_columns():
+    cells, truth = wide_cells(lambda a, b: a + b)
+    grid, settings = grid_of(cells[:, ::-1], ordered=True), Settings("distribution")
+    columns = [Column(str(at)) for at in range(70)]
+    fillers = fit_fillers(grid, columns, {69: (SHORT, LONG, OUTAGE)}, settings)
+    filled = fill_grid(grid, fillers, np.ones(1000, bool), settings, 0)
+    assert np.corrcoef(filled[:50, 69], truth)[0, 1] > 0.95

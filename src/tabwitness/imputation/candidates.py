@@ -21,6 +21,7 @@ from tabwitness.stats.arrays import Floats, Ints
 
 Learner = Callable[[TrainingSet], Method]
 CHAINED = "chained draws with matching"
+TREES = ("boosting", "residual boosting")
 # Trees cannot beat a line on fewer known cells, and cost a tree a level in every round.
 _FEWEST_FOR_TREES, _MOST_LEVELS_FOR_TREES = 100, 30
 # A column with no more values than this is a scale, and draws land on its points.

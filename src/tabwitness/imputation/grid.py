@@ -79,6 +79,12 @@ class Grid:
         parts = (self.values, self.gaps, self.times, self.groups, self.places)
         return Grid(self.shape, *(part[rows] for part in parts))  # type: ignore[arg-type]
 
+    def select(self, columns: list[int]) -> "Grid":
+        shape = replace(self.shape, levels=tuple(self.shape.levels[at] for at in columns))
+        return replace(
+            self, shape=shape, values=self.values[:, columns], gaps=self.gaps[:, columns]
+        )
+
     def hiding(self, cells: Mask) -> "Grid":
         return replace(self, values=np.where(cells, np.nan, self.values), gaps=self.gaps | cells)
 

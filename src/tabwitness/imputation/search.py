@@ -1,13 +1,13 @@
 """One column's method search: hide, fill by every method, score, repeat, and refit the best."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from tabwitness.imputation.amputation import HIDDEN_SHARE, Amputer
-from tabwitness.imputation.candidates import CHAINED, Candidate, Finish, learners
+from tabwitness.imputation.candidates import CHAINED, TREES, Candidate, Finish, learners
 from tabwitness.imputation.draws import Chained, Donors, draw_levels
 from tabwitness.imputation.grid import (
     LONG,
@@ -20,7 +20,7 @@ from tabwitness.imputation.grid import (
 from tabwitness.imputation.methods import Regression
 from tabwitness.imputation.predictors import Method, Predictors, TrainingSet
 from tabwitness.imputation.selection import DRAWS_PER_CELL, Aim, HeldOutFills, Leaderboard, Scorer
-from tabwitness.stats.arrays import Floats, Ints
+from tabwitness.stats.arrays import Floats, Ints, Mask
 
 TRIAL_ROWS = 10_000
 # Rounds are held until about this many cells have been hidden.
@@ -29,6 +29,10 @@ _WANTED_CELLS, _FEWEST_ROUNDS, _MOST_ROUNDS = 1000, 2, 5
 _FEWEST_KNOWN = 4
 # A contest on fewer hidden cells than this is mostly luck.
 _FEWEST_HIDDEN = 30
+# With more columns, full searches would take minutes, so each is cut short.
+WIDE = 60
+# A wide table's rounds stop once this many cells have been hidden for each kind of gap.
+_WIDE_CELLS = 300
 
 
 @dataclass(frozen=True)
@@ -108,10 +112,15 @@ class MethodSearch:
         self.predictors, self.settled, self.settings = predictors, list(settled), settings
         grid, column = predictors.grid, predictors.column
         self.finish = Finish.of(predictors.own[grid.known(column)], whole)
+        inputs, self.wide = predictors.inputs, len(grid.shape.levels) > WIDE
+        if self.wide:  # each round copies the grid, so it keeps only the columns in use
+            grid = grid.select([*inputs, column])
+            self.settled = [inputs.index(at) for at in settled]
+            column, inputs = len(inputs), tuple(range(len(inputs)))
         trial = grid.take(sampled_rows(len(grid), TRIAL_ROWS, grid.shape.ordered))
         trial = trial if len(trial.known(column)) >= _FEWEST_KNOWN else grid
-        self.trial = Predictors(trial, column, predictors.inputs, trial.values)
-        self.amputer = Amputer(trial, column, predictors.inputs)
+        self.trial = Predictors(trial, column, inputs, trial.values)
+        self.amputer = Amputer(trial, column, inputs)
         known = len(trial.known(column))
         self.learners = {
             SHORT: learners(predictors, known, 1),
@@ -169,39 +178,46 @@ class MethodSearch:
         return done[learner]
 
     def _attempts(self, kinds: Collection[int]) -> dict[int, HeldOutFills]:
-        column, inputs = self.predictors.column, self.predictors.inputs
-        random = np.random.default_rng([self.settings.seed, column])
+        random = np.random.default_rng([self.settings.seed, self.predictors.column])
         rounds = np.ceil(_WANTED_CELLS / (HIDDEN_SHARE * len(self.amputer.known)))
-        rows: dict[int, list[Ints]] = defaultdict(list)
-        made: dict[int, dict[str, list[Floats]]] = defaultdict(lambda: defaultdict(list))
+        attempts: dict[int, HeldOutFills] = {}
+        dropped: dict[int, set[str]] = defaultdict(set)
         for _ in range(int(np.clip(rounds, _FEWEST_ROUNDS, _MOST_ROUNDS))):
-            hidden = self.amputer.hide(kinds, random)
-            grid = self.trial.grid.hiding(hidden)
-            values = grid.values.copy()
-            values[:, self.settled] = self.trial.values[:, self.settled]
-            predictors = Predictors(grid, column, inputs, values)
-            taught, late = grid.known(column), self.amputer.late
-            taught = taught if late is None else taught[~late[taught]]
-            training = TrainingSet(predictors, taught, thorough=False)
-            fallback = Regression(training)
-            done: dict[object, Method] = {Regression: fallback}
-            asked = np.flatnonzero(hidden[:, column])
-            kind_of = grid.kinds(column, asked)
-            for kind in np.unique(kind_of).tolist():
-                own = asked[kind_of == kind]
-                rows[kind].append(own)
-                for name in self.learners[kind]:
-                    method = self._fit(name, kind, training, done)
-                    made[kind][name].append(_answer(method, fallback, predictors, own))
-                if not predictors.levels and inputs:
-                    chained = Chained(training)
-                    count = DRAWS_PER_CELL if self.settings.aim == "distribution" else 1
-                    draws = [chained.predict(predictors, own, draw) for draw in range(count)]
-                    made[kind][CHAINED].append(np.column_stack(draws))
-        return {
-            kind: HeldOutFills(
-                np.concatenate(rows[kind]),
-                {name: np.concatenate(parts) for name, parts in made[kind].items()},
-            )
-            for kind in rows
-        }
+            for kind, fills in self._round(self.amputer.hide(kinds, random), dropped):
+                tried = attempts[kind] = attempts[kind].joined(fills) if kind in attempts else fills
+                if self.wide and len(tried.rows) >= _FEWEST_HIDDEN:
+                    dropped[kind] |= tried.lagging(TREES, self.trial)
+            cells = sum(len(tried.rows) for tried in attempts.values())
+            if self.wide and cells >= _WIDE_CELLS * len(kinds):
+                break
+        return attempts
+
+    def _round(
+        self, hidden: Mask, dropped: Mapping[int, set[str]]
+    ) -> Iterator[tuple[int, HeldOutFills]]:
+        """For each kind of gap, the fills of the methods that have not been `dropped` for it."""
+        column, inputs = self.trial.column, self.trial.inputs
+        grid = self.trial.grid.hiding(hidden)
+        values = grid.values.copy()
+        values[:, self.settled] = self.trial.values[:, self.settled]
+        predictors = Predictors(grid, column, inputs, values)
+        taught, late = grid.known(column), self.amputer.late
+        taught = taught if late is None else taught[~late[taught]]
+        training = TrainingSet(predictors, taught, thorough=False)
+        fallback = Regression(training)
+        done: dict[object, Method] = {Regression: fallback}
+        asked = np.flatnonzero(hidden[:, column])
+        kind_of, drawn = grid.kinds(column, asked), self.settings.aim == "distribution"
+        for kind in np.unique(kind_of).tolist():
+            own = asked[kind_of == kind]
+            made = {
+                name: _answer(self._fit(name, kind, training, done), fallback, predictors, own)
+                for name in self.learners[kind]
+                if name not in dropped[kind]
+            }
+            # Where the aim is accuracy a draw cannot win, and is only there to be compared with.
+            if not predictors.levels and inputs and (drawn or not self.wide):
+                chained, count = Chained(training), DRAWS_PER_CELL if drawn else 1
+                draws = [chained.predict(predictors, own, draw) for draw in range(count)]
+                made[CHAINED] = np.column_stack(draws)
+            yield kind, HeldOutFills(own, made)

@@ -1,5 +1,6 @@
 """Scores every candidate on the hidden cells, and selects the best."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal
 
@@ -11,13 +12,15 @@ from tabwitness.imputation.predictors import Predictors
 from tabwitness.models.encoder import one_hot
 from tabwitness.stats.arrays import Floats, Ints
 from tabwitness.stats.energy_score import category_energy_score, energy_score
-from tabwitness.stats.resampling import SEED, Estimate, bootstrap
+from tabwitness.stats.resampling import SEED, Estimate, percentile_interval, resamples
 
 Aim = Literal["accuracy", "distribution"]
 AIMS = ("accuracy", "distribution")
 DRAWS_PER_CELL = 8
 # A loss within this share of the least is a tie, which goes to the simpler entrant.
 _TIE = 0.005
+# A smaller cut in the squared error would be a tie in the RMSE.
+_GAIN = 2 * _TIE
 _LARGEST_BLEND = 3
 _RESAMPLES = 200
 
@@ -52,6 +55,32 @@ class HeldOutFills:
     def of(self, candidate: Candidate) -> Floats:
         return np.asarray(np.mean([self.predicted[name] for name in candidate.members], axis=0))
 
+    def squared_error(self, candidate: Candidate, predictors: Predictors) -> float:
+        truth, levels = predictors.own[self.rows], predictors.levels
+        truth = one_hot(truth, levels) if levels else truth
+        return float(np.square(self.of(candidate) - truth).sum())
+
+    def joined(self, later: "HeldOutFills") -> "HeldOutFills":
+        """Of the methods that were still tried in the `later` round."""
+        predicted = {
+            name: np.concatenate([self.predicted[name], fills])
+            for name, fills in later.predicted.items()
+        }
+        return HeldOutFills(np.concatenate([self.rows, later.rows]), predicted)
+
+    def lagging(self, names: Collection[str], predictors: Predictors) -> set[str]:
+        """Those of `names` that gain nothing on the best other method, alone or blended with it."""
+
+        def error(*members: str) -> float:
+            return self.squared_error(Candidate(members), predictors)
+
+        rival = min((name for name in self.predicted if name not in (*names, CHAINED)), key=error)
+        return {
+            name
+            for name in self.predicted
+            if name in names and min(error(name), error(name, rival)) >= error(rival) * (1 - _GAIN)
+        }
+
 
 class Scorer:
     def __init__(
@@ -78,9 +107,7 @@ class Scorer:
         return points + draws
 
     def _squared_error(self, candidate: Candidate) -> float:
-        levels = self.predictors.levels
-        truth = one_hot(self.truth, levels) if levels else self.truth
-        return float(np.square(self.attempts.of(candidate) - truth).sum())
+        return self.attempts.squared_error(candidate, self.predictors)
 
     def outcome(self, candidate: Candidate) -> tuple[Floats, float | None]:
         """The loss on each cell, and the spread that is kept."""
@@ -146,10 +173,12 @@ class Scorer:
             candidate for candidate in allowed if merit[candidate] <= least * (1 + _TIE) + 1e-9
         )
         metric = "energy" if self.aim == "distribution" else "rmse/sd" if rooted else "accuracy"
+        labels = np.unique(clusters, return_inverse=True)[1]
+        drawn = np.array([*resamples(int(labels.max()) + 1, _RESAMPLES)])
         standings = tuple(
             MethodScore(
                 candidate.name,
-                _interval(outcomes[candidate][0], clusters, metric),
+                _interval(outcomes[candidate][0], labels, drawn, metric),
                 outcomes[candidate][1],
             )
             for candidate in sorted(outcomes, key=loss.__getitem__)
@@ -157,12 +186,11 @@ class Scorer:
         return winner, Leaderboard(gaps, metric, len(self.truth), winner.name, standings)
 
 
-def _interval(losses: Floats, clusters: Ints, metric: str) -> Estimate:
-    labels = np.unique(clusters, return_inverse=True)[1]
+def _interval(losses: Floats, labels: Ints, drawn: Floats, metric: str) -> Estimate:
+    """`drawn` has a row for each resample of the clusters that `labels` number."""
     sums, counts = np.bincount(labels, losses), np.bincount(labels)
-    found = bootstrap(
-        lambda drawn: float(drawn @ sums / (drawn @ counts)), len(sums), draws=_RESAMPLES
-    )
+    mean = float(np.ones(len(sums)) @ sums / len(losses))
+    found = percentile_interval(mean, np.vecdot(drawn, sums) / (drawn @ counts), len(sums))
     value, low, high = (max(0.0, float(one)) for one in (found.value, found.low, found.high))
     if metric == "accuracy":
         return Estimate(1 - value, max(0.0, 1 - high), 1 - low)

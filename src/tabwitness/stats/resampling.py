@@ -1,6 +1,6 @@
 """The one bootstrap. Whole clusters are drawn, so that dependent rows do not narrow an interval."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from numbers import Integral
 
@@ -49,10 +49,20 @@ def bootstrap(
     """
     members = np.arange(rows) if clusters is None else np.unique(clusters, return_inverse=True)[1]
     count = int(members.max()) + 1
-    random = np.random.default_rng(seed)
     value = statistic(np.ones(rows))
-    drawn = (np.bincount(random.integers(0, count, count), minlength=count) for _ in range(draws))
-    values = np.array([statistic(times.astype(np.float64)[members]) for times in drawn])
+    values = np.array([statistic(times[members]) for times in resamples(count, draws, seed)])
+    return percentile_interval(value, values, count)
+
+
+def resamples(count: int, draws: int, seed: int = SEED) -> Iterator[Floats]:
+    """For each resample, the number of times that each of `count` units was drawn."""
+    random = np.random.default_rng(seed)
+    for _ in range(draws):
+        yield np.bincount(random.integers(0, count, count), minlength=count).astype(np.float64)
+
+
+def percentile_interval(value: float, values: Floats, count: int) -> Estimate:
+    """`values` are a statistic's on resamples of `count` units."""
     if count < 2 or not np.isfinite(values).any():
         return Estimate(value, -np.inf, np.inf)
     low, high = np.quantile(values[np.isfinite(values)], [0.025, 0.975])
