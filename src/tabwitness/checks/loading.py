@@ -30,6 +30,9 @@ def load_dataset(
     rules: Rules = RULES,
     *,
     uses: Uses | None = None,
+    keep_typed: bool = False,
 ) -> Dataset:
     """Scan the table. `reading` and `roles` outrank the passport."""
-    return scan_dataset(source, reading, roles, progress, rules=rules, uses=uses)
+    return scan_dataset(
+        source, reading, roles, progress, rules=rules, uses=uses, keep_typed=keep_typed
+    )

@@ -57,7 +57,9 @@ def clean(table: Any, options: CleanOptions) -> Cleaning:
     path = optional_destination(options.out, [source], in_parts)
     aside = optional_destination(path and sibling(path, "removed"), [source], in_parts)
     require_own_page(options.html, [aside] if aside else [], source)
-    dataset = load_dataset(source, options.reading, options.roles, options.progress, ALL_RULES)
+    dataset = load_dataset(
+        source, options.reading, options.roles, options.progress, ALL_RULES, keep_typed=True
+    )
     context = AuditContext.of(dataset)
     plan = plan_repairs(context, accepted)
     offers = dict(zip(plan.suggestions, context.probe_again(plan.suggestions), strict=True))

@@ -26,7 +26,7 @@ from tabwitness.scan.count import Count, clean_columns, merge_probed, run_probes
 from tabwitness.scan.plan import ColumnPlan, Probe
 from tabwitness.scan.row_keys import RowKeys
 from tabwitness.scan.sample import Sample
-from tabwitness.scan.spread import Piece, Spread
+from tabwitness.scan.spread import LocalSpread, Piece, Spread
 from tabwitness.scan.survey import Reading, Survey, type_batch
 from tabwitness.scan.typed import TypedBatch, as_floats
 from tabwitness.stats.arrays import Floats
@@ -116,6 +116,7 @@ class Dataset:
     suggester: Suggester
     table_source: TableSource
     held: HeldColumns
+    kept_typed: dict[int, TypedBatch]  # by offset, from the scan until the rows are written
 
     @property
     def rows(self) -> int:
@@ -214,11 +215,19 @@ class Dataset:
 
     def all_cells(self) -> Spread[tuple[int, dict[str, pl.Series]]]:
         """Every row again, in batches with their offsets, as `named` gives them."""
+        kept = list(self.kept_typed.values())
+        if sum(batch.rows for batch in kept) == self.rows:
+            batches: Spread[TypedBatch] = LocalSpread(lambda: kept)
+        else:
+            batches = self.batches.map_in_parallel(self.typed)
+        return batches.map(lambda batch: (batch.offset, self.named(batch.columns)))
 
-        def cells(raw: RawBatch) -> tuple[int, dict[str, pl.Series]]:
-            return raw.offset, self.named(type_batch(raw, self.reading).columns)
-
-        return self.batches.map_in_parallel(cells)
+    def typed(self, raw: RawBatch) -> TypedBatch:
+        """One of `batches`, with its codes still in."""
+        kept = self.kept_typed.get(raw.offset)
+        if kept is None or kept.rows != raw.frame.height:
+            return type_batch(raw, self.reading)
+        return replace(kept, written=raw.frame.get_columns())
 
     def times_in(self, cells: Mapping[str, pl.Series]) -> Floats:
         """Of some rows that `named` gave. NaN where there is no clock."""
@@ -247,9 +256,7 @@ class Dataset:
 
     def typed_batches(self) -> Spread[TypedBatch]:
         """Every row again, as probes see them."""
-        return self.batches.map_in_parallel(
-            lambda raw: self.without_codes(type_batch(raw, self.reading))
-        )
+        return self.batches.map_in_parallel(lambda raw: self.without_codes(self.typed(raw)))
 
     def probe_again(self, probes: Sequence[Probe]) -> list[Any]:
         """Each one's summary, for probes that only the second pass could set. It costs a pass."""

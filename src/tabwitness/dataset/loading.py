@@ -41,8 +41,12 @@ def scan_dataset(
     rules: Rules,
     uses: Uses | None = None,
     brief: bool = False,
+    keep_typed: bool = False,
 ) -> Dataset:
-    """`reading` and `roles` outrank the passport. `rules` run after those for missing codes."""
+    """`reading` and `roles` outrank the passport. `rules` run after those for missing codes.
+
+    A `brief` scan serves only to record a passport. `keep_typed` is for a job that writes the rows.
+    """
     given = {role: name for role, name in (roles or {}).items() if name is not None}
     passport = table_source.passport.table.model_copy(update=given)
     file, home = table_source.file, table_source.passport_path
@@ -87,6 +91,9 @@ def scan_dataset(
         screening = screen(
             View.of(survey, _without_padding(source, survey), passport), rules, brief
         )
+        # A loaded table would hold them for good, and a server may send its rows in a new order.
+        keep_typed = keep_typed and scans is None and not remote
+        typed = {batch.offset: batch for batch in scan.typed_batches()} if keep_typed else {}
         count, row_keys = scan.run_count(screening.plan)
     dataset = Dataset(
         name,
@@ -102,6 +109,7 @@ def scan_dataset(
         suggester,
         replace(table_source, scans=None),
         held,
+        typed,
     )
     if scans is not None:  # the scan that loaded it stays, and the latest other one
         scans[1:] = [(key, dataset)]

@@ -20,7 +20,6 @@ from tabwitness.phrasing import quoted
 from tabwitness.results.changes import EXAMPLE_ROWS, FORMAT, Changed, ChangeLog
 from tabwitness.scan.plan import Watch
 from tabwitness.scan.spread import Spread
-from tabwitness.scan.survey import type_batch
 from tabwitness.scan.typed import TypedBatch
 from tabwitness.stats.arrays import Ints, Mask
 
@@ -173,7 +172,7 @@ def conversion_of(
 
 
 def _typed(dataset: Dataset, raw: RawBatch) -> Rows:
-    batch, strays = type_batch(raw, dataset.reading), {}
+    batch, strays = dataset.typed(raw), {}
     for column in dataset.columns:
         index = column.screened.index
         words = batch.strays.get(index)
@@ -196,6 +195,7 @@ def _written(
     raw: RawBatch,
 ) -> Rows:
     rows, written, changed = _typed(dataset, raw), {}, {}
+    dataset.kept_typed.pop(raw.offset, None)  # makes room for the scan of the written table
     altered: dict[int, list[tuple[str, pl.Series]]] = {}
     for (index, action), cells in raw.altered.items():
         altered.setdefault(index, []).append((action, cells))

@@ -19,6 +19,9 @@ KEEP_BYTES = 400_000_000
 class LocalScan(Scan):
     _kept: list[TypedBatch] | None = None
 
+    def typed_batches(self) -> list[TypedBatch]:
+        return self._kept or []
+
     def run_count(self, plan: Plan) -> tuple[count.Count, RowKeys]:
         def summarize(batch: RawBatch | TypedBatch) -> tuple[count.Count, Piece]:
             if isinstance(batch, RawBatch):

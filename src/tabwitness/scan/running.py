@@ -10,6 +10,7 @@ from tabwitness.scan.count import Count
 from tabwitness.scan.plan import Plan
 from tabwitness.scan.row_keys import RowKeys
 from tabwitness.scan.survey import Reading, Survey
+from tabwitness.scan.typed import TypedBatch
 
 Progress = Callable[[str, float], None]
 
@@ -33,6 +34,10 @@ class Scan(ABC):
         self.reading = replace(self.reading, formats=formats)
         final = first if formats == list(first.formats) else self._survey("Reading again")
         return final and replace(final, formats=formats)
+
+    def typed_batches(self) -> list[TypedBatch]:
+        """Between the passes: all of the survey's batches if they are still in memory, or none."""
+        return []
 
     @abstractmethod
     def run_count(self, plan: Plan) -> tuple[Count, RowKeys]: ...

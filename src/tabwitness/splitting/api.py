@@ -81,7 +81,17 @@ def split(table: Any, options: SplitOptions) -> Split:
     folder = None if options.out is None else Path(options.out).expanduser()
     earlier = earlier_parts(folder, source) if folder else []
     scanned = _as_forecast(source) if by_time else source
-    context = AuditContext.of(load_dataset(scanned, options.reading, roles, options.progress))
+    named = {roles.get(role) or getattr(source.passport.table, role) for role in ROLES}
+    context = AuditContext.of(
+        load_dataset(
+            scanned,
+            options.reading,
+            roles,
+            options.progress,
+            uses=named.__contains__,
+            keep_typed=True,
+        )
+    )
     context.same_series = "time" not in ignored and forecasts_same_series(
         source.passport.table, context.timeline
     )

@@ -2,8 +2,10 @@
 
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, cast
@@ -32,6 +34,8 @@ from tabwitness.stats.arrays import Ints
 
 # Those whose versions can change a result.
 LIBRARIES = ("polars", "numpy", "scipy", "scikit-learn")
+# The scan of so few cells leaves a core idle and takes little memory, so it runs beside another.
+_SMALL_CELLS = 4_000_000
 
 
 @dataclass(frozen=True)
@@ -67,8 +71,15 @@ def save_tables(
         raise InputError("Two of the tables would be written to one file. Give each its own name.")
     made_by = step_of(inputs=inputs, like=like, **step)
     with nullcontext(drafts) if drafts else staging(paths, inputs) as staged:
+        small, large = list[Callable[[], None]](), list[Callable[[], None]]()
         for output, draft, path in zip(outputs, staged, paths, strict=True):
-            _draft(output, draft, path, inputs, made_by, like, account)
+            rows, names = _write(output, draft, like)
+            told = account() if account and not output.aside else None
+            done = made_by.model_copy(update={"part": output.part, "account": told})
+            describe = partial(_describe, draft, path, rows, names, inputs, done, like)
+            is_small = not output.in_parts and rows * len(names) <= _SMALL_CELLS
+            (small if is_small else large).append(describe)
+        _run_beside(small if large else [], large or small)
     return paths
 
 
@@ -125,16 +136,29 @@ def save_table(
     return save_tables([Output(out, batches, part)], **step)[0]
 
 
-def _draft(
-    output: Output,
+def _run_beside(aside: Sequence[Callable[[], None]], main: Sequence[Callable[[], None]]) -> None:
+    """`aside` is done in a second thread, which has stopped by the time that this returns."""
+    thread = ThreadPoolExecutor(1)
+    try:
+        started = [thread.submit(work) for work in aside]
+        for work in main:
+            work()
+        for future in started:
+            future.result()
+    finally:
+        thread.shutdown(cancel_futures=True)
+
+
+def _describe(
     draft: Path,
     path: Path,
+    rows: int,
+    names: list[str],
     inputs: Sequence[TableSource],
     step: Step,
     like: Dataset | None,
-    account: Callable[[], Account] | None,
 ) -> None:
-    rows, names = _write(output, draft, like)
+    """Saves the passport of a table that is written as `draft`, and is to move to `path`."""
     earlier = load_passport(beside(path)) if beside(path).exists() else Passport.blank()
     parent = inputs[0].passport.table if inputs else Resource()
     told = earlier.with_table(
@@ -145,7 +169,7 @@ def _draft(
     inherited = inherit(
         Resource(), parent, names, extension_of(path), like, path.parent
     ).declarations()
-    written = TableSource(draft, beside(draft), told, inputs[0].spark if output.in_parts else None)
+    written = TableSource(draft, beside(draft), told, inputs[0].spark if draft.is_dir() else None)
     dataset = _examined(written, like) if rows else None
     if dataset:
         recorded = record_passport(told, told.table, dataset, draft, beside(draft), written.each)
@@ -159,8 +183,7 @@ def _draft(
         content=content_hash(dataset) if dataset else None,
         declarations=inherited,
     )
-    done = {"part": output.part, "account": account() if account and not output.aside else None}
-    lineage = lineage_after(step.model_copy(update=done), made, inputs, path)
+    lineage = lineage_after(step, made, inputs, path)
     save_passport(recorded.with_table(table.model_copy(update={"lineage": lineage})), beside(draft))
 
 
