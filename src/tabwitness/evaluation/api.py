@@ -16,7 +16,6 @@ from tabwitness.dataset.loading import require_column
 from tabwitness.dataset.roles.dependence import dependence_notices, read_dependence
 from tabwitness.dataset.source import TableSource
 from tabwitness.errors import InputError
-from tabwitness.evaluation import made_from
 from tabwitness.evaluation.analysis import Rows, judge
 from tabwitness.evaluation.forecast import score_forecast
 from tabwitness.evaluation.input_findings import gap_notices, task_notices
@@ -93,8 +92,11 @@ def evaluate(table: Any = None, *, options: EvaluateOptions) -> Evaluation:
     dataset = load_dataset(
         source, options.reading, options.roles, options.progress, uses=used.__contains__
     )
-    part = None if options.made_from is None else made_from.load_part(options)
-    if part:
+    part = None
+    if options.made_from is not None:
+        from tabwitness.evaluation import made_from  # slow to import
+
+        part = made_from.load_part(options)
         dataset = made_from.with_roles_of(part, dataset, options)
     single = {"--truth": options.truth, "--weight": options.weight, "--checked": options.checked}
     named = [(option, name) for option, name in single.items() if name is not None]

@@ -20,7 +20,6 @@ from tabwitness.io.signatures import START_BYTES, format_of, workbook_format
 from tabwitness.io.source import WORKBOOKS, RawBatch, Source
 from tabwitness.io.text.delimited import open_delimited
 from tabwitness.io.text.file import TextFile
-from tabwitness.io.xlsx.reader import open_workbook
 from tabwitness.passports.parts import Each, is_many
 
 # A workbook in a zip archive, or a gzipped file in one, is as deep as real files go.
@@ -99,9 +98,11 @@ def _format(start: bytes, path: Path, options: ReadOptions) -> str | None:
 
 
 def _open_format(path: Path, format: str | None, options: ReadOptions) -> Source:
+    # These readers are slow to import.
     if format in WORKBOOKS:
+        from tabwitness.io.xlsx.reader import open_workbook
+
         return open_workbook(path, format, options)
-    # Arrow and ReadStat are slow to import.
     if format == "parquet":
         from tabwitness.io.parquet import open_parquet
 

@@ -75,7 +75,7 @@ class Dependence:
         """The jackknife over groups and over blocks of time, with its degrees of freedom."""
         groups, blocks = self.groups, self.blocks
         if blocks is None:
-            return _jackknife(mean, np.arange(len(mean.mass)) if groups is None else groups)
+            return _jackknife(mean, groups)
         variance, dof = _jackknife(mean, blocks, in_time=True)
         if groups is None:
             return variance, dof
@@ -147,11 +147,16 @@ class Dependence:
         return self.interval(hajek(values, np.ones(len(values)) if weights is None else weights))
 
 
-def _jackknife(mean: Mean, clusters: Ints, *, in_time: bool = False) -> tuple[float, int]:
+def _totals(values: Floats, clusters: Ints | None) -> Floats:
+    """With no clusters, each row is its own."""
+    return values if clusters is None else np.asarray(np.bincount(clusters, values), np.float64)
+
+
+def _jackknife(mean: Mean, clusters: Ints | None, *, in_time: bool = False) -> tuple[float, int]:
     """The variance, and degrees of freedom that shrink when a few clusters hold the weight."""
-    mass = np.bincount(clusters, mean.mass) / mean.mass.sum()
+    mass = _totals(mean.mass, clusters) / mean.mass.sum()
     count = int(np.count_nonzero(mass))
-    moves = np.bincount(clusters, mean.influence) / np.maximum(1 - mass, 1e-12)
+    moves = _totals(mean.influence, clusters) / np.maximum(1 - mass, 1e-12)
     dof = max(1, round(effective_rows(mass)) - 1)
     if not in_time:
         return float(np.square(moves).sum()) * (count - 1) / count, dof
