@@ -65,7 +65,7 @@ class Dependence:
     def _is_one_unit(self, mean: Mean) -> bool:
         """Whether all the weight lies in one row, one group or one block of time."""
         weighed = mean.mass != 0
-        return np.count_nonzero(weighed) < 2 or any(
+        return int(np.count_nonzero(weighed)) < 2 or any(
             not (weighed & (clusters != clusters[weighed.argmax()])).any()
             for clusters in (self.groups, self.blocks)
             if clusters is not None

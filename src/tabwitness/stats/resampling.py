@@ -77,7 +77,7 @@ def time_blocks(times: Floats, blocks: int = TIME_BLOCKS, counted: Mask | None =
     if not len(ordered):
         return np.zeros(len(times), np.int64)
     ends = ordered[(np.arange(1, blocks) * len(ordered) - 1) // blocks]
-    return np.searchsorted(ends, np.fmin(times, ordered[-1]))
+    return np.asarray(np.searchsorted(ends, np.fmin(times, ordered[-1])))
 
 
 def wilson(hits: float, total: float, z: float = NORMAL_95) -> Estimate:
