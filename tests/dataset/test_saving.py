@@ -1,13 +1,18 @@
 import hashlib
 
 import frictionless
+import numpy as np
 import polars as pl
 import pytest
 
 import tabwitness
+from tabwitness.checks.loading import load_dataset
+from tabwitness.dataset.saving import tables
 from tabwitness.dataset.saving.tables import save_table
 from tabwitness.dataset.source import TableSource
+from tabwitness.io.text import file as text_file
 from tabwitness.io.writing import EXTENSIONS
+from tabwitness.scan import local
 
 TABLE = pl.DataFrame({"id": [1, 2], "mass": [1.5, None]})
 
@@ -73,3 +78,30 @@ def test_an_input_is_never_overwritten(source, tmp_path):
         with pytest.raises(tabwitness.InputError, match="never overwritten"):
             save(source, out)
     assert source.read_bytes() == before
+
+
+def test_tables_and_passports_are_those_of_full_scans_that_keep_nothing(tmp_path, monkeypatch):
+    random, path = np.random.default_rng(0), tmp_path / "visits.csv"
+    pl.DataFrame(
+        {
+            "day": np.datetime64("2020-01-01") + np.arange(900),
+            "mass": np.where(np.arange(900) % 9, random.normal(70, 5, 900).round(1), -999),
+            "ward": random.choice(["North", "north ", "South"], 900),
+        }
+    ).write_csv(path, date_format="%d/%m/%Y")
+    monkeypatch.setattr(text_file, "BLOCK_CHARS", 5000)
+
+    def written(folder):
+        tabwitness.split(path, out=folder)
+        tabwitness.clean(path, out=folder / "clean.csv")
+        return {file.name: file.read_text() for file in folder.iterdir()}
+
+    monkeypatch.setattr(tables, "_SMALL_CELLS", 1000)  # train is large, and the others are not
+    quick = written(tmp_path / "quick")
+    assert len(quick) == 8
+    assert "-999" in quick["test.csv"]
+    assert "-999" not in quick["clean.csv"]
+    monkeypatch.setattr(tables, "_SMALL_CELLS", 0)
+    monkeypatch.setattr(tables, "_examined", lambda table, like: load_dataset(table, {}))
+    monkeypatch.setattr(local, "KEEP_BYTES", 0)
+    assert written(tmp_path / "full") == quick

@@ -65,10 +65,8 @@ class PartRows:
             at = slice(seen, seen := seen + len(rows))
             if seen > self.context.rows:
                 break
-            cells, later = [*rows.written.values()], np.flatnonzero(self._wanted_later(at))
-            kept = pl.DataFrame(
-                {slot(index): cell.gather(later) for index, cell in enumerate(cells)}
-            )
+            cells = [*rows.written.values()]
+            kept = _chosen(cells, self._wanted_later(at))
             kept.write_ipc(packed := BytesIO(), compression="lz4")
             self._waiting.append((at, self.spare.write(packed.getvalue())))
             self.spare.flush()  # a full disk must show now, and not when the file is closed
@@ -96,10 +94,14 @@ def frames_of(split: Split, part: Part, batches: Spread[Rows]) -> Spread[pl.Data
     return batches.map(frame_of)
 
 
+def _chosen(cells: list[pl.Series], rows: Mask) -> pl.DataFrame:
+    columns = {slot(index): column for index, column in enumerate(cells)}
+    return pl.DataFrame(columns).filter(pl.Series(rows))
+
+
 def _frame_of(part: Part, names: tuple[str, ...], places: Places, batch: _Batch) -> pl.DataFrame:
     (at, held, cells), own = batch, part.among(places)
-    chosen = np.flatnonzero(own[held])
-    columns = {name: cell.gather(chosen) for name, cell in zip(names, cells, strict=True)}
+    columns = dict(zip(names, _chosen(cells, own[held]).get_columns(), strict=True))
     if part.role == LEFT_OUT:
         number, reason = unique_names([*names, "source_row", "left_out_because"])[-2:]
         columns[number] = pl.Series(np.flatnonzero(own) + at.start + 1)
