@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from tabwitness.checks.oversampling.segments import Cloud, rounding_of
-from tabwitness.dataset.columns import read_columns, read_rows
+from tabwitness.dataset.columns import ColumnBatch, read_batches, read_columns
 from tabwitness.dataset.dataset import Dataset
 from tabwitness.models.target import Target, UnusableTarget
 from tabwitness.scan.hashing import hash_rows
@@ -97,7 +97,8 @@ def _may_be_filled_up(dataset: Dataset, name: str, names: list[str]) -> bool:
     spellings = [labels.gather(label.rows).unique().implode() for label in classes]
     scouts = [replace(label.cloud, points=label.cloud.points[:_SCOUTS]) for label in classes]
 
-    def neighbours(cells: dict[str, pl.Series]) -> list[Floats]:
+    def neighbours(batch: dict[str, ColumnBatch]) -> list[Floats]:
+        cells = {name: column.values() for name, column in batch.items()}
         numbers = _numbers(cells, columns)
         filled = ~np.isnan(numbers).any(axis=1)
         return [
@@ -105,7 +106,7 @@ def _may_be_filled_up(dataset: Dataset, name: str, names: list[str]) -> bool:
             for cloud, own in zip(scouts, spellings, strict=True)
         ]
 
-    batches = read_rows(dataset, [name, *columns]).map(neighbours).gathered()
+    batches = read_batches(dataset, [name, *columns]).map_in_parallel(neighbours).gathered()
     for cloud, *near in zip(scouts, *batches, strict=True):
         different = pl.DataFrame(np.concatenate([cloud.points, *near]), orient="row").unique(
             keep="first", maintain_order=True

@@ -126,10 +126,10 @@ def count_digits(
             wide.filter(~wide.str.contains("[^-+0-9]")).cast(pl.Int64, strict=False).null_count()
         )
     two = np.abs(values[places == 2])
-    minors = np.rint(100 * np.modf(two[np.isfinite(two)])[0]).astype(np.intp)
+    minors = np.rint(100 * _fractions(two[np.isfinite(two)])).astype(np.intp)
     by_minor = np.bincount(minors, minlength=100)
     wholes = +Counter(dict(enumerate(np.bincount(widths[whole & (values >= 0)]).tolist())))
-    four = values[places == 4] % 1 if 4 in places and np.isfinite(values).all() else values[:0]
+    four = _fractions(values[places == 4]) if np.isfinite(values).all() else values[:0]
     return Digits(
         widths=_occurring(widths),
         places=_occurring(places),
@@ -145,6 +145,12 @@ def count_digits(
         triples=+Counter({1: wholes[3]}),
         wholes=wholes,
     )
+
+
+def _fractions(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """As `values % 1`, which takes ten times as long."""
+    floors = np.floor(values)
+    return np.subtract(values, floors, out=floors)
 
 
 def _occurring(lengths: NDArray[np.int32]) -> frozenset[int]:
