@@ -4,6 +4,8 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+import numpy as np
+
 from tabwitness.io.source import RawBatch
 from tabwitness.scan import count, survey
 from tabwitness.scan.plan import Plan
@@ -14,6 +16,9 @@ from tabwitness.scan.typed import TypedBatch
 
 # Typed batches are kept for the second pass up to this many bytes; beyond, the source is reread.
 KEEP_BYTES = 400_000_000
+# glibc hands freed memory back to the system unless it has seen a larger block freed, of at most
+# 32 MiB (see M_MMAP_THRESHOLD in mallopt(3)). Each batch's arrays would then be paged in anew.
+_REUSED_BYTES = 32_000_000
 
 
 class LocalScan(Scan):
@@ -44,6 +49,7 @@ class LocalScan(Scan):
         return total[0], RowKeys(held, plan.rows)
 
     def _survey(self, stage: str) -> survey.Survey | None:
+        np.empty(_REUSED_BYTES, np.uint8)  # never touched, and freed at once
         batches = self._source.batches()
         self._kept = None
         if (first := next(batches, None)) is None:
