@@ -50,6 +50,9 @@ class _Trees:
             (_FINAL_TREES, _FINAL_PACE) if training.thorough else (_TRIAL_TREES, _TRIAL_PACE)
         )
         fine = training.thorough and not light
+        bins = 255 if fine else 63
+        if training.wide and rows < _SMALL:  # with so few rows, trying the bins is most of the work
+            bins = 63 if fine else 31
         if rows < _SMALL or predictors.levels:
             trees, pace = trees * 2 // 3, pace / 2
         elif light:
@@ -70,7 +73,7 @@ class _Trees:
             min_samples_leaf=int(np.clip(rows // 100, 5, 15)),
             l2_regularization=1.0,
             max_features=0.5,
-            max_bins=max(255 if fine else 63, levels.max()),
+            max_bins=max(bins, levels.max()),
             categorical_features=levels[self.used] > 2,
             early_stopping=False,
             random_state=SEED,

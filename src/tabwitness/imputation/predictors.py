@@ -80,7 +80,10 @@ class Expectation:
 class TrainingSet:
     """The known rows of a column, and what every method learns from them first."""
 
-    def __init__(self, predictors: Predictors, rows: Ints, *, thorough: bool) -> None:
+    def __init__(
+        self, predictors: Predictors, rows: Ints, *, thorough: bool, wide: bool = False
+    ) -> None:
+        self.wide = wide  # the table has so many columns that each must cost less
         self.predictors, self.rows, self.thorough = predictors, rows, thorough
         self.truth = predictors.own[rows]
         self.design = standardiser_of(predictors.grid, predictors.inputs)

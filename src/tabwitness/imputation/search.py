@@ -167,7 +167,7 @@ class MethodSearch:
         if several:  # Rubin's rules need the doubt about the model to show between imputations
             random = np.random.default_rng([self.settings.seed, self.predictors.column, draw, 1])
             rows = np.sort(random.choice(rows, len(rows)))
-        return TrainingSet(self.predictors, rows, thorough=not several)
+        return TrainingSet(self.predictors, rows, thorough=not several, wide=self.wide)
 
     def _fit(
         self, name: str, kind: int, training: TrainingSet, done: dict[object, Method]
@@ -203,7 +203,7 @@ class MethodSearch:
         predictors = Predictors(grid, column, inputs, values)
         taught, late = grid.known(column), self.amputer.late
         taught = taught if late is None else taught[~late[taught]]
-        training = TrainingSet(predictors, taught, thorough=False)
+        training = TrainingSet(predictors, taught, thorough=False, wide=self.wide)
         fallback = Regression(training)
         done: dict[object, Method] = {Regression: fallback}
         asked = np.flatnonzero(hidden[:, column])
