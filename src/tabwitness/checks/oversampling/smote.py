@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
+from threadpoolctl import threadpool_limits
 
 from tabwitness.checks.oversampling.segments import Cloud, rounding_of
 from tabwitness.dataset.columns import ColumnBatch, read_batches, read_columns
@@ -106,7 +107,8 @@ def _may_be_filled_up(dataset: Dataset, name: str, names: list[str]) -> bool:
             for cloud, own in zip(scouts, spellings, strict=True)
         ]
 
-    batches = read_batches(dataset, [name, *columns]).map_in_parallel(neighbours).gathered()
+    with threadpool_limits(1, "blas"):  # the batches already keep every core busy
+        batches = read_batches(dataset, [name, *columns]).map_in_parallel(neighbours).gathered()
     for cloud, *near in zip(scouts, *batches, strict=True):
         different = pl.DataFrame(np.concatenate([cloud.points, *near]), orient="row").unique(
             keep="first", maintain_order=True
