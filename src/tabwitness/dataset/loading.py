@@ -1,13 +1,16 @@
 """From a user's table and options to the evidence about it."""
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from typing import Any, cast
 
 from pydantic.alias_generators import to_snake
 
 from tabwitness.dataset.codebooks import with_codebooks
 from tabwitness.dataset.dataset import Dataset
+from tabwitness.dataset.held_columns import HeldColumns
 from tabwitness.dataset.screening.plan import Rules, screen, without_searches
 from tabwitness.dataset.screening.view import View
 from tabwitness.dataset.source import TableSource
@@ -21,8 +24,12 @@ from tabwitness.passports.baseline import LearntReading
 from tabwitness.passports.files import passport_of
 from tabwitness.passports.model import Field, Resource
 from tabwitness.phrasing import counted, quoted, suggestion
+from tabwitness.scan.local import LocalScan
 from tabwitness.scan.running import Progress
 from tabwitness.scan.survey import Survey
+
+# Whether a job will read all the rows of the column with this name.
+Uses = Callable[[str], bool]
 
 
 def scan_dataset(
@@ -32,8 +39,14 @@ def scan_dataset(
     progress: Progress | None = None,
     *,
     rules: Rules,
+    uses: Uses | None = None,
+    brief: bool = False,
+    keep_typed: bool = False,
 ) -> Dataset:
-    """`reading` and `roles` outrank the passport. `rules` run after those for missing codes."""
+    """`reading` and `roles` outrank the passport. `rules` run after those for missing codes.
+
+    A `brief` scan serves only to record a passport. `keep_typed` is for a job that writes the rows.
+    """
     given = {role: name for role, name in (roles or {}).items() if name is not None}
     passport = table_source.passport.table.model_copy(update=given)
     file, home = table_source.file, table_source.passport_path
@@ -64,6 +77,10 @@ def scan_dataset(
     name = table_source.name
     for role, column in given.items():
         require_column(column, source.names, f"--{role}")
+    held = HeldColumns([at for at, column in enumerate(source.names) if uses and uses(column)])
+    if uses and table_source.spark is None:
+        holding = replace(source, batches=partial(held.filled_from, source.batches))
+        start_scan = partial(LocalScan, holding)
     scan = start_scan(known_of(source, passport, options, reading), progress)
     with table_source.watching(), ThreadPoolExecutor(1) as beside_the_scan:
         digest = beside_the_scan.submit(table_source.sha256)
@@ -71,7 +88,12 @@ def scan_dataset(
         if survey is None or not survey.rows:
             error = InputError if survey and survey.aside.malformed else NoRows
             raise error(_no_rows(name, survey))
-        screening = screen(View.of(survey, _without_padding(source, survey), passport), rules)
+        screening = screen(
+            View.of(survey, _without_padding(source, survey), passport), rules, brief
+        )
+        # A loaded table would hold them for good, and a server may send its rows in a new order.
+        keep_typed = keep_typed and scans is None and not remote
+        typed = {batch.offset: batch for batch in scan.typed_batches()} if keep_typed else {}
         count, row_keys = scan.run_count(screening.plan)
     dataset = Dataset(
         name,
@@ -86,6 +108,8 @@ def scan_dataset(
         has_passport,
         suggester,
         replace(table_source, scans=None),
+        held,
+        typed,
     )
     if scans is not None:  # the scan that loaded it stays, and the latest other one
         scans[1:] = [(key, dataset)]

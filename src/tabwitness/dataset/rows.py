@@ -20,7 +20,6 @@ from tabwitness.phrasing import quoted
 from tabwitness.results.changes import EXAMPLE_ROWS, FORMAT, Changed, ChangeLog
 from tabwitness.scan.plan import Watch
 from tabwitness.scan.spread import Spread
-from tabwitness.scan.survey import type_batch
 from tabwitness.scan.typed import TypedBatch
 from tabwitness.stats.arrays import Ints, Mask
 
@@ -130,7 +129,7 @@ def rows_for(
     }
     conversions |= {name: replace(conversions[name], has_words=True) for name in textual}
     write = partial(_written, dataset, conversions, fractional, levels or {}, textual)
-    return dataset.batches.map(write)
+    return dataset.batches.map_in_parallel(write)
 
 
 def extension_for(dataset: Dataset, out: Path | None) -> str:
@@ -173,7 +172,7 @@ def conversion_of(
 
 
 def _typed(dataset: Dataset, raw: RawBatch) -> Rows:
-    batch, strays = type_batch(raw, dataset.reading), {}
+    batch, strays = dataset.typed(raw), {}
     for column in dataset.columns:
         index = column.screened.index
         words = batch.strays.get(index)
@@ -196,6 +195,7 @@ def _written(
     raw: RawBatch,
 ) -> Rows:
     rows, written, changed = _typed(dataset, raw), {}, {}
+    dataset.kept_typed.pop(raw.offset, None)  # makes room for the scan of the written table
     altered: dict[int, list[tuple[str, pl.Series]]] = {}
     for (index, action), cells in raw.altered.items():
         altered.setdefault(index, []).append((action, cells))

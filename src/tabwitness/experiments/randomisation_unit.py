@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
 from tabwitness.dataset.columns import read_columns
 from tabwitness.dataset.dataset import Dataset
@@ -43,6 +44,10 @@ def group_rows(
     notices: list[Finding] = []
     armless = not arms.any()
     for columns, keys, told in _candidates(dataset, taken, armless):
+        if np.diff(np.sort(keys)).all():  # no repeats, as with most ids: quicker seen than grouped
+            if told:
+                break
+            continue
         own, stand_ins = _without_stand_ins(keys[rows], arms)
         if stand_ins:
             text = (
@@ -120,7 +125,11 @@ def _candidates(
     def keys_of(name: str) -> Hashes:
         cells = read_columns(dataset, [name], verbatim=[name])[name]
         spelt = any(suspect.shows_spellings for suspect in dataset.by_name[name].suspects)
-        return hash_cells(fold(cells) if spelt else cells)
+        cells = fold(cells) if spelt else cells
+        if cells.dtype != pl.String:
+            return hash_cells(cells)
+        # These keys are never stored, so Polars' faster hash will do.
+        return np.where(cells.is_null().to_numpy(), GAP, cells.hash().to_numpy())
 
     for name in roles.declared:
         yield (name,), keys_of(name), True

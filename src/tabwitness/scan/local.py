@@ -1,32 +1,31 @@
 """Runs the two passes on this machine, a few batches at a time."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import TypeVar
 
-import polars as pl
+import numpy as np
 
 from tabwitness.io.source import RawBatch
 from tabwitness.scan import count, survey
 from tabwitness.scan.plan import Plan
 from tabwitness.scan.row_keys import RowKeys
 from tabwitness.scan.running import Scan
-from tabwitness.scan.spread import LocalSpread, Piece
+from tabwitness.scan.spread import LocalSpread, Piece, in_parallel
 from tabwitness.scan.typed import TypedBatch
-
-_In = TypeVar("_In")
-_Out = TypeVar("_Out")
 
 # Typed batches are kept for the second pass up to this many bytes; beyond, the source is reread.
 KEEP_BYTES = 400_000_000
-# Each worker holds a batch, so this bounds memory on machines with many cores.
-_MOST_WORKERS = 4
+# glibc hands freed memory back to the system unless it has seen a larger block freed, of at most
+# 32 MiB (see M_MMAP_THRESHOLD in mallopt(3)). Each batch's arrays would then be paged in anew.
+_REUSED_BYTES = 32_000_000
 
 
 class LocalScan(Scan):
     _kept: list[TypedBatch] | None = None
+
+    def typed_batches(self) -> list[TypedBatch]:
+        return self._kept or []
 
     def run_count(self, plan: Plan) -> tuple[count.Count, RowKeys]:
         def summarize(batch: RawBatch | TypedBatch) -> tuple[count.Count, Piece]:
@@ -37,7 +36,7 @@ class LocalScan(Scan):
             return summary
 
         def keys() -> Iterator[Piece]:
-            for part, own in _in_parallel(summarize, batches):
+            for part, own in in_parallel(summarize, batches):
                 total[:] = [total[0].merge(part) if total else part]
                 yield own
 
@@ -50,6 +49,7 @@ class LocalScan(Scan):
         return total[0], RowKeys(held, plan.rows)
 
     def _survey(self, stage: str) -> survey.Survey | None:
+        np.empty(_REUSED_BYTES, np.uint8)  # never touched, and freed at once
         batches = self._source.batches()
         self._kept = None
         if (first := next(batches, None)) is None:
@@ -58,7 +58,7 @@ class LocalScan(Scan):
         del first
         reading = replace(self.reading, formats=total.formats)
         kept, size = [typed], typed.size
-        for part, typed in _in_parallel(lambda raw: survey.summarize(raw, reading), batches):
+        for part, typed in in_parallel(lambda raw: survey.summarize(raw, reading), batches):
             total, size = total.merge(part), size + typed.size
             # A table that will not fit is known early, from the share of it that has been read.
             fits = kept and size <= KEEP_BYTES * min(1, 2 * typed.done + 0.1)
@@ -66,16 +66,3 @@ class LocalScan(Scan):
             self._progress(stage, typed.done)
         self._kept = kept
         return total
-
-
-def _in_parallel(work: Callable[[_In], _Out], items: Iterable[_In]) -> Iterator[_Out]:
-    """Like map, in order, without reading ahead more than the workers can take."""
-    workers = min(_MOST_WORKERS, pl.thread_pool_size())
-    with ThreadPoolExecutor(workers) as pool:
-        running: deque[Future[_Out]] = deque()
-        for item in items:
-            running.append(pool.submit(work, item))
-            if len(running) > workers:
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()

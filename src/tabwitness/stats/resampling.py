@@ -1,13 +1,13 @@
 """The one bootstrap. Whole clusters are drawn, so that dependent rows do not narrow an interval."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from numbers import Integral
 
 import numpy as np
 
 from tabwitness.errors import InputError
-from tabwitness.stats.arrays import Floats, Ints
+from tabwitness.stats.arrays import Floats, Ints, Mask
 from tabwitness.stats.student import NORMAL_95, student_quantile
 
 SEED = 0
@@ -49,10 +49,20 @@ def bootstrap(
     """
     members = np.arange(rows) if clusters is None else np.unique(clusters, return_inverse=True)[1]
     count = int(members.max()) + 1
-    random = np.random.default_rng(seed)
     value = statistic(np.ones(rows))
-    drawn = (np.bincount(random.integers(0, count, count), minlength=count) for _ in range(draws))
-    values = np.array([statistic(times.astype(np.float64)[members]) for times in drawn])
+    values = np.array([statistic(times[members]) for times in resamples(count, draws, seed)])
+    return percentile_interval(value, values, count)
+
+
+def resamples(count: int, draws: int, seed: int = SEED) -> Iterator[Floats]:
+    """For each resample, the number of times that each of `count` units was drawn."""
+    random = np.random.default_rng(seed)
+    for _ in range(draws):
+        yield np.bincount(random.integers(0, count, count), minlength=count).astype(np.float64)
+
+
+def percentile_interval(value: float, values: Floats, count: int) -> Estimate:
+    """`values` are a statistic's on resamples of `count` units."""
     if count < 2 or not np.isfinite(values).any():
         return Estimate(value, -np.inf, np.inf)
     low, high = np.quantile(values[np.isfinite(values)], [0.025, 0.975])
@@ -61,9 +71,13 @@ def bootstrap(
     return Estimate(value, float(value - below), float(value + above))
 
 
-def time_blocks(times: Floats, blocks: int = TIME_BLOCKS) -> Ints:
-    """Equal numbers of rows in time order. Rows with one time stay together."""
-    return np.searchsorted(np.sort(times), times) * blocks // len(times)
+def time_blocks(times: Floats, blocks: int = TIME_BLOCKS, counted: Mask | None = None) -> Ints:
+    """Equal numbers of rows, or of `counted` rows, in time order. One time has one block."""
+    ordered = np.sort(times if counted is None else times[counted])
+    if not len(ordered):
+        return np.zeros(len(times), np.int64)
+    ends = ordered[(np.arange(1, blocks) * len(ordered) - 1) // blocks]
+    return np.asarray(np.searchsorted(ends, np.fmin(times, ordered[-1])))
 
 
 def wilson(hits: float, total: float, z: float = NORMAL_95) -> Estimate:
