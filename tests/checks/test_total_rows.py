@@ -172,3 +172,10 @@ def test_a_coincidence_that_every_group_repeats_is_one_coincidence():
     table = pl.DataFrame({"place": [f"Place {at}" for at in range(50)]}).join(days, how="cross")
     table = table.with_columns(births=np.random.default_rng(0).poisson(200, 350))
     assert not found(table, CHECK)
+
+
+def test_small_numbers_around_zero_are_not_read_again_for_a_grand_total(monkeypatch):
+    steps = np.tile(np.arange(-8, 9), 2000)
+    monkeypatch.delattr("tabwitness.checks.total_rows.runs._reaches")
+    result = audited({"step": np.random.default_rng(0).permutation(steps), "kind": steps % 2})
+    assert next(check.outcome for check in result.checks if check.check == CHECK) == "passed"

@@ -29,6 +29,8 @@ _WEIGHT, _LEAD = 0.3, 1.3
 _ONE_SIDED = 0.15
 # A total of subtotals is compared with so many of the runs before it.
 _MOST_RUNS = 200
+# A column's sum of squares is at most twice its total's square, or a little more with refunds.
+_SQUARES = 3
 
 
 @dataclass(frozen=True)
@@ -145,8 +147,11 @@ def _grand_total(dataset: Dataset, measures: Measures) -> Marked | None:
     """A row that holds half of a column's sum, which the counts show without a further pass."""
     counts = {column.screened.index: column.count.moments for column in dataset.columns}
     for index, step in zip(measures.indexes, measures.steps, strict=True):
-        high, rows = counts[index].high, counts[index].count
-        if rows and abs(counts[index].mean * rows - 2 * high) <= step * rows**0.5 + 1e-6 * high:
+        own = counts[index]
+        high, rows = own.high, own.count
+        # Values on both sides of zero can add up to anything, but none of them towers.
+        towers = rows and np.hypot(own.mean, own.rms) <= high * (_SQUARES / rows) ** 0.5
+        if towers and abs(own.mean * rows - 2 * high) <= step * rows**0.5 + 1e-6 * high:
             return Marked("largest", index, partial(_reaches, index, high), measures)
     return None
 
