@@ -65,6 +65,7 @@ FIXES = (
     Fix("0.5", "a JSON array is read as one, and a folder's parts may be in more formats"),
     Fix("0.5", "a category that is written Undefined is kept"),
     Fix("0.5", "repeat visits are no longer taken for near duplicates", ("clean", "split")),
+    Fix("0.5", "a table of more than 60 columns has a shorter method search", ("impute",)),
     Fix("0.5", "a -1 right under a count is no longer treated as missing on its name alone"),
     Fix(
         "0.5",
