@@ -47,6 +47,7 @@ def customers(rows=600):
 
 @pytest.mark.parametrize("kind", [pd.DataFrame, pl.from_pandas])
 def test_the_whole_workflow_writes_no_file(kind, tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)  # a first import would write some
     monkeypatch.chdir(tmp_path)
     raw = kind(customers())
     with writes() as written:
