@@ -99,7 +99,7 @@ def _may_be_filled_up(dataset: Dataset, name: str, names: list[str]) -> bool:
     scouts = [replace(label.cloud, points=label.cloud.points[:_SCOUTS]) for label in classes]
 
     def neighbours(batch: dict[str, ColumnBatch]) -> list[Floats]:
-        cells = {name: column.values() for name, column in batch.items()}
+        cells = {label: column.values() for label, column in batch.items()}
         numbers = _numbers(cells, columns)
         filled = ~np.isnan(numbers).any(axis=1)
         return [
