@@ -12,7 +12,7 @@ from tabwitness.findings import Finding
 from tabwitness.io.merging import merged
 from tabwitness.phrasing import counted
 from tabwitness.scan.typed import TypedBatch
-from tabwitness.scan.wrong_cells import Located, Locator
+from tabwitness.scan.wrong_cells import Located, Locator, WrongCells
 from tabwitness.stats.arrays import Mask
 
 # More different words than this make no set of categories.
@@ -43,26 +43,30 @@ class Suggestions:
     def summarize(self, batch: TypedBatch) -> Offered:
         suggested, columns, fractional = 0, set[int](), set[int]()
         words = set[tuple[int, str]]()
-        for column, where, values in self.changes(batch):
+        found = list(self.locator.locate(batch))
+        for column, where, values in _changes(found, batch.rows):
             suggested += int(where.sum())
             columns.add(column)
             if values.dtype == pl.String:
                 words |= {(column, word) for word in values.drop_nulls().unique()}
             elif values.dtype.is_float() and (values % 1 != 0).any():
                 fractional.add(column)
-        accused = sum(len(cells.rows) for cells in self.locator.locate(batch))
+        accused = sum(len(cells.rows) for cells in found)
         sets = frozenset(columns), frozenset(fractional), frozenset(words)
         return Offered(suggested, accused - suggested, *sets)
 
     def changes(self, batch: TypedBatch) -> Iterator[tuple[int, Mask, pl.Series]]:
         """Each column with the cells that change, and a whole column that has their new values."""
         with np.errstate(all="ignore"):
-            found = list(self.locator.locate(batch))
-        for cells in found:
-            if cells.column is not None and cells.suggestions is not None:
-                values = cells.suggestions.clear(batch.rows).scatter(cells.rows, cells.suggestions)
-                if values.count():
-                    yield cells.column, values.is_not_null().to_numpy(), values
+            return _changes(list(self.locator.locate(batch)), batch.rows)
+
+
+def _changes(found: list[WrongCells], rows: int) -> Iterator[tuple[int, Mask, pl.Series]]:
+    for cells in found:
+        if cells.column is not None and cells.suggestions is not None:
+            values = cells.suggestions.clear(rows).scatter(cells.rows, cells.suggestions)
+            if values.count():
+                yield cells.column, values.is_not_null().to_numpy(), values
 
 
 def may_suggest(finding: Finding, dataset: Dataset) -> bool:
