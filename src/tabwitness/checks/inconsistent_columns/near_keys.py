@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tabwitness.checks.inconsistent_columns.dependencies.search import accused_cells
+from tabwitness.checks.inconsistent_columns.dependencies.search import reported_values
 from tabwitness.checks.pricing import rows_phrase
 from tabwitness.dataset.dataset import Dataset
 from tabwitness.dataset.roles.ids import is_coded, looks_like_an_id, words_of
@@ -108,7 +108,7 @@ def discover_near_keys(view: View) -> Iterator[IdCollector]:
         return
     if not (column.declared.constraints and column.declared.constraints.unique):
         limit = _LAST_HASH * min(MOST_IDS, view.rows) // view.rows
-        yield IdCollector(column.index, accused_cells(view).get(column.index, ()), limit)
+        yield IdCollector(column.index, reported_values(view).get(column.index, ()), limit)
 
 
 def find_near_keys(dataset: Dataset) -> Iterator[Finding]:

@@ -51,7 +51,7 @@ def suspect_numbers(
 
 
 def suspect_quantity_codes(view: View) -> Iterator[Suspect]:
-    """Such as 0.0 kmpl, or a unit with no number. None is proven, so the cells stay as they are."""
+    """Such as 0 kg, or a unit with no number. None is proven, so the cells stay as they are."""
     told = {(suspect.column, suspect.value) for suspect in view.suspects}
     for column in view.columns:
         if not (quantity := quantity_of(column)):

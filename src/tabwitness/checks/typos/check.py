@@ -10,8 +10,8 @@ import polars as pl
 from tabwitness.checks.check import Check, Gate, Repairer
 from tabwitness.checks.inconsistent_columns.dependencies.search import (
     Poll,
-    accused_cells,
     poll_of,
+    reported_values,
     search,
 )
 from tabwitness.checks.inconsistent_columns.dependencies.votes import Votes
@@ -56,7 +56,7 @@ class Misspelt(Locator):
 def discover_typos(view: View) -> Iterator[Probe]:
     poll, probes = search(view)
     yield from probes
-    accused, rare = accused_cells(view), {}
+    accused, rare = reported_values(view), {}
     for column in view.columns:
         if column.format.type == "string" and len(column.levels) > 1:
             texts = without_codes(pl.Series(list(column.levels)), accused.get(column.index, ()))

@@ -130,7 +130,7 @@ def search(view: View) -> tuple[Poll, list[Recount]]:
         if isinstance(probe, Recount) and probe.sampled:
             return probe.sampled, []
     sizes = dict.fromkeys(candidate_pairs(view), view.batch.rows)
-    counter = PairCounter(sizes, accused_cells(view), find_clock(view) if sizes else None)
+    counter = PairCounter(sizes, reported_values(view), find_clock(view) if sizes else None)
     poll = Poll.of(view, counter.count(view.batch))
     # A pair with more entries in the sample will need more room.
     needs = {found.pair: len(poll.groups[found].votes) + _SPARE for found in _to_recount(poll)}
@@ -157,7 +157,7 @@ def _to_recount(poll: Poll) -> list[Dependency]:
     return [found for found in needed if found.determinant in keys]
 
 
-def accused_cells(view: View) -> dict[int, tuple[Watch, ...]]:
+def reported_values(view: View) -> dict[int, tuple[Watch, ...]]:
     """By column, the values that other checks report."""
     reported = (
         suspect
