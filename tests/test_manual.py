@@ -9,7 +9,7 @@ import pytest
 from typer.main import get_command
 
 from tabwitness.checks.catalog import CHECKS
-from tabwitness.cli.app import app
+from tabwitness.cli.app import app_for
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -43,7 +43,7 @@ def test_commands_and_options_exist(page):
     for line in re.findall(
         r"(?:^|`|\$ |: )tabwitness ([a-z][^`\n#]*)", code_in(page), re.MULTILINE
     ):
-        command, words = get_command(app), line.split()
+        command, words = get_command(app_for(line.split())), line.split()
         while hasattr(command, "commands") and words and words[0] != "...":
             command = command.commands[words.pop(0)]
         known = {name for one in command.params for name in (*one.opts, *one.secondary_opts)}
@@ -71,7 +71,7 @@ def test_links_lead_somewhere(page):
 
 def test_every_command_check_and_page_is_listed():
     readme, pages = text_of(ROOT / "README.md"), {page.name for page in PAGES[2:]}
-    assert {f"{name}.md" for name in get_command(app).commands} <= pages
+    assert {f"{name}.md" for name in get_command(app_for()).commands} <= pages
     assert {name for name in pages if f"(docs/{name})" not in readme} == set()
     titles = re.findall(r"^## `?([\w-]+)", text_of(ROOT / "docs" / "checks.md"), re.MULTILINE)
     assert {check.name for check in CHECKS} <= set(titles)

@@ -5,6 +5,7 @@ import gc
 import io
 import os
 import sys
+from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import Annotated, Any
 
@@ -12,63 +13,14 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 
 import tabwitness
-from tabwitness.auditing.options import AuditOptions, DemoOptions
-from tabwitness.calibration.options import CalibrateOptions
-from tabwitness.cleaning.options import CleanOptions
+from tabwitness.cli.catalog import COMMANDS, PLACES, options_of
 from tabwitness.cli.commands import command_for
 from tabwitness.cli.output import notify
-from tabwitness.clustering.options import ClusterOptions
-from tabwitness.comparison.options import CompareOptions
-from tabwitness.contracts.options import DeclareOptions, DictionaryOptions, PassportOptions
-from tabwitness.correlation.options import CorrelateOptions
-from tabwitness.embedding.options import EmbedOptions
 from tabwitness.errors import InputError
-from tabwitness.estimation.options import EstimateOptions
-from tabwitness.evaluation.options import EvaluateOptions
-from tabwitness.experiments.llm.options import PredictArmsOptions
-from tabwitness.experiments.options import ExperimentOptions
-from tabwitness.gating.options import BaselineOptions
-from tabwitness.importance.options import FeaturesOptions
-from tabwitness.imputation.options import ImputeOptions
 from tabwitness.io.scratch import remove_copies
-from tabwitness.lineage.options import ReplayOptions, VerifyOptions
-from tabwitness.options import Options
 from tabwitness.passports.addresses import is_address, without_password
 from tabwitness.phrasing import listing, quoted
-from tabwitness.planning.options import (
-    AATestOptions,
-    HoldoutSizeOptions,
-    LearningCurveOptions,
-    RareClassOptions,
-    SampleSizeOptions,
-)
-from tabwitness.raters.options import AgreementOptions
 from tabwitness.signals import unwinding_on_signals
-from tabwitness.splitting.options import SplitOptions
-
-# The commands, under the headings that help lists them by.
-COMMANDS: dict[str, tuple[type[Options], ...]] = {
-    "Check a table": (DemoOptions, AuditOptions, BaselineOptions, CompareOptions, AgreementOptions),
-    "Keep a record of it": (
-        PassportOptions,
-        DeclareOptions,
-        DictionaryOptions,
-        VerifyOptions,
-        ReplayOptions,
-    ),
-    "Prepare it": (CleanOptions, SplitOptions, ImputeOptions),
-    "Explore it": (EstimateOptions, CorrelateOptions, EmbedOptions, ClusterOptions),
-    "Judge a model": (EvaluateOptions, CalibrateOptions, FeaturesOptions),
-    "Plan and analyse an experiment": (
-        HoldoutSizeOptions,
-        RareClassOptions,
-        LearningCurveOptions,
-        SampleSizeOptions,
-        AATestOptions,
-        ExperimentOptions,
-        PredictArmsOptions,
-    ),
-}
 
 
 class _Group(TyperGroup):
@@ -81,12 +33,12 @@ class _Group(TyperGroup):
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         within = "" if ctx.parent is None else f"{ctx.info_name} "
-        width = max(len(job.command) for jobs in COMMANDS.values() for job in jobs) - len(within)
-        for heading, jobs in COMMANDS.items():
+        width = max(map(len, PLACES)) - len(within)
+        for heading, names in COMMANDS.items():
             rows = [
-                (job.command.removeprefix(within).ljust(width), job.__doc__ or "")
-                for job in jobs
-                if job.command.startswith(within)
+                (name.removeprefix(within).ljust(width), options_of(name).__doc__ or "")
+                for name in names
+                if name.startswith(within)
             ]
             if rows:
                 with formatter.section("Commands" if within else heading):
@@ -112,24 +64,29 @@ class _Command(TyperCommand):
         return stray
 
 
-app = typer.Typer(
-    cls=_Group,
-    add_completion=False,
-    no_args_is_help=True,
-    rich_markup_mode=None,  # loading the Markdown renderer would double the time that help takes
-    pretty_exceptions_enable=False,  # they would print the table's cells
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-_plan = typer.Typer(
-    cls=_Group,
-    help="Work out how many rows a question needs.",
-    no_args_is_help=True,
-    rich_markup_mode=None,
-)
-app.add_typer(_plan, name="plan")
-for _job in (job for jobs in COMMANDS.values() for job in jobs):
-    _parent, _, _name = _job.command.rpartition(" ")
-    (_plan if _parent else app).command(_name, cls=_Command)(command_for(_job))
+def app_for(words: Sequence[str] = ()) -> typer.Typer:
+    """With the command that the words name, or else with all: their 800 flags are slow to make."""
+    app = typer.Typer(
+        cls=_Group,
+        callback=_root,
+        add_completion=False,
+        no_args_is_help=True,
+        rich_markup_mode=None,  # the Markdown renderer would double the time that help takes
+        pretty_exceptions_enable=False,  # they would print the table's cells
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    plan = typer.Typer(
+        cls=_Group,
+        help="Work out how many rows a question needs.",
+        no_args_is_help=True,
+        rich_markup_mode=None,
+    )
+    app.add_typer(plan, name="plan")
+    named = [command for command in PLACES if command.split()[0] in words[:1]]
+    for command in named or PLACES:
+        parent, _, name = command.rpartition(" ")
+        (plan if parent else app).command(name, cls=_Command)(command_for(options_of(command)))
+    return app
 
 
 def _print_version(asked: bool) -> None:
@@ -138,7 +95,6 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _root(
     version: Annotated[
         bool,
@@ -159,6 +115,7 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         with unwinding_on_signals(), ExitStack() as cleanup:
             cleanup.callback(remove_copies)
+            app = app_for(sys.argv[1:] if arguments is None else arguments)
             # On Windows, Typer would expand a pattern into its files, even one in quotes.
             app(arguments, prog_name="tabwitness", windows_expand_args=False)
     except InputError as error:
