@@ -6,6 +6,7 @@ from tabwitness.checks.capped import CAPPED
 from tabwitness.checks.constant_column import CONSTANT_COLUMN
 from tabwitness.checks.damaged_text.check import DAMAGED_TEXT
 from tabwitness.checks.delivery.check import DELIVERY
+from tabwitness.checks.doubting import ANY_MIXED_UNITS, ANY_OUTLIER
 from tabwitness.checks.drift.check import DRIFT
 from tabwitness.checks.duplicate_columns import DUPLICATE_COLUMNS
 from tabwitness.checks.duplicate_rows.check import DUPLICATE_ROWS
@@ -13,22 +14,16 @@ from tabwitness.checks.impossible_value import IMPOSSIBLE_VALUE
 from tabwitness.checks.inconsistent_columns.check import INCONSISTENT_COLUMNS
 from tabwitness.checks.influential_row import INFLUENTIAL_ROW
 from tabwitness.checks.label_noise.check import LABEL_NOISE
+from tabwitness.checks.loading import rules_of
 from tabwitness.checks.malformed_rows import MALFORMED_ROWS
 from tabwitness.checks.missing_code import MISSING_CODE
 from tabwitness.checks.missing_pattern.check import MISSING_PATTERN
 from tabwitness.checks.mixed_formats.check import MIXED_FORMATS
 from tabwitness.checks.mixed_types import MIXED_TYPES
-from tabwitness.checks.mixed_units.check import MIXED_UNITS
 from tabwitness.checks.near_duplicates.check import NEAR_DUPLICATES
-from tabwitness.checks.outlier.check import OUTLIER
 from tabwitness.checks.oversampling.check import OVERSAMPLING
 from tabwitness.checks.part_mismatch import PART_MISMATCH
 from tabwitness.checks.passport_mismatch import PASSPORT_MISMATCH
-from tabwitness.checks.quantities.check import (
-    find_far_quantities,
-    find_other_units,
-    with_quantities,
-)
 from tabwitness.checks.rare_class import RARE_CLASS
 from tabwitness.checks.repeated_entity.check import REPEATED_ENTITY
 from tabwitness.checks.scaling_leakage import SCALING_LEAK
@@ -55,7 +50,7 @@ CHECKS = (
     TIME_LEAK,
     UNCERTAIN_CLOCK,
     TOTAL_ROWS,
-    with_quantities(MIXED_UNITS, find_other_units),
+    ANY_MIXED_UNITS,
     IMPOSSIBLE_VALUE,
     PASSPORT_MISMATCH,
     BROKEN_RULE,
@@ -63,7 +58,7 @@ CHECKS = (
     MIXED_TYPES,
     DAMAGED_TEXT,
     INCONSISTENT_COLUMNS,
-    with_quantities(OUTLIER, find_far_quantities),
+    ANY_OUTLIER,
     DUPLICATE_ROWS,
     NEAR_DUPLICATES,
     INFLUENTIAL_ROW,
@@ -81,4 +76,4 @@ CHECKS = (
     CONSTANT_COLUMN,
 )
 BY_NAME = {check.name: check for check in CHECKS}
-DOUBTING_NUMBERS = tuple(check for check in CHECKS if check.doubt and not check.about_text)
+ALL_RULES = rules_of(CHECKS)

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from tabwitness.checks.catalog import CHECKS
 from tabwitness.checks.check import Check
+from tabwitness.checks.doubting import DOUBTING
 from tabwitness.dataset.dataset import Dataset
 from tabwitness.dataset.loading import Uses, scan_dataset
 from tabwitness.dataset.screening.plan import Rules, Search, without_searches
@@ -18,8 +18,7 @@ def rules_of(checks: Sequence[Check]) -> Rules:
     return rules + tuple((check.name, Search(check.discover)) for check in checks if check.discover)
 
 
-ALL_RULES = rules_of(CHECKS)
-RULES = without_searches(ALL_RULES)
+RULES = without_searches(rules_of(DOUBTING))
 
 
 def load_dataset(

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator
 
-from tabwitness.checks.catalog import CHECKS, DOUBTING_NUMBERS
+from tabwitness.checks.doubting import DOUBTING, DOUBTING_NUMBERS
 from tabwitness.checks.mixed_types import find_doubtful_spelling
 from tabwitness.checks.part_mismatch import find_part_mismatches
 from tabwitness.checks.uncertain_reading import find_uncertain_readings
@@ -59,7 +59,7 @@ def reading_notices(
 def kept_values(dataset: Dataset) -> Iterator[Finding]:
     """The audit's warnings about values in one finding, for a job that takes every column."""
     kinds = []
-    for check in (check for check in CHECKS if check.doubt):
+    for check in DOUBTING:
         found = [
             f"{suspect.shown or counted(hits.count, 'cell')} in {column.name}"
             for column, suspect, hits in open_doubts(dataset, check.name)

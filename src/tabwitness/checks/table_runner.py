@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import polars as pl
 
-from tabwitness.checks.accused_cells import accused_cells
 from tabwitness.checks.check import Check
 from tabwitness.checks.context import AuditContext
 from tabwitness.checks.gate import remarked
@@ -55,6 +54,8 @@ def _beside_totals(findings: list[Finding], context: AuditContext) -> list[Findi
     totals = [finding for finding in sure if finding.check == "total-rows"]
     if not totals or not any(finding.check == "outlier" for finding in findings):
         return findings
+
+    from tabwitness.checks.accused_cells import accused_cells
 
     def rows_of(*found: Finding) -> pl.Series:
         return pl.concat(cells["row"] for cells in accused_cells(context, found))

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from tabwitness.checks.catalog import ALL_RULES
 from tabwitness.checks.context import AuditContext
-from tabwitness.checks.loading import ALL_RULES, load_dataset
+from tabwitness.checks.loading import load_dataset
 from tabwitness.cleaning.accepted import Accepted
 from tabwitness.cleaning.cleaner import Cleaner
 from tabwitness.cleaning.next_step import after_cleaning

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from tabwitness.checks.catalog import DOUBTING_NUMBERS
 from tabwitness.checks.context import AuditContext
+from tabwitness.checks.doubting import DOUBTING_NUMBERS
 from tabwitness.checks.second_reading import other_reading
 from tabwitness.checks.table_runner import check_table
 from tabwitness.dataset.columns import listed

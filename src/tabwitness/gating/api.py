@@ -9,8 +9,8 @@ from typing import Any
 
 from pydantic.alias_generators import to_camel
 
-from tabwitness.checks.catalog import BY_NAME
-from tabwitness.checks.loading import ALL_RULES, load_dataset
+from tabwitness.checks.catalog import ALL_RULES, BY_NAME
+from tabwitness.checks.loading import load_dataset
 from tabwitness.checks.redaction.findings import redact_finding, redact_outcome
 from tabwitness.checks.redaction.guards import require_real_header, without_cells
 from tabwitness.contracts.passport import update_passport

@@ -12,7 +12,6 @@ from tabwitness.dataset.saving.inheritance import inherit
 from tabwitness.dataset.saving.tables import history_of
 from tabwitness.dataset.source import TableSource
 from tabwitness.errors import InputError
-from tabwitness.in_memory.dataset import hold
 from tabwitness.in_memory.frames import is_pandas, snapshot, with_columns
 from tabwitness.io.frames import open_frame
 from tabwitness.io.source import unique_names
@@ -150,6 +149,8 @@ def _as_frame(source: TableSource, reading: Any) -> TableSource:
     """A file's rows are brought into memory, and keep its declarations and lineage."""
     if source.is_frame:
         return replace(source, table=snapshot(source.table))
+    from tabwitness.in_memory.dataset import hold
+
     data = hold(source, reading)
     table = inherit(Resource(), data.passport, [*data.by_name], extension_for(data, None), data)
     table = table.model_copy(update={"lineage": history_of([source], None) or None})

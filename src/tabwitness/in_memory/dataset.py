@@ -9,7 +9,8 @@ from typing import Any, cast
 import polars as pl
 
 from tabwitness.checks.broken_key.declaring import holding_parent
-from tabwitness.checks.loading import ALL_RULES, RULES, load_dataset
+from tabwitness.checks.catalog import ALL_RULES
+from tabwitness.checks.loading import RULES, load_dataset
 from tabwitness.dataset import dataset as scanned
 from tabwitness.dataset.locating import chosen
 from tabwitness.dataset.rows import Rows, rows_for

@@ -12,10 +12,10 @@ from pydantic import TypeAdapter, ValidationError
 
 from tabwitness.checks.broken_key.declaring import with_foreign_key
 from tabwitness.checks.broken_rule.declaring import with_rules
-from tabwitness.checks.catalog import BY_NAME
+from tabwitness.checks.catalog import ALL_RULES, BY_NAME
 from tabwitness.checks.check import Check
 from tabwitness.checks.dismissals import has_size, measured
-from tabwitness.checks.loading import ALL_RULES, RULES, load_dataset
+from tabwitness.checks.loading import RULES, load_dataset
 from tabwitness.dataset.dataset import Dataset, DatasetColumn
 from tabwitness.dataset.loading import require_column
 from tabwitness.dataset.source import TableSource

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
 
 import polars as pl
@@ -17,11 +17,13 @@ from tabwitness.dataset.saving.passport import content_hash
 from tabwitness.dataset.saving.tables import Output, lineage_after, save_tables, step_of
 from tabwitness.dataset.source import TableSource
 from tabwitness.errors import InputError
-from tabwitness.in_memory.dataset import Dataset, hold, joined
 from tabwitness.in_memory.frames import in_kind_of, restore, snapshot, take_rows
 from tabwitness.io.frames import open_frame
 from tabwitness.passports.model import Passport, Resource, Snapshot
 from tabwitness.results.changes import MadeTable
+
+if TYPE_CHECKING:  # it brings all the checks, which a command that only saves has no use for
+    from tabwitness.in_memory.dataset import Dataset
 
 # By the id of its frame. A table holds its frame, so the id is not reused while it is listed.
 _BY_FRAME: WeakValueDictionary[int, MadeTable] = WeakValueDictionary()
@@ -92,7 +94,9 @@ class SavedTable:
     aside: bool
 
     @cached_property
-    def dataset(self) -> Dataset:
+    def dataset(self) -> "Dataset":
+        from tabwitness.in_memory.dataset import hold
+
         spark = self.spark if self.path.is_dir() else None
         return hold(TableSource.of(self.path, None, spark=spark))
 
@@ -121,6 +125,8 @@ class DerivedTable:
 
     @cached_property
     def _made(self) -> Any:
+        from tabwitness.in_memory.dataset import joined
+
         source, output = self.inputs[0], self.output
         rows = output.rows() if output.rows else None
         if source.spark:
@@ -135,7 +141,9 @@ class DerivedTable:
         return restore(source.table, like.source, like.by_name, cells, rows)
 
     @cached_property
-    def dataset(self) -> Dataset:
+    def dataset(self) -> "Dataset":
+        from tabwitness.in_memory.dataset import hold
+
         like, part = self.like(), self.output.part
         step = step_of(inputs=self.inputs, like=like, **self.step).model_copy(update={"part": part})
         made = f"{step.model_dump_json()}{content_hash(like)}".encode(errors="backslashreplace")

@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from tabwitness.checks.broken_rule.told_once import without_retold
-from tabwitness.checks.catalog import CHECKS
+from tabwitness.checks.catalog import ALL_RULES, CHECKS
 from tabwitness.checks.context import AuditContext
-from tabwitness.checks.loading import ALL_RULES, load_dataset
+from tabwitness.checks.loading import load_dataset
 from tabwitness.checks.table_runner import check_table
 from tabwitness.checks.target_leakage.too_good import TOO_GOOD
 from tabwitness.dataset.dataset import Dataset

@@ -8,7 +8,6 @@ import numpy as np
 import polars as pl
 
 from tabwitness.checks.context import AuditContext
-from tabwitness.checks.inconsistent_columns.check import INCONSISTENT_COLUMNS
 from tabwitness.checks.outlier.combinations import JointFit
 from tabwitness.checks.runner import run_checks
 from tabwitness.findings import Cost, Exhibit, Finding
@@ -66,6 +65,8 @@ def find_odd_rows(context: AuditContext) -> Iterator[Finding]:
     ]
     if not locators:
         return
+    from tabwitness.checks.inconsistent_columns.check import INCONSISTENT_COLUMNS
+
     run = run_checks([INCONSISTENT_COLUMNS], context, [])
     told = tuple(filter(None, (finding.exhibit.locator for finding in run.findings)))
     locators = [replace(locator, told=told) for locator in locators]
