@@ -1,5 +1,6 @@
 """Two summaries of different rows as one."""
 
+from collections import Counter
 from typing import Any, TypeVar
 
 _Summary = TypeVar("_Summary")
@@ -14,8 +15,12 @@ def merged(one: _Summary, other: _Summary, **fields: Any) -> _Summary:
         if name in fields:
             continue
         theirs = getattr(other, name)
-        if isinstance(mine, frozenset):
+        if isinstance(mine, int):
+            fields[name] = mine + theirs
+        elif isinstance(mine, frozenset):
             fields[name] = mine | theirs
+        elif isinstance(mine, Counter) and not mine and not theirs:  # adding these is slow
+            fields[name] = mine
         else:
             fields[name] = mine.merge(theirs) if hasattr(mine, "merge") else mine + theirs
     return type(one)(**fields)

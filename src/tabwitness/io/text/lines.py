@@ -13,6 +13,8 @@ from tabwitness.io.text.records import Splitter
 
 # Fewer empty lines than this cost less to read than to cut out.
 _STRETCH_CHARS = 4096
+# So long a run shows among characters that lie this far apart.
+_STRIDE = 512
 
 
 def split_lines(text: str, lines: int) -> tuple[str, str]:
@@ -75,7 +77,10 @@ def footer_start(file: TextFile, splitter: Splitter, lines: int) -> int:
 
 def empty_stretches(text: str, separator: str) -> Iterator[tuple[int, int]]:
     """Where long runs of empty lines start and end. Only a few places are looked at."""
-    empty, at = re.compile(rf"[{re.escape(separator)} \t\n]*"), 0
+    filler = rf"[{re.escape(separator)} \t\n]"
+    if not re.search(f"{filler}{{{_STRETCH_CHARS // _STRIDE}}}", text[::_STRIDE]):
+        return
+    empty, at = re.compile(f"{filler}*"), 0
     while at < len(text) and (start := text.find("\n", at) + 1):
         end = text.rfind("\n", start, empty.match(text, start).end()) + 1  # type: ignore[union-attr]
         if end - start >= _STRETCH_CHARS:

@@ -1,23 +1,39 @@
 """One column of one batch: what its cells look like, and their values under a format."""
 
+import math
 from collections import Counter
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
-import numpy as np
 import polars as pl
 
 from tabwitness.io.stored import Kind, as_stored, is_stored, kinds_of, text_of
-from tabwitness.io.types.dates import MONTH_SHAPE, DateCells, DateTally
+from tabwitness.io.types.dates import (
+    MONTH_SHAPE,
+    NO_DATES,
+    DateCells,
+    may_hold_dates,
+    uniform_layout,
+)
 from tabwitness.io.types.formats import FEW_WORDS, NUMERIC, TEMPORAL, ColumnFormat, Tally
 from tabwitness.io.types.identifiers import Digits
-from tabwitness.io.types.numbers import LIMIT_SHAPE, NumberCells, NumberTally
+from tabwitness.io.types.numbers import (
+    LIMIT_SHAPE,
+    NUMBER_SHAPE,
+    NumberCells,
+    NumberTally,
+    plain_numbers,
+)
 from tabwitness.io.types.placeholders import BOOLEANS, GAP_WORDS, PLACEHOLDER_SHAPE
 
 # How every number and date begins. One cheap test spares a column of words all the others.
 _OPENING = rf"^(?:[^A-Za-z]|(?i:{MONTH_SHAPE})[ -]|\p{{L}}+\.?(?: de)?[ -][0-9]{{4}}$)"
 _LIST_SHAPE = "^[0-9]+(?:,[0-9]+){2,}$"
+_BOOLEAN_SHAPE = f"(?i)^({'|'.join(BOOLEANS)})$"
+_NO_PLAIN_WORD = "|".join(
+    f"(?:{shape})" for shape in (PLACEHOLDER_SHAPE, _BOOLEAN_SHAPE, "^[<>≤≥]", _LIST_SHAPE)
+)
 _WIDE_START = "^[０-９－＋]"
 
 
@@ -75,8 +91,9 @@ def convert_cells(column: pl.Series, format: ColumnFormat) -> Converted:
         blank = column.str.contains(r"^\s*$")
         return Converted(column.set(blank.fill_null(False), None) if blank.any() else column, None)
     if column.dtype == pl.String and format.type in TEMPORAL:
-        text = _tidied(column)
-        return _with_strays(text, _moments(DateCells(text), format))
+        uniform = uniform_layout(column)
+        text = column if uniform else _tidied(column)
+        return _with_strays(text, _moments(DateCells(text, uniform), format))
     return cells_of(column).convert(format)
 
 
@@ -95,65 +112,89 @@ def _with_strays(text: pl.Series, values: pl.Series) -> Converted:
     return Converted(values, strays if strays.count() else None)
 
 
+def _numbers_and_others(text: pl.Series) -> tuple[pl.Series, pl.DataFrame | None]:
+    """The plain numbers, and the counts of the other cells if there are any."""
+    plain = plain_numbers(text)
+    if plain.dtype == pl.Float64 and math.isnan(plain.sum()):
+        plain = plain.fill_nan(None)
+    if plain.null_count() == text.null_count():
+        return plain, None
+    return plain, counts_frame(text.filter(plain.is_null()) if plain.count() else text)
+
+
+def _with_words(tally: Tally, others: pl.DataFrame, codes: tuple[str, ...]) -> Tally:
+    """`others` counts the cells that are neither numbers nor dates."""
+    is_odd = others.to_series().str.contains(_NO_PLAIN_WORD)
+    is_odd = is_odd | others.to_series().is_in(codes) if codes else is_odd
+    plain, plain_counts = (others.filter(~is_odd) if is_odd.any() else others).get_columns()
+    first_words = plain.bottom_k(FEW_WORDS + 1)
+    tally = replace(tally, words=int(plain_counts.sum()), some_words=frozenset(first_words))
+    if len(plain) == others.height:
+        return tally
+    words, counts = others.filter(is_odd).get_columns()
+    is_placeholder = words.str.contains(PLACEHOLDER_SHAPE) | words.is_in(codes)
+    is_boolean = words.str.contains(_BOOLEAN_SHAPE) & ~is_placeholder
+    is_limit = words.str.contains(LIMIT_SHAPE) & ~is_placeholder
+    is_word = ~(is_placeholder | is_boolean | is_limit)
+    placeholders = zip(words.filter(is_placeholder), counts.filter(is_placeholder), strict=True)
+    odd = Tally(
+        booleans=int(counts.filter(is_boolean).sum()),
+        limits=int(counts.filter(is_limit).sum()),
+        placeholders=Counter(dict(placeholders)),
+        words=int(counts.filter(is_word).sum()),
+        some_words=frozenset(words.filter(is_word).bottom_k(FEW_WORDS + 1)),
+        lists=int(counts.filter(words.str.contains(_LIST_SHAPE)).sum()),
+    )
+    return tally.merge(odd)
+
+
 class TextCells:
+    """Cells that are not plain numbers are searched once for each distinct value."""
+
     def __init__(self, raw: pl.Series, codes: tuple[str, ...]) -> None:
         self._raw = self._text = raw
         self._codes = codes
-        floats = raw.cast(pl.Float64, strict=False)
-        self._plain = floats.null_count() == raw.null_count()
-        self._may_be_more = False  # numbers in other spellings, or dates
-        self._counts: pl.DataFrame | None = None  # of the raw cells, where all are plain words
-        wordy = floats.null_count() == len(raw) and not self._plain
-        if wordy and not raw.head(1).str.contains(_OPENING).any():
-            counts = counts_frame(raw)
-            words = counts.to_series()
-            if not words.str.contains(_OPENING).any() and not _is_untidy(words):
-                self._counts = counts
-        if not self._plain and self._counts is None:
+        self._uniform = uniform_layout(raw)
+        plain = pl.Series(dtype=pl.Float64).clear(len(raw))
+        self._others: pl.DataFrame | None = None  # their counts, if there are any
+        self._may_be_dressed, self._may_be_dates = False, self._uniform is not None
+        if not self._uniform:
+            plain, self._others = _numbers_and_others(raw)
+        if self._others is not None and _is_untidy(self._others.to_series()):
             self._text = _tidied(raw)
-            if self._text is not raw:
-                floats = self._text.cast(pl.Float64, strict=False)
-            self._may_be_more = bool((self._text.str.contains(_OPENING) & floats.is_null()).any())
-        if np.count_nonzero(np.isnan(floats.to_numpy())) > floats.null_count():
-            floats, self._plain = floats.fill_nan(None), False
-        self._numbers = NumberCells(self._text, floats, self._may_be_more)
+            plain, self._others = _numbers_and_others(self._text)
+        if self._others is not None:
+            words = self._others.to_series()
+            if (opening := words.str.contains(_OPENING)).any():
+                self._may_be_dressed = bool(words.filter(opening).str.contains(NUMBER_SHAPE).any())
+                self._may_be_dates = may_hold_dates(words)
+        self._has_plain = plain.count() > 0
+        self._numbers = NumberCells(self._text, plain, self._may_be_dressed)
 
     @cached_property
     def _dates(self) -> DateCells:
-        return DateCells(self._text)
+        return DateCells(self._text, self._uniform)
 
     def tally(self) -> Tally:
-        numbers = self._numbers.tally()
-        if self._plain:
-            return Tally(numbers=numbers)
-        rest, dates = self._text.set(self._numbers.found, None), DateTally()
-        if self._may_be_more and rest.count():
-            dates = self._dates.tally()
-            rest = rest.set(self._dates.found, None)
-        words, counts = (counts_frame(rest) if self._counts is None else self._counts).get_columns()
-        is_placeholder = words.str.contains(PLACEHOLDER_SHAPE) | words.is_in(self._codes)
-        is_boolean = words.str.contains(f"(?i)^({'|'.join(BOOLEANS)})$") & ~is_placeholder
-        is_limit = words.str.contains(LIMIT_SHAPE) & ~is_placeholder
-        is_word = ~(is_placeholder | is_boolean | is_limit)
-        placeholders = zip(words.filter(is_placeholder), counts.filter(is_placeholder), strict=True)
-        return Tally(
-            numbers=numbers,
-            dates=dates,
-            booleans=int(counts.filter(is_boolean).sum()),
-            limits=int(counts.filter(is_limit).sum()),
-            placeholders=Counter(dict(placeholders)),
-            words=int(counts.filter(is_word).sum()),
-            some_words=frozenset(words.filter(is_word).bottom_k(FEW_WORDS + 1)),
-            lists=int(counts.filter(words.str.contains(_LIST_SHAPE)).sum()),
-            blanks=self._text.null_count() - self._raw.null_count(),
-        )
+        numbers, dates, others = self._numbers.tally(), NO_DATES, self._others
+        if self._may_be_dressed or self._may_be_dates:
+            found = self._numbers.found
+            if self._may_be_dates and numbers.count < self._text.count():
+                dates, found = self._dates.tally(), found | self._dates.found
+            others = counts_frame(self._text.filter(~found))
+        blanks = self._text.null_count() - self._raw.null_count()
+        tally = Tally(numbers=numbers, dates=dates, blanks=blanks)
+        if others is None or not others.height:
+            return tally
+        return _with_words(tally, others, self._codes)
 
     def convert(self, format: ColumnFormat) -> Converted:
         text = self._text
         if format.type == "string":
             blanked = text.null_count() > self._raw.null_count()
             values = self._raw.set(text.is_null(), None) if blanked else self._raw
-            return Converted(values, None, self._counts)
+            all_counted = text is self._raw and not self._has_plain
+            return Converted(values, None, self._others if all_counted else None)
         if format.type in NUMERIC:
             dtype = pl.Int64 if format.type == "integer" else pl.Float64
             values = self._numbers.convert(format.decimal, dtype, format.grouped)

@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import NamedTuple
 
 import polars as pl
 
@@ -31,6 +33,12 @@ _TIMES = (
 )  # fmt: skip
 DOTTED_TIME = "%H.%M.%S"
 _WORD_AND_YEAR = r"\p{L}\.?[ /-][0-9]{2}"
+# Every date and time has one of these, in any language.
+_DATE_OR_TIME_PART = rf"[0-9][-/.:年][0-9]|{_WORD_AND_YEAR}|(?i:{MONTH_SHAPE})(?:[ /-]?[0-9]|,)"
+# How every date ends or begins. The whole pattern takes Python long to compile.
+_YEAR = "^[0-9]{4}[-/.年]|[-/. a-zA-Z][0-9]{2}(?:[0-9]{2})?(?:$|[ Tt,])"
+# A column's layout is taken from the first of these that is filled.
+_FIRST_CELLS = 64
 _JOINS = (" ", "T", ", ")
 _ZONES = ("", "%#z", " %#z", " UTC", " GMT")
 # Past this many, more dates add nothing to the evidence on which number is the day.
@@ -114,24 +122,54 @@ class DateTally:
     padded_times: int = 0  # cells like 18.05.00, which no version number is
 
     def merge(self, other: "DateTally") -> "DateTally":
+        if other is NO_DATES:
+            return self
         doubtful = frozenset(sorted(self.doubtful | other.doubtful)[:_DOUBTFUL_KEPT])
         span = _joined(self.span, other.span)
         year_first_span = _joined(self.year_first_span, other.year_first_span)
         return merged(self, other, doubtful=doubtful, span=span, year_first_span=year_first_span)
 
 
+# Shared, so that merging can pass over it.
+NO_DATES = DateTally()
+
+
+class Uniform(NamedTuple):
+    """The layout that every cell of a column has."""
+
+    layout: str
+    narrow: str  # the same without the parts that no cell uses: fixed widths parse much faster
+
+
+def uniform_layout(text: pl.Series) -> Uniform | None:
+    """Most columns of dates have one layout, which the first cell shows."""
+    first = next(iter(text.head(_FIRST_CELLS).drop_nulls()), "")
+    if not re.search(_YEAR, first) or not re.fullmatch(_STAMP, first, re.IGNORECASE):
+        return None
+    layout = _layout_of(first)
+    narrow = layout.replace("%.f", "")
+    narrow = narrow.replace("%#z", "Z") if first.endswith("Z") else narrow
+    for tried, flags in ((narrow, ""), (layout, "(?i)")):
+        if re.match(f"{flags}{_shape(tried)}$", first):
+            if text.str.contains(f"{flags}^{_shape(tried)}$").all():
+                return Uniform(layout, tried)
+    return None
+
+
+def may_hold_dates(text: pl.Series) -> bool:
+    """If not, `DateCells` finds nothing in these cells."""
+    return bool(text.str.contains(_DATE_OR_TIME_PART).any())
+
+
 class DateCells:
     """The dates and times among text cells. Zoned times are moved to UTC."""
 
-    def __init__(self, text: pl.Series) -> None:
+    def __init__(self, text: pl.Series, uniform: Uniform | None) -> None:
         self._day_first = self._month_first = pl.Series(dtype=pl.Datetime("us")).clear(len(text))
         self._year_first = self._day_first
         self._times = pl.Series(dtype=pl.Time).clear(len(text))
         self._dates_by_layout: Counter[str] = Counter()
         self._times_by_layout: Counter[str] = Counter()
-        # Most columns have one layout, which the first cell shows, and then nothing else is sought.
-        first = text.head(1).str.extract(DATE_SHAPE, 0).drop_nulls()
-        uniform = len(first) and text.str.contains(f"(?i)^{_shape(_layout_of(first[0]))}$").all()
         left = text if uniform else _matching(text, DATE_SHAPE)
         self._translated = self._padded_times = self._seasons = 0
         if not uniform and left.count() < text.count():
@@ -140,19 +178,22 @@ class DateCells:
                 english = _matching(in_english(others), DATE_SHAPE)
                 left, self._translated = left.fill_null(english), english.count()
         while left.null_count() < len(left):
-            layout = _layout_of(left.drop_nulls()[0])
-            cells, left = (left, left.clear()) if uniform else _take(left, layout)
-            one = other = _parse(cells, layout)
+            if uniform:
+                (layout, narrow), cells, left = uniform, left, left.clear()
+            else:
+                layout = narrow = _layout_of(left.drop_nulls()[0])
+                cells, left = _take(left, layout)
+            one = other = _parse(cells, narrow)
             if month_first(layout) != layout:
-                other = _parse(cells, month_first(layout))
+                other = _parse(cells, month_first(narrow))
             if layout in ("%Y/%m", "%Y-%m"):
                 self._seasons += int((one.dt.month() == (one.dt.year() + 1) % 100).sum())
             if year_first(layout) != layout:
-                self._year_first = _parse(cells, year_first(layout)).fill_null(self._year_first)
-            self._dates_by_layout[layout] += one.fill_null(other).count()
-            self._day_first = one.fill_null(self._day_first)
-            self._month_first = other.fill_null(self._month_first)
-        if not uniform or re.match(TIME_SHAPE, first[0]):  # 18.00.00 has the shape of both
+                self._year_first = _filled(_parse(cells, year_first(narrow)), self._year_first)
+            self._dates_by_layout[layout] += _filled(one, other).count()
+            self._day_first = _filled(one, self._day_first)
+            self._month_first = _filled(other, self._month_first)
+        if not uniform or uniform.layout == "%d.%m.%y":  # 18.00.00 has the shape of both
             left = _matching(text, TIME_SHAPE)
         while left.null_count() < len(left):
             layout = _fitting(left.drop_nulls()[0], _TIMES)
@@ -212,6 +253,10 @@ def _take(cells: pl.Series, layout: str) -> tuple[pl.Series, pl.Series]:
     return cells.set(~fits, None), cells.set(fits, None)
 
 
+def _filled(stamps: pl.Series, others: pl.Series) -> pl.Series:
+    return stamps.fill_null(others) if stamps.has_nulls() and others.count() else stamps
+
+
 def _parse(cells: pl.Series, layout: str) -> pl.Series:
     if "%.f" in layout and not cells.str.contains(r":[0-9]{2}\.").any():
         layout = layout.replace("%.f", "")  # Polars has a faster parser for fixed widths
@@ -219,4 +264,5 @@ def _parse(cells: pl.Series, layout: str) -> pl.Series:
     stamps = stamps.dt.replace_time_zone(None) if "%#z" in layout else stamps
     if "%y" in layout:  # 64 is a birth in 1964 far more often than a plan for 2064
         stamps = stamps.dt.offset_by("-100y").zip_with(stamps.dt.year() >= _PIVOT, stamps)
-    return stamps.set(stamps.dt.year() < 1, None)
+    too_early = stamps < datetime.min
+    return stamps.set(too_early, None) if too_early.any() else stamps

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from tabwitness.io.merging import merged
 from tabwitness.io.stored import Kind
-from tabwitness.io.types.dates import DOTTED_TIME, DateTally, month_first, year_first
+from tabwitness.io.types.dates import DOTTED_TIME, NO_DATES, DateTally, month_first, year_first
 from tabwitness.io.types.identifiers import ODD_SHARE
-from tabwitness.io.types.numbers import FEWEST_PROOFS, OUTVOTED, NumberTally
+from tabwitness.io.types.numbers import FEWEST_PROOFS, NO_NUMBERS, OUTVOTED, NumberTally
 from tabwitness.io.types.placeholders import GAP_WORDS
 
 NUMERIC = ("integer", "number")
@@ -38,8 +38,8 @@ class Tally:
     """What a column's cells look like, whatever its type turns out to be."""
 
     native: "ColumnFormat | None" = None  # set when the source has its own types
-    numbers: NumberTally = field(default_factory=NumberTally)
-    dates: DateTally = field(default_factory=DateTally)
+    numbers: NumberTally = NO_NUMBERS
+    dates: DateTally = NO_DATES
     booleans: int = 0
     limits: int = 0  # cells such as "<0.1"
     placeholders: Counter[str] = field(default_factory=Counter)

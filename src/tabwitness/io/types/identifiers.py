@@ -20,6 +20,8 @@ _LOW_MINOR = 25
 _PHONE_WIDTH = 9
 # Fewer measurements than this may all look like months by chance.
 _FEWEST_PERIODS = 6
+# Among this many cells, to compare with each of a few lengths is faster than NumPy's bincount.
+_MANY_CELLS, _FEW_LENGTHS = 10_000, 12
 _ADDRESS = r"^[0-9]{1,3}(?:\.(?:[01][0-9]{2}|2[0-4][0-9]|25[0-5])){3}$"
 
 
@@ -109,40 +111,47 @@ def count_digits(
     values: NDArray[np.float64],
     widths: NDArray[np.int32],
     places: NDArray[np.int32],
+    from_zero: NDArray[np.bool_],
     worded: pl.Series,
 ) -> Digits:
-    """Of plain numbers. `worded` are those of them with letters and no point."""
-    if not len(cells):
-        return Digits()
+    """Of plain numbers. `from_zero` marks those that start with 0, and `worded` are those with
+    letters and no point.
+    """
+    by_width, by_places = _counted(widths), _counted(places)
     whole = places == 0
-    padded = cells.str.starts_with("0").to_numpy() & (widths - places > np.where(whole, 1, 2))
-    if whole.all() and values.min() < 0:
-        padded |= cells.str.starts_with("-0").to_numpy() & (widths > 2)
-    too_long = 0
-    if (long := whole & (widths >= _PHONE_WIDTH)).any():
-        padded |= long & cells.str.starts_with("+").to_numpy()
-        wide = cells.filter(pl.Series(long & (np.abs(values) >= 2.0**63)))
-        too_long = (
-            wide.filter(~wide.str.contains("[^-+0-9]")).cast(pl.Int64, strict=False).null_count()
-        )
-    two = np.abs(values[places == 2])
-    minors = np.rint(100 * _fractions(two[np.isfinite(two)])).astype(np.intp)
-    by_minor = np.bincount(minors, minlength=100)
-    wholes = +Counter(dict(enumerate(np.bincount(widths[whole & (values >= 0)]).tolist())))
-    four = _fractions(values[places == 4]) if np.isfinite(values).all() else values[:0]
+    padded = from_zero & (widths - places + whole > 2)
+    too_long, wholes = 0, Counter[int]()
+    if by_places[0]:
+        if by_places[0] == len(cells) and values.min() < 0:
+            padded |= cells.str.starts_with("-0").to_numpy() & (widths > 2)
+        if max(by_width) >= _PHONE_WIDTH and (long := whole & (widths >= _PHONE_WIDTH)).any():
+            padded |= long & cells.str.starts_with("+").to_numpy()
+            wide = cells.filter(pl.Series(long & (np.abs(values) >= 2.0**63)))
+            wide = wide.filter(~wide.str.contains("[^-+0-9]"))
+            too_long = wide.cast(pl.Int64, strict=False).null_count()
+        unsigned = whole & (values >= 0)
+        wholes = by_width if unsigned.all() else _counted(widths.compress(unsigned))
+    by_minor, years = [0], 0
+    if by_places[2]:
+        two = np.abs(values.compress(places == 2))
+        minors = np.rint(100 * _fractions(two.compress(np.isfinite(two))))
+        by_minor = np.bincount(minors.astype(np.intp)).tolist()
+    if by_places[4]:
+        four = _fractions(values)
+        years = int(np.count_nonzero((places == 4) & (four >= 0.19) & (four < 0.21)))
     return Digits(
-        widths=_occurring(widths),
-        places=_occurring(places),
+        widths=frozenset(by_width),
+        places=frozenset(by_places),
         padded=int(np.count_nonzero(padded)),
         too_long=too_long,
         bare_exponents=int(worded.str.contains("^[0-9]+[Ee][0-9]+$").sum()) if len(worded) else 0,
-        two_places=len(minors),
-        low_minors=int(by_minor[10:_LOW_MINOR].sum()),
-        round_minors=int(by_minor[10::10].sum()),
-        zero_minors=int(by_minor[:10].sum()),
-        months=int(by_minor[1:13].sum()),
-        years=int(np.count_nonzero((four >= 0.19) & (four < 0.21))),
-        triples=+Counter({1: wholes[3]}),
+        two_places=sum(by_minor),
+        low_minors=sum(by_minor[10:_LOW_MINOR]),
+        round_minors=sum(by_minor[10::10]),
+        zero_minors=sum(by_minor[:10]),
+        months=sum(by_minor[1:13]),
+        years=years,
+        triples=Counter({1: wholes[3]} if wholes[3] else None),
         wholes=wholes,
     )
 
@@ -150,11 +159,18 @@ def count_digits(
 def _fractions(values: NDArray[np.float64]) -> NDArray[np.float64]:
     """As `values % 1`, which takes ten times as long."""
     floors = np.floor(values)
-    return np.subtract(values, floors, out=floors)
+    with np.errstate(invalid="ignore"):  # infinity has none
+        return np.subtract(values, floors, out=floors)
 
 
-def _occurring(lengths: NDArray[np.int32]) -> frozenset[int]:
-    return frozenset(np.flatnonzero(np.bincount(lengths)).tolist())
+def _counted(lengths: NDArray[np.int32]) -> Counter[int]:
+    if len(lengths) >= _MANY_CELLS:
+        possible = range(lengths.min(), lengths.max() + 1)
+        if len(possible) <= _FEW_LENGTHS:
+            return +Counter({size: int(np.count_nonzero(lengths == size)) for size in possible})
+    counts = np.bincount(lengths)
+    occurring = counts.nonzero()[0]
+    return Counter(dict(zip(occurring.tolist(), counts[occurring].tolist(), strict=True)))
 
 
 def count_groups(cells: pl.Series) -> Digits:

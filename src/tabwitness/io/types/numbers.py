@@ -1,7 +1,7 @@
 """Numbers as people write them: 1 234,5 and 1,234.5, 12% and $5, (3), 3- and -.30."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -33,6 +33,12 @@ _EITHER_COMMA, _EITHER_POINT = _EITHER % ",", _EITHER % r"\."
 FEWEST_PROOFS, OUTVOTED = 3, 10
 # One cell in ten ends in 0. So many with none (p < 0.05) come from a writer that drops end zeros.
 _NEVER_ROUND = 30
+# Enough cells to tell whether a column is worth trying as integers.
+_FIRST_CELLS = 64
+# One query for all of these, since in a wide table planning it costs more than running it.
+_CELL = pl.col("cell").str
+_WIDTH_AND_ZERO = (_CELL.len_bytes().alias("width"), _CELL.starts_with("0").alias("zero"))
+_POINT = _CELL.find(".", literal=True).fill_null(_CELL.len_bytes())
 
 
 @dataclass(frozen=True)
@@ -75,6 +81,8 @@ class NumberTally:
     digits: Digits = field(default_factory=Digits)
 
     def merge(self, other: "NumberTally") -> "NumberTally":
+        if other is NO_NUMBERS:
+            return self
         return merged(self, other, low=min(self.low, other.low), high=max(self.high, other.high))
 
     def of_mark(self, mark: str) -> MarkTally:
@@ -106,20 +114,40 @@ class NumberTally:
         return not marked and not (decimal == "," and self.point.either)
 
 
+# Shared, so that merging can pass over it.
+NO_NUMBERS = NumberTally()
+
+
+def plain_numbers(text: pl.Series) -> pl.Series:
+    """The numbers that Polars reads. They are integers only if all are written as such."""
+    head = text.head(_FIRST_CELLS)
+    if 0 < _read(head, pl.Int64).count() == _read(head, pl.Float64).count():
+        integers = _read(text, pl.Int64)
+        if integers.null_count() == text.null_count():
+            return integers
+        if not _read(text.filter(integers.is_null()), pl.Float64).count():
+            return integers
+    return _read(text, pl.Float64)
+
+
+def _read(text: pl.Series, dtype: type[pl.DataType]) -> pl.Series:
+    return text.cast(dtype, strict=False)
+
+
 class NumberCells:
     """The numbers among text cells. Only 1,234 and 1.234 depend on the rest of the column."""
 
-    def __init__(self, text: pl.Series, floats: pl.Series, search: bool) -> None:
-        """`floats` holds the plain spellings, which Polars reads. `search` looks for others."""
-        self._floats, self._bare = floats, text
-        self._dressed = NumberTally()  # what only the other spellings show
+    def __init__(self, text: pl.Series, plain: pl.Series, search: bool) -> None:
+        """`plain` holds the spellings that Polars reads. `search` looks for others."""
+        self._values, self._bare = plain, text
+        self._dressed: NumberTally | None = None  # what only the other spellings show
         self._decimal_comma: pl.Series | None = None
         if search:
-            dressed = (floats.is_null() & text.str.contains(NUMBER_SHAPE)).fill_null(False)
+            dressed = (plain.is_null() & text.str.contains(NUMBER_SHAPE)).fill_null(False)
             if dressed.any():
                 bare = self._undress(text.set(~dressed, None))
                 self._bare = bare.zip_with(dressed, text)
-                self._floats = self._cast(self._bare, ".", pl.Float64)
+                self._values = self._cast(self._bare, ".", pl.Float64)
 
     def _undress(self, cells: pl.Series) -> pl.Series:
         symbols, groups, digits = Counter[str](), set[str](), count_groups(cells)
@@ -164,22 +192,23 @@ class NumberCells:
 
     @cached_property
     def found(self) -> pl.Series:
-        return self._floats.is_not_null()
+        return self._values.is_not_null()
 
     def tally(self) -> NumberTally:
-        if not (count := self._floats.count()):
-            return NumberTally()
-        bare, floats = self._bare, self._floats
-        ends = NumberTally(count, float(floats.min()), float(floats.max()))  # type: ignore[arg-type]
-        if self._decimal_comma is not None or count < len(floats):
+        if not (count := self._values.count()):
+            return NO_NUMBERS
+        bare, values = self._bare, self._values
+        low, high = float(values.min()), float(values.max())  # type: ignore[arg-type]
+        if self._decimal_comma is not None or count < len(values):
             kept = self.found if self._decimal_comma is None else self.found & ~self._decimal_comma
-            bare, floats = bare.filter(kept), floats.filter(kept)
-        return ends.merge(self._dressed).merge(_tally_points(bare, floats))
+            bare, values = bare.filter(kept), values.filter(kept)
+        tally = replace(_tally_points(bare, values), count=count, low=low, high=high)
+        return self._dressed.merge(tally) if self._dressed else tally
 
     def convert(self, decimal: str, dtype: type[pl.DataType], grouped: bool) -> pl.Series:
         """In a column that is `grouped` by the other mark, 52,00 among 80,494 is no number."""
-        if decimal == "." and dtype is pl.Float64:
-            values = self._floats
+        if decimal == "." and dtype == self._values.dtype:
+            values = self._values
         else:
             values = self._cast(self._bare, decimal, dtype)
         if not grouped:
@@ -195,11 +224,11 @@ class NumberCells:
         if decimal == ",":
             grouped = bare.str.contains(_EITHER_POINT)
             bare = bare.str.replace(".", "", literal=True).zip_with(grouped, bare)
-        if self._dressed.comma.either:
+        if self._dressed and self._dressed.comma.either:
             either = bare.str.contains(_EITHER_COMMA)
             mark = "." if decimal == "," else ""
             bare = bare.str.replace(",", mark, literal=True).zip_with(either, bare)
-        return bare.cast(dtype, strict=False)
+        return _read(bare, dtype)
 
 
 def _count(cells: pl.Series, pattern: str) -> int:
@@ -212,23 +241,33 @@ def _with_leading_sign(cells: pl.Series) -> pl.Series:
     return cells.str.replace(r"^(.*[0-9])[-−]([^0-9]*)$", "-${1}${2}")
 
 
-def _tally_points(cells: pl.Series, floats: pl.Series) -> NumberTally:
+def _tally_points(cells: pl.Series, numbers: pl.Series) -> NumberTally:
     """Of numbers with no decimal comma. Lengths cost less than patterns, so they go first."""
-    widths = cells.str.len_bytes().to_numpy().astype(np.int32)
-    points = cells.str.find(".", literal=True).cast(pl.Int32).fill_null(-1).to_numpy()
-    dotted = int(np.count_nonzero(points >= 0))
-    places = np.where(points >= 0, widths - points - 1, 0) if dotted else np.zeros_like(widths)
-    either = cells.filter(pl.Series(places == 3))
-    alike = _count(either, r"^[-+]?0\.")
-    if len(either):
-        either = either.filter(either.str.contains(_EITHER_POINT))
-    worded = cells.filter(pl.Series(points < 0)) if dotted else cells
-    if len(worded):
-        worded = worded.filter(worded.str.contains("[eEnN]"))  # 1e6 and inf
+    if not len(cells):
+        return NumberTally()
+    values, frame = np.asarray(numbers.to_numpy(), np.float64), cells.to_frame("cell")
+    query = _WIDTH_AND_ZERO if numbers.dtype == pl.Int64 else (*_WIDTH_AND_ZERO, _POINT)
+    widths, from_zero, *points = (column.to_numpy() for column in frame.select(query))
+    widths, places, worded = widths.astype(np.int32), np.zeros(len(cells), np.int32), cells.clear()
+    dotted = either = round_ends = alike = 0
+    if points:
+        point = points[0].astype(np.int32)
+        has_point = point < widths
+        dotted = int(np.count_nonzero(has_point))
+        places = widths - point - has_point
+        if dotted < len(cells):
+            worded = cells.filter(pl.Series(~has_point))
+            worded = worded.filter(worded.str.contains("[eEnN]"))  # 1e6 and inf
+        if (three := places == 3).any():
+            thousands = cells.filter(pl.Series(three))
+            doubtful = thousands.str.contains(_EITHER_POINT)
+            either = int(doubtful.sum())
+            round_ends = int((doubtful & thousands.str.ends_with("0")).sum()) if either else 0
+            alike = _count(thousands.filter(~doubtful), r"^[-+]?0\.")
     return NumberTally(
-        fractions=dotted - len(either) + len(worded),
-        point=MarkTally(dotted - len(either), len(either), _count(either, "0$"), alike=alike),
-        digits=count_digits(cells, floats.to_numpy(), widths, places, worded),
+        fractions=dotted - either + len(worded),
+        point=MarkTally(dotted - either, either, round_ends, alike=alike),
+        digits=count_digits(cells, values, widths, places, from_zero, worded),
     )
 
 
