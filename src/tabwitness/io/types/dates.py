@@ -150,9 +150,9 @@ def uniform_layout(text: pl.Series) -> Uniform | None:
     narrow = layout.replace("%.f", "")
     narrow = narrow.replace("%#z", "Z") if first.endswith("Z") else narrow
     for tried, flags in ((narrow, ""), (layout, "(?i)")):
-        if re.match(f"{flags}{_shape(tried)}$", first):
-            if text.str.contains(f"{flags}^{_shape(tried)}$").all():
-                return Uniform(layout, tried)
+        shape = f"{flags}^{_shape(tried)}$"
+        if re.match(shape, first) and text.str.contains(shape).all():
+            return Uniform(layout, tried)
     return None
 
 
