@@ -11,13 +11,20 @@ from numpy.typing import NDArray
 from tabwitness.io.merging import merged
 from tabwitness.scan import sample
 from tabwitness.scan.column_count import STRETCHES, ColumnCount, Place, count_column, without_codes
-from tabwitness.scan.hashing import GAP, fold, hash_cells, hash_rows, place_weight
+from tabwitness.scan.hashing import (
+    GAP,
+    fingerprint_weights,
+    fold,
+    hash_cells,
+    hash_rows,
+    place_weight,
+)
 from tabwitness.scan.plan import Plan, Probe
 from tabwitness.scan.row_keys import gaps_name, key_name
 from tabwitness.scan.sample import Sample, lottery
 from tabwitness.scan.spread import Piece
 from tabwitness.scan.typed import TypedBatch
-from tabwitness.stats.arrays import Floats, Hashes, Ints, scramble
+from tabwitness.stats.arrays import Floats, Hashes, Ints
 from tabwitness.stats.sketches import Distinct
 
 # Distinct values are counted exactly up to this many, and within about 0.3% beyond.
@@ -59,7 +66,7 @@ def summarize(batch: TypedBatch, plan: Plan) -> tuple[Count, Piece]:
     clean, rows = clean_columns(batch.columns, plan), batch.numbers
     times = plan.clock.read(clean) if plan.clock else np.empty(0)
     place = Place(batch.offset, stretch_of(rows, times, plan))
-    row_weights = scramble(rows.astype(np.uint64)) | np.uint64(1)
+    row_weights = fingerprint_weights(rows)
     size = min(_EXACT_DISTINCT, max(1024, _ALL_DISTINCT // len(plan.columns)))
     exact, folding, ids = (np.zeros(batch.rows, np.uint64) for _ in range(3))
     counts, distinct, fingerprints = [], [], []

@@ -68,6 +68,11 @@ def place_weight(position: int) -> np.uint64:
     return np.uint64(scramble(np.array([position], np.uint64))[0] | np.uint64(1))
 
 
+def fingerprint_weights(rows: Ints) -> Hashes:
+    """A column's fingerprint is the sum of its cells' hashes times these."""
+    return scramble(rows.astype(np.uint64)) | np.uint64(1)
+
+
 def hash_rows(columns: Sequence[pl.Series]) -> Hashes:
     """GAP where all the cells are gaps."""
     return reduce(

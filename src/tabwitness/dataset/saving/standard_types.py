@@ -56,13 +56,22 @@ def _misread(fields: list[Field], dataset: Dataset) -> set[str]:
         for field in fields
     )
     misread, in_json = set(), dataset.source.dialect.format in ("jsonl", "json")
-    for raw in islice(dataset.batches, None if quiet else 1):
+    if dataset.source.dialect.format == "csv":
+        fields = [field for field in fields if _has_spellings(field, dataset.by_name[field.name])]
+    for raw in islice(dataset.batches, None if quiet else 1) if fields else ():
         for field in fields:
             column = dataset.by_name[field.name]
             cells = raw.frame.to_series(column.screened.index)
             if not _reads_alike(field, cells, column) or (in_json and _is_nested(field, cells)):
                 misread.add(field.name)
     return misread
+
+
+def _has_spellings(field: Field, column: DatasetColumn) -> bool:
+    """Whether its text could be read in two ways. Numbers that were written as plain cannot."""
+    if field.type in ("integer", "number"):
+        return not column.screened.survey.tally.native
+    return field.format == "any" or "%y" in (field.format or "")
 
 
 def _is_nested(field: Field, cells: pl.Series) -> bool:

@@ -1,12 +1,13 @@
 """Derived tables, and the passports that say where they came from."""
 
 import shutil
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import version
+from itertools import chain
 from pathlib import Path
 from typing import Any, cast
 
@@ -15,6 +16,7 @@ from pydantic_core import to_jsonable_python
 
 from tabwitness.dataset.dataset import Dataset
 from tabwitness.dataset.loading import read_options, scan_dataset
+from tabwitness.dataset.saving.describing import Described, Description
 from tabwitness.dataset.saving.destinations import require_destination
 from tabwitness.dataset.saving.inheritance import inherit, own_declarations
 from tabwitness.dataset.saving.passport import content_hash, record_passport
@@ -34,7 +36,7 @@ from tabwitness.stats.arrays import Ints
 
 # Those whose versions can change a result.
 LIBRARIES = ("polars", "numpy", "scipy", "scikit-learn")
-# The scan of so few cells leaves a core idle and takes little memory, so it runs beside another.
+# The scan of so few cells leaves a core idle and takes little memory.
 _SMALL_CELLS = 4_000_000
 
 
@@ -71,15 +73,23 @@ def save_tables(
         raise InputError("Two of the tables would be written to one file. Give each its own name.")
     made_by = step_of(inputs=inputs, like=like, **step)
     with nullcontext(drafts) if drafts else staging(paths, inputs) as staged:
-        small, large = list[Callable[[], None]](), list[Callable[[], None]]()
-        for output, draft, path in zip(outputs, staged, paths, strict=True):
-            rows, names = _write(output, draft, like)
-            told = account() if account and not output.aside else None
-            done = made_by.model_copy(update={"part": output.part, "account": told})
-            describe = partial(_describe, draft, path, rows, names, inputs, done, like)
-            is_small = not output.in_parts and rows * len(names) <= _SMALL_CELLS
-            (small if is_small else large).append(describe)
-        _run_beside(small if large else [], large or small)
+        beside_the_next = ThreadPoolExecutor(1)
+        try:
+            recording = []
+            for output, draft, path in zip(outputs, staged, paths, strict=True):
+                to_be = partial(_to_be, draft, path, inputs, like)
+                written, rows, names = _write(output, draft, to_be, like)
+                told = account() if account and not output.aside else None
+                done = made_by.model_copy(update={"part": output.part, "account": told})
+                record = partial(_record, written, path, rows, names, inputs, done, like)
+                if output is outputs[-1] or not _is_light(written, rows * len(names)):
+                    record()
+                else:
+                    recording.append(beside_the_next.submit(record))
+            for future in recording:
+                future.result()
+        finally:
+            beside_the_next.shutdown(cancel_futures=True)
     return paths
 
 
@@ -136,21 +146,24 @@ def save_table(
     return save_tables([Output(out, batches, part)], **step)[0]
 
 
-def _run_beside(aside: Sequence[Callable[[], None]], main: Sequence[Callable[[], None]]) -> None:
-    """`aside` is done in a second thread, which has stopped by the time that this returns."""
-    thread = ThreadPoolExecutor(1)
-    try:
-        started = [thread.submit(work) for work in aside]
-        for work in main:
-            work()
-        for future in started:
-            future.result()
-    finally:
-        thread.shutdown(cancel_futures=True)
+def _to_be(
+    draft: Path, path: Path, inputs: Sequence[TableSource], like: Dataset | None, names: list[str]
+) -> TableSource:
+    """A table that is written as `draft` and is to move to `path`, with what it inherits."""
+    earlier = load_passport(beside(path)) if beside(path).exists() else Passport.blank()
+    parent = inputs[0].passport.table if inputs else Resource()
+    own = own_declarations(earlier.table)
+    told = earlier.with_table(inherit(own, parent, names, extension_of(path), like, path.parent))
+    return TableSource(draft, beside(draft), told, inputs[0].spark if draft.is_dir() else None)
 
 
-def _describe(
-    draft: Path,
+def _is_light(written: TableSource, cells: int) -> bool:
+    """Whether recording its passport takes so little memory that it can run beside other work."""
+    return isinstance(written, Described) or (not written.spark and cells <= _SMALL_CELLS)
+
+
+def _record(
+    written: TableSource,
     path: Path,
     rows: int,
     names: list[str],
@@ -158,18 +171,12 @@ def _describe(
     step: Step,
     like: Dataset | None,
 ) -> None:
-    """Saves the passport of a table that is written as `draft`, and is to move to `path`."""
-    earlier = load_passport(beside(path)) if beside(path).exists() else Passport.blank()
+    """Saves the passport of a table that is to move to `path`."""
+    draft, told = written.table, written.passport
     parent = inputs[0].passport.table if inputs else Resource()
-    told = earlier.with_table(
-        inherit(
-            own_declarations(earlier.table), parent, names, extension_of(path), like, path.parent
-        )
-    )
     inherited = inherit(
         Resource(), parent, names, extension_of(path), like, path.parent
     ).declarations()
-    written = TableSource(draft, beside(draft), told, inputs[0].spark if draft.is_dir() else None)
     dataset = _examined(written, like) if rows else None
     if dataset:
         recorded = record_passport(told, told.table, dataset, draft, beside(draft), written.each)
@@ -187,22 +194,22 @@ def _describe(
     save_passport(recorded.with_table(table.model_copy(update={"lineage": lineage})), beside(draft))
 
 
-def _write(output: Output, draft: Path, like: Dataset | None) -> tuple[int, list[str]]:
-    """The rows and the columns that were written."""
+def _write(
+    output: Output, draft: Path, to_be: Callable[[list[str]], TableSource], like: Dataset | None
+) -> tuple[TableSource, int, list[str]]:
+    """The written table, and its rows and columns."""
     arrow = like and like.source.arrow
     types = arrow.named(like.source.names) if like and arrow else None
     if output.in_parts:
         from tabwitness.scan.spark.files import write_parts
 
-        return write_parts(cast(Any, output.frames), draft, types)
-    names: list[str] = []
-
-    def watched() -> Iterator[pl.DataFrame]:
-        for frame in output.frames:
-            names[:] = frame.columns
-            yield frame
-
-    return write_table(watched(), draft, types=types), names
+        rows, names = write_parts(cast(Any, output.frames), draft, types)
+        return to_be(names), rows, names
+    frames = iter(output.frames)
+    first = next(frames, pl.DataFrame())
+    description = Description(to_be(first.columns), first, like)
+    rows = write_table(description.watching(chain([first], frames)), draft, types=types)
+    return description.finished(), rows, first.columns
 
 
 def _examined(written: TableSource, like: Dataset | None) -> Dataset | None:
