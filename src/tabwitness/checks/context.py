@@ -1,32 +1,39 @@
-"""The evidence, with the analyses that several checks share. Each is done once, when asked for."""
+"""The evidence, with the analyses that several checks share.
+
+Each is imported and done once, when asked for: a job such as `experiment` asks for few.
+"""
+
+from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import fields
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 
-from tabwitness.checks.delivery.profile import Arrival, survey_delivery
 from tabwitness.checks.duplicate_rows.chance import judge_chance
-from tabwitness.checks.honest_score.ladder import Ladder
-from tabwitness.checks.honest_score.own_model import OwnModel
-from tabwitness.checks.honest_score.problem import Study
-from tabwitness.checks.label_noise.confident_learning import LabelDoubts, doubt_labels
 from tabwitness.checks.mixed_units.change_points import UnitChange, find_unit_changes
-from tabwitness.checks.near_duplicates.sample_search import NearCopies, find_near_copies
-from tabwitness.checks.oversampling.smote import Synthetic, find_synthetic
-from tabwitness.checks.repeated_entity.icc import Entity, describe_entity
 from tabwitness.checks.sequence import Sequence
 from tabwitness.checks.sizes import growth
-from tabwitness.checks.target_leakage.leak import Leak
-from tabwitness.checks.target_leakage.search import find_leaks
 from tabwitness.dataset.dataset import Dataset
 from tabwitness.dataset.roles.forecast import forecasts_same_series
 from tabwitness.dataset.screening.plan import dismissal_of
 from tabwitness.passports.baseline import Size
 from tabwitness.scan.repeats import Repeats
 from tabwitness.stats.arrays import Ints
+
+if TYPE_CHECKING:
+    from tabwitness.checks.delivery.profile import Arrival
+    from tabwitness.checks.honest_score.ladder import Ladder
+    from tabwitness.checks.honest_score.own_model import OwnModel
+    from tabwitness.checks.honest_score.problem import Study
+    from tabwitness.checks.label_noise.confident_learning import LabelDoubts
+    from tabwitness.checks.near_duplicates.sample_search import NearCopies
+    from tabwitness.checks.oversampling.smote import Synthetic
+    from tabwitness.checks.repeated_entity.icc import Entity
+    from tabwitness.checks.target_leakage.leak import Leak
 
 
 class AuditContext(Dataset):
@@ -35,7 +42,7 @@ class AuditContext(Dataset):
     model: OwnModel | None = None  # the user's, for the honest score
 
     @classmethod
-    def of(cls, dataset: Dataset, model: OwnModel | None = None) -> "AuditContext":
+    def of(cls, dataset: Dataset, model: OwnModel | None = None) -> AuditContext:
         context = cls(*(getattr(dataset, field.name) for field in fields(Dataset)))
         context.model = model
         return context
@@ -55,11 +62,15 @@ class AuditContext(Dataset):
     @cached_property
     def delivery(self) -> Arrival:
         """Its profile, on the baseline's clock."""
+        from tabwitness.checks.delivery.profile import survey_delivery
+
         baseline = self.passport.baseline
         return survey_delivery(self, baseline.deliveries if baseline else ())
 
     @cached_property
     def near_copies(self) -> list[NearCopies]:
+        from tabwitness.checks.near_duplicates.sample_search import find_near_copies
+
         return find_near_copies(self)
 
     @cached_property
@@ -74,6 +85,8 @@ class AuditContext(Dataset):
 
     @cached_property
     def synthetic(self) -> Synthetic | None:
+        from tabwitness.checks.oversampling.smote import find_synthetic
+
         return find_synthetic(self)
 
     @cached_property
@@ -88,6 +101,8 @@ class AuditContext(Dataset):
 
     @cached_property
     def entity(self) -> Entity | None:
+        from tabwitness.checks.repeated_entity.icc import describe_entity
+
         return describe_entity(self)
 
     @cached_property
@@ -105,16 +120,22 @@ class AuditContext(Dataset):
 
     @cached_property
     def study(self) -> Study:
+        from tabwitness.checks.honest_score.problem import Study
+
         return Study.of(
             self, self.studied_copies if self.passport.target else np.empty(0, np.int64)
         )
 
     @cached_property
     def leaks(self) -> list[Leak]:
+        from tabwitness.checks.target_leakage.search import find_leaks
+
         return find_leaks(self.study)
 
     @cached_property
     def ladder(self) -> Ladder:
+        from tabwitness.checks.honest_score.ladder import Ladder
+
         self.study.require_rows()
         scored = self.study.with_model(self.model) if self.model else self.study
         return Ladder(scored, self.study, self.leaks, self.entity, self.same_series)
@@ -122,5 +143,7 @@ class AuditContext(Dataset):
     @cached_property
     def label_doubts(self) -> LabelDoubts | None:
         """None for a quantity, which has no labels."""
+        from tabwitness.checks.label_noise.confident_learning import doubt_labels
+
         run = self.study.run(self.ladder.grouped)
         return doubt_labels(run) if run and run.target.kind != "regression" else None

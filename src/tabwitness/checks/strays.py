@@ -9,7 +9,6 @@ from dataclasses import dataclass
 import polars as pl
 
 from tabwitness.checks.text_cells import TextLocator, claimants, may_have_claimed
-from tabwitness.checks.typos.check import find_typos
 from tabwitness.dataset.dataset import Dataset, DatasetColumn
 from tabwitness.findings import NotApplicable
 from tabwitness.io.merging import merged
@@ -53,6 +52,8 @@ class _OtherStrays(TextLocator):
 
 def mistyped_strays(dataset: Dataset) -> dict[int, Locator]:
     """By column, what finds the strays that are typos. The sample has no strays to show them."""
+    from tabwitness.checks.typos.check import find_typos
+
     names = {
         column.name: column.screened.index
         for column in dataset.columns

@@ -110,6 +110,8 @@ def main(arguments: list[str] | None = None) -> None:
     # Importing the numerical libraries makes objects by the million, and none of them is garbage.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    # Pydantic would look through every installed package for plugins, and show them our data.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

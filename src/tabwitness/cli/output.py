@@ -21,13 +21,13 @@ _QUIET_SECONDS = 1.0
 
 def show(result: "Result", as_json: bool, report: Path | None = None) -> "Result":
     """`report` is a page that has already been written."""
-    from rich.console import Console
-
-    from tabwitness.report.terminal import print_document
-
     if as_json:
         print(result.to_json())
     else:
+        from rich.console import Console
+
+        from tabwitness.report.terminal import print_document
+
         print_document(result.document(), Console())
     if report:
         notify(f"Report: {report}", after_a_gap=not as_json)

@@ -14,7 +14,6 @@ from tabwitness.io.json_documents import open_json_array, refuse_other_shapes
 from tabwitness.io.json_lines import open_json_lines
 from tabwitness.io.options import ReadOptions
 from tabwitness.io.packing import PACKINGS, Content, most_unpacked, zip_content, zip_names
-from tabwitness.io.parts.reader import open_parts
 from tabwitness.io.scratch import Copy
 from tabwitness.io.signatures import START_BYTES, format_of, workbook_format
 from tabwitness.io.source import WORKBOOKS, RawBatch, Source
@@ -38,6 +37,8 @@ def open_table(table: Path | Any, options: ReadOptions, elsewhere: Each | None =
     if not isinstance(table, Path):
         return open_frame(table)
     if is_many(table):
+        from tabwitness.io.parts.reader import open_parts
+
         return open_parts(table, options, _open_file, elsewhere)
     return _open_file(table, options)
 

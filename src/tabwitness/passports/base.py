@@ -18,6 +18,7 @@ Cell = Annotated[str, AfterValidator(_require_text)]  # text that is looked for 
 
 class Part(BaseModel):
     model_config = ConfigDict(
+        defer_build=True,  # a run uses few of the models, and all of them take 30 ms to build
         frozen=True,
         extra="allow",
         alias_generator=to_camel,

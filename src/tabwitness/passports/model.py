@@ -248,7 +248,7 @@ class Resource(Part):
     dialect: dict[str, Any] | None = None
     sources: list[Source] | None = None
     licenses: list[dict[str, Any]] | None = None
-    table_schema: Schema = Property(default=Schema(), alias="schema")
+    table_schema: Schema = Property(default=Schema.model_construct(), alias="schema")
     declared: list[str] | None = _ours("declared")
     parts: Whole | None = _ours("parts")
     observed: Observed | None = _ours("observed")
@@ -339,7 +339,8 @@ class Passport(Part):
 
     @classmethod
     def blank(cls) -> "Passport":
-        return cls(resources=[Resource()])
+        """Unvalidated, so that a table with no passport does not wait for the validators."""
+        return cls.model_construct(resources=[Resource.model_construct()])
 
     @property
     def table(self) -> Resource:

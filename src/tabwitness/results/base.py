@@ -11,14 +11,11 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
-from rich.console import Console
 
 from tabwitness.findings import CheckOutcome, Finding, Outcome, gravest_first
 from tabwitness.levels import Level
 from tabwitness.report.blocks import NEXT, Command, Document, Paragraph, Section
 from tabwitness.report.markdown import MOST_BYTES, to_markdown
-from tabwitness.report.terminal import print_document
-from tabwitness.results.gating import failure_message, junit_xml
 from tabwitness.results.sections import with_findings
 from tabwitness.stats.resampling import Estimate
 
@@ -88,6 +85,8 @@ class Result:
         """
         __tracebackhide__ = True  # pytest then ends the traceback at the caller's line
         if self.fails(level) or self.crashed:
+            from tabwitness.results.gating import failure_message
+
             told = failure_message(self.document(), self.findings, self._outcomes(), Level(level))
             raise AssertionError(told)
 
@@ -151,9 +150,15 @@ class Result:
 
     def to_junit(self, level: Level | str = "warning") -> str:
         """JUnit XML with a test case for each check, which fails on a finding at `level`."""
+        from tabwitness.results.gating import junit_xml
+
         return junit_xml(self.document(), self.findings, self._outcomes(), Level(level))
 
     def __str__(self) -> str:
+        from rich.console import Console
+
+        from tabwitness.report.terminal import print_document
+
         screen = io.StringIO()
         print_document(self.document(), Console(file=screen, width=100, force_jupyter=False))
         return "\n".join(line.rstrip() for line in screen.getvalue().splitlines())
