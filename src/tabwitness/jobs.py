@@ -19,6 +19,7 @@ from tabwitness.dataset.loading import Uses
 from tabwitness.dataset.locating import chosen
 from tabwitness.dataset.offers import Offer
 from tabwitness.dataset.options import TableOptions
+from tabwitness.dataset.partial_scan import Needs
 from tabwitness.dataset.saving.destinations import require_own_page, save_report
 from tabwitness.dataset.source import Loaded, TableSource
 from tabwitness.errors import InputError
@@ -187,10 +188,14 @@ def _choose_tables(bound: inspect.BoundArguments, declared: type[Options]) -> No
         values[name] = tuple(next(tables) for _ in group) if name in several else next(tables)
 
 
-def load_table(table: Any, options: TableOptions, uses: Uses | None = None) -> Dataset:
+def load_table(
+    table: Any, options: TableOptions, uses: Uses | None = None, *, needs: Needs | None = None
+) -> Dataset:
     """Scan the table with the passport, the reading and the roles that the options give."""
     source = TableSource.of(table, options.passport)
-    return load_dataset(source, options.reading, options.roles, options.progress, uses=uses)
+    return load_dataset(
+        source, options.reading, options.roles, options.progress, uses=uses, needs=needs
+    )
 
 
 def require_keywords(

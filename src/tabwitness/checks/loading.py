@@ -6,6 +6,7 @@ from tabwitness.checks.check import Check
 from tabwitness.checks.doubting import DOUBTING
 from tabwitness.dataset.dataset import Dataset
 from tabwitness.dataset.loading import Uses, scan_dataset
+from tabwitness.dataset.partial_scan import Needs
 from tabwitness.dataset.screening.plan import Rules, Search, without_searches
 from tabwitness.dataset.source import TableSource
 from tabwitness.io.options import Reading
@@ -29,9 +30,10 @@ def load_dataset(
     rules: Rules = RULES,
     *,
     uses: Uses | None = None,
+    needs: Needs | None = None,
     keep_typed: bool = False,
 ) -> Dataset:
     """Scan the table. `reading` and `roles` outrank the passport."""
     return scan_dataset(
-        source, reading, roles, progress, rules=rules, uses=uses, keep_typed=keep_typed
+        source, reading, roles, progress, rules=rules, uses=uses, needs=needs, keep_typed=keep_typed
     )

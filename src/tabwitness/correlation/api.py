@@ -15,6 +15,7 @@ from tabwitness.correlation.partial import Variable
 from tabwitness.correlation.result import Correlation
 from tabwitness.dataset.columns import listed, read_columns
 from tabwitness.dataset.dataset import Dataset
+from tabwitness.dataset.partial_scan import Needs
 from tabwitness.dataset.roles.dependence import dependence_notices, read_dependence
 from tabwitness.dataset.roles.ids import looks_like_an_id
 from tabwitness.errors import InputError
@@ -57,7 +58,7 @@ def correlate(table: Any, x: str, y: str, options: CorrelateOptions) -> Correlat
     if x == y or {x, y} & set(held):
         raise InputError(f"{quoted(x if x in (y, *held) else y)} is named twice. Give it one role.")
     names = [x, y, *held]
-    dataset = load_table(table, options, names.__contains__)
+    dataset = load_table(table, options, needs=Needs(names.__contains__))
 
     def answer(dataset: Dataset) -> Correlation:
         cells = read_columns(dataset, names)

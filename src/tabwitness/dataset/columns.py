@@ -62,7 +62,7 @@ def read_batches(dataset: Dataset, names: Collection[str]) -> Spread[dict[str, C
     """These columns, a batch of rows at a time, where the rows lie."""
     for name in names:
         if name not in dataset.by_name:
-            require_column(name, tuple(dataset.by_name))
+            require_column(name, dataset.names)
     columns = [dataset.by_name[name] for name in names]
     positions = [column.screened.index for column in columns]
 

@@ -22,8 +22,8 @@ from tabwitness.io.source import RawBatch, Source
 from tabwitness.passports.model import Resource
 from tabwitness.phrasing import number, plain
 from tabwitness.scan.column_count import ColumnCount, Hits
-from tabwitness.scan.count import Count, clean_columns, merge_probed, run_probes
-from tabwitness.scan.plan import ColumnPlan, Probe
+from tabwitness.scan.count import Count, clean_columns, merge_probed, run_probes, summarize
+from tabwitness.scan.plan import ColumnPlan, Plan, Probe
 from tabwitness.scan.row_keys import RowKeys
 from tabwitness.scan.sample import Sample
 from tabwitness.scan.spread import LocalSpread, Piece, Spread
@@ -104,7 +104,7 @@ def moment_text(seconds: float, kind: str, *, iso: bool = False) -> str:
 @dataclass(frozen=True)
 class Dataset:
     name: str
-    sha256: str | None  # None for a frame
+    sha256: str | None  # None for a frame, and for a job that `needs` only some columns
     source: Source
     batches: Spread[RawBatch]  # the source's, where they lie
     reading: Reading
@@ -117,6 +117,8 @@ class Dataset:
     table_source: TableSource
     held: HeldColumns
     kept_typed: dict[int, TypedBatch]  # by offset, from the scan until the rows are written
+    # Of all the columns, where `columns` lacks some because they were seen only in the sample.
+    sampled: Screening | None = None
 
     @property
     def rows(self) -> int:
@@ -148,6 +150,25 @@ class Dataset:
     @cached_property
     def by_name(self) -> dict[str, DatasetColumn]:
         return {column.name: column for column in self.columns}
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Of all the table's columns, also those that the job did not need."""
+        return tuple(column.name for column in (self.sampled or self.screening).view.columns)
+
+    def with_sampled_columns(self) -> "Dataset":
+        """For looking at every column in `studied`. The added ones are counted there alone."""
+        if self.sampled is None:
+            return self
+        sample, plan = self.survey.sample, self.sampled.plan
+        batch = TypedBatch(0, sample.frame.get_columns(), {}, 1.0)
+        count = summarize(batch, Plan(batch.rows, plan.columns))[0]
+        counts, distinct = list(count.columns), list(count.distinct)
+        for at, name in enumerate(self.names):
+            if exact := self.by_name.get(name):
+                counts[at], distinct[at] = exact.count, exact.distinct
+        count = replace(count, columns=counts, distinct=distinct, study=sample)
+        return replace(self, screening=self.sampled, count=count, sampled=None)
 
     def name_at(self, index: int) -> str:
         """Of the column at this place in the source."""

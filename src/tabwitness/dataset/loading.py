@@ -11,7 +11,14 @@ from pydantic.alias_generators import to_snake
 from tabwitness.dataset.codebooks import with_codebooks
 from tabwitness.dataset.dataset import Dataset
 from tabwitness.dataset.held_columns import HeldColumns
-from tabwitness.dataset.screening.plan import Rules, screen, without_searches
+from tabwitness.dataset.partial_scan import (
+    Batches,
+    Needs,
+    survey_needed,
+    with_whole_rows,
+    without_columns,
+)
+from tabwitness.dataset.screening.plan import Rules, Screening, screen, without_searches
 from tabwitness.dataset.screening.view import View
 from tabwitness.dataset.source import TableSource
 from tabwitness.dataset.suggestions import Suggester
@@ -25,7 +32,7 @@ from tabwitness.passports.files import passport_of
 from tabwitness.passports.model import Field, Resource
 from tabwitness.phrasing import counted, quoted, suggestion
 from tabwitness.scan.local import LocalScan
-from tabwitness.scan.running import Progress
+from tabwitness.scan.running import Progress, Scan
 from tabwitness.scan.survey import Survey
 
 # Whether a job will read all the rows of the column with this name.
@@ -40,12 +47,14 @@ def scan_dataset(
     *,
     rules: Rules,
     uses: Uses | None = None,
+    needs: Needs | None = None,
     brief: bool = False,
     keep_typed: bool = False,
 ) -> Dataset:
     """`reading` and `roles` outrank the passport. `rules` run after those for missing codes.
 
     A `brief` scan serves only to record a passport. `keep_typed` is for a job that writes the rows.
+    With `needs`, a large table's other columns may be left out, and no file's hash is taken.
     """
     given = {role: name for role, name in (roles or {}).items() if name is not None}
     passport = table_source.passport.table.model_copy(update=given)
@@ -77,27 +86,36 @@ def scan_dataset(
     name = table_source.name
     for role, column in given.items():
         require_column(column, source.names, f"--{role}")
+    uses = needs.named if needs else uses
     held = HeldColumns([at for at, column in enumerate(source.names) if uses and uses(column)])
-    if uses and table_source.spark is None:
-        holding = replace(source, batches=partial(held.filled_from, source.batches))
-        start_scan = partial(LocalScan, holding)
-    scan = start_scan(known_of(source, passport, options, reading), progress)
+    known, is_local = known_of(source, passport, options, reading), table_source.spark is None
+
+    def local_scan(given: Batches) -> Scan:
+        return LocalScan(replace(source, batches=partial(held.filled_from, given)), known, progress)
+
+    def screened(survey: Survey) -> Screening:
+        return screen(View.of(survey, _without_padding(source, survey), passport), rules, brief)
+
     with table_source.watching(), ThreadPoolExecutor(1) as beside_the_scan:
-        digest = beside_the_scan.submit(table_source.sha256)
-        survey = scan.run_survey()
+        # A loaded table's scan is kept for other jobs, so it is always whole.
+        needs = needs if scans is None else None
+        digest = None if needs else beside_the_scan.submit(table_source.sha256)
+        if needs and is_local:
+            scan, survey, sampled, unread = survey_needed(source, needs, local_scan, screened)
+        else:
+            scan = local_scan(source.batches) if uses and is_local else start_scan(known, progress)
+            survey, sampled, unread = scan.run_survey(), None, set()
         if survey is None or not survey.rows:
             error = InputError if survey and survey.aside.malformed else NoRows
             raise error(_no_rows(name, survey))
-        screening = screen(
-            View.of(survey, _without_padding(source, survey), passport), rules, brief
-        )
+        screening = without_columns(sampled, unread) if sampled else screened(survey)
         # A loaded table would hold them for good, and a server may send its rows in a new order.
         keep_typed = keep_typed and scans is None and not remote
         typed = {batch.offset: batch for batch in scan.typed_batches()} if keep_typed else {}
         count, row_keys = scan.run_count(screening.plan)
     dataset = Dataset(
         name,
-        digest.result(),
+        digest.result() if digest else None,
         source,
         batches,
         scan.reading,
@@ -110,7 +128,10 @@ def scan_dataset(
         replace(table_source, scans=None),
         held,
         typed,
+        sampled,
     )
+    if unread and dataset.timeline and dataset.timeline.copied_repeats:
+        dataset = replace(dataset, row_keys=with_whole_rows(row_keys, batches, unread))
     if scans is not None:  # the scan that loaded it stays, and the latest other one
         scans[1:] = [(key, dataset)]
     return dataset

@@ -13,6 +13,7 @@ from tabwitness.checks.second_reading import other_reading
 from tabwitness.dataset.columns import is_labelled, listed
 from tabwitness.dataset.dataset import Dataset
 from tabwitness.dataset.loading import require_column
+from tabwitness.dataset.partial_scan import Needs
 from tabwitness.dataset.roles.dependence import dependence_notices, read_dependence
 from tabwitness.dataset.source import TableSource
 from tabwitness.errors import InputError
@@ -89,8 +90,16 @@ def evaluate(table: Any = None, *, options: EvaluateOptions) -> Evaluation:
         listed(options.trained_weight), listed(options.trained_share), options.capacity,
     )  # fmt: skip
     used = {options.truth, options.weight, options.checked, *scores, *rivals, *by}
+    # Rows are matched on all their cells, and a forecast's baselines look at every column.
+    whole = is_forecast or options.made_from is not None or source.passport.table.task == "forecast"
+    needs = None if whole else Needs(used.__contains__)
     dataset = load_dataset(
-        source, options.reading, options.roles, options.progress, uses=used.__contains__
+        source,
+        options.reading,
+        options.roles,
+        options.progress,
+        uses=used.__contains__,
+        needs=needs,
     )
     part = None
     if options.made_from is not None:
@@ -101,7 +110,7 @@ def evaluate(table: Any = None, *, options: EvaluateOptions) -> Evaluation:
     single = {"--truth": options.truth, "--weight": options.weight, "--checked": options.checked}
     named = [(option, name) for option, name in single.items() if name is not None]
     for option, name in [*named, *(("--by", name) for name in by)]:
-        require_column(name, tuple(dataset.by_name), option)
+        require_column(name, dataset.names, option)
     models = [scores, rivals] if rivals else [scores]
     for option, names in zip(("--score", "--versus"), models, strict=False):
         require_roles(dataset, options.truth, names, option)

@@ -60,7 +60,7 @@ class Told:
 def require_roles(
     dataset: Dataset, truth: str, scores: Sequence[str], option: str = "--score"
 ) -> None:
-    require_column(truth, tuple(dataset.by_name), "--truth")
+    require_column(truth, dataset.names, "--truth")
     require_scores(dataset, scores, option)
     if truth in scores:
         raise InputError(f"{quoted(truth)} is both the truth and a score. Give it one role.")

@@ -27,7 +27,7 @@ def require_scores(dataset: Dataset, scores: Sequence[str], option: str = "--sco
     if len(set(scores)) < len(scores):
         raise InputError(f"{option} names a column twice. Give one for each class.")
     for name in scores:
-        require_column(name, tuple(dataset.by_name), option)
+        require_column(name, dataset.names, option)
 
 
 def read_cells(dataset: Dataset, names: Sequence[str], others: Sequence[str] = ()) -> Cells:

@@ -45,6 +45,7 @@ def slice_columns(dataset: Dataset, judged: Ints, taken: Collection[str]) -> Sli
 
     `judged` is each judged row's place in `dataset`, or -1. Columns in `taken` have another role.
     """
+    dataset = dataset.with_sampled_columns()
     others = [name for name in taken if name in dataset.by_name]
     # One value and otherwise none, as in a column of ticks, still parts the rows.
     names = [

@@ -10,7 +10,6 @@ from tabwitness.checks.second_reading import other_reading
 from tabwitness.checks.table_runner import check_table
 from tabwitness.dataset.columns import listed
 from tabwitness.dataset.dataset import Dataset
-from tabwitness.dataset.roles.ids import looks_like_an_id
 from tabwitness.errors import InputError
 from tabwitness.experiments.allocation import parse_allocation
 from tabwitness.experiments.analysis import analyse, require_outcomes
@@ -20,7 +19,7 @@ from tabwitness.experiments.decision.aims import margins_of
 from tabwitness.experiments.effects import AIPW, CUPED, ESTIMATORS, HYBRID, PLAIN
 from tabwitness.experiments.next_step import next_step
 from tabwitness.experiments.options import ExperimentOptions
-from tabwitness.experiments.reading import columns_of, read_experiment
+from tabwitness.experiments.reading import columns_of, needs_of, read_experiment
 from tabwitness.experiments.recommendation import decision_findings
 from tabwitness.experiments.result import Experiment
 from tabwitness.experiments.sequential.analysis import peek
@@ -56,12 +55,11 @@ def experiment(table: Any, options: ExperimentOptions) -> Experiment:
     if options.observational and (options.planned is not None or parts):
         raise InputError("--planned and --allocation are for randomised arms, not --observational.")
     metrics = list(dict.fromkeys([*listed(options.metric), *margins_of(options)]))
-    named = {options.arm, options.group, *metrics, *covariates, *listed(options.by)}
-    named |= {part.strip() for metric in metrics for part in metric.split("/")}
-    loaded = load_table(table, options, lambda name: name in named or looks_like_an_id(name))
-    dataset = AuditContext.of(loaded)
+    needs = needs_of(metrics, [options.arm, *covariates, *listed(options.by)], predictions)
+    needs = replace(needs, doubted=tuple(check.name for check in DOUBTING_NUMBERS))
+    dataset = AuditContext.of(load_table(table, options, needs=needs))
     for guardrail in margins_of(options):
-        columns_of(guardrail, tuple(dataset.by_name), "--guardrail")
+        columns_of(guardrail, dataset.names, "--guardrail")
 
     def answer(dataset: Dataset) -> Experiment:
         study = read_experiment(
@@ -99,7 +97,7 @@ def experiment(table: Any, options: ExperimentOptions) -> Experiment:
         result = analyse(study, options, headline, shares, dataset.passport, peeking)
         return with_breakdown(result, study, dataset, options)
 
-    result, names = answer(dataset), tuple(dataset.by_name)
+    result, names = answer(dataset), dataset.names
     used = [name for metric in metrics for name in columns_of(metric, names)]
     # Only where nothing was randomised can a covariate's values bias an effect.
     deciding = [*used, *covariates] if options.observational else used

@@ -1,6 +1,7 @@
 """An experiment's table as units, with their arms, metrics, covariates and outside predictions."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 import numpy as np
 import polars as pl
@@ -9,6 +10,8 @@ from tabwitness.checks.reading_findings import reading_notices
 from tabwitness.dataset.columns import numbers_of, read_columns, read_with_arm
 from tabwitness.dataset.dataset import Dataset
 from tabwitness.dataset.loading import require_column
+from tabwitness.dataset.partial_scan import Needs
+from tabwitness.dataset.roles.ids import looks_like_an_id
 from tabwitness.errors import InputError
 from tabwitness.experiments.allocation import absent_arms
 from tabwitness.experiments.quantiles import parse_quantile, quantile_metric
@@ -29,6 +32,24 @@ MOST_ARMS = 50
 _LARGEST_OUTCOME = 1e60
 
 
+def needs_of(
+    metrics: Sequence[str], others: Sequence[str | None], predictions: Sequence[str] = ()
+) -> Needs:
+    """Every column that these can name, and the ids, since any may be the unit."""
+    named = {*others, *metrics}
+    for metric in metrics:
+        named |= {name for pair in _ratios(metric) for name in pair}
+        with suppress(InputError):  # it may yet be a column's name
+            named |= set((parse_quantile(metric) or ())[:1])
+    prefixes = tuple(label_keys([f"{prefix}_" for prefix in predictions]))
+
+    def is_named(name: str) -> bool:
+        predicts = prefixes and (name in predictions or label_keys([name])[0].startswith(prefixes))
+        return bool(name in named or predicts or looks_like_an_id(name))
+
+    return Needs(is_named)
+
+
 def read_experiment(
     dataset: Dataset,
     *,
@@ -40,7 +61,7 @@ def read_experiment(
     allocation: Sequence[str | float] = (),
 ) -> Study:
     """With no `arm`, all the units are in one. With no `control`, it is the first in order."""
-    names = tuple(dataset.by_name)
+    names = dataset.names
     if not metrics:
         raise InputError("Name the outcome with --metric.")
     parts = {metric: columns_of(metric, names) for metric in metrics}
@@ -100,8 +121,7 @@ def read_experiment(
 def columns_of(metric: str, names: tuple[str, ...], flag: str = "--metric") -> tuple[str, ...]:
     """One column, that of a quantile, or a numerator and a denominator."""
     if metric not in names:
-        cuts = [at for at, one in enumerate(metric) if one == "/"]
-        pairs = [(metric[:at].strip(), metric[at + 1 :].strip()) for at in cuts]
+        pairs = _ratios(metric)
         if pair := next((pair for pair in pairs if set(pair) <= set(names)), None):
             return pair
         if quantile := parse_quantile(metric):
@@ -110,6 +130,12 @@ def columns_of(metric: str, names: tuple[str, ...], flag: str = "--metric") -> t
         for name in pairs[0] if pairs else [metric]:
             require_column(name, names, flag)
     return (metric,)
+
+
+def _ratios(metric: str) -> list[tuple[str, str]]:
+    """Each way to read it as a numerator and a denominator, whose names may hold a slash."""
+    cuts = [at for at, character in enumerate(metric) if character == "/"]
+    return [(metric[:at].strip(), metric[at + 1 :].strip()) for at in cuts]
 
 
 def _read_arms(
@@ -121,7 +147,7 @@ def _read_arms(
         rows = np.argsort(dataset.row_keys.whole("times"), kind="stable")
     if arm is None:
         return rows, np.zeros(len(rows), np.int64), ("all",), []
-    require_column(arm, tuple(dataset.by_name), "--arm")
+    require_column(arm, dataset.names, "--arm")
     column = dataset.by_name[arm]
     cells = read_with_arm(dataset, arm)[arm]
     many = column.distinct.count > 4 * MOST_ARMS or cells.dtype.is_nested()

@@ -48,7 +48,7 @@ class Segmentation:
 
 def read_segments(dataset: Dataset, study: Study, name: str) -> tuple[Segmentation, list[Finding]]:
     """Raises InputError for a column that the treatment could have moved."""
-    require_column(name, tuple(dataset.by_name), "--by")
+    require_column(name, dataset.names, "--by")
     column, records, notices = dataset.by_name[name], study.records, []
     known_at = column.screened.declared.known_at
     if name == study.arm:

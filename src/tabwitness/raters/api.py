@@ -9,6 +9,7 @@ import polars as pl
 from tabwitness.checks.loading import load_dataset
 from tabwitness.dataset.columns import listed
 from tabwitness.dataset.loading import require_column
+from tabwitness.dataset.partial_scan import Needs
 from tabwitness.dataset.saving.destinations import require_destination
 from tabwitness.dataset.saving.tables import save_table
 from tabwitness.dataset.source import TableSource
@@ -54,11 +55,12 @@ def agreement(table: Any, options: AgreementOptions) -> Agreement:
     source, wide = TableSource.of(table, options.passport), options.label is None
     if options.out is not None:
         require_destination(options.out, [source])
-    dataset = load_dataset(source, options.reading, progress=options.progress)
+    needs = Needs({options.item, *raters, options.label}.__contains__)
+    dataset = load_dataset(source, options.reading, progress=options.progress, needs=needs)
     by_rater = [("--rater", name) for name in raters]
     for flag, name in (("--item", options.item), *by_rater, ("--label", options.label)):
         if name is not None:
-            require_column(name, tuple(dataset.by_name), flag)
+            require_column(name, dataset.names, flag)
     cells = read_rating_cells(dataset, options.item, raters, options.label)
     ratings = number_ratings(cells.frame, ranked, wide=wide)
     notices = [*cells.notices, *notices_of(ratings, dataset.rows * len(raters), wide=wide)]

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from tabwitness.errors import InputError
+from tabwitness.experiments.reading import needs_of
 from tabwitness.experiments.welch import Sums
 from tabwitness.findings import Finding
 from tabwitness.jobs import job, load_table
@@ -47,7 +48,8 @@ def plan_aa(table: Any, options: AATestOptions) -> AATest:
     if options.looks not in range(1, _MOST_LOOKS + 1):
         raise InputError(f"--looks must be from 1 to {_MOST_LOOKS}.")
     design = Design(allocation_of(options.allocation, 2), alpha=options.alpha)
-    dataset, random = load_table(table, options), np.random.default_rng(options.seed)
+    dataset = load_table(table, options, needs=needs_of([options.metric], [options.arm]))
+    random = np.random.default_rng(options.seed)
     past = read_untreated(dataset, [options.metric], options.arm, options.control)
     baseline, held, notices = past.baselines[0], len(past.metrics[0].sums), list(past.notices)
     units = question.units or held

@@ -7,6 +7,7 @@ from tabwitness.checks.loading import load_dataset
 from tabwitness.dataset.columns import listed
 from tabwitness.dataset.source import TableSource
 from tabwitness.errors import InputError
+from tabwitness.experiments.reading import needs_of
 from tabwitness.jobs import job
 from tabwitness.planning.bounds import design_effect_from, require_counts, require_shares
 from tabwitness.planning.options import SampleSizeOptions
@@ -66,7 +67,8 @@ def plan_experiment(table: Any = None, *, options: SampleSizeOptions) -> Experim
         return plan_for(design, [stated], question, prior=options.prior)
     if options.baseline is not None or options.sd is not None:
         raise InputError("Give a FILE of past data, or --baseline and --sd, but not both.")
-    dataset = load_dataset(source, options.reading, options.roles, options.progress)
+    needs = needs_of(metrics, [options.arm, *covariates])
+    dataset = load_dataset(source, options.reading, options.roles, options.progress, needs=needs)
     past = read_untreated(dataset, metrics, options.arm, options.control, covariates)
     repeats = any(baseline.past and baseline.past.design_effect for baseline in past.baselines)
     if repeats and design.design_effect > 1:

@@ -1,0 +1,205 @@
+"""A scan of only the columns that a job needs. The others are seen in the sample alone.
+
+The opening rows suggest which columns give the entity and the clock, and the sample of all the rows
+decides. If it names a column that was passed over, the scan runs again with that one too.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from itertools import chain
+
+import numpy as np
+import polars as pl
+
+from tabwitness.dataset.roles.ids import looks_like_an_id
+from tabwitness.dataset.screening.plan import Screening
+from tabwitness.errors import InputError
+from tabwitness.io.source import RawBatch, Source
+from tabwitness.levels import Level
+from tabwitness.scan import sample
+from tabwitness.scan.row_keys import RowKeys
+from tabwitness.scan.running import Scan
+from tabwitness.scan.sample import Sample, lottery
+from tabwitness.scan.spread import Piece, Spread
+from tabwitness.scan.survey import Reading, Survey, summarize
+
+# A smaller table is scanned whole, since passing over columns would save only a moment.
+FEWEST_CELLS = 2_000_000
+# Enough to see what the columns are. A wrong guess costs time and changes no answer.
+_GUESSING_ROWS = 2_000
+# In these a column has one type in all batches. A table's parts are compared on every column.
+_FORMATS = ("csv", "parquet", "frame")
+
+Batches = Callable[[], Iterator[RawBatch]]
+
+
+@dataclass(frozen=True)
+class Needs:
+    """The columns of which a job needs every row, beside the table's entity and clock."""
+
+    named: Callable[[str], bool]
+    doubted: tuple[str, ...] = ()  # and any that these checks warn of in the sample
+
+
+def survey_needed(
+    source: Source,
+    needs: Needs,
+    start_scan: Callable[[Batches], Scan],
+    screen: Callable[[Survey], Screening],
+) -> tuple[Scan, Survey | None, Screening | None, set[int]]:
+    """The first pass, its screening if that was made, and the columns that were passed over."""
+    everything = set(range(len(source.names)))
+    suits = source.dialect.format in _FORMATS and source.parts is None
+    opening, batches = _peek(source) if suits else (None, source.batches)
+    if opening is not None:
+        needed = _guess(opening, start_scan(batches).reading, screen, source, needs)
+        while unread := everything - needed:
+            blanking = _Blanking(batches, unread)
+            scan = start_scan(blanking.batches)
+            survey = scan.run_survey()
+            if not survey or not (survey := _with_sampled(survey, blanking, scan.reading)):
+                break
+            screening = screen(survey)
+            if not unread & (now_needed := _needed(screening, source, needs)):
+                return scan, survey, screening, unread
+            needed |= now_needed
+    scan = start_scan(batches)
+    return scan, scan.run_survey(), None, set()
+
+
+def without_columns(screening: Screening, unread: set[int]) -> Screening:
+    """They are then like a file's padding, which keeps its place and is no part of the table."""
+    view, plan = screening.view, screening.plan
+    view = replace(
+        view,
+        columns=tuple(column for column in view.columns if column.index not in unread),
+        suspects=tuple(suspect for suspect in view.suspects if suspect.column not in unread),
+    )
+    plan = replace(
+        plan,
+        columns=tuple(column for column in plan.columns if column.index not in unread),
+        ids=tuple(index for index in plan.ids if index not in unread),
+        exhibits=tuple(pair for pair in plan.exhibits if pair[0] not in unread),
+    )
+    return replace(screening, view=view, plan=plan)
+
+
+def with_whole_rows(keys: RowKeys, batches: Spread[RawBatch], unread: set[int]) -> RowKeys:
+    """Keys by which two rows are alike only if their `unread` cells are too. It costs a pass."""
+
+    def hashed(batch: RawBatch) -> np.ndarray:
+        # These hashes are only compared, and draw no sample, so Polars' own will do.
+        return batch.frame[:, sorted(unread)].hash_rows().to_numpy()
+
+    rest = np.concatenate(batches.map_in_parallel(hashed).gathered())
+
+    def widened(piece: Piece) -> Piece:
+        own = rest[slice(*piece["span"])]
+        whole = (name for name in ("exact", "folded", "content") if name in piece)
+        return dict(piece) | {name: piece[name] + own for name in whole}
+
+    return replace(keys, batches=keys.batches.map(widened))
+
+
+def _peek(source: Source) -> tuple[pl.DataFrame | None, Batches]:
+    """Some opening rows if the table is large, and its batches, which do not read those twice."""
+    rest, opening, rows = source.batches(), list[RawBatch](), 0
+    fewest = max(sample.SAMPLE_ROWS, FEWEST_CELLS // len(source.names))
+    while rows <= fewest and (batch := next(rest, None)):
+        opening.append(batch)
+        rows += batch.frame.height
+
+    def resumed() -> Iterator[RawBatch]:
+        return chain((opening.pop(0) for _ in range(len(opening))), rest)
+
+    def batches() -> Iterator[RawBatch]:
+        return resumed() if opening else source.batches()
+
+    if rows <= fewest:
+        return None, batches
+    frame = pl.concat([batch.frame for batch in opening], how="vertical_relaxed", rechunk=False)
+    return frame.head(fewest).gather_every(max(1, fewest // _GUESSING_ROWS)), batches
+
+
+def _guess(
+    opening: pl.DataFrame,
+    reading: Reading,
+    screen: Callable[[Survey], Screening],
+    source: Source,
+    needs: Needs,
+) -> set[int]:
+    try:
+        return _needed(screen(summarize(RawBatch(0, opening), reading)[0]), source, needs)
+    except InputError:  # only all the rows can tell whether there is a fault
+        return set(range(len(source.names)))
+
+
+def _needed(screening: Screening, source: Source, needs: Needs) -> set[int]:
+    view, plan, passport = screening.view, screening.plan, screening.view.passport
+    own = {column.index for column in view.columns if needs.named(column.name)}
+    # Whether a value is a missing-value code also rests on what the other columns hold.
+    if any(
+        suspect.column in own and suspect.check == "missing-code" and not suspect.declared
+        for suspect in view.suspects
+        if suspect.level.reaches(Level.QUESTION)
+    ):
+        return set(range(len(source.names)))
+    declared = (passport.target, passport.group, passport.entity, passport.time)
+    needed = own | source.unnamed | {index for key in plan.keys for index in key}
+    # A unit that seldom repeats may not do so within a sample, so every id is read.
+    needed |= {c.index for c in view.columns if c.name in declared or looks_like_an_id(c.name)}
+    needed |= {index for index in plan.ids if view.by_index[index].is_numeric}
+    needed |= {
+        suspect.column
+        for suspect in view.suspects
+        if suspect.check in needs.doubted and suspect.level.reaches(Level.WARNING)
+    }
+    if plan.entity:
+        needed |= set(plan.entity.columns)
+    if plan.clock:
+        needed |= {index for index in (*plan.clock.columns, plan.clock.series) if index is not None}
+    return needed or {view.columns[0].index}
+
+
+class _Blanking:
+    """Empties some columns of each batch, and keeps their cells for the rows of the sample."""
+
+    def __init__(self, batches: Batches, unread: set[int]) -> None:
+        self._batches, self.unread = batches, sorted(unread)
+        self.sample: Sample
+
+    def batches(self) -> Iterator[RawBatch]:
+        drawn = None
+        for batch in self._batches():
+            columns, rows = batch.frame.get_columns(), batch.frame.height
+            priority = lottery(np.arange(batch.offset, batch.offset + rows))
+            likely = np.flatnonzero(
+                priority <= (1 if drawn is None or drawn.whole else drawn.priority.max())
+            )
+            cells = batch.frame[:, self.unread][likely].get_columns()
+            own = Sample.of(likely + batch.offset, priority[likely], cells)
+            self.sample = drawn = drawn.merge(own) if drawn else own
+            nothing = pl.Series(dtype=pl.Null).extend_constant(None, rows)
+            for index in self.unread:
+                columns[index] = nothing.alias(columns[index].name)
+            yield replace(batch, frame=pl.DataFrame(columns))
+
+
+def _with_sampled(survey: Survey, blanking: _Blanking, reading: Reading) -> Survey | None:
+    """With the sample's survey of the unread columns. None if they bear on how others are read."""
+    known = [reading.known[index] for index in blanking.unread]
+    sampled, typed = summarize(
+        RawBatch(0, blanking.sample.frame), Reading(known, reading.separator)
+    )
+    columns, formats = list(survey.columns), list(survey.formats)
+    cells = survey.sample.frame.get_columns()
+    for at, index in enumerate(blanking.unread):
+        columns[index], formats[index] = sampled.columns[at], sampled.formats[at]
+        cells[index] = typed.columns[at].alias(cells[index].name)
+    # A column that leaves its decimal mark or its order of day and month open follows the table.
+    together = reading.decide([column.tally for column in columns])
+    for index in set(range(len(columns))) - set(blanking.unread):
+        if (together[index], together[index].doubt) != (formats[index], formats[index].doubt):
+            return None
+    drawn = replace(survey.sample, frame=pl.DataFrame(cells))
+    return replace(survey, columns=columns, formats=formats, sample=drawn)
