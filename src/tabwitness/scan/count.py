@@ -9,6 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from tabwitness.io.merging import merged
+from tabwitness.io.slots import slot
 from tabwitness.scan import sample
 from tabwitness.scan.column_count import STRETCHES, ColumnCount, Place, count_column, without_codes
 from tabwitness.scan.hashing import (
@@ -81,12 +82,12 @@ def summarize(batch: TypedBatch, plan: Plan) -> tuple[Count, Piece]:
         hashes = written = folded = hash_cells(kept)
         if kept.has_nulls():
             keys[gaps_name(column.index)] = np.packbits(hashes == GAP)
-            hashes = hashes[hashes != GAP]
+            hashes = np.compress(hashes != GAP, hashes)
         distinct.append(Distinct.of(hashes[:0] if plan.brief else hashes, size))
         if column.missing:
             written = hash_cells(raw)
-        if column.fold:
-            folded = hash_cells(fold(kept))
+        if column.fold and (respelt := fold(kept)) is not kept:
+            folded = hash_cells(respelt)
         if strays is not None:
             written = written + hash_cells(strays)
             folded = folded + hash_cells(fold(without_codes(strays, column.missing)))
@@ -138,12 +139,15 @@ def merge_probed(first: list[Any], second: list[Any]) -> list[Any]:
 
 def _earliest(batch: TypedBatch, chosen: Ints, size: int) -> Sample:
     rows = chosen + batch.offset
-    whole = len(chosen) == batch.rows
-    columns = [
-        column if whole else column.gather(chosen) if len(chosen) else column.clear()
-        for column in batch.columns
-    ]
-    return Sample.of(rows, rows.astype(np.float64), columns, size)
+    return Sample.of(rows, rows.astype(np.float64), _rows_of(batch, chosen), size)
+
+
+def _rows_of(batch: TypedBatch, chosen: Ints) -> list[pl.Series]:
+    """One frame is gathered far faster than each of its columns."""
+    if len(chosen) == batch.rows:
+        return batch.columns
+    frame = pl.DataFrame({slot(at): column for at, column in enumerate(batch.columns)})
+    return (frame[chosen] if len(chosen) else frame.clear()).get_columns()
 
 
 def _draw_study(batch: TypedBatch, keys: Piece, plan: Plan) -> Sample:
@@ -160,7 +164,7 @@ def _draw_study(batch: TypedBatch, keys: Piece, plan: Plan) -> Sample:
     likely = np.flatnonzero(priority / boost <= 2 * sample.SAMPLE_ROWS / plan.rows)
     if len(likely) == batch.rows:
         return Sample.of(batch.numbers, priority, batch.columns, boost=boost)
-    columns = [column.gather(likely) for column in batch.columns]
+    columns = _rows_of(batch, likely)
     drawn = Sample.of(likely + batch.offset, priority[likely], columns, boost=boost[likely])
     return replace(drawn, whole=False)
 

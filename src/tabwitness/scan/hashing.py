@@ -45,17 +45,22 @@ def _hash_text(text: pl.Series) -> Hashes:
     hashes = lengths.astype(np.uint64)
     if not lengths.any():
         return hashes
-    data = text.str.join("").cast(pl.Binary).item() + bytes(8)
-    windows = np.ndarray((len(data) - 7,), "<u8", data, strides=(1,))
-    counts = (lengths + 7) // 8
-    firsts = np.cumsum(counts) - counts
-    place = np.arange(counts.sum()) - np.repeat(firsts, counts)
-    words = windows[np.repeat(np.cumsum(lengths) - lengths, counts) + 8 * place]
-    filled = lengths > 0
-    words[(firsts + counts - 1)[filled]] <<= (8 * (-lengths[filled] % 8)).astype(np.uint64)
-    mixed = scramble(words ^ scramble(np.arange(counts.max(), dtype=np.uint64))[place])
-    hashes[filled] += np.add.reduceat(mixed, firsts[filled])
+    data = _joined(text, "") + bytes(8)
+    starts, counts = np.cumsum(lengths) - lengths, (lengths + 7) >> 3
+    widths = np.flatnonzero(np.bincount(counts))
+    salts = scramble(np.arange(widths[-1], dtype=np.uint64))
+    # Cells with the same number of words are copied out whole, as the rows of a matrix.
+    for width in widths[widths > 0].tolist():
+        rows = np.flatnonzero(counts == width) if len(widths) > 1 else slice(None)
+        windows = np.ndarray((len(data) - 8 * width + 1,), f"V{8 * width}", data, strides=(1,))
+        words = windows[starts[rows]].view("<u8").reshape(-1, width)
+        words[:, -1] <<= (64 * width - 8 * lengths[rows]).view(np.uint64)
+        hashes[rows] += scramble(np.bitwise_xor(words.T, salts[:width, None], order="C")).sum(0)
     return hashes
+
+
+def _joined(text: pl.Series, separator: str) -> bytes:
+    return bytes(text.str.join(separator).cast(pl.Binary).item())
 
 
 def _beyond_floats(whole: pl.Series) -> bool:
@@ -81,7 +86,23 @@ def hash_rows(columns: Sequence[pl.Series]) -> Hashes:
 
 
 def fold(text: pl.Series) -> pl.Series:
-    """Text without differences of case, spacing, Unicode form or a closing full stop."""
+    """Text without differences of case, spacing, Unicode form or a closing full stop.
+
+    A glance at all the bytes together spares most of the steps. With none to take, it is `text`.
+    """
+    codes = np.frombuffer(b" %b " % _joined(text, " "), np.int8)  # beyond ASCII they are negative
+    before_space = codes[1:] == ord(" ")
+    if codes.min() < ord(" ") or (before_space & (codes[:-1] == ord(" "))).any():
+        text = _normalised(text)
+    elif not (
+        ((codes >= ord("A")) & (codes <= ord("Z"))).any()
+        or (before_space & (codes[:-1] == ord("."))).any()
+    ):
+        return text
+    return text.str.strip_suffix(".").str.to_lowercase()
+
+
+def _normalised(text: pl.Series) -> pl.Series:
     # Normalising is slow, so only the cells that may need it go through.
     unusual = (text.str.len_bytes() != text.str.len_chars()).arg_true()
     if len(unusual):
@@ -89,7 +110,7 @@ def fold(text: pl.Series) -> pl.Series:
         text = normal if len(unusual) == len(text) else text.clone().scatter(unusual, normal)
     if text.str.contains(_ODD_SPACE).any():
         text = text.str.replace_all(_ODD_SPACE, " ")
-    return text.str.strip_chars().str.strip_suffix(".").str.to_lowercase()
+    return text.str.strip_chars()
 
 
 def hash_groups(cells: pl.Series) -> Hashes:

@@ -1,12 +1,15 @@
 """Array types, and a hash that stays the same across versions and machines."""
 
+from typing import TypeVar
+
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Hashes = NDArray[np.uint64]
 Mask = NDArray[np.bool_]
+_Whole = TypeVar("_Whole", np.int64, np.uint64)
 
 # Squares of larger numbers overflow when they are summed.
 LARGEST = 1e100
@@ -39,6 +42,27 @@ def run_lengths(ordered: NDArray[np.generic]) -> Ints:
     return np.diff(run_starts(ordered), append=len(ordered))
 
 
+def distinct_of(values: NDArray[_Whole]) -> NDArray[_Whole]:
+    """Ascending. For whole numbers `np.unique` builds a hash table, which is 20 times slower."""
+    ordered = np.sort(values, axis=None)
+    return ordered[run_starts(ordered)]
+
+
+def quantiles_of(values: Floats, shares: ArrayLike) -> Floats:
+    """NumPy sorts three times faster than it selects."""
+    return np.asarray(np.quantile(np.sort(values), np.asarray(shares), overwrite_input=True))
+
+
+def stable_order(values: NDArray[np.generic]) -> Ints:
+    """A stable `argsort`, of values without NaN. Two sorts that are not stable take less time."""
+    order = np.argsort(values)
+    starts = run_starts(values[order])
+    if len(starts) == len(values):
+        return order
+    runs = np.repeat(starts * len(values), np.diff(starts, append=len(values)))
+    return np.sort(runs + order) - runs
+
+
 def equal_pairs(values: NDArray[np.generic]) -> int:
     """How many pairs of positions hold the same value."""
     sizes = run_lengths(np.sort(values))
@@ -48,17 +72,14 @@ def equal_pairs(values: NDArray[np.generic]) -> int:
 def repeats_in(hashes: Hashes) -> tuple[Ints, Ints]:
     """The rows that repeat an earlier one, in order, and the first row that each repeats."""
     ordered = np.sort(hashes)
-    repeated = ordered[1:][ordered[1:] == ordered[:-1]]
-    if not len(repeated):
+    if (ordered[1:] != ordered[:-1]).all():
         return np.empty(0, np.int64), np.empty(0, np.int64)
-    nearest = np.minimum(np.searchsorted(repeated, hashes), len(repeated) - 1)
-    rows = np.flatnonzero(repeated[nearest] == hashes)
-    rows = rows[np.argsort(hashes[rows], kind="stable")]
-    starts = run_starts(hashes[rows])
-    firsts = np.repeat(rows[starts], np.diff(starts, append=len(rows)))
-    later = np.flatnonzero(rows != firsts)
-    later = later[np.argsort(rows[later])]
-    return rows[later], firsts[later]
+    order, starts, firsts = np.argsort(hashes), run_starts(ordered), np.empty(len(hashes), np.int64)
+    firsts[order] = np.repeat(
+        np.minimum.reduceat(order, starts), np.diff(starts, append=len(order))
+    )
+    later = np.flatnonzero(firsts != np.arange(len(hashes)))
+    return later, firsts[later]
 
 
 def labels_of(values: NDArray[np.generic]) -> Ints:

@@ -30,7 +30,7 @@ def find_changes(series: list[Floats], times: Floats, least: float) -> list[Chan
     blocks of time are permuted, and the best break is sought again in every permutation. Series
     whose distance is under `least` get a p-value of 1.
     """
-    centred = [np.nan_to_num(one - np.nanmean(one, axis=0)) for one in series]
+    centred = [_centred(indicators) for indicators in series]
     breaks = [_best_break(one, whole) for one, whole in zip(centred, series, strict=True)]
     if all(distance < least for _, distance in breaks):
         return [Change(at, distance, 1.0) for at, distance in breaks]
@@ -40,6 +40,8 @@ def find_changes(series: list[Floats], times: Floats, least: float) -> list[Chan
     used = sorted(set(counts) - {0})
     for count in used:
         members = [at for at, own in enumerate(counts) if own == count]
+        if all(breaks[at][1] < least for at in members):
+            continue
         blocks = time_blocks(times, count)
         found = _permutation_p([_block_sums(centred[at], blocks) for at in members])
         probabilities |= {at: min(1.0, p * len(used)) for at, p in zip(members, found, strict=True)}
@@ -47,6 +49,16 @@ def find_changes(series: list[Floats], times: Floats, least: float) -> list[Chan
         Change(row, distance, 1.0 if distance < least else probabilities.get(at))
         for at, (row, distance) in enumerate(breaks)
     ]
+
+
+def _centred(indicators: Floats) -> Floats:
+    """0 for a missing value. Each indicator lies in one piece, which is far faster to sum."""
+    centred = np.array(indicators, np.float64, order="F")
+    missing = np.isnan(centred)
+    centred[missing] = 0
+    centred -= centred.sum(axis=0) / (len(centred) - np.count_nonzero(missing, axis=0))
+    centred[missing] = 0
+    return centred
 
 
 def _best_break(centred: Floats, whole: Floats) -> tuple[int, float]:
@@ -100,6 +112,13 @@ def autocorrelation_time(values: Floats) -> float:
     return max(1.0, 2 * float(np.minimum.accumulate(lasting).sum()) - 1)
 
 
+def _permutations(blocks: int) -> Ints:
+    """A line for each, below the blocks' own order."""
+    own = np.arange(blocks)
+    shuffled = np.random.default_rng(SEED).permuted(np.tile(own, (PERMUTATIONS, 1)), axis=1)
+    return np.vstack([own, shuffled])
+
+
 def _permutation_p(sums: list[Floats]) -> list[float]:
     """Each series against the largest statistic of any series, under the same permutations."""
     joined = np.hstack(sums).astype(np.float32)
@@ -108,15 +127,15 @@ def _permutation_p(sums: list[Floats]) -> list[float]:
     share = np.arange(1, blocks) / blocks
     # One odd block at either end would outscore any real break.
     inner = np.abs(share - 0.5) < 0.42
-    scale = (inner / np.sqrt(share * (1 - share))).astype(np.float32)[:, None]
+    scale = (inner / np.sqrt(share * (1 - share))).astype(np.float32)
 
-    def statistics(order: Ints) -> Floats:
-        largest: Floats = (np.abs(np.cumsum(joined[order], axis=0)[:-1]) * scale).max(axis=0)
-        return largest
-
-    random = np.random.default_rng(SEED)
-    null = np.array([statistics(random.permutation(blocks)).max() for _ in range(PERMUTATIONS)])
-    parts = np.split(statistics(np.arange(blocks)), np.cumsum([one.shape[1] for one in sums])[:-1])
+    orders = _permutations(blocks)
+    running, largest = np.zeros((2, len(orders), joined.shape[1]), np.float32)
+    for place, weight in enumerate(scale):
+        running += joined[orders[:, place]]
+        np.maximum(largest, np.abs(running) * weight, out=largest)
+    null = largest[1:].max(axis=1)
+    parts = np.split(largest[0], np.cumsum([one.shape[1] for one in sums])[:-1])
     return [
         (1 + int((null >= part.max() * (1 - 1e-5)).sum())) / (PERMUTATIONS + 1) for part in parts
     ]

@@ -2,7 +2,15 @@
 
 import numpy as np
 
-from tabwitness.stats.arrays import Floats, Hashes, Ints, scramble
+from tabwitness.stats.arrays import (
+    Floats,
+    Hashes,
+    Ints,
+    distinct_of,
+    repeats_in,
+    scramble,
+    stable_order,
+)
 from tabwitness.stats.resampling import SEED
 
 # Grid cells, in standard deviations. Fine ones split a crowd and coarse ones keep a loose pair.
@@ -25,11 +33,15 @@ def close_pairs(points: Floats, labels: Hashes) -> tuple[Ints, Ints, Floats]:
         for column in random.permutation(width)[:_GRID_COLUMNS]:
             square = np.floor(points[:, column] / cell + random.random()).astype(np.int64)
             bucket = scramble(bucket + square.view(np.uint64))
-        order = np.lexsort(((points * random.normal(size=width)).sum(axis=1), bucket))
+        direction = random.normal(size=width)
+        # A row that is alone in its cell has no pair.
+        order = distinct_of(np.concatenate(repeats_in(bucket)))
+        order = order[stable_order((points * direction).sum(axis=1)[order])]
+        order = order[stable_order(bucket[order])]
         for gap in range(1, _WINDOW + 1):
             same = bucket[order[gap:]] == bucket[order[:-gap]]
             one, other = order[:-gap][same], order[gap:][same]
             found.append(np.minimum(one, other) * rows + np.maximum(one, other))
-    first, second = np.divmod(np.unique(np.concatenate(found)), rows)
+    first, second = np.divmod(distinct_of(np.concatenate(found)), rows)
     squares = sum(np.square(column[first] - column[second]) for column in points.T)
     return first, second, np.sqrt(squares / width)

@@ -60,7 +60,7 @@ class Distinct:
     def _cut(cls, ordered: Hashes, size: int) -> "Distinct":
         new = np.ones(len(ordered), bool)
         np.not_equal(ordered[1:], ordered[:-1], out=new[1:])
-        distinct = ordered if new.all() else ordered[new]
+        distinct = ordered if new.all() else np.compress(new, ordered)
         return cls(distinct[: size + 1], size)
 
     @property

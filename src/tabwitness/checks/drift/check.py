@@ -56,21 +56,21 @@ def _indicators(column: DatasetColumn, sequence: Sequence) -> Floats | None:
     cells = sequence.dataset.studied[column.name]
     if column.type == "string":
         values = level_codes(cells)[sequence.order]
-        marks = values[:, None] == np.arange(_MOST_LEVELS)
+        marks = values == np.arange(_MOST_LEVELS)[:, None]
     else:
         values = sequence.values(column.name)
         known = values[~np.isnan(values)]
         # A counter, a part of the date, or no value at all.
         if (np.diff(known) >= 0).all() or cells.drop_nulls().is_sorted():
             return None
-        cuts = np.unique(np.quantile(known, [0.1, 0.3, 0.5, 0.7, 0.9], method="lower"))
-        marks = values[:, None] <= cuts
+        cuts = np.unique(np.quantile(np.sort(known), [0.1, 0.3, 0.5, 0.7, 0.9], method="lower"))
+        marks = values <= cuts[:, None]
     filled = ~np.isnan(values)
     if filled.sum() < _FEWEST_ROWS:
         return None
-    shares = marks[filled].mean(axis=0)
+    shares = np.count_nonzero(marks, axis=1) / filled.sum()  # a missing value has no mark
     varying = (shares >= 0.02) & (shares <= 0.98)
-    return np.where(filled[:, None], marks[:, varying], np.nan) if varying.any() else None
+    return np.where(filled, marks[varying], np.nan).T if varying.any() else None
 
 
 def _finding(

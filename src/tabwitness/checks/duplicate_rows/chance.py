@@ -1,6 +1,7 @@
 """Rows that repeat one another, and whether chance explains them."""
 
 import math
+from collections.abc import Iterable, Mapping
 from functools import reduce
 
 import numpy as np
@@ -102,6 +103,12 @@ def _could_be_an_id(column: DatasetColumn) -> bool:
     moments = column.count.moments
     packed = column.type == "integer" and moments.high - moments.low < moments.count**2 / 20
     return packed or column.type == "string"
+
+
+def hashes_by_name(
+    columns: Iterable[DatasetColumn], cells: Mapping[str, pl.Series]
+) -> dict[str, Hashes]:
+    return {column.name: weighted_hashes(column, cells[column.name]) for column in columns}
 
 
 def weighted_hashes(column: DatasetColumn, cells: pl.Series) -> Hashes:

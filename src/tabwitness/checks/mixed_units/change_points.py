@@ -9,7 +9,7 @@ import numpy as np
 from tabwitness.checks.mixed_units.rule import CONVERSIONS
 from tabwitness.checks.sequence import Sequence
 from tabwitness.dataset.screening.suspect import Conversion
-from tabwitness.stats.arrays import Floats
+from tabwitness.stats.arrays import Floats, quantiles_of
 
 _FEWEST_ROWS, _FEWEST_VALUES, _MOST_COLUMNS = 15, 15, 200
 # Each part's level may wander by this share of the shift between the parts, in logs.
@@ -78,7 +78,7 @@ def _conversion(before: Floats, after: Floats) -> Conversion | None:
 
 def _between_steady_parts(before: Floats, after: Floats) -> Conversion | None:
     """Each part keeps its level, and the old quantiles map onto the new, spread and all."""
-    old, new = np.quantile(before, _QUANTILES), np.quantile(after, _QUANTILES)
+    old, new = quantiles_of(before, _QUANTILES), quantiles_of(after, _QUANTILES)
     spread, new_spread = old[-1] - old[0], new[-1] - new[0]
     if not spread or not new_spread or np.abs(new - old).max() < 0.6 * min(spread, new_spread):
         return None
@@ -121,8 +121,12 @@ def _worth_of_a_row(*parts: Floats) -> float:
 def _across_a_jump(before: Floats, after: Floats) -> Conversion | None:
     """A smooth series jumps once, converting closes the jump, and its steps grow in proportion."""
     old, new = (np.abs(np.diff(part)) for part in (before[-_NEAR_ROWS:], after[:_NEAR_ROWS]))
+    jump = abs(after[0] - before[-1])
+    # Most cuts are ruled out by a count, which takes less time than the quantiles.
+    if all(np.count_nonzero(_JUMP * steps <= jump) < len(steps) / 2 for steps in (old, new)):
+        return None
     usual, new_usual = float(np.quantile(old, 0.9)), float(np.quantile(new, 0.9))
-    if not usual or not new_usual or abs(after[0] - before[-1]) < _JUMP * min(usual, new_usual):
+    if not usual or not new_usual or jump < _JUMP * min(usual, new_usual):
         return None
 
     def miss(one: Conversion) -> float:

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from tabwitness.checks.duplicate_rows.chance import FEWEST, VOID, log_agreement, weighted_hashes
+from tabwitness.checks.duplicate_rows.chance import FEWEST, VOID, hashes_by_name, log_agreement
 from tabwitness.dataset.dataset import Dataset, DatasetColumn
 from tabwitness.scan.typed import as_floats, finite
-from tabwitness.stats.arrays import Floats, Hashes, Ints, Mask
+from tabwitness.stats.arrays import Floats, Hashes, Ints, Mask, quantiles_of
 from tabwitness.stats.neighbours import close_pairs
 
 # Root mean square distances, in standard deviations, at which a void is looked for.
@@ -35,12 +35,17 @@ class NoiseSearch:
 
     scales: Mapping[str, tuple[float, float]]  # each measure's middle and spread
     coarse: Sequence[DatasetColumn]  # the columns in which a copy must agree exactly
-    log_shares: Mapping[float, float]  # of pairs within a distance, were the columns independent
+    sampled: Sequence[Floats]  # each measure, standardised and in order
+    log_agreement: float  # of two rows in the coarse columns
     follows_time: bool
 
     @classmethod
     def of(
-        cls, dataset: Dataset, content: list[DatasetColumn], distinct: Ints
+        cls,
+        dataset: Dataset,
+        content: list[DatasetColumn],
+        distinct: Ints,
+        hashes: Mapping[str, Hashes],
     ) -> "NoiseSearch | None":
         """`distinct` are places in the models' sample. None if there are too few measures."""
         untimed = [column for column in content if column.name not in dataset.time_columns]
@@ -56,31 +61,30 @@ class NoiseSearch:
         values = {name: as_floats(cells[name])[distinct] for name in names[:_MOST_MEASURES]}
         scales = {name: _scale(value) for name, value in values.items()}
         ordered = [np.sort(_standardised(values[name], *scales[name])) for name in scales]
-        exactly = sum(log_agreement(weighted_hashes(c, cells[c.name])[distinct]) for c in coarse)
-        log_shares = {
-            distance: exactly + sum(_log_share_within(one, 2 * distance) for one in ordered)
-            for radius in _RADII
-            for distance in (radius, _REACH * radius, VOID * radius)
-        }
-        return cls(scales, coarse, log_shares, dataset.roles.follows_time)
+        exactly = sum(log_agreement(hashes[column.name][distinct]) for column in coarse)
+        return cls(scales, coarse, ordered, exactly, dataset.roles.follows_time)
 
-    def locate(self, cells: Mapping[str, pl.Series]) -> tuple[Floats, Hashes]:
+    def locate(
+        self, cells: Mapping[str, pl.Series], hashes: Mapping[str, Hashes] | None = None
+    ) -> tuple[Floats, Hashes]:
         """Each row's standardised measures, and the hash of its other cells."""
         points = np.array(
             [_standardised(as_floats(cells[name]), *scale) for name, scale in self.scales.items()]
         ).T
-        others = (weighted_hashes(column, cells[column.name]) for column in self.coarse)
+        hashes = hashes or hashes_by_name(self.coarse, cells)
+        others = (hashes[column.name] for column in self.coarse)
         return points, sum(others, np.zeros(len(points), np.uint64))
 
     def clump(self, distances: Floats, rows: int) -> tuple[float, float] | None:
         """The widest radius with more pairs than chance gives, and the edge of a void around it."""
         for radius in _RADII:
-            close = _within(distances, radius)
+            if (close := _within(distances, radius)) < FEWEST:
+                continue
             # In a long table unrelated rows fill a wide void by chance, which says nothing.
             crowded = VOID * self._by_chance(VOID * radius, rows) > close
             edge = radius * (_NARROW_VOID if crowded else VOID)
             if (
-                close >= max(FEWEST, VOID * (_within(distances, edge) - close) + 2)
+                close >= VOID * (_within(distances, edge) - close) + 2
                 and self._by_chance(radius, rows) <= _BY_CHANCE * close
             ):
                 return radius, edge
@@ -109,7 +113,9 @@ class NoiseSearch:
         return np.array([second, first])[:, distances <= radius * (_REACH if clear else 1)], reason
 
     def _by_chance(self, distance: float, rows: int) -> float:
-        return math.comb(rows, 2) * math.exp(self.log_shares[distance])
+        """The pairs within this distance, were the columns independent."""
+        log_share = sum(_log_share_within(measure, 2 * distance) for measure in self.sampled)
+        return math.comb(rows, 2) * math.exp(self.log_agreement + log_share)
 
 
 def is_filled(points: Floats) -> Mask:
@@ -140,7 +146,7 @@ def _scale(values: Floats) -> tuple[float, float]:
     """By the bulk's spread, so that one far value does not make all the rest look close."""
     if not len(known := finite(values)):
         return 0.0, 1.0
-    low, middle, high = np.quantile(known, [0.16, 0.5, 0.84])
+    low, middle, high = quantiles_of(known, [0.16, 0.5, 0.84])
     return middle, (high - low) / 2 or float(known.std()) or 1.0
 
 

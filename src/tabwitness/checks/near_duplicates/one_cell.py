@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, reduce
+from itertools import chain
 
 import numpy as np
 import polars as pl
@@ -12,8 +13,8 @@ from tabwitness.checks.duplicate_rows.chance import (
     FEWEST,
     VOID,
     beyond_chance,
+    hashes_by_name,
     log_agreement,
-    weighted_hashes,
 )
 from tabwitness.dataset.dataset import Dataset, DatasetColumn
 from tabwitness.scan.hashing import GAP
@@ -45,7 +46,11 @@ class OneCellSearch:
 
     @classmethod
     def of(
-        cls, dataset: Dataset, content: list[DatasetColumn], distinct: Ints
+        cls,
+        dataset: Dataset,
+        content: list[DatasetColumn],
+        distinct: Ints,
+        hashes: Mapping[str, Hashes],
     ) -> "OneCellSearch | None":
         """`distinct` are places in the models' sample. None if the table is too narrow."""
         if len(content) < _FEWEST_COLUMNS:
@@ -54,12 +59,14 @@ class OneCellSearch:
         pools = [untimed[at::_MOST_HASHES] for at in range(min(len(untimed), _MOST_HASHES))]
         clock = [column for column in content if column.name in dataset.time_columns]
         times = [clock] if clock else []
-        hashes = _pooled(pools + times, dataset.studied)[:, distinct]
-        return cls(pools + times, len(pools), np.array([log_agreement(one) for one in hashes]))
+        agreements = [log_agreement(pool[distinct]) for pool in _pooled(pools + times, hashes)]
+        return cls(pools + times, len(pools), np.array(agreements))
 
-    def hashes(self, cells: Mapping[str, pl.Series]) -> Hashes:
+    def hashes(
+        self, cells: Mapping[str, pl.Series], hashes: Mapping[str, Hashes] | None = None
+    ) -> Hashes:
         """A line for each pool, which add up to the rows' hashes."""
-        return _pooled(self.pools, cells)
+        return _pooled(self.pools, hashes or hashes_by_name(chain(*self.pools), cells))
 
     def thirds(self, hashes: Hashes) -> list[Hashes]:
         """Rows that differ in one cell share two of these, and in two cells at least one."""
@@ -145,10 +152,5 @@ def _log_counts(hashes: Hashes) -> Floats:
     return np.asarray(np.log(np.maximum(counts - 1, 1))[values])
 
 
-def _pooled(pools: Sequence[Sequence[DatasetColumn]], cells: Mapping[str, pl.Series]) -> Hashes:
-    return np.array(
-        [
-            reduce(np.add, (weighted_hashes(column, cells[column.name]) for column in pool))
-            for pool in pools
-        ]
-    )
+def _pooled(pools: Sequence[Sequence[DatasetColumn]], hashes: Mapping[str, Hashes]) -> Hashes:
+    return np.array([reduce(np.add, (hashes[column.name] for column in pool)) for pool in pools])

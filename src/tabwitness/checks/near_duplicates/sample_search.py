@@ -6,12 +6,12 @@ from typing import Literal
 
 import numpy as np
 
-from tabwitness.checks.duplicate_rows.chance import judge_chance
+from tabwitness.checks.duplicate_rows.chance import hashes_by_name, judge_chance
 from tabwitness.checks.near_duplicates.noisy import NoiseSearch
 from tabwitness.checks.near_duplicates.one_cell import OneCellSearch
 from tabwitness.dataset.dataset import Dataset, DatasetColumn
 from tabwitness.scan.repeats import FewRepeats, Repeats
-from tabwitness.stats.arrays import Hashes, Ints
+from tabwitness.stats.arrays import Hashes, Ints, repeats_in
 
 # In fewer different rows, a near copy cannot be told from chance.
 _FEWEST_ROWS = 20
@@ -55,19 +55,25 @@ class Searches:
         return first_places(self.dataset.studied_keys[self.key])
 
     @cached_property
+    def hashes(self) -> dict[str, Hashes]:
+        return hashes_by_name(self.content, self.dataset.studied)
+
+    @cached_property
     def noise(self) -> NoiseSearch | None:
-        enough = len(self.distinct) >= _FEWEST_ROWS
-        return NoiseSearch.of(self.dataset, self.content, self.distinct) if enough else None
+        if len(self.distinct) < _FEWEST_ROWS:
+            return None
+        return NoiseSearch.of(self.dataset, self.content, self.distinct, self.hashes)
 
     @cached_property
     def one_cell(self) -> OneCellSearch | None:
-        enough = len(self.distinct) >= _FEWEST_ROWS
-        return OneCellSearch.of(self.dataset, self.content, self.distinct) if enough else None
+        if len(self.distinct) < _FEWEST_ROWS:
+            return None
+        return OneCellSearch.of(self.dataset, self.content, self.distinct, self.hashes)
 
 
 def first_places(hashes: Hashes) -> Ints:
     """Rows that agree in every cell are judged elsewhere, so one of each is searched."""
-    return np.sort(np.unique(hashes, return_index=True)[1])
+    return np.delete(np.arange(len(hashes)), repeats_in(hashes)[0])
 
 
 def find_near_copies(dataset: Dataset) -> list[NearCopies]:
@@ -75,12 +81,12 @@ def find_near_copies(dataset: Dataset) -> list[NearCopies]:
     searches, study = Searches(dataset), dataset.count.study
     found, distinct = _but_for_ids(dataset, searches.content), searches.distinct
     if noise := searches.noise:
-        points, labels = noise.locate(dataset.studied)
+        points, labels = noise.locate(dataset.studied, searches.hashes)
         if close := noise.pairs(points[distinct], labels[distinct], study.rows[distinct]):
             found.append(NearCopies.of("noise", *close, study.whole))
             distinct = distinct[~np.isin(study.rows[distinct], close[0][0])]
     if one_cell := searches.one_cell:
-        pairs = one_cell.pairs(one_cell.hashes(dataset.studied), distinct)
+        pairs = one_cell.pairs(one_cell.hashes(dataset.studied, searches.hashes), distinct)
         if pairs is not None:
             found.append(NearCopies.of("cell", study.rows[pairs], ONE_CELL_REASON, study.whole))
     return found

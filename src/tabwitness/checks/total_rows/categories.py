@@ -18,7 +18,7 @@ from tabwitness.levels import Level
 from tabwitness.scan.hashing import hash_rows
 from tabwitness.scan.typed import TypedBatch
 from tabwitness.scan.wrong_cells import Located, Locator, WrongCells
-from tabwitness.stats.arrays import Floats, Hashes, Ints, Mask, labels_of, scramble
+from tabwitness.stats.arrays import Floats, Hashes, Ints, Mask, distinct_of, labels_of, scramble
 
 # The groups with the lowest hashes are compared, which keeps the summary small.
 _GROUPS = 1000
@@ -109,7 +109,7 @@ class Category(Locator):
         keys = np.zeros(batch.rows, np.uint64)
         if self.key:
             keys = scramble(hash_rows([batch.columns[index] for index in self.key]))
-        rows = np.flatnonzero(keys <= np.unique(keys)[:_GROUPS].max(initial=0))
+        rows = np.flatnonzero(keys <= distinct_of(keys)[:_GROUPS].max(initial=0))
         kept, groups = np.unique(keys[rows], return_inverse=True)
         sums = np.zeros((len(kept), 5, amounts.shape[1]))
         largest, is_own = np.zeros_like(sums[:, 0]), own[rows]

@@ -16,6 +16,7 @@ from tabwitness.checks.inconsistent_columns.dependencies.search import (
 )
 from tabwitness.checks.inconsistent_columns.dependencies.votes import Votes
 from tabwitness.checks.pricing import rows_phrase
+from tabwitness.checks.remembering import remembered
 from tabwitness.checks.typos.rare_spellings import NO_SPELLINGS, RareSpellings, find_rare_spellings
 from tabwitness.dataset.dataset import Dataset
 from tabwitness.dataset.screening.view import Column, View
@@ -90,7 +91,8 @@ def _locators(rare: Mapping[int, RareSpellings], votes: Votes) -> list[Misspelt]
     ]
 
 
-def find_typos(dataset: Dataset) -> Iterator[Finding]:
+@remembered
+def find_typos(dataset: Dataset) -> list[Finding]:
     poll, recounted = poll_of(dataset)
     found = [entry for entry in dataset.probed("typos") if isinstance(entry[0], Misspelt)]
     if recounted and any(groups.typos.any() for groups in poll.groups.values()):
@@ -98,9 +100,7 @@ def find_typos(dataset: Dataset) -> Iterator[Finding]:
         found = list(zip(locators, dataset.probe_again(locators), strict=True))
     if not found and not any(column.type == "string" for column in dataset.columns):
         raise NotApplicable("The table has no text column.")
-    for locator, located in found:
-        if located.rows:
-            yield _finding(locator, located, poll, dataset)
+    return [_finding(locator, located, poll, dataset) for locator, located in found if located.rows]
 
 
 def _finding(locator: Misspelt, located: Located, poll: Poll, dataset: Dataset) -> Finding:

@@ -10,7 +10,7 @@ from tabwitness.dataset.roles.ids import looks_like_an_id
 from tabwitness.dataset.screening.view import Column, View
 from tabwitness.scan.hashing import GAP, hash_cells
 from tabwitness.scan.sample import lottery
-from tabwitness.stats.arrays import Floats, Hashes, Ints
+from tabwitness.stats.arrays import Floats, Hashes, Ints, stable_order
 
 # The types that are looked at, likeliest first. Only the first two name things.
 _TYPES = ("string", "integer", "date", "boolean", "datetime", "time", "number")
@@ -90,7 +90,7 @@ def _scored(
 
 def _fellow_rows(keys: Hashes) -> tuple[Ints, Ints]:
     """Some rows, and for each another with the same key."""
-    order = np.argsort(keys, kind="stable")
+    order = stable_order(keys)
     ordered = keys[order]
     shared = np.flatnonzero((ordered[1:] == ordered[:-1]) & (ordered[1:] != GAP))
     if len(shared) > _COMPARISONS:

@@ -26,6 +26,7 @@ from tabwitness.checks.inconsistent_columns.dependencies.pair_counts import (
     PairCounts,
 )
 from tabwitness.checks.inconsistent_columns.dependencies.votes import Ballot, Votes, accused_in
+from tabwitness.checks.remembering import remembered
 from tabwitness.dataset.dataset import Dataset
 from tabwitness.dataset.roles.clock import find_clock
 from tabwitness.dataset.screening.view import View, by_column
@@ -170,6 +171,7 @@ def reported_values(view: View) -> dict[int, tuple[Watch, ...]]:
     }
 
 
+@remembered
 def poll_of(dataset: Dataset) -> tuple[Poll, bool]:
     """What all the rows say, and whether that goes beyond what `search` saw."""
     view = dataset.screening.view
