@@ -1,8 +1,8 @@
 """The one quick model: small gradient-boosted trees, scored on rows that they did not see."""
 
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import cache
 from importlib import import_module
 from typing import Any
@@ -90,11 +90,13 @@ class Fitted:
     model: Any  # None where there was nothing to learn
     average: Floats  # of the training outcomes
     unit: float = 1.0  # that a quantity was learnt in
+    edges: dict[int, Floats] = field(default_factory=dict)  # of the features binned beforehand
 
     def predict(self, inputs: Floats) -> Floats:
         """Class probabilities, or one column of quantities. `inputs` has the `used` features."""
         if self.model is None:
             return np.tile(self.average, (len(inputs), 1))
+        inputs = _binned(inputs, self.edges)
         with _one_thread():
             if self.target.kind == "regression":
                 return np.asarray(self.unit * self.model.predict(inputs))[:, None]
@@ -137,27 +139,48 @@ def fit(
     matrix = features.matrix[np.ix_(train, used)]
     # scikit-learn mispredicts a category of one value beside missing ones, such as a tick box.
     categorical = features.categorical[used] & (np.fmin.reduce(matrix) < np.fmax.reduce(matrix))
+    bins = MAX_LEVELS + 3 if len(train) < 2000 else 255
     model = kind(
         max_iter=rounds,
         learning_rate=min(0.4, 6 / rounds) * (0.75 if len(train) < 1000 else 1),
         max_leaf_nodes=int(np.clip(len(train) // 100, 6, 20)),
         min_samples_leaf=int(np.clip(len(train) // (12 * trees), 2, leaf)),
         l2_regularization=1.0,
-        max_bins=MAX_LEVELS + 3 if len(train) < 2000 else 255,
+        max_bins=bins,
         categorical_features=categorical,
         early_stopping=False,
         random_state=SEED,
     )
     even = weights[train].min() == weights[train].max()
+    # With weights, scikit-learn sorts a column once for each edge, which slows a fit tenfold.
+    edges = {} if even else dict(_bin_edges(matrix, bins))
     # The trees sum errors in single precision. A power of two fits them in, and changes no digit.
     unit = 2.0 ** int(np.frexp(np.ptp(truth))[1]) if target.kind == "regression" else 1.0
     with _one_thread():
         model.fit(
-            matrix,
+            _binned(matrix, edges),
             truth / unit,
             None if even else weights[train] / weights[train].mean(),
         )
-    return Fitted(target, used, model, average, unit)
+    return Fitted(target, used, model, average, unit, edges)
+
+
+def _bin_edges(matrix: Floats, bins: int) -> Iterator[tuple[int, Floats]]:
+    """The place and the quantiles of each column that has more values than `bins`."""
+    for at, values in enumerate(matrix.T):
+        ordered = np.sort(values[~np.isnan(values)])
+        if np.count_nonzero(np.diff(ordered)) >= bins:
+            above = np.arange(1, bins) * len(ordered) // bins
+            yield at, np.unique((ordered[above - 1] + ordered[above]) / 2)
+
+
+def _binned(matrix: Floats, edges: dict[int, Floats]) -> Floats:
+    if edges:
+        matrix = matrix.copy(order="F")
+    for at, cuts in edges.items():
+        values = matrix[:, at]
+        matrix[:, at] = np.where(np.isnan(values), np.nan, np.searchsorted(cuts, values))
+    return matrix
 
 
 def load_ensemble() -> Any:
