@@ -9,6 +9,8 @@ from scipy.spatial import KDTree
 
 import tabwitness
 from tabwitness.checks.oversampling import smote as search
+from tabwitness.checks.oversampling.segments import Cloud
+from tabwitness.dataset.dataset import Dataset
 from tabwitness.scan import sample
 
 MAJORITY, MINORITY = 900, 100
@@ -67,6 +69,32 @@ def test_a_balanced_table_is_held_only_if_a_row_lies_between_others(monkeypatch,
     findings = found(table_of(noise(6000, 0), second), "oversampling", target="y")
     assert reading.called == filled
     assert sum(finding.count for finding in findings) == pytest.approx(2000 * filled, rel=0.02)
+
+
+def test_an_audit_seeks_neighbours_without_another_pass(monkeypatch):
+    monkeypatch.setattr(sample, "SAMPLE_ROWS", 300)
+    again = Mock(side_effect=Dataset.probe_again)
+    monkeypatch.setattr(Dataset, "probe_again", lambda *given: again(*given))
+    table = table_of(noise(6000, 0), smote(noise(4000, 1), 2000))
+
+    def scouted_again():
+        probes = [probe for call in again.call_args_list for probe in call.args[1]]
+        return any(isinstance(probe, search.Scouts) for probe in probes)
+
+    assert found(table, "oversampling", target="y") and not scouted_again()
+    parts = tabwitness.split(table, target="y")
+    assert "oversampling" in [finding.check for finding in parts.findings] and scouted_again()
+
+
+@pytest.mark.parametrize("columns", [2, 12])
+def test_a_samples_balls_hold_the_tables_nearest_rows_and_few_others(columns):
+    points = 1e6 + noise(100_000, 0, columns) * np.geomspace(1, 1e4, columns)
+    spread = points.std(axis=0)
+    cloud = Cloud(points[:2000], np.zeros(columns), spread)
+    held = cloud.surroundings(30, 0.02).hold(points.T)
+    for scale in (spread, 1):
+        assert held[KDTree(points / scale).query(points[:30] / scale, 41)[1]].all()
+    assert held.mean() < 0.25
 
 
 def test_split_warns_of_synthetic_rows():

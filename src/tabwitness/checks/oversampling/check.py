@@ -9,6 +9,7 @@ from tabwitness.checks.check import Check
 from tabwitness.checks.context import AuditContext
 from tabwitness.checks.honest_score.problem import FEWEST_ROWS, Setup
 from tabwitness.checks.honest_score.wording import score_chart, score_text
+from tabwitness.checks.oversampling.smote import discover_scouts
 from tabwitness.checks.pricing import rows_phrase
 from tabwitness.dataset.screening.plan import dismissal_of
 from tabwitness.findings import Cost, Exhibit, Finding, NotApplicable
@@ -117,6 +118,7 @@ OVERSAMPLING = Check(
     "oversampling",
     find_oversampling,
     "No class was filled up with synthetic or repeated rows.",
+    discover=discover_scouts,
     redacted="Oversampling seems to have added {count} of the rows",
     redacted_advice="Split the original rows first, and oversample only the training part.",
 )

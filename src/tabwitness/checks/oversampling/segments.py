@@ -1,5 +1,6 @@
 """Rows that lie on the straight segment between two others, as SMOTE and ADASYN place them."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +18,8 @@ _PRECISION = 1e-5
 _MOST_DECIMALS = 8
 _EXHAUSTED = 0.01  # a round that finds a smaller share of the rows is the last
 _BLOCK = 256  # rows whose neighbours are compared at once
+_CACHED = 2048  # points whose distances fit the processor's cache
+_MARGIN = 4  # standard deviations, so that a ball hardly ever lacks a neighbour
 # Past this many distances, a k-d tree finds neighbours sooner.
 _MOST_DISTANCES = 2e8
 
@@ -39,14 +42,23 @@ class Cloud:
         spans = spans[spans.any(axis=1)] / self.spread
         return np.asarray(spans / np.linalg.norm(spans, axis=1, keepdims=True))
 
-    def neighbours(self, others: Floats) -> Floats:
-        """Those of `others` that `directions` would try for any of the points."""
-        if len(others) <= _FAR:
-            return others
+    def surroundings(self, count: int, share: float) -> "Balls":
+        """Balls round the first `count` points, which hold all that `directions` would try.
+
+        The cloud is a random `share` of the rows that the balls are meant for.
+        """
+        # So many of a point's neighbours are sampled, give or take. The next one lies beyond all.
+        sampled = _FAR * share
+        rank = min(math.ceil(sampled + _MARGIN * math.sqrt(sampled)) + 2, len(self.points) - 1)
         centre = self.points.mean(axis=0)
-        own, theirs = self.points - centre, others - centre
-        scaled = _nearest(own / self.spread, theirs / self.spread, _FAR + 1)
-        return others[np.union1d(scaled, _nearest(own, theirs, _FAR + 1))]
+        scales = np.square([1 / self.spread, np.ones(len(centre))])
+        own, forms = self.points[:count] - centre, []
+        terms = _distance_terms((self.points - centre).T, scales)
+        for scale, pick in zip(scales, np.eye(len(scales)), strict=True):
+            form = np.hstack([-2 * own * scale, np.tile(pick, (len(own), 1))])
+            radii = np.partition(form @ terms[:-1], rank, axis=1)[:, rank]
+            forms.append(np.column_stack([form, -radii]))
+        return Balls(centre, scales, np.vstack(forms))
 
     def interpolated(self) -> Mask:
         """Parents are never between others, so they come into view as made rows are set aside.
@@ -95,6 +107,29 @@ class Cloud:
             tied[each, finest] = True
             telling = 1 / np.where(tied, 1, room).prod(axis=1) < _CHANCE
         return np.asarray(span * (on_line & telling & (share > 0) & (share < 1))[:, None])
+
+
+@dataclass(frozen=True)
+class Balls:
+    """Several balls, by scaled and by raw distance, which one matrix product tests together."""
+
+    centre: Floats
+    scales: Floats  # for each kind of distance, the weight of each column's square
+    forms: Floats  # times a point's `_distance_terms`, each is negative inside its ball
+
+    def hold(self, columns: Floats) -> Mask:
+        """Whether each point, a column of `columns`, is in any ball. With a NaN it is in none."""
+        inside = np.empty(columns.shape[1], bool)
+        for start in range(0, len(inside), _CACHED):
+            block = slice(start, start + _CACHED)
+            terms = _distance_terms(columns[:, block] - self.centre[:, None], self.scales)
+            inside[block] = (self.forms @ terms).min(axis=0) <= 0
+        return inside
+
+
+def _distance_terms(columns: Floats, scales: Floats) -> Floats:
+    """A squared distance from any fixed point is linear in these."""
+    return np.vstack([columns, scales @ np.square(columns), np.ones(columns.shape[1])])
 
 
 def rounding_of(values: Floats) -> float:

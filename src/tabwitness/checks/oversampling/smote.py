@@ -1,17 +1,20 @@
 """Finds the classes that were filled up with synthetic rows, and those rows."""
 
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
-from threadpoolctl import threadpool_limits
 
-from tabwitness.checks.oversampling.segments import Cloud, rounding_of
-from tabwitness.dataset.columns import ColumnBatch, read_batches, read_columns
+from tabwitness.checks.oversampling.segments import Balls, Cloud, rounding_of
+from tabwitness.dataset.columns import read_columns
 from tabwitness.dataset.dataset import Dataset
+from tabwitness.dataset.roles.clock import find_clock
+from tabwitness.dataset.roles.ids import find_ids
+from tabwitness.dataset.screening.view import Column, View
 from tabwitness.models.target import Target, UnusableTarget
 from tabwitness.scan.hashing import hash_rows
-from tabwitness.scan.typed import as_floats
+from tabwitness.scan.typed import TypedBatch, as_floats
 from tabwitness.stats.arrays import Floats, Ints, without_huge
 
 _FEWEST_ROWS, _MOST_CLASSES = 20, 20
@@ -41,30 +44,29 @@ class Synthetic:
 
 def find_synthetic(dataset: Dataset) -> Synthetic | None:
     """The sample decides whether to read all rows, since it may lack a synthetic row's parents."""
-    skipped = {dataset.passport.target, *dataset.id_columns, *dataset.time_columns}
-    measures = [
-        column
-        for column in dataset.columns
-        if column.screened.is_numeric
-        and column.name not in skipped
-        and column.distinct.count >= _FEWEST_VALUES
-        and column.count.gaps.count < 0.5 * dataset.rows
-    ]
-    measures.sort(key=lambda column: -column.distinct.count)
-    names, name = [column.name for column in measures[:_MOST_COLUMNS]], dataset.passport.target
-    if name not in dataset.by_name or len(names) < 2:
+    view = dataset.screening.view
+    label = _label_of(view)
+    if label is None:
         return None
-    if dataset.by_name[name].type in ("array", "object"):
+    plan = dataset.screening.plan
+    name, names = (
+        label.name,
+        _measures(view, {*plan.ids, *(plan.clock.columns if plan.clock else ())}),
+    )
+    if len(names) < 2:
         return None
     rows, cells = dataset.count.study.rows, dataset.studied
     classes = _oversampled(cells, name, names)
-    fits = dataset.rows * len(names) <= _MOST_CELLS
-    if len(rows) < dataset.rows and fits and (classes or _may_be_filled_up(dataset, name, names)):
+    if (
+        len(rows) < dataset.rows
+        and _fits(view, names)
+        and (classes or _may_be_filled_up(dataset, label))
+    ):
         rows, cells = np.arange(dataset.rows), read_columns(dataset, [name, *names])
         classes = _oversampled(cells, name, names)
     if not classes:
         return None
-    made = [label.rows[label.cloud.interpolated()[label.places]] for label in classes]
+    made = [filled.rows[filled.cloud.interpolated()[filled.places]] for filled in classes]
     return Synthetic(np.sort(rows[np.concatenate(made)]), tuple(c.name for c in classes), len(rows))
 
 
@@ -82,41 +84,103 @@ class _Class:
         return np.linspace(0, count - 1, min(count, _PROBES)).astype(np.int64)
 
 
-def _may_be_filled_up(dataset: Dataset, name: str, names: list[str]) -> bool:
+def _label_of(view: View) -> Column | None:
+    column = view.named(view.passport.target)
+    return column if column and column.format.type not in ("array", "object") else None
+
+
+def _measures(view: View, skipped: Collection[int]) -> list[str]:
+    """The columns that SMOTE would interpolate, those with the most values first."""
+    columns = [
+        column
+        for column in view.columns
+        if column.is_numeric
+        and column.name != view.passport.target
+        and column.index not in skipped
+        and len(column.body) >= _FEWEST_VALUES
+        and view.batch.columns[column.index].null_count() < 0.5 * view.batch.rows
+    ]
+    columns.sort(key=lambda column: -len(column.body))
+    return [column.name for column in columns[:_MOST_COLUMNS]]
+
+
+def _fits(view: View, names: list[str]) -> bool:
+    return view.rows * len(names) <= _MOST_CELLS
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    parts: tuple[Floats, ...]  # rows of numbers, from each batch
+
+    def merge(self, other: "Neighbours") -> "Neighbours":
+        return Neighbours(self.parts + other.parts)
+
+
+@dataclass(frozen=True, eq=False)
+class Scouts:
+    """A few sampled rows of one class. As a probe, it collects their neighbours in the table."""
+
+    label: int  # the target's place in the source
+    spellings: pl.Series  # of the class
+    columns: tuple[int, ...]
+    cloud: Cloud
+    balls: Balls
+
+    def summarize(self, batch: TypedBatch) -> Neighbours:
+        own = batch.columns[self.label].is_in(self.spellings.implode()).fill_null(False)
+        rows = np.flatnonzero(own.to_numpy())
+        numbers = np.array([as_floats(batch.columns[at])[rows] for at in self.columns])
+        near = without_huge(numbers[:, self.balls.hold(numbers)].T)
+        return Neighbours((_different(near[~np.isnan(near).any(axis=1)]),))
+
+    def any_between(self, neighbours: Neighbours) -> bool:
+        points = _different(np.concatenate([self.cloud.points, *neighbours.parts]))
+        around = replace(self.cloud, points=points)
+        return len(around.directions(np.arange(len(self.cloud.points)))) > 0
+
+
+def _different(points: Floats) -> Floats:
+    frame = pl.DataFrame(list(points.T))
+    return frame.unique(keep="first", maintain_order=True).to_numpy(order="c")
+
+
+def discover_scouts(view: View) -> Iterator[Scouts]:
+    """For each class of a balanced table, if the table is longer than its sample."""
+    label = _label_of(view)
+    if label is None or view.batch.rows == view.rows:
+        return
+    labels = view.batch.columns[label.index]
+    if not _is_balanced(labels):
+        return
+    clock = find_clock(view)
+    names = _measures(view, {*find_ids(view, clock), *(clock.columns if clock else ())})
+    if len(names) < 2 or not _fits(view, names):
+        return
+    places = {column.name: column.index for column in view.columns}
+    cells = {name: view.batch.columns[places[name]] for name in (label.name, *names)}
+    for sampled in _classes(cells, label.name, names):
+        if sampled.columns:
+            yield Scouts(
+                label.index,
+                labels.gather(sampled.rows).unique(),
+                tuple(places[name] for name in sampled.columns),
+                replace(sampled.cloud, points=sampled.cloud.points[:_SCOUTS]),
+                sampled.cloud.surroundings(_SCOUTS, view.batch.rows / view.rows),
+            )
+
+
+def _may_be_filled_up(dataset: Dataset, label: Column) -> bool:
     """Whether the classes are balanced, and a sampled row lies between two rows of the table.
 
-    Only the neighbours of a few sampled rows are kept from each batch, so a table that is balanced
-    by nature is never held in memory.
+    So a table that is balanced by nature is never held in memory.
     """
-    labels = dataset.studied[name]
-    if not _is_balanced(labels):
-        return False
-    classes = _classes(dataset.studied, name, names)
-    if len(classes) < 2 or not classes[0].columns:
-        return True  # the sample has too few complete rows to tell
-    columns = classes[0].columns
-    spellings = [labels.gather(label.rows).unique().implode() for label in classes]
-    scouts = [replace(label.cloud, points=label.cloud.points[:_SCOUTS]) for label in classes]
-
-    def neighbours(batch: dict[str, ColumnBatch]) -> list[Floats]:
-        cells = {label: column.values() for label, column in batch.items()}
-        numbers = _numbers(cells, columns)
-        filled = ~np.isnan(numbers).any(axis=1)
-        return [
-            cloud.neighbours(numbers[filled & cells[name].is_in(own).fill_null(False).to_numpy()])
-            for cloud, own in zip(scouts, spellings, strict=True)
-        ]
-
-    with threadpool_limits(1, "blas"):  # the batches already keep every core busy
-        batches = read_batches(dataset, [name, *columns]).map_in_parallel(neighbours).gathered()
-    for cloud, *near in zip(scouts, *batches, strict=True):
-        different = pl.DataFrame(np.concatenate([cloud.points, *near]), orient="row").unique(
-            keep="first", maintain_order=True
-        )
-        around = replace(cloud, points=different.to_numpy(order="c"))
-        if len(around.directions(np.arange(len(cloud.points)))):
-            return True
-    return False
+    view, probed = dataset.screening.view, list(dataset.probed("oversampling"))
+    if not probed:  # only an audit's scan runs searches
+        probes = list(discover_scouts(view))
+        probed = list(zip(probes, dataset.probe_again(probes), strict=True))
+    if len(probed) < 2:  # with too few complete rows, the sample cannot tell
+        return _is_balanced(view.batch.columns[label.index])
+    return any(scouts.any_between(neighbours) for scouts, neighbours in probed)
 
 
 def _is_balanced(labels: pl.Series) -> bool:
