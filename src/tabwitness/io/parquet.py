@@ -45,7 +45,8 @@ def open_parquet(path: Path) -> Source:
             coded = any(map(pa.types.is_dictionary, file.schema_arrow.types))
             head = next(_tables(file, columns, 0, min(rows, 1)), None) if coded else None
             if head is None:
-                head = arranged(file.schema_arrow.empty_table(), columns, 0)
+                # `empty_table` and `pa.table` would import pandas.
+                head = arranged(pa.Table.from_batches([], file.schema_arrow), columns, 0)
     source = _source(columns.labels, Extent(rows, partial(_read, path, columns)))
     return replace(source, arrow=ArrowSchema.of(head), left_out=columns.positions)
 
@@ -123,10 +124,12 @@ def _tables(file: pq.ParquetFile, columns: _Columns, start: int, rows: int) -> I
     if not rows or not groups:
         return
     row, size = int(ends[groups[0]]) - sizes[groups[0]], batch_rows(len(columns.labels))
-    for batch in file.iter_batches(min(size, start + rows - row), groups):
+    # The scan keeps the other cores busy, and each of Arrow's threads pages in memory of its own.
+    for batch in file.iter_batches(min(size, start + rows - row), groups, use_threads=False):
         first, last = max(row, start), min(row + batch.num_rows, start + rows)
         if first < last:
-            yield arranged(pa.table(batch.slice(first - row, last - first)), columns, first)
+            table = pa.Table.from_batches([batch.slice(first - row, last - first)])
+            yield arranged(table, columns, first)
         if (row := row + batch.num_rows) >= start + rows:
             return
 

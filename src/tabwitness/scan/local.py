@@ -19,6 +19,8 @@ KEEP_BYTES = 400_000_000
 # glibc hands freed memory back to the system unless it has seen a larger block freed, of at most
 # 32 MiB (see M_MMAP_THRESHOLD in mallopt(3)). Each batch's arrays would then be paged in anew.
 _REUSED_BYTES = 32_000_000
+# On shorter columns, threads spend more time waiting for the interpreter than they save.
+_THREADED_ROWS = 10_000
 
 
 class LocalScan(Scan):
@@ -54,11 +56,15 @@ class LocalScan(Scan):
         self._kept = None
         if (first := next(batches, None)) is None:
             return None
-        total, typed = survey.summarize(first, self.reading)
+        total, typed = survey.summarize(first, self.reading, _over_columns(first))
         del first
         reading = replace(self.reading, formats=total.formats)
+
+        def summarize(raw: RawBatch) -> tuple[survey.Survey, TypedBatch]:
+            return survey.summarize(raw, reading, _over_columns(raw) if raw.done == 1 else map)
+
         kept, size = [typed], typed.size
-        for part, typed in in_parallel(lambda raw: survey.summarize(raw, reading), batches):
+        for part, typed in in_parallel(summarize, batches):
             total, size = total.merge(part), size + typed.size
             # A table that will not fit is known early, from the share of it that has been read.
             fits = kept and size <= KEEP_BYTES * min(1, 2 * typed.done + 0.1)
@@ -66,3 +72,8 @@ class LocalScan(Scan):
             self._progress(stage, typed.done)
         self._kept = kept
         return total
+
+
+def _over_columns(raw: RawBatch) -> survey.Each:
+    """The first batch and the last have the cores to themselves, and share them among columns."""
+    return in_parallel if raw.frame.height >= _THREADED_ROWS else map

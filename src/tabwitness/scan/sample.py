@@ -1,6 +1,6 @@
 """Seeded samples of rows that are the same however the table was cut into batches."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -9,6 +9,8 @@ from tabwitness.io.slots import slot
 from tabwitness.stats.arrays import Floats, Hashes, Ints, Mask, scramble
 
 SAMPLE_ROWS = 20_000
+# In standard deviations. Never do so many fewer rows than expected draw a low priority.
+_MARGIN = 20
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,19 @@ class Sample:
         frame = pl.DataFrame([column.alias(slot(at)) for at, column in enumerate(columns)])
         boost = np.ones(len(rows)) if boost is None else boost
         return cls(rows, priority / boost, boost, frame, size or SAMPLE_ROWS)._thinned()
+
+    @classmethod
+    def by_lottery(cls, rows: Ints, columns: list[pl.Series]) -> "Sample":
+        """Of consecutive rows. It is for merging with the samples of all the rows above them,
+        and so leaves out at once those that cannot win against these.
+        """
+        priority = lottery(rows)
+        if not len(rows) or rows[0] <= (enough := SAMPLE_ROWS + _MARGIN * SAMPLE_ROWS**0.5):
+            return cls.of(rows, priority, columns)
+        hopeful = np.flatnonzero(priority <= enough / rows[0])
+        places = pl.Series(hopeful, dtype=pl.get_index_type())
+        gathered = [column.gather(places) for column in columns]
+        return replace(cls.of(rows[hopeful], priority[hopeful], gathered), whole=False)
 
     def merge(self, other: "Sample") -> "Sample":
         return Sample(

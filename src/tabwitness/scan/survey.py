@@ -1,15 +1,16 @@
 """The first pass: what each column's cells look like, its edges and levels, and a sample."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import polars as pl
 
 from tabwitness.io.merging import merged
 from tabwitness.io.source import RawBatch, SetAside
 from tabwitness.io.stored import is_stored, text_of
-from tabwitness.io.types.cells import Converted, cells_of, convert_cells, counts_frame
+from tabwitness.io.types.cells import Cells, Converted, cells_of, convert_cells, counts_frame
 from tabwitness.io.types.formats import (
     NUMERIC,
     TEMPORAL,
@@ -18,13 +19,15 @@ from tabwitness.io.types.formats import (
     Tally,
     decide_formats,
 )
-from tabwitness.scan.sample import Sample, lottery
+from tabwitness.scan.sample import Sample
 from tabwitness.scan.typed import TypedBatch, as_floats, finite
 from tabwitness.stats.sketches import Tails
 
 # A column with more levels than this is free text or an id, and is judged from the sample.
 MAX_LEVELS = 20_000
 SHOWN_ROWS = 5
+
+Each = Callable[[Callable[[int], Any], Iterable[int]], Iterable[Any]]  # such as `map`
 
 
 @dataclass(frozen=True)
@@ -70,32 +73,45 @@ class Survey:
         return merged(self, other, formats=self.formats, columns=columns, first_rows=first_rows)
 
 
-def summarize(raw: RawBatch, reading: Reading) -> tuple[Survey, TypedBatch]:
-    """The batch's survey, and the typed batch, which the second pass may reuse."""
-    cells = [
-        cells_of(column, known.codes)
-        for column, known in zip(raw.frame.iter_columns(), reading.known, strict=True)
-    ]
-    tallies = [column.tally() for column in cells]
-    formats = reading.formats or reading.decide(tallies)
-    converted = [column.convert(format) for column, format in zip(cells, formats, strict=True)]
-    typed = _typed(raw, converted)
-    del cells
-    columns = []
-    for at, (values, tally, format) in enumerate(zip(typed.columns, tallies, formats, strict=True)):
-        tails = levels = None
-        if format.type in NUMERIC + TEMPORAL:
-            tails = Tails.of(finite(as_floats(values)))
-        elif format.type in ("string", "boolean"):
-            counts = converted[at].counts
-            counts = counts_frame(values.cast(pl.String)) if counts is None else counts
-            levels = Counter(dict(counts.iter_rows())) if counts.height <= MAX_LEVELS else None
-        strays = typed.strays[at].count() if at in typed.strays else 0
-        columns.append(ColumnSurvey(tally, values.count() + strays, tails, levels))
+def summarize(raw: RawBatch, reading: Reading, each: Each = map) -> tuple[Survey, TypedBatch]:
+    """The batch's survey, and the typed batch, which the second pass may reuse.
+
+    `each` maps over the columns.
+    """
+
+    def look_at(at: int) -> tuple[Cells, Tally]:
+        cells = cells_of(raw.frame.to_series(at).rechunk(), reading.known[at].codes)
+        return cells, cells.tally()
+
+    def survey_column(at: int) -> tuple[ColumnSurvey, Converted]:
+        cells, tally = seen[at] if seen else look_at(at)
+        converted = cells.convert(formats[at])
+        return _column_survey(tally, converted, formats[at]), converted
+
+    # With the formats known, each column is finished while it is still in the processor's cache.
+    positions = range(raw.frame.width)
+    seen = [] if reading.formats else list(each(look_at, positions))
+    formats = reading.formats or reading.decide([tally for _, tally in seen])
+    surveyed = list(each(survey_column, positions))
+    columns = [column for column, _ in surveyed]
+    typed = _typed(raw, [converted for _, converted in surveyed])
     head = _first_rows(raw.frame.head(SHOWN_ROWS - raw.offset)) if raw.offset < SHOWN_ROWS else []
     first_rows = dict(enumerate(head, raw.offset))
-    sample = Sample.of(typed.numbers, lottery(typed.numbers), typed.columns)
+    sample = Sample.by_lottery(typed.numbers, typed.columns)
     return Survey(typed.rows, formats, columns, sample, raw.aside, first_rows), typed
+
+
+def _column_survey(tally: Tally, converted: Converted, format: ColumnFormat) -> ColumnSurvey:
+    values, strays, counts = converted
+    tails = levels = None
+    if format.type in NUMERIC + TEMPORAL:
+        tails = Tails.of(finite(as_floats(values)))
+    elif format.type in ("string", "boolean"):
+        counts = counts_frame(values.cast(pl.String)) if counts is None else counts
+        if counts.height <= MAX_LEVELS:
+            levels = Counter(dict(zip(*(column.to_list() for column in counts), strict=True)))
+    filled = values.count() + (0 if strays is None else strays.count())
+    return ColumnSurvey(tally, filled, tails, levels)
 
 
 def _first_rows(frame: pl.DataFrame) -> list[tuple[str | None, ...]]:

@@ -26,8 +26,11 @@ class Tails:
         return cls._cut(ordered[starts], np.diff(starts, append=len(values)), len(values), True)
 
     def merge(self, other: "Tails") -> "Tails":
-        values, where = np.unique(np.concatenate([self.values, other.values]), return_inverse=True)
-        counts = np.bincount(where, np.concatenate([self.counts, other.counts])).astype(np.int64)
+        values = np.concatenate([self.values, other.values])
+        order = np.argsort(values, kind="stable")  # one sweep over two sorted runs
+        starts = run_starts(values := values[order])
+        counts = np.add.reduceat(np.concatenate([self.counts, other.counts])[order], starts)
+        values = values[starts]
         return self._cut(values, counts, self.total + other.total, self.complete and other.complete)
 
     @classmethod

@@ -14,6 +14,7 @@ from tabwitness.io.types.dates import (
     NO_DATES,
     DateCells,
     may_hold_dates,
+    nulls,
     uniform_layout,
 )
 from tabwitness.io.types.formats import FEW_WORDS, NUMERIC, TEMPORAL, ColumnFormat, Tally
@@ -43,9 +44,7 @@ class Converted(NamedTuple):
     counts: pl.DataFrame | None = None  # of the values, if they were needed anyway
 
 
-def cells_of(
-    column: pl.Series, codes: tuple[str, ...] = ()
-) -> "TextCells | StoredCells | NativeCells":
+def cells_of(column: pl.Series, codes: tuple[str, ...] = ()) -> "Cells":
     """`codes` are declared missing codes, which must not count against a column's type."""
     dtype = column.dtype
     if dtype in (pl.String, pl.Categorical, pl.Enum, pl.Null):
@@ -112,11 +111,13 @@ def _with_strays(text: pl.Series, values: pl.Series) -> Converted:
     return Converted(values, strays if strays.count() else None)
 
 
+def _without_nan(numbers: pl.Series) -> pl.Series:
+    return numbers.fill_nan(None) if math.isnan(numbers.sum()) else numbers
+
+
 def _numbers_and_others(text: pl.Series) -> tuple[pl.Series, pl.DataFrame | None]:
     """The plain numbers, and the counts of the other cells if there are any."""
-    plain = plain_numbers(text)
-    if plain.dtype == pl.Float64 and math.isnan(plain.sum()):
-        plain = plain.fill_nan(None)
+    plain = _without_nan(plain_numbers(text))
     if plain.null_count() == text.null_count():
         return plain, None
     return plain, counts_frame(text.filter(plain.is_null()) if plain.count() else text)
@@ -155,10 +156,11 @@ class TextCells:
         self._raw = self._text = raw
         self._codes = codes
         self._uniform = uniform_layout(raw)
-        plain = pl.Series(dtype=pl.Float64).clear(len(raw))
         self._others: pl.DataFrame | None = None  # their counts, if there are any
         self._may_be_dressed, self._may_be_dates = False, self._uniform is not None
-        if not self._uniform:
+        if self._uniform:
+            plain = nulls(len(raw), pl.Float64())
+        else:
             plain, self._others = _numbers_and_others(raw)
         if self._others is not None and _is_untidy(self._others.to_series()):
             self._text = _tidied(raw)
@@ -181,7 +183,7 @@ class TextCells:
             found = self._numbers.found
             if self._may_be_dates and numbers.count < self._text.count():
                 dates, found = self._dates.tally(), found | self._dates.found
-            others = counts_frame(self._text.filter(~found))
+            others = None if found.all() else counts_frame(self._text.filter(~found))
         blanks = self._text.null_count() - self._raw.null_count()
         tally = Tally(numbers=numbers, dates=dates, blanks=blanks)
         if others is None or not others.height:
@@ -264,7 +266,7 @@ class NativeCells:
         elif dtype.is_float():
             # Through text, so that a 32-bit -999.9 does not become -999.9000244140625.
             wide = raw if dtype == pl.Float64 else raw.cast(pl.String).cast(pl.Float64)
-            kind, values = "number", wide.fill_nan(None)
+            kind, values = "number", _without_nan(wide)
         elif isinstance(dtype, pl.Datetime):
             zone = "UTC" if dtype.time_zone else None
             stamps = raw.dt.convert_time_zone("UTC").dt.replace_time_zone(None) if zone else raw
@@ -288,3 +290,6 @@ class NativeCells:
             return Converted(self._values, None)
         wider = pl.Float64 if format.type == "number" else pl.String
         return Converted(self._values.cast(wider), None)
+
+
+Cells = TextCells | StoredCells | NativeCells

@@ -143,7 +143,7 @@ class Uniform(NamedTuple):
 
 def uniform_layout(text: pl.Series) -> Uniform | None:
     """Most columns of dates have one layout, which the first cell shows."""
-    first = next(iter(text.head(_FIRST_CELLS).drop_nulls()), "")
+    first = next(filter(None, text.slice(0, _FIRST_CELLS).to_list()), "")
     if not re.search(_YEAR, first) or not re.fullmatch(_STAMP, first, re.IGNORECASE):
         return None
     layout = _layout_of(first)
@@ -165,9 +165,9 @@ class DateCells:
     """The dates and times among text cells. Zoned times are moved to UTC."""
 
     def __init__(self, text: pl.Series, uniform: Uniform | None) -> None:
-        self._day_first = self._month_first = pl.Series(dtype=pl.Datetime("us")).clear(len(text))
+        self._day_first = self._month_first = nulls(len(text), pl.Datetime("us"))
         self._year_first = self._day_first
-        self._times = pl.Series(dtype=pl.Time).clear(len(text))
+        self._times = nulls(len(text), pl.Time())
         self._dates_by_layout: Counter[str] = Counter()
         self._times_by_layout: Counter[str] = Counter()
         left = text if uniform else _matching(text, DATE_SHAPE)
@@ -241,6 +241,10 @@ class DateCells:
 
     def times(self) -> pl.Series:
         return self._times
+
+
+def nulls(length: int, dtype: pl.DataType) -> pl.Series:
+    return pl.Series([None], dtype=dtype).new_from_index(0, length)
 
 
 def _matching(cells: pl.Series, shape: str) -> pl.Series:

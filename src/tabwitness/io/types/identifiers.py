@@ -11,6 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from tabwitness.io.merging import merged
+from tabwitness.io.types.spelling import MINUS, PLUS, ZERO, Spelling
 
 # Below this share of a column, cells with some trait are odd cells and do not type it.
 ODD_SHARE = 0.02
@@ -106,29 +107,26 @@ def _many(count: int, cells: int) -> bool:
     return count > 0 and count >= ODD_SHARE * cells
 
 
-def count_digits(
-    cells: pl.Series,
-    values: NDArray[np.float64],
-    widths: NDArray[np.int32],
-    places: NDArray[np.int32],
-    from_zero: NDArray[np.bool_],
-    worded: pl.Series,
-) -> Digits:
-    """Of plain numbers. `from_zero` marks those that start with 0, and `worded` are those with
-    letters and no point.
-    """
+def count_digits(cells: pl.Series, values: NDArray[np.float64], spelling: Spelling) -> Digits:
+    """Of plain numbers."""
+    widths, places, first = spelling.widths, spelling.places, spelling.first
     by_width, by_places = _counted(widths), _counted(places)
     whole = places == 0
-    padded = from_zero & (widths - places + whole > 2)
-    too_long, wholes = 0, Counter[int]()
+    padded = (first == ZERO) & (widths - places + whole > 2)
+    too_long, bare_exponents, wholes = 0, 0, Counter[int]()
     if by_places[0]:
         if by_places[0] == len(cells) and values.min() < 0:
-            padded |= cells.str.starts_with("-0").to_numpy() & (widths > 2)
+            padded |= (
+                (first == MINUS) & (spelling.octets[spelling.starts + 1] == ZERO) & (widths > 2)
+            )
         if max(by_width) >= _PHONE_WIDTH and (long := whole & (widths >= _PHONE_WIDTH)).any():
-            padded |= long & cells.str.starts_with("+").to_numpy()
+            padded |= long & (first == PLUS)
             wide = cells.filter(pl.Series(long & (np.abs(values) >= 2.0**63)))
             wide = wide.filter(~wide.str.contains("[^-+0-9]"))
             too_long = wide.cast(pl.Int64, strict=False).null_count()
+        if (worded := spelling.has_letter & whole).any():
+            exponents = cells.filter(pl.Series(worded)).str.contains("^[0-9]+[Ee][0-9]+$")
+            bare_exponents = int(exponents.sum())
         unsigned = whole & (values >= 0)
         wholes = by_width if unsigned.all() else _counted(widths.compress(unsigned))
     by_minor, years = [0], 0
@@ -144,7 +142,7 @@ def count_digits(
         places=frozenset(by_places),
         padded=int(np.count_nonzero(padded)),
         too_long=too_long,
-        bare_exponents=int(worded.str.contains("^[0-9]+[Ee][0-9]+$").sum()) if len(worded) else 0,
+        bare_exponents=bare_exponents,
         two_places=sum(by_minor),
         low_minors=sum(by_minor[10:_LOW_MINOR]),
         round_minors=sum(by_minor[10::10]),

@@ -9,6 +9,7 @@ import polars as pl
 
 from tabwitness.io.merging import merged
 from tabwitness.io.types.identifiers import Digits, count_digits, count_groups
+from tabwitness.io.types.spelling import MINUS, PLUS, ZERO, Spelling, spelling_of
 
 _SYMBOL = "[$€£¥₹₽₩%]"
 _SPACE = "[ \u00a0\u202f\u2009]"
@@ -35,10 +36,6 @@ FEWEST_PROOFS, OUTVOTED = 3, 10
 _NEVER_ROUND = 30
 # Enough cells to tell whether a column is worth trying as integers.
 _FIRST_CELLS = 64
-# One query for all of these, since in a wide table planning it costs more than running it.
-_CELL = pl.col("cell").str
-_WIDTH_AND_ZERO = (_CELL.len_bytes().alias("width"), _CELL.starts_with("0").alias("zero"))
-_POINT = _CELL.find(".", literal=True).fill_null(_CELL.len_bytes())
 
 
 @dataclass(frozen=True)
@@ -242,33 +239,29 @@ def _with_leading_sign(cells: pl.Series) -> pl.Series:
 
 
 def _tally_points(cells: pl.Series, numbers: pl.Series) -> NumberTally:
-    """Of numbers with no decimal comma. Lengths cost less than patterns, so they go first."""
+    """Of numbers with no decimal comma."""
     if not len(cells):
         return NumberTally()
-    values, frame = np.asarray(numbers.to_numpy(), np.float64), cells.to_frame("cell")
-    query = _WIDTH_AND_ZERO if numbers.dtype == pl.Int64 else (*_WIDTH_AND_ZERO, _POINT)
-    widths, from_zero, *points = (column.to_numpy() for column in frame.select(query))
-    widths, places, worded = widths.astype(np.int32), np.zeros(len(cells), np.int32), cells.clear()
-    dotted = either = round_ends = alike = 0
-    if points:
-        point = points[0].astype(np.int32)
-        has_point = point < widths
-        dotted = int(np.count_nonzero(has_point))
-        places = widths - point - has_point
-        if dotted < len(cells):
-            worded = cells.filter(pl.Series(~has_point))
-            worded = worded.filter(worded.str.contains("[eEnN]"))  # 1e6 and inf
-        if (three := places == 3).any():
-            thousands = cells.filter(pl.Series(three))
-            doubtful = thousands.str.contains(_EITHER_POINT)
-            either = int(doubtful.sum())
-            round_ends = int((doubtful & thousands.str.ends_with("0")).sum()) if either else 0
-            alike = _count(thousands.filter(~doubtful), r"^[-+]?0\.")
-    return NumberTally(
-        fractions=dotted - either + len(worded),
-        point=MarkTally(dotted - either, either, round_ends, alike=alike),
-        digits=count_digits(cells, values, widths, places, from_zero, worded),
-    )
+    spelling = spelling_of(cells)
+    dotted = int(np.count_nonzero(spelling.has_point))
+    worded = int(np.count_nonzero(spelling.has_letter & ~spelling.has_point))
+    point = _tally_three_places(spelling, dotted)
+    digits = count_digits(cells, np.asarray(numbers.to_numpy(), np.float64), spelling)
+    return NumberTally(fractions=point.proofs + worded, point=point, digits=digits)
+
+
+def _tally_three_places(spelling: Spelling, dotted: int) -> MarkTally:
+    """Of the `dotted` cells, only those such as 1.234 do not prove a decimal point."""
+    if not len(rows := np.flatnonzero(spelling.places == 3)):
+        return MarkTally(dotted)
+    starts, first = spelling.starts[rows], spelling.first[rows]
+    ends = starts + spelling.widths[rows]
+    starts += (first == PLUS) | (first == MINUS)
+    before, from_zero = ends - starts - len(".000"), spelling.octets[starts] == ZERO
+    is_either = (before >= 1) & (before <= 3) & ~from_zero & ~spelling.has_letter[rows]
+    is_round, is_alike = is_either & (spelling.octets[ends - 1] == ZERO), from_zero & (before == 1)
+    either, round_ends, alike = (int(np.count_nonzero(m)) for m in (is_either, is_round, is_alike))
+    return MarkTally(dotted - either, either, round_ends, alike=alike)
 
 
 def plain_spelling(text: pl.Series, decimal: str) -> pl.Series:
