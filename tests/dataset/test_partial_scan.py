@@ -143,6 +143,15 @@ def test_absurd_values_that_the_sample_shows_elsewhere_are_counted_in_every_row(
     assert result.to_dict() == tw.experiment(table, **options).to_dict()
 
 
+@pytest.mark.parametrize("name", ["t.csv", "t.parquet"])
+def test_a_far_value_is_explained_by_columns_that_were_not_read(table, tmp_path, name):
+    table[4_321, "spend"], table[4_321, "height"] = 140.0, 205.0
+    table = table.with_columns(note=pl.lit('two\nlines, "quoted"'))
+    result = tw.experiment(written(table, tmp_path, name), arm="arm", control="a", metric="spend")
+    (far,) = (finding for finding in result.findings if finding.check == "outlier")
+    assert "height is extreme on the same rows" in " ".join(far.evidence)
+
+
 def test_a_misspelt_name_is_met_with_a_column_that_was_not_read(table):
     with pytest.raises(tw.InputError, match="height"):
         tw.experiment(table, arm="arm", control="a", metric="hieght")

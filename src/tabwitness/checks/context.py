@@ -45,7 +45,7 @@ class AuditContext(Dataset):
     def of(cls, dataset: Dataset, model: OwnModel | None = None) -> AuditContext:
         context = cls(*(getattr(dataset, field.name) for field in fields(Dataset)))
         context.model = model
-        return context
+        return dataset.sharing_timeline(context)
 
     def iter_batches(self) -> Iterator[tuple[int, pl.DataFrame]]:
         """Every row, typed and with proven codes as null. Each batch has its first row's number."""

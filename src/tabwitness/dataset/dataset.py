@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from datetime import datetime, timedelta
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
@@ -34,6 +34,7 @@ from tabwitness.stats.moments import Moments
 from tabwitness.stats.sketches import Distinct
 
 _EPOCH = datetime(1970, 1, 1)
+_Dataset = TypeVar("_Dataset", bound="Dataset")
 
 
 @dataclass(frozen=True)
@@ -154,7 +155,22 @@ class Dataset:
     @property
     def names(self) -> tuple[str, ...]:
         """Of all the table's columns, also those that the job did not need."""
-        return tuple(column.name for column in (self.sampled or self.screening).view.columns)
+        return tuple(column.name for column in self.surveyed)
+
+    @property
+    def surveyed(self) -> tuple[Column, ...]:
+        """All the table's columns as screening saw them, of which some may be from the sample."""
+        return (self.sampled or self.screening).view.columns
+
+    @cached_property
+    def exhibited(self) -> dict[str, pl.Series]:
+        """The rows of `count.exhibits` in all the table's columns, which may take reading again."""
+        if self.sampled is None:
+            return self.cells_of(self.count.exhibits)
+        with self.table_source.watching():
+            raw = RawBatch(0, self.source.rows_at(self.count.exhibits.rows))
+        cells = clean_columns(type_batch(raw, self.reading).columns, self.sampled.plan)
+        return {column.name: cells[column.index] for column in self.surveyed}
 
     def with_sampled_columns(self) -> "Dataset":
         """For looking at every column in `studied`. The added ones are counted there alone."""
@@ -168,7 +184,14 @@ class Dataset:
             if exact := self.by_name.get(name):
                 counts[at], distinct[at] = exact.count, exact.distinct
         count = replace(count, columns=counts, distinct=distinct, study=sample)
-        return replace(self, screening=self.sampled, count=count, sampled=None)
+        wide = replace(self, screening=self.sampled, count=count, sampled=None)
+        return self.sharing_timeline(wide)
+
+    def sharing_timeline(self, other: _Dataset) -> _Dataset:
+        """For another object on the same rows and clock, so that they are not traced again."""
+        if "timeline" in vars(self):
+            vars(other)["timeline"] = self.timeline
+        return other
 
     def name_at(self, index: int) -> str:
         """Of the column at this place in the source."""
@@ -260,7 +283,7 @@ class Dataset:
     def __getstate__(self) -> dict[str, object]:
         """What goes to Spark's executors: no analysis made so far, and no way to the rows."""
         state = {one.name: getattr(self, one.name) for one in fields(self)}
-        source = replace(self.source, batches=partial(iter, ()), extents=None)
+        source = replace(self.source, batches=partial(iter, ()), extents=None, batches_with=None)
         left_behind = dict.fromkeys(["batches", "row_keys", "table_source", "held"])
         return state | {"source": source} | left_behind
 

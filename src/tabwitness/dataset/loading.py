@@ -118,7 +118,7 @@ def scan_dataset(
         digest.result() if digest else None,
         source,
         batches,
-        scan.reading,
+        replace(scan.reading, formats=survey.formats),
         survey,
         screening,
         count,
@@ -130,7 +130,9 @@ def scan_dataset(
         typed,
         sampled,
     )
-    if unread and dataset.timeline and dataset.timeline.copied_repeats:
+    # Where the times are out of order, copies of whole rows decide whether the clock is followed.
+    timeline = dataset.timeline if unread else None
+    if timeline and timeline.copied_repeats and not timeline.is_sorted:
         dataset = replace(dataset, row_keys=with_whole_rows(row_keys, batches, unread))
     if scans is not None:  # the scan that loaded it stays, and the latest other one
         scans[1:] = [(key, dataset)]

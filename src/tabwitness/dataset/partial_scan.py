@@ -11,7 +11,7 @@ from itertools import chain
 import numpy as np
 import polars as pl
 
-from tabwitness.dataset.roles.ids import looks_like_an_id
+from tabwitness.dataset.roles.ids import names_a_subject
 from tabwitness.dataset.screening.plan import Screening
 from tabwitness.errors import InputError
 from tabwitness.io.source import RawBatch, Source
@@ -77,7 +77,9 @@ def without_columns(screening: Screening, unread: set[int]) -> Screening:
     )
     plan = replace(
         plan,
-        columns=tuple(column for column in plan.columns if column.index not in unread),
+        # Folded text and a draw by content serve the search for copies, which takes whole rows.
+        columns=tuple(replace(own, fold=False) for own in plan.columns if own.index not in unread),
+        draw_by="row" if plan.draw_by == "content" else plan.draw_by,
         ids=tuple(index for index in plan.ids if index not in unread),
         exhibits=tuple(pair for pair in plan.exhibits if pair[0] not in unread),
     )
@@ -146,8 +148,8 @@ def _needed(screening: Screening, source: Source, needs: Needs) -> set[int]:
         return set(range(len(source.names)))
     declared = (passport.target, passport.group, passport.entity, passport.time)
     needed = own | source.unnamed | {index for key in plan.keys for index in key}
-    # A unit that seldom repeats may not do so within a sample, so every id is read.
-    needed |= {c.index for c in view.columns if c.name in declared or looks_like_an_id(c.name)}
+    # A subject that seldom repeats may not do so within a sample, so any subject's id is read.
+    needed |= {c.index for c in view.columns if c.name in declared or names_a_subject(c.name)}
     needed |= {index for index in plan.ids if view.by_index[index].is_numeric}
     needed |= {
         suspect.column

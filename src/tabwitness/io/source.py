@@ -5,12 +5,14 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
 import polars as pl
 
 from tabwitness.io.merging import merged
 from tabwitness.levels import Level
 from tabwitness.passports.parts import natural
 from tabwitness.phrasing import shortened
+from tabwitness.stats.arrays import Ints
 
 if TYPE_CHECKING:
     from tabwitness.io.arrow import ArrowSchema
@@ -200,6 +202,18 @@ class Source:
     has_unread_index: bool = False  # pandas' unnamed whole numbers, other than 0, 1, 2 ...
     key: tuple[str, ...] = ()  # the primary key that its database declares
     codebooks: Mapping[int, Codebook] = field(default_factory=dict)
+    # `batches`, less any that it can pass over for holding none of these rows.
+    batches_with: Callable[[Ints], Iterator[RawBatch]] | None = None
+
+    def rows_at(self, rows: Ints) -> pl.DataFrame:
+        """A few rows, which must be in order, after a whole pass."""
+        frames = []
+        for batch in self.batches_with(rows) if self.batches_with else self.batches():
+            start, stop = np.searchsorted(rows, [batch.offset, batch.offset + batch.frame.height])
+            frames.append(batch.frame[rows[start:stop] - batch.offset])
+            if stop == len(rows):
+                break
+        return pl.concat(frames)
 
     def is_text(self, column: int) -> bool:
         """Whether the column's strings were typed by nobody, as in a CSV file or a folder name."""

@@ -6,6 +6,7 @@ from tabwitness.checks.mixed_units.rule import CONVERSIONS
 from tabwitness.checks.outlier.slips import corrections
 from tabwitness.dataset.dataset import Dataset, DatasetColumn
 from tabwitness.dataset.screening.suspect import Suspect
+from tabwitness.dataset.screening.view import Column
 from tabwitness.phrasing import listing, number
 from tabwitness.scan.column_count import Hits
 from tabwitness.scan.typed import as_floats
@@ -20,11 +21,11 @@ def explain_outlier(
     dataset: Dataset, column: DatasetColumn, suspect: Suspect, hits: Hits
 ) -> tuple[str, str]:
     """What it looks like, and the reason with what would refute it."""
-    cells = dataset.cells_of(dataset.count.exhibits)
+    cells = dataset.exhibited
     own = suspect.watch.among_cells(cells[column.name])
     agreeing, timed = [], dataset.roles.follows_time
-    for other in _other_measures(dataset.columns[:_MOST_COLUMNS], column, dataset):
-        if len(body := other.screened.body) >= 15 and own.any():
+    for other in _other_measures(dataset.surveyed[:_MOST_COLUMNS], column, dataset):
+        if len(body := other.body) >= 15 and own.any():
             values = as_floats(cells[other.name])[own]
             outer = (values < body.quantile(_EXTREME)) | (values > body.quantile(1 - _EXTREME))
             beyond = (values < body.low) | (values > body.high)
@@ -54,7 +55,7 @@ def explain_outlier(
                 f"{number(far[slips[0]], 6)} would be ordinary as {number(right[slips[0]], 6)}. "
                 "A second source with the same value would refute that.",
             )
-    alone = not _other_measures(dataset.columns, column, dataset)
+    alone = not _other_measures(dataset.surveyed, column, dataset)
     if lasts and hits.inside.low < hits.inside.high and alone:
         return (
             "a rare event",
@@ -68,12 +69,10 @@ def explain_outlier(
 
 
 def _other_measures(
-    columns: list[DatasetColumn], column: DatasetColumn, dataset: Dataset
-) -> list[DatasetColumn]:
+    columns: tuple[Column, ...], column: DatasetColumn, dataset: Dataset
+) -> list[Column]:
     skipped = {column.name, *dataset.id_columns}
-    return [
-        column for column in columns if column.screened.is_numeric and column.name not in skipped
-    ]
+    return [column for column in columns if column.is_numeric and column.name not in skipped]
 
 
 def _factor(column: DatasetColumn, hits: Hits) -> float | None:

@@ -72,6 +72,7 @@ class Timeline:
     copied_repeats: int  # repeats whose whole row is a copy
     backward: Hits  # rows that go against the file's direction
     moves: int
+    is_sorted: bool  # no row at all goes against it, copies included
 
     @property
     def in_order(self) -> bool:
@@ -129,7 +130,7 @@ def trace_timeline(keys: RowKeys, plan: Plan, zone: str | None) -> Timeline | No
     return Timeline(
         schedule.kind, schedule.start, schedule.end, rows - steps.same_time, schedule.step,
         schedule.in_months, steps.has_breaks, crowded, steps.holes, steps.repeats,
-        steps.copied_repeats, backward, ups + downs,
+        steps.copied_repeats, backward, ups + downs, not (ups and downs),
     )  # fmt: skip
 
 

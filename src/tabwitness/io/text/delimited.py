@@ -1,7 +1,7 @@
 """CSV and its relatives."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from itertools import islice, pairwise
 from typing import NamedTuple
@@ -34,6 +34,7 @@ from tabwitness.io.text.rows import find_filler, without_layout
 from tabwitness.io.text.separators import HIVE, find_separator
 from tabwitness.io.text.stacked import MOST_WINDOWS, WINDOW_RECORDS, require_single_table
 from tabwitness.phrasing import counted
+from tabwitness.stats.arrays import Ints
 
 # The layout is judged on this much text, or on _HEAD_LINES lines if they are longer.
 _HEAD_CHARS = 500_000
@@ -89,7 +90,8 @@ def open_delimited(file: TextFile, start: str, options: ReadOptions) -> Source:
     aside = above.merge(SetAside.of(skipped=layout.skipped))
     whole = options.skip_footer is not None
     reader = _Reader(file, splitter, layout, dialect, aside, end, None if whole else records)
-    return layout.source(dialect, reader.batches, (*guesses, *layout.guesses))
+    source = layout.source(dialect, reader.batches, (*guesses, *layout.guesses))
+    return replace(source, batches_with=reader.batches)
 
 
 def _head_records(splitter: Splitter, head: str, line: int) -> list[Record]:
@@ -142,17 +144,23 @@ class _Reader:
     above: SetAside
     end: int | None  # the first line below the table, if it was given
     head: list[Record] | None  # None if the user said where the table ends
+    after_block: dict[int, tuple[int, int, str, int]] = field(default_factory=dict)
 
     @property
     def width(self) -> int:
         return len(self.layout.labels)
 
-    def batches(self) -> Iterator[RawBatch]:
+    def batches(self, wanted: Ints | None = None) -> Iterator[RawBatch]:
+        """A block that was read before is passed over if it holds none of the `wanted` rows."""
         scale = min(max(1, self.width // _COLUMNS_A_BLOCK), _MOST_BLOCKS)
         offset, line, rest, aside = 0, self.layout.first_line, "", self.above
         line_ends, block_line = LineEnds(), 1
-        for block in self.file.blocks(scale=scale):
+        for at, block in enumerate(self.file.blocks(scale=scale)):
             line_ends.add(block_line, block.raw, line)
+            after = self.after_block.get(at)
+            if wanted is not None and after and not np.ptp(wanted.searchsorted([offset, after[0]])):
+                offset, line, rest, block_line = after
+                continue
             above, text = split_lines(block.text, max(0, line - block_line))
             if not text and not block.last:
                 block_line += above.count("\n")
@@ -169,6 +177,7 @@ class _Reader:
             offset, aside, rest = offset + frame.height, SetAside(), rows.rest
             line = rows.next_line + below.count("\n")
             block_line = line + rest.count("\n")
+            self.after_block[at] = offset, line, rest, block_line
 
     def _cut_footer(self, text: str, line: int, last: bool) -> tuple[str, str]:
         """The table's part of `text`, and the lines below it."""
