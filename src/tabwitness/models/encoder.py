@@ -97,13 +97,10 @@ class Standardiser:
 
     def blocks(self, codes: Floats) -> Iterator[Floats]:
         """Column by column."""
-        for (at, levels), centre, scale in zip(
-            self.levels.items(), self.centre, self.scale, strict=True
-        ):
-            if levels:
-                yield one_hot(codes[:, at], levels)
-            else:
-                yield np.clip((codes[:, [at]] - centre) / scale, -self.reach, self.reach)
+        scores = (codes[:, list(self.levels)] - self.centre) / self.scale
+        scores.clip(-self.reach, self.reach, out=scores)
+        for place, (at, levels) in enumerate(self.levels.items()):
+            yield one_hot(codes[:, at], levels) if levels else scores[:, place, None]
 
     def __call__(self, codes: Floats) -> Floats:
         return np.hstack([np.empty((len(codes), 0)), *self.blocks(codes)])
