@@ -127,7 +127,7 @@ def scores(filled, truth, hidden, columns) -> str:
 def compare(path: Path, run: int, seed: int) -> None:
     evidence = load_dataset(TableSource.of(path, None), {})
     table = pl.concat(pl.DataFrame(batch) for batch in read_rows(evidence, evidence.by_name))
-    plan = Plan.of(evidence, forecast=False, use_target=False)
+    plan = Plan.of(evidence, evidence.passport, use_target=False)
     columns = [
         column
         for column in plan.columns

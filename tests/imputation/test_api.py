@@ -243,3 +243,16 @@ def test_a_categorical_of_numbers_is_filled_with_its_own_categories(tmp_path):
     table.loc[::10, "size"] = None
     impute(table, out=tmp_path / "out.csv")
     assert set(pl.read_csv(tmp_path / "out.csv")["size"]) == {10.5, 20.5, 30.5}
+
+
+def test_a_wide_table_is_summarised_by_method():
+    random = np.random.default_rng(0)
+    cells = random.normal(size=(60, 1)) + random.normal(0, 0.3, (60, 30))
+    cells[np.arange(30), np.arange(30)] = np.nan
+    result = impute(pl.DataFrame(cells.round(3), [f"v{at}" for at in range(30)]).fill_nan(None))
+    sections = {section.title: section for section in result.describe(result).sections}
+    summary = sections["Winners by method"].blocks[0]
+    assert sum(int(row[1]) for row in summary.rows) == 30
+    assert len(sections["Winners"].blocks[0].rows) == 30
+    assert "v29" not in str(result)
+    assert len(str(result).splitlines()) < 25

@@ -3,6 +3,7 @@ import tracemalloc
 import numpy as np
 import pytest
 
+from tabwitness.imputation import fitting
 from tabwitness.imputation import selection as league
 from tabwitness.imputation import store as storing
 from tabwitness.imputation.amputation import Amputer
@@ -193,6 +194,21 @@ def test_a_wide_table_keeps_trees_only_where_they_help(own, trees):
     assert filler.chosen_methods[SHORT].league.cells == 380
     filled = filler.fill(grid, grid.values, np.arange(50), 0)
     assert np.sqrt(np.mean((filled - truth) ** 2)) < 0.15 * truth.std()
+
+
+def test_worker_processes_fill_as_threads_do(monkeypatch):
+    cells, _ = wide_cells(lambda a, b: a * b)
+    cells[50:80, 1] = np.nan
+    grid, columns = grid_of(cells), [Column(str(at)) for at in range(70)]
+
+    def filled():
+        fillers = fit_fillers(grid, columns, {0: (SHORT,), 1: (SHORT,)}, Settings())
+        return fill_grid(grid, fillers, np.ones(1000, bool), Settings(), 0)[:, :2]
+
+    by_threads = filled()
+    monkeypatch.setattr(fitting, "_MANY_COLUMNS", 2)
+    assert np.isfinite(by_threads).all()
+    assert np.array_equal(filled(), by_threads)
 
 
 def test_a_table_of_sixty_columns_has_the_full_search():

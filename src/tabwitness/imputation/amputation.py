@@ -133,7 +133,7 @@ def _latest_rows(grid: Grid, column: int) -> Mask | None:
 def _odds_of_a_gap(grid: Grid, column: int, inputs: tuple[int, ...]) -> Floats:
     """Known rows drawn with these odds resemble the rows with gaps, on the other columns."""
     gaps = grid.gaps[:, column].astype(np.float64)
-    encoded = standardiser_of(grid, inputs)(grid.values)
+    encoded = standardiser_of(grid, inputs)(grid.values[:, list(inputs)])
     if not gaps.any() or not encoded.size:
         return np.ones(len(grid))
     encoded = np.nan_to_num(

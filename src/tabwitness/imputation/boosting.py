@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from tabwitness.imputation.grid import Anchors
+from tabwitness.imputation.grid import Anchors, cells_at
 from tabwitness.imputation.predictors import Expectation, Predictors, TrainingSet, ridge
 from tabwitness.models.encoder import centre_and_scale
 from tabwitness.models.quick import load_ensemble
@@ -97,7 +97,7 @@ class _Trees:
 
 def _surroundings(predictors: Predictors, rows: Ints) -> list[Floats]:
     """The other columns come first, where `_Trees` looks for the categories."""
-    parts = [predictors.values[rows][:, list(predictors.inputs)], *predictors.calendar(rows)]
+    parts = [predictors.others(rows), *predictors.calendar(rows)]
     if predictors.grid.shape.ordered:
         parts.append(predictors.departures(rows))
         # Trees on the time itself smooth over both sides of a gap, and over every group.
@@ -118,7 +118,7 @@ class Boosting:
     def _inputs(self, predictors: Predictors, rows: Ints) -> tuple[Floats, Floats]:
         parts, start = _surroundings(predictors, rows), np.zeros(len(rows))
         if self.expectation:
-            parts.append(self.expectation(self.design(predictors.values[rows])))
+            parts.append(self.expectation(self.design(predictors.others(rows))))
             start = parts[-1] * _HEAD_START
         return np.column_stack([*parts, np.zeros(len(rows))]), start
 
@@ -157,8 +157,10 @@ class ResidualBoosting:
         grid, line = predictors.grid, anchors.line(predictors.own)
         ends = np.unique(np.concatenate([anchors.before, anchors.after]))
         at_ends = np.full(len(grid), np.nan)
-        at_ends[ends] = self.expectation(self.design(grid.values[ends]))
-        expected = self.expectation(self.design(predictors.values[rows]))
+        at_ends[ends] = self.expectation(
+            self.design(cells_at(grid.values, ends, predictors.inputs))
+        )
+        expected = self.expectation(self.design(predictors.others(rows)))
         hints = [expected - line, expected - anchors.line(at_ends)]
         hints.append(self.departure(predictors.departures(rows)))
         across = [

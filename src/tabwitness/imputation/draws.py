@@ -76,7 +76,7 @@ class Chained:
                 cells[gap, at] = donors.truth[picked]
 
     def predict(self, predictors: Predictors, rows: Ints, draw: int = 0) -> Floats:
-        others, shape = self.design(predictors.values[rows])[:, : self.width], predictors.grid.shape
+        others, shape = self.design(predictors.others(rows))[:, : self.width], predictors.grid.shape
         cells = (np.column_stack([others, np.full(len(rows), np.nan)]) - self.centre) / self.scale
         gaps, cells = np.isnan(cells), np.nan_to_num(cells)
         # From the means, columns that vanish together would take many sweeps to spread out.

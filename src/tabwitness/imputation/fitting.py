@@ -1,9 +1,9 @@
 """A method search for each column, and the filling of rows with the selected methods."""
 
-import os
 import warnings
-from collections.abc import Callable, Collection, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from functools import cache
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -18,9 +18,15 @@ from tabwitness.stats.arrays import Floats, Mask
 
 # A column is filled from no more than this many others.
 MOST_INPUTS = 40
-_RANKING_ROWS = 3000
-# Much of a small fit holds Python's lock, so more threads than this only wait.
-_MOST_THREADS = 4
+_RANKING_ROWS, _RANKED_AT_ONCE = 3000, 50
+# A thread mostly waits for Python's lock beyond this many, and a process takes 200 MB.
+_MOST_WORKERS = 4
+# Fits on so few rows hold the lock nearly throughout, so only processes run them side by side.
+_SMALL_ROWS = 10_000
+# A process takes as long to start as about twenty such columns take to search.
+_MANY_COLUMNS = 50
+# The grid is sent to a process with each batch of columns, so their number is fixed.
+_BATCHES = 40
 
 
 def fit_fillers(
@@ -33,34 +39,81 @@ def fit_fillers(
     """`wanted` has each column's kinds of gap. No tournament depends on which others are held."""
     if not wanted:
         return []
+    from joblib import Parallel, cpu_count, delayed
+
+    related = _most_related(grid, columns, sorted(wanted))
+    batches = np.array_split(sorted(wanted), min(len(wanted), _BATCHES))
+    searches = (
+        delayed(_search)(
+            grid, columns, {at: (related[at], wanted[at]) for at in batch.tolist()}, settings
+        )
+        for batch in batches
+    )
+    apart = len(grid) <= _SMALL_ROWS and len(wanted) >= _MANY_COLUMNS
+    workers = Parallel(
+        min(_MOST_WORKERS, cpu_count()),
+        backend="loky" if apart else "threading",
+        return_as="generator",
+        batch_size=1,
+        max_nbytes=None,  # or the table would be copied to a temporary file
+    )
+    fillers: list[Filler] = []
+    # Each thread's own limits are undone in no fixed order, so they are also set around them all.
+    with _quiet_and_serial(), closing(workers(searches)) as done:
+        for found in done:
+            fillers += found
+            if progress:
+                progress("Holding the tournament", len(fillers) / len(wanted))
+    return fillers
+
+
+@contextmanager
+def _quiet_and_serial() -> Iterator[None]:
+    """scikit-learn swaps Python's warning filters, and from several threads loses the user's."""
+    with _thread_pools().limit(limits=1), warnings.catch_warnings(record=True):
+        yield
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
     load_ensemble()  # its thread pools must be loaded before they are limited
-    pools = ThreadpoolController()
+    return ThreadpoolController()
+
+
+def _most_related(
+    grid: Grid, columns: Sequence[Column], wanted: Sequence[int]
+) -> dict[int, tuple[int, ...]]:
+    """The columns that each may be filled from, by their squared correlation with it."""
     design = standardiser_of(grid, tuple(range(len(columns))))
     encoded = design(grid.values[sampled_rows(len(grid), _RANKING_ROWS, False)])
     centre, scale = centre_and_scale(encoded)
     scores = np.nan_to_num((encoded - centre) / scale)
+    informs, inputs = np.array([column.informs for column in columns]), {}
+    # One product for many columns reads the scores once, where one for each would read them all.
+    for batch in np.array_split(wanted, len(wanted) // _RANKED_AT_ONCE + 1):
+        own = np.isin(design.owners, batch)
+        squares = np.square(scores[:, own].T @ scores)
+        for at in batch.tolist():
+            related = squares[design.owners[own] == at].max(axis=0)
+            order = np.argsort(-np.bincount(design.owners, related), kind="stable")
+            inputs[at] = tuple(order[informs[order] & (order != at)][:MOST_INPUTS].tolist())
+    return inputs
 
-    def hold(at: int) -> Filler:
-        related = np.square(scores.T @ scores[:, design.owners == at]).max(axis=1)
-        order = np.argsort(-np.bincount(design.owners, related), kind="stable").tolist()
-        inputs = tuple(k for k in order if k != at and columns[k].informs)[:MOST_INPUTS]
-        drawn = settings.aim == "distribution"
-        settled = [k for k in inputs if drawn and k < at and not columns[k].left]
-        predictors = Predictors(grid, at, inputs, grid.values)
-        with pools.select(user_api="openmp").limit(limits=1):
-            return MethodSearch(predictors, columns[at].whole, settled, settings).hold(wanted[at])
 
-    fillers = []
-    threads = ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1))
-    # scikit-learn swaps Python's warning filters, and from several threads that loses the user's.
-    with pools.select(user_api="blas").limit(limits=1), warnings.catch_warnings(record=True):
-        try:
-            for filler in threads.map(hold, sorted(wanted)):
-                fillers.append(filler)
-                if progress:
-                    progress("Holding the tournament", len(fillers) / len(wanted))
-        finally:
-            threads.shutdown(cancel_futures=True)
+def _search(
+    grid: Grid,
+    columns: Sequence[Column],
+    batch: Mapping[int, tuple[tuple[int, ...], Collection[int]]],
+    settings: Settings,
+) -> list[Filler]:
+    """`batch` has each column's inputs and kinds of gap."""
+    fillers, drawn = [], settings.aim == "distribution"
+    with _quiet_and_serial():
+        for at, (inputs, kinds) in batch.items():
+            settled = [k for k in inputs if drawn and k < at and not columns[k].left]
+            predictors = Predictors(grid, at, inputs, grid.values)
+            search = MethodSearch(predictors, columns[at].whole, settled, settings)
+            fillers.append(search.hold(kinds))
     return fillers
 
 
@@ -73,7 +126,7 @@ def fill_grid(
     """
     filled = grid.values.copy()
     seen = filled if settings.aim == "distribution" else grid.values
-    with ThreadpoolController().limit(limits=1):
+    with _thread_pools().limit(limits=1):
         for filler in fillers:
             if len(rows := np.flatnonzero(grid.gaps[:, filler.column] & asked)):
                 filled[rows, filler.column] = filler.fill(grid, seen, rows, draw)

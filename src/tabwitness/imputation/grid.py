@@ -1,6 +1,8 @@
 """Rows as numbers, in the order of their series, and each cell's known neighbours in time."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -130,12 +132,21 @@ class Grid:
             return np.full(len(rows), SHORT)
         back, on = self.distances(self.anchors(column, rows), rows)
         short = (back if self.shape.forecast else back + on - 1) <= SHORT_RUN
-        gone, known = self.gaps[rows].sum(axis=1) - 1, np.isfinite(self.values[rows]).sum(axis=1)
-        return np.where(short, SHORT, np.where(gone > np.maximum(known, 1), OUTAGE, LONG))
+        return np.where(short, SHORT, np.where(self._in_outage[rows], OUTAGE, LONG))
+
+    @cached_property
+    def _in_outage(self) -> Mask:
+        gone, known = self.gaps.sum(axis=1) - 1, np.isfinite(self.values).sum(axis=1)
+        return np.asarray(gone > np.maximum(known, 1))
 
     def luck(self, rows: Ints, *salt: int) -> Floats:
         """A uniform number for each row, the same however the table was cut into pieces."""
         return lottery(self.places[rows] + np.random.default_rng(salt).integers(2**62))
+
+
+def cells_at(values: Floats, rows: Ints, columns: Sequence[int]) -> Floats:
+    """Taking the rows first would copy the whole width of the table, for each of its columns."""
+    return values[rows[:, None], np.array(columns, np.int64)]
 
 
 def usable_times(times: Floats) -> Floats:

@@ -38,7 +38,7 @@ class Neighbours:
         return np.concatenate([self._vote(predictors, block) for block in blocks])
 
     def _vote(self, predictors: Predictors, rows: Ints) -> Floats:
-        grid, encoded = predictors.grid, self.design(predictors.values[rows])
+        grid, encoded = predictors.grid, self.design(predictors.others(rows))
         known, cells = ~np.isnan(encoded), np.nan_to_num(encoded)
         distances = np.hstack([known, -2 * cells]).astype(np.float32) @ self.donors
         if grid.shape.grouped:

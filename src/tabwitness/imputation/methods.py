@@ -67,7 +67,7 @@ class Regression:
         return np.column_stack([np.where(gaps, 0, encoded - self.centre), gaps[:, self.firsts]])
 
     def predict(self, predictors: Predictors, rows: Ints) -> Floats:
-        inputs = self._inputs(self.design(predictors.values[rows]))
+        inputs = self._inputs(self.design(predictors.others(rows)))
         if not predictors.levels:
             fitted: Floats = inputs @ self.weights[:-1] + self.weights[-1]
             return fitted
@@ -83,4 +83,4 @@ class GaussianEM:
         self.design, self.expectation = training.design, training.expectation
 
     def predict(self, predictors: Predictors, rows: Ints) -> Floats:
-        return self.expectation(self.design(predictors.values[rows]))
+        return self.expectation(self.design(predictors.others(rows)))

@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from tabwitness.imputation.grid import Grid, sampled_rows
+from tabwitness.imputation.grid import Grid, cells_at, sampled_rows
 from tabwitness.models.encoder import MOST_LEVELS, Standardiser, centre_and_scale
 from tabwitness.stats.arrays import Floats, Ints
 from tabwitness.stats.gaussian import Gaussian
@@ -36,6 +36,9 @@ class Predictors:
     def measures(self) -> list[int]:
         return [at for at in self.inputs if not self.grid.shape.levels[at]]
 
+    def others(self, rows: Ints) -> Floats:
+        return cells_at(self.values, rows, self.inputs)
+
     def departures(self, rows: Ints) -> Floats:
         """How far the other numbers lie from their own leave-one-out interpolation."""
         parts = [self.values[rows, at] - self.grid.line(at)[rows] for at in self.measures]
@@ -57,8 +60,9 @@ def ridge(inputs: Floats, outcome: Floats, penalty: float = 1.0) -> Floats:
 
 
 def standardiser_of(grid: Grid, columns: tuple[int, ...]) -> Standardiser:
-    levels = {at: min(grid.shape.levels[at], MOST_LEVELS) for at in columns}
-    return Standardiser(grid.values, levels, _FURTHEST)
+    """It takes the cells of these columns alone."""
+    levels = [min(grid.shape.levels[at], MOST_LEVELS) for at in columns]
+    return Standardiser(grid.values[:, list(columns)], dict(enumerate(levels)), _FURTHEST)
 
 
 class Expectation:
@@ -87,7 +91,7 @@ class TrainingSet:
         self.predictors, self.rows, self.thorough = predictors, rows, thorough
         self.truth = predictors.own[rows]
         self.design = standardiser_of(predictors.grid, predictors.inputs)
-        self.encoded = self.design(predictors.values[rows])
+        self.encoded = self.design(predictors.others(rows))
         self._expectation: Expectation | None = None
 
     @property

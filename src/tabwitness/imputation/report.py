@@ -1,7 +1,9 @@
 """An imputation in blocks."""
 
 import math
+from collections import defaultdict
 from dataclasses import replace
+from statistics import median
 
 from tabwitness.imputation.findings import INFORMATIVE
 from tabwitness.imputation.result import Imputation
@@ -33,6 +35,9 @@ _SHORT_METRICS = {"rmse/sd": "error", "accuracy": "right", "energy": "energy"}
 _MOST_FINDINGS = 2
 _ROOM_IN_A_SPLIT = 1, 3  # the table of winners without its key, and three of its rows
 
+# With more columns than this, the terminal has a row for each method, and the first few means.
+_MOST_COLUMNS, _FEW_MEANS = 25, 5
+
 
 def describe_imputation(result: Imputation) -> Document:
     wrote = f"Wrote {listing(map(str, result.files))}."
@@ -50,10 +55,13 @@ def describe_imputation(result: Imputation) -> Document:
         for filling in column.fillings
         if filling.league and filling.cells
     ]
+    many = len(result.columns) > _MOST_COLUMNS
+    room = _ROOM_IN_A_SPLIT if result.parts else ()
     sections = [
         Section("Parts", [_parts(result)]),
-        Section("Winners", _winners(result), True, *(_ROOM_IN_A_SPLIT if result.parts else ())),
-        Section("Pooled means", _means(result), in_terminal=True),
+        Section("Winners by method", _by_method(result) if many else [], True, *room),
+        Section("Winners", _winners(result), not many, *room),
+        Section("Pooled means", _means(result), True, None, _FEW_MEANS if many else None),
         *_findings(result),
         Section("Result", [Paragraph(wrote, quiet=True)], in_terminal=True),
         Section("League tables", leagues),
@@ -114,7 +122,7 @@ def _winners(result: Imputation) -> list[Block]:
                 (
                     "" if at else column.name,
                     f"{filling.cells:,} {filling.gaps}".removesuffix(" all"),
-                    filling.method.split(" of ")[0] if " + " in filling.method else filling.method,
+                    _short(filling.method),
                     f"{_SHORT_METRICS[league.metric]} {_score(league.won.score)}"
                     if league
                     else "too few to test",
@@ -122,16 +130,47 @@ def _winners(result: Imputation) -> list[Block]:
                 )
             )
     head = ("Column", "Gaps", "Winner", "On hidden cells (95%)", "Spread")
-    metrics = {one.league.metric for c in result.columns for one in c.fillings if one.league}
+    key = [*_key(result), "Spread: how filling changed the column's spread."]
+    key += ["A blend averages the best methods."] * any("blend" in row[2] for row in rows)
+    table = Table(head, rows, frozenset({1, 4}))
+    return [table, Paragraph(" ".join(key), quiet=True)] if rows else []
+
+
+def _short(method: str) -> str:
+    return method.split(" of ")[0] if " + " in method else method
+
+
+def _by_method(result: Imputation) -> list[Block]:
+    """A column with several kinds of gap counts once, by the winner that filled most of it."""
+    won: dict[tuple[str, str], list[tuple[int, float]]] = defaultdict(list)
+    for column in result.columns:
+        filling = max(column.fillings, key=lambda filling: filling.cells)
+        league = filling.league
+        metric, score = (league.metric, league.won.score.value) if league else ("", math.nan)
+        won[_short(filling.method), metric].append((column.filled, score))
+    rows = []
+    for (method, metric), columns in sorted(won.items(), key=lambda pair: -len(pair[1])):
+        cells, scores = zip(*columns, strict=True)
+        tested = "too few to test"
+        if metric:
+            tested = f"{_SHORT_METRICS[metric]} {median(scores):.2f}"
+            if len(scores) > 1:
+                tested += f" ({min(scores):.2f} to {max(scores):.2f})"
+        rows.append((method, f"{len(columns):,}", f"{sum(cells):,}", tested))
+    head = ("Winner", "Columns", "Cells", "On hidden cells: median (range)")
+    key = [*_key(result), "Each column's winner and score are in --html and --json."]
+    return [Table(head, rows, frozenset({1, 2})), Paragraph(" ".join(key), quiet=True)]
+
+
+def _key(result: Imputation) -> list[str]:
+    fillings = [filling for column in result.columns for filling in column.fillings]
+    metrics = {filling.league.metric for filling in fillings if filling.league}
     key = [f"{_SHORT_METRICS[name].title()}: {_METRICS[name]}." for name in sorted(metrics)]
     if result.learnt_elsewhere:
         key.append("The hidden cells are training cells. If this table differs, fills are worse.")
     if len({part.fitted_on for part in result.parts.values()}) > 1:
         key.append("These are the first fold's winners. Each fold has its own, in --json.")
-    key.append("Spread: how filling changed the column's spread.")
-    key += ["A blend averages the best methods."] * any("blend" in row[2] for row in rows)
-    table = Table(head, rows, frozenset({1, 4}))
-    return [table, Paragraph(" ".join(key), quiet=True)] if rows else []
+    return key
 
 
 def _means(result: Imputation) -> list[Block]:
