@@ -21,3 +21,9 @@ def test_quantiles_leave_the_values_as_they_were():
     before = values.copy()
     assert (quantiles_of(values, [0.1, 0.5]) == np.quantile(before, [0.1, 0.5])).all()
     assert (values == before).all()
+
+
+def test_several_keys_with_nan_order_as_lexsort_does():
+    keys = np.random.default_rng(0).choice([np.nan, -0.0, 0.0, 1.5, np.inf], (3, 500))
+    assert (stable_order(*keys) == np.lexsort(keys)).all()
+    assert (stable_order(keys[0], np.zeros(500)) == np.argsort(keys[0], kind="stable")).all()

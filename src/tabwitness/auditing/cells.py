@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from tabwitness.checks.accused_cells import (
@@ -20,6 +21,7 @@ from tabwitness.findings import Finding
 from tabwitness.io.source import RawBatch
 from tabwitness.io.stored import is_stored, text_of
 from tabwitness.io.writing import SEPARATORS, extension_of, write_table
+from tabwitness.scan.spread import LocalSpread
 
 SHOWN_ROWS = 5
 # As many as fit across the page.
@@ -59,8 +61,13 @@ def example_rows(context: AuditContext, findings: Sequence[Finding]) -> list[lis
     examples: list[list[ExampleRow]] = [[] for _ in findings]
     if wanted:
         read = partial(_read_examples, context, context.roles.follows_time, wanted)
-        for at, example in context.batches.through(read).gathered():
-            examples[at].append(example)
+        batches = context.batches
+        if context.source.batches_with and isinstance(batches, LocalSpread):
+            shown = np.sort([row - 1 for _, _, rows, _ in wanted for row in rows])
+            batches = LocalSpread(partial(context.source.batches_with, shown))
+        with context.table_source.watching():
+            for at, example in batches.through(read).gathered():
+                examples[at].append(example)
     return examples
 
 

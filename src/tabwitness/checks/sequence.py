@@ -10,7 +10,7 @@ from tabwitness.scan.column_count import EXAMPLE_ROWS
 from tabwitness.scan.row_keys import gaps_name
 from tabwitness.scan.spread import Piece
 from tabwitness.scan.typed import as_floats
-from tabwitness.stats.arrays import Floats, Ints, scramble, without_huge
+from tabwitness.stats.arrays import Floats, Ints, scramble, stable_order, without_huge
 
 _STRETCHES = 40
 
@@ -30,7 +30,7 @@ class Sequence:
     def of(cls, dataset: Dataset) -> "Sequence":
         study = dataset.count.study
         times = places_of(dataset.studied_keys, dataset.roles.follows_time)
-        order = np.lexsort((scramble(study.rows.astype(np.uint64)), times))
+        order = stable_order(scramble(study.rows.astype(np.uint64)), times)
         # Rows drawn for their rare class would look like a burst of it.
         order = order[np.isfinite(times[order]) & study.fair[order]]
         return cls(dataset, order, times[order])

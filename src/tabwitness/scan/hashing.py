@@ -3,7 +3,7 @@
 They are the same in every version and on every machine, since they also draw samples.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache, reduce
 from typing import Any
 
@@ -80,9 +80,11 @@ def fingerprint_weights(rows: Ints) -> Hashes:
 
 def hash_rows(columns: Sequence[pl.Series]) -> Hashes:
     """GAP where all the cells are gaps."""
-    return reduce(
-        np.add, (hash_cells(column) * place_weight(at) for at, column in enumerate(columns))
-    )
+    return row_hashes(map(hash_cells, columns))
+
+
+def row_hashes(columns: Iterable[Hashes]) -> Hashes:
+    return reduce(np.add, (hashes * place_weight(at) for at, hashes in enumerate(columns)))
 
 
 def fold(text: pl.Series) -> pl.Series:

@@ -1,6 +1,6 @@
 """Array types, and a hash that stays the same across versions and machines."""
 
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -53,14 +53,23 @@ def quantiles_of(values: Floats, shares: ArrayLike) -> Floats:
     return np.asarray(np.quantile(np.sort(values), np.asarray(shares), overwrite_input=True))
 
 
-def stable_order(values: NDArray[np.generic]) -> Ints:
-    """A stable `argsort`, of values without NaN. Two sorts that are not stable take less time."""
-    order = np.argsort(values)
-    starts = run_starts(values[order])
-    if len(starts) == len(values):
-        return order
-    runs = np.repeat(starts * len(values), np.diff(starts, append=len(values)))
-    return np.sort(runs + order) - runs
+def stable_order(*keys: NDArray[Any]) -> Ints:
+    """What `np.lexsort` gives, so the last key leads. Sorts that are not stable are far quicker."""
+    rows = len(keys[0])
+    order = np.arange(rows)
+    for key in keys:
+        values = key[order]
+        if (values[1:] >= values[:-1]).all():
+            continue
+        places = np.argsort(values)
+        ordered = values[places]
+        # NaN comes last, and makes one run.
+        starts = run_starts(ordered[: np.count_nonzero(ordered == ordered) + 1])
+        if len(starts) < rows:
+            runs = np.repeat(starts * rows, np.diff(starts, append=rows))
+            places = np.sort(runs + places) - runs
+        order = order[places]
+    return order
 
 
 def equal_pairs(values: NDArray[np.generic]) -> int:
@@ -80,6 +89,11 @@ def repeats_in(hashes: Hashes) -> tuple[Ints, Ints]:
     )
     later = np.flatnonzero(firsts != np.arange(len(hashes)))
     return later, firsts[later]
+
+
+def first_places(hashes: Hashes) -> Ints:
+    """The rows that repeat no earlier one."""
+    return np.delete(np.arange(len(hashes)), repeats_in(hashes)[0])
 
 
 def labels_of(values: NDArray[np.generic]) -> Ints:

@@ -89,9 +89,8 @@ class Distribution:
         """The resolution that the values were recorded at."""
         if len(self) < 2:
             return 1.0
-        gaps = np.diff(self.values)
-        at = len(gaps) // 10  # not the very smallest: one unrounded value would set it
-        return float(np.partition(gaps, at)[at])
+        gaps = np.sort(np.diff(self.values))
+        return float(gaps[len(gaps) // 10])  # not the smallest: one unrounded value would set it
 
     @cached_property
     def whole_share(self) -> float:

@@ -36,8 +36,7 @@ def close_pairs(points: Floats, labels: Hashes) -> tuple[Ints, Ints, Floats]:
         direction = random.normal(size=width)
         # A row that is alone in its cell has no pair.
         order = distinct_of(np.concatenate(repeats_in(bucket)))
-        order = order[stable_order((points * direction).sum(axis=1)[order])]
-        order = order[stable_order(bucket[order])]
+        order = order[stable_order((points * direction).sum(axis=1)[order], bucket[order])]
         for gap in range(1, _WINDOW + 1):
             same = bucket[order[gap:]] == bucket[order[:-gap]]
             one, other = order[:-gap][same], order[gap:][same]

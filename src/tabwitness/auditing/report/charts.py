@@ -83,8 +83,8 @@ def _level_bars(column: DatasetColumn, focus: Watch | None, caption: str) -> Bar
             for w in watches
         )
 
-    ranked = sorted(levels, key=lambda level: (-levels[level], level))
-    accused = [level for level in ranked if is_accused(level)][:3]
+    ranked = sorted(sorted(levels), key=levels.__getitem__, reverse=True)
+    accused = [level for level in ranked if is_accused(level)][:3] if watches else []
     shown = [level for level in ranked[: _MOST_BARS + 3] if level not in accused][
         : _MOST_BARS - len(accused) + 1
     ]

@@ -1,8 +1,8 @@
 """Rows that repeat one another, and whether chance explains them."""
 
 import math
-from collections.abc import Iterable, Mapping
-from functools import reduce
+from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache, reduce
 
 import numpy as np
 import polars as pl
@@ -25,6 +25,10 @@ FEWEST = 3
 _FOLLOWING = 0.1
 # Ids are handed out once each, so even copied ones repeat less than random draws would.
 _LEAST_OF_CHANCE = 0.8
+# A wider table's hashes are made again, which keeps them to 32 MB for a sample.
+_KEPT_COLUMNS = 200
+
+HashesOf = Callable[[str], Hashes]
 
 
 def judge_chance(dataset: Dataset, columns: list[DatasetColumn], pairs: int) -> tuple[bool, str]:
@@ -105,10 +109,10 @@ def _could_be_an_id(column: DatasetColumn) -> bool:
     return packed or column.type == "string"
 
 
-def hashes_by_name(
-    columns: Iterable[DatasetColumn], cells: Mapping[str, pl.Series]
-) -> dict[str, Hashes]:
-    return {column.name: weighted_hashes(column, cells[column.name]) for column in columns}
+def hashes_by_name(columns: Iterable[DatasetColumn], cells: Mapping[str, pl.Series]) -> HashesOf:
+    """Their `weighted_hashes`, each made when it is first asked for."""
+    named = {column.name: column for column in columns}
+    return lru_cache(_KEPT_COLUMNS)(lambda name: weighted_hashes(named[name], cells[name]))
 
 
 def weighted_hashes(column: DatasetColumn, cells: pl.Series) -> Hashes:

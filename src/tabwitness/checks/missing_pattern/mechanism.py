@@ -9,13 +9,13 @@ import numpy as np
 
 from tabwitness.checks.missing_pattern.counts import hours_of, shared_gaps, trace_gaps
 from tabwitness.dataset.dataset import Dataset, DatasetColumn, number_or_year
-from tabwitness.models.encoder import level_codes
 from tabwitness.models.features import encode
 from tabwitness.models.target import Target
 from tabwitness.models.univariate import bins_of, predict_alone
 from tabwitness.phrasing import percent, quoted
 from tabwitness.scan.typed import as_floats
 from tabwitness.stats.arrays import LARGEST, Floats, Ints, Mask
+from tabwitness.stats.metrics import roc_auc
 
 _FEWEST_GAPS, _LEAST_SHARE = 10, 0.005
 _MOST_PATTERNS, _MOST_PREDICTORS = 12, 40
@@ -24,6 +24,7 @@ _TOGETHER = 0.9
 # A predictor must beat this AUC out of sample, and chance by this many standard errors.
 _AUC, _CLEAR = 0.62, 4.5
 _HOUR_EXCESS = 0.1
+_FOLDS = 5
 # No weight can restore a kind of row that is filled less often than this.
 _UNSEEN = 0.02
 
@@ -171,13 +172,15 @@ def _column(
     rows = np.arange(len(gaps))
     # A run is one event, so whole runs are held out, and only they count as evidence.
     runs = np.cumsum(np.diff(gaps, prepend=gaps[0]) & gaps)
-    folds = (runs if events < gaps.sum() else rows) % 5
+    folds = (runs if events < gaps.sum() else rows) % _FOLDS
     fewest = min(events, int(gaps.sum()), int((~gaps).sum()))
     best, best_score = None, max(_AUC, 0.5 + _CLEAR * math.sqrt((1 / fewest + 1 / len(gaps)) / 12))
     for predictor in predictors:
         known = ~np.isnan(predictor.values)  # vanishing together is told apart from this
         enough = min(np.sum(gaps & known), np.sum(~gaps & known)) >= max(_FEWEST_GAPS, 0.5 * fewest)
-        if enough and _could_predict(bins := predictor.bins[known], gaps[known]):
+        if not enough or not _could_predict(bins := predictor.bins[known], gaps[known]):
+            continue
+        if _highest_auc(bins * _FOLDS + folds[known], gaps[known], weights[known]) >= best_score:
             score = predict_alone(bins, target, rows[known], folds[known], weights).score
             best, best_score = (predictor, score) if score > best_score else (best, best_score)
     if best is None:
@@ -204,6 +207,13 @@ def _could_predict(bins: Ints, gaps: Mask) -> bool:
     return bool(scatter.sum() > len(sizes) + 2 * math.sqrt(2 * len(sizes)))
 
 
+def _highest_auc(cells: Ints, gaps: Mask, weights: Floats) -> float:
+    """No prediction that is the same within each cell beats the cell's own share of gaps."""
+    counts = np.bincount(2 * cells + gaps, weights, 2 * cells.max() + 2).reshape(-1, 2)
+    shares = counts[:, 1] / np.maximum(counts.sum(axis=1), 1e-9)
+    return roc_auc(np.tile([False, True], len(counts)), np.repeat(shares, 2))(counts.ravel())
+
+
 def _bin_name(dataset: Dataset, predictor: _Predictor, at: int) -> str:
     name, values, categorical, bins = predictor
     cells, rows = dataset.studied[name], bins == at
@@ -211,7 +221,8 @@ def _bin_name(dataset: Dataset, predictor: _Predictor, at: int) -> str:
         texts = cells.filter(rows).cast(str)
         if not categorical and dataset.by_name[name].type == "string":
             return "filled" if texts.count() else "empty"
-        return quoted(texts[0], 24) if not level_codes(texts).any() else "a rare value"
+        is_one_level = texts.count() and texts.n_unique() == 1
+        return quoted(texts[0], 24) if is_one_level else "a rare value"
     low, high = (number_or_year(float(end)) for end in (values[rows].min(), values[rows].max()))
     return low if low == high else f"{low} to {high}"
 

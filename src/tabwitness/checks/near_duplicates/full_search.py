@@ -22,11 +22,10 @@ from tabwitness.checks.near_duplicates.sample_search import (
     ONE_CELL_REASON,
     NearCopies,
     Searches,
-    first_places,
 )
 from tabwitness.scan.pieces import by_hash, take
 from tabwitness.scan.spread import Piece, Spread
-from tabwitness.stats.arrays import Floats, Ints, equal_pairs, scramble
+from tabwitness.stats.arrays import Floats, Ints, equal_pairs, first_places, scramble
 
 # A grid this coarse, in standard deviations and over this many measures, keeps most copies in
 # their original's cell. Its walls are shifted off the middle, where values often pile up.

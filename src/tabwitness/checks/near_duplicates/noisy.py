@@ -7,7 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from tabwitness.checks.duplicate_rows.chance import FEWEST, VOID, hashes_by_name, log_agreement
+from tabwitness.checks.duplicate_rows.chance import (
+    FEWEST,
+    VOID,
+    HashesOf,
+    hashes_by_name,
+    log_agreement,
+)
 from tabwitness.dataset.dataset import Dataset, DatasetColumn
 from tabwitness.scan.typed import as_floats, finite
 from tabwitness.stats.arrays import Floats, Hashes, Ints, Mask, quantiles_of
@@ -45,7 +51,7 @@ class NoiseSearch:
         dataset: Dataset,
         content: list[DatasetColumn],
         distinct: Ints,
-        hashes: Mapping[str, Hashes],
+        hashes: HashesOf,
     ) -> "NoiseSearch | None":
         """`distinct` are places in the models' sample. None if there are too few measures."""
         untimed = [column for column in content if column.name not in dataset.time_columns]
@@ -61,18 +67,18 @@ class NoiseSearch:
         values = {name: as_floats(cells[name])[distinct] for name in names[:_MOST_MEASURES]}
         scales = {name: _scale(value) for name, value in values.items()}
         ordered = [np.sort(_standardised(values[name], *scales[name])) for name in scales]
-        exactly = sum(log_agreement(hashes[column.name][distinct]) for column in coarse)
+        exactly = sum(log_agreement(hashes(column.name)[distinct]) for column in coarse)
         return cls(scales, coarse, ordered, exactly, dataset.roles.follows_time)
 
     def locate(
-        self, cells: Mapping[str, pl.Series], hashes: Mapping[str, Hashes] | None = None
+        self, cells: Mapping[str, pl.Series], hashes: HashesOf | None = None
     ) -> tuple[Floats, Hashes]:
         """Each row's standardised measures, and the hash of its other cells."""
         points = np.array(
             [_standardised(as_floats(cells[name]), *scale) for name, scale in self.scales.items()]
         ).T
         hashes = hashes or hashes_by_name(self.coarse, cells)
-        others = (hashes[column.name] for column in self.coarse)
+        others = (hashes(column.name) for column in self.coarse)
         return points, sum(others, np.zeros(len(points), np.uint64))
 
     def clump(self, distances: Floats, rows: int) -> tuple[float, float] | None:

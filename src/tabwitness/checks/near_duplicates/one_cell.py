@@ -12,6 +12,7 @@ import polars as pl
 from tabwitness.checks.duplicate_rows.chance import (
     FEWEST,
     VOID,
+    HashesOf,
     beyond_chance,
     hashes_by_name,
     log_agreement,
@@ -50,7 +51,7 @@ class OneCellSearch:
         dataset: Dataset,
         content: list[DatasetColumn],
         distinct: Ints,
-        hashes: Mapping[str, Hashes],
+        hashes: HashesOf,
     ) -> "OneCellSearch | None":
         """`distinct` are places in the models' sample. None if the table is too narrow."""
         if len(content) < _FEWEST_COLUMNS:
@@ -62,9 +63,7 @@ class OneCellSearch:
         agreements = [log_agreement(pool[distinct]) for pool in _pooled(pools + times, hashes)]
         return cls(pools + times, len(pools), np.array(agreements))
 
-    def hashes(
-        self, cells: Mapping[str, pl.Series], hashes: Mapping[str, Hashes] | None = None
-    ) -> Hashes:
+    def hashes(self, cells: Mapping[str, pl.Series], hashes: HashesOf | None = None) -> Hashes:
         """A line for each pool, which add up to the rows' hashes."""
         return _pooled(self.pools, hashes or hashes_by_name(chain(*self.pools), cells))
 
@@ -152,5 +151,5 @@ def _log_counts(hashes: Hashes) -> Floats:
     return np.asarray(np.log(np.maximum(counts - 1, 1))[values])
 
 
-def _pooled(pools: Sequence[Sequence[DatasetColumn]], hashes: Mapping[str, Hashes]) -> Hashes:
-    return np.array([reduce(np.add, (hashes[column.name] for column in pool)) for pool in pools])
+def _pooled(pools: Sequence[Sequence[DatasetColumn]], hashes: HashesOf) -> Hashes:
+    return np.array([reduce(np.add, (hashes(column.name) for column in pool)) for pool in pools])

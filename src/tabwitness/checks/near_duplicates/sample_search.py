@@ -6,12 +6,12 @@ from typing import Literal
 
 import numpy as np
 
-from tabwitness.checks.duplicate_rows.chance import hashes_by_name, judge_chance
+from tabwitness.checks.duplicate_rows.chance import HashesOf, hashes_by_name, judge_chance
 from tabwitness.checks.near_duplicates.noisy import NoiseSearch
 from tabwitness.checks.near_duplicates.one_cell import OneCellSearch
 from tabwitness.dataset.dataset import Dataset, DatasetColumn
 from tabwitness.scan.repeats import FewRepeats, Repeats
-from tabwitness.stats.arrays import Hashes, Ints, repeats_in
+from tabwitness.stats.arrays import Ints, first_places
 
 # In fewer different rows, a near copy cannot be told from chance.
 _FEWEST_ROWS = 20
@@ -52,10 +52,11 @@ class Searches:
 
     @cached_property
     def distinct(self) -> Ints:
+        """Rows that agree in every cell are judged elsewhere, so one of each is searched."""
         return first_places(self.dataset.studied_keys[self.key])
 
     @cached_property
-    def hashes(self) -> dict[str, Hashes]:
+    def hashes(self) -> HashesOf:
         return hashes_by_name(self.content, self.dataset.studied)
 
     @cached_property
@@ -69,11 +70,6 @@ class Searches:
         if len(self.distinct) < _FEWEST_ROWS:
             return None
         return OneCellSearch.of(self.dataset, self.content, self.distinct, self.hashes)
-
-
-def first_places(hashes: Hashes) -> Ints:
-    """Rows that agree in every cell are judged elsewhere, so one of each is searched."""
-    return np.delete(np.arange(len(hashes)), repeats_in(hashes)[0])
 
 
 def find_near_copies(dataset: Dataset) -> list[NearCopies]:

@@ -198,7 +198,7 @@ def discover_categories(view: View) -> Iterator[Category]:
         return
     is_whole = view.batch.rows == view.rows
     dimensions = [column for column in view.columns if _is_dimension(column)][:MOST_LABEL_COLUMNS]
-    codes = {c.index: _codes(view.batch.columns[c.index]) for c in dimensions}
+    codes = {c.index: _codes(view.batch.columns[c.index], view.hashes(c.index)) for c in dimensions}
     amounts = dict(zip(measures.indexes, np.abs(measures.read(view.batch)).T, strict=True))
     found = list[Category]()
     candidates = [
@@ -227,9 +227,13 @@ def _is_dimension(column: Column) -> bool:
     return column.format.type in ("string", "date", "datetime", "boolean")
 
 
-def _codes(cells: pl.Series) -> Ints:
-    """0 for a blank, and 1 and up for the values."""
-    return cells.to_physical().rank("dense").fill_null(0).to_numpy().astype(np.int64)
+def _codes(cells: pl.Series, hashes: Hashes) -> Ints:
+    """0 for a blank, and 1 and up for the values. One cell of each is ranked."""
+    labels = labels_of(hashes)
+    places = np.empty(labels.max() + 1, np.int64)
+    places[labels] = np.arange(len(labels))
+    ranks = cells.gather(places).to_physical().rank("dense").fill_null(0)
+    return ranks.to_numpy().astype(np.int64)[labels]
 
 
 def _candidates(

@@ -20,9 +20,18 @@ from tabwitness.dataset.roles.ids import (
 from tabwitness.dataset.roles.kinds import names_a_kind, names_a_place, ordered_by
 from tabwitness.dataset.roles.traits import constant_together
 from tabwitness.dataset.screening.view import Column, View
-from tabwitness.scan.hashing import GAP, hash_cells, hash_rows
+from tabwitness.scan.hashing import GAP, hash_cells, row_hashes
 from tabwitness.scan.plan import Clock, Grouping
-from tabwitness.stats.arrays import Floats, Ints, Mask, equal_pairs, labels_of, ranks_of
+from tabwitness.stats.arrays import (
+    Floats,
+    Ints,
+    Mask,
+    equal_pairs,
+    first_places,
+    labels_of,
+    ranks_of,
+    stable_order,
+)
 from tabwitness.stats.icc import intraclass_correlation
 
 # A category has a few levels, or a few large ones. An entity has many, and none dominates.
@@ -139,7 +148,7 @@ def _is_whole(column: Column) -> bool:
 
 def _likeliest(view: View, clock: Clock | None, ids: tuple[int, ...]) -> Grouping | None:
     content = [column for column in view.columns if column.index not in ids]
-    kept = np.sort(np.unique(hash_rows([c.sampled for c in content]), return_index=True)[1])
+    kept = first_places(row_hashes(column.hashes for column in content))
     if len(kept) < 2 * _FEWEST_NAMED:
         return None
     free = free_columns(view, clock)
@@ -169,7 +178,9 @@ def _likeliest(view: View, clock: Clock | None, ids: tuple[int, ...]) -> Groupin
         or not any(merits.values())
         or (trait.is_numeric and not looks_like_an_id(trait.name))
     )
-    if unnamed and (together := constant_together(free, ids, columns, witnesses, table.scale)):
+    if unnamed and (
+        together := constant_together(free, ids, kept, columns, witnesses, table.scale)
+    ):
         named_well = (
             best
             and merits[best]
@@ -313,7 +324,7 @@ def _is_banding(grouping: Grouping, labels: Ints, named: Mask, table: _Table, vi
 
 
 def _changes(labels: Ints, ranks: Floats) -> int:
-    return int(np.count_nonzero(np.diff(labels[np.lexsort((labels, ranks))])))
+    return int(np.count_nonzero(np.diff(labels[stable_order(labels, ranks)])))
 
 
 def _is_flat(labels: Ints, column: Column) -> bool:

@@ -12,7 +12,7 @@ from tabwitness.scan.row_keys import RowKeys
 from tabwitness.scan.sample import lottery
 from tabwitness.scan.spilled import piece_count
 from tabwitness.scan.spread import Piece, Spread
-from tabwitness.stats.arrays import Ints, Mask
+from tabwitness.stats.arrays import Ints, Mask, stable_order
 
 # Rows drawn for each bucket of the sort, to make the buckets about equal.
 _DRAWN = 200
@@ -58,7 +58,7 @@ class Order:
 
     def _sorted(self, within: str, *ties: str) -> "Order":
         def in_order(piece: Piece) -> Piece:
-            return take(piece, np.lexsort([piece[name] for name in (*ties, within, "series")]))
+            return take(piece, stable_order(*(piece[name] for name in (*ties, within, "series"))))
 
         buckets = piece_count(self.rows)
         dealt = regrouped(self.pieces, self._cutter(within, buckets), buckets)

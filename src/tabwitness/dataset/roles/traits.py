@@ -9,10 +9,9 @@ import polars as pl
 
 from tabwitness.dataset.roles.kinds import is_setting
 from tabwitness.dataset.screening.view import Column
-from tabwitness.scan.hashing import hash_cells
 from tabwitness.scan.plan import Grouping
 from tabwitness.scan.typed import as_floats
-from tabwitness.stats.arrays import Floats, Hashes, equal_pairs, ranks_of
+from tabwitness.stats.arrays import Floats, Hashes, Ints, equal_pairs, ranks_of
 
 _FEWEST_TRAITS, _MOST_COMBINED = 3, 12
 _FEWEST_SUBJECTS = 20
@@ -23,17 +22,21 @@ _NO_SPREAD = 0.04
 def constant_together(
     free: list[Column],
     ids: tuple[int, ...],
+    kept: Ints,
     columns: list[pl.Series],
     witnesses: dict[int, Floats],
     scale: float,
 ) -> Grouping | None:
-    """`columns` and `witnesses` go by position in the source. A row stands for `scale` rows."""
+    """`columns` and `witnesses` go by position in the source, and hold the sample's `kept` rows.
+
+    Each stands for `scale` rows.
+    """
     rows = len(columns[free[0].index]) if free else 0
     cells: dict[int, Hashes] = {}
     agreeing: dict[int, int] = {}
     for column in free[: 4 * _MOST_COMBINED]:
         if column.index not in ids and not column.is_temporal:
-            cells[column.index] = hash_cells(columns[column.index])
+            cells[column.index] = column.hashes[kept]
             agreeing[column.index] = equal_pairs(cells[column.index])
     total = rows * (rows - 1) / 2
     fine = sorted(

@@ -6,7 +6,7 @@ import numpy as np
 
 from tabwitness.dataset.screening.view import View
 from tabwitness.scan import sample
-from tabwitness.scan.hashing import GAP, hash_rows
+from tabwitness.scan.hashing import GAP, row_hashes
 from tabwitness.scan.plan import Grouping, Watch
 from tabwitness.stats.arrays import Hashes, run_lengths
 
@@ -27,7 +27,7 @@ def plan_unit(
     columns = [sampled.get(index, view.columns[0].sampled) for index in range(max(sampled) + 1)]
     if entity and _are_small(entity.hashes(columns), view.rows):
         return "entity"
-    content = hash_rows([column for index, column in sampled.items() if index not in ids])
+    content = row_hashes(column.hashes for column in view.columns if column.index not in ids)
     return "content" if _are_small(content, view.rows) else "row"
 
 

@@ -14,10 +14,11 @@ from tabwitness.io.types.formats import NUMERIC, TEMPORAL, ColumnFormat
 from tabwitness.levels import Level
 from tabwitness.passports.model import Field, Resource
 from tabwitness.scan.column_count import without_codes
+from tabwitness.scan.hashing import hash_cells
 from tabwitness.scan.plan import Probe
 from tabwitness.scan.survey import ColumnSurvey, Survey
 from tabwitness.scan.typed import TypedBatch, as_floats, finite
-from tabwitness.stats.arrays import Floats
+from tabwitness.stats.arrays import Floats, Hashes
 from tabwitness.stats.distribution import Distribution
 
 # A target with no more values than this is a class label, whatever its numbers look like.
@@ -56,6 +57,15 @@ class Column:
         if self.survey.levels is not None or self.format.type != "string":
             return self.survey.levels or Counter()
         return counts_of(self.sampled)
+
+    @property
+    def hashes(self) -> Hashes:
+        """Of `sampled`. Numbers are hashed too quickly to be worth keeping."""
+        return self._text_hashes if self.sampled.dtype == pl.String else hash_cells(self.sampled)
+
+    @cached_property
+    def _text_hashes(self) -> Hashes:
+        return hash_cells(self.sampled)
 
     def without(self, suspects: Iterable[Suspect]) -> "Column":
         sample, body = self.sample, self.body
@@ -108,6 +118,11 @@ class View:
             )
             columns[column.index] = without_codes(column.sampled, tuple(codes))
         return TypedBatch(0, columns, {}, 1.0)
+
+    def hashes(self, index: int) -> Hashes:
+        """Of a column of `batch`."""
+        column, cells = self.by_index[index], self.batch.columns[index]
+        return column.hashes if cells is column.sampled else hash_cells(cells)
 
     def measures(self) -> Iterator[Column]:
         """The number columns that rules may accuse. Whole numbers beyond 2**53 are ids."""

@@ -2,6 +2,7 @@
 
 import re
 from enum import IntEnum
+from functools import lru_cache
 
 from tabwitness.stats.distribution import Distribution
 
@@ -23,6 +24,7 @@ _BEYOND_ANY_AMOUNT = 1e20
 _PRICES_IN_NINES = 0.6
 
 
+@lru_cache(4096)  # the same few values end many columns, and each is asked about often
 def shape_of(value: float) -> Shape:
     text = f"{value:.15g}"
     if _STRONG.fullmatch(text) or abs(value) >= _FILL_FROM or is_machine_end(value):

@@ -8,7 +8,7 @@ import numpy as np
 from tabwitness.checks.inconsistent_columns.dependencies.pair_counts import Pair
 from tabwitness.dataset.roles.ids import looks_like_an_id
 from tabwitness.dataset.screening.view import Column, View
-from tabwitness.scan.hashing import GAP, hash_cells
+from tabwitness.scan.hashing import GAP
 from tabwitness.scan.sample import lottery
 from tabwitness.stats.arrays import Floats, Hashes, Ints, stable_order
 
@@ -39,7 +39,7 @@ def candidate_pairs(view: View) -> list[Pair]:
     if len(usable) < 2 or not (keys := determinants(view)):
         return []
     shuffled = np.argsort(lottery(np.arange(view.batch.rows)))
-    hashes = np.array([hash_cells(view.batch.columns[column.index])[shuffled] for column in usable])
+    hashes = np.array([view.hashes(column.index)[shuffled] for column in usable])
     # In shuffled rows, neighbours agree by chance alone.
     chance, _ = _agreement(hashes[:, 1:], hashes[:, :-1])
     scored = sorted(_scored(keys, usable, hashes, chance), key=lambda entry: -entry[0])

@@ -31,7 +31,6 @@ from tabwitness.dataset.dataset import Dataset
 from tabwitness.dataset.roles.clock import find_clock
 from tabwitness.dataset.screening.view import View, by_column
 from tabwitness.levels import Level
-from tabwitness.scan.hashing import hash_cells
 from tabwitness.scan.plan import Watch
 from tabwitness.scan.typed import TypedBatch
 from tabwitness.stats.arrays import Ints, Mask, labels_of
@@ -62,11 +61,11 @@ class Poll:
                 held[found] = groups
         lone = lone_comparisons(list(held), view)
         kept = {found: groups for found, groups in held.items() if found not in lone}
-        labels = cache(lambda index: labels_of(hash_cells(view.batch.columns[index])))
+        labels = cache(lambda index: labels_of(view.hashes(index)))
         others = {column.index for column in determinants(view)}
         for found, groups in kept.items():
             if groups.counts.rows[groups.near].sum() >= _DIALECT_ROWS:
-                values = hash_cells(view.batch.columns[found.dependent])
+                values = view.hashes(found.dependent)
                 near = np.isin(values, groups.counts.values[groups.near])
                 excused = _in_dialects(near, map(labels, others - {found.dependent}))
                 if excused.any():
