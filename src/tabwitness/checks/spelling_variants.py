@@ -157,6 +157,19 @@ def _unify(finding: Finding, column: DatasetColumn, dataset: Dataset) -> Changes
     yield "spellings unified", Respell(usual)
 
 
+def with_one_spelling(dataset: Dataset, cells: dict[str, pl.Series]) -> dict[str, pl.Series]:
+    cells = dict(cells)
+    for column, suspect, _ in dataset.accused("spelling-variants"):
+        if suspect.level is Level.WARNING and column.name in cells:
+            usual = {
+                variant: group[0]
+                for group in variant_groups(column.screened)
+                for variant in group[1:]
+            }
+            cells[column.name] = cells[column.name].replace(usual)
+    return cells
+
+
 SPELLING_VARIANTS = Check(
     "spelling-variants",
     find_spelling_variants,

@@ -106,14 +106,21 @@ def _root(
     """Can I trust this table, and the number I got from it?"""
 
 
-def main(arguments: list[str] | None = None) -> None:
+def _tune_process() -> None:
+    """The command has its process to itself. The library sets none of this."""
     # Importing the numerical libraries makes objects by the million, and none of them is garbage.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     # Pydantic would look through every installed package for plugins, and show them our data.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
+    # OpenMP threads that spin while waiting make a busy machine many times slower.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+
+
+def main(arguments: list[str] | None = None) -> None:
+    _tune_process()
     try:
         with unwinding_on_signals(), ExitStack() as cleanup:
             cleanup.callback(remove_copies)

@@ -7,8 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from tabwitness.checks.honest_score.problem import with_one_spelling
 from tabwitness.checks.reading_findings import reading_notices
+from tabwitness.checks.spelling_variants import with_one_spelling
 from tabwitness.clustering.result import Clustering, Outcome
 from tabwitness.clustering.traits import Tally, repeated_column, tally, traits_of
 from tabwitness.dataset.columns import read_columns, read_rows

@@ -4,18 +4,20 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
 from tabwitness.dataset.source import TableSource
 from tabwitness.findings import Finding
-from tabwitness.in_memory.dataset import Dataset, hold
 from tabwitness.in_memory.frames import is_pandas
-from tabwitness.in_memory.from_dictionary import Edit
 from tabwitness.io.options import Reading
 from tabwitness.passports.model import Passport
 from tabwitness.results.base import Result, attributes_frame, frame_of
+
+if TYPE_CHECKING:  # they bring all the checks, which `passport` has no use for
+    from tabwitness.in_memory.dataset import Dataset
+    from tabwitness.in_memory.from_dictionary import Edit
 
 
 @dataclass(frozen=True, repr=False)
@@ -25,7 +27,7 @@ class SavedPassport(Result):
     name: str  # of the table
     verdict: str
     columns: tuple[str, ...] | None = None  # those to show; None for all
-    edits: tuple[Edit, ...] | None = None  # if a dictionary was taken back
+    edits: tuple["Edit", ...] | None = None  # if a dictionary was taken back
 
     def content(self) -> dict[str, Any]:
         edits = {} if self.edits is None else {"edits": [edit._asdict() for edit in self.edits]}
@@ -54,8 +56,10 @@ class Dictionary(Result):
         return self.questions
 
     @cached_property
-    def dataset(self) -> Dataset:
+    def dataset(self) -> "Dataset":
         """The table, with a model's answers in its passport."""
+        from tabwitness.in_memory.dataset import hold
+
         return hold(self._source, self._reading)
 
     @cached_property

@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 
 import polars as pl
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from tabwitness.errors import InputError
 from tabwitness.io.slots import slot
@@ -39,6 +38,8 @@ class ArrowColumn:
             cells = pa.array(periods.asi8, mask=periods.isna())
         if not pa.types.is_dictionary(kind):
             return _as_type(cells, kind)
+        import pyarrow.compute as pc
+
         cells = cells.cast(kind.value_type)
         known = [] if self.categories is None else [self.categories]
         categories = pc.unique(pa.concat_arrays([*known, pc.unique(cells).drop_null()]))
@@ -109,6 +110,8 @@ def _frequency(own: pa.Field) -> str | None:
 
 
 def _periods_as_text(cells: pa.ChunkedArray, own: pa.Field) -> pa.Array:
+    import pyarrow.compute as pc
+
     try:
         from pandas import PeriodIndex
     except ImportError:

@@ -1,6 +1,5 @@
 """The one quick model: small gradient-boosted trees, scored on rows that they did not see."""
 
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -185,8 +184,6 @@ def _binned(matrix: Floats, edges: dict[int, Floats]) -> Floats:
 
 def load_ensemble() -> Any:
     """scikit-learn's. It takes over a second, and only a target needs it."""
-    # OpenMP threads that spin while waiting make a busy machine many times slower.
-    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     return import_module("sklearn.ensemble")
 
 

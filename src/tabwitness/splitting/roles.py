@@ -6,11 +6,11 @@ import numpy as np
 
 from tabwitness.checks.context import AuditContext
 from tabwitness.checks.honest_score.ladder import is_inflation
-from tabwitness.checks.honest_score.problem import with_one_spelling
 from tabwitness.checks.oversampling.check import oversampling_notices
 from tabwitness.checks.reading_findings import kept_values, reading_notices
 from tabwitness.checks.repeated_entity.check import find_repeated_entities
 from tabwitness.checks.repeated_entity.icc import Entity
+from tabwitness.checks.spelling_variants import with_one_spelling
 from tabwitness.dataset.columns import ColumnBatch, read_batches, read_rows
 from tabwitness.dataset.roles.schedule import DAY
 from tabwitness.dataset.screening.plan import dismissal_of

@@ -9,10 +9,9 @@ import numpy as np
 import polars as pl
 
 from tabwitness.checks.honest_score.own_model import OwnModel
-from tabwitness.checks.spelling_variants import variant_groups
+from tabwitness.checks.spelling_variants import with_one_spelling
 from tabwitness.dataset.dataset import Dataset
 from tabwitness.findings import NotApplicable, Skipped
-from tabwitness.levels import Level
 from tabwitness.models.additive import Additive
 from tabwitness.models.features import Features, encode
 from tabwitness.models.folds import Fold, assign_folds, cross_folds, future_folds
@@ -48,17 +47,6 @@ def studied_entities(dataset: Dataset) -> Ints | None:
         return None
     hashes = dataset.studied_keys["entities"]
     return labels_of(np.where(hashes == GAP, np.arange(len(hashes), dtype=np.uint64), hashes))
-
-
-def with_one_spelling(dataset: Dataset, cells: dict[str, pl.Series]) -> dict[str, pl.Series]:
-    cells = dict(cells)
-    for column, suspect, _ in dataset.accused("spelling-variants"):
-        if suspect.level is Level.WARNING and column.name in cells:
-            usual = {
-                one: group[0] for group in variant_groups(column.screened) for one in group[1:]
-            }
-            cells[column.name] = cells[column.name].replace(usual)
-    return cells
 
 
 @dataclass(frozen=True)
