@@ -1,11 +1,18 @@
 """Every point's nearest other points, in time that grows little faster than their number."""
 
+import os
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from tabwitness.stats.arrays import Floats, Ints
 
 Singles = NDArray[np.float32]
+Places = NDArray[np.int32]
 
 # Above this many dimensions a k-d tree visits too many of its cells.
 TREE_DIMENSIONS = 5
@@ -19,6 +26,8 @@ SETTLED, ROUNDS = 0.02, 4
 FOLLOWED = 10
 # Candidates' coordinates are gathered so many numbers at a time, to stay in the cache.
 BATCH = 1_000_000
+# More would mostly wait for Python's lock.
+MOST_THREADS = 4
 
 
 def nearest_others(points: Floats, count: int, random: np.random.Generator) -> tuple[Floats, Ints]:
@@ -53,12 +62,24 @@ def approximate_others(
     order = np.concatenate(_leaves(singles, leaf, random))
     singles = singles[order]
     best = _Best(len(points), count)
-    for _ in range(TREES):
-        for members in _leaves(singles, leaf, random):
-            best.offer(members, *_within(singles, members, count))
-    for _ in range(ROUNDS):
-        if _descend(singles, best) < SETTLED:
-            break
+    step = max(1, BATCH // (2 * min(FOLLOWED, count) ** 2 * points.shape[1]))
+    batches = np.split(np.arange(len(points)), range(step, len(points), step))
+
+    def search(members: Ints) -> None:
+        best.offer(members, *_within(singles, members, count))
+
+    # A tree's leaves share no point, nor do a round's batches, so their order changes nothing.
+    threads = min(MOST_THREADS, os.cpu_count() or 1)
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(threads) as pool:
+        for _ in range(TREES):
+            list(pool.map(search, _leaves(singles, leaf, random)))
+        earlier = None
+        for _ in range(ROUNDS):
+            links = _Links.of(best)
+            replaced = sum(pool.map(partial(_descend, singles, best, links, earlier), batches))
+            if replaced < SETTLED * best.others.size:
+                break
+            earlier = links
     back = np.argsort(order)
     return scale * np.sqrt(best.squares[back], dtype=np.float64), order[best.others[back]]
 
@@ -122,25 +143,52 @@ def _within(points: Singles, members: Ints, count: int) -> tuple[Singles, Ints]:
     return np.take_along_axis(squares, nearest, axis=1), members[nearest]
 
 
-def _descend(points: Singles, best: _Best) -> float:
-    """Try the points that are two links away. Returns the share of neighbours replaced."""
-    everyone = np.arange(len(points))
-    out = best.others[:, :FOLLOWED].copy()
-    into = out.copy()
-    for rank, targets in enumerate(out.T):
-        into[targets, rank] = everyone
-    farthest = best.squares[:, -1].copy()
-    before = best.others.copy()
-    step = max(1, BATCH // (2 * out.shape[1] ** 2 * points.shape[1]))
-    replaced = 0
-    for start in range(0, len(points), step):
-        rows = everyone[start : start + step]
-        further = out[np.hstack([out[rows], into[rows]])].reshape(len(rows), -1)
-        others = np.hstack([into[rows], further])
-        offsets = points.take(others, axis=0)
-        offsets -= points[rows, None]
-        squares = np.einsum("ijk,ijk->ij", offsets, offsets)
-        squares[(others == rows[:, None]) | (squares >= farthest[rows, None])] = np.inf
-        best.offer(rows, squares, others)
-        replaced += (best.others[rows, :, None] != before[rows, None]).all(axis=2).sum()
-    return replaced / before.size
+@dataclass(frozen=True)
+class _Links:
+    """The links that one round follows."""
+
+    out: Places
+    into: Places
+
+    @classmethod
+    def of(cls, best: _Best) -> "_Links":
+        out = best.others[:, :FOLLOWED].astype(np.int32)
+        into = out.copy()
+        for rank, targets in enumerate(out.T):
+            into[targets, rank] = np.arange(len(out))
+        return cls(out, into)
+
+    def reached(self, rows: Ints) -> Places:
+        """The points that link to each of `rows`, and those that are two links away."""
+        further = self.out.take(np.hstack([self.out[rows], self.into[rows]]), axis=0)
+        return np.hstack([self.into[rows], further.reshape(len(rows), -1)])
+
+
+def _untried(candidates: Places, tried: Places) -> tuple[Ints, Ints]:
+    """The line and the value of each candidate that is not `tried` on its line, once each."""
+    keys = np.hstack([tried.astype(np.uint32) << 1, candidates.astype(np.uint32) << 1 | 1])
+    keys.sort(axis=1)
+    fresh = (keys & 1).astype(bool)
+    keys >>= 1
+    fresh[:, 1:] &= keys[:, 1:] != keys[:, :-1]
+    return np.repeat(np.arange(len(keys)), fresh.sum(axis=1)), keys[fresh].astype(np.int64)
+
+
+def _descend(
+    points: Singles, best: _Best, links: _Links, earlier: _Links | None, rows: Ints
+) -> int:
+    """Try the points that `links` reach and `earlier` did not. Returns how many were kept."""
+    before = best.others[rows]
+    tried = [rows[:, None], before, *([earlier.reached(rows)] if earlier else [])]
+    lines, others = _untried(links.reached(rows), np.hstack(tried, dtype=np.int32))
+    offsets = points.take(others, axis=0)
+    offsets -= points[rows].take(lines, axis=0)
+    squares = np.einsum("ij,ij->i", offsets, offsets)
+    nearer = squares < best.squares[rows, -1][lines]
+    lines = lines[nearer]
+    places = np.arange(len(lines)) - np.searchsorted(lines, lines)
+    shape = len(rows), places.max(initial=0) + 1
+    offered = np.full(shape, np.inf, np.float32), np.zeros(shape, np.int64)
+    offered[0][lines, places], offered[1][lines, places] = squares[nearer], others[nearer]
+    best.offer(rows, *offered)
+    return int((best.others[rows, :, None] != before[:, None]).all(axis=2).sum())
