@@ -25,6 +25,8 @@ from tabwitness.stats.resampling import time_blocks
 # With fewer labelled rows a held-out score is noise.
 FEWEST_ROWS = 30
 _FEWEST_TESTED = 10
+# With this many rows outside the commonest class, an AUC or an accuracy is known to about 0.01.
+_ROWS_FOR_A_GLANCE = 1000
 # A model's errors over time are slow, so the blocks that are resampled must be long.
 _TIME_BLOCKS = 10
 
@@ -58,6 +60,7 @@ class Study:
     is_copy: Mask
     model: OwnModel | None = None  # in place of the quick model
     _runs: dict[Setup, HeldOut | None] = field(default_factory=dict)
+    _predicted: dict[tuple[Setup, int], Floats] = field(default_factory=dict)  # by fold
 
     @classmethod
     def of(cls, dataset: Dataset, copies: Ints) -> "Study":
@@ -76,7 +79,7 @@ class Study:
 
     def with_model(self, model: OwnModel) -> "Study":
         target = model.estimator.target_of(self.cells[self.name])
-        return replace(self, target=target, model=model, _runs={})
+        return replace(self, target=target, model=model, _runs={}, _predicted={})
 
     @cached_property
     def reads_columns(self) -> bool:
@@ -145,7 +148,11 @@ class Study:
             self._runs[setup] = self._run(setup)
         return self._runs[setup]
 
-    def _run(self, setup: Setup) -> HeldOut | None:
+    def glance(self, setup: Setup) -> HeldOut | None:
+        """As `run`, on the first fold alone if that is large. For a score that is not reported."""
+        return self._run(setup, glancing=True)
+
+    def _run(self, setup: Setup, *, glancing: bool = False) -> HeldOut | None:
         features, target = self.features, self.target
         if setup.with_codes and self.has_codes:
             raw = self.dataset.cells_of(self.dataset.count.study, with_codes=True)
@@ -172,7 +179,12 @@ class Study:
         features = features.without(setup.dropped)
         if setup.timeless:
             features = _recurring(features.without(self.dataset.id_columns), *folds[0])
-        predicted = [self._predict(setup, features, target, fold) for fold in folds]
+        if glancing and _suffice(target, folds[0][1]):
+            folds = folds[:1]
+        for at, fold in enumerate(folds):
+            if (setup, at) not in self._predicted:
+                self._predicted[setup, at] = self._predict(setup, features, target, fold)
+        predicted = [self._predicted[setup, at] for at in range(len(folds))]
         held_out = HeldOut.of(target, folds, predicted, self.weights)
         return held_out if np.isfinite(held_out.score) else None
 
@@ -204,6 +216,14 @@ class Study:
     def cleaned(self) -> Setup:
         """Without codes and copies. Where there are none, it is the naive setup itself."""
         return Setup(with_codes=not self.has_codes, with_copies=not self.is_copy.any())
+
+
+def _suffice(target: Target, rows: Ints) -> bool:
+    """A few extreme rows can decide an R², so a quantity is always scored on all of them."""
+    if target.kind == "regression":
+        return False
+    commonest = np.bincount(target.values[rows].astype(np.int64)).max()
+    return bool(len(rows) - commonest >= _ROWS_FOR_A_GLANCE)
 
 
 def _recurring(features: Features, past: Ints, future: Ints) -> Features:

@@ -54,16 +54,13 @@ def _over_time(study: Study, values: dict[str, Floats], free: list[str]) -> list
         if dataset.timeline and dataset.timeline.kind in ("date", "datetime")
         else []
     )
+    one_row_a_time = not np.any((np.diff(times) == 0) & (np.diff(series) == 0))
     leaks = []
     for name in free:
         step = dataset.by_name[name].screened.body.step
         found = (_period_summary(name, values, word, groups, step) for word, groups in periods)
         how = next(filter(None, found), None)
-        if (
-            how is None
-            and study.name in values
-            and len(np.unique(times + series * 1j)) == len(times)
-        ):
+        if how is None and study.name in values and one_row_a_time:
             how = _window(values[name], values[study.name], study.name, step)
         if how:
             headline = f"{name} is {how[0]}, so it holds what had not happened yet."
@@ -84,9 +81,9 @@ def _periods(times: Floats, series: Ints) -> list[tuple[str, Ints]]:
         "quarter": months // 3,
         "year": months // 12,
     }
-    periods = []
+    periods, moments = [], len(np.unique(times))
     for word, tick in ticks.items():
-        if len(np.unique(tick)) <= len(np.unique(times)) / 2:
+        if len(np.unique(tick)) <= moments / 2:
             periods.append((word, labels_of(tick)))
             if series.any():
                 periods.append((word, labels_of(labels_of(tick) * (series.max() + 1) + series)))

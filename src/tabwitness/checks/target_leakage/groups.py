@@ -173,7 +173,7 @@ def _skills(
 ) -> tuple[float, float]:
     """With and without. The additive model sees no interactions, so trees have the last word."""
     before = _skill(study, setup, peels)
-    without = study.run(replace(setup, dropped=setup.dropped.union(names)))
+    without = study.glance(replace(setup, dropped=setup.dropped.union(names)))
     return before, max(without.skill, 0) if without else before
 
 
