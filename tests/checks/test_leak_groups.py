@@ -1,4 +1,5 @@
 import json
+from unittest.mock import Mock
 
 import numpy as np
 import polars as pl
@@ -8,6 +9,8 @@ from problems import problem
 from sklearn.linear_model import LogisticRegression
 
 import tabwitness
+from tabwitness.checks.context import AuditContext
+from tabwitness.checks.honest_score import problem as studying
 from tabwitness.models.pairs import promising_pairs
 
 ROWS = 800
@@ -129,6 +132,36 @@ def test_a_strong_honest_column_is_not_swept_into_the_warning():
     )
     warned = [leak.columns for leak in leaks(table) if leak.level == "warning"]
     assert warned == [("score",)]
+
+
+@pytest.mark.parametrize(("name", "named"), [("paid_fee", True), ("region", False)])
+def test_a_column_between_two_leaks_joins_them_if_named_alike(name, named):
+    table = wide()
+    first, second = (outcome(table) + 0.2 * noise(seed) for seed in (0, 1))
+    (leak,) = leaks(table.with_columns(**{"paid_sum": first, name: noise(2), "paid_last": second}))
+    assert set(leak.columns) == {"paid_sum", "paid_last", *([name] if named else [])}
+
+
+@pytest.mark.parametrize("values", [(1, 0), ("Y", "N"), ("settled", "none due")])
+def test_a_rare_flag_gives_the_outcome_away_however_it_is_spelt(values):
+    table = wide()
+    raised = noise(0) > 1
+    (leak,) = leaks(table.with_columns(flag=np.where(raised & (outcome(table) > 0), *values)))
+    assert (leak.columns, leak.level) == (("flag",), "warning")
+    assert not leaks(table.with_columns(flag=np.where(noise(0) > 1.3, *values)))
+
+
+def test_a_glance_fits_one_fold_of_a_large_sample_and_the_full_run_reuses_it(monkeypatch):
+    fitting = Mock(wraps=studying.fit_and_predict)
+    monkeypatch.setattr(studying, "fit_and_predict", fitting)
+    x, error = np.random.default_rng(0).normal(size=(2, 9000))
+    table = pl.DataFrame({"x": x, "y": x + error > 0})
+    study = AuditContext.of(tabwitness.load(table, target="y")).study
+    glanced = study.glance(study.cleaned)
+    assert (len(glanced.rows), fitting.call_count) == (3000, 1)
+    whole = study.run(study.cleaned)
+    assert (len(whole.rows), fitting.call_count) == (9000, 3)
+    assert glanced.score == whole.on(glanced.rows).score == pytest.approx(5 / 6, abs=0.02)
 
 
 def easy():

@@ -1,10 +1,11 @@
-"""A column whose mere presence, or a rare non-zero, all but gives the outcome."""
+"""A column whose mere presence, or a rare non-zero or flag, all but gives the outcome."""
 
 import math
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 
 from tabwitness.checks.honest_score.problem import Study
 from tabwitness.checks.target_leakage.leak import Leak
@@ -31,25 +32,31 @@ def find_giveaways(study: Study, gone: set[str]) -> Iterator[Leak]:
         return
     bar = _SURPRISE + math.log(len(study.inputs) + 1)
     found: list[tuple[Leak, Mask]] = []
-    for name, cells in study.inputs.items():
+    for name in study.inputs:
         if name in gone:
             continue
-        filled = cells.is_not_null().to_numpy()[study.rows]
-        sides = [("is filled", filled), ("is empty", ~filled)]
-        if cells.dtype.is_numeric() or study.dataset.by_name[name].type == "boolean":
-            values = as_floats(cells)[study.rows]
-            if np.average(values != 0, weights=study.weights[study.rows]) <= _RARE:
-                sides.append(
-                    (
-                        "is not zero" if cells.dtype.is_numeric() else "is true",
-                        filled & (values != 0),
-                    )
-                )
-        for words, side in sides:
+        for words, side in _sides(study, name):
             if leak := _judge(study, f"{name} {words}", name, side, outcomes, names, bar):
                 found.append((leak, side))
                 break
     yield from _one_for_each_cause(found)
+
+
+def _sides(study: Study, name: str) -> Iterator[tuple[str, Mask]]:
+    """The rows in which something may have been written later, with the words for them."""
+    cells, weights = study.cells[name].gather(study.rows), study.weights[study.rows]
+    filled = cells.is_not_null().to_numpy()
+    yield "is filled", filled
+    yield "is empty", ~filled
+    if cells.dtype.is_numeric() or study.dataset.by_name[name].type == "boolean":
+        raised = as_floats(cells) != 0
+        if np.average(raised, weights=weights) <= _RARE:
+            yield "is not zero" if cells.dtype.is_numeric() else "is true", filled & raised
+    elif cells.dtype == pl.String and cells.drop_nulls().n_unique() == 2:  # a flag, such as Y or N
+        for value in cells.drop_nulls().unique().sort():
+            raised = cells.eq_missing(value).to_numpy()
+            if np.average(raised | ~filled, weights=weights) <= _RARE:
+                yield f"is {literal(value)}", raised
 
 
 def _one_for_each_cause(found: list[tuple[Leak, Mask]]) -> Iterator[Leak]:

@@ -132,7 +132,10 @@ def separates(study: Study, term: Term) -> bool:
 
 
 def find_kin(study: Study, group: Collection[str], gone: Collection[str]) -> list[str]:
-    """Columns that predict, lie beside a leak and start with its word: one system wrote them."""
+    """Columns that predict, lie beside a leak and start with its word: one system wrote them.
+
+    With a leak on either side of it, such a column need not predict.
+    """
     names = list(study.inputs)
     words = [re.split(r"[\W_\d]|(?<=[a-z])(?=[A-Z])", name)[0].lower() for name in names]
     counts = Counter(words)
@@ -147,7 +150,7 @@ def find_kin(study: Study, group: Collection[str], gone: Collection[str]) -> lis
                 for near in range(max(at - _NEAR, 0), min(at + _NEAR + 1, len(names)))
                 if words[near] == words[at]
                 and near not in places
-                and names[near] in telling
+                and (names[near] in telling or {near - 1, near + 1} <= set(places))
                 and names[near] not in gone
             ]
     return [names[at] for at in places if names[at] not in group]
