@@ -74,7 +74,7 @@ def test_a_balanced_table_is_held_only_if_a_row_lies_between_others(monkeypatch,
 def test_an_audit_seeks_neighbours_without_another_pass(monkeypatch):
     monkeypatch.setattr(sample, "SAMPLE_ROWS", 300)
     again = Mock(side_effect=Dataset.probe_again)
-    monkeypatch.setattr(Dataset, "probe_again", lambda *given: again(*given))
+    monkeypatch.setattr(Dataset, "probe_again", lambda *given, **how: again(*given, **how))
     table = table_of(noise(6000, 0), smote(noise(4000, 1), 2000))
 
     def scouted_again():

@@ -259,12 +259,14 @@ class Dataset:
 
     def all_cells(self) -> Spread[tuple[int, dict[str, pl.Series]]]:
         """Every row again, in batches with their offsets, as `named` gives them."""
+        return self._values().map(lambda batch: (batch.offset, self.named(batch.columns)))
+
+    def _values(self) -> Spread[TypedBatch]:
+        """The typed batches, from memory if all were kept. They may lack the `written` cells."""
         kept = list(self.kept_typed.values())
         if sum(batch.rows for batch in kept) == self.rows:
-            batches: Spread[TypedBatch] = LocalSpread(lambda: kept)
-        else:
-            batches = self.batches.map_in_parallel(self.typed)
-        return batches.map(lambda batch: (batch.offset, self.named(batch.columns)))
+            return LocalSpread(lambda: kept)
+        return self.batches.map_in_parallel(self.typed)
 
     def typed(self, raw: RawBatch) -> TypedBatch:
         """One of `batches`, with its codes still in."""
@@ -302,9 +304,13 @@ class Dataset:
         """Every row again, as probes see them."""
         return self.batches.map_in_parallel(lambda raw: self.without_codes(self.typed(raw)))
 
-    def probe_again(self, probes: Sequence[Probe]) -> list[Any]:
-        """Each one's summary, for probes that only the second pass could set. It costs a pass."""
-        summaries = self.typed_batches().map(lambda batch: run_probes(batch, probes))
+    def probe_again(self, probes: Sequence[Probe], *, values_only: bool = False) -> list[Any]:
+        """Each one's summary, for probes that only the second pass could set. It costs a pass.
+
+        Probes that look at `values_only`, and not at how cells are written, may be spared reading.
+        """
+        batches = self._values().map(self.without_codes) if values_only else self.typed_batches()
+        summaries = batches.map(lambda batch: run_probes(batch, probes))
         return (summaries.merged(merge_probed) if probes else None) or []
 
     def accused(self, check: str) -> Iterator[tuple[DatasetColumn, Suspect, Hits]]:

@@ -4,8 +4,9 @@ In a sample, a copy seldom meets its original. So one pass, which runs where the
 any sign of each kind. Only if there is one do the rows' hashes or measures come to this machine.
 """
 
-from collections.abc import Mapping
-from functools import partial
+from collections.abc import Collection, Mapping
+from functools import partial, reduce
+from itertools import combinations
 from operator import itemgetter
 from tempfile import TemporaryFile
 from typing import Any
@@ -15,7 +16,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from tabwitness.checks.context import AuditContext
-from tabwitness.checks.duplicate_rows.chance import FEWEST
+from tabwitness.checks.duplicate_rows.chance import FEWEST, hashes_by_name
 from tabwitness.checks.near_duplicates.noisy import NoiseSearch, is_filled
 from tabwitness.checks.near_duplicates.one_cell import OneCellSearch
 from tabwitness.checks.near_duplicates.sample_search import (
@@ -23,9 +24,18 @@ from tabwitness.checks.near_duplicates.sample_search import (
     NearCopies,
     Searches,
 )
+from tabwitness.dataset.dataset import DatasetColumn
 from tabwitness.scan.pieces import by_hash, take
 from tabwitness.scan.spread import Piece, Spread
-from tabwitness.stats.arrays import Floats, Ints, equal_pairs, first_places, scramble
+from tabwitness.stats.arrays import (
+    Floats,
+    Ints,
+    equal_pairs,
+    first_places,
+    repeats_in,
+    scramble,
+    stable_order,
+)
 
 # A grid this coarse, in standard deviations and over this many measures, keeps most copies in
 # their original's cell. Its walls are shifted off the middle, where values often pile up.
@@ -44,7 +54,8 @@ def find_all_near_copies(context: AuditContext) -> list[NearCopies]:
         one_cell = None
     if not noise and not one_cell:
         return context.near_copies
-    sketches = context.all_cells().map(partial(_sketch, noise, one_cell)).kept()
+    sketch = partial(_sketch, noise, one_cell, searches.content)
+    sketches = context.all_cells().map_in_parallel(sketch).kept()
     if noise and "noise" not in found and not _shows_noise(noise, sketches, context.rows):
         noise = None
     if one_cell and not _shows_one_cell(sketches, context.rows):
@@ -61,16 +72,18 @@ def find_all_near_copies(context: AuditContext) -> list[NearCopies]:
 def _sketch(
     noise: NoiseSearch | None,
     one_cell: OneCellSearch | None,
+    content: list[DatasetColumn],
     batch: tuple[int, Mapping[str, pl.Series]],
 ) -> Piece:
     offset, cells = batch
     rows = len(next(iter(cells.values())))
-    piece: dict[str, NDArray[Any]] = {"rows": np.arange(offset, offset + rows)}
+    hashes = hashes_by_name(content, cells) if one_cell else None
+    piece: dict[str, NDArray[Any]] = {"span": np.array([offset, offset + rows])}
     if one_cell:
-        thirds = one_cell.thirds(one_cell.hashes(cells))
+        thirds = one_cell.thirds(one_cell.hashes(cells, hashes))
         piece |= {f"third {at}": third for at, third in enumerate(thirds)}
     if noise:
-        points, cell = noise.locate(cells)
+        points, cell = noise.locate(cells, hashes)
         for at, measure in enumerate(points.T[:_GRID_MEASURES]):
             square = np.floor(measure / _CELL + _SHIFT).astype(np.int64)
             cell = scramble(cell + square.view(np.uint64))
@@ -82,20 +95,16 @@ def _sketch(
 def _shows_one_cell(sketches: Spread[Piece], rows: int) -> bool:
     """Whether a few rows agree in two thirds of their columns, and not in the rest."""
 
-    def keys(left_out: int, piece: Piece) -> Piece:
-        thirds = [piece[f"third {at}"] for at in range(3)]
-        whole = np.sum(thirds, axis=0)
-        return {"rows": piece["rows"], "whole": whole, "rest": whole - thirds[left_out]}
+    def equal_in(thirds: Collection[int]) -> int:
+        def keys(piece: Piece) -> Piece:
+            key = reduce(np.add, (piece[f"third {at}"] for at in thirds))
+            return {"rows": np.arange(*piece["span"]), "key": key}
 
-    def count(bucket: Piece) -> int:
-        return equal_pairs(bucket["rest"]) - equal_pairs(bucket["whole"])
+        buckets = by_hash(sketches.map(keys), itemgetter("key"), rows)
+        return sum(buckets.map(lambda bucket: equal_pairs(bucket["key"])).gathered())
 
-    pairs = 0
-    for left_out in range(3):
-        buckets = by_hash(sketches.map(partial(keys, left_out)), itemgetter("rest"), rows)
-        if (pairs := pairs + sum(buckets.map(count).gathered())) >= FEWEST:
-            return True
-    return False
+    pairs = [equal_in(two) for two in combinations(range(3), 2)]
+    return sum(pairs) >= FEWEST and sum(pairs) - len(pairs) * equal_in(range(3)) >= FEWEST
 
 
 def _shows_noise(noise: NoiseSearch, sketches: Spread[Piece], rows: int) -> bool:
@@ -103,13 +112,17 @@ def _shows_noise(noise: NoiseSearch, sketches: Spread[Piece], rows: int) -> bool
     names = [f"measure {at}" for at in range(min(len(noise.scales), _GRID_MEASURES))]
 
     def chosen(piece: Piece) -> Piece:
-        return take(
-            {name: piece[name] for name in ("rows", "cell", "sum", *names)}, piece["filled"]
-        )
+        own = {name: piece[name] for name in ("cell", "sum", *names)}
+        own["rows"], filled = np.arange(*piece["span"]), piece["filled"]
+        return own if filled.all() else take(own, filled)
 
     def distances(bucket: Piece) -> Floats:
         cells, sums = bucket["cell"], bucket["sum"]
-        order = np.lexsort((sums, cells))
+        shares_a_cell = np.zeros(len(cells), bool)
+        shares_a_cell[np.concatenate(repeats_in(cells))] = True
+        order = np.flatnonzero(shares_a_cell)
+        for key in (sums, cells):
+            order = order[stable_order(key[order])]
         one, other = order[:-1], order[1:]
         paired = (cells[one] == cells[other]) & (sums[one] != sums[other])
         one, other = one[paired], other[paired]

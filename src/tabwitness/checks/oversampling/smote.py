@@ -177,7 +177,7 @@ def _may_be_filled_up(dataset: Dataset, label: Column) -> bool:
     view, probed = dataset.screening.view, list(dataset.probed("oversampling"))
     if not probed:  # only an audit's scan runs searches
         probes = list(discover_scouts(view))
-        probed = list(zip(probes, dataset.probe_again(probes), strict=True))
+        probed = list(zip(probes, dataset.probe_again(probes, values_only=True), strict=True))
     if len(probed) < 2:  # with too few complete rows, the sample cannot tell
         return _is_balanced(view.batch.columns[label.index])
     return any(scouts.any_between(neighbours) for scouts, neighbours in probed)
