@@ -1,6 +1,6 @@
 """A batch after its cells have been given types."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,9 +31,12 @@ class TypedBatch:
 
     @property
     def size(self) -> int:
-        # Polars counts a string's bytes but not the 16-byte view that points at them.
-        series = [*self.columns, *self.strays.values()]
-        return sum(int(s.estimated_size()) + 16 * len(s) * (s.dtype == pl.String) for s in series)
+        return bytes_of([*self.columns, *self.strays.values()])
+
+
+def bytes_of(columns: Iterable[pl.Series]) -> int:
+    # Polars counts a string's bytes but not the 16-byte view that points at them.
+    return sum(int(s.estimated_size()) + 16 * len(s) * (s.dtype == pl.String) for s in columns)
 
 
 def physical(column: pl.Series) -> pl.Series:

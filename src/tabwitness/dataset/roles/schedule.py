@@ -38,23 +38,36 @@ class Schedule:
         return np.asarray(ticks // len(places) * places[-1] + places[ticks % len(places)])
 
 
-def find_schedule(order: Order, clock: str, rows: int) -> Schedule:
-    def draw(piece: Piece) -> tuple[float, float, bool, Floats]:
+def find_span(order: Order, clock: str) -> tuple[str, float, float] | None:
+    """The kind of the times, the first and the last. None if no row has one."""
+
+    def ends(piece: Piece) -> tuple[float, float, bool]:
+        times = piece["times"]
+        has_hours = bool((times[:100] % DAY).any() or (times % DAY).any())
+        return float(times.min()), float(times.max()), has_hours
+
+    if not (found := order.pieces.map(ends).gathered()):
+        return None
+    starts, lasts, has_hours = zip(*found, strict=True)
+    kind = clock if clock in ("number", "time") else "datetime" if any(has_hours) else "date"
+    return kind, min(starts), max(lasts)
+
+
+def find_schedule(order: Order, span: tuple[str, float, float], rows: int) -> Schedule:
+    def draw(piece: Piece) -> Floats:
         times = piece["times"]
         at = np.flatnonzero(together(piece) & (times[1:] > times[:-1]))
         if rows > _MOST_STEPS:
             at = at[lottery(piece["rows"][at]) < _MOST_STEPS / rows]
-        has_hours = bool((times[:100] % DAY).any() or (times % DAY).any())
-        return float(times.min()), float(times.max()), has_hours, times[np.array([at, at + 1])]
+        return times[np.array([at, at + 1])]
 
-    starts, ends, has_hours, drawn = zip(*order.neighbours.map(draw).gathered(), strict=True)
-    kind = clock if clock in ("number", "time") else "datetime" if any(has_hours) else "date"
+    kind, drawn = span[0], order.neighbours.map(draw).gathered()
     pairs = np.hstack(drawn)
     gaps = pairs[1] - pairs[0]
     long = kind not in ("number", "time") and len(gaps) > 0 and np.quantile(gaps, 0.05) >= 26 * DAY
     in_months = bool(long and (gaps % WEEK).any())
     gaps = np.diff(axis_of(pairs, in_months), axis=0)[0]
-    found = Schedule(kind, min(starts), max(ends), _usual_step(gaps[gaps > 0]), in_months)
+    found = Schedule(*span, _usual_step(gaps[gaps > 0]), in_months)
     if found.step is None or kind == "number" or in_months:
         return found
     return replace(found, open_so_far=_open_slots(order, found, found.step))

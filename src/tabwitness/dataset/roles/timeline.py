@@ -6,7 +6,7 @@ from functools import partial, reduce
 
 import numpy as np
 
-from tabwitness.dataset.roles.schedule import DAY, WEEK, Schedule, axis_of, find_schedule
+from tabwitness.dataset.roles.schedule import DAY, WEEK, Schedule, axis_of, find_schedule, find_span
 from tabwitness.dataset.roles.time_order import Order, together
 from tabwitness.passports.declarations import zone_of
 from tabwitness.phrasing import counted, duration, number
@@ -115,11 +115,11 @@ def trace_timeline(keys: RowKeys, plan: Plan, zone: str | None) -> Timeline | No
     if plan.clock is None:
         return None
     in_file = Order.of_file(keys, plan.clock.series is not None)
-    if not (moves := in_file.neighbours.map(_moves).gathered()):
+    if not (span := find_span(in_file, plan.clock.kind)):
         return None
-    pairs, ups, downs = np.sum(moves, axis=0).tolist()
+    pairs, ups, downs = np.sum(in_file.neighbours.map(_moves).gathered(), axis=0).tolist()
     rows, order = pairs + 1, in_file.by_time() if downs else in_file
-    schedule = find_schedule(order, plan.clock.kind, rows)
+    schedule = find_schedule(order, span, rows)
     found = order.neighbours.map(partial(_steps, schedule, plan, zone)).gathered()
     steps = reduce(_Steps.merge, found)
     backward = _backward(in_file, order, ups >= downs, plan) if downs else NO_HITS

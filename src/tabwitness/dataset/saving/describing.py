@@ -24,7 +24,7 @@ from tabwitness.scan.plan import Plan
 from tabwitness.scan.row_keys import RowKeys
 from tabwitness.scan.running import Progress
 from tabwitness.scan.spread import LocalSpread, in_parallel
-from tabwitness.scan.typed import TypedBatch
+from tabwitness.scan.typed import TypedBatch, bytes_of
 from tabwitness.stats.arrays import Hashes
 
 # The columns that the second pass is expected to count are held up to this many bytes.
@@ -110,7 +110,7 @@ class Description:
             for at in self._holds
         }
         held = RawBatch(offset, pl.DataFrame(columns))
-        size = TypedBatch(offset, held.frame.get_columns(), {}, 1.0).size
+        size = bytes_of(held.frame)
         return _Summary(surveyed, np.array(fingerprints, np.uint64), no_rows, (held,), size)
 
 
@@ -191,15 +191,14 @@ def _worded(like: Dataset | None) -> set[str]:
 def _counted(plan: Plan) -> list[int]:
     places = {column.index for column in plan.columns if column.missing}
     if clock := plan.clock:
-        places |= {*clock.columns, clock.columns[0] if clock.series is None else clock.series}
+        places.update(clock.columns)
     return sorted(places)
 
 
 def _narrowed(plan: Plan, places: list[int]) -> Plan:
-    """For batches that have only the columns at these places."""
+    """For batches that have only the columns at these places. A passport tells no series."""
     moved = {old: new for new, old in enumerate(places)}
     columns = tuple(replace(c, index=moved[c.index]) for c in plan.columns if c.index in moved)
     if clock := plan.clock:
-        series = None if clock.series is None else moved[clock.series]
-        clock = replace(clock, columns=tuple(moved[at] for at in clock.columns), series=series)
+        clock = replace(clock, columns=tuple(moved[at] for at in clock.columns), series=None)
     return replace(plan, columns=columns, clock=clock)

@@ -13,7 +13,9 @@ from typing import Any
 import polars as pl
 
 from tabwitness.dataset.codebooks import with_codebooks
-from tabwitness.dataset.dataset import Dataset, DatasetColumn
+from tabwitness.dataset.dataset import Dataset, DatasetColumn, moment_text
+from tabwitness.dataset.roles.schedule import find_span
+from tabwitness.dataset.roles.time_order import Order
 from tabwitness.dataset.saving.standard_types import with_standard_types
 from tabwitness.io.source import Dialect, Parts, RawBatch
 from tabwitness.io.stored import as_text
@@ -97,16 +99,14 @@ def _relative(path: Path, home: Path) -> str:
 def record_bytes(table: Resource, dataset: Dataset, file: Path | None, home: Path) -> Resource:
     """`home` is the passport's own path, which the table's path is relative to."""
     table = with_codebooks(table, dataset.source)
-    dialect, line = dataset.source.dialect, dataset.timeline
+    dialect = dataset.source.dialect
     old, spellings = table.fields_by_name(), _spellings_of_gaps(dataset)
     fields = [
         _field(old.get(name) or Field(name=name), column, spellings[name], dataset)
         for name, column in dataset.by_name.items()
     ]
     absent = [f for name, f in old.items() if name not in dataset.by_name and _holds_knowledge(f)]
-    start, end = (
-        (dataset.moment(one, iso=True) for one in (line.start, line.end)) if line else (None, None)
-    )
+    start, end = _first_and_last(dataset)
     key = table.table_schema.primary_key or list(dataset.source.key) or None
     schema = table.table_schema.model_copy(update={"fields": fields, "primary_key": key})
     update: dict[str, Any] = {
@@ -125,6 +125,15 @@ def record_bytes(table: Resource, dataset: Dataset, file: Path | None, home: Pat
         stem = stem_of(file) if dataset.source.parts else file.stem
         update["name"] = re.sub(r"[^a-z0-9._-]+", "-", stem.lower()).strip("-") or "table"
     return mark(table.model_copy(update=update))
+
+
+def _first_and_last(dataset: Dataset) -> tuple[str | None, str | None]:
+    """Of its times. The rest of the timeline, which needs them in order, is not traced."""
+    clock = dataset.screening.plan.clock
+    if not (span := clock and find_span(Order.of_file(dataset.row_keys, False), clock.kind)):
+        return None, None
+    kind, start, end = span
+    return moment_text(start, kind, iso=True), moment_text(end, kind, iso=True)
 
 
 def content_hash(dataset: Dataset) -> str:
