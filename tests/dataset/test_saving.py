@@ -4,9 +4,14 @@ import frictionless
 import numpy as np
 import polars as pl
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from odd_tables import odd_tables
+from polars.testing import assert_frame_equal
 
 import tabwitness
 from tabwitness.checks.loading import load_dataset
+from tabwitness.dataset.rows import rows_for
 from tabwitness.dataset.saving import tables
 from tabwitness.dataset.saving.tables import save_table
 from tabwitness.dataset.source import TableSource
@@ -105,3 +110,17 @@ def test_tables_and_passports_are_those_of_full_scans_that_keep_nothing(tmp_path
     monkeypatch.setattr(tables, "_examined", lambda table, like: load_dataset(table, {}))
     monkeypatch.setattr(local, "KEEP_BYTES", 0)
     assert written(tmp_path / "full") == quick
+
+
+@settings(max_examples=25)
+@given(st.data(), st.sampled_from([".csv", ".parquet", ".jsonl", ".xlsx"]))
+def test_columns_that_stay_untyped_are_written_alike(tmp_path_factory, data, extension):
+    drawn = data.draw(odd_tables(tmp_path_factory, "measure", "hour"))
+    try:
+        dataset = load_dataset(TableSource.of(drawn.table, None), {})
+    except tabwitness.InputError:
+        return
+    out = drawn.folder / f"out{extension}"
+    (typed,), (untyped,) = (rows_for(dataset, out, computed=names) for names in (None, ()))
+    assert_frame_equal(untyped.frame(), typed.frame())
+    assert untyped.changes() == typed.changes()

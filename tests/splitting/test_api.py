@@ -259,7 +259,7 @@ def test_raw_air_quality_splits_by_date_and_reads_back_alike(public, tmp_path):
 def test_the_table_is_read_once_for_all_the_parts(tmp_path, monkeypatch):
     readings, rows_for = [], split_rows.rows_for
     monkeypatch.setattr(
-        split_rows, "rows_for", lambda *given: readings.append(1) or rows_for(*given)
+        split_rows, "rows_for", lambda *given, **how: readings.append(1) or rows_for(*given, **how)
     )
     files = tabwitness.split(noise(60), out=tmp_path, folds=2).files
     assert (len(readings), len(files), len([*tmp_path.iterdir()])) == (1, 4, 8)

@@ -31,7 +31,7 @@ class Cleaner:
     out: Path | None
     log: ChangeLog  # of the rows that are written
 
-    def _repaired(self) -> Spread[Rows]:
+    def _repaired(self, key: Sequence[str] = ()) -> Spread[Rows]:
         context = self.context
         fractional = {repair.column for repair in self.repairs if repair.computes}
         levels = {
@@ -49,6 +49,9 @@ class Cleaner:
         keeps_words = any(
             s.watch.texts and is_inapplicable(s, c) for c in context.columns for s in c.suspects
         )
+        computed = {*key, *(repair.column for repair in self.repairs)}
+        if self.repairs:
+            computed.update(context.time_columns)
         batches = rows_for(
             context,
             self.out,
@@ -56,6 +59,7 @@ class Cleaner:
             levels=levels,
             textual=textual,
             emptied=not keeps_words,
+            computed=None if self.offers else computed,  # a locator may read any column
         )
         batches = batches.map(partial(_apply_suggestions, context, list(self.offers)))
         return batches.map(partial(_repair, context, context.roles.follows_time, self.repairs))
@@ -68,7 +72,7 @@ class Cleaner:
             whole = np.all([cell.is_not_null().to_numpy() for cell in cells], axis=0)
             return take({"rows": rows.numbers, "key": hash_rows(cells)}, whole)
 
-        return Repeats(self._repaired().map(hashed), "key", self.context.rows).listed
+        return Repeats(self._repaired(key).map(hashed), "key", self.context.rows).listed
 
     def kept(self, gone: Ints, dropped: Collection[str]) -> Spread[pl.DataFrame]:
         gone = np.sort(gone)
@@ -102,7 +106,7 @@ class Cleaner:
                 empty = {column.name: column for column in frame.clear(len(lines)).get_columns()}
                 yield pl.DataFrame(empty | {reason: pl.Series(lines)})
 
-        return rows_for(context, self.out).through(frames)
+        return rows_for(context, self.out, computed=()).through(frames)
 
 
 def _apply_suggestions(context: AuditContext, accepted: Sequence[Suggestions], rows: Rows) -> Rows:
@@ -131,6 +135,8 @@ def _apply_suggestions(context: AuditContext, accepted: Sequence[Suggestions], r
 def _repair(
     context: AuditContext, follows_time: bool, repairs: Sequence[Repair], rows: Rows
 ) -> Rows:
+    if not repairs:
+        return rows
     values, strays = dict(rows.typed), dict(rows.strays)
     when = places_of({"rows": rows.numbers, "times": context.times_in(rows.cells)}, follows_time)
     for repair in repairs:

@@ -1,6 +1,6 @@
 """A source's rows on their way into a derived table, with an account of every changed cell."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -13,20 +13,25 @@ from tabwitness.dataset.repairs import Cells, Empty
 from tabwitness.io.conversion import FRAME, Conversion
 from tabwitness.io.source import RawBatch
 from tabwitness.io.stored import as_text, is_stored
+from tabwitness.io.types.cells import convert_cells
 from tabwitness.io.types.placeholders import GAP_WORDS
 from tabwitness.io.writing import extension_of
 from tabwitness.options import PathLike
 from tabwitness.phrasing import quoted
 from tabwitness.results.changes import EXAMPLE_ROWS, FORMAT, Changed, ChangeLog
+from tabwitness.scan.column_count import without_codes
 from tabwitness.scan.plan import Watch
 from tabwitness.scan.spread import Spread
 from tabwitness.scan.typed import TypedBatch
 from tabwitness.stats.arrays import Ints, Mask
 
+# With a smaller share of the columns to type, doing it again costs less than holding them all.
+_WORTH_KEEPING = 0.25
+
 
 @dataclass(frozen=True)
 class Rows:
-    """One batch. Each mapping has every column by name, in file order."""
+    """One batch. Columns are by name and in file order. Only `written` always has them all."""
 
     offset: int
     typed: dict[str, pl.Series]  # for computing, with codes still in
@@ -35,10 +40,10 @@ class Rows:
     written: dict[str, pl.Series] = field(default_factory=dict)  # to be saved; codes are still in
     conversions: Mapping[str, Conversion] = field(default_factory=dict)
     changed: Mapping[Changed, Mask] = field(default_factory=dict)  # written cells that differ
-    batch: TypedBatch | None = None  # as it was read
+    batch: TypedBatch | None = None  # as it was read, if every column was typed
 
     def __len__(self) -> int:
-        return len(next(iter(self.typed.values())))
+        return len(next(iter((self.written or self.typed).values())))
 
     @property
     def numbers(self) -> Ints:
@@ -104,7 +109,7 @@ def log_for(dataset: Dataset, out: PathLike | None) -> ChangeLog:
 
 def typed_rows(dataset: Dataset) -> Spread[Rows]:
     """Every row, in batches, for computing only."""
-    return dataset.batches.map(partial(_typed, dataset))
+    return dataset.batches.map(partial(_typed, dataset, dataset.columns))
 
 
 def rows_for(
@@ -115,21 +120,28 @@ def rows_for(
     levels: Mapping[str, Collection[str]] | None = None,
     textual: Collection[str] = (),
     emptied: bool = False,
+    computed: Collection[str] | None = None,
 ) -> Spread[Rows]:
     """Every row, in batches, ready for a file like `out` or, with none, for a frame.
 
     In a typed format, text with stray words stays text, since its type cannot hold them, unless
     they are all codes and the caller has them `emptied`. `fractional` names whole-number columns
     that are to receive fractions, and `levels` the words that columns of categories may receive.
-    Those in `textual` are to receive text that their type would lose.
+    Those in `textual` are to receive text that their type would lose. A caller that reads
+    the values of only some columns names them as `computed`, and the others may stay untyped.
     """
     conversions = {
         column.name: conversion_of(dataset, column, extension_for(dataset, out), emptied)
         for column in dataset.columns
     }
     conversions |= {name: replace(conversions[name], has_words=True) for name in textual}
-    write = partial(_written, dataset, conversions, fractional, levels or {}, textual)
-    return dataset.batches.map_in_parallel(write)
+    to_type = [
+        column
+        for column in dataset.columns
+        if computed is None or column.name in computed or conversions[column.name].needs_values
+    ]
+    write = partial(_written, dataset, conversions, fractional, levels or {}, textual, to_type)
+    return dataset.batches.map_in_parallel(write) if to_type else dataset.batches.map(write)
 
 
 def extension_for(dataset: Dataset, out: Path | None) -> str:
@@ -148,7 +160,7 @@ def with_added(
     dataset: Dataset, out: Path | None, added: Mapping[str, pl.Series], log: ChangeLog
 ) -> Iterator[pl.DataFrame]:
     """Every row, followed by its cells of the `added` columns."""
-    for rows in logged(rows_for(dataset, out), log):
+    for rows in logged(rows_for(dataset, out, computed=()), log):
         new = {name: cells.slice(rows.offset, len(rows)) for name, cells in added.items()}
         yield pl.DataFrame(rows.written | new)
 
@@ -171,19 +183,24 @@ def conversion_of(
     )
 
 
-def _typed(dataset: Dataset, raw: RawBatch) -> Rows:
-    batch, strays = dataset.typed(raw), {}
-    for column in dataset.columns:
+def _typed(dataset: Dataset, columns: Sequence[DatasetColumn], raw: RawBatch) -> Rows:
+    is_whole = len(columns) == len(dataset.columns)
+    batch = dataset.typed(raw) if is_whole or raw.offset in dataset.kept_typed else None
+    typed, cells, strays = {}, {}, {}
+    for column in columns:
         index = column.screened.index
-        words = batch.strays.get(index)
+        if batch:
+            values, words = batch.columns[index], batch.strays.get(index)
+        else:
+            values, words, _ = convert_cells(raw.frame.to_series(index), column.screened.format)
+        typed[column.name], cells[column.name] = values, without_codes(values, column.plan.missing)
         if meant := _meant_gaps(column):
             text = as_text(raw.frame.to_series(index)).str.strip_chars()
             text = text.set(~text.is_in(meant).fill_null(False), None)
             words = text if words is None else text.fill_null(words)
         if words is not None:
             strays[column.name] = words
-    typed = dataset.named(batch.columns, with_codes=True)
-    return Rows(raw.offset, typed, dataset.named(batch.columns), strays, batch=batch)
+    return Rows(raw.offset, typed, cells, strays, batch=batch)
 
 
 def _written(
@@ -192,17 +209,21 @@ def _written(
     fractional: Collection[str],
     levels: Mapping[str, Collection[str]],
     textual: Collection[str],
+    to_type: Sequence[DatasetColumn],
     raw: RawBatch,
 ) -> Rows:
-    rows, written, changed = _typed(dataset, raw), {}, {}
-    dataset.kept_typed.pop(raw.offset, None)  # makes room for the scan of the written table
+    if len(to_type) < _WORTH_KEEPING * len(dataset.columns):
+        dataset.kept_typed.clear()
+    rows, written, changed = _typed(dataset, to_type, raw), {}, {}
+    dataset.kept_typed.pop(raw.offset, None)
     altered: dict[int, list[tuple[str, pl.Series]]] = {}
     for (index, action), cells in raw.altered.items():
         altered.setdefault(index, []).append((action, cells))
     for column in dataset.columns:
         name, index = column.name, column.screened.index
+        cells = raw.frame.to_series(index)
         cells, changes = conversions[name].convert(
-            raw.frame.to_series(index), rows.typed[name], rows.strays.get(name)
+            cells, rows.typed.get(name, cells), rows.strays.get(name)
         )
         whole = cells.dtype.is_integer() or getattr(cells.dtype, "scale", None) == 0
         if name in fractional and whole:

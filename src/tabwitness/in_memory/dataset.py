@@ -68,7 +68,7 @@ class Dataset(scanned.Dataset, Loaded):
             raise InputError("These rows lie on Spark's executors. Read them with Spark.")
         if self.origin.is_frame:
             return snapshot(self.origin.table)
-        return joined(rows_for(self._scan(), None).map(Rows.frame))
+        return joined(rows_for(self._scan(), None, computed=()).map(Rows.frame))
 
     def declare(self, *column: str | Sequence[str], **facts: Any) -> "Dataset":
         """Record facts about each `column` or, with none, about the table. Nothing is written.
@@ -113,7 +113,7 @@ class Dataset(scanned.Dataset, Loaded):
         """
         path = require_destination(out, [self.origin], self.origin.spark is not None)
         scan = self._scan()
-        output = Output(path, rows_for(scan, path).map(Rows.frame))
+        output = Output(path, rows_for(scan, path, computed=()).map(Rows.frame))
         return save_tables([output], inputs=[self.origin], command="save", options={}, like=scan)[0]
 
     def _scan(self) -> scanned.Dataset:

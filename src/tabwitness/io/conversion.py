@@ -77,6 +77,15 @@ class Conversion:
         lossy = self.has_words or signed_unevenly or special or padded or self.format.is_guessed
         return self.extension in SEPARATORS or self.format.type == "string" or bool(lossy)
 
+    @property
+    def needs_values(self) -> bool:
+        """Whether `convert` looks at the cells' values, or only passes the cells on."""
+        tally = self.tally
+        if tally.kinds or not self.from_text or self.format.type == "string":
+            return bool(tally.kinds)
+        all_fit = not (self.has_words or tally.blanks or tally.placeholders)
+        return self._is_respelt or not (self._stays_text and all_fit)
+
     def convert(
         self, raw: pl.Series, values: pl.Series, words: pl.Series | None
     ) -> tuple[pl.Series, _Log]:
@@ -125,15 +134,20 @@ class Conversion:
             return _AS_NUMBERS
         return f"{_AS_DATES} in UTC" if self.format.zone else _AS_DATES
 
+    @property
+    def _is_respelt(self) -> bool:
+        format = self.format
+        if format.type in NUMERIC:
+            return not (format.is_guessed or self.tally.numbers.is_plain(format.decimal))
+        return format.type in TEMPORAL and not (format.is_guessed or self._is_iso)
+
     def _respelt(self, raw: pl.Series, values: pl.Series) -> pl.Series:
         format = self.format
-        if format.is_guessed:
+        if not self._is_respelt:
             return raw
-        if format.type in NUMERIC and not self.tally.numbers.is_plain(format.decimal):
+        if format.type in NUMERIC:
             return plain_spelling(raw, format.decimal)
-        if format.type in TEMPORAL and not self._is_iso:
-            return values.dt.to_string(_ISO["datetime"] + "Z" if format.zone else _ISO[format.type])
-        return raw
+        return values.dt.to_string(_ISO["datetime"] + "Z" if format.zone else _ISO[format.type])
 
     @cached_property
     def _is_iso(self) -> bool:

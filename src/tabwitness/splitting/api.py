@@ -134,7 +134,7 @@ def split(table: Any, options: SplitOptions) -> Split:
 
 
 def _output(split: Split, part: Part, like: Callable[[], Dataset]) -> Output:
-    frames = LocalSpread(lambda: frames_of(split, part, rows_for(like(), None)))
+    frames = LocalSpread(lambda: frames_of(split, part, rows_for(like(), None, computed=())))
     rows = partial(split.rows_of, part.name)
     return Output(part.file, frames, part.name, rows, verbatim=part.role != LEFT_OUT)
 

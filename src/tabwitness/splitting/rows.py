@@ -18,6 +18,7 @@ from tabwitness.io.source import unique_names
 from tabwitness.results.changes import ChangeLog
 from tabwitness.scan.running import Progress
 from tabwitness.scan.spread import Spread
+from tabwitness.scan.typed import bytes_of
 from tabwitness.splitting.assignment import REASONS, Place, Places
 from tabwitness.splitting.parts import LEFT_OUT, Part
 from tabwitness.splitting.result import Split
@@ -29,26 +30,29 @@ _Batch = tuple[slice, Mask, list[pl.Series]]
 
 @dataclass
 class PartRows:
-    """The table is read for the first part. The others' rows wait in `spare` until their turn."""
+    """The table is read for the first part. The others' rows wait in `spare` until their turn.
+
+    They wait in memory instead where they fit in the room that the scan's typed batches leave.
+    """
 
     context: AuditContext
     split: Split
     spare: IO[bytes]
     progress: Progress | None
     log: ChangeLog
-    _waiting: list[tuple[slice, int]] = field(default_factory=list)  # each batch, and its bytes
+    # Each batch, with its rows or their bytes in `spare`.
+    _waiting: list[tuple[slice, pl.DataFrame | int]] = field(default_factory=list)
 
     def frames(self, part: Part, path: Path) -> Iterator[pl.DataFrame]:
         """The parts must be taken whole, and in the split's order."""
-        names = tuple(self.context.by_name)
-        for at, held, cells in self._read(path) if part is self.split.parts[0] else self._recall():
-            yield _frame_of(part, names, self._places(part, at), (at, held, cells))
+        for at, frame in self._read(path) if part is self.split.parts[0] else self._recall(part):
+            yield frame
             if self.progress:
                 self.progress(f"Writing {part.name}", at.stop / self.context.rows)
 
     def where_they_lie(self, part: Part, path: Path) -> Spread[pl.DataFrame]:
         """The table is read for each part, so that no row leaves its executor."""
-        rows = rows_for(self.context, path)
+        rows = rows_for(self.context, path, computed=())
         first = part is self.split.parts[0]
         return frames_of(self.split, part, logged(rows, self.log) if first else rows)
 
@@ -59,27 +63,41 @@ class PartRows:
         later = (part.among(self._places(part, at)) for part in self.split.parts[1:])
         return reduce(np.logical_or, later)
 
-    def _read(self, path: Path) -> Iterator[_Batch]:
-        seen = 0
-        for rows in logged(rows_for(self.context, path), self.log):
-            at = slice(seen, seen := seen + len(rows))
-            if seen > self.context.rows:
-                break
-            cells = [*rows.written.values()]
-            kept = _chosen(cells, self._wanted_later(at))
-            kept.write_ipc(packed := BytesIO(), compression="lz4")
-            self._waiting.append((at, self.spare.write(packed.getvalue())))
-            self.spare.flush()  # a full disk must show now, and not when the file is closed
-            yield at, np.ones(len(rows), bool), cells
-        if seen != self.context.rows:
-            raise InputError(
-                f"{self.context.name} changed while it was being split. Split it again."
-            )
+    def _frame(self, part: Part, batch: _Batch) -> pl.DataFrame:
+        return _frame_of(part, tuple(self.context.by_name), self._places(part, batch[0]), batch)
 
-    def _recall(self) -> Iterator[_Batch]:
+    def _read(self, path: Path) -> Iterator[tuple[slice, pl.DataFrame]]:
+        context, seen = self.context, 0
+        room = {offset: batch.size for offset, batch in context.kept_typed.items()}
+        changed = InputError(f"{context.name} changed while it was being split. Split it again.")
+
+        def divided(rows: Rows) -> tuple[slice, pl.DataFrame, pl.DataFrame | BytesIO]:
+            at, cells = slice(rows.offset, rows.offset + len(rows)), [*rows.written.values()]
+            if at.stop > context.rows:
+                raise changed
+            first = self._frame(self.split.parts[0], (at, np.ones(len(rows), bool), cells))
+            later = _chosen(cells, self._wanted_later(at))
+            if bytes_of(later) <= room.get(at.start, 0):
+                return at, first, later
+            later.write_ipc(packed := BytesIO(), compression="lz4")
+            return at, first, packed
+
+        for at, first, later in logged(rows_for(context, path, computed=()), self.log).map(divided):
+            if isinstance(later, BytesIO):
+                self._waiting.append((at, self.spare.write(later.getbuffer())))
+                self.spare.flush()  # a full disk must show now, and not when the file is closed
+            else:
+                self._waiting.append((at, later))
+            seen = at.stop
+            yield at, first
+        if seen != context.rows:
+            raise changed
+
+    def _recall(self, part: Part) -> Iterator[tuple[slice, pl.DataFrame]]:
         self.spare.seek(0)
-        for at, size in self._waiting:
-            yield at, self._wanted_later(at), pl.read_ipc(self.spare.read(size)).get_columns()
+        for at, rows in self._waiting:
+            frame = pl.read_ipc(self.spare.read(rows)) if isinstance(rows, int) else rows
+            yield at, self._frame(part, (at, self._wanted_later(at), frame.get_columns()))
 
 
 def frames_of(split: Split, part: Part, batches: Spread[Rows]) -> Spread[pl.DataFrame]:
