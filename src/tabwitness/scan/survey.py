@@ -10,7 +10,14 @@ import polars as pl
 from tabwitness.io.merging import merged
 from tabwitness.io.source import RawBatch, SetAside
 from tabwitness.io.stored import is_stored, text_of
-from tabwitness.io.types.cells import Cells, Converted, cells_of, convert_cells, counts_frame
+from tabwitness.io.types.cells import (
+    MAX_LEVELS,
+    Cells,
+    Converted,
+    cells_of,
+    convert_cells,
+    counts_frame,
+)
 from tabwitness.io.types.formats import (
     NUMERIC,
     TEMPORAL,
@@ -23,8 +30,6 @@ from tabwitness.scan.sample import Sample
 from tabwitness.scan.typed import TypedBatch, as_floats, finite
 from tabwitness.stats.sketches import Tails
 
-# A column with more levels than this is free text or an id, and is judged from the sample.
-MAX_LEVELS = 20_000
 SHOWN_ROWS = 5
 
 Each = Callable[[Callable[[int], Any], Iterable[int]], Iterable[Any]]  # such as `map`

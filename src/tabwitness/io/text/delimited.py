@@ -40,7 +40,7 @@ from tabwitness.stats.arrays import Ints
 _HEAD_CHARS = 500_000
 _HEAD_LINES = 12
 # Each column of each batch has a fixed cost, so a wide table takes several blocks at a time.
-_COLUMNS_A_BLOCK, _MOST_BLOCKS = 1000, 4
+_COLUMNS_A_BLOCK, _MOST_BLOCKS = 800, 4
 _HIVE_NULL = "\\N"
 
 
@@ -152,7 +152,7 @@ class _Reader:
 
     def batches(self, wanted: Ints | None = None) -> Iterator[RawBatch]:
         """A block that was read before is passed over if it holds none of the `wanted` rows."""
-        scale = min(max(1, self.width // _COLUMNS_A_BLOCK), _MOST_BLOCKS)
+        scale = min(1 + self.width // _COLUMNS_A_BLOCK, _MOST_BLOCKS)
         offset, line, rest, aside = 0, self.layout.first_line, "", self.above
         line_ends, block_line = LineEnds(), 1
         for at, block in enumerate(self.file.blocks(scale=scale)):

@@ -3,6 +3,7 @@
 Polars pads short rows silently and leaves stray quotes undefined, so it sees only proven text.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,8 @@ from tabwitness.io.slots import text_schema
 from tabwitness.io.text.line_ends import LineEnds
 
 _NEWLINE = ord("\n")
+# A block is searched in pieces that stay in the processor's cache.
+_PIECE_BYTES = 262_144
 
 
 class Regular(NamedTuple):
@@ -34,9 +37,9 @@ def read_regular(
     header = (separator.join(schema) + "\n").encode()
     data = header + text.encode()
     octets = np.frombuffer(data, np.uint8)
-    ends = newlines = np.flatnonzero(octets == _NEWLINE)
+    ends = newlines = _places(octets, _NEWLINE)
     if quote is not None and quote in text:
-        quotes = np.flatnonzero(octets == ord(quote))
+        quotes = _places(octets, ord(quote))
         ends = newlines[np.searchsorted(quotes, newlines) % 2 == 0]
         if ends[-1] < len(data) // 2:
             return None
@@ -45,7 +48,7 @@ def read_regular(
         neighbours = np.concatenate([octets[opening - 1], octets[closing + 1]])
         if not np.isin(neighbours, [ord(separator), ord(quote), _NEWLINE]).all():
             return None
-        marks = np.flatnonzero(octets == ord(separator))
+        marks = _places(octets, ord(separator))
         if len(ends) < len(newlines) and width > 1:
             # A cell whose lines each look like a whole row needs a closer look.
             odd = np.diff(np.searchsorted(marks, newlines), prepend=0) != width - 1
@@ -56,7 +59,7 @@ def read_regular(
         inside = np.searchsorted(marks, closing) - np.searchsorted(marks, opening)
         separators = len(marks) - int(inside.sum())
     else:
-        separators = int(np.count_nonzero(octets == ord(separator)))
+        separators = sum(np.count_nonzero(hits) for _, hits in _hits(octets, ord(separator)))
     if separators != (width - 1) * (1 + np.count_nonzero(np.diff(ends) > 1)):
         return None
     starts, whole = np.searchsorted(newlines, ends), data[: len(octets)]
@@ -70,3 +73,12 @@ def read_regular(
     if frame.height != len(ends) - 1:
         return None
     return Regular(frame, starts[:-1], int(starts[-1]), data[len(octets) :].decode())
+
+
+def _hits(octets: NDArray[np.uint8], byte: int) -> Iterator[tuple[int, NDArray[np.bool_]]]:
+    for start in range(0, len(octets), _PIECE_BYTES):
+        yield start, octets[start : start + _PIECE_BYTES] == byte
+
+
+def _places(octets: NDArray[np.uint8], byte: int) -> NDArray[np.intp]:
+    return np.concatenate([start + np.flatnonzero(hits) for start, hits in _hits(octets, byte)])

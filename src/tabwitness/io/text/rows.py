@@ -58,7 +58,10 @@ def rows_equal_to(frame: pl.DataFrame, cells: list[str]) -> NDArray[np.intp]:
             rows = rows[(left == cell).fill_null(False).to_numpy()]
             continue
         # What starts with a visible ASCII character is not blank, and needs no pattern.
-        doubtful = ((left < "!") | (left > "\x7f")).fill_null(True).arg_true()
-        blank = ~left.gather(doubtful).str.contains(r"\S").fill_null(False)
-        rows = rows[doubtful.filter(blank).to_numpy()]
+        doubtful = (left < "!") | (left > "\x7f")
+        blank = left.is_null().to_numpy(writable=True)
+        if doubtful.any():
+            places = doubtful.arg_true()
+            blank[places.to_numpy()] = ~left.gather(places).str.contains(r"\S").to_numpy()
+        rows = rows[blank]
     return rows

@@ -32,16 +32,21 @@ from tabwitness.io.types.placeholders import BOOLEANS, GAP_WORDS, PLACEHOLDER_SH
 _OPENING = rf"^(?:[^A-Za-z]|(?i:{MONTH_SHAPE})[ -]|\p{{L}}+\.?(?: de)?[ -][0-9]{{4}}$)"
 _LIST_SHAPE = "^[0-9]+(?:,[0-9]+){2,}$"
 _BOOLEAN_SHAPE = f"(?i)^({'|'.join(BOOLEANS)})$"
-_NO_PLAIN_WORD = "|".join(
-    f"(?:{shape})" for shape in (PLACEHOLDER_SHAPE, _BOOLEAN_SHAPE, "^[<>≤≥]", _LIST_SHAPE)
+# Blanks, limits, lists and what has a space before it begin as numbers do.
+_ODD_SHAPE = "|".join(
+    f"(?:{shape})" for shape in ("^$", _OPENING, PLACEHOLDER_SHAPE, _BOOLEAN_SHAPE)
 )
 _WIDE_START = "^[０-９－＋]"
+# A column with more levels than this is free text or an id, and is judged from the sample.
+MAX_LEVELS = 20_000
+# So many cells of such a column are enough to show it, and then its values are not counted.
+_MANY_CELLS = 24_000
 
 
 class Converted(NamedTuple):
     values: pl.Series
     strays: pl.Series | None  # the text of cells that do not fit the type, null elsewhere
-    counts: pl.DataFrame | None = None  # of the values, if they were needed anyway
+    counts: pl.DataFrame | None = None  # of the values, if needed anyway; see `_Words.all`
 
 
 def cells_of(column: pl.Series, codes: tuple[str, ...] = ()) -> "Cells":
@@ -115,38 +120,69 @@ def _without_nan(numbers: pl.Series) -> pl.Series:
     return numbers.fill_nan(None) if math.isnan(numbers.sum()) else numbers
 
 
-def _numbers_and_others(text: pl.Series) -> tuple[pl.Series, pl.DataFrame | None]:
-    """The plain numbers, and the counts of the other cells if there are any."""
+class _Words(NamedTuple):
+    """The cells that are no numbers or dates, as rows of a value and its count."""
+
+    all: pl.DataFrame  # past MAX_LEVELS rows, a value may have several
+    is_odd: pl.Series  # whether it needs a closer look, as few words do
+
+    @classmethod
+    def of(cls, cells: pl.Series) -> "_Words":
+        if len(cells) > _MANY_CELLS and cells.slice(0, _MANY_CELLS).n_unique() > MAX_LEVELS + 1:
+            counts = cells.drop_nulls().to_frame("cell").with_columns(count=pl.lit(1, pl.UInt32))
+        else:
+            counts = counts_frame(cells)
+        return cls(counts, counts.to_series().str.contains(_ODD_SHAPE))
+
+    @property
+    def odd(self) -> pl.Series:
+        return self.all.to_series().filter(self.is_odd)
+
+    def are_untidy(self) -> bool:
+        trailing = self.all.to_series().str.contains(r"\s$").any()
+        return bool(trailing) or (bool(self.is_odd.any()) and _is_untidy(self.odd))
+
+
+def _numbers_and_others(text: pl.Series) -> tuple[pl.Series, _Words | None]:
+    """The plain numbers, and the other cells if there are any."""
     plain = _without_nan(plain_numbers(text))
     if plain.null_count() == text.null_count():
         return plain, None
-    return plain, counts_frame(text.filter(plain.is_null()) if plain.count() else text)
+    return plain, _Words.of(text.filter(plain.is_null()) if plain.count() else text)
 
 
-def _with_words(tally: Tally, others: pl.DataFrame, codes: tuple[str, ...]) -> Tally:
-    """`others` counts the cells that are neither numbers nor dates."""
-    is_odd = others.to_series().str.contains(_NO_PLAIN_WORD)
-    is_odd = is_odd | others.to_series().is_in(codes) if codes else is_odd
-    plain, plain_counts = (others.filter(~is_odd) if is_odd.any() else others).get_columns()
-    first_words = plain.bottom_k(FEW_WORDS + 1)
-    tally = replace(tally, words=int(plain_counts.sum()), some_words=frozenset(first_words))
-    if len(plain) == others.height:
+def _with_words(tally: Tally, others: _Words, codes: tuple[str, ...]) -> Tally:
+    is_odd = others.is_odd | others.all.to_series().is_in(codes) if codes else others.is_odd
+    plain, plain_counts = (column.filter(~is_odd) for column in others.all)
+    tally = replace(tally, words=int(plain_counts.sum()), some_words=_first_words(plain))
+    if len(plain) == len(is_odd):
         return tally
-    words, counts = others.filter(is_odd).get_columns()
+    words, counts = (column.filter(is_odd) for column in others.all)
     is_placeholder = words.str.contains(PLACEHOLDER_SHAPE) | words.is_in(codes)
     is_boolean = words.str.contains(_BOOLEAN_SHAPE) & ~is_placeholder
     is_limit = words.str.contains(LIMIT_SHAPE) & ~is_placeholder
     is_word = ~(is_placeholder | is_boolean | is_limit)
-    placeholders = zip(words.filter(is_placeholder), counts.filter(is_placeholder), strict=True)
+    placeholders = Counter[str]()
+    for word, count in zip(
+        words.filter(is_placeholder), counts.filter(is_placeholder), strict=True
+    ):
+        placeholders[word] += count
     odd = Tally(
         booleans=int(counts.filter(is_boolean).sum()),
         limits=int(counts.filter(is_limit).sum()),
-        placeholders=Counter(dict(placeholders)),
+        placeholders=placeholders,
         words=int(counts.filter(is_word).sum()),
-        some_words=frozenset(words.filter(is_word).bottom_k(FEW_WORDS + 1)),
+        some_words=_first_words(words.filter(is_word)),
         lists=int(counts.filter(words.str.contains(_LIST_SHAPE)).sum()),
     )
     return tally.merge(odd)
+
+
+def _first_words(words: pl.Series) -> frozenset[str]:
+    if len(words) <= FEW_WORDS + 1:
+        return frozenset(words)
+    first = frozenset(words.bottom_k(FEW_WORDS + 1))
+    return first if len(first) > FEW_WORDS else frozenset(words.unique().bottom_k(FEW_WORDS + 1))
 
 
 class TextCells:
@@ -156,20 +192,18 @@ class TextCells:
         self._raw = self._text = raw
         self._codes = codes
         self._uniform = uniform_layout(raw)
-        self._others: pl.DataFrame | None = None  # their counts, if there are any
+        self._others: _Words | None = None
         self._may_be_dressed, self._may_be_dates = False, self._uniform is not None
         if self._uniform:
             plain = nulls(len(raw), pl.Float64())
         else:
             plain, self._others = _numbers_and_others(raw)
-        if self._others is not None and _is_untidy(self._others.to_series()):
+        if self._others is not None and self._others.are_untidy():
             self._text = _tidied(raw)
             plain, self._others = _numbers_and_others(self._text)
-        if self._others is not None:
-            words = self._others.to_series()
-            if (opening := words.str.contains(_OPENING)).any():
-                self._may_be_dressed = bool(words.filter(opening).str.contains(NUMBER_SHAPE).any())
-                self._may_be_dates = may_hold_dates(words)
+        if self._others and len(odd := self._others.odd) and odd.str.contains(_OPENING).any():
+            self._may_be_dressed = bool(odd.str.contains(NUMBER_SHAPE).any())
+            self._may_be_dates = may_hold_dates(self._others.all.to_series())
         self._has_plain = plain.count() > 0
         self._numbers = NumberCells(self._text, plain, self._may_be_dressed)
 
@@ -183,20 +217,18 @@ class TextCells:
             found = self._numbers.found
             if self._may_be_dates and numbers.count < self._text.count():
                 dates, found = self._dates.tally(), found | self._dates.found
-            others = None if found.all() else counts_frame(self._text.filter(~found))
+            others = None if found.all() else _Words.of(self._text.filter(~found))
         blanks = self._text.null_count() - self._raw.null_count()
         tally = Tally(numbers=numbers, dates=dates, blanks=blanks)
-        if others is None or not others.height:
-            return tally
-        return _with_words(tally, others, self._codes)
+        return _with_words(tally, others, self._codes) if others else tally
 
     def convert(self, format: ColumnFormat) -> Converted:
         text = self._text
         if format.type == "string":
             blanked = text.null_count() > self._raw.null_count()
             values = self._raw.set(text.is_null(), None) if blanked else self._raw
-            all_counted = text is self._raw and not self._has_plain
-            return Converted(values, None, self._others if all_counted else None)
+            all_counted = self._others if text is self._raw and not self._has_plain else None
+            return Converted(values, None, all_counted.all if all_counted else None)
         if format.type in NUMERIC:
             dtype = pl.Int64 if format.type == "integer" else pl.Float64
             values = self._numbers.convert(format.decimal, dtype, format.grouped)

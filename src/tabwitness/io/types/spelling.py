@@ -15,6 +15,9 @@ ZERO, PLUS, MINUS = b"0+-"
 _POINT, _NINE = b".9"
 # So many bytes of a cell are searched at once, as one 64-bit word.
 _WORD = 8
+# One query, since in a wide table planning it costs more than running it.
+_CELL = pl.col("cell").str
+_JOINED_AND_LENGTHS = (_CELL.join("").cast(pl.Binary).alias("joined"), _CELL.len_bytes())
 
 
 class Spelling(NamedTuple):
@@ -35,9 +38,10 @@ def spelling_of(cells: pl.Series) -> Spelling:
     >>> spelling_of(pl.Series(["7", "-1.25", "123456789.5"])).places.tolist()
     [0, 2, 1]
     """
-    data = cells.str.join("").cast(pl.Binary).item() + bytes(_WORD)
+    joined, lengths = cells.to_frame("cell").select(_JOINED_AND_LENGTHS).get_columns()
+    data = joined[0] + bytes(_WORD)
     octets = np.frombuffer(data, np.uint8)
-    widths = cells.str.len_bytes().to_numpy().astype(np.int32)
+    widths = lengths.to_numpy().astype(np.int32)
     starts = np.zeros(len(cells), np.int64)
     starts[1:] = widths[:-1]
     np.cumsum(starts, out=starts)
