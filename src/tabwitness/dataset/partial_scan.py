@@ -19,7 +19,7 @@ from tabwitness.levels import Level
 from tabwitness.scan import sample
 from tabwitness.scan.row_keys import RowKeys
 from tabwitness.scan.running import Scan
-from tabwitness.scan.sample import Sample, lottery
+from tabwitness.scan.sample import Sample
 from tabwitness.scan.spread import Piece, Spread
 from tabwitness.scan.survey import Reading, Survey, summarize
 
@@ -174,12 +174,8 @@ class _Blanking:
         drawn = None
         for batch in self._batches():
             columns, rows = batch.frame.get_columns(), batch.frame.height
-            priority = lottery(np.arange(batch.offset, batch.offset + rows))
-            likely = np.flatnonzero(
-                priority <= (1 if drawn is None or drawn.whole else drawn.priority.max())
-            )
-            cells = batch.frame[:, self.unread][likely].get_columns()
-            own = Sample.of(likely + batch.offset, priority[likely], cells)
+            numbers = np.arange(batch.offset, batch.offset + rows)
+            own = Sample.by_lottery(numbers, [columns[index] for index in self.unread])
             self.sample = drawn = drawn.merge(own) if drawn else own
             nothing = pl.Series(dtype=pl.Null).extend_constant(None, rows)
             for index in self.unread:

@@ -58,9 +58,11 @@ def implied_weight(trial: Trial) -> float:
     """The weight on positives whose undoing would make the mean probability right."""
     probabilities, share = trial.predictions.scores.probabilities[:, 1], trial.shares[1]
     low, high = -14.0, 14.0
+    against, weighted = 1 - probabilities, trial.weights * probabilities / trial.weights.sum()
     for _ in range(16):
         middle = (low + high) / 2
-        undone = probabilities / (probabilities + np.exp(middle) * (1 - probabilities))
-        above = np.average(undone, weights=trial.weights) > share
+        divisors = np.exp(middle) * against
+        divisors += probabilities
+        above = np.divide(weighted, divisors, out=divisors).sum() > share
         low, high = (middle, high) if above else (low, middle)
     return float(np.exp((low + high) / 2))

@@ -104,26 +104,30 @@ class Trial:
 
     def mean(self, values: Floats | Mask, among: Mask | None = None) -> Mean | None:
         weights = self.weights if among is None else self.weights * among
-        return hajek(values.astype(np.float64), weights) if weights.any() else None
+        return hajek(np.asarray(values, np.float64), weights) if weights.any() else None
 
 
 class Average:
     """The plain mean of several estimates on the same rows, which it does not keep."""
 
     def __init__(self) -> None:
-        self._count, self._total = 0, Mean(0.0, np.zeros(1), np.zeros(1))
+        self._count = 0
+        self._total: Mean | None = None
 
-    def add(self, one: Mean | None) -> None:
-        if one is not None:
-            total, mass = self._total, one.mass / one.mass.sum()
-            self._total = Mean(
-                total.value + one.value, total.influence + one.influence, total.mass + mass
-            )
-            self._count += 1
+    def add(self, mean: Mean | None) -> None:
+        if mean is None:
+            return
+        value, influence, mass = mean.value, mean.influence, mean.mass / mean.mass.sum()
+        if total := self._total:
+            value, influence = total.value + value, total.influence + influence
+            mass += total.mass
+        self._count, self._total = self._count + 1, Mean(value, influence, mass)
 
     def result(self) -> Mean | None:
         total, count = self._total, self._count
-        return Mean(total.value / count, total.influence / count, total.mass) if count else None
+        if total is None or count == 1:
+            return total
+        return Mean(total.value / count, total.influence / count, total.mass)
 
 
 def measure(
@@ -157,19 +161,20 @@ def _decisions(trial: Trial) -> dict[str, Mean | None]:
     labels, said = trial.labels, trial.decisions
     if said is None:
         return {}
-    right, recall, f1 = said == labels, Average(), Average()
+    right, recall, f1 = (said == labels).astype(np.float64), Average(), Average()
+    found, is_binary = {"accuracy": trial.mean(right)}, trial.predictions.task == "binary"
     for place in range(len(trial.shares)):
-        recall.add(trial.mean(right, labels == place))
-        if place == 1 or trial.predictions.task == "multiclass":
+        own = labels == place
+        recall.add(recalled := trial.mean(right, own))
+        if is_binary:
+            found[("specificity", "recall")[place]] = recalled
+        if place == 1 or not is_binary:
             # A hit is counted twice, as a row of the class and as a row flagged.
-            mass = trial.weights * (labels == place) + trial.weights * (said == place)
-            f1.add(hajek(1.0 * right, mass) if mass.any() else None)
-    found = {"accuracy": trial.mean(right), "balanced_accuracy": recall.result(), "f1": f1.result()}
-    if trial.predictions.task == "binary":
+            mass = trial.weights * (own.astype(np.int8) + (said == place))
+            f1.add(hajek(right, mass) if mass.any() else None)
+    if is_binary:
         found["precision"] = trial.mean(right, said == 1)
-        found["recall"] = trial.mean(right, labels == 1)
-        found["specificity"] = trial.mean(right, labels == 0)
-    return found
+    return found | {"balanced_accuracy": recall.result(), "f1": f1.result()}
 
 
 def _probabilities(trial: Trial) -> dict[str, Mean | None]:

@@ -22,6 +22,8 @@ _RARER = 0.45
 
 def classes_in(cells: pl.Series, apart: Collection[str] = ()) -> tuple[str, ...]:
     """Sorted as NumPy and scikit-learn sort them. Spellings of one label count once."""
+    # Only text has several spellings, of which the commonest is the name.
+    cells = cells.unique() if cells.dtype.is_integer() or cells.dtype == pl.Boolean else cells
     labels = settle_labels(cells.drop_nulls().cast(pl.String), (), apart)
     return labels.names if labels.values else tuple(sorted(labels.names))
 

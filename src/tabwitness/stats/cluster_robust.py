@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from tabwitness.phrasing import counted, listing
-from tabwitness.stats.arrays import Floats, Ints, Mask, labels_of
+from tabwitness.stats.arrays import Floats, Ints, Mask, labels_of, run_starts
 from tabwitness.stats.ipw import Mean, effective_rows, hajek
 from tabwitness.stats.resampling import Estimate, time_blocks, wilson
 from tabwitness.stats.student import student_quantile, two_sided_p
@@ -15,6 +15,8 @@ from tabwitness.stats.student import student_quantile, two_sided_p
 FINE_BLOCKS = 64
 # More waves would narrow the interval, but would miss dependence that lasts longer.
 _WAVES = 8
+# From about this many rows to a run, summing runs is the faster way.
+_LONG_RUN = 100
 
 
 @dataclass(frozen=True)
@@ -149,7 +151,13 @@ class Dependence:
 
 def _totals(values: Floats, clusters: Ints | None) -> Floats:
     """With no clusters, each row is its own."""
-    return values if clusters is None else np.asarray(np.bincount(clusters, values), np.float64)
+    if clusters is None:
+        return values
+    # Blocks of time mostly lie in long runs, which add up several times faster than single rows.
+    starts = run_starts(clusters)
+    if len(starts) * _LONG_RUN < len(clusters):
+        clusters, values = clusters[starts], np.add.reduceat(values, starts)
+    return np.asarray(np.bincount(clusters, values), np.float64)
 
 
 def _jackknife(mean: Mean, clusters: Ints | None, *, in_time: bool = False) -> tuple[float, int]:

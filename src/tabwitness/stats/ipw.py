@@ -51,13 +51,15 @@ def hajek(values: Floats, weights: Floats) -> Mean:
     # Measured from one of the values, so that a constant's mean is exactly that constant.
     origin = values[np.argmax(weights)]
     total = weights.sum()
-    value = float(origin + weights @ _without_nan(values - origin) / total)
-    return Mean(value, weights * _without_nan(values - value) / total, weights)
-
-
-def _without_nan(values: Floats) -> Floats:
-    """Looking first is several times faster where there is nothing to replace."""
-    return values if np.isfinite(values).all() else np.nan_to_num(values)
+    moves = np.subtract(values, origin, dtype=np.float64)
+    # Looking first, and working in one array, is several times faster on a million rows.
+    is_finite = np.isfinite(moves).all()
+    value = float(origin + weights @ (moves if is_finite else np.nan_to_num(moves)) / total)
+    np.subtract(values, value, out=moves)
+    moves = moves if is_finite else np.nan_to_num(moves)
+    moves *= weights
+    moves /= total
+    return Mean(value, moves, weights)
 
 
 def post_stratified(values: Floats, weights: Floats, cells: Ints, sizes: Floats) -> Mean:
