@@ -130,9 +130,7 @@ def scan_dataset(
         typed,
         sampled,
     )
-    # Where the times are out of order, copies of whole rows decide whether the clock is followed.
-    timeline = dataset.timeline if unread else None
-    if timeline and timeline.copied_repeats and not timeline.is_sorted:
+    if unread and dataset.timeline and dataset.timeline.rests_on_copies:
         dataset = replace(dataset, row_keys=with_whole_rows(row_keys, batches, unread))
     if scans is not None:  # the scan that loaded it stays, and the latest other one
         scans[1:] = [(key, dataset)]

@@ -72,11 +72,16 @@ class Timeline:
     copied_repeats: int  # repeats whose whole row is a copy
     backward: Hits  # rows that go against the file's direction
     moves: int
-    is_sorted: bool  # no row at all goes against it, copies included
+    backward_with_copies: int  # `backward` leaves out a copy that lies out of place
 
     @property
     def in_order(self) -> bool:
         return self.backward.count <= max(1, _SHUFFLED * self.moves)
+
+    @property
+    def rests_on_copies(self) -> bool:
+        """Whether `in_order`, or else `crowded`, could differ if fewer rows were copies."""
+        return self.copied_repeats > 0 and self.backward_with_copies > _SHUFFLED * self.moves
 
     @property
     def cadence(self) -> str:
@@ -130,7 +135,7 @@ def trace_timeline(keys: RowKeys, plan: Plan, zone: str | None) -> Timeline | No
     return Timeline(
         schedule.kind, schedule.start, schedule.end, rows - steps.same_time, schedule.step,
         schedule.in_months, steps.has_breaks, crowded, steps.holes, steps.repeats,
-        steps.copied_repeats, backward, ups + downs, not (ups and downs),
+        steps.copied_repeats, backward, ups + downs, min(ups, downs),
     )  # fmt: skip
 
 
