@@ -4,7 +4,8 @@ import threading
 import weakref
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
-from tempfile import SpooledTemporaryFile, gettempdir
+from io import BufferedRandom
+from tempfile import TemporaryFile, gettempdir
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -24,26 +25,41 @@ class Spool:
     """Room for many arrays. Its file has no name, so it goes even if the process is killed."""
 
     def __init__(self) -> None:
-        self._file = SpooledTemporaryFile(MEMORY_BYTES)  # noqa: SIM115 - it lives as long as self
-        self._lock = threading.Lock()
-        weakref.finalize(self, self._file.close)
+        self._memory = np.empty(MEMORY_BYTES, np.uint8)  # takes no room until it is written to
+        self._file: BufferedRandom | None = None  # for the bytes that follow those
+        self._size, self._lock = 0, threading.Lock()
 
     def put(self, values: NDArray[Any]) -> int:
+        octets = np.ascontiguousarray(values).reshape(-1).view(np.uint8)
         with self._lock:
-            try:
-                offset = self._file.seek(0, 2)
-                self._file.write(np.ascontiguousarray(values).data)
-            except OSError as error:
-                raise InputError(
-                    f"A table this long needs room in {gettempdir()}, which cannot be written: "
-                    f"{error.strerror}. Free some, or set TMPDIR to another folder."
-                ) from None
+            offset, self._size = self._size, self._size + len(octets)
+            room = self._memory[offset : self._size]
+            room[:] = octets[: len(room)]
+            if len(room) < len(octets):
+                self._spill(octets[len(room) :])
         return offset
 
     def get(self, offset: int, into: NDArray[Any]) -> None:
-        with self._lock:
-            self._file.seek(offset)
-            self._file.readinto(into.data.cast("B"))
+        octets = into.view(np.uint8)
+        held = self._memory[offset : offset + len(octets)]
+        octets[: len(held)] = held
+        if self._file and len(held) < len(octets):
+            with self._lock:
+                self._file.seek(offset + len(held) - len(self._memory))
+                self._file.readinto(octets[len(held) :].data)
+
+    def _spill(self, octets: NDArray[np.uint8]) -> None:
+        try:
+            if self._file is None:
+                self._file = TemporaryFile()  # noqa: SIM115 - it lives as long as self
+                weakref.finalize(self, self._file.close)
+            self._file.seek(0, 2)
+            self._file.write(octets.data)
+        except OSError as error:
+            raise InputError(
+                f"A table this long needs room in {gettempdir()}, which cannot be written: "
+                f"{error.strerror}. Free some, or set TMPDIR to another folder."
+            ) from None
 
 
 class _Chunk(NamedTuple):
