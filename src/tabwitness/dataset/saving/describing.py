@@ -28,7 +28,7 @@ from tabwitness.scan.typed import TypedBatch, bytes_of
 from tabwitness.stats.arrays import Hashes
 
 # The columns that the second pass is expected to count are held up to this many bytes.
-_HELD_BYTES = 100_000_000
+_HELD_BYTES = 50_000_000
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,10 @@ class _Summary:
     held: tuple[RawBatch, ...]  # none once they have outgrown their room
     held_bytes: int
 
-    def merge(self, later: "_Summary") -> "_Summary":
+    def merge(self, later: "_Summary") -> "_Summary | None":
+        """None if the two were typed differently, as each is typed by its own cells."""
+        if later.survey.formats != self.survey.formats:
+            return None
         size = self.held_bytes + later.held_bytes
         return _Summary(
             self.survey.merge(later.survey),
@@ -65,19 +68,15 @@ class Description:
         self._total: _Summary | None = None
 
     def watching(self, frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
-        """The same frames, for the writer. As in any scan, the first rows guess the types."""
-        runs = _runs(frames)
-        offset, run = next(runs)
-        self._total = self._summarize(offset, run)
-        if self._total:
-            self._reading = replace(self._reading, formats=self._total.survey.formats)
-        yield from run
+        """The same frames, for the writer."""
 
-        def summarized(later: _Run) -> tuple[list[pl.DataFrame], _Summary | None]:
-            return later[1], self._total and self._summarize(*later)
+        def summarized(run: _Run) -> tuple[list[pl.DataFrame], _Summary | None]:
+            return run[1], self._summarize(*run)
 
-        for run, summary in in_parallel(summarized, runs):
-            self._total = self._total and summary and self._total.merge(summary)
+        for run, summary in in_parallel(summarized, _runs(frames)):
+            if any(frame.height for frame in run):
+                self._total = self._total.merge(summary) if summary and self._total else summary
+                self._read_back = self._read_back if self._total else None
             yield from run
 
     def finished(self) -> TableSource:
@@ -95,7 +94,8 @@ class Description:
         return Described(**vars(self._written), read_back=self._read_back, total=total)
 
     def _summarize(self, offset: int, run: list[pl.DataFrame]) -> _Summary | None:
-        if (cells := self._read_back and self._read_back.cells(run)) is None:
+        read_back = self._read_back
+        if (cells := read_back.cells(run) if read_back else None) is None:
             return None
         surveyed, typed = survey.summarize(RawBatch(offset, cells), self._reading)
         weights, fingerprints = fingerprint_weights(typed.numbers), []

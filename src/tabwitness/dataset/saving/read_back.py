@@ -51,10 +51,10 @@ class ReadBack:
         """As the reader would give them, but with plain numbers typed. None if that is unsure."""
         if any(frame.schema != self.schema for frame in frames):
             return None
-        frame = pl.concat(frames, rechunk=True)
+        frame = pl.concat(frames, rechunk=False)
         columns = {slot(at): cells for at, cells in enumerate(frame)}
         if self.separator is None:
-            return pl.DataFrame(columns)
+            return pl.DataFrame(columns).rechunk()
         for at, dtype in self.numbers.items():
             if (values := _plain(columns[slot(at)], dtype)) is None:
                 return None
@@ -70,7 +70,7 @@ class ReadBack:
             return None
         if _has_odd_lines(words, frame.width, self.separator):
             return None
-        return pl.DataFrame(columns | texts)
+        return pl.DataFrame(columns | texts).rechunk()
 
     def matches(self, source: Source) -> bool:
         """Whether the finished file opens as it was expected to."""
