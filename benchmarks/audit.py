@@ -1,7 +1,7 @@
 """Times whole processes, from file to report, beside Polars alone and two profilers.
 
 python benchmarks/audit.py [speed] [scale] [shapes] [spark] [--repeats N] [--rows N ...]
-                           [--peers FOLDER]
+                           [--commands NAME ...] [--peers FOLDER]
 
 Run it on an idle Linux or macOS machine. With no part named it runs all four, which takes about
 an hour and 20 GB of temporary disk. Each profiler is installed in an environment of its own, which
@@ -15,6 +15,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from statistics import median
 
@@ -100,7 +101,7 @@ def scale(folder: Path, options: argparse.Namespace) -> None:
 
 
 def spark(folder: Path, options: argparse.Namespace) -> None:
-    """The memory is that of the driver's Python alone. It needs the extra and Java."""
+    """Peak memory of the driver's Python, and of an executor's. It needs the extra and Java."""
     commands = {
         "audit": ["audit", "long"],
         "compare": ["compare", "long", "long/part-0.parquet"],
@@ -108,7 +109,33 @@ def spark(folder: Path, options: argparse.Namespace) -> None:
         "split": ["split", "long", "--out", "out", "--target", "target"],
     }
     commands = {label: [*one, "--spark", "local[2]"] for label, one in commands.items()}
-    grow("write_long_parts('long', {})", commands, options.rows or [2 * 10**6, 10**7], folder)
+    commands = {label: commands[label] for label in options.commands or commands}
+    firsts: dict[str, float] = {}
+    for rows in sorted(options.rows or [2 * 10**6, 10**7]):
+        make(f"write_long_parts('long', {rows})", folder)
+        for label, command in commands.items():
+            (folder / "out").mkdir()
+            with ThreadPoolExecutor(1) as thread:
+                running, worker = thread.submit(run, [*TABWITNESS, *command], folder), 0.0
+                while wait([running], timeout=0.5).not_done:
+                    worker = max(worker, largest_worker())
+            shutil.rmtree(folder / "out")
+            seconds, driver = running.result()
+            print(
+                f"{label:7} {rows:12,} rows {seconds:7.1f} s, driver {driver:5.0f} MB "
+                f"({driver / firsts.setdefault(label, driver):.2f} x), executor {worker:5.0f} MB"
+            )
+
+
+def largest_worker() -> float:
+    """Megabytes that the largest of Spark's Python workers below this process holds now."""
+    listed = subprocess.check_output(["ps", "-Aww", "-o", "pid=,ppid=,rss=,args="], text=True)
+    processes = [line.split(None, 3) for line in listed.splitlines()]
+    ours = {str(os.getpid())}
+    while children := {pid for pid, parent, *_ in processes if parent in ours} - ours:
+        ours |= children
+    sizes = [rss for pid, _, rss, words in processes if pid in ours and "pyspark.daemon" in words]
+    return max(map(int, sizes), default=0) * 1024 / 1e6
 
 
 def grow(maker: str, commands: dict[str, list[str]], sizes: list[int], folder: Path) -> None:
@@ -143,6 +170,7 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--rows", type=int, nargs="+")
+    parser.add_argument("--commands", nargs="+", help="for spark, only these")
     parser.add_argument("--peers", type=Path)
     options = parser.parse_args()
     sys.stdout.reconfigure(line_buffering=True)

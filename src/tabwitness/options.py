@@ -39,6 +39,7 @@ class Option(NamedTuple):
     flag_type: Any = None  # if the keyword's type does not show what the flag takes
     recorded: bool = True  # False keeps a plain value out of the lineage
     recorded_as: Any = None  # what the lineage holds in place of a path or an object
+    on_spark: bool = False  # it may be an address that Spark writes to
 
 
 class Argument(NamedTuple):

@@ -25,14 +25,13 @@ def small(rows=300):
     return pl.DataFrame({"x": values, "y": random.normal(size=rows)})
 
 
-def test_the_work_runs_in_two_other_processes(spark):
-    def parent(_):
-        return [os.getppid()]
+def test_the_work_runs_in_two_other_processes(spark, address):
+    if address:
+        pytest.skip("the server is one process")
+    from tabwitness.scan.spark.spread import SparkSpread
 
-    assert spark.sparkContext.uiWebUrl is None
-    assert (
-        len(set(spark.sparkContext.parallelize(range(40), 40).mapPartitions(parent).collect())) == 2
-    )
+    parents = SparkSpread.of(spark, [[0]] * 40).map(lambda _: os.getppid()).gathered()
+    assert len(set(parents)) == 2 and os.getpid() not in parents
 
 
 def test_odd_names_and_types_and_a_partition_of_nulls(spark):
@@ -51,7 +50,7 @@ def test_odd_names_and_types_and_a_partition_of_nulls(spark):
         {"k": 1},
     )
     rows = [(None,) * 10] * 4 + [(*full, True, 0.5, b"x")] * 3
-    frame = spark.createDataFrame(spark.sparkContext.parallelize(rows, 9), schema)
+    frame = spark.createDataFrame(rows, schema).repartitionByRange(9, "a")
     result = tabwitness.audit(frame.toDF("a.b", "a.b", "^x$", "`", *"efghij")).to_dict()
     columns = result["table"]["columns"]
     assert [one["name"] for one in columns[:4]] == ["a.b", "a.b_2", "^x$", "`"]
@@ -76,17 +75,16 @@ def test_a_frame_is_computed_once_and_its_order_is_not_judged(spark, tmp_path):
     assert tokens["train_1"] == tokens["test_2"] and not tokens["train_1"] & tokens["test_1"]
 
 
-def test_the_driver_gets_no_more_from_ten_times_the_rows(spark, monkeypatch):
-    from pyspark import RDD
+def test_the_driver_gets_no_more_from_ten_times_the_rows(spark, monkeypatch, tmp_path):
+    kind, received = type(spark.range(1)), []
+    collect = kind.collect
 
-    received, collect = [], RDD.collect
-
-    def watched(rdd):
-        received[-1] += len(pickle.dumps(found := collect(rdd)))
+    def watched(frame):
+        received[-1] += len(pickle.dumps(found := collect(frame)))
         return found
 
-    monkeypatch.setattr(RDD, "collect", watched)
-    monkeypatch.delattr(RDD, "toLocalIterator")
+    monkeypatch.setattr(kind, "collect", watched)
+    monkeypatch.setattr(kind, "toLocalIterator", None)
     for rows in (200_000, 2_000_000):
         received.append(0)
         frame = spark.range(rows, numPartitions=2)
@@ -97,7 +95,11 @@ def test_the_driver_gets_no_more_from_ten_times_the_rows(spark, monkeypatch):
             rows - 85
         ]
         assert not tabwitness.compare(frame, frame.where("b = 1"), group="customer").crashed
-    assert received[1] < 1.2 * received[0]
+        roles = {"target": "b", "group": "customer", "validation": 0}
+        parts = tabwitness.split(frame, out=tmp_path / str(rows), **roles).parts
+        assert parts[1].rows == pytest.approx(0.15 * rows, rel=0.01)
+    # The deal alone would add a byte a row.
+    assert received[1] - received[0] < 1_000_000
 
 
 def test_a_frame_beside_a_local_file(spark, tmp_path):
@@ -110,7 +112,8 @@ def test_a_frame_beside_a_local_file(spark, tmp_path):
 
 def test_only_its_own_folder_is_replaced(spark, tmp_path):
     rows = small(3000).rows()
-    twice = spark.sparkContext.parallelize(rows * 2, 2).toDF(["x", "y"])
+    once = spark.createDataFrame(rows, ["x", "y"]).coalesce(1)
+    twice = once.union(once.selectExpr("x", "y + 0 as y"))
     out = tmp_path / "clean.parquet"
     tabwitness.clean(twice, out=out)
     assert tabwitness.verify(out).ok and len(list(out.iterdir())) == 2
@@ -149,12 +152,11 @@ def test_bad_input_is_one_sentence(spark, tmp_path):
         tabwitness.audit(path, spark=spark)
 
 
-def test_the_command_starts_spark_and_prints_only_its_json(tmp_path):
-    pytest.importorskip("pyspark")
+def test_the_command_starts_spark_and_prints_only_its_json(address, tmp_path):
     small().write_parquet(tmp_path / "table.parquet")
     command = [sys.executable, "-m", "tabwitness", "audit", "table.parquet", "--json"]
     there, here = (
         json.loads(subprocess.check_output(command + more, cwd=tmp_path))
-        for more in (["--spark", "local[2]"], [])
+        for more in (["--spark", address or "local[2]"], [])
     )
     assert there == here and there["findings"][0]["count"] == 12

@@ -50,7 +50,9 @@ def assert_planted(result):
     }
 
 
-def test_five_million_rows(spark, tmp_path, monkeypatch):
+def test_five_million_rows(spark, address, tmp_path, monkeypatch):
+    if address:
+        pytest.skip("the executors' work is the same, and it takes a minute")
     monkeypatch.undo()
     faulty.faulty(5_000_000).write_parquet(path := tmp_path / "orders.parquet")
     result = tabwitness.audit(path, target="bought", spark=spark)

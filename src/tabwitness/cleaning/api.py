@@ -1,5 +1,6 @@
 """`clean`: apply the fixes that are proven, declared or accepted, and change nothing else."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from tabwitness.cleaning.suggestions import unsuggested_notices
 from tabwitness.dataset.columns import listed
 from tabwitness.dataset.repairs import Recalibrate
 from tabwitness.dataset.rows import log_for
+from tabwitness.dataset.saving.addresses import Address, address_of
 from tabwitness.dataset.saving.destinations import optional_destination, require_own_page
 from tabwitness.dataset.saving.siblings import (
     require_replaceable,
@@ -45,7 +47,7 @@ def clean(table: Any, options: CleanOptions) -> Cleaning:
     The table is the result's `frame`, and is saved if `out` names a file. Removed rows go, with
     their reasons, to `records["removed"]` and to a table beside `out`. The result lists what
     changed and what was left. Raises InputError, and writes nothing, if a name matches no finding.
-    With `spark`, or a Spark DataFrame, `out` becomes a folder of Parquet parts.
+    With `spark`, or a Spark DataFrame, `out` is a folder of Parquet parts, at a path or an address.
 
     >>> import polars as pl
     >>> ages = pl.DataFrame({"age": [*range(20, 70), -999, -999, -999]})
@@ -54,10 +56,9 @@ def clean(table: Any, options: CleanOptions) -> Cleaning:
     """
     accepted = Accepted(listed(options.accept))
     source = TableSource.of(table, options.passport, spark=options.spark)
-    in_parts = source.spark is not None
-    path = optional_destination(options.out, [source], in_parts)
-    aside = optional_destination(path and sibling(path, "removed"), [source], in_parts)
-    require_own_page(options.html, [aside] if aside else [], source)
+    out, removed_out = _destinations(options, source)
+    path = Path(out.name) if isinstance(out, Address) else out  # for its format
+    aside = removed_out if isinstance(removed_out, Path) else None
     dataset = load_dataset(
         source, options.reading, options.roles, options.progress, ALL_RULES, keep_typed=True
     )
@@ -76,7 +77,7 @@ def clean(table: Any, options: CleanOptions) -> Cleaning:
     def kept() -> Ints:
         return np.delete(np.arange(rows), gone)
 
-    outputs = [Output(path, cleaner.kept(gone, dropped), rows=kept if len(gone) else None)]
+    outputs = [Output(out, cleaner.kept(gone, dropped), rows=kept if len(gone) else None)]
     lines = context.survey.aside
     # An earlier run's removed rows must not be left to pass for this one's.
     earlier = aside and was_written_by("clean", "removed", aside)
@@ -84,7 +85,7 @@ def clean(table: Any, options: CleanOptions) -> Cleaning:
         if aside:
             require_replaceable("clean", "removed", aside)
         removed = cleaner.removed(removals)
-        outputs.append(Output(aside, removed, "removed", lambda: np.unique(gone), aside=True))
+        outputs.append(Output(removed_out, removed, "removed", lambda: np.unique(gone), aside=True))
     unread = {"malformed line": lines.malformed, "title, comment or footnote line": lines.skipped}
     plan.notices += [
         f"Left out {counted(count, kind)}, listed with the removed rows."
@@ -116,8 +117,8 @@ def clean(table: Any, options: CleanOptions) -> Cleaning:
         )
     return Cleaning(
         context.name,
-        path,
-        aside if "removed" in made else None,
+        out,
+        removed_out if "removed" in made else None,
         context.rows,
         context.rows - len(gone),
         tuple(plan.left),
@@ -126,3 +127,17 @@ def clean(table: Any, options: CleanOptions) -> Cleaning:
         made=made,
         describe=describe_cleaning,
     )
+
+
+def _destinations(
+    options: CleanOptions, source: TableSource
+) -> tuple[Path | Address | None, Path | Address | None]:
+    """Of the table, and of the removed rows."""
+    if address := address_of(options.out, source, ".parquet"):
+        removed = address.parent / sibling(Path(address.name), "removed").name
+        return address, address_of(removed, source)
+    in_parts = source.spark is not None
+    path = optional_destination(options.out, [source], in_parts)
+    aside = optional_destination(path and sibling(path, "removed"), [source], in_parts)
+    require_own_page(options.html, [aside] if aside else [], source)
+    return path, aside

@@ -1,5 +1,6 @@
 """What follows a cleaning."""
 
+from pathlib import Path
 from typing import Any
 
 from tabwitness.cleaning.options import CleanOptions
@@ -11,7 +12,7 @@ from tabwitness.levels import Level
 def after_cleaning(result: Cleaning, table: Any, options: CleanOptions) -> Offer | None:
     if was_split(table) or not result.rows_out or (result.out and result.out.is_dir()):
         return None
-    cleaned = result.out or Code("result.dataset")
+    cleaned = Path(result.out) if result.out else Code("result.dataset")
     reason = "For a model, set test rows aside before you fit anything:"
     if result.fails(Level.WARNING):
         reason = "Settle what was left. Then, for a model, set test rows aside:"

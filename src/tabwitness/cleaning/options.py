@@ -14,7 +14,9 @@ class CleanOptions(TableOptions):
 
     out: Annotated[
         PathLike | None,
-        Option("The table to write; its ending gives the format.", "F", required=True),
+        Option(
+            "The table to write; its ending gives the format.", "F", required=True, on_spark=True
+        ),
     ] = None
     accept: Annotated[
         str | Sequence[str],

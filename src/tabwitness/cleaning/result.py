@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from tabwitness.dataset.saving.addresses import Address
 from tabwitness.findings import Finding
 from tabwitness.report.blocks import Document
 from tabwitness.results.base import attributes_frame
@@ -22,8 +23,8 @@ class Left(Finding):
 @dataclass(frozen=True, repr=False)
 class Cleaning(Written):
     name: str
-    out: Path | None
-    removed: Path | None
+    out: Path | Address | None
+    removed: Path | Address | None
     rows_in: int
     rows_out: int
     left: tuple[Left, ...]

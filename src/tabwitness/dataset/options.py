@@ -19,7 +19,8 @@ Season = Annotated[int | None, Option("The steps in a season, if the calendar do
 GroupOrArray = Annotated[str | Any | None, get_args(Group)[1]]
 TimeOrArray = Annotated[str | Any | None, get_args(Time)[1]]
 Spark = Annotated[
-    Any, Option('Read Parquet on Spark, such as on "local[*]" or yarn.', "MASTER", flag_type=str)
+    Any,
+    Option('Read Parquet on Spark: "local[*]", yarn or sc://HOST:PORT.', "MASTER", flag_type=str),
 ]
 Redact = Annotated[bool, Option("Show no cell's value, so that it can be shared.", recorded=False)]
 

@@ -190,7 +190,7 @@ class TableSource:
         from tabwitness.scan.spark.scanning import SparkScan
 
         if self.file:
-            source, batches = open_files(self.spark.sparkContext, self.file.absolute(), options)
+            source, batches = open_files(self.spark, self.file.absolute(), options)
         else:
             source, batches = self.table.source, self.table.batches
         return Opened(source, batches, partial(SparkScan, source, batches))
@@ -201,7 +201,7 @@ class TableSource:
             return map(work, items)
         from tabwitness.scan.spark.files import on_executors
 
-        return on_executors(self.spark.sparkContext, work, items)
+        return on_executors(self.spark, work, items)
 
     def sha256(self) -> str | None:
         """None for a frame."""

@@ -12,6 +12,7 @@ import polars as pl
 
 from tabwitness.dataset import dataset as scanned
 from tabwitness.dataset.rows import extension_for
+from tabwitness.dataset.saving.addresses import Address
 from tabwitness.dataset.saving.inheritance import inherit
 from tabwitness.dataset.saving.passport import content_hash
 from tabwitness.dataset.saving.tables import Output, lineage_after, save_tables, step_of
@@ -38,6 +39,14 @@ def deliver(
     **step: Any,
 ) -> dict[str | None, MadeTable]:
     """Make the tables now, and save those that have paths. The keywords are `save_tables`'s."""
+    if isinstance(outputs[0].path, Address):
+        from tabwitness.dataset.saving.at_addresses import save_at_addresses
+
+        passports = save_at_addresses(outputs, inputs=inputs, like=like, **step)
+        return {
+            output.part: AddressedTable(str(output.path), passport, inputs[0].spark, output.aside)
+            for output, passport in zip(outputs, passports, strict=True)
+        }
     saved = outputs[0].path is not None
     if inputs[0].is_frame or not saved:
         outputs = [replace(output, frames=list(output.frames)) for output in outputs]
@@ -108,6 +117,24 @@ class SavedTable:
         if table.observed and not table.observed.rows:  # which no job would read
             return pl.DataFrame(schema=[field.name for field in table.table_schema.fields])
         return _listed(self.dataset.frame, self)
+
+
+@dataclass(frozen=True)
+class AddressedTable:
+    address: str
+    passport: Path
+    spark: Any
+    aside: bool
+
+    @cached_property
+    def dataset(self) -> "Dataset":
+        from tabwitness.in_memory.dataset import hold
+
+        return hold(TableSource.of(self.frame, self.passport))
+
+    @cached_property
+    def frame(self) -> Any:
+        return self.spark.read.parquet(self.address)
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,7 @@ _PYTHON_VALUE: dict[int, Callable[[str], Any]] = {
 
 
 def is_pandas(table: Any) -> bool:
-    return hasattr(table, "iloc")
+    return hasattr(type(table), "iloc")  # to Spark Connect, any name is a column
 
 
 def snapshot(frame: Any) -> Any:

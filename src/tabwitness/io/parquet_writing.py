@@ -24,27 +24,34 @@ def write_parquet(
     frames = chain([first], frames)
     if types is None:
         return _write_with_polars(frames, draft, first.columns, label)
+    schema = as_arrow(first.clear(), types, label).schema
+    with pq.ParquetWriter(draft, schema, compression="zstd") as writer:
+        for frame in frames:
+            if frame.height:
+                writer.write_table(as_arrow(frame, types, label))
+    return None
+
+
+def as_arrow(frame: pl.DataFrame, types: ArrowSchema | None, label: str | None = None) -> pa.Table:
+    if types is None:
+        return frame.to_arrow()
     columns = types.columns
     kept = {
-        n: columns[n] for n, t in first.schema.items() if n in columns and columns[n].dtype == t
+        n: columns[n] for n, t in frame.schema.items() if n in columns and columns[n].dtype == t
     }
     fields = [
         kept[name].field.with_name(name).with_nullable(True) if name in kept else own
-        for name, own in zip(first.columns, first.clear().to_arrow().schema, strict=True)
+        for name, own in zip(frame.columns, frame.clear().to_arrow().schema, strict=True)
     ]
     labelled = _still_true(types.metadata, set(kept)) | ({_LABEL.encode(): label} if label else {})
     schema = pa.schema(fields, labelled)
-    with pq.ParquetWriter(draft, schema, compression="zstd") as writer:
-        for frame in frames:
-            arrays = [
-                kept[column.name].restored(column)
-                if column.name in kept
-                else column.rechunk().to_arrow()
-                for column in frame
-            ]
-            if frame.height:
-                writer.write_table(pa.Table.from_arrays(arrays, schema=schema))
-    return None
+    if not frame.height:
+        return pa.Table.from_batches([], schema)
+    arrays = [
+        kept[column.name].restored(column) if column.name in kept else column.rechunk().to_arrow()
+        for column in frame
+    ]
+    return pa.Table.from_arrays(arrays, schema=schema)
 
 
 def _still_true(metadata: Mapping[bytes, bytes], kept: set[str]) -> dict[bytes, bytes]:

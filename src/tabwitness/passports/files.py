@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import takewhile
 from pathlib import Path
@@ -46,7 +46,12 @@ def sha256_of(table: Path, each: Each = map) -> str:
         return digests_of([table], each)[0]
     found = list_parts(table)
     digests = digests_of([found.root / name for name in found.names], each)
-    lines = (f"{digest}  {name}\n" for digest, name in zip(digests, found.names, strict=True))
+    return sha256_of_parts(dict(zip(found.names, digests, strict=True)))
+
+
+def sha256_of_parts(digests: Mapping[str, str]) -> str:
+    """From each part's digest, by its name and in order."""
+    lines = (f"{digest}  {name}\n" for name, digest in digests.items())
     return hashlib.sha256(os.fsencode("".join(lines))).hexdigest()
 
 

@@ -8,6 +8,7 @@ row lies in; and those that `key_name` and `gaps_name` name.
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,6 @@ from numpy.typing import NDArray
 from tabwitness.scan.hashing import GAP
 from tabwitness.scan.pieces import joined, take
 from tabwitness.scan.repeats import Repeats
-from tabwitness.scan.spilled import Spilled
 from tabwitness.scan.spread import Piece, Spread
 from tabwitness.stats.arrays import Ints
 
@@ -55,11 +55,10 @@ class RowKeys:
 
     def whole(self, name: str) -> NDArray[Any]:
         """In this machine's memory."""
-        return np.concatenate(self.pieces(name).map(lambda one: one[name]).gathered())
+        return np.concatenate(self.column(name).gathered())
 
-    def spilled(self, name: str, kind: type[Any]) -> Spilled[Any]:
-        """On this machine's disk."""
-        return Spilled.of(self.pieces(name).map(lambda one: one[name]), kind)
+    def column(self, name: str) -> Spread[NDArray[Any]]:
+        return self.pieces(name).map(itemgetter(name))
 
     def repeats(self, name: str, *carried: str) -> Repeats:
         return Repeats(self.pieces("stretch", name, *carried), name, self.rows)

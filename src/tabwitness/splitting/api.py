@@ -3,46 +3,43 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import timedelta
-from functools import cache, partial, reduce
+from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any
 
-import numpy as np
-
 from tabwitness.checks.context import AuditContext
 from tabwitness.checks.loading import load_dataset
 from tabwitness.dataset.columns import listed
-from tabwitness.dataset.dataset import Dataset
+from tabwitness.dataset.dataset import Dataset, moment_text
 from tabwitness.dataset.derived_columns import cluster_columns
 from tabwitness.dataset.roles.forecast import SERIES_ROLES, forecasts_same_series
 from tabwitness.dataset.rows import log_for, rows_for
+from tabwitness.dataset.saving.addresses import Address, address_of
 from tabwitness.dataset.saving.destinations import require_own_page
 from tabwitness.dataset.saving.tables import Output, save_tables
 from tabwitness.dataset.source import TableSource
 from tabwitness.errors import InputError
 from tabwitness.findings import Finding, gravest_first
-from tabwitness.in_memory.derived import kept, on_demand
+from tabwitness.in_memory.derived import deliver, kept, on_demand
 from tabwitness.jobs import job
 from tabwitness.levels import Level
 from tabwitness.passports.account import Account
 from tabwitness.passports.declarations import ROLES
 from tabwitness.phrasing import counted, duration, number, quoted, suggestion
 from tabwitness.scan.spread import LocalSpread
-from tabwitness.splitting.assignment import Place
+from tabwitness.splitting.dealing import deal
 from tabwitness.splitting.design import HELD_OUT, Design, gap_text
 from tabwitness.splitting.ending import lossless_ending, require_ending
-from tabwitness.splitting.findings import review
 from tabwitness.splitting.folder import earlier_parts, outdated_tables, refuse_stale
 from tabwitness.splitting.next_step import after_split
+from tabwitness.splitting.on_spark import deal_on_spark
 from tabwitness.splitting.options import SplitOptions
-from tabwitness.splitting.parts import LEFT_OUT, Part, list_parts
+from tabwitness.splitting.parts import LEFT_OUT, Part
 from tabwitness.splitting.report import describe_split, method_text
-from tabwitness.splitting.resolution import resolve
 from tabwitness.splitting.result import Method, Split
 from tabwitness.splitting.roles import read_ties
-from tabwitness.splitting.rows import PartRows, frames_of
-from tabwitness.splitting.validation import checked_assignment
+from tabwitness.splitting.rows import PartRows, frames_of, where_they_lie
 
 # Every fold is a whole copy of the table on disk.
 MOST_FOLDS = 50
@@ -78,7 +75,8 @@ def split(table: Any, options: SplitOptions) -> Split:
     by_time = "time" not in ignored and bool(
         gap is not None or options.time or source.passport.table.time
     )
-    folder = None if options.out is None else Path(options.out).expanduser()
+    address = address_of(options.out, source)
+    folder = None if options.out is None or address else Path(options.out).expanduser()
     earlier = earlier_parts(folder, source) if folder else []
     scanned = _as_forecast(source) if by_time else source
     named = {roles.get(role) or getattr(source.passport.table, role) for role in ROLES}
@@ -104,19 +102,23 @@ def split(table: Any, options: SplitOptions) -> Split:
         validation = 0  # for the lineage, since a replayed step does not see those before it
         text = "Two clusters can fill only train and test, so there is no validation part."
         result = replace(result, notices=(Finding("parts", Level.WARNING, text), *result.notices))
-    if folder:
+    if folder or address:
         ending = "parquet" if source.spark else ending or lossless_ending(context)
     record = options.record(validation=validation, gap=gap, ignore=ignored, ending=ending)
     step: dict[str, Any] = {"command": "split", "options": record, "seed": options.seed}
     sizes = {part.name: part.rows for part in result.parts}
     step["account"] = partial(Account, summary=method_text(result.method), parts=sizes)
+    if address:
+        return _at_address(address, result, context, source, step)
     if folder:
         files = {folder / f"{part.name}.{ending}": part for part in result.parts}
         refuse_stale(earlier, files)
         require_own_page(options.html, [*files])
         with _spare_file(folder) as spare:
             rows = PartRows(context, result, spare, options.progress, log_for(context, folder))
-            frames = rows.where_they_lie if source.spark else rows.frames
+            frames = (
+                partial(where_they_lie, context, result, rows.log) if source.spark else rows.frames
+            )
             outputs = [Output(path, frames(part, path), part.name) for path, part in files.items()]
             save_tables(outputs, inputs=[source], like=context, **step)
         result = replace(
@@ -131,6 +133,19 @@ def split(table: Any, options: SplitOptions) -> Split:
     like = cache(partial(load_dataset, scanned, options.reading, roles))
     parts = [_output(result, part, like) for part in result.parts]
     return replace(result, made=on_demand(parts, inputs=[source], like=like, **step))
+
+
+def _at_address(
+    folder: Address, result: Split, context: AuditContext, source: TableSource, step: dict[str, Any]
+) -> Split:
+    log, parts, outputs = log_for(context, folder), [], []
+    for part in result.parts:
+        file = folder / f"{part.name}.parquet"
+        parts.append(replace(part, file=file))
+        frames = where_they_lie(context, result, log, part, Path(file.name))
+        outputs.append(Output(file, frames, part.name))
+    made = deliver(outputs, inputs=[source], like=context, **step)
+    return replace(result, parts=tuple(parts), changes=log.changes, made=made)
 
 
 def _output(split: Split, part: Part, like: Callable[[], Dataset]) -> Output:
@@ -185,28 +200,28 @@ def _plan(
     if clock:
         design = design.with_gap(gap, on_a_clock=on_a_clock)
     ties, about_ties = read_ties(context, ignored)
-    timed = ties.times is not None
-    rounds, checks = checked_assignment(ties, design)
-    parts = tuple(list_parts(ties, design, rounds, partial(context.moment, iso=True)))
-    tested = reduce(np.logical_or, (places == Place.TEST for places in rounds))
+    timed, target_name = ties.times is not None, ties.target[0] if ties.target else None
     icc = context.entity.correlation if ties.groups and context.entity else 1.0
+    kind = context.timeline.kind if timed and context.timeline else "number"
+    work = partial(deal, ties, design, icc, partial(moment_text, kind=kind, iso=True))
+    dealt, rounds = deal_on_spark(context, work) if context.table_source.spark else work()
     method = Method(
-        target=ties.outcome.name if ties.outcome else None,
-        stratified=ties.outcome is not None and not timed,
+        target=target_name,
+        stratified=target_name is not None and not timed,
         groups=tuple(ties.groups),
         time=context.time_columns if timed else (),
         gap=_gap_in_words(design, on_a_clock) if design.gap else None,
-        copies=len(np.unique(ties.copies[0])),
+        copies=dealt.copies,
         folds=design.folds,
         seed=design.seed,
     )
-    notices = gravest_first([*about_ties, *review(ties, design, parts)])
+    notices = gravest_first([*about_ties, *dealt.notices])
     target = context.passport.target
     no_inputs = {target, *method.groups, *method.time}
     missing = sum(c.count.gaps.count for c in context.columns if c.name not in no_inputs)
     return Split(
-        context.name, context.rows, context.sha256, context.roles, method, parts, checks,
-        resolve(ties, tested, icc), tuple(rounds), target, missing, notices=notices,
+        context.name, context.rows, context.sha256, context.roles, method, dealt.parts,
+        dealt.checks, dealt.resolution, rounds, target, missing, notices=notices,
         describe=describe_split,
     )  # fmt: skip
 

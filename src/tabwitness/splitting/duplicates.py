@@ -5,19 +5,25 @@ import numpy as np
 from tabwitness.checks.context import AuditContext
 from tabwitness.checks.near_duplicates.full_search import find_all_near_copies
 from tabwitness.dataset.screening.plan import dismissal_of
+from tabwitness.scan.repeats import FewRepeats, Repeats
 from tabwitness.stats.arrays import Ints
 
+Copies = list[Repeats | FewRepeats]
 
-def copy_pairs(context: AuditContext) -> Ints:
-    """Two lines: rows that are copies beyond chance, and under each the row that it copies."""
-    pairs = [
-        np.array(context.exact_copies.listed)
-        if context.exact_copies
-        else np.empty((2, 0), np.int64)
-    ]
+
+def find_copies(context: AuditContext) -> Copies:
+    """Those beyond chance. Exact ones are not listed until `pairs_of` is called."""
+    found: Copies = [context.exact_copies] if context.exact_copies else []
     if not dismissal_of(context.passport, "near-duplicates", (), None):
-        for near in find_all_near_copies(context):
-            pairs.append(
-                np.array(context.row_keys.content.listed) if near.links is None else near.links
-            )
-    return np.hstack(pairs)
+        found += [
+            context.row_keys.content
+            if near.links is None
+            else FewRepeats((near.links[0], near.links[1]))
+            for near in find_all_near_copies(context)
+        ]
+    return found
+
+
+def pairs_of(copies: Copies) -> Ints:
+    """Two lines: the copies, and under each the row that it copies."""
+    return np.hstack([np.empty((2, 0), np.int64), *(np.array(kind.listed) for kind in copies)])

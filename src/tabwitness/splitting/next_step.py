@@ -1,5 +1,6 @@
 """What follows a split."""
 
+from pathlib import Path
 from typing import Any
 
 from tabwitness.dataset.offers import Code, Offer, offer_evaluation, unused_name
@@ -8,9 +9,9 @@ from tabwitness.splitting.result import Split
 
 
 def after_split(result: Split, table: Any, options: SplitOptions) -> Offer | None:
-    files = result.files
-    if any(file.is_dir() for file in files.values()):  # Spark wrote them
+    if any(file.is_dir() for file in result.files.values()):  # Spark wrote them
         return None
+    files = {name: Path(file) for name, file in result.files.items()}
     if not result.missing_inputs:
         return offer_evaluation(result, files, result.target)
     parts = next(iter(files.values())).parent if files else Code("result")

@@ -13,9 +13,9 @@ class SplitOptions(TableOptions):
 
     command = "split"
 
-    out: Annotated[PathLike | None, Option("The folder for the parts.", "DIR", required=True)] = (
-        None
-    )
+    out: Annotated[
+        PathLike | None, Option("The folder for the parts.", "DIR", required=True, on_spark=True)
+    ] = None
     target: Annotated[str | None, Option("Keep this column's classes in proportion.", "C")] = None
     group: Annotated[str | None, Option("Keep each of this column's groups whole.", "C")] = None
     time: Annotated[str | None, Option("Train on the past and test on the future.", "C")] = None

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from tabwitness.dataset.saving.addresses import Address
 from tabwitness.splitting.assignment import REASONS, Place, Places, parts_of
 from tabwitness.splitting.design import Design
 from tabwitness.splitting.piecewise import counts_of, extent
@@ -26,7 +27,7 @@ class Part:
     start: str | None = None
     end: str | None = None
     reasons: dict[str, int] = field(default_factory=dict)  # for which rows were left out
-    file: Path | None = None
+    file: Path | Address | None = None
 
     @property
     def name(self) -> str:

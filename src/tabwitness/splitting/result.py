@@ -1,5 +1,6 @@
 """The split."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -8,11 +9,13 @@ import numpy as np
 import polars as pl
 
 from tabwitness.dataset.roles.resolver import Roles
+from tabwitness.dataset.saving.addresses import Address
 from tabwitness.errors import InputError
 from tabwitness.phrasing import quoted, suggestion
 from tabwitness.results.base import attributes_frame
 from tabwitness.results.changes import Written
 from tabwitness.splitting.assignment import Places
+from tabwitness.splitting.on_spark import RoundsOnSpark
 from tabwitness.splitting.parts import Part
 from tabwitness.splitting.resolution import Resolution
 from tabwitness.splitting.validation import Check
@@ -41,12 +44,12 @@ class Split(Written):
     parts: tuple[Part, ...]
     checks: tuple[Check, ...]
     resolution: Resolution | None  # None if no tested row has a target
-    rounds: tuple[Places, ...] = field(compare=False)
+    rounds: Sequence[Places] | RoundsOnSpark = field(compare=False)
     target: str | None = None  # the table's, even if the split ignored it
     missing_inputs: int = 0  # missing values outside the target, the groups and the time
 
     @property
-    def files(self) -> dict[str, Path]:
+    def files(self) -> dict[str, Path | Address]:
         return {part.name: part.file for part in self.parts if part.file}
 
     def rows_of(self, name: str) -> Ints:

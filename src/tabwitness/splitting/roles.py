@@ -2,8 +2,6 @@
 
 from collections.abc import Collection, Iterator
 
-import numpy as np
-
 from tabwitness.checks.context import AuditContext
 from tabwitness.checks.honest_score.ladder import is_inflation
 from tabwitness.checks.oversampling.check import oversampling_notices
@@ -21,15 +19,13 @@ from tabwitness.passports.declarations import ROLES
 from tabwitness.phrasing import listing, quoted, suggestion
 from tabwitness.scan.column_count import without_codes
 from tabwitness.scan.hashing import hash_groups
-from tabwitness.scan.spilled import Spilled
-from tabwitness.splitting.duplicates import copy_pairs
-from tabwitness.splitting.piecewise import HashColumn
-from tabwitness.splitting.strata import Outcome
-from tabwitness.splitting.ties import Ties
+from tabwitness.scan.spread import Spread
+from tabwitness.splitting.dealing import TieColumns
+from tabwitness.splitting.duplicates import find_copies
 from tabwitness.stats.arrays import Hashes
 
 
-def read_ties(context: AuditContext, ignore: Collection[str]) -> tuple[Ties, list[Finding]]:
+def read_ties(context: AuditContext, ignore: Collection[str]) -> tuple[TieColumns, list[Finding]]:
     named = {
         role: name
         for role in ROLES
@@ -63,7 +59,7 @@ def read_ties(context: AuditContext, ignore: Collection[str]) -> tuple[Ties, lis
         )
         notices.append(Finding("entity", Level.NOTE, text))
     if entity and entity.example and stemmed in told:
-        groups[_entity_name(entity)] = context.row_keys.spilled("entities", np.uint64)
+        groups[_entity_name(entity)] = context.row_keys.column("entities")
         text = (
             f"{entity.columns[0]} never repeats, but a part of it such as "
             f"{quoted(entity.example)} does, so that is the group."
@@ -73,7 +69,7 @@ def read_ties(context: AuditContext, ignore: Collection[str]) -> tuple[Ties, lis
         respected, notice = _judge_entity(context, entity, "time" in named)
         notices += [notice] if notice else []
         if respected:
-            groups[_entity_name(entity)] = context.row_keys.spilled("entities", np.uint64)
+            groups[_entity_name(entity)] = context.row_keys.column("entities")
     if "time" not in named and "time" not in ignore and context.roles.follows_time:
         notices += _unused_clock(context)
     outcome = None
@@ -81,15 +77,15 @@ def read_ties(context: AuditContext, ignore: Collection[str]) -> tuple[Ties, lis
         batches = read_rows(context, [target]).map(
             lambda cells: with_one_spelling(context, cells)[target]
         )
-        outcome = Outcome.of(target, batches)
-    times = context.row_keys.spilled("times", np.float64) if "time" in named else None
+        outcome = target, batches
+    times = context.row_keys.column("times") if "time" in named else None
     # Where the date has a column of its own, people expect no date to be in two parts.
     period = DAY if len(context.time_columns) > 1 else None
-    ties = Ties(context.rows, outcome, groups, copy_pairs(context), times, period)
+    ties = TieColumns(context.rows, outcome, groups, find_copies(context), times, period)
     return ties, [*notices, *_of_the_values(context)]
 
 
-def _group_hashes(context: AuditContext, name: str) -> HashColumn:
+def _group_hashes(context: AuditContext, name: str) -> Spread[Hashes]:
     """A word in a column of numbers names a group too."""
 
     def hashes_of(batch: dict[str, ColumnBatch]) -> Hashes:
@@ -99,7 +95,7 @@ def _group_hashes(context: AuditContext, name: str) -> HashColumn:
             return hashes
         return hashes + hash_groups(without_codes(cells.strays, cells.column.plan.missing))
 
-    return Spilled.of(read_batches(context, [name]).map(hashes_of), np.uint64)
+    return read_batches(context, [name]).map(hashes_of)
 
 
 def _entity_name(entity: Entity) -> str:

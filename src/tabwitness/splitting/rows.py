@@ -20,6 +20,7 @@ from tabwitness.scan.running import Progress
 from tabwitness.scan.spread import Spread
 from tabwitness.scan.typed import bytes_of
 from tabwitness.splitting.assignment import REASONS, Place, Places
+from tabwitness.splitting.on_spark import RoundsOnSpark
 from tabwitness.splitting.parts import LEFT_OUT, Part
 from tabwitness.splitting.result import Split
 from tabwitness.stats.arrays import Mask
@@ -49,12 +50,6 @@ class PartRows:
             yield frame
             if self.progress:
                 self.progress(f"Writing {part.name}", at.stop / self.context.rows)
-
-    def where_they_lie(self, part: Part, path: Path) -> Spread[pl.DataFrame]:
-        """The table is read for each part, so that no row leaves its executor."""
-        rows = rows_for(self.context, path, computed=())
-        first = part is self.split.parts[0]
-        return frames_of(self.split, part, logged(rows, self.log) if first else rows)
 
     def _places(self, part: Part, at: slice) -> Places:
         return self.split.rounds[(part.fold or 1) - 1][at]
@@ -100,16 +95,27 @@ class PartRows:
             yield at, self._frame(part, (at, self._wanted_later(at), frame.get_columns()))
 
 
+def where_they_lie(
+    context: AuditContext, split: Split, log: ChangeLog, part: Part, path: Path
+) -> Spread[pl.DataFrame]:
+    """For Spark's executors to write. They read the table for each part."""
+    rows = rows_for(context, path, computed=())
+    return frames_of(split, part, logged(rows, log) if part is split.parts[0] else rows)
+
+
 def frames_of(split: Split, part: Part, batches: Spread[Rows]) -> Spread[pl.DataFrame]:
     """One part's rows, from all the table's."""
-    places = split.rounds[(part.fold or 1) - 1]
+    rounds, fold = split.rounds, (part.fold or 1) - 1
 
-    def frame_of(rows: Rows) -> pl.DataFrame:
+    def frame_of(placed: tuple[Rows, Places]) -> pl.DataFrame:
+        rows, places = placed
         at = slice(rows.offset, rows.offset + len(rows))
         batch = at, np.ones(len(rows), bool), [*rows.written.values()]
-        return _frame_of(part, tuple(rows.written), places[at], batch)
+        return _frame_of(part, tuple(rows.written), places, batch)
 
-    return batches.map(frame_of)
+    if isinstance(rounds, RoundsOnSpark):
+        return rounds.beside(fold, batches).map(frame_of)
+    return batches.map(lambda rows: frame_of((rows, rounds[fold][rows.offset :][: len(rows)])))
 
 
 def _chosen(cells: list[pl.Series], rows: Mask) -> pl.DataFrame:

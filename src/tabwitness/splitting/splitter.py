@@ -20,7 +20,7 @@ from tabwitness.scan.hashing import hash_groups
 from tabwitness.scan.typed import as_floats
 from tabwitness.splitting.assignment import Place
 from tabwitness.splitting.design import Design, gap_text
-from tabwitness.splitting.duplicates import copy_pairs
+from tabwitness.splitting.duplicates import find_copies, pairs_of
 from tabwitness.splitting.findings import review
 from tabwitness.splitting.parts import list_parts
 from tabwitness.splitting.piecewise import HashColumn
@@ -125,4 +125,5 @@ def _table(X: Any) -> Any:
 
 
 def _copies(X: Any) -> Ints:
-    return copy_pairs(AuditContext.of(load_dataset(TableSource.of(_table(X), None), {})))
+    context = AuditContext.of(load_dataset(TableSource.of(_table(X), None), {}))
+    return pairs_of(find_copies(context))

@@ -1,6 +1,7 @@
 """A table in an object store. Its files are copied once, so that every pass sees the same bytes."""
 
 import os
+import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -21,7 +22,8 @@ from tabwitness.io.options import ReadOptions
 from tabwitness.io.remote import Remote
 from tabwitness.io.scratch import Scratch
 from tabwitness.io.source import RawBatch, Source
-from tabwitness.io.stores.buckets import Bucket, DeniedError, missing
+from tabwitness.io.stores.buckets import Bucket, DeniedError, is_in_store, missing
+from tabwitness.passports.addresses import is_address
 from tabwitness.passports.files import beside, sha256_of
 from tabwitness.passports.model import Origin
 from tabwitness.passports.parts import MAX_FILES, WILDCARD, files_of
@@ -33,6 +35,17 @@ _DOWNLOADS = 8
 _LONGEST_NAME = 200
 
 
+def passport_at(address: str) -> Path:
+    """In the working folder, and the same for each spelling of a store's address."""
+    if is_address(address) and is_in_store(address):
+        bucket, key = Bucket.of(address)
+        address = f"{bucket.address}/{key}".rstrip("/")
+    place = quote(re.sub("://?", "-", address, count=1), safe="= ", errors="surrogateescape")
+    return beside(
+        Path(place if len(place) <= _LONGEST_NAME else sha256(place.encode()).hexdigest())
+    )
+
+
 class StoredTable(Remote):
     """One object, a prefix, a pattern or a lake table. Nothing is asked until it is needed."""
 
@@ -40,10 +53,7 @@ class StoredTable(Remote):
         self._bucket, self._key = Bucket.of(address)
         self._version = version
         self.name = self.word = self._address(self._key)
-        place = quote(self.name.replace("://", "-", 1), safe="= ", errors="surrogateescape")
-        if len(place) > _LONGEST_NAME:
-            place = sha256(place.encode()).hexdigest()
-        self.passport = beside(Path(place))
+        self.passport = passport_at(address)
 
     def open(self, options: ReadOptions) -> Source:
         if self._lake:

@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeVar
 from uuid import uuid4
 
 import polars as pl
-from pyspark import SparkContext
+from pyspark.sql import SparkSession
 
 from tabwitness.errors import InputError
 from tabwitness.io.arrow import ArrowSchema
@@ -28,6 +28,10 @@ _Out = TypeVar("_Out")
 
 # A task reads at most this many batches, and writes one file of them.
 _TASK_BATCHES = 10
+# Spark Connect does not tell how many cores there are. A short table is still shared out.
+_FEWEST_TASKS = 4
+# Work on whole files is light, so a task takes many of them.
+_MOST_FILE_TASKS = 64
 
 
 class _Stretch(NamedTuple):
@@ -38,27 +42,27 @@ class _Stretch(NamedTuple):
 
 
 def on_executors(
-    context: SparkContext, work: Callable[[_In], _Out], items: Iterable[_In]
+    session: SparkSession, work: Callable[[_In], _Out], items: Iterable[_In]
 ) -> list[_Out]:
     """Like `map`."""
     waiting = list(items)
-    size = max(1, -(-len(waiting) // (4 * context.defaultParallelism)))
+    size = max(1, -(-len(waiting) // _MOST_FILE_TASKS))
     runs = [waiting[at : at + size] for at in range(0, len(waiting), size)]
-    return SparkSpread.of(context, runs).map(work).gathered()
+    return SparkSpread.of(session, runs).map(work).gathered()
 
 
 def open_files(
-    context: SparkContext, table: Path, options: ReadOptions
+    session: SparkSession, table: Path, options: ReadOptions
 ) -> tuple[Source, SparkSpread[RawBatch]]:
     """`table` must be absolute, since an executor starts in a folder of its own."""
-    source = open_table(table, options, lambda work, items: on_executors(context, work, items))
+    source = open_table(table, options, lambda work, items: on_executors(session, work, items))
     if (extents := source.extents) is None:
         raise InputError(
             f"{name_of(table)} is not all Parquet, and only that is read with --spark. Leave the "
             "option out, or give tabwitness a Spark DataFrame in Python."
         )
     rows, batch = sum(extent.rows for extent in extents), batch_rows(len(source.names))
-    size = min(max(-(-rows // context.defaultParallelism), batch), _TASK_BATCHES * batch)
+    size = min(max(-(-rows // _FEWEST_TASKS), batch), _TASK_BATCHES * batch)
 
     def read(stretches: Iterator[_Stretch]) -> Iterator[RawBatch]:
         for stretch in stretches:
@@ -71,7 +75,7 @@ def open_files(
             if offset != stretch.offset + stretch.rows:
                 raise InputError(f"{table.name} changed while it was being read. Try again.")
 
-    return source, SparkSpread.of(context, _tasks(extents, size)).through(read)
+    return source, SparkSpread.of(session, _tasks(extents, size)).through(read)
 
 
 def _tasks(extents: Sequence[Extent], size: int) -> list[list[_Stretch]]:

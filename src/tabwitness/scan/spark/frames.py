@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 import pyarrow as pa
-from pyspark import StorageLevel
+from pyspark import TaskContext
 from pyspark.errors import PySparkTypeError
 from pyspark.sql import DataFrame
 
@@ -16,7 +16,9 @@ from tabwitness.errors import InputError
 from tabwitness.io.limits import require_width
 from tabwitness.io.slots import slot
 from tabwitness.io.source import BATCH_BYTES, Dialect, RawBatch, Source, batch_rows, unique_names
-from tabwitness.scan.spark.spread import SparkSpread
+from tabwitness.scan.spark import packing
+from tabwitness.scan.spark.keeping import Kept, keep
+from tabwitness.scan.spark.spread import SparkSpread, plain_errors
 
 
 @dataclass(frozen=True)
@@ -43,16 +45,18 @@ def hold_frame(frame: DataFrame) -> HeldFrame:
         ) from None
 
     def pack(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        for table in _full_tables(batches, schema):
-            pl.DataFrame(table).write_ipc(packed := BytesIO(), compression="lz4")
-            yield pa.record_batch({"rows": [table.num_rows], "cells": [packed.getvalue()]})
+        task = TaskContext.get()
+        assert task, "this runs on an executor"
+        at = task.partitionId()
+        packs = ((at, _compressed(table)) for table in _full_tables(batches, schema))
+        return packing.to_arrow(packing.chunks_of(at, packs))
 
-    held = slotted.mapInArrow(pack, "rows long, cells binary").rdd.map(tuple)
-    # Without `persist`, PySpark would fuse later steps with this one and pass the checkpoint by.
-    held.persist(StorageLevel.DISK_ONLY).localCheckpoint()
-    packs = SparkSpread[tuple[int, bytes]](held)
-    sizes = packs.through(lambda run: [sum(rows for rows, _ in run)]).gathered()
-    starts = [0, *accumulate(sizes)]
+    with plain_errors():
+        packs, folder = keep(slotted.mapInArrow(pack, packing.COLUMNS))
+    runs = (packs.selectExpr("max(run)").collect()[0][0] or 0) + 1
+    held = SparkSpread.over(Kept(packs, folder), runs, in_order=True)
+    sizes = dict(held.numbered(lambda at, run: [(at, sum(rows for rows, _ in run))]).gathered())
+    starts = [0, *accumulate(sizes.get(at, 0) for at in range(runs))]
 
     def unpack(at: int, run: Iterator[tuple[int, bytes]]) -> Iterator[RawBatch]:
         offset = starts[at]
@@ -60,8 +64,13 @@ def hold_frame(frame: DataFrame) -> HeldFrame:
             yield RawBatch(offset, pl.read_ipc(BytesIO(cells)), done=(offset + rows) / starts[-1])
             offset += rows
 
-    batches = packs.numbered(unpack)
+    batches = held.numbered(unpack)
     return HeldFrame(Source(names, Dialect("frame"), batches.__iter__, ordered=False), batches)
+
+
+def _compressed(table: pa.Table) -> tuple[int, bytes]:
+    pl.DataFrame(table).write_ipc(packed := BytesIO(), compression="lz4")
+    return table.num_rows, packed.getvalue()
 
 
 def _full_tables(batches: Iterable[pa.RecordBatch], schema: Any) -> Iterator[pa.Table]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from operator import itemgetter
 from typing import Any
 
 from tabwitness.io.source import RawBatch, Source
@@ -54,7 +53,5 @@ class SparkScan(Scan):
         self._progress("Counting", 0.5)
         both = self._batches.through(summarize).kept()
         total, keys = only("count").merged(count.Count.merge), only("keys").kept()
-        keys.map(itemgetter("span")).gathered()  # so that they are kept before `both` is let go
-        both.release()
         assert total is not None, "the survey found rows"
         return total, RowKeys(keys, plan.rows)

@@ -2,7 +2,8 @@
 
 import os
 import sys
-from typing import TYPE_CHECKING, Any
+from functools import cache
+from typing import TYPE_CHECKING, Any, cast
 
 from tabwitness.errors import InputError
 from tabwitness.phrasing import quoted
@@ -10,10 +11,8 @@ from tabwitness.phrasing import quoted
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
-_NO_CONNECT = (
-    "Spark Connect does not let a library keep data on the executors, which tabwitness needs. "
-    "Use a classic session, as spark-submit gives."
-)
+# These take about four seconds in all.
+_FIRST_RETRIES = 4
 
 
 def is_spark_frame(table: Any) -> bool:
@@ -21,26 +20,51 @@ def is_spark_frame(table: Any) -> bool:
 
 
 def session_of(spark: Any) -> "SparkSession":
-    """`spark` is a session, or a master. One that is running for that master is used as it is."""
+    """`spark` is a session, a master, or the address of a Spark Connect server."""
     try:
         from pyspark.sql import SparkSession
     except ImportError:
         raise InputError(
             'Running on Spark needs PySpark. Install tabwitness with its extra "spark".'
         ) from None
-    if isinstance(spark, SparkSession):
-        return spark
-    if not isinstance(spark, str) or spark.startswith("sc://"):
-        connects = isinstance(spark, str) or hasattr(spark, "client")
-        raise InputError(_NO_CONNECT if connects else "spark must be a session or a master's URL.")
+    if hasattr(spark, "createDataFrame"):  # Connect's session is no subclass of the classic one
+        return cast(SparkSession, spark)
+    if not isinstance(spark, str):
+        raise InputError("spark must be a session, a master's URL, or sc://HOST:PORT.")
+    if spark.startswith("sc://"):
+        return _connect(spark)
     session = SparkSession.getActiveSession() or _start(spark)
-    if (master := session_of(session).sparkContext.master) != spark:
+    if (master := session.conf.get("spark.master", None)) != spark:
         raise InputError(
             f"Spark is already running on {quoted(str(master), 80)}, and not on "
             f"{quoted(spark, 80)}. "
             "Name that master, or stop its session."
         )
     return session
+
+
+@cache
+def _connect(address: str) -> "SparkSession":
+    """One session for each address, since tables that are compared must share theirs."""
+    from pyspark.errors import PySparkException
+    from pyspark.sql import SparkSession
+    from pyspark.sql.connect import session as connect
+    from pyspark.sql.connect.client.retries import DefaultPolicy
+
+    server = quoted(address.partition(";")[0].rstrip("/"), 80)  # a token may follow
+    try:
+        session = connect.SparkSession.builder.remote(address).create()
+        patient = session.client.get_retry_policies()
+        # By default, a wrong address is tried for ten minutes.
+        session.client.set_retry_policies([DefaultPolicy(max_retries=_FIRST_RETRIES)])
+        session.range(0).collect()
+        session.client.set_retry_policies(patient)
+    except (PySparkException, ValueError):
+        raise InputError(
+            f"No Spark Connect server let tabwitness in at {server}. Check that it is running, "
+            "and the address and token, as in sc://HOST:15002/;token=TOKEN."
+        ) from None
+    return cast(SparkSession, session)
 
 
 def _start(master: str) -> "SparkSession":
