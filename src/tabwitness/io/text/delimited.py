@@ -24,6 +24,7 @@ from tabwitness.io.text.lines import (
     filled_lines,
     footer_start,
     head_below,
+    last_lines,
     left_out,
     marks_of,
     split_lines,
@@ -186,14 +187,13 @@ class _Reader:
             return (text, "") if inside else split_lines(text, max(0, self.end - line))
         if not last or self.head is None:
             return text, ""
-        lines = text.rstrip().rsplit("\n", TAIL_RECORDS)
-        above = lines.pop(0) + "\n" if len(lines) > TAIL_RECORDS else ""
-        first = line + above.count("\n")
+        start, lines = last_lines(text, TAIL_RECORDS)
+        first = line + text.count("\n", 0, start)
         tail = [next(self.splitter.records(own + "\n", at)) for at, own in enumerate(lines, first)]
         footer = find_footer(tail, self.layout, None)
         if not footer:
             return text, ""
-        cut = len(above) + sum(len(own) + 1 for own in lines[: footer[0].number - first])
+        cut = start + sum(len(own) + 1 for own in lines[: footer[0].number - first])
         return text[:cut], text[cut:]
 
     def _look_for_tables(self, text: str, line: int, head: list[Record]) -> None:

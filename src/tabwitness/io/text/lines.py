@@ -27,6 +27,21 @@ def split_lines(text: str, lines: int) -> tuple[str, str]:
     return text[:end], text[end:]
 
 
+def last_lines(text: str, lines: int) -> tuple[int, list[str]]:
+    """Where the last `lines` lines start, and their text, less any white space at the end.
+
+    >>> last_lines("a\\nb\\nc \\n\\n", 2)
+    (2, ['b', 'c'])
+    """
+    end = len(text)
+    while end and not (filled := text[max(0, end - _STRETCH_CHARS) : end].rstrip()):
+        end = max(0, end - _STRETCH_CHARS)
+    start = end = max(0, end - _STRETCH_CHARS) + len(filled) if end else 0
+    for _ in range(lines):
+        start = text.rfind("\n", 0, max(start, 0))
+    return start + 1, text[start + 1 : end].split("\n")
+
+
 def head_below(file: TextFile, start: str, lines: int) -> tuple[str, SetAside]:
     """The head of `file`, which is `start`, without `lines` lines; and the account of those."""
     above, head = split_lines(start, lines)

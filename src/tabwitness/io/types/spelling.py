@@ -17,7 +17,7 @@ _POINT, _NINE = b".9"
 _WORD = 8
 # One query, since in a wide table planning it costs more than running it.
 _CELL = pl.col("cell").str
-_JOINED_AND_LENGTHS = (_CELL.join("").cast(pl.Binary).alias("joined"), _CELL.len_bytes())
+_JOINED_AND_LENGTHS = (_CELL.join("").cast(pl.Binary).alias("joined"), _CELL.len_bytes().implode())
 
 
 class Spelling(NamedTuple):
@@ -41,7 +41,7 @@ def spelling_of(cells: pl.Series) -> Spelling:
     joined, lengths = cells.to_frame("cell").select(_JOINED_AND_LENGTHS).get_columns()
     data = joined[0] + bytes(_WORD)
     octets = np.frombuffer(data, np.uint8)
-    widths = lengths.to_numpy().astype(np.int32)
+    widths = lengths[0].to_numpy().astype(np.int32)
     starts = np.zeros(len(cells), np.int64)
     starts[1:] = widths[:-1]
     np.cumsum(starts, out=starts)
