@@ -19,8 +19,9 @@ KEEP_BYTES = 400_000_000
 # glibc hands freed memory back to the system unless it has seen a larger block freed, of at most
 # 32 MiB (see M_MMAP_THRESHOLD in mallopt(3)). Each batch's arrays would then be paged in anew.
 _REUSED_BYTES = 32_000_000
-# On shorter columns, threads spend more time waiting for the interpreter than they save.
-_THREADED_ROWS = 10_000
+# On shorter columns, which a wider table's batches have, threads wait for the interpreter for
+# longer than they save.
+_THREADED_ROWS, _THREADED_COLUMNS = 10_000, 200
 
 
 class LocalScan(Scan):
@@ -64,14 +65,19 @@ class LocalScan(Scan):
             return survey.summarize(raw, reading, _over_columns(raw) if raw.done == 1 else map)
 
         kept, size = [typed], typed.size
-        for part, typed in in_parallel(summarize, batches):
-            total, size = total.merge(part), size + typed.size
+        recent: survey.Survey | None = None
+        at_once = 1 if len(total.columns) > _THREADED_COLUMNS else None
+        for part, typed in in_parallel(summarize, batches, at_once):
+            recent, size = recent.merge(part) if recent else part, size + typed.size
+            # Merging copies a full sample, so it waits until many rows may enter.
+            if 2 * len(recent.sample.rows) >= total.sample.size:
+                total, recent = total.merge(recent), None
             # A table that will not fit is known early, from the share of it that has been read.
             fits = kept and size <= KEEP_BYTES * min(1, 2 * typed.done + 0.1)
             kept = [*kept, typed] if fits else []
             self._progress(stage, typed.done)
         self._kept = kept
-        return total
+        return total.merge(recent) if recent else total
 
 
 def _over_columns(raw: RawBatch) -> survey.Each:

@@ -83,9 +83,11 @@ def merge_run(merge: Callable[[_Made, _Made], _Made], items: Iterator[_Made]) ->
         yield reduce(merge, items, first)
 
 
-def in_parallel(work: Callable[[_Given], _Made], items: Iterable[_Given]) -> Iterator[_Made]:
+def in_parallel(
+    work: Callable[[_Given], _Made], items: Iterable[_Given], most: int | None = None
+) -> Iterator[_Made]:
     """Like map, in order, without reading ahead more than the workers can take."""
-    workers = min(_MOST_WORKERS, pl.thread_pool_size())
+    workers = min(most or _MOST_WORKERS, pl.thread_pool_size())
     with ThreadPoolExecutor(workers) as pool:
         running: deque[Future[_Made]] = deque()
         for item in items:
