@@ -44,9 +44,11 @@ def table(random):
     )
 
 
-def both(table, *names):
+def both(table, *names, **more):
     source = TableSource.of(table, None)
-    return load_dataset(source, {}, needs=Needs(names.__contains__)), load_dataset(source, {})
+    return load_dataset(source, {}, needs=Needs(names.__contains__, **more)), load_dataset(
+        source, {}
+    )
 
 
 def written(table, folder, name="t.csv"):
@@ -150,6 +152,13 @@ def test_a_far_value_is_explained_by_columns_that_were_not_read(table, tmp_path,
     result = tw.experiment(written(table, tmp_path, name), arm="arm", control="a", metric="spend")
     (far,) = (finding for finding in result.findings if finding.check == "outlier")
     assert "height is extreme on the same rows" in " ".join(far.evidence)
+
+
+def test_missing_values_are_modelled_from_every_column_however_late_they_start(table):
+    assert "height" not in both(table, "spend", modelled="spend")[0].by_name
+    lost = (pl.int_range(ROWS) > 5_000) & (pl.col("height") > 175)
+    table = table.with_columns(spend=pl.when(~lost).then("spend"))
+    assert "height" in tw.estimate(table, column="spend").weights.columns
 
 
 def test_a_misspelt_name_is_met_with_a_column_that_was_not_read(table):

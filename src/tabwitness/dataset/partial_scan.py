@@ -13,6 +13,7 @@ import polars as pl
 
 from tabwitness.dataset.roles.ids import names_a_subject
 from tabwitness.dataset.screening.plan import Screening
+from tabwitness.dataset.screening.view import Column, View
 from tabwitness.errors import InputError
 from tabwitness.io.source import RawBatch, Source
 from tabwitness.levels import Level
@@ -39,6 +40,7 @@ class Needs:
 
     named: Callable[[str], bool]
     doubted: tuple[str, ...] = ()  # and any that these checks warn of in the sample
+    modelled: str | None = None  # and all, unless this column is complete
 
 
 def survey_needed(
@@ -144,7 +146,7 @@ def _needed(screening: Screening, source: Source, needs: Needs) -> set[int]:
         suspect.column in own and suspect.check == "missing-code" and not suspect.declared
         for suspect in view.suspects
         if suspect.level.reaches(Level.QUESTION)
-    ):
+    ) or ((modelled := view.named(needs.modelled)) and not _is_complete(modelled, view)):
         return set(range(len(source.names)))
     declared = (passport.target, passport.group, passport.entity, passport.time)
     needed = own | source.unnamed | {index for key in plan.keys for index in key}
@@ -161,6 +163,13 @@ def _needed(screening: Screening, source: Source, needs: Needs) -> set[int]:
     if plan.clock:
         needed |= {index for index in (*plan.clock.columns, plan.clock.series) if index is not None}
     return needed or {view.columns[0].index}
+
+
+def _is_complete(column: Column, view: View) -> bool:
+    tails, levels = column.survey.tails, column.survey.levels
+    values = tails.total if tails else levels.total() if levels else 0
+    codes = (suspect for suspect in view.suspects if suspect.check == "missing-code")
+    return values == view.rows and all(code.column != column.index for code in codes)
 
 
 class _Blanking:

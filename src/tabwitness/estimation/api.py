@@ -12,6 +12,7 @@ from tabwitness.checks.second_reading import other_reading
 from tabwitness.dataset.columns import listed
 from tabwitness.dataset.dataset import Dataset
 from tabwitness.dataset.loading import require_column
+from tabwitness.dataset.partial_scan import Needs
 from tabwitness.dataset.source import TableSource
 from tabwitness.errors import InputError
 from tabwitness.estimation import ipw, simulation
@@ -57,8 +58,9 @@ def estimate(table: Any, options: EstimateOptions) -> Estimation:
         raise InputError("--threshold must be a finite number.")
     repeats, keep = _hiding(options.simulate, options.repeats, options.keep)
     used = {options.column, options.probability, *by}
-    dataset = load_table(table, options, used.__contains__)
-    names = tuple(dataset.by_name)
+    needs = None if options.simulate else Needs(used.__contains__, modelled=options.column)
+    dataset = load_table(table, options, used.__contains__, needs=needs)
+    names = dataset.names
     require_column(options.column, names, "--column")
     if options.probability is not None:
         require_column(options.probability, names, "--probability")
