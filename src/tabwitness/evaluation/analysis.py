@@ -1,9 +1,11 @@
 """One evaluation, from the rows and the request to the result."""
 
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
+from threadpoolctl import threadpool_limits
 
 from tabwitness.errors import InputError
 from tabwitness.evaluation import baselines as bounds
@@ -55,6 +57,13 @@ class Rows:
 
 def judge(name: str, rows: Rows, request: Request) -> Evaluation:
     request.require_fit(rows.predictions)
+    # BLAS gains nothing on single vectors, and its idle threads would spin on the other core.
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(1) as beside:
+        return _judge(name, rows, request, beside)
+
+
+def _judge(name: str, rows: Rows, request: Request, beside: Executor) -> Evaluation:
+    """What does not need the metrics is worked out `beside` them."""
     dependence, task = rows.dependence, rows.predictions.task
     as_is = trial = Trial(rows.predictions, rows.weights)
     undone = trained_weights(trial, request.trained_weight, request.trained_share)
@@ -64,6 +73,14 @@ def judge(name: str, rows: Rows, request: Request) -> Evaluation:
     rival = rival_source = None
     if rows.versus:
         rival, rival_source = _with_threshold(_with_scores(trial, rows.versus), request)
+
+    ranking = trial.binary_ranking
+    has_deciles = ranking and len(ranking.steps) >= DECILES
+    classes = beside.submit(score_classes, trial, dependence)
+    deciles = beside.submit(deciles_of, ranking, dependence) if ranking and has_deciles else None
+    weak_slices = rows.features and beside.submit(
+        find_weak_slices, trial, dependence, rows.features
+    )
 
     drawn, label = curves.RankingCurves(), listing(trial.predictions.scores.columns, 1)
     names = trial.predictions.classes if task == "multiclass" else (label, label)
@@ -88,7 +105,7 @@ def judge(name: str, rows: Rows, request: Request) -> Evaluation:
         columns = rival.predictions.scores.columns
         versus = compare_models(means, rival_means, columns, metric, dependence)
         versus = replace(versus, by_series=compare_by_series(trial, rival, dependence))
-    ranking, limit = trial.binary_ranking, request.capacity_in(len(trial.weights))
+    limit = request.capacity_in(len(trial.weights))
     capacity = threshold = policy = None
     if ranking and limit:
         capacity = capacity_of(trial, ranking, dependence, limit, cut_for_capacity(trial, limit))
@@ -122,28 +139,27 @@ def judge(name: str, rows: Rows, request: Request) -> Evaluation:
         metrics=metrics,
         baselines=baselines,
         ceiling=_ceiling(trial, rows, request),
-        classes=score_classes(trial, dependence),
+        classes=classes.result(),
         threshold=threshold,
         policy=policy,
         capacity=capacity,
-        deciles=deciles_of(ranking, dependence)
-        if ranking and len(ranking.steps) >= DECILES
-        else (),
+        deciles=deciles.result() if deciles else (),
         at_prevalence=_at_prevalence(trial, means, dependence, request.prevalence),
         correction=correction,
         slices=slice_by(
             trial, dependence, metric, rows.by, means[metric].value - baselines[metric]
         ),
-        weak_slices=find_weak_slices(trial, dependence, rows.features) if rows.features else None,
+        weak_slices=weak_slices.result() if weak_slices else None,
         versus=versus,
         plots=(),
         notices=(),
         describe=describe_evaluation,
     )
+    notices = beside.submit(lambda: tuple(review(result, trial, dependence)))
     others = {"As given": as_is} if correction else {}
     others |= {listing(rival.predictions.scores.columns, 1): rival} if rival else {}
     plots = _plots(result, drawn, {label: trial}, others, dependence, request)
-    return replace(result, plots=tuple(plots), notices=tuple(review(result, trial, dependence)))
+    return replace(result, plots=tuple(plots), notices=notices.result())
 
 
 def _with_scores(trial: Trial, scores: Scores) -> Trial:

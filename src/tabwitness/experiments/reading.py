@@ -144,7 +144,8 @@ def _read_arms(
     """The rows that have an arm, in order of arrival, and their arms."""
     rows = np.arange(dataset.rows)
     if dataset.roles.follows_time:
-        rows = np.argsort(dataset.row_keys.whole("times"), kind="stable")
+        times = dataset.row_keys.whole("times")
+        rows = np.argsort(times, kind="stable")
     if arm is None:
         return rows, np.zeros(len(rows), np.int64), ("all",), []
     require_column(arm, dataset.names, "--arm")
@@ -198,7 +199,7 @@ def _read_arms(
         notices.append(Finding("no-arm", Level.WARNING, text))
     rows, arms = rows[known], places[known].astype(np.int64)
     if dataset.roles.follows_time:
-        order = _mixing_ties(dataset.row_keys.whole("times")[rows], arms)
+        order = _mixing_ties(times[rows], arms)
         rows, arms = rows[order], arms[order]
     return rows, arms, names, notices
 
@@ -268,8 +269,11 @@ def _plain(cells: Mapping[str, pl.Series]) -> dict[str, pl.Series]:
 
 
 def _earliest(dataset: Dataset, rows: Ints, grouping: Grouping) -> Floats:
+    times = dataset.row_keys.whole("times")[rows]
+    if not grouping.columns:
+        return times
     earliest = np.full(len(grouping.firsts), np.nan)
-    np.fmin.at(earliest, grouping.of_rows, dataset.row_keys.whole("times")[rows])
+    np.fmin.at(earliest, grouping.of_rows, times)
     return earliest
 
 

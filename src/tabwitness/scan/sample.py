@@ -46,8 +46,8 @@ class Sample:
         if not len(rows) or rows[0] <= (enough := SAMPLE_ROWS + _MARGIN * SAMPLE_ROWS**0.5):
             return cls.of(rows, priority, columns)
         hopeful = np.flatnonzero(priority <= enough / rows[0])
-        places = pl.Series(hopeful, dtype=pl.get_index_type())
-        gathered = [column.gather(places) for column in columns]
+        frame = pl.DataFrame({slot(at): column for at, column in enumerate(columns)})
+        gathered = frame[hopeful].get_columns()
         return replace(cls.of(rows[hopeful], priority[hopeful], gathered), whole=False)
 
     def merge(self, other: "Sample") -> "Sample":

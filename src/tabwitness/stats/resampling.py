@@ -73,10 +73,14 @@ def percentile_interval(value: float, values: Floats, count: int) -> Estimate:
 
 def time_blocks(times: Floats, blocks: int = TIME_BLOCKS, counted: Mask | None = None) -> Ints:
     """Equal numbers of rows, or of `counted` rows, in time order. One time has one block."""
-    ordered = np.sort(times if counted is None else times[counted])
+    in_order = counted is None and bool((times[1:] >= times[:-1]).all())
+    ordered = times if in_order else np.sort(times if counted is None else times[counted])
     if not len(ordered):
         return np.zeros(len(times), np.int64)
     ends = ordered[(np.arange(1, blocks) * len(ordered) - 1) // blocks]
+    if in_order:  # a search for each block, and not for each row
+        stops = np.searchsorted(times, ends, "right")
+        return np.repeat(np.arange(blocks), np.diff(stops, prepend=0, append=len(times)))
     return np.asarray(np.searchsorted(ends, np.fmin(times, ordered[-1])))
 
 

@@ -1,6 +1,7 @@
 """The step that a table's times follow, and the times of the week at which it has rows."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from tabwitness.scan.spread import Piece
 from tabwitness.stats.arrays import Floats, Ints, run_starts
 
 DAY, WEEK = 86400.0, 604800.0
+_SHORTEST_MONTH = 26 * DAY  # February, with a reading that is a day early or late
 _FEWEST_STEPS = 4
 # A schedule: this share of steps are the usual one. Random arrivals seldom get half so far
 # without also landing on one another, which `Timeline.crowded` tells.
@@ -54,20 +56,20 @@ def find_span(order: Order, clock: str) -> tuple[str, float, float] | None:
 
 
 def find_schedule(order: Order, span: tuple[str, float, float], rows: int) -> Schedule:
-    def draw(piece: Piece) -> Floats:
-        times = piece["times"]
-        at = np.flatnonzero(together(piece) & (times[1:] > times[:-1]))
+    def draw(in_months: bool, piece: Piece) -> Floats:
+        gaps = np.diff(axis_of(piece["times"], in_months))
+        drawn = together(piece) & (gaps > 0)
         if rows > _MOST_STEPS:
-            at = at[lottery(piece["rows"][at]) < _MOST_STEPS / rows]
-        return times[np.array([at, at + 1])]
+            drawn &= lottery(piece["rows"][:-1]) < _MOST_STEPS / rows
+        return gaps if drawn.all() else gaps[drawn]
 
-    kind, drawn = span[0], order.neighbours.map(draw).gathered()
-    pairs = np.hstack(drawn)
-    gaps = pairs[1] - pairs[0]
-    long = kind not in ("number", "time") and len(gaps) > 0 and np.quantile(gaps, 0.05) >= 26 * DAY
-    in_months = bool(long and (gaps % WEEK).any())
-    gaps = np.diff(axis_of(pairs, in_months), axis=0)[0]
-    found = Schedule(*span, _usual_step(gaps[gaps > 0]), in_months)
+    def sorted_gaps(in_months: bool) -> Floats:
+        return np.sort(np.concatenate(order.neighbours.map(partial(draw, in_months)).gathered()))
+
+    kind, gaps = span[0], sorted_gaps(False)
+    long = kind not in ("number", "time") and gaps.max(initial=0) >= _SHORTEST_MONTH
+    in_months = bool(long and np.quantile(gaps, 0.05) >= _SHORTEST_MONTH and (gaps % WEEK).any())
+    found = Schedule(*span, _usual_step(sorted_gaps(True) if in_months else gaps), in_months)
     if found.step is None or kind == "number" or in_months:
         return found
     return replace(found, open_so_far=_open_slots(order, found, found.step))
@@ -81,11 +83,14 @@ def axis_of(times: Floats, in_months: bool) -> Floats:
 
 
 def _usual_step(gaps: Floats) -> float | None:
+    """The `gaps` are in ascending order."""
     if len(gaps) < _FEWEST_STEPS:
         return None
-    middle = float(np.quantile(gaps, 0.4, method="lower"))
-    near = gaps[np.abs(gaps - middle) <= _JITTER * middle]
-    if len(near) < _REGULAR_SHARE * len(gaps) or np.mean(gaps < middle / 2) > _JITTER:
+    middle = float(gaps[int(0.4 * (len(gaps) - 1))])
+    reach = _JITTER * middle
+    near = gaps[gaps.searchsorted(middle - reach) : gaps.searchsorted(middle + reach, "right")]
+    short = gaps.searchsorted(middle / 2) / len(gaps)
+    if len(near) < _REGULAR_SHARE * len(gaps) or short > _JITTER:
         return None
     # A logger that is a second early or late still means every minute.
     mean = float(near.mean())
