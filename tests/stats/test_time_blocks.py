@@ -13,3 +13,5 @@ def test_a_block_follows_from_the_counted_rows_before_it(rows):
     expected = [(known < min(time, known.max())).sum() * 64 // len(known) for time in times]
     assert time_blocks(times, 64, counted).tolist() == expected
     assert time_blocks(times, 5).tolist() == [(times < time).sum() * 5 // rows for time in times]
+    in_order = np.sort(times)
+    assert np.array_equal(time_blocks(in_order, 64), np.sort(time_blocks(times, 64)))

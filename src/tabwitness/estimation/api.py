@@ -58,7 +58,9 @@ def estimate(table: Any, options: EstimateOptions) -> Estimation:
         raise InputError("--threshold must be a finite number.")
     repeats, keep = _hiding(options.simulate, options.repeats, options.keep)
     used = {options.column, options.probability, *by}
-    needs = None if options.simulate else Needs(used.__contains__, modelled=options.column)
+    # A population that is given without --by may share any column with the table.
+    whole = options.simulate or (options.population is not None and not by)
+    needs = None if whole else Needs(used.__contains__, modelled=options.column)
     dataset = load_table(table, options, used.__contains__, needs=needs)
     names = dataset.names
     require_column(options.column, names, "--column")
