@@ -4,12 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 
 from tabwitness.estimation.reading import Cells, Observations, Study
-from tabwitness.models.features import Features, encode
+from tabwitness.models.features import encode, encode_like
 from tabwitness.models.folds import assign_folds, assign_time_folds
-from tabwitness.models.quick import fit_and_predict
+from tabwitness.models.quick import fit
 from tabwitness.models.target import Target
 from tabwitness.stats.arrays import Floats, Ints, Mask
 from tabwitness.stats.entropy_balancing import balanced_mean
@@ -75,41 +74,33 @@ def _folds(seen: Observations, seed: int) -> Ints:
 
 def _cross_fit(seen: Observations, study: Study, chunks: Iterable[Cells], folds: Ints) -> Floats:
     """Two lines: each row's chance of a value, and the value to expect."""
-    size = len(study.rows)
-    if size == len(folds) or not study.cells:
-        rows = np.arange(len(folds))
-        return _predict(seen, study, encode(study.cells, len(rows)), rows, folds, rows[study.rows])
-    parts, start = [], 0
-    for chunk in chunks:
-        # Encoded together, so that a category has one code in both.
-        cells = {name: pl.concat([own, chunk[name]]) for name, own in study.cells.items()}
-        stop = start + len(next(iter(chunk.values())))
-        rows = np.concatenate([study.rows, np.arange(start, stop)])
-        both = _predict(seen, study, encode(cells, len(rows)), rows, folds, np.arange(size))
-        parts.append(both[:, size:])
-        start = stop
-    return np.concatenate(parts, axis=1)
-
-
-def _predict(
-    seen: Observations, study: Study, features: Features, rows: Ints, folds: Ints, taught: Ints
-) -> Floats:
-    """`rows` are the observations behind `features`, and `taught` the study's places in them."""
-    filled, values, folds = seen.filled[rows], seen.values[rows], folds[rows]
-    weights = np.ones(len(rows))
-    weights[taught] = study.weights
+    features = encode(study.cells, len(study.rows))
     # The trees work in single precision, which a large level with a small spread would defeat.
     known = seen.values[seen.filled]
     centre, scale = known.mean(), known.std() or 1.0
+    filled, studied = seen.filled[study.rows], folds[study.rows]
     presence = Target("binary", filled.astype(np.float64), ("empty", "filled"))
-    amount = Target("regression", (values - centre) / scale)
-    found = np.tile([[seen.filled.mean()], [0.0]], len(rows))
+    amount = Target("regression", (seen.values[study.rows] - centre) / scale)
+    models = {}
     for fold in np.unique(folds):
-        test, others = np.flatnonzero(folds == fold), taught[folds[taught] != fold]
-        donors = others[filled[others]]
-        if len(donors):
-            found[0, test] = fit_and_predict(features, presence, others, test, weights)[:, 1]
-            found[1, test] = fit_and_predict(features, amount, donors, test, weights)[:, 0]
+        others = np.flatnonzero(studied != fold)
+        if len(donors := others[filled[others]]):
+            models[fold] = (
+                fit(features, presence, others, study.weights),
+                fit(features, amount, donors, study.weights),
+            )
+    matrices: Iterable[Floats] = (encode_like(study.cells, chunk) for chunk in chunks)
+    if not study.cells:
+        matrices = [np.empty((len(folds), 0))]
+    elif len(study.rows) == len(folds):
+        matrices = [features.matrix]
+    found, start = np.tile([[seen.filled.mean()], [0.0]], len(folds)), 0
+    for matrix in matrices:
+        for fold, both in models.items():
+            test = np.flatnonzero(folds[start : start + len(matrix)] == fold)
+            for line, model in enumerate(both if len(test) else ()):
+                found[line, start + test] = model.predict(matrix[np.ix_(test, model.used)])[:, -1]
+        start += len(matrix)
     found[1] = centre + scale * found[1]
     return found
 

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from tabwitness.models.encoder import level_codes
+from tabwitness.models.encoder import count_levels, level_codes
 from tabwitness.scan.typed import as_floats
 from tabwitness.stats.arrays import Floats, Ints, Mask
 
@@ -52,9 +52,8 @@ def encode(columns: Mapping[str, pl.Series], rows: int) -> Features:
     """Constant columns are left out, and of free text only whether it is filled is kept."""
     sources, parts, kinds = [], [], []
     for name, column in columns.items():
-        for values, categorical in _features_of(column):
-            known = values[~np.isnan(values)]
-            if len(known) and (len(known) < rows or known.min() < known.max()):
+        for values, categorical in _features_of(column, column):
+            if _varies(values):
                 sources.append(name)
                 parts.append(values)
                 kinds.append(categorical)
@@ -62,14 +61,31 @@ def encode(columns: Mapping[str, pl.Series], rows: int) -> Features:
     return Features(tuple(sources), matrix, np.array(kinds, bool))
 
 
-def _features_of(column: pl.Series) -> list[tuple[Floats, bool]]:
+def encode_like(learnt: Mapping[str, pl.Series], columns: Mapping[str, pl.Series]) -> Floats:
+    """The matrix of other rows, with the features and codes that `encode` gives to `learnt`."""
+    parts = [
+        values
+        for name, own in learnt.items()
+        for (known, _), (values, _) in zip(
+            _features_of(own, own), _features_of(columns[name], own), strict=True
+        )
+        if _varies(known)
+    ]
+    return np.array(parts).reshape(len(parts), len(next(iter(columns.values())))).T
+
+
+def _varies(values: Floats) -> bool:
+    known = values[~np.isnan(values)]
+    return bool(len(known) and (len(known) < len(values) or known.min() < known.max()))
+
+
+def _features_of(column: pl.Series, learnt: pl.Series) -> list[tuple[Floats, bool]]:
+    """A text's levels are those of `learnt`."""
     if column.dtype == pl.String:
-        codes = level_codes(column)
-        filled = ~np.isnan(codes)
-        repeated = np.bincount(codes[filled].astype(np.int64), minlength=1)[:MAX_LEVELS]
-        if repeated[repeated > 1].sum() < _COVERAGE * filled.sum():
-            return [(filled.astype(np.float64), False)]
-        return [(np.minimum(codes, min(MAX_LEVELS, int(np.sum(repeated > 1)))), True)]
+        common = count_levels(learnt).head(MAX_LEVELS).filter(pl.col("count") > 1)
+        if common["count"].sum() < _COVERAGE * learnt.count():
+            return [(column.is_not_null().to_numpy().astype(np.float64), False)]
+        return [(level_codes(column, common["level"].to_list(), other=len(common)), True)]
     values = as_floats(column)
     values = np.where(np.isfinite(values), np.clip(values, -1e150, 1e150), np.nan)
     if column.dtype in (pl.Date, pl.Datetime):
