@@ -15,6 +15,10 @@ from tabwitness.scan.pieces import by_hash
 from tabwitness.scan.spread import Piece, Spread
 from tabwitness.stats.arrays import Hashes, Ints, Mask
 
+# A table of this many first bits takes a megabyte, and a sample's hashes mark few of its places.
+_PREFIX_BITS = 20
+_SHIFT = np.uint64(64 - _PREFIX_BITS)
+
 
 @dataclass(frozen=True)
 class Census:
@@ -90,7 +94,11 @@ class Meeting:
 
 
 def _look_up(ordered: Hashes, wanted: Hashes) -> tuple[Ints, Mask]:
-    places = np.minimum(np.searchsorted(ordered, wanted), len(ordered) - 1)
+    """Where each is, if it is there. Few are, and their first bits rule most others out."""
+    possible = np.zeros(1 << _PREFIX_BITS, bool)
+    possible[ordered >> _SHIFT] = True
+    asked, places = np.flatnonzero(possible[wanted >> _SHIFT]), np.zeros(len(wanted), np.int64)
+    places[asked] = np.minimum(np.searchsorted(ordered, wanted[asked]), len(ordered) - 1)
     return places, ordered[places] == wanted
 
 
