@@ -14,6 +14,7 @@ from tabwitness.embedding.forest import TREES, Forest
 from tabwitness.embedding.kernel import Spectrum
 from tabwitness.models.encoder import ColumnEncoder, Encoder
 from tabwitness.models.random_projection import Projection
+from tabwitness.scan.spread import in_parallel
 from tabwitness.stats.arrays import Floats, Ints
 
 # In a table of under 400 rows it is the square root of their number.
@@ -127,9 +128,6 @@ class Model:
         return len(self.decoder.points)
 
     def encode(self, cells: Cells) -> Floats:
-        points = np.empty((height(cells), self.decoder.points.shape[1]))
         step = max(1, _BATCH_NUMBERS // (self.coding.width + TREES))
-        for start in range(0, len(points), step):
-            part = slice(start, start + step)
-            points[part] = self.encoder.encode(take(cells, part))
-        return points
+        parts = (take(cells, slice(at, at + step)) for at in range(0, height(cells), step))
+        return np.vstack([self.decoder.points[:0], *in_parallel(self.encoder.encode, parts)])
