@@ -24,6 +24,7 @@ from tabwitness.scan import count, local, sample, spilled, survey
 from tabwitness.scan.row_keys import RowKeys, gaps_name
 from tabwitness.scan.spread import LocalSpread
 from tabwitness.stats import sketches
+from tabwitness.stats.sketches import Distinct
 
 ROWS = 240
 
@@ -51,7 +52,9 @@ def messy(seed, rows=ROWS):
 
 
 def assert_same(one, other):
-    if dataclasses.is_dataclass(one):
+    if isinstance(one, Distinct):
+        assert_same(one.hashes, other.hashes)
+    elif dataclasses.is_dataclass(one):
         for field in dataclasses.fields(one):
             assert_same(getattr(one, field.name), getattr(other, field.name))
     elif isinstance(one, pl.DataFrame):

@@ -99,7 +99,6 @@ def scan_dataset(
     with table_source.watching(), ThreadPoolExecutor(1) as beside_the_scan:
         # A loaded table's scan is kept for other jobs, so it is always whole.
         needs = needs if scans is None else None
-        digest = None if needs else beside_the_scan.submit(table_source.sha256)
         if needs and is_local:
             scan, survey, sampled, unread = survey_needed(source, needs, local_scan, screened)
         else:
@@ -108,6 +107,8 @@ def scan_dataset(
         if survey is None or not survey.rows:
             error = InputError if survey and survey.aside.malformed else NoRows
             raise error(_no_rows(name, survey))
+        # Screening leaves a core idle, as the passes do not.
+        digest = None if needs else beside_the_scan.submit(table_source.sha256)
         screening = without_columns(sampled, unread) if sampled else screened(survey)
         # A loaded table would hold them for good, and a server may send its rows in a new order.
         keep_typed = keep_typed and scans is None and not remote

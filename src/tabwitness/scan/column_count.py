@@ -130,6 +130,8 @@ def _histogram(values: Floats, bins: tuple[float, float, int] | None) -> Ints:
     if bins is None:
         return np.zeros(0, np.int64)
     start, width, count = bins
-    inside = np.clip(values, start - width / 2, start + width * (count + 0.5))
-    at = np.minimum(((inside - start) / width + 1).astype(np.int64), count + 1)
-    return np.bincount(at, minlength=count + 2)
+    with np.errstate(over="ignore"):
+        places = values - start
+        places /= width
+    places += 1
+    return np.bincount(places.clip(0, count + 1, out=places).astype(np.int64), minlength=count + 2)

@@ -15,6 +15,8 @@ from tabwitness.scan.typed import physical
 from tabwitness.stats.arrays import Hashes, Ints, labels_of, scramble
 
 GAP = np.uint64(0)
+# So many words of text stay in the processor's cache while they are mixed.
+_WORDS_AT_ONCE = 40_000
 _ZERO_WIDTH = "[\u00ad\u200b\u2060\ufeff]"
 _ODD_SPACE = r"\s{2,}|[^\S ]"
 
@@ -45,21 +47,24 @@ def _hash_text(text: pl.Series) -> Hashes:
     hashes = lengths.astype(np.uint64)
     if not lengths.any():
         return hashes
-    data = _joined(text, "") + bytes(8)
+    data = joined_bytes(text) + bytes(8)
     starts, counts = np.cumsum(lengths) - lengths, (lengths + 7) >> 3
     widths = np.flatnonzero(np.bincount(counts))
     salts = scramble(np.arange(widths[-1], dtype=np.uint64))
     # Cells with the same number of words are copied out whole, as the rows of a matrix.
     for width in widths[widths > 0].tolist():
-        rows = np.flatnonzero(counts == width) if len(widths) > 1 else slice(None)
         windows = np.ndarray((len(data) - 8 * width + 1,), f"V{8 * width}", data, strides=(1,))
-        words = windows[starts[rows]].view("<u8").reshape(-1, width)
-        words[:, -1] <<= (64 * width - 8 * lengths[rows]).view(np.uint64)
-        hashes[rows] += scramble(np.bitwise_xor(words.T, salts[:width, None], order="C")).sum(0)
+        alike, step = np.flatnonzero(counts == width), max(1, _WORDS_AT_ONCE // width)
+        for first in range(0, len(alike), step):
+            rows = alike[first : first + step]
+            words = windows[starts[rows]].view("<u8").reshape(-1, width)
+            words[:, -1] <<= (64 * width - 8 * lengths[rows]).view(np.uint64)
+            salted = np.bitwise_xor(words.T, salts[:width, None], order="C")
+            hashes[rows] += scramble(salted).sum(axis=0)
     return hashes
 
 
-def _joined(text: pl.Series, separator: str) -> bytes:
+def joined_bytes(text: pl.Series, separator: str = "") -> bytes:
     return bytes(text.str.join(separator).cast(pl.Binary).item())
 
 
@@ -92,7 +97,9 @@ def fold(text: pl.Series) -> pl.Series:
 
     A glance at all the bytes together spares most of the steps. With none to take, it is `text`.
     """
-    codes = np.frombuffer(b" %b " % _joined(text, " "), np.int8)  # beyond ASCII they are negative
+    codes = np.frombuffer(
+        b" %b " % joined_bytes(text, " "), np.int8
+    )  # beyond ASCII they are negative
     before_space = codes[1:] == ord(" ")
     if codes.min() < ord(" ") or (before_space & (codes[:-1] == ord(" "))).any():
         text = _normalised(text)

@@ -15,6 +15,7 @@ import numpy as np
 
 from tabwitness.scan.column_count import EXAMPLE_ROWS, NO_HITS, STRETCHES, Hits
 from tabwitness.scan.pieces import by_hash, coalesced, take
+from tabwitness.scan.spilled import piece_count
 from tabwitness.scan.spread import Piece, Spread
 from tabwitness.stats.arrays import Ints, repeats_in
 
@@ -70,6 +71,8 @@ class _Settled(NamedTuple):
         return Tally(Hits(len(self.later), examples, spread), int(rows[self.first[0]]) + 1)
 
     def final_tally(self) -> Tally:
+        if not len(self.later) and "weight" not in self.piece:
+            return Tally(sizes=Counter({1: len(self.piece["rows"])}))
         sizes, counts = np.unique(self.firsts()["weight"], return_counts=True)
         own = Counter(dict(zip(sizes.tolist(), counts.tolist(), strict=True)))
         return self.tally().merge(Tally(sizes=own))
@@ -123,6 +126,9 @@ class Repeats:
     def _notes(
         self, within: Callable[[_Settled], _Note], across: Callable[[_Settled], _Note]
     ) -> list[_Note]:
+        if piece_count(self.rows) == 1:
+            whole = coalesced(iter(self.pieces.gathered()))
+            return [across(_Settled.of(self.name, piece)) for piece in whole]
         notes: list[_Note] = []
         sent = (
             self._within()

@@ -1,6 +1,7 @@
 """Bounded summaries of a column whose content does not depend on how they were merged."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -45,26 +46,32 @@ class Tails:
 class Distinct:
     """The smallest hashes seen. Up to `size` distinct values are counted exactly."""
 
-    hashes: Hashes
+    settled: Hashes  # ascending
     size: int
+    # Sorted in only once they outnumber `size`, so that a small batch costs no sweep of the rest.
+    waiting: tuple[Hashes, ...] = ()
 
     @classmethod
     def of(cls, hashes: Hashes, size: int) -> "Distinct":
-        return cls._cut(np.sort(hashes), size)
+        return cls(np.empty(0, np.uint64), size, (hashes,))
 
     def merge(self, other: "Distinct") -> "Distinct":
-        theirs = other.hashes
-        if not self.exact:
-            theirs = theirs[: np.searchsorted(theirs, self.hashes[-1])]
-        # A stable sort merges two sorted runs in one sweep.
-        return self._cut(np.sort(np.concatenate([self.hashes, theirs]), kind="stable"), self.size)
+        theirs = np.concatenate([other.settled, *other.waiting])
+        if len(self.settled) > self.size:
+            theirs = np.compress(theirs < self.settled[-1], theirs)
+        both = Distinct(self.settled, self.size, (*self.waiting, theirs))
+        return (
+            both if sum(map(len, both.waiting)) <= self.size else Distinct(both.hashes, self.size)
+        )
 
-    @classmethod
-    def _cut(cls, ordered: Hashes, size: int) -> "Distinct":
-        new = np.ones(len(ordered), bool)
-        np.not_equal(ordered[1:], ordered[:-1], out=new[1:])
-        distinct = ordered if new.all() else np.compress(new, ordered)
-        return cls(distinct[: size + 1], size)
+    @cached_property
+    def hashes(self) -> Hashes:
+        ordered = np.concatenate([self.settled, *self.waiting])
+        ordered.sort()
+        return ordered[run_starts(ordered)[: self.size + 1]]
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Distinct, (self.hashes, self.size)
 
     @property
     def exact(self) -> bool:

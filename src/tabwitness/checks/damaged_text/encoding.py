@@ -10,6 +10,7 @@ import polars as pl
 from tabwitness.checks.text_cells import TextLocator
 from tabwitness.io.types.cells import convert_cells
 from tabwitness.io.types.formats import ColumnFormat
+from tabwitness.scan.hashing import joined_bytes
 
 # The bytes that continue a UTF-8 character, as Latin-1 and Windows-1252 show them.
 _CONTINUATION = "[\u0080-\u00bf€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]"
@@ -20,6 +21,8 @@ _CODE_POINT = r"\\+u([0-9a-fA-F]{4})|<U\+([0-9A-F]{4,8})>|_x(00[01][0-9A-F])_"
 _ENTITY = "&(?:#[0-9]{2,6}|#[xX][0-9a-fA-F]{2,5}|[A-Za-z]{2,8}[0-9]{0,2});"
 _FOR_A_LETTER = r"[A-Za-z]\?{1,3}[a-z]|[A-Z]{2}\?{1,3}[A-Z]{2}|\?\? \?\?"
 _SIGNS = "|".join([_MOJIBAKE, _BYTES, _CODE_POINT, _ENTITY, _FOR_A_LETTER, "\ufffd"])
+# Each sign that is all ASCII has one of these, and bytes are searched far faster than patterns.
+_ASCII_SIGNS = b"\\<&?_"
 # JSON, markup, addresses, paths and binary strings have escapes and question marks by right.
 _ESCAPED_BY_RIGHT = re.compile(
     r"""^\s*(?:\{|\[["'{\[])|</?[a-zA-Z]\w*(?:\s[^<>]*)?/>|</\w+>|<(?:br|p)>|<\w+ \w+=|://|www\."""
@@ -88,6 +91,9 @@ class BadCharacters(TextLocator):
     format: ColumnFormat
 
     def screen(self, text: pl.Series) -> pl.Series:
+        data = joined_bytes(text)
+        if data.isascii() and not any(sign in data for sign in _ASCII_SIGNS):
+            return text.str.len_bytes() < 0
         return text.str.contains(_SIGNS)
 
     def judge(self, text: pl.Series) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from tabwitness.dataset.repairs import Recalibrate, decimals_for
 from tabwitness.errors import InputError
 from tabwitness.findings import Cost, Exhibit, Finding, NotApplicable, Skipped
 from tabwitness.levels import Level
-from tabwitness.models.encoder import level_codes
+from tabwitness.models.encoder import count_levels, level_codes
 from tabwitness.phrasing import contrast, percent, quoted
 from tabwitness.stats.arrays import Floats
 from tabwitness.stats.change_point import Change, find_changes
@@ -55,7 +55,8 @@ def find_drift(context: AuditContext) -> Iterator[Finding]:
 def _indicators(column: DatasetColumn, sequence: Sequence) -> Floats | None:
     cells = sequence.dataset.studied[column.name]
     if column.type == "string":
-        values = level_codes(cells)[sequence.order]
+        commonest = count_levels(cells)["level"].head(_MOST_LEVELS).to_list()
+        values = level_codes(cells, commonest, _MOST_LEVELS)[sequence.order]
         marks = values == np.arange(_MOST_LEVELS)[:, None]
     else:
         values = sequence.values(column.name)

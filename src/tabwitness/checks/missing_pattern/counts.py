@@ -22,7 +22,7 @@ class GapTrace:
     by_hour: Ints  # for each of `hours_of`, the filled rows and the gaps
 
     @classmethod
-    def of(cls, gaps: Mask, times: Floats) -> "GapTrace":
+    def of(cls, gaps: Mask, hours: Ints) -> "GapTrace":
         starts = run_starts(gaps)
         lengths = np.diff(starts, append=len(gaps))[gaps[starts]]
         return cls(
@@ -31,7 +31,7 @@ class GapTrace:
             int(lengths.max(initial=0)),
             int(lengths[0]) if gaps[0] else 0,
             int(lengths[-1]) if gaps[-1] else 0,
-            np.bincount(2 * hours_of(times) + gaps, minlength=50).reshape(25, 2),
+            np.bincount(2 * hours + gaps, minlength=50).reshape(25, 2),
         )
 
     def merge(self, later: "GapTrace") -> "GapTrace":
@@ -52,10 +52,15 @@ def hours_of(times: Floats) -> Ints:
     return np.asarray(np.nan_to_num(of_day, nan=24).clip(0, 24), np.int64)
 
 
-def trace_gaps(keys: RowKeys, index: int) -> GapTrace:
-    name = gaps_name(index)
-    traces = keys.pieces(name, "times").map(lambda one: GapTrace.of(one[name], one["times"]))
-    return reduce(GapTrace.merge, traces.gathered())
+def trace_gaps(keys: RowKeys, indexes: list[int]) -> list[GapTrace]:
+    names = [gaps_name(index) for index in indexes]
+
+    def trace(piece: Piece) -> list[GapTrace]:
+        hours = hours_of(piece["times"])
+        return [GapTrace.of(piece[name], hours) for name in names]
+
+    traces = keys.pieces("times", *names).map(trace).gathered()
+    return [reduce(GapTrace.merge, parts) for parts in zip(*traces, strict=True)]
 
 
 def shared_gaps(keys: RowKeys, index: int, others: list[int]) -> list[int]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tabwitness.checks.missing_pattern.counts import hours_of, shared_gaps, trace_gaps
+from tabwitness.checks.missing_pattern.counts import GapTrace, hours_of, shared_gaps, trace_gaps
 from tabwitness.dataset.dataset import Dataset, DatasetColumn, number_or_year
 from tabwitness.models.features import encode
 from tabwitness.models.target import Target
@@ -79,7 +79,11 @@ def find_patterns(dataset: Dataset) -> list[Pattern]:
     if not groups:
         return []
     predictors = _predictors(dataset)
-    return [_pattern(dataset, members, predictors) for members in groups]
+    traces = trace_gaps(dataset.row_keys, [members[0].screened.index for members in groups])
+    return [
+        _pattern(dataset, members, gaps, predictors)
+        for members, gaps in zip(groups, traces, strict=True)
+    ]
 
 
 def _companions(
@@ -114,9 +118,8 @@ def _predictors(dataset: Dataset) -> list[_Predictor]:
 
 
 def _pattern(
-    dataset: Dataset, members: list[DatasetColumn], predictors: list[_Predictor]
+    dataset: Dataset, members: list[DatasetColumn], gaps: GapTrace, predictors: list[_Predictor]
 ) -> Pattern:
-    gaps = trace_gaps(dataset.row_keys, members[0].screened.index)
     count, runs, longest = members[0].count.gaps.count, gaps.runs, gaps.longest
     expected = count * (1 - count / dataset.rows)
     clumped = runs < min(expected / 2, expected - 5 * math.sqrt(expected))
@@ -209,9 +212,9 @@ def _could_predict(bins: Ints, gaps: Mask) -> bool:
 
 def _highest_auc(cells: Ints, gaps: Mask, weights: Floats) -> float:
     """No prediction that is the same within each cell beats the cell's own share of gaps."""
-    counts = np.bincount(2 * cells + gaps, weights, 2 * cells.max() + 2).reshape(-1, 2)
-    shares = counts[:, 1] / np.maximum(counts.sum(axis=1), 1e-9)
-    return roc_auc(np.tile([False, True], len(counts)), np.repeat(shares, 2))(counts.ravel())
+    counts = np.bincount(2 * cells + gaps, weights, 2 * cells.max() + 2).astype(np.float64)
+    shares = counts[1::2] / np.maximum(counts[::2] + counts[1::2], 1e-9)
+    return roc_auc(np.tile([False, True], len(shares)), np.repeat(shares, 2))(counts)
 
 
 def _bin_name(dataset: Dataset, predictor: _Predictor, at: int) -> str:

@@ -272,15 +272,18 @@ def _key(own: Mask, columns: list[Column], codes: dict[int, Ints]) -> tuple[int,
 
     Any coarser grouping adds up too, but a footnote in the key would part a total from its parts.
     """
-    shared = [c for c in columns if np.isin(codes[c.index][own], codes[c.index][~own]).mean() > 0.8]
+    own_codes = {c.index: np.compress(own, codes[c.index]) for c in columns}
+    elsewhere = {c.index: np.bincount(codes[c.index], ~own) > 0 for c in columns}
+    shared = [c for c in columns if elsewhere[c.index][own_codes[c.index]].mean() > 0.8]
     shared = [c for c in shared if not c.is_numeric or _is_balanced(codes[c.index], own)]
     groups, key = np.zeros(own.sum(), np.int64), list[int]()
     while shared and groups.max() + 1 < len(groups):
-        splits = [labels_of(groups * (len(own) + 1) + codes[c.index][own]) for c in shared]
-        best = int(np.argmax([split.max() for split in splits]))
-        if splits[best].max() == groups.max():
+        splits = [groups * (len(own) + 1) + own_codes[c.index] for c in shared]
+        sizes = [len(distinct_of(split)) for split in splits]
+        best = int(np.argmax(sizes))
+        if sizes[best] == groups.max() + 1:
             break
-        groups = splits[best]
+        groups = labels_of(splits[best])
         key.append(shared.pop(best).index)
     return tuple(key)
 
