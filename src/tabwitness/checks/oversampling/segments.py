@@ -18,7 +18,9 @@ _PRECISION = 1e-5
 _MOST_DECIMALS = 8
 _EXHAUSTED = 0.01  # a round that finds a smaller share of the rows is the last
 _BLOCK = 256  # rows whose neighbours are compared at once
-_CACHED = 2048  # points whose distances fit the processor's cache
+# BLAS starts no threads for a product with this few points. The batches keep every core busy.
+_TILE = 64
+_CACHED = 64 * _TILE  # points whose distances fit the processor's cache
 _MARGIN = 4  # standard deviations, so that a ball hardly ever lacks a neighbour
 # Past this many distances, a k-d tree finds neighbours sooner.
 _MOST_DISTANCES = 2e8
@@ -119,12 +121,15 @@ class Balls:
 
     def hold(self, columns: Floats) -> Mask:
         """Whether each point, a column of `columns`, is in any ball. With a NaN it is in none."""
-        inside = np.empty(columns.shape[1], bool)
-        for start in range(0, len(inside), _CACHED):
-            block = slice(start, start + _CACHED)
-            terms = _distance_terms(columns[:, block] - self.centre[:, None], self.scales)
-            inside[block] = (self.forms @ terms).min(axis=0) <= 0
-        return inside
+        count = columns.shape[1]
+        centred = np.zeros((len(columns), count + -count % _TILE))
+        np.subtract(columns, self.centre[:, None], out=centred[:, :count])
+        inside = np.empty(centred.shape[1], bool)
+        for start in range(0, count, _CACHED):
+            terms = _distance_terms(centred[:, start : start + _CACHED], self.scales)
+            tiles = terms.reshape(len(terms), -1, _TILE).swapaxes(0, 1)
+            inside[start : start + _CACHED] = (self.forms @ tiles).min(axis=1).ravel() <= 0
+        return inside[:count]
 
 
 def _distance_terms(columns: Floats, scales: Floats) -> Floats:
