@@ -15,7 +15,7 @@ from tabwitness.dataset.screening.view import Column, View
 from tabwitness.models.target import Target, UnusableTarget
 from tabwitness.scan.hashing import hash_rows
 from tabwitness.scan.typed import TypedBatch, as_floats
-from tabwitness.stats.arrays import Floats, Ints, without_huge
+from tabwitness.stats.arrays import Floats, Ints, first_places, without_huge
 
 _FEWEST_ROWS, _MOST_CLASSES = 20, 20
 # A column with fewer values may hold categories, which are copied and not interpolated.
@@ -140,8 +140,7 @@ class Scouts:
 
 
 def _different(points: Floats) -> Floats:
-    frame = pl.DataFrame(list(points.T))
-    return frame.unique(keep="first", maintain_order=True).to_numpy(order="c")
+    return points[first_places(hash_rows([pl.Series(column) for column in points.T]))]
 
 
 def discover_scouts(view: View) -> Iterator[Scouts]:

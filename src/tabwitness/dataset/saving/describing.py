@@ -16,7 +16,7 @@ from tabwitness.io.slots import slot
 from tabwitness.io.source import BATCH_BYTES, Dialect, RawBatch, Source, batch_rows
 from tabwitness.io.types.formats import Known
 from tabwitness.io.types.placeholders import GAP_WORDS
-from tabwitness.io.writing import extension_of
+from tabwitness.io.writing import SEPARATORS, extension_of
 from tabwitness.scan import count, survey
 from tabwitness.scan.hashing import fingerprint_weights, hash_cells
 from tabwitness.scan.local import LocalScan
@@ -64,7 +64,7 @@ class Description:
         self._written = written
         self._holds = [at for at, name in enumerate(first.columns) if name in counted]
         self._read_back = ReadBack.of(first, extension, known, _worded(like))
-        self._reading = survey.Reading(known, self._read_back and self._read_back.separator)
+        self._reading = survey.Reading(known, SEPARATORS.get(extension))
         self._total: _Summary | None = None
 
     def watching(self, frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:

@@ -180,11 +180,14 @@ def _spellings_of_gaps(dataset: Dataset) -> dict[str, set[str]]:
 
     def spellings(batches: Iterator[RawBatch]) -> Iterator[tuple[str, set[str]]]:
         for batch, (column, ranges) in ((batch, one) for batch in batches for one in coded):
-            cells = batch.frame.to_series(column.screened.index).unique()
+            cells = batch.frame.to_series(column.screened.index)
             values = as_floats(convert_cells(cells, column.screened.format).values)
-            texts = as_text(pl.Series(values) if cells.dtype == pl.Duration else cells)
+            cells = pl.Series(values) if cells.dtype == pl.Duration else cells
             for watch in ranges:
-                yield column.name, set(texts.filter(pl.Series(watch.among(values))))
+                yield (
+                    column.name,
+                    set(as_text(cells.filter(pl.Series(watch.among(values))).unique())),
+                )
 
     for name, texts in dataset.batches.through(spellings).gathered() if coded else ():
         found[name] |= texts
