@@ -23,9 +23,10 @@ from tabwitness.scan.running import Scan
 from tabwitness.scan.sample import Sample
 from tabwitness.scan.spread import Piece, Spread
 from tabwitness.scan.survey import Reading, Survey, summarize
+from tabwitness.stats.arrays import Hashes
 
 # A smaller table is scanned whole, since passing over columns would save only a moment.
-FEWEST_CELLS = 2_000_000
+FEWEST_CELLS, _FEWEST_BYTES = 2_000_000, 100_000_000
 # Enough to see what the columns are. A wrong guess costs time and changes no answer.
 _GUESSING_ROWS = 2_000
 # In these a column has one type in all batches. A table's parts are compared on every column.
@@ -61,7 +62,10 @@ def survey_needed(
             survey = scan.run_survey()
             if not survey or not (survey := _with_sampled(survey, blanking, scan.reading)):
                 break
-            screening = screen(survey)
+            try:
+                screening = screen(survey)
+            except InputError:  # only all the cells can tell whether there is a fault
+                break
             if not unread & (now_needed := _needed(screening, source, needs)):
                 return scan, survey, screening, unread
             needed |= now_needed
@@ -91,7 +95,7 @@ def without_columns(screening: Screening, unread: set[int]) -> Screening:
 def with_whole_rows(keys: RowKeys, batches: Spread[RawBatch], unread: set[int]) -> RowKeys:
     """Keys by which two rows are alike only if their `unread` cells are too. It costs a pass."""
 
-    def hashed(batch: RawBatch) -> np.ndarray:
+    def hashed(batch: RawBatch) -> Hashes:
         # These hashes are only compared, and draw no sample, so Polars' own will do.
         return batch.frame[:, sorted(unread)].hash_rows().to_numpy()
 
@@ -107,11 +111,12 @@ def with_whole_rows(keys: RowKeys, batches: Spread[RawBatch], unread: set[int]) 
 
 def _peek(source: Source) -> tuple[pl.DataFrame | None, Batches]:
     """Some opening rows if the table is large, and its batches, which do not read those twice."""
-    rest, opening, rows = source.batches(), list[RawBatch](), 0
+    rest, opening, rows, size, is_large = source.batches(), list[RawBatch](), 0, 0.0, False
     fewest = max(sample.SAMPLE_ROWS, FEWEST_CELLS // len(source.names))
-    while rows <= fewest and (batch := next(rest, None)):
+    while not is_large and (batch := next(rest, None)):
         opening.append(batch)
-        rows += batch.frame.height
+        rows, size = rows + batch.frame.height, size + batch.frame.estimated_size()
+        is_large = rows > (sample.SAMPLE_ROWS if size > _FEWEST_BYTES else fewest)
 
     def resumed() -> Iterator[RawBatch]:
         return chain((opening.pop(0) for _ in range(len(opening))), rest)
@@ -119,10 +124,10 @@ def _peek(source: Source) -> tuple[pl.DataFrame | None, Batches]:
     def batches() -> Iterator[RawBatch]:
         return resumed() if opening else source.batches()
 
-    if rows <= fewest:
+    if not is_large:
         return None, batches
-    frame = pl.concat([batch.frame for batch in opening], how="vertical_relaxed", rechunk=False)
-    return frame.head(fewest).gather_every(max(1, fewest // _GUESSING_ROWS)), batches
+    frame = pl.concat([batch.frame for batch in opening], rechunk=False).head(fewest)
+    return frame.gather_every(max(1, frame.height // _GUESSING_ROWS)), batches
 
 
 def _guess(
@@ -134,7 +139,7 @@ def _guess(
 ) -> set[int]:
     try:
         return _needed(screen(summarize(RawBatch(0, opening), reading)[0]), source, needs)
-    except InputError:  # only all the rows can tell whether there is a fault
+    except InputError:  # only all the cells can tell whether there is a fault
         return set(range(len(source.names)))
 
 
