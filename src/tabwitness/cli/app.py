@@ -115,6 +115,8 @@ def _tune_process() -> None:
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     # OpenMP threads that spin while waiting make a busy machine many times slower.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    # Arrow's own allocator takes huge pages, which are slow to clear and mostly stay unused.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
 

@@ -59,7 +59,7 @@ def read_regular(
         inside = np.searchsorted(marks, closing) - np.searchsorted(marks, opening)
         separators = len(marks) - int(inside.sum())
     else:
-        separators = sum(np.count_nonzero(hits) for _, hits in _hits(octets, ord(separator)))
+        separators = sum(int(np.count_nonzero(hits)) for _, hits in _hits(octets, ord(separator)))
     if separators != (width - 1) * (1 + np.count_nonzero(np.diff(ends) > 1)):
         return None
     starts, whole = np.searchsorted(newlines, ends), data[: len(octets)]
