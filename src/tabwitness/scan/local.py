@@ -39,7 +39,8 @@ class LocalScan(Scan):
             return summary
 
         def keys() -> Iterator[Piece]:
-            for part, own in in_parallel(summarize, batches):
+            each = map if len(plan.columns) > _THREADED_COLUMNS else in_parallel
+            for part, own in each(summarize, batches):
                 total[:] = [total[0].merge(part) if total else part]
                 yield own
 

@@ -39,7 +39,11 @@ class Distribution:
         return Distribution(self.values[which], self.counts[which], self.seen[which])
 
     def without(self, low: float, high: float) -> "Distribution":
-        return self.select((self.values < low) | (self.values > high))
+        start, end = self.values.searchsorted(low), self.values.searchsorted(high, side="right")
+        arrays = self.values, self.counts, self.seen
+        return Distribution(
+            *(np.concatenate([own[:start], own[max(start, end) :]]) for own in arrays)
+        )
 
     def facing(self, side: int) -> "Distribution":
         """Itself for side 1 and its mirror image for -1, so that one rule serves both edges."""
@@ -55,7 +59,7 @@ class Distribution:
     def _cumulative(self) -> Floats:
         return np.cumsum(self.counts)
 
-    @property
+    @cached_property
     def total(self) -> float:
         return float(self._cumulative[-1]) if len(self) else 0.0
 
@@ -69,10 +73,10 @@ class Distribution:
 
     def quantile(self, share: float) -> float:
         """The smallest value with at least this share of rows at or below it."""
-        at = int(np.searchsorted(self._cumulative, share * self.total))
+        at = int(self._cumulative.searchsorted(share * self.total))
         return float(self.values[min(at, len(self) - 1)])
 
-    @property
+    @cached_property
     def median(self) -> float:
         return self.quantile(0.5)
 

@@ -25,8 +25,8 @@ FEWEST = 3
 _FOLLOWING = 0.1
 # Ids are handed out once each, so even copied ones repeat less than random draws would.
 _LEAST_OF_CHANCE = 0.8
-# A wider table's hashes are made again, which keeps them to 32 MB for a sample.
-_KEPT_COLUMNS = 200
+# A larger sample's hashes are made again, which keeps them to 64 MB.
+_KEPT_CELLS = 8_000_000
 
 HashesOf = Callable[[str], Hashes]
 
@@ -112,7 +112,8 @@ def _could_be_an_id(column: DatasetColumn) -> bool:
 def hashes_by_name(columns: Iterable[DatasetColumn], cells: Mapping[str, pl.Series]) -> HashesOf:
     """Their `weighted_hashes`, each made when it is first asked for."""
     named = {column.name: column for column in columns}
-    return lru_cache(_KEPT_COLUMNS)(lambda name: weighted_hashes(named[name], cells[name]))
+    kept = _KEPT_CELLS // max(1, *map(len, cells.values()))
+    return lru_cache(kept)(lambda name: weighted_hashes(named[name], cells[name]))
 
 
 def weighted_hashes(column: DatasetColumn, cells: pl.Series) -> Hashes:

@@ -13,7 +13,7 @@ from tabwitness.dataset.sentinels.witnesses import Witnesses
 from tabwitness.levels import Level
 from tabwitness.phrasing import number
 from tabwitness.scan.plan import Watch
-from tabwitness.stats.arrays import Floats
+from tabwitness.stats.arrays import Floats, run_starts
 
 _ONE_WAY = (
     Conversion("inches", "centimetres", 2.54),
@@ -89,7 +89,7 @@ def _matches(column: Column) -> list[_Match]:
     centre, sd = _main_cluster(logs)
     if not sd or np.count_nonzero(np.abs(logs - centre) > 3 * sd) < _FEWEST_OTHERS:
         return []
-    if len(np.unique(_between(logs, centre - 3 * sd, centre + 3 * sd))) < _FEWEST_VALUES:
+    if len(run_starts(_between(logs, centre - 3 * sd, centre + 3 * sd))) < _FEWEST_VALUES:
         return []
     found = filter(
         None, (_match(column, logs, centre, sd, conversion) for conversion in CONVERSIONS)
@@ -98,6 +98,8 @@ def _matches(column: Column) -> list[_Match]:
     for match in sorted(found, key=lambda match: match.evidence.miss):
         if all(match.watch.low > k.watch.high or match.watch.high < k.watch.low for k in kept):
             kept.append(match)
+    if not kept:
+        return []
     # A column of many clusters, or one that wanders, will match some factor by chance.
     strays = np.abs(logs - centre) > 3.5 * sd
     for match in kept:
@@ -107,7 +109,7 @@ def _matches(column: Column) -> list[_Match]:
 
 
 def _between(ordered: Floats, low: float, high: float) -> Floats:
-    return ordered[np.searchsorted(ordered, low) : np.searchsorted(ordered, high, side="right")]
+    return ordered[ordered.searchsorted(low) : ordered.searchsorted(high, side="right")]
 
 
 def _centre_and_sd(ordered: Floats) -> tuple[float, float]:
@@ -147,10 +149,10 @@ def _match(column: Column, logs: Floats, centre: float, sd: float, to: Conversio
         and distance >= sd * (_WIDE_SEPARATION if sd > _WIDE else _SEPARATION)
         and (not to.offset or _EVERYDAY_CELSIUS[0] <= celsius <= _EVERYDAY_CELSIUS[1])
     )
+    if not possible:
+        return None
     others = _between(logs, *around(_CORE_SDS))
-    if not possible or len(np.unique(others)) < np.clip(
-        len(others) / 3, _FEWEST_OTHERS, SHAPED_ROWS
-    ):
+    if len(run_starts(others)) < min(max(len(others) / 3, _FEWEST_OTHERS), SHAPED_ROWS):
         return None
     back_centre, back_sd = _centre_and_sd(np.log(np.maximum(to.undo(np.exp(others)), 1e-300)))
     width = distance / 5 if to.offset else min(distance / 5, 2 * sd)

@@ -152,7 +152,11 @@ class Candidate:
         """Whether it has more decimals than any other value, as a computed one does."""
         rest = self.rest.values
         coarse = (digits for digits in range(3) if self.outermost != round(self.outermost, digits))
-        return not self.side and any((rest == rest.round(digits)).all() for digits in coarse)
+        # A few values rule out most numbers of digits.
+        return not self.side and any(
+            all((part == part.round(digits)).all() for part in (rest[:DENSE], rest))
+            for digits in coarse
+        )
 
     @cached_property
     def is_unpriced(self) -> bool:

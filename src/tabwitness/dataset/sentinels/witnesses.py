@@ -97,7 +97,7 @@ def _difference(feature: Floats, some: Mask, base: Mask) -> tuple[float, float]:
 
 def share_rows(some: Mask, other: Mask) -> bool:
     """Whether two sets of rows overlap far more than chance would have them."""
-    both, smaller = int((some & other).sum()), min(int(some.sum()), int(other.sum()))
+    both, smaller = np.count_nonzero(some & other), min(map(np.count_nonzero, (some, other)))
     if both < 3 or both < 0.5 * smaller:
         return False
     chance = max(some.mean(), other.mean())
