@@ -1,11 +1,8 @@
 """`experiment`: what did the treatment do, and should it ship?"""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any
-
-from threadpoolctl import threadpool_limits
 
 from tabwitness.checks.context import AuditContext
 from tabwitness.checks.doubting import DOUBTING_NUMBERS
@@ -100,16 +97,12 @@ def experiment(table: Any, options: ExperimentOptions) -> Experiment:
         result = analyse(study, options, headline, shares, dataset.passport, peeking)
         return with_breakdown(result, study, dataset, options)
 
-    # Without a model BLAS sees only single vectors, and its idle threads would spin on a core.
-    blas_threads = None if covariates or predictions else 1
-    with threadpool_limits(blas_threads, "blas"), ThreadPoolExecutor(1) as beside:
-        checked = beside.submit(check_table, DOUBTING_NUMBERS, dataset)
-        result, names = answer(dataset), dataset.names
+    result, names = answer(dataset), dataset.names
     used = [name for metric in metrics for name in columns_of(metric, names)]
     # Only where nothing was randomised can a covariate's values bias an effect.
     deciding = [*used, *covariates] if options.observational else used
     result = replace(result, other_reading=other_reading(dataset, result, answer, deciding))
-    doubts = _value_findings(checked.result().findings, set(used), result.found)
+    doubts = _value_findings(dataset, set(used), result.found)
     findings = gravest_first([*result.found, *decision_findings(result), *doubts])
     # The findings say the same as these notices, and with a price.
     priced = {"doubts", *(check.name for check in DOUBTING_NUMBERS)}
@@ -143,14 +136,12 @@ def _headline(options: ExperimentOptions) -> str:
     return name
 
 
-def _value_findings(
-    audited: Sequence[Finding], used: set[str], own: Sequence[Finding]
-) -> list[Finding]:
+def _value_findings(dataset: AuditContext, used: set[str], own: Sequence[Finding]) -> list[Finding]:
     """The audit's doubts about the metrics' values, and its graver ones about other columns."""
     named = {(finding.columns, finding.rows) for finding in own}
     found = [
         finding
-        for finding in audited
+        for finding in check_table(DOUBTING_NUMBERS, dataset).findings
         if (
             finding.level is not Level.NOTE or finding.check == "capped"
         )  # declared, it still binds
