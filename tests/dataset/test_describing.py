@@ -85,7 +85,7 @@ def test_a_part_may_read_unlike_its_whole(tmp_path, case, rows, extension):
 
 
 @pytest.mark.parametrize(
-    "last",
+    "odd",
     [
         (None, None),
         ("  ", None),
@@ -98,13 +98,14 @@ def test_a_part_may_read_unlike_its_whole(tmp_path, case, rows, extension):
         ("a", " 1.5"),
     ],
 )
-def test_a_late_row_that_the_reader_takes_for_something_else(tmp_path, last):
+@pytest.mark.parametrize("at", [50, ROWS])
+def test_a_late_row_that_the_reader_takes_for_something_else(tmp_path, odd, at):
     pl.DataFrame({"note": ["a", "b"] * 60, "mass": MASS}).write_csv(table := tmp_path / "whole.csv")
 
-    def with_last(frame):
-        return pl.concat([frame, pl.DataFrame([last], frame.schema, orient="row")])
+    def with_it(frame):
+        return pl.concat([frame[:at], pl.DataFrame([odd], frame.schema, orient="row"), frame[at:]])
 
-    written, scanned = passports(table, tmp_path, ".csv", with_last)
+    written, scanned = passports(table, tmp_path, ".csv", with_it)
     assert written == scanned
 
 

@@ -1,6 +1,6 @@
 """All that a check may look at."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from datetime import datetime, timedelta
 from functools import cached_property, partial
@@ -33,6 +33,7 @@ from tabwitness.stats.arrays import Floats
 from tabwitness.stats.moments import Moments
 from tabwitness.stats.sketches import Distinct
 
+_Made = TypeVar("_Made")
 _EPOCH = datetime(1970, 1, 1)
 _Dataset = TypeVar("_Dataset", bound="Dataset")
 
@@ -259,14 +260,20 @@ class Dataset:
 
     def all_cells(self) -> Spread[tuple[int, dict[str, pl.Series]]]:
         """Every row again, in batches with their offsets, as `named` gives them."""
-        return self._values().map(lambda batch: (batch.offset, self.named(batch.columns)))
+        return self.over_cells(lambda batch: batch)
 
-    def _values(self) -> Spread[TypedBatch]:
-        """The typed batches, from memory if all were kept. They may lack the `written` cells."""
+    def over_cells(
+        self, work: Callable[[tuple[int, dict[str, pl.Series]]], _Made]
+    ) -> Spread[_Made]:
+        """Maps heavy `work` over `all_cells`, in the workers that type them."""
+        return self._over_values(lambda batch: work((batch.offset, self.named(batch.columns))))
+
+    def _over_values(self, work: Callable[[TypedBatch], _Made]) -> Spread[_Made]:
+        """The typed batches come from memory if all were kept, and may lack the `written` cells."""
         kept = list(self.kept_typed.values())
         if sum(batch.rows for batch in kept) == self.rows:
-            return LocalSpread(lambda: kept)
-        return self.batches.map_in_parallel(self.typed)
+            return LocalSpread(lambda: kept).map_in_parallel(work)
+        return self.batches.map_in_parallel(lambda raw: work(self.typed(raw)))
 
     def typed(self, raw: RawBatch) -> TypedBatch:
         """One of `batches`, with its codes still in."""
@@ -309,7 +316,7 @@ class Dataset:
 
         Probes that look at `values_only`, and not at how cells are written, may be spared reading.
         """
-        batches = self._values().map(self.without_codes) if values_only else self.typed_batches()
+        batches = self._over_values(self.without_codes) if values_only else self.typed_batches()
         summaries = batches.map(lambda batch: run_probes(batch, probes))
         return (summaries.merged(merge_probed) if probes else None) or []
 

@@ -55,7 +55,7 @@ def find_all_near_copies(context: AuditContext) -> list[NearCopies]:
     if not noise and not one_cell:
         return context.near_copies
     sketch = partial(_sketch, noise, one_cell, searches.content)
-    sketches = context.all_cells().map_in_parallel(sketch).kept()
+    sketches = context.over_cells(sketch).kept()
     if noise and "noise" not in found and not _shows_noise(noise, sketches, context.rows):
         noise = None
     if one_cell and not _shows_one_cell(sketches, context.rows):
@@ -139,7 +139,7 @@ def _noisy_pairs(
     context: AuditContext, noise: NoiseSearch, distinct: Ints
 ) -> tuple[Ints, str] | None:
     points, labels = np.empty((context.rows, len(noise.scales))), np.empty(context.rows, np.uint64)
-    for offset, own in context.all_cells().map(lambda batch: (batch[0], noise.locate(batch[1]))):
+    for offset, own in context.over_cells(lambda batch: (batch[0], noise.locate(batch[1]))):
         rows = slice(offset, offset + len(own[1]))
         points[rows], labels[rows] = own
     points, labels = points[distinct], labels[distinct]
@@ -148,7 +148,7 @@ def _noisy_pairs(
 
 def _one_cell_pairs(context: AuditContext, one_cell: OneCellSearch, distinct: Ints) -> Ints | None:
     """The cells' hashes wait on disk, so that few columns' are in memory at a time."""
-    batches = context.all_cells().map(lambda batch: (batch[0], one_cell.hashes(batch[1])))
+    batches = context.over_cells(lambda batch: (batch[0], one_cell.hashes(batch[1])))
     with TemporaryFile() as file:
         hashes = np.memmap(file, np.uint64, "w+", shape=(len(one_cell.pools), context.rows))
         for offset, own in batches:

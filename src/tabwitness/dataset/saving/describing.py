@@ -68,13 +68,13 @@ class Description:
         self._total: _Summary | None = None
 
     def watching(self, frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
-        """The same frames, for the writer."""
+        """The same frames, for the writer. One run that is in doubt ends the describing."""
 
         def summarized(run: _Run) -> tuple[list[pl.DataFrame], _Summary | None]:
             return run[1], self._summarize(*run)
 
         for run, summary in in_parallel(summarized, _runs(frames)):
-            if any(frame.height for frame in run):
+            if self._read_back and any(frame.height for frame in run):
                 self._total = self._total.merge(summary) if summary and self._total else summary
                 self._read_back = self._read_back if self._total else None
             yield from run

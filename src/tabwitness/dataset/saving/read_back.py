@@ -62,9 +62,8 @@ class ReadBack:
         numbers = [columns[slot(at)].alias(slot(at)) for at in self.numbers]
         texts = {slot(at): columns[slot(at)] for at in range(frame.width) if at not in self.numbers}
         if typed := {name: cells for name, cells in texts.items() if cells.dtype != pl.String}:
-            texts |= pl.read_csv(
-                pl.DataFrame(typed).write_csv().encode(), infer_schema=False
-            ).to_dict()
+            spelt = pl.DataFrame(typed).write_csv().encode()
+            texts |= pl.read_csv(spelt, infer_schema=False).to_dict()
         words = pl.DataFrame(texts)
         if _has_filler(words, numbers, frame.columns):
             return None
