@@ -71,8 +71,11 @@ def approximate_others(
     # A tree's leaves share no point, nor do a round's batches, so their order changes nothing.
     threads = min(MOST_THREADS, os.cpu_count() or 1)
     with threadpool_limits(1, "blas"), ThreadPoolExecutor(threads) as pool:
-        for _ in range(TREES):
-            list(pool.map(search, _leaves(singles, leaf, random)))
+        leaves = _leaves(singles, leaf, random)
+        for tree in range(1, TREES + 1):
+            searching = pool.map(search, leaves)
+            leaves = _leaves(singles, leaf, random) if tree < TREES else []
+            list(searching)
         earlier = None
         for _ in range(ROUNDS):
             links = _Links.of(best)
@@ -179,8 +182,10 @@ def _descend(
 ) -> int:
     """Try the points that `links` reach and `earlier` did not. Returns how many were kept."""
     before = best.others[rows]
-    tried = [rows[:, None], before, *([earlier.reached(rows)] if earlier else [])]
-    lines, others = _untried(links.reached(rows), np.hstack(tried, dtype=np.int32))
+    tried = np.column_stack([rows, before]).astype(np.int32)
+    if earlier:
+        tried = np.hstack([tried, earlier.reached(rows)])
+    lines, others = _untried(links.reached(rows), tried)
     offsets = points.take(others, axis=0)
     offsets -= points[rows].take(lines, axis=0)
     squares = np.einsum("ij,ij->i", offsets, offsets)
