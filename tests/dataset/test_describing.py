@@ -67,6 +67,7 @@ PARTS = {
     "the only time of day": {"at": but_last(list(map(str, DAYS)), "2024-06-01 10:30:00")},
     "codes": {"mass": but_last(MASS, *["-999", "-999.0"] * 6), "note": ["a", "?", "b"] * 40},
     "a code in words": {"mass": but_last(MASS, *["?"] * 9), "day": DAYS},
+    "names like patterns": {"^x$": MASS, "*": DAYS, "^.*$": ["a", "b"] * 60},
     "signs": {"price": [f"${cell}" for cell in MASS], "mass": MASS},
     "commas in doubt": {"size": ["1,234", "2,345", "7"] * 40, "mass": MASS},
     "series": {"day": DAYS[:60] * 2, "shop": ["a"] * 60 + ["b"] * 60, "mass": MASS},

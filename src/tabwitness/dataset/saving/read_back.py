@@ -37,13 +37,14 @@ class ReadBack:
         )
         if unusual or not first.width or not (separator or extension == ".parquet"):
             return None
+        names = first.columns
         numbers = {
             at: _NUMBER_TYPES[told.type]
-            for at, (cells, told) in enumerate(zip(first, known, strict=True))
+            for at, (cells, told) in enumerate(zip(_by_slot(first).values(), known, strict=True))
             if separator and told.type in NUMERIC and told.decimal == "." and not told.guess
-            if cells.name not in worded and _plain(cells, _NUMBER_TYPES[told.type]) is not None
+            if names[at] not in worded and _plain(cells, _NUMBER_TYPES[told.type]) is not None
             # Under a name such as 2020, only a cell's text shows whether it repeats the header.
-            if _plain(pl.Series([cells.name]), pl.Float64()) is None
+            if _plain(pl.Series([names[at]]), pl.Float64()) is None
         }
         return cls(first.schema, separator, numbers)
 
@@ -52,14 +53,14 @@ class ReadBack:
         if any(frame.schema != self.schema for frame in frames):
             return None
         frame = pl.concat(frames, rechunk=False)
-        columns = {slot(at): cells for at, cells in enumerate(frame)}
+        columns = _by_slot(frame)
         if self.separator is None:
             return pl.DataFrame(columns).rechunk()
         for at, dtype in self.numbers.items():
             if (values := _plain(columns[slot(at)], dtype)) is None:
                 return None
             columns[slot(at)] = values
-        numbers = [columns[slot(at)].alias(slot(at)) for at in self.numbers]
+        numbers = [columns[slot(at)] for at in self.numbers]
         texts = {slot(at): columns[slot(at)] for at in range(frame.width) if at not in self.numbers}
         if typed := {name: cells for name, cells in texts.items() if cells.dtype != pl.String}:
             spelt = pl.DataFrame(typed).write_csv().encode()
@@ -80,6 +81,10 @@ class ReadBack:
             return source.dialect == plain
         stored = source.arrow.columns.values() if source.arrow else ()
         return [column.dtype for column in stored] == self.schema.dtypes()
+
+
+def _by_slot(frame: pl.DataFrame) -> dict[str, pl.Series]:
+    return {slot(at): cells.alias(slot(at)) for at, cells in enumerate(frame)}
 
 
 def _plain(cells: pl.Series, dtype: pl.DataType) -> pl.Series | None:
