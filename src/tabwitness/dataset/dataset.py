@@ -316,8 +316,10 @@ class Dataset:
 
         Probes that look at `values_only`, and not at how cells are written, may be spared reading.
         """
-        batches = self._over_values(self.without_codes) if values_only else self.typed_batches()
-        summaries = batches.map(lambda batch: run_probes(batch, probes))
+        if values_only:
+            summaries = self._over_values(lambda own: run_probes(self.without_codes(own), probes))
+        else:
+            summaries = self.typed_batches().map(lambda batch: run_probes(batch, probes))
         return (summaries.merged(merge_probed) if probes else None) or []
 
     def accused(self, check: str) -> Iterator[tuple[DatasetColumn, Suspect, Hits]]:

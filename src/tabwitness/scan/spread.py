@@ -129,7 +129,8 @@ class LocalSpread(Spread[_Item]):
     def dealt(self: Spread[tuple[int, Piece]], buckets: int) -> Spread[list[Piece]]:
         spool, held = Spool(), dict[int, list[Piece]]()
         for bucket, piece in self:
-            held.setdefault(bucket, []).append(_Shelved(spool, piece))
+            # A lone bucket is about to be in memory whole, so shelving it would only copy it.
+            held.setdefault(bucket, []).append(piece if buckets == 1 else _Shelved(spool, piece))
         return LocalSpread(lambda: (held[bucket] for bucket in sorted(held)))
 
     def noting(self: Spread[tuple[_Made, _Note]], note: Callable[[_Note], object]) -> Spread[_Made]:
