@@ -40,7 +40,7 @@ def test_clean(spark, table, tmp_path):
     assert (described.hash, described.observed.rows) == (f"sha256:{sha256_of(out)}", 300)
     assert [step.command for step in described.lineage] == ["clean"]
     assert tw.verify(out, passport=passport).ok
-    assert result.dataset.passport.table.lineage == described.lineage
+    assert result.dataset.passport.lineage == described.lineage
     with pytest.raises(tw.InputError, match="nothing at an address is replaced"):
         tw.clean("table.parquet", out=out.as_uri(), spark=spark)
 

@@ -112,8 +112,8 @@ def test_a_frame_beside_a_local_file(spark, tmp_path):
 
 def test_only_its_own_folder_is_replaced(spark, tmp_path):
     rows = small(3000).rows()
-    once = spark.createDataFrame(rows, ["x", "y"]).coalesce(1)
-    twice = once.union(once.selectExpr("x", "y + 0 as y"))
+    copied = spark.createDataFrame(rows, ["x", "y"]).hint("broadcast")
+    twice = spark.range(2, numPartitions=2).crossJoin(copied).drop("id")
     out = tmp_path / "clean.parquet"
     tabwitness.clean(twice, out=out)
     assert tabwitness.verify(out).ok and len(list(out.iterdir())) == 2
