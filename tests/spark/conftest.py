@@ -55,6 +55,12 @@ def spark(address, tmp_path_factory):
     session.stop()
 
 
+@pytest.fixture
+def classic(address):
+    if address:
+        pytest.skip("it is long, and has nothing that Spark Connect does otherwise")
+
+
 @contextmanager
 def connect_server(folder):
     with socket.create_server(("127.0.0.1", 0)) as free:

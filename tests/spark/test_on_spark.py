@@ -75,6 +75,7 @@ def test_a_frame_is_computed_once_and_its_order_is_not_judged(spark, tmp_path):
     assert tokens["train_1"] == tokens["test_2"] and not tokens["train_1"] & tokens["test_1"]
 
 
+@pytest.mark.usefixtures("classic")
 def test_the_driver_gets_no_more_from_ten_times_the_rows(spark, monkeypatch, tmp_path):
     kind, received = type(spark.range(1)), []
     collect = kind.collect

@@ -50,9 +50,8 @@ def assert_planted(result):
     }
 
 
-def test_five_million_rows(spark, address, tmp_path, monkeypatch):
-    if address:
-        pytest.skip("the executors' work is the same, and it takes a minute")
+@pytest.mark.usefixtures("classic")
+def test_five_million_rows(spark, tmp_path, monkeypatch):
     monkeypatch.undo()
     faulty.faulty(5_000_000).write_parquet(path := tmp_path / "orders.parquet")
     result = tabwitness.audit(path, target="bought", spark=spark)
@@ -72,6 +71,7 @@ def test_a_frame_differs_only_in_having_no_order(spark, table):
     alike(result.to_dict()["ladder"], here["ladder"])
 
 
+@pytest.mark.usefixtures("classic")
 def test_air_quality(spark, public):
     cells = pl.read_csv(public / "AirQualityUCI.csv", separator=";", infer_schema=False)
     cells = cells[:, :15].filter(pl.col("Date").is_not_null())
@@ -103,6 +103,7 @@ def test_compare(spark, table, tmp_path):
         alike(there[::997].rows(), here[::997].rows())
 
 
+@pytest.mark.usefixtures("classic")
 def test_the_accused_cells_and_their_suggestions(spark, parts, tmp_path):
     for name, session in (("there", spark), ("here", None)):
         tabwitness.audit(parts, spark=session, cells=tmp_path / f"{name}.csv")
@@ -111,6 +112,7 @@ def test_the_accused_cells_and_their_suggestions(spark, parts, tmp_path):
     assert cells.equals(pl.read_csv(tmp_path / "here.csv", infer_schema=False))
 
 
+@pytest.mark.usefixtures("classic")
 def test_faults_between_columns_and_inside_text(spark, tmp_path):
     random = np.random.default_rng(0)
     item, count = random.integers(300, size=ROWS), random.integers(1, 20, ROWS)
@@ -138,7 +140,7 @@ def test_clean_writes_parts_that_verify_and_replay(spark, parts, tmp_path):
         for name, session in (("there.parquet", spark), ("here.parquet", None))
     )
     assert there.changes == here.changes
-    assert len(list(there.out.iterdir())) == 2
+    assert len(list(there.out.iterdir())) == 4
     assert pl.read_parquet(there.out).equals(pl.read_parquet(here.out))
     assert pl.read_parquet(there.removed).equals(pl.read_parquet(here.removed))
     assert pl.read_parquet(there.out).height == ROWS
@@ -159,6 +161,7 @@ def test_split(spark, parts, tmp_path, roles):
 
 
 @pytest.mark.parametrize("kind", ["cell", "noise"])
+@pytest.mark.usefixtures("classic")
 def test_rare_near_copies_stay_together(spark, tmp_path, kind):
     random = np.random.default_rng(0)
     cells = random.normal(size=(200_000, 6))
