@@ -11,8 +11,8 @@ from tabwitness.phrasing import quoted
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
-# These take about four seconds in all.
-_FIRST_RETRIES = 4
+# PySpark itself would try a wrong address for ten minutes.
+_CONNECT_SECONDS = 10
 
 
 def is_spark_frame(table: Any) -> bool:
@@ -46,25 +46,23 @@ def session_of(spark: Any) -> "SparkSession":
 @cache
 def _connect(address: str) -> "SparkSession":
     """One session for each address, since tables that are compared must share theirs."""
+    import grpc
     from pyspark.errors import PySparkException
-    from pyspark.sql import SparkSession
-    from pyspark.sql.connect import session as connect
-    from pyspark.sql.connect.client.retries import DefaultPolicy
+    from pyspark.sql.connect.client import DefaultChannelBuilder
+    from pyspark.sql.connect.session import SparkSession as ConnectSession
 
     server = quoted(address.partition(";")[0].rstrip("/"), 80)  # a token may follow
     try:
-        session = connect.SparkSession.builder.remote(address).create()
-        patient = session.client.get_retry_policies()
-        # By default, a wrong address is tried for ten minutes.
-        session.client.set_retry_policies([DefaultPolicy(max_retries=_FIRST_RETRIES)])
+        with DefaultChannelBuilder(address).toChannel() as channel:
+            grpc.channel_ready_future(channel).result(_CONNECT_SECONDS)
+        session = ConnectSession.builder.remote(address).create()
         session.range(0).collect()
-        session.client.set_retry_policies(patient)
-    except (PySparkException, ValueError):
+    except (grpc.FutureTimeoutError, PySparkException, ValueError):
         raise InputError(
             f"No Spark Connect server let tabwitness in at {server}. Check that it is running, "
             "and the address and token, as in sc://HOST:15002/;token=TOKEN."
         ) from None
-    return cast(SparkSession, session)
+    return cast("SparkSession", session)
 
 
 def _start(master: str) -> "SparkSession":
