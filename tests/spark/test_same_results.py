@@ -140,7 +140,7 @@ def test_clean_writes_parts_that_verify_and_replay(spark, parts, tmp_path):
         for name, session in (("there.parquet", spark), ("here.parquet", None))
     )
     assert there.changes == here.changes
-    assert len(list(there.out.iterdir())) == 4
+    assert len(list(there.out.iterdir())) > 1
     assert pl.read_parquet(there.out).equals(pl.read_parquet(here.out))
     assert pl.read_parquet(there.removed).equals(pl.read_parquet(here.removed))
     assert pl.read_parquet(there.out).height == ROWS

@@ -66,7 +66,8 @@ def test_a_service_without_checkpoints_needs_a_scratch_folder(spark, tmp_path, m
     assert {file.stat().st_size < 1000 for file in tmp_path.glob("scratch/*/*.parquet")} == {True}
 
 
-def test_a_server_that_is_not_there_is_one_sentence(address):
+def test_a_server_that_is_not_there_is_one_sentence(address, monkeypatch):
+    monkeypatch.setattr("tabwitness.scan.spark.session._CONNECT_SECONDS", 1)
 
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))

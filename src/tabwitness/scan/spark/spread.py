@@ -10,7 +10,7 @@ from operator import attrgetter, itemgetter
 from typing import Any, TypeVar, cast
 
 import pyarrow as pa
-from pyspark.sql import DataFrame, SparkSession, functions
+from pyspark.sql import DataFrame, SparkSession
 
 from tabwitness.errors import InputError
 from tabwitness.scan.spark import packing
@@ -107,7 +107,7 @@ class SparkSpread(Spread[_Item]):
     def first(self) -> _Item | None:
         """Each run's first item is made, until a run has one."""
         for at in range(self.runs):
-            own = replace(self, frame=self.frame.where(functions.col("run") == at))
+            own = replace(self, frame=self.frame.where(f"run = {at}"))
             for item in own.through(lambda run: islice(run, 1)).gathered():
                 return item
         return None
@@ -131,7 +131,7 @@ class SparkSpread(Spread[_Item]):
 
     def followed_by(self, other: Spread[_Item]) -> "SparkSpread[_Item]":
         later = self.hosting(other)
-        moved = later._packed().withColumn("run", functions.col("run") + self.runs)
+        moved = _with(later._packed(), run=f"run + {self.runs}")
         folders = self.folders + later.folders
         return SparkSpread(self._packed().union(moved), self.runs + later.runs, folders=folders)
 
@@ -143,7 +143,7 @@ class SparkSpread(Spread[_Item]):
             extra = next(run, None)
             return ((item, cast(_Made, extra)) for item in earlier(at, run))
 
-        both = sent.frame.withColumn("source", functions.lit(-1)).union(self.frame)
+        both = _with(sent.frame, source="-1").union(self.frame)
         frame, folders = _in_order(both, self.runs), self.folders + sent.folders
         return SparkSpread(frame, self.runs, paired, in_order=True, folders=folders)
 
@@ -175,6 +175,12 @@ class SparkSpread(Spread[_Item]):
             lambda at, run: packing.to_arrow(packing.chunks_of(at, ((at, item) for item in run))),
             packing.COLUMNS,
         )
+
+
+def _with(frame: DataFrame, **changed: str) -> DataFrame:
+    """In SQL, since `pyspark.sql.functions` serves only one kind of session in a process."""
+    names = packing.Chunk._fields
+    return frame.selectExpr(*(f"{changed.get(name, name)} as {name}" for name in names))
 
 
 def _by_run(frame: DataFrame, runs: int) -> DataFrame:
