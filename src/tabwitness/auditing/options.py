@@ -16,7 +16,9 @@ from tabwitness.dataset.options import (
 )
 from tabwitness.options import Argument, Option, Options, PathLike
 
-DEMO_FOLDER, DEMO_REPORT = "tabwitness-demo", "deliveries.audit.html"
+DEMO_FOLDER = "tabwitness-demo"
+# The modules of `auditing.examples`. The first is the default.
+EXAMPLES = ("deliveries",)
 
 
 class AuditOptions(TableOptions):
@@ -56,3 +58,6 @@ class DemoOptions(Options):
         PathLike,
         Option("The folder for the table and its report.", "DIR"),
     ] = DEMO_FOLDER
+    example: Annotated[str, Option(f"The example to write: {', '.join(EXAMPLES)}.", "NAME")] = (
+        EXAMPLES[0]
+    )

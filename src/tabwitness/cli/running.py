@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import typer
 
 import tabwitness
-from tabwitness.auditing.options import DEMO_REPORT
 from tabwitness.cli.output import notify, progress_bar, show
 from tabwitness.options import Keyword, Option, Options
 from tabwitness.passports.addresses import is_address, without_password
@@ -72,7 +71,7 @@ def _page_stem(call: Call) -> str:
 
 
 def _demo(call: Call) -> "Result":
-    page = call.keywords["out"] / DEMO_REPORT
+    page = call.keywords["out"] / f"{call.keywords['example']}.audit.html"
     call.keywords.setdefault("html", False if call.as_json else page)
     return run(call)
 
