@@ -9,7 +9,7 @@ from pathlib import Path
 from typer.main import get_command
 
 import tabwitness
-from tabwitness.cli.app import app
+from tabwitness.cli.app import app_for
 
 FOLDER = Path(__file__).parent / "reference"
 NOTICE = "<!-- Made by docs/generate.py. Edit the docstrings and help texts, and run it again. -->"
@@ -74,7 +74,7 @@ def flags_of(command) -> Rows:
 
 
 def options_page() -> str:
-    found = dict(commands(get_command(app)))
+    found = dict(commands(get_command(app_for())))
     flags = {name: flags_of(command) for name, command in found.items()}
     shared = shared_among(list(flags.values()))
     blocks = [

@@ -2,6 +2,7 @@
 
 import doctest
 import re
+import runpy
 import shlex
 from pathlib import Path
 
@@ -12,9 +13,16 @@ from tabwitness.checks.catalog import CHECKS
 from tabwitness.cli.app import app_for
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
-every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+REFERENCE = ROOT / "docs" / "reference"
+
+
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
+
+
+every_page = pytest.mark.parametrize("page", PAGES, ids=name_of)
 
 
 def text_of(page):
@@ -22,13 +30,13 @@ def text_of(page):
 
 
 @pytest.mark.parametrize(
-    "page", [one for one in PAGES if "```console" in text_of(one)], ids=lambda page: page.name
+    "page", [page for page in PAGES if "```console" in text_of(page)], ids=name_of
 )
 def test_sessions_run_as_shown(page, run):
     for kind, block in BLOCK.findall(text_of(page)):
         if kind == "python":
             exec(block, names := {})
-            for test in (one for name, one in names.items() if name.startswith("test_")):
+            for test in (value for name, value in names.items() if name.startswith("test_")):
                 test()
         for step in block.split("$ tabwitness ")[1:] if kind == "console" else ():
             line, shown = step.split("\n", 1)
@@ -46,7 +54,7 @@ def test_commands_and_options_exist(page):
         command, words = get_command(app_for(line.split())), line.split()
         while hasattr(command, "commands") and words and words[0] != "...":
             command = command.commands[words.pop(0)]
-        known = {name for one in command.params for name in (*one.opts, *one.secondary_opts)}
+        known = {name for flag in command.params for name in (*flag.opts, *flag.secondary_opts)}
         assert set(re.findall(r"(?<![\w-])--[a-z][a-z-]*", line)) <= known | {"--help"}, line
 
 
@@ -65,13 +73,17 @@ def test_links_lead_somewhere(page):
         assert target.is_file(), name
         if anchor:
             titles = re.findall(r"^#+ (.*)", text_of(target), re.MULTILINE)
-            slugs = {re.sub(r"[^\w -]", "", one.lower()).replace(" ", "-") for one in titles}
+            slugs = {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
             assert anchor in slugs, f"{name}#{anchor}"
 
 
-def test_every_command_check_and_page_is_listed():
-    readme, pages = text_of(ROOT / "README.md"), {page.name for page in PAGES[2:]}
-    assert {f"{name}.md" for name in get_command(app_for()).commands} <= pages
-    assert {name for name in pages if f"(docs/{name})" not in readme} == set()
-    titles = re.findall(r"^## `?([\w-]+)", text_of(ROOT / "docs" / "checks.md"), re.MULTILINE)
+def test_every_command_and_check_has_its_reference():
+    assert all((REFERENCE / f"{name}.md").is_file() for name in get_command(app_for()).commands)
+    titles = re.findall(r"^#+ `?([\w-]+)", text_of(REFERENCE / "checks.md"), re.MULTILINE)
     assert {check.name for check in CHECKS} <= set(titles)
+
+
+def test_the_generated_pages_are_current():
+    for name, make in runpy.run_path(ROOT / "docs" / "generate.py")["PAGES"].items():
+        text = (REFERENCE / name).read_text(encoding="utf-8")
+        assert text == make(), "Run python docs/generate.py."
