@@ -29,8 +29,7 @@ def in_one_task(session: SparkSession, work: Callable[[], Iterable[_Made]]) -> S
             spreads.append(value)
             return len(spreads)
 
-    sender: pickle.Pickler = Sender(sent := BytesIO())
-    sender.dump(work)
+    Sender(sent := BytesIO()).dump(work)  # type: ignore[no-untyped-call]
     # The work itself is the first item, so the task runs even if there is no other.
     first = SparkSpread.of(session, [[(0, sent.getvalue())]])
     tagged = (spread.map(partial(_tagged, at)) for at, spread in enumerate(spreads, 1))
