@@ -1,4 +1,4 @@
-"""Every accused cell is listed, shown in its row, and corrected on request."""
+"""Every flagged cell is listed, shown in its row, and corrected on request."""
 
 import csv
 
@@ -53,7 +53,7 @@ def test_the_file_has_cells_as_they_were_written(orders, tmp_path):
     result = tabwitness.audit(tmp_path / "orders.csv", cells=tmp_path / "cells.parquet")
     assert pl.read_parquet(tmp_path / "cells.parquet").equals(result.cells)
     assert result.cells["value"][0] == "-999.00"
-    assert f"Listed {result.cells.height} accused cells" in str(result)
+    assert f"Listed {result.cells.height} flagged cells" in str(result)
     assert {path.name for path in tmp_path.iterdir()} == {"orders.csv", "cells.parquet"}
 
 

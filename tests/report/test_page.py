@@ -50,7 +50,7 @@ def test_the_demo_in_a_browser(visit, tmp_path, scheme, width):
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     contrast = brightness(page, "backgroundColor") - brightness(page, "color")
     assert contrast > 150 if scheme == "light" else contrast < -150
-    assert "Mend this table" in page.locator(".verdict").inner_text()
+    assert "Fix this table" in page.locator(".verdict").inner_text()
     items = page.locator(".item").all()
     assert len(items) >= 7 and all(item.locator("figure").first.is_visible() for item in items)
     assert page.locator(".questions li").count() == 7

@@ -19,6 +19,10 @@ class Budget:
     remedy: str
     more_rows_help: bool
 
+    @property
+    def label(self) -> str:
+        return "selection bias" if self.name == "selection" else self.name
+
 
 def four_budgets(context: AuditContext, findings: Sequence[Finding]) -> list[Budget]:
     raised = {finding.check for finding in findings if finding.level is not Level.NOTE}

@@ -12,7 +12,7 @@ from tabwitness.levels import Level
 
 
 def after_audit(result: Audit | Redacted, table: Any, options: AuditOptions) -> Offer | None:
-    """Probable faults are for the user to judge, so no step is offered past them."""
+    """Warnings are for the user to judge, so no step is offered past them."""
     given = named_again(table, options)
     if given is None or not isinstance(result, Audit | Redacted) or result.crashed:
         return None
@@ -24,10 +24,10 @@ def after_audit(result: Audit | Redacted, table: Any, options: AuditOptions) -> 
         field.known_at == "after" and passport and passport.target not in (None, field.name)
         for field in fields
     )
-    proven = any(map(_is_fixed_unasked, result.findings))
+    proven = any(map(_is_fixed_automatically, result.findings))
     if proven or late:
-        reason = "Fix the proven faults" if proven else "Drop the columns that are known too late"
-        reason += " (and give the group again when you split):" if options.group else ":"
+        reason = "Fix the errors" if proven else "Drop the columns that are known too late"
+        reason += " (and pass --group again when you split):" if options.group else ":"
         roles = {"target": options.target, "time": options.time}
         out = unused_name(given, "clean")
         return Offer(reason, "clean", given, {"out": out, **roles, **read_again(options)})
@@ -35,11 +35,11 @@ def after_audit(result: Audit | Redacted, table: Any, options: AuditOptions) -> 
     if is_for_a_model and not result.fails(Level.WARNING) and not was_split(table):
         out = unused_name(given, "parts", is_folder=True)
         chosen = {"out": out, **options.roles, **read_again(options)}
-        return Offer("Set test rows aside before you fit anything:", "split", given, chosen)
+        return Offer("Set a test set aside before you fit a model:", "split", given, chosen)
     return None
 
 
-def _is_fixed_unasked(finding: Finding) -> bool:
+def _is_fixed_automatically(finding: Finding) -> bool:
     repairer = BY_NAME[finding.check].repairer if finding.check in BY_NAME else None
     fixed = finding.check == "missing-code" or bool(repairer and repairer.errors_are_declared)
     return fixed and finding.level is Level.ERROR

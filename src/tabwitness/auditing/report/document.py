@@ -24,16 +24,15 @@ from tabwitness.results.sections import (
     findings_section,
 )
 
-_NOUNS = {Level.ERROR: "proven fault", Level.WARNING: "probable fault", Level.QUESTION: "question"}
 _OPENINGS = {
-    Level.ERROR: "Mend this table before you use it",
+    Level.ERROR: "Fix this table before you use it",
     Level.WARNING: "Check this table before you rely on it",
-    Level.QUESTION: "No fault found, but ask the table's owner",
+    Level.QUESTION: "No errors or warnings, but ask the table's owner",
 }
 _OPENINGS_FOR_SEVERAL = {
     Level.ERROR: "Fix these tables before you use them",
     Level.WARNING: "Check these tables before you rely on them",
-    Level.QUESTION: "No fault found, but ask the tables' owner",
+    Level.QUESTION: "No errors or warnings, but ask the tables' owner",
 }
 
 
@@ -53,7 +52,7 @@ def describe_audit(audit: Audit) -> Document:
     remarks += known_remarks(audit.known)
     if audit.saved_cells:
         path, count = audit.saved_cells
-        remarks.append(f"Listed {counted(count, 'accused cell')} in {path}.")
+        remarks.append(f"Listed {counted(count, 'flagged cell')} in {path}.")
     ladder = describe_ladder(dataset, audit.ladder, audit.branches, audit.budgets, audit.no_ladder)
     sections = [
         *with_forecast(audit, ladder),
@@ -81,32 +80,38 @@ def history_of(audit: Audit, redacting_by: Mapping[str, float] | None = None) ->
     crashed = any((c.check, c.outcome) == ("delivery", Outcome.CRASHED) for c in audit.checks)
     new = None if crashed else audit.dataset.delivery[0]
     raised = (finding for finding in audit.findings if finding.level is not Level.NOTE)
-    accused = {name for finding in raised for name in finding.columns}
-    return history_section(baseline.deliveries, new, accused, redacting_by)
+    flagged = {name for finding in raised for name in finding.columns}
+    return history_section(baseline.deliveries, new, flagged, redacting_by)
 
 
 def with_forecast(audit: Audit, ladder: list[Section]) -> list[Section]:
-    """A backtest comes first, and takes the ladder's place in the terminal."""
-    text = "This model reads the other columns of the target's own row, so it is no forecast."
+    """A backtest comes first, and takes the score table's place in the terminal."""
+    text = "This score is not a forecast: the model uses other columns from the target's own row."
     if audit.forecast is None:
         if not (audit.ladder and audit.dataset.same_series):
             return ladder
-        advice = Paragraph(f"{text} --horizon N backtests one.")
+        advice = Paragraph(f"{text} Pass --horizon N to backtest a forecast.")
         return [*ladder, Section("The forecast", [advice], in_terminal=True)]
     blocks = [Paragraph(text), *(block for section in ladder for block in section.blocks)]
-    return [describe_backtest(audit.forecast), Section("The score within a step", blocks)]
+    return [
+        describe_backtest(audit.forecast),
+        Section("The score with columns from the same time step", blocks),
+    ]
 
 
 def _summary(dataset: Dataset) -> str:
     summary = f"{counted(dataset.rows, 'row')} x {counted(len(dataset.columns), 'column')}"
     if line := dataset.timeline:
         cadence = f" {line.cadence}" if line.step else " dated" if line.kind != "number" else ""
-        summary += f",{cadence} from {dataset.moment(line.start)} to {dataset.moment(line.end)}"
+        start, end = dataset.moment(line.start), dataset.moment(line.end)
+        if line.kind == "datetime" and start.split()[0] != end.split()[0]:
+            start, end = start.split()[0], end.split()[0]  # the days say enough, on one line
+        summary += f",{cadence} from {start} to {end}"
         dates = [column.name for column in dataset.columns if column.screened.is_temporal]
         if set(dates) - set(dataset.time_columns):
             summary += f" by {listing(dataset.time_columns)}"
-        if line.kind == "datetime":
-            summary += f", time zone {dataset.time_zone or 'unknown'}"
+        if line.kind == "datetime" and dataset.time_zone:
+            summary += f" ({dataset.time_zone})"
     return summary
 
 
@@ -115,7 +120,7 @@ def _notices(dataset: Dataset, dismissed: Sequence[Dismissed]) -> list[str]:
     dialect, aside = dataset.source.dialect, dataset.survey.aside
     notices, asked = [], {guess.topic for guess in dataset.source.guesses}
     if dialect.other_sheets and "sheet" not in asked:
-        notices.append(f"Read sheet {quoted(str(dialect.sheet))}; --sheet picks another.")
+        notices.append(f"Read sheet {quoted(str(dialect.sheet))}. Pass --sheet to read another.")
     if aside.skipped:
         first = aside.skipped_lines[0]
         notices.append(
@@ -123,13 +128,15 @@ def _notices(dataset: Dataset, dismissed: Sequence[Dismissed]) -> list[str]:
             f"{quoted(first.text)}."
         )
     if len(dialect.name_lines) > 1 and "header" not in asked:
-        notices.append(f"The names were joined from lines {listing(map(str, dialect.name_lines))}.")
+        notices.append(
+            f"The column names were joined from lines {listing(map(str, dialect.name_lines))}."
+        )
     if not dialect.header:
-        notices.append("No header was found; --header says that there is one.")
+        notices.append("No header row was found. If there is one, pass --header.")
     if dataset.source.names[0] == "row_name" and "short-header" not in asked:
         notices.append("The header is one name short, so the first column was called row_name.")
     if dialect.ragged and "ragged-rows" not in asked:
-        notices.append("Short rows were taken to end in empty cells.")
+        notices.append("Short rows were padded with missing values.")
     if dismissed:
         notices.append(f"The passport dismisses {counted(len(dismissed), 'finding')}.")
     return notices
@@ -150,8 +157,8 @@ def verdict_of(
     levels: list[Level], crashed: bool, good_deliveries: int = 0, several: bool = False
 ) -> tuple[Level | None, str]:
     counts = Counter(levels)
-    raised = [level for level in _NOUNS if counts[level]]
-    tally = listing(counted(counts[level], _NOUNS[level]) for level in raised)
+    raised = [level for level in _OPENINGS if counts[level]]
+    tally = listing(counted(counts[level], str(level)) for level in raised)
     against = f"against {counted(good_deliveries, 'good delivery', 'good deliveries')}"
     if good_deliveries and raised and raised[0].reaches(Level.WARNING):
         return raised[0], f"This delivery fails {against}: {tally}."
@@ -163,4 +170,4 @@ def verdict_of(
         return raised[0], f"{openings[raised[0]]}: {tally}."
     if crashed:
         return Level.WARNING, "The audit is incomplete: a check crashed."
-    return None, "No fault found."
+    return None, "No problems found."

@@ -1,4 +1,4 @@
-"""The ladder and the four budgets."""
+"""The score table and the four sources of error."""
 
 from collections.abc import Sequence
 
@@ -17,20 +17,23 @@ def describe_ladder(
     budgets: Sequence[Budget],
     reason: str,
 ) -> list[Section]:
-    """`reason` says why there is no ladder, if there is none."""
+    """`reason` says why there is no score, if there is none."""
     if not steps:
-        why = [Paragraph(f"No score: {reason}", quiet=True)] * (context.passport.target is not None)
+        why = [Paragraph(f"No score: {reason}", quiet=True)] if context.passport.target else []
         return [Section("The honest score", why, in_terminal=True)]
-    table = Facts([(budget.name, f"{budget.state} {budget.remedy}") for budget in budgets])
+    table = Facts([(budget.label, f"{budget.state} {budget.remedy}") for budget in budgets])
     blocks: list[Block] = [
         ladder_chart(context, steps, branches),
         Paragraph(_method(context), quiet=True),
         table,
     ]
-    if rests_on := context.ladder.too_good:
-        doubt = f"It is near perfect, and rests on {listing(rests_on)}. Do not rely on it yet."
-        blocks.insert(1, Paragraph(doubt))
-    shown = 2 if rests_on else 1
+    if suspects := context.ladder.too_good:
+        caution = (
+            f"This score is near perfect and depends on {listing(suspects)}. Do not rely on it "
+            "until you have ruled out target leakage."
+        )
+        blocks.insert(1, Paragraph(caution))
+    shown = 2 if suspects else 1
     return [Section(context.ladder.title, blocks, in_terminal=True, terminal_blocks=shown)]
 
 
@@ -38,24 +41,22 @@ def ladder_chart(
     context: AuditContext, steps: Sequence[Step], branches: Sequence[Step]
 ) -> Intervals:
     last, name = steps[-1], context.ladder.metric_name
-    rows = [
-        interval_of(_label(step), step.score, step.low, step.high, strong=step is last)
-        for step in steps
-    ]
+    rows = [interval_of(step.label, step.score, step.low, step.high) for step in steps[:-1]]
+    # Bold type alone would be lost where the summary is pasted.
+    label = (
+        f"{last.label}: the honest score" if rows and not context.ladder.too_good else last.label
+    )
+    rows.append(interval_of(label, last.score, last.low, last.high, strong=True))
     rows += [
-        interval_of(step.step, step.score, step.low, step.high, aside=True) for step in branches
+        interval_of(step.label, step.score, step.low, step.high, aside=True) for step in branches
     ]
     if context.model:
         name += f" of {context.model.estimator.name}"
-    caption = (
-        f"{name} for {context.study.name}, with 95% intervals; doing nothing scores "
-        f"{score_text(last.baseline)}"
-    )
+    what = " after each fix, with 95% confidence intervals"
+    if len(steps) == 1:
+        what = ", with 95% confidence intervals" if branches else ", with a 95% confidence interval"
+    caption = f"{name} for {context.study.name}{what} (baseline {score_text(last.baseline)})"
     return on_one_scale(rows, caption, last.baseline)
-
-
-def _label(step: Step) -> str:
-    return f"{step.step} ({listing(step.columns, 3)})" if step.columns else step.step
 
 
 def _method(context: AuditContext) -> str:
@@ -69,16 +70,18 @@ def _method(context: AuditContext) -> str:
         else f"a sample of {counted(studied, 'row')}"
     )
     model, inputs = (
-        "A quick model of boosted trees",
-        "A tuned model may do better; the falls are what matter.",
+        "the reference model (small gradient-boosted trees)",
+        "A tuned model may score higher, so look at the changes between steps.",
     )
     if context.model:
-        model = f"{context.model.estimator.name}, refitted within each fold"
+        model = context.model.estimator.name
         inputs = "It was given standardised numbers and one-hot categories."
         if context.ladder.study.reads_columns:
-            inputs = "It was given the table's own columns; a dropped one was made constant."
+            inputs = "It was given the table's own columns, with each dropped one made constant."
     text = (
-        f"{model} on {rows}, scored on rows that it had not seen. Each step keeps the repairs "
-        f"above it. {inputs}"
+        f"The scores come from cross-validation of {model} on {rows}. Each step includes the "
+        f"fixes above it. The baseline is the score of a constant prediction. {inputs}"
     )
-    return text + f" {counted(empty, 'row')} without a target could not be used." * (empty > 0)
+    if empty:
+        text += f" {counted(empty, 'row')} with a missing target could not be used."
+    return text

@@ -1,4 +1,4 @@
-"""The quick model's score as a naive user would get it, and again after each repair."""
+"""The reference model's score on the table as it is, and again after each fix."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -20,7 +20,7 @@ from tabwitness.models.target import METRIC_NAMES
 from tabwitness.phrasing import listing
 from tabwitness.stats.resampling import Estimate
 
-# A split flatters if it adds this much to the score, and the interval of the gain is above zero.
+# A split inflates the score if it adds this much, and the gain is statistically significant.
 INFLATION = 0.03
 # An entity's rows are this alike in their columns, or in their outcome. A category's are not.
 _ALIKE, _SAME_OUTCOME = 0.2, 0.5
@@ -32,14 +32,35 @@ def is_inflation(gain: Estimate) -> bool:
 
 @dataclass(frozen=True)
 class Step:
+    """One line of the score table.
+
+    Attributes
+    ----------
+    step
+        The step's fixed name, such as "as is" or "split by time".
+    metric
+        "roc_auc", "accuracy" or "r2".
+    score, low, high
+        The held-out score and its 95% confidence interval.
+    baseline
+        The score, on the same rows, of a model that always predicts the same value.
+    rows
+        The number of rows that were scored.
+    columns
+        The columns that the step drops or splits by.
+    label
+        The step as a report words it.
+    """
+
     step: str
     metric: str
     score: float
     low: float
     high: float
-    baseline: float  # the do-nothing model's score on the same rows
-    rows: int  # that were scored
+    baseline: float
+    rows: int
     columns: tuple[str, ...] = ()
+    label: str = ""
 
 
 @dataclass(frozen=True)
@@ -47,7 +68,7 @@ class Ladder:
     """Every score is worked out when it is first asked for, and only once."""
 
     study: Study  # with the user's model, if there is one
-    quick: Study  # leaks are sought with the quick model, which a weak model must not hide
+    quick: Study  # leaks are sought with the reference model, which a weak model must not hide
     leaks: list[Leak]
     entity: Entity | None
     same_series: bool = False  # a forecast, which holds no entity out
@@ -70,7 +91,7 @@ class Ladder:
 
     def _dropping(self, setup: Setup, leaks: Iterable[Leak]) -> Setup:
         standing = (leak for leak in leaks if self._stands(leak.check, leak.columns))
-        return replace(setup, dropped=setup.dropped.union(*(one.columns for one in standing)))
+        return replace(setup, dropped=setup.dropped.union(*(leak.columns for leak in standing)))
 
     @cached_property
     def _without_proven(self) -> Setup:
@@ -80,7 +101,7 @@ class Ladder:
 
     @cached_property
     def _settled(self) -> set[str]:
-        """Columns that are accused already, or were answered for."""
+        """Columns that are flagged already, or were answered for."""
         return {name for leak in self.leaks for name in leak.columns} | known_in_time(self.quick)
 
     @cached_property
@@ -89,7 +110,7 @@ class Ladder:
 
     @cached_property
     def leak_free(self) -> Setup:
-        """Whatever made a row number predict, no honest score can rest on it."""
+        """Whatever made a row number predict, no honest score can depend on it."""
         return self._dropping(self._without_proven, self.telling_ids)
 
     @cached_property
@@ -139,7 +160,7 @@ class Ladder:
 
     @cached_property
     def forward(self) -> Setup:
-        """Trees that lean on the clock take all of the future for the last days that they saw.
+        """Trees that use the time column treat all of the future like the last days they saw.
 
         That is the model's fault and not the table's, so where it may be so, one without is tried.
         """
@@ -211,22 +232,24 @@ class Ladder:
             return [doubtful] if doubtful else []
         target, subject = self.study.name, "Is it" if len(names) == 1 else "Are they"
         headline = (
-            f"The score is near perfect, and rests on {listing(names)}. {subject} known before "
-            f"{target} is? If so, {target} is just easy to predict."
+            f"The score is near perfect and depends on {listing(names)}, which may be target "
+            f"leakage. {subject} known before {target} is? If so, {target} is just easy to predict."
         )
         reasons = doubtful.reasons or (doubtful.headline,) if doubtful else ()
         return [Leak(Level.QUESTION, names, headline, reasons, len(self.study.rows))]
 
     @cached_property
     def too_good(self) -> tuple[str, ...]:
-        """What the last score rests on, if it is too good to be called honest."""
+        """What the last score depends on, if it is too good to be called honest."""
         return self._rests_on if self._stands("target-leak", self._rests_on) else ()
 
-    def step(self, name: str, setup: Setup, columns: tuple[str, ...] = ()) -> Step | None:
+    def step(
+        self, name: str, setup: Setup, columns: tuple[str, ...] = (), label: str = ""
+    ) -> Step | None:
         run = self.study.run(setup)
         if run is None:
             return None
-        # Rows that depend on one another do so on every rung, however the model was split.
+        # Rows that depend on one another do so at every step, however the model was split.
         kind: Literal["entity", "time"] | None = None
         if self.honest.by_entity or setup.by_entity:
             kind = "entity"
@@ -244,6 +267,7 @@ class Ladder:
             run.baseline,
             len(run.rows),
             columns,
+            label or name,
         )
 
     @cached_property
@@ -253,23 +277,34 @@ class Ladder:
             tuple(name for name in self.study.inputs if name in self.leak_free.dropped),
         )
         entity = self.entity.columns if self.entity else ()
-        rungs = [
-            ("as is", Setup(), ()),
-            ("codes removed", replace(self.cleaned, with_copies=True), ()),
-            ("copies removed", self.cleaned, ()),
-            ("leaking columns dropped", self.leak_free, dropped),
-            ("split by entity", self.grouped, entity),
-            ("split by time", self.honest, study.dataset.time_columns),
+        times = study.dataset.time_columns
+        leaking = "leaking column" if len(dropped) == 1 else "leaking columns"
+        steps = [
+            ("as is", Setup(), (), "original table"),
+            (
+                "codes removed",
+                replace(self.cleaned, with_copies=True),
+                (),
+                "missing-value codes removed",
+            ),
+            ("copies removed", self.cleaned, (), "duplicate rows removed"),
+            (
+                "leaking columns dropped",
+                self.leak_free,
+                dropped,
+                f"{leaking} dropped ({listing(dropped, 3)})",
+            ),
+            ("split by entity", self.grouped, entity, f"split by entity ({listing(entity, 3)})"),
+            ("split by time", self.honest, times, f"split by time ({listing(times, 3)})"),
         ]
-        changed = [rung for at, rung in enumerate(rungs) if at == 0 or rung[1] != rungs[at - 1][1]]
-        return list(filter(None, (self.step(*rung) for rung in changed)))
+        changed = [step for at, step in enumerate(steps) if at == 0 or step[1] != steps[at - 1][1]]
+        return list(filter(None, (self.step(*step) for step in changed)))
 
     def without(self, columns: tuple[str, ...]) -> Step | None:
         """The honest score, if these columns turn out to be written too late."""
         name = f"if {listing(columns)} {'is' if len(columns) == 1 else 'are'} written later"
-        return self.step(
-            name, replace(self.honest, dropped=self.honest.dropped | set(columns)), columns
-        )
+        setup = replace(self.honest, dropped=self.honest.dropped | set(columns))
+        return self.step(name, setup, columns, f"without {listing(columns)}")
 
     @cached_property
     def branches(self) -> list[Step]:
@@ -285,16 +320,18 @@ class Ladder:
             and not self.grouped.by_entity
             and self.study.dataset.roles.entity
         ):
+            name = " + ".join(entity.columns)
             found.append(
                 self.step(
-                    f"if each {' + '.join(entity.columns)} is new",
+                    f"if each {name} is new",
                     self.by_entity(self.honest),
                     entity.columns,
+                    f"for a new {name}, not seen in training",
                 )
             )
-            if asked := {name for leak in self.questions for name in leak.columns}:
+            if asked := {column for leak in self.questions for column in leak.columns}:
                 every = self.by_entity(replace(self.honest, dropped=self.honest.dropped | asked))
-                found.append(
-                    self.step("if all of these hold", every, (*sorted(asked), *entity.columns))
-                )
+                columns = (*sorted(asked), *entity.columns)
+                label = f"for a new {name}, and without {listing(sorted(asked), 3)}"
+                found.append(self.step("if all of these hold", every, columns, label))
         return list(filter(None, found))

@@ -34,9 +34,9 @@ def interval_chart(scores: Mapping[str, Estimate], metric: str, baseline: float)
         interval_of(label, estimate.value, estimate.low, estimate.high, strong=label == last)
         for label, estimate in scores.items()
     ]
-    return on_one_scale(rows, f"{metric}; doing nothing scores {score_text(baseline)}", baseline)
+    return on_one_scale(rows, f"{metric} (baseline {score_text(baseline)})", baseline)
 
 
 def score_chart(steps: Sequence[Step], metric: str) -> Intervals:
-    scores = {step.step: Estimate(step.score, step.low, step.high) for step in steps}
+    scores = {step.label: Estimate(step.score, step.low, step.high) for step in steps}
     return interval_chart(scores, metric, steps[-1].baseline)
