@@ -16,7 +16,7 @@ import tempfile
 from pathlib import Path
 from statistics import median
 
-from audit import TABWITNESS, make, python_with, run
+from processes import TABWITNESS, make, python_with, run
 
 # Each has the columns x0, x1, target, plan, arm and score.
 TABLES = {

@@ -14,7 +14,7 @@ from pathlib import Path
 from statistics import median
 
 import polars as pl
-from audit import TABWITNESS, make, run
+from processes import TABWITNESS, make, run
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from database_servers import PASSWORD, postgres

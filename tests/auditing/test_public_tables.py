@@ -13,10 +13,7 @@ def test_air_quality(public):
     table = result.table
     assert (table.rows, len(table.columns)) == (9357, 15)
     assert table.sha256.startswith("13277ae5") and table.sha256.endswith("f996")
-    assert (
-        "hourly from 2004-03-10 to 2005-04-04"
-        in result.document().summary
-    )
+    assert "hourly from 2004-03-10 to 2005-04-04" in result.document().summary
     codes = {f.columns[0]: f for f in result.findings if f.check == "missing-code"}
     assert [(f.level, f.value) for f in codes.values()] == [("error", -200)] * 13
     carbon = codes["CO(GT)"]
