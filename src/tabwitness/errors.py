@@ -2,7 +2,7 @@
 
 
 class InputError(ValueError):
-    """Bad input or usage. The message is a sentence that names the cause and the remedy."""
+    """Raised for bad input or usage. The message gives the cause and says what to do."""
 
 
 class NoRows(InputError):

@@ -1,4 +1,4 @@
-"""What a check or a job has to tell its user."""
+"""What a check or a command reports to its user."""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -14,7 +14,7 @@ from tabwitness.scan.wrong_cells import Locator
 
 @dataclass(frozen=True)
 class Cost:
-    """A figure as the table stands, and with the fault put right."""
+    """A measure on the table as it is, and with the problem fixed."""
 
     measure: str
     as_is: float
@@ -23,18 +23,48 @@ class Cost:
 
 @dataclass(frozen=True)
 class Exhibit:
-    """The facts that a chart can make the case from."""
+    """The data for a finding's charts."""
 
-    watch: Watch | None = None  # the accused cells of the finding's first column
+    watch: Watch | None = None  # the flagged cells of the finding's first column
     locator: Locator | None = None  # or those that it finds, in any column
-    parts: tuple[tuple[str, int, bool], ...] = ()  # label, count, accused
-    spread: tuple[int, ...] = ()  # accused rows in each stretch of the table
+    parts: tuple[tuple[str, int, bool], ...] = ()  # label, count, flagged
+    spread: tuple[int, ...] = ()  # flagged rows in each block of rows
     lines: tuple[tuple[int, str, str], ...] = ()  # number, reason, text
     charts: tuple[Chart, ...] = ()  # plain data, for a case that no standard chart makes
 
 
 @dataclass(frozen=True)
 class Finding:
+    """One problem, question or note that a check or a command reports.
+
+    Attributes
+    ----------
+    check
+        The name of the check, such as "missing-code".
+    level
+        A Level: error, warning, question or note.
+    columns
+        The names of the columns that it is about.
+    value
+        The cell value that it is about, if there is one.
+    count
+        The number of rows or cells that are affected.
+    cost
+        The effect on a result, with `measure`, `as_is` and `corrected`; or None.
+    evidence
+        Sentences that give the reasons for it.
+    advice
+        What to do about it.
+    command
+        A command that records the answer or fixes the problem, if there is one.
+    rows
+        Example rows, counted from 1 and without the header.
+    lines
+        Line numbers in the file, for lines that could not be read as rows.
+    table
+        The table's name, in an audit of several tables.
+    """
+
     check: str
     level: Level
     headline: str
@@ -45,24 +75,24 @@ class Finding:
     cost: Cost | None = None
     value: float | str | None = None
     evidence: tuple[str, ...] = ()
-    rows: tuple[int, ...] = ()  # examples, counted from 1 and without the header
-    lines: tuple[int, ...] = ()  # of the file, where no row was read
-    span: tuple[float, float] | None = (
-        None  # of the accused values, where a dismissal depends on it
-    )
+    rows: tuple[int, ...] = ()
+    lines: tuple[int, ...] = ()
+    # The range of the flagged values, where a dismissal depends on it.
+    span: tuple[float, float] | None = None
     command: str | None = None
-    declaration: Mapping[str, Any] = field(
-        default_factory=dict, repr=False, hash=False
-    )  # behind `command`
+    # What `command` would declare.
+    declaration: Mapping[str, Any] = field(default_factory=dict, repr=False, hash=False)
     exhibit: Exhibit = field(default_factory=Exhibit, repr=False, compare=False)
-    table: str | None = field(default=None, repr=False)  # only in an audit of several
+    table: str | None = field(default=None, repr=False)
 
     @property
     def message(self) -> str:
+        """What was found, and its effect on a result."""
         return f"{self.headline} {self.price}".strip()
 
     @property
     def fix(self) -> str:
+        """The command to run, or the advice if there is no command."""
         return self.command or self.advice
 
     def take(self, frame: Any) -> Any:
@@ -78,6 +108,7 @@ class Finding:
         return take_accused(frame, self.rows, self.count, column, self.exhibit.watch)
 
     def to_dict(self) -> dict[str, Any]:
+        """The finding as it appears in the JSON output."""
         cost = self.cost
         if cost and not (math.isfinite(cost.as_is) and math.isfinite(cost.corrected)):
             cost = None

@@ -169,7 +169,7 @@ def _require_local(given: Mapping[str, Any], declared: type[Options]) -> None:
     for keyword in keywords_of(declared):
         takes_path = keyword.flags and not keyword.is_table and keyword.flag_type is Path
         if takes_path and not keyword.option.on_spark and was_address(given[keyword.name]):
-            raise InputError(f"{keyword.flags[0]} cannot be a URL. Name a local file.")
+            raise InputError(f"{keyword.flags[0]} cannot be a URL. Pass a local file.")
 
 
 def _choose_tables(bound: inspect.BoundArguments, declared: type[Options]) -> None:

@@ -100,7 +100,9 @@ class Options(OptionGroup):
     command: ClassVar[str] = ""
     arguments: ClassVar[tuple[Argument, ...]] = ()
 
-    html: Annotated[PathLike | None, Option("Write the report to this file.", "F")] = None
+    html: Annotated[
+        PathLike | None, Option("Write the full report as an HTML page to this file.", "F")
+    ] = None
 
     def record(self, **settled: Any) -> dict[str, Any]:
         """For the lineage. `settled` has what the job worked out, which a replay must not redo."""

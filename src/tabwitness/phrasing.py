@@ -11,6 +11,8 @@ from typing import Protocol
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 # The characters that are shown before a difference.
 _LEAD_IN = 12
+# Beside an interval's largest number, anything smaller than this is rounding error.
+_NEGLIGIBLE = 1e-6
 _INVISIBLE = re.compile("[\xa0\xad\u200b\u2060\ufeff]")
 
 
@@ -43,7 +45,8 @@ def supported(value: float, low: float, high: float, *, fine: bool = False) -> t
 
     The half width keeps one digit, or two if that digit would be a 1 or a 2. For a `fine` figure,
     which others will want to reproduce, it keeps two and whole numbers stay whole. The largest of
-    the three always keeps two, or 37.5% would read as 40%.
+    the three always keeps two, or 37.5% would read as 40%. A number that is not zero never rounds
+    to zero, since that would hide which side of zero a bound is on.
 
     >>> supported(0.90012, 0.8798, 0.9171), supported(1794.3, 479.2, 3109.5)
     (('0.900', '0.880', '0.917'), ('1,800', '500', '3,100'))
@@ -51,6 +54,8 @@ def supported(value: float, low: float, high: float, *, fine: bool = False) -> t
     ('0.77', '0.70', '0.84')
     >>> supported(37.5, 11.3, 73.8)
     ('38', '11', '74')
+    >>> supported(1794.3, 21.7, 3566.9), supported(0.31, -0.0004, 0.62)
+    (('1,800', '20', '3,600'), ('0.31', '-0.0004', '0.62'))
     """
     half = (high - low) / 2
     largest = max(abs(value), abs(low), abs(high))
@@ -60,8 +65,10 @@ def supported(value: float, low: float, high: float, *, fine: bool = False) -> t
     places = max(places, 1 - math.floor(math.log10(largest)))
     places = max(places, 0) if fine else places
 
-    def written(one: float) -> str:
-        return f"{round(one, places) + 0.0:,.{max(places, 0)}f}"
+    def written(figure: float) -> str:
+        if round(figure, places) == 0 and abs(figure) > _NEGLIGIBLE * largest:
+            return number(float(f"{figure:.1g}"))
+        return f"{round(figure, places) + 0.0:,.{max(places, 0)}f}"
 
     return written(value), written(low), written(high)
 
@@ -105,7 +112,7 @@ def literal(value: float | str) -> str:
 
 
 def percent(share: float) -> str:
-    """A share that never rounds to none or all unless it is.
+    """A proportion as a percentage, which never rounds to 0% or 100% unless it is exactly that.
 
     >>> percent(0.18), percent(0.0123), percent(0.00001), percent(0.9999)
     ('18%', '1.2%', '<0.1%', '>99%')
@@ -166,7 +173,7 @@ def quoted(text: str, most: int = 40) -> str:
 
 
 def quoted_pair(text: str, other: str) -> tuple[str, str]:
-    """Two like texts. Long ones start near the place where they first differ.
+    """Two similar texts. Long ones start near the place where they first differ.
 
     >>> quoted_pair("a" * 50 + " the first rxw", "a" * 50 + " the first row")
     ('"… the first rxw"', '"… the first row"')
@@ -182,9 +189,8 @@ def suggestion(wanted: str, choices: Iterable[str]) -> str:
     by_case = {choice.casefold(): choice for choice in choices}
     if near := get_close_matches(wanted.casefold(), by_case, n=1):
         return f"Did you mean {quoted(by_case[near[0]])}?"
-    return (
-        f"There {'is' if len(by_case) == 1 else 'are'} {listing(map(quoted, by_case.values()), 8)}."
-    )
+    listed = listing(map(quoted, by_case.values()), 8)
+    return f"The only choice is {listed}." if len(by_case) == 1 else f"The choices are {listed}."
 
 
 def duration(seconds: float) -> str:

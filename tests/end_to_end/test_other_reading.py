@@ -35,7 +35,7 @@ def test_an_experiment_shows_both_readings_and_either_command_settles_them(run):
         assert result["effects"][0]["estimate"] == pytest.approx(real)
         assert change["as_missing"]["value"] == pytest.approx(missing)
         printed = run("experiment", f"{key}.csv", *arguments)[1]
-        assert "If it means missing" in " ".join(printed.split())
+        assert "If it is a missing-value code" in " ".join(printed.split())
         assert code[key] in printed
         assert run(*shlex.split(code[key])[1:])[0] == 0
         settled = json.loads(run("experiment", f"{key}.csv", *arguments, "--json")[1])

@@ -80,7 +80,7 @@ def test_a_long_report_fits_a_comment_and_says_that_it_was_cut(letter):
     document = document_of(Table(["a"], [["b"]] * 9000), Items(items), text=long)
     assert 50_000 < len(to_markdown(document).encode()) < 65_536
     body = rendered(document)
-    assert body[-1][0].tag == "em" and "left out" in body[-1][0].text
+    assert body[-1][0].tag == "em" and "too long to show" in body[-1][0].text
     assert "And 8,950 more rows." in body.itertext() and "(check0)" in "".join(body.itertext())
 
 

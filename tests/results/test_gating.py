@@ -84,7 +84,7 @@ def test_the_assertion_lists_only_what_fails(audit):
         result.assert_passes()
     lines = str(failed.value).splitlines()
     assert lines[:3] == [
-        "audit of t.csv: 25 findings at level warning or graver.",
+        "audit of t.csv: 25 findings at level warning or above.",
         "warning (wrong): Fault 0.",
         "    Example rows: 4, 9.",
     ]

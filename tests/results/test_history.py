@@ -51,9 +51,9 @@ def test_a_profile_that_is_not_kept_is_no_zero():
     assert math.isnan(old) and kept == 5 and "nan" not in page_of(section).split("<main>")[1]
 
 
-def test_an_accused_column_of_a_wide_table_is_plotted():
+def test_a_flagged_column_of_a_wide_table_is_plotted():
     wide = delivery(**{f"c{at}": "mean=1" for at in range(100)})
-    section = history_section([wide], wide, accused={"c77"})
+    section = history_section([wide], wide, flagged={"c77"})
     assert list(plotted(section))[1] == ("c77", "mean")
     assert "88 more plots" in section.blocks[1].text
 

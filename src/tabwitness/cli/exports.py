@@ -34,7 +34,7 @@ class Exports:
             if any(_is_same(path, other) for other in taken):
                 raise InputError(
                     f"{path} is an input or another output, and is never overwritten. Give each "
-                    "file a name of its own."
+                    "file a different name."
                 )
             for other in self.others:
                 require_outside(path, other)
@@ -87,7 +87,7 @@ def _require_markdown(path: Path) -> None:
         if file.read(len(MARKER)) not in (b"", MARKER.encode()):
             raise InputError(
                 f"{path} exists and is not Markdown, nor the file that GITHUB_STEP_SUMMARY names, "
-                "so it is left alone. Name another file."
+                "so it was not overwritten. Pass another file name."
             )
 
 
@@ -96,6 +96,6 @@ def _add_to_summary(path: Path, result: Result) -> None:
     with path.open("a", encoding="utf-8") as file:
         room = _MOST_SUMMARY_BYTES - file.tell()
         if room <= 0:
-            notify("The job summary is full, so nothing was added. Run this in a step of its own.")
+            notify("The job summary is full, so nothing was added. Run this in a separate step.")
             return
         file.write("\n\n" + result.to_markdown(min(room, MOST_BYTES)))

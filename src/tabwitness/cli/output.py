@@ -30,23 +30,25 @@ def show(result: "Result", as_json: bool, report: Path | None = None) -> "Result
 
         print_document(result.document(), Console())
     if report:
-        notify(f"Report: {report}", after_a_gap=not as_json)
+        notify(f"Report: {report}", after_blank_line=not as_json)
     return result
 
 
 def enforce(result: "Result", fail_on: Level | None) -> None:
     if result.crashed:
-        notify("A check crashed, which is a fault in tabwitness. The other checks are reported.")
+        notify("A check crashed, which is a bug in tabwitness. The other checks ran normally.")
         raise Exit(3)
     if fail_on and result.fails(fail_on):
-        notify(f"Failed: there are findings at level {fail_on} or graver.")
+        notify(f"Failed: there are findings at level {fail_on} or above.")
         raise Exit(1)
 
 
-def notify(text: str, after_a_gap: bool = False) -> None:
+def notify(text: str, after_blank_line: bool = False) -> None:
     sys.stdout.flush()
     lines = map(printable, text.split("\n  "))  # a message may list its parts, indented
-    print("\n" * after_a_gap + "\n  ".join(lines), file=sys.stderr)
+    if after_blank_line:
+        print(file=sys.stderr)
+    print("\n  ".join(lines), file=sys.stderr)
 
 
 @contextmanager

@@ -96,7 +96,9 @@ def _split(call: Call) -> "Result":
 def _agreement(call: Call) -> "Result":
     result = run(call)
     if out := getattr(result, "out", None):
-        notify(f"Consensus: {out}", after_a_gap=not call.as_json and "html" not in call.keywords)
+        notify(
+            f"Consensus: {out}", after_blank_line=not call.as_json and "html" not in call.keywords
+        )
     return result
 
 
@@ -109,7 +111,7 @@ def _predict_arms(call: Call) -> "Result":
             nonlocal bar
             notify(str(calls))
             asks = calls.needed and not agreed and sys.stdin.isatty() and sys.stderr.isatty()
-            if asks and not typer.confirm("Go on?", err=True):
+            if asks and not typer.confirm("Continue?", err=True):
                 return False
             bar = stack.enter_context(progress_bar())  # earlier, it would draw over the question
             return True
@@ -119,7 +121,7 @@ def _predict_arms(call: Call) -> "Result":
                 confirm=confirm, progress=lambda stage, done: bar(stage, done) if bar else None
             )
         except KeyboardInterrupt:
-            notify("Stopped. The replies so far are saved: run the same command to go on.")
+            notify("Stopped. The replies so far are saved: run the same command to continue.")
             raise
     return call.show(result)
 
@@ -135,4 +137,8 @@ RUNNERS: dict[str, Callable[[Call], "Result"]] = {
     "predict-arms": _predict_arms,
 }
 # Flags that have no keyword in Python.
-EXTRA_FLAGS = {"predict-arms": [Keyword("yes", bool, False, Option("Do not ask before calling."))]}
+EXTRA_FLAGS = {
+    "predict-arms": [
+        Keyword("yes", bool, False, Option("Do not ask for confirmation before calling the model."))
+    ]
+}

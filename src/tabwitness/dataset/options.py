@@ -8,21 +8,38 @@ from tabwitness.options import Argument, Option, Options, PathLike, given_in
 
 FILE = Argument(
     "FILE",
-    "CSV or other delimited text, Parquet, xlsx or JSON Lines; or a folder of parts, or a pattern "
-    "in quotes; or a database's file or URL.",
+    "The table to read: a CSV, Parquet, Excel, JSON, Feather, Stata, SPSS or SAS file; a folder "
+    "or a quoted pattern of such files; or a database file or URL.",
 )
 
-Target = Annotated[str | None, Option("The column to be predicted.", "C")]
-Group = Annotated[str | None, Option("The column whose rows belong together.", "C")]
-Time = Annotated[str | None, Option("The column that gives each row's time.", "C")]
-Season = Annotated[int | None, Option("The steps in a season, if the calendar does not tell.", "N")]
+Target = Annotated[str | None, Option("The column that you want to predict.", "C")]
+Group = Annotated[
+    str | None,
+    Option(
+        "The column that identifies the customer, patient or other unit that each row belongs to.",
+        "C",
+    ),
+]
+Time = Annotated[str | None, Option("The column that holds each row's date or time.", "C")]
+Season = Annotated[
+    int | None,
+    Option("The number of time steps in a season. By default it is inferred from the dates.", "N"),
+]
 GroupOrArray = Annotated[str | Any | None, get_args(Group)[1]]
 TimeOrArray = Annotated[str | Any | None, get_args(Time)[1]]
 Spark = Annotated[
     Any,
-    Option('Read Parquet on Spark: "local[*]", yarn or sc://HOST:PORT.', "MASTER", flag_type=str),
+    Option(
+        'Run on this Spark master or Connect server, such as "local[*]", yarn or sc://HOST:PORT. '
+        "The table must be Parquet.",
+        "MASTER",
+        flag_type=str,
+    ),
 ]
-Redact = Annotated[bool, Option("Show no cell's value, so that it can be shared.", recorded=False)]
+Redact = Annotated[
+    bool,
+    Option("Leave all cell values out of the output, so that you can share it.", recorded=False),
+]
 
 
 class PassportedOptions(Options):
@@ -31,18 +48,34 @@ class PassportedOptions(Options):
     arguments: ClassVar[tuple[Argument, ...]] = (FILE,)
 
     passport: Annotated[
-        PathLike | None, Option("The passport, if it is not beside the file.", "F")
+        PathLike | None,
+        Option(
+            "The table's passport, which records its types and what you have declared. By default "
+            "FILE.passport.json is used if it exists.",
+            "F",
+        ),
     ] = None
     table_name: Annotated[
         str | None,
-        Option("Reading: the table of a database.", "NAME", flags=("--table",), recorded=False),
+        Option(
+            "Reading: The table to read from a database.",
+            "NAME",
+            flags=("--table",),
+            recorded=False,
+        ),
     ] = None
     query: Annotated[
-        str | None, Option("Reading: a SELECT to run on a database.", "SQL", recorded=False)
+        str | None,
+        Option(
+            "Reading: A SELECT query whose result to read from a database.", "SQL", recorded=False
+        ),
     ] = None
     progress: Annotated[
         Callable[[str, float], None] | None,
-        Option("Called with the name of each stage and the share of it that is done.", flags=()),
+        Option(
+            "A function that is called with each stage's name and its progress from 0 to 1.",
+            flags=(),
+        ),
     ] = None
 
 

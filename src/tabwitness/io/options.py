@@ -30,34 +30,58 @@ class ReadOptions(OptionGroup):
     """How to read a file. Whatever is left as None is worked out from the file itself."""
 
     format: Annotated[
-        str | None, _reading("csv, xlsx, parquet, jsonl or json.", "NAME", values=FORMATS)
+        str | None,
+        _reading("The file format: csv, xlsx, parquet, jsonl or json.", "NAME", values=FORMATS),
     ] = None
-    encoding: Annotated[str | None, _reading("such as utf-8, cp1252 or shift-jis.", "NAME")] = None
+    encoding: Annotated[
+        str | None, _reading("The text encoding, such as utf-8, cp1252 or shift-jis.", "NAME")
+    ] = None
     separator: Annotated[
         str | None,
-        _reading('one character, "tab", "space" or "none".', "CHAR", values=(*_SEPARATOR_WORDS,)),
+        _reading(
+            'The field separator: one character, "tab", "space", or "none" for a single column.',
+            "CHAR",
+            values=(*_SEPARATOR_WORDS,),
+        ),
     ] = None
     quote: Annotated[
-        str | None, _reading('one character, or "none".', "CHAR", values=("none",))
+        str | None,
+        _reading(
+            'The quote character, or "none" if fields are not quoted.', "CHAR", values=("none",)
+        ),
     ] = None
     header: Annotated[
-        bool | None, _reading("whether a row holds the names.", flags=("--header/--no-header",))
+        bool | None,
+        _reading("Whether the first row holds the column names.", flags=("--header/--no-header",)),
     ] = None
-    header_rows: Annotated[int | None, _reading("how many rows the header has.", "N")] = None
+    header_rows: Annotated[
+        int | None, _reading("The number of rows that the column names span.", "N")
+    ] = None
     row_names: Annotated[
         bool | None,
         _reading(
-            "whether a short header lacks its first name.", flags=("--row-names/--no-row-names",)
+            "Whether the first column holds row names and has no header, as R writes it.",
+            flags=("--row-names/--no-row-names",),
         ),
     ] = None
-    skip_lines: Annotated[int | None, _reading("lines above the table.", "N")] = None
-    skip_footer: Annotated[int | None, _reading("lines below the table.", "N")] = None
-    decimal: Annotated[str | None, _reading('the decimal mark: "." or ",".', "CHAR")] = None
-    day_first: Annotated[
-        bool | None, _reading("how to read 01/02/2024.", flags=("--day-first/--month-first",))
+    skip_lines: Annotated[
+        int | None, _reading("The number of lines to skip above the header.", "N")
     ] = None
-    sheet: Annotated[str | None, _reading("a sheet's name, or its number from 1.", "SHEET")] = None
-    member: Annotated[str | None, _reading("a file's name in a zip archive.", "NAME")] = None
+    skip_footer: Annotated[
+        int | None, _reading("The number of lines to skip at the end of the file.", "N")
+    ] = None
+    decimal: Annotated[str | None, _reading('The decimal separator: "." or ",".', "CHAR")] = None
+    day_first: Annotated[
+        bool | None,
+        _reading(
+            "Whether 01/02/2024 means 1 February or January 2.",
+            flags=("--day-first/--month-first",),
+        ),
+    ] = None
+    sheet: Annotated[
+        str | None, _reading("The worksheet to read, by name or by number from 1.", "SHEET")
+    ] = None
+    member: Annotated[str | None, _reading("The file to read from a zip archive.", "NAME")] = None
 
     def __post_init__(self) -> None:
         if isinstance(self.sheet, Integral):
@@ -69,7 +93,10 @@ class ReadOptions(OptionGroup):
         if self.separator in _SEPARATOR_WORDS:
             object.__setattr__(self, "separator", _SEPARATOR_WORDS[self.separator])
         if self.format not in (None, *FORMATS):
-            raise InputError(f"--format must be one of {listing(FORMATS)}.")
+            raise InputError(
+                f"--format must be one of {listing(FORMATS)}. Other formats are recognised "
+                "automatically."
+            )
         if self.separator is not None and not _is_mark(self.separator):
             raise InputError('--separator must be one ASCII character, "tab", "space" or "none".')
         if self.quote not in (None, "none") and not _is_mark(self.quote):
@@ -80,16 +107,18 @@ class ReadOptions(OptionGroup):
             raise InputError('--decimal must be "." or ",".')
         if not all(0 <= (n or 0) <= _MOST_SKIPPED for n in (self.skip_lines, self.skip_footer)):
             raise InputError(
-                f"--skip-lines and --skip-footer cannot be negative, or above {_MOST_SKIPPED:,}."
+                f"--skip-lines and --skip-footer must be between 0 and {_MOST_SKIPPED:,}."
             )
         if self.header_rows is not None and (self.header_rows < 1 or self.header is False):
-            raise InputError("--header-rows must be 1 or more, and cannot go with --no-header.")
+            raise InputError(
+                "--header-rows must be 1 or more, and cannot be used with --no-header."
+            )
         if self.encoding is not None:
             try:
                 "".encode(codecs.lookup(self.encoding).name)
             except (LookupError, ValueError):
                 raise InputError(
-                    f"{quoted(self.encoding)} is not an encoding. Try utf-8, cp1252 or shift-jis."
+                    f"{quoted(self.encoding)} is not a known encoding. Try utf-8 or cp1252."
                 ) from None
 
 

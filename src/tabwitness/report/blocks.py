@@ -47,7 +47,7 @@ class Bars:
 
 @dataclass(frozen=True)
 class Strip:
-    """A share, from 0 to 1, for each stretch of the table."""
+    """A proportion, from 0 to 1, for each block of rows."""
 
     shares: Sequence[float]
     start: str
@@ -94,7 +94,7 @@ class Intervals:
 
 @dataclass(frozen=True)
 class Trace:
-    """A level in each stretch of the table, with a band around it. None is an empty stretch."""
+    """A level in each block of rows, with a band around it. None is an empty block."""
 
     levels: Sequence[tuple[float, float, float] | None]  # low, middle, high
     start: str
@@ -187,7 +187,7 @@ class Table:
     figures: frozenset[int] = frozenset()  # columns that align to the right
     verbatim: bool = False  # cells of a file, which must not wrap
     wraps: bool = False  # the first column holds sentences, and not names
-    # Accused cells by row and column, each with its suggested value or with nothing.
+    # Flagged cells by row and column, each with its suggested value or with nothing.
     marked: Mapping[tuple[int, int], str] = field(default_factory=dict)
 
 

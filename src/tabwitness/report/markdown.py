@@ -23,7 +23,7 @@ MOST_BYTES = 60_000
 MARKER = "<!-- tabwitness -->"
 # So that no one table or text crowds out the findings after it.
 _MOST_ROWS, _LONGEST_TEXT = 50, 1000
-_CUT = "\n*The rest is left out for its size. The page and the JSON have more.*\n"
+_CUT = "\n*The rest is too long to show here. See the HTML report or the JSON output.*\n"
 # Addresses, mentions, references, emoji and formulas are found after backslashes have been read,
 # so only a code span keeps them text.
 _LIVE = re.compile(r"[@$]|://|www\.|[#!~%&][\w\"]|:[\w+-]+:(?!\d)|GH-\d", re.IGNORECASE)
@@ -101,7 +101,7 @@ def _row(cells: Sequence[str]) -> str:
 
 def _fenced(command: str) -> str:
     if len(command) > _LONGEST_TEXT:  # a part of one might do harm
-        return "\nThe command is too long to show here. The page and the JSON have it.\n"
+        return "\nThe command is too long to show here. See the HTML report or the JSON output.\n"
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", command))])
     return f"\n{fence}\n{printable(command)}\n{fence}\n"
 

@@ -49,10 +49,19 @@ class NextStep:
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
 class Result:
-    """Whoever builds one hands it `describe`, the function of its job that writes the report."""
+    """The base class of every command's result. Printing a result shows its summary.
 
+    Attributes
+    ----------
+    notices
+        The findings that came up while the table was read and analysed.
+    next_step
+        A suggested next command, with `reason` and `command`; or None.
+    """
+
+    # The job's function that writes the report.
     describe: Callable[[Any], Document] = field(compare=False)
-    notices: tuple[Finding, ...] = ()  # the findings that the job met on its way
+    notices: tuple[Finding, ...] = ()
     next_step: NextStep | None = field(default=None, compare=False)
 
     def content(self) -> dict[str, Any]:
@@ -65,16 +74,16 @@ class Result:
 
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
-        """All that it has to tell, gravest first."""
+        """All the findings, with the most severe first."""
         return gravest_first([*self._conclusions(), *self.notices])
 
     @property
     def level(self) -> Level | None:
-        """That of the gravest finding, or None if there are only notes."""
+        """The level of the most severe finding, or None if there are only notes."""
         return next((found.level for found in self.findings if found.level is not Level.NOTE), None)
 
     def fails(self, level: Level | str) -> bool:
-        """Whether any finding is at this level or graver."""
+        """Whether any finding is at this level or a more severe one."""
         wanted = Level(level)
         return any(finding.level.reaches(wanted) for finding in self.findings)
 
@@ -87,14 +96,16 @@ class Result:
         if self.fails(level) or self.crashed:
             from tabwitness.results.gating import failure_message
 
-            told = failure_message(self.document(), self.findings, self._outcomes(), Level(level))
-            raise AssertionError(told)
+            raise AssertionError(
+                failure_message(self.document(), self.findings, self._outcomes(), Level(level))
+            )
 
     def _outcomes(self) -> tuple[CheckOutcome, ...]:
         return ()
 
     @property
     def crashed(self) -> bool:
+        """Whether a check failed to run because of a bug."""
         return any(check.outcome is Outcome.CRASHED for check in self._outcomes())
 
     def document(self) -> Document:
@@ -109,17 +120,18 @@ class Result:
         return self.describe(self)
 
     def to_polars(self) -> pl.DataFrame:
-        """The result's main table: here, its findings."""
+        """The result's main table as a Polars DataFrame. By default, that is its findings."""
         return self.findings_to_polars()
 
     def findings_to_polars(self) -> pl.DataFrame:
-        """A row for each finding, gravest first."""
+        """A Polars DataFrame with a row for each finding, with the most severe first."""
         return attributes_frame(
             self.findings, check=str, level=str, columns=pl.List(str), count=int, message=str,
             fix=str, rows=pl.List(int),
         )  # fmt: skip
 
     def to_dict(self) -> dict[str, Any]:
+        """The content of the JSON output, as plain Python values."""
         content = {"format": JSON_FORMAT, **self.content()}
         brief = [{"kind": n.check, "level": n.level, "message": n.message} for n in self.notices]
         content.setdefault("notices", brief)
@@ -136,16 +148,17 @@ class Result:
         return {name: value for name, value in content.items() if name not in blank}
 
     def to_json(self) -> str:
-        """Strict JSON in ASCII, so that any pipe and terminal can carry it."""
+        """The JSON that `--json` prints. It is strict JSON in ASCII, so any pipe can carry it."""
         return json.dumps(self.to_dict(), indent=2, allow_nan=False)
 
     def to_html(self) -> str:
+        """The full report as a self-contained HTML page."""
         from tabwitness.report.page import to_html  # Jinja is slow to import, and --json needs none
 
         return to_html(self.document())
 
     def to_markdown(self, most_bytes: int = MOST_BYTES) -> str:
-        """The summary with its findings. By default it fits a comment on a pull request."""
+        """The summary and findings as Markdown. By default it fits a pull request comment."""
         return to_markdown(with_findings(self.document(), self._conclusions()), most_bytes)
 
     def to_junit(self, level: Level | str = "warning") -> str:
@@ -190,6 +203,6 @@ class CheckedResult(Result):
 
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
-        """Gravest first. Notes on how it was read and worked out are only in `notices`."""
+        """The most severe first. Notes on how the table was read are only in `notices`."""
         raised = [notice for notice in self.notices if notice.level is not Level.NOTE]
         return gravest_first([*self._conclusions(), *raised])

@@ -42,7 +42,7 @@ class ChangeLog:
     def changes(self) -> tuple[Changed, ...]:
         """Repairs come before changes of format."""
         made = (change for change in self._changes.values() if change.count)
-        return tuple(sorted(made, key=lambda one: one.basis == FORMAT))
+        return tuple(sorted(made, key=lambda change: change.basis == FORMAT))
 
 
 class MadeTable(Protocol):
@@ -100,7 +100,7 @@ class Written(Result):
 
     @property
     def frames(self) -> Mapping[str, Any]:
-        """Each part of a split, such as "train" or "test_2", or each draw, such as "draw-1"."""
+        """Each set of a split, such as "train" or "test_2", or each draw, such as "draw-1"."""
         return _ByName(self._named(aside=False), lambda table: table.frame)
 
     @property
@@ -110,7 +110,7 @@ class Written(Result):
 
     @property
     def records(self) -> Mapping[str, Any]:
-        """Frames that account for the work: clean's "removed" rows and impute's "filled" cells."""
+        """Frames that record the changes: clean's "removed" rows and impute's "filled" cells."""
         return _ByName(self._named(aside=True), lambda table: table.frame)
 
     def _named(self, aside: bool) -> dict[str, MadeTable]:
@@ -122,7 +122,7 @@ class Written(Result):
         if not self.made:
             raise InputError("This result holds no table.")
         raise InputError(
-            f"This result holds several tables: {listing(self.frames, 4)}. Take one by its name "
+            f"This result holds several tables: {listing(self.frames, 4)}. Select one by name "
             "from .frames or .datasets."
         )
 
@@ -134,13 +134,13 @@ class Written(Result):
         return super().to_dict() | {"changes": [asdict(change) for change in self.changes]}
 
     def _report(self) -> Document:
-        """What the command was asked to change, its own sections tell."""
+        """The command's own sections already describe the changes that were asked for."""
         document = super()._report()
-        unasked = [change for change in self.changes if change.basis != "asked"]
-        if not unasked:
+        automatic = [change for change in self.changes if change.basis != "asked"]
+        if not automatic:
             return document
         sections = [
-            Section("Cells that differ from the input", by_action(unasked), in_terminal=True),
+            Section("Cells that differ from the input", by_action(automatic), in_terminal=True),
             Section("Every change", by_column(self.changes)),
         ]
         return replace(document, sections=[*document.sections, *sections])
@@ -159,7 +159,7 @@ def by_action(changes: Sequence[Changed]) -> list[Block]:
         )
         for (action, basis, unit), group in grouped.items()
     ]
-    return [Table(("Changed", "How", "In", "Basis"), rows)] if rows else []
+    return [Table(("Changed", "How", "Columns", "Basis"), rows)] if rows else []
 
 
 def by_column(changes: Sequence[Changed]) -> list[Block]:

@@ -22,7 +22,7 @@ def failure_message(
 ) -> str:
     failing = [finding for finding in findings if finding.level.reaches(level)]
     crashed = [check for check in checks if check.outcome is Outcome.CRASHED]
-    causes = [f"{counted(len(failing), 'finding')} at level {level} or graver"] if failing else []
+    causes = [f"{counted(len(failing), 'finding')} at level {level} or above"] if failing else []
     if crashed:
         causes.append(f"{counted(len(crashed), 'check')} crashed")
     lines = [
@@ -41,7 +41,7 @@ def junit_xml(
     # Jenkins reads the dots as packages.
     parts = ("tabwitness", document.kind, document.title)
     classname = _text(".".join(part.replace(".", "_") for part in parts))
-    names = dict.fromkeys(told.check for group in (checks, findings) for told in group)
+    names = dict.fromkeys(item.check for group in (checks, findings) for item in group)
     for name in names or [document.kind]:  # Jenkins fails a report with no test
         case = SubElement(suite, "testcase", classname=classname, name=_text(name), time="0")
         own = [finding for finding in findings if finding.check == name]
@@ -89,7 +89,7 @@ def _lines(findings: Sequence[Finding]) -> Iterator[str]:
         where = f"Example {noun}: {', '.join(map(str, places[:_MOST_PLACES]))}." if places else ""
         yield from (f"    {line}" for line in (where, finding.advice, finding.command) if line)
     if left_out := findings[_MOST_FINDINGS:]:
-        yield f"And {counted(len(left_out), 'more finding')}. The JSON has all."
+        yield f"And {counted(len(left_out), 'more finding')}. The JSON output lists them all."
 
 
 def _text(text: str) -> str:

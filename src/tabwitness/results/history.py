@@ -1,4 +1,4 @@
-"""Rows, missing shares and means over a baseline's deliveries, for the page."""
+"""Row counts, missing-value rates and means over a baseline's deliveries, for the page."""
 
 import math
 from collections.abc import Collection, Mapping, Sequence
@@ -12,11 +12,11 @@ from tabwitness.phrasing import counted, shortened
 from tabwitness.report.blocks import Axis, Paragraph, Plot, Plots, Section, Series, Table
 from tabwitness.stats.arrays import without_huge
 
-# Of missing shares, and again of means: four rows of plots on a wide screen.
+# Of missing-value rates, and again of means: four rows of plots on a wide screen.
 _MOST_PLOTS = 12
 # More labels than this collide under a small plot.
 _MOST_TICKS = 6
-# A scale of shares reaches at least this, so that one missing cell does not look like a leap.
+# A scale of rates reaches at least this, so that one missing cell does not look like a leap.
 _LEAST_SHARE = 0.05
 _GOOD_COLOUR, _NEW_COLOUR = 0, 1
 
@@ -24,10 +24,10 @@ _GOOD_COLOUR, _NEW_COLOUR = 0, 1
 def history_section(
     good: Sequence[Delivery],
     new: Delivery | None = None,
-    accused: Collection[str] = (),
+    flagged: Collection[str] = (),
     redacting_by: Mapping[str, float] | None = None,
 ) -> Section:
-    """The `accused` columns are plotted first.
+    """The `flagged` columns are plotted first.
 
     `redacting_by` holds the columns' standard deviations. With it no date is shown, and a mean is
     only a change in those units.
@@ -35,7 +35,7 @@ def history_section(
     deliveries = [*good, new] if new else list(good)
     if len(deliveries) < 2:
         return Section("History", [])
-    names = sorted(deliveries[-1].columns, key=lambda name: name not in accused)
+    names = sorted(deliveries[-1].columns, key=lambda name: name not in flagged)
     shares = {name: _figures(deliveries, name, "missing") for name in names}
     shares = {name: values for name, values in shares.items() if any(v > 0 for v in values)}
     means = {name: _figures(deliveries, name, "mean") for name in names}
@@ -53,9 +53,9 @@ def history_section(
     for by_column, axis in ((shares, Axis("missing values", 0, percent=True)), (means, mean_axis)):
         shown = list(by_column.items())[:_MOST_PLOTS]
         plots += [_plot(shortened(name), values, len(good), axis) for name, values in shown]
-    remark = "Missing shares are plotted for the columns that have had missing values."
+    remark = "The missing-value rate is plotted for each column that has had missing values."
     if left_out := sum(max(0, len(by_column) - _MOST_PLOTS) for by_column in (shares, means)):
-        remark += f" There is no room for {counted(left_out, 'more plot')}."
+        remark += f" The page leaves out {counted(left_out, 'more plot')} to save space."
     table = _table(deliveries, len(good), with_dates=redacting_by is None)
     return Section("History", [Plots(plots), Paragraph(remark, quiet=True), table])
 

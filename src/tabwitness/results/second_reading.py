@@ -61,14 +61,15 @@ class OtherReading:
     @property
     def sentence(self) -> str:
         codes, claim = listing(map(str, self.codes), 3), self.changes[0].as_missing
-        if len(self.codes) == 1:
-            return f"That takes {codes} as real. If it means missing, {claim.name} is {claim}."
-        return f"That takes {codes} as real. If they mean missing, {claim.name} is {claim}."
+        real, missing = "a real value", "it is a missing-value code"
+        if len(self.codes) > 1:
+            real, missing = "real values", "they are missing-value codes"
+        return f"This result treats {codes} as {real}. If {missing}, {claim.name} is {claim}."
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
 class Claiming(Result, ABC):
-    """A result whose headline may hang on such values."""
+    """A result whose headline may depend on such values."""
 
     other_reading: OtherReading | None = None
 
@@ -80,7 +81,7 @@ class Claiming(Result, ABC):
         if other := self.other_reading:
             codes = other.codes
             yield Finding(
-                "missing-code", Level.QUESTION, other.sentence.replace("That", "The result", 1),
+                "missing-code", Level.QUESTION, other.sentence,
                 tuple(dict.fromkeys(code.column for code in codes)),
                 count=sum(code.rows for code in codes), command=codes[0].if_missing,
             )  # fmt: skip
@@ -103,6 +104,8 @@ def _settling(other: OtherReading) -> Iterator[Block]:
         ]
         yield Table(("", "If real", "If missing"), rows)
     for code in other.codes:
-        yield Paragraph(f"To settle {code}, run the first if it means missing, or else the second:")
+        yield Paragraph(
+            f"Run the first command if {code} means missing, or the second if it is a real value:"
+        )
         yield Command(code.if_missing)
         yield Command(code.if_real)

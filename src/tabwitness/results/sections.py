@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from tabwitness.findings import CheckOutcome, Finding, gravest_first
 from tabwitness.levels import Level
+from tabwitness.phrasing import counted
 from tabwitness.report.blocks import Block, Document, Facts, Item, Items, Paragraph, Section, Table
 
 # Nobody reads more, and the page must stay small enough to mail.
@@ -27,7 +28,7 @@ def findings_section(
     items: Sequence[Item], total: int, unrun: Iterable[CheckOutcome], remarks: Iterable[str]
 ) -> Section:
     """The first `items` of `total`, then the checks that gave no answer."""
-    more = f"{total - len(items):,} more are left out here; --json has all."
+    more = f"The JSON output lists {counted(total - len(items), 'more finding')}."
     verbs = {"skipped": "was skipped", "crashed": "crashed"}
     blocks: tuple[Block, ...] = (
         Items(items),
@@ -50,7 +51,7 @@ def with_findings(document: Document, findings: Iterable[Finding]) -> Document:
 
 def checks_section(checks: Iterable[CheckOutcome]) -> Section:
     rows = [(check.check, check.outcome.replace("-", " "), check.reason) for check in checks]
-    return Section("Checks", [Table(("Check", "Outcome", "Why"), rows)])
+    return Section("Checks", [Table(("Check", "Outcome", "Reason"), rows)])
 
 
 def dismissed_section(dismissed: Iterable[tuple[Finding, str]]) -> Section:
