@@ -25,6 +25,8 @@ from typing import (
 )
 
 PathLike = str | os.PathLike[str]
+# Starts the help of each reading option, which `--help` lists apart.
+READING = "Reading: "
 _PLAIN = (str, int, float, bool, timedelta, NoneType)
 
 

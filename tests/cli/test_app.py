@@ -95,6 +95,8 @@ def test_help_loads_no_heavy_library():
 
 def test_stray_words_are_explained(run, write):
     files = [write("x\n1\n", name) for name in ("a.csv", "b.csv")]
-    code, _, error = run("passport", *(one.name for one in files))
+    code, _, error = run("passport", *(file.name for file in files))
     assert code == 2 and '"b.csv"' in error and "pattern in quotes" in error
-    assert "Repeat an option" in run("evaluate", "a.csv", "--truth", "x", "--score", "p", "q")[2]
+    assert (
+        "repeating the option" in run("evaluate", "a.csv", "--truth", "x", "--score", "p", "q")[2]
+    )

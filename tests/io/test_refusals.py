@@ -46,7 +46,7 @@ def test_paths_that_are_not_files(run, tmp_path):
     ("options", "cause"),
     [
         (["--target", "Bee"], 'Did you mean "bee"?'),
-        (["--encoding", "klingon"], "not an encoding"),
+        (["--encoding", "klingon"], "not a known encoding"),
         (["--encoding", "ascii"], "--encoding"),
         (["--separator", "::"], "one ASCII character"),
         (["--sheet", "1"], "not a workbook"),

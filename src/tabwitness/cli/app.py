@@ -7,46 +7,47 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
-from typing import Annotated, Any
+from pathlib import Path
+from typing import Annotated, Any, NoReturn
 
 import typer
-from typer.core import TyperCommand, TyperGroup
 
 import tabwitness
-from tabwitness.cli.catalog import COMMANDS, PLACES, options_of
+from tabwitness.cli.catalog import PLACES, options_of
 from tabwitness.cli.commands import command_for
+from tabwitness.cli.help import CommandHelp, GroupHelp
 from tabwitness.cli.output import notify
 from tabwitness.errors import InputError
 from tabwitness.io.scratch import remove_copies
 from tabwitness.passports.addresses import is_address, without_password
 from tabwitness.phrasing import listing, quoted
+from tabwitness.shell import shell_word
 from tabwitness.signals import unwinding_on_signals
 
 
-class _Group(TyperGroup):
-    """Lists the commands by job, each with its whole summary."""
+class _Group(GroupHelp):
+    """Says what to do when the first word is not a command."""
 
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
-        if is_address(args[0]):  # the usual error would show its password
-            raise InputError("Name a command before the URL, such as audit.")
+        word = args[0]
+        if is_address(word):  # the usual error would show its password
+            raise InputError("Put a command before the URL, as in: tabwitness audit URL")
+        if word == "help":
+            return super().resolve_command(ctx, [*args[1:], "--help"]) if args[1:] else _help(ctx)
+        if word not in self.commands and ctx.parent is None and Path(word).is_file():
+            raise InputError(
+                f"Put a command before the file, as in: tabwitness audit {shell_word(word)}"
+            )
         return super().resolve_command(ctx, args)
 
-    def format_commands(self, ctx: Any, formatter: Any) -> None:
-        within = "" if ctx.parent is None else f"{ctx.info_name} "
-        width = max(map(len, PLACES)) - len(within)
-        for heading, names in COMMANDS.items():
-            rows = [
-                (name.removeprefix(within).ljust(width), options_of(name).__doc__ or "")
-                for name in names
-                if name.startswith(within)
-            ]
-            if rows:
-                with formatter.section("Commands" if within else heading):
-                    formatter.write_dl(rows)
+
+def _help(ctx: Any) -> NoReturn:
+    print(ctx.get_help())
+    raise typer.Exit
 
 
-class _Command(TyperCommand):
-    """Says what to do about stray words, which are nearly always one of two slips."""
+class _Command(CommandHelp):
+    """Says what to do about extra arguments, which are nearly always one of two mistakes."""
 
     allow_extra_args = True
 
@@ -54,11 +55,12 @@ class _Command(TyperCommand):
         if stray := super().parse_args(ctx, args):
             shown = (without_password(word) if is_address(word) else word for word in stray)
             raise InputError(
-                f"{ctx.info_name} has no use for {listing(map(quoted, shown), 3)}. "
+                f"{ctx.info_name} did not expect {listing(map(quoted, shown), 3)}. "
                 + (
                     "To read many files as one table, put their pattern in quotes."
                     if all(map(os.path.exists, stray))
-                    else "Repeat an option for each of its values, and quote a name with spaces."
+                    else "Put each value after its own option, repeating the option if needed, and "
+                    f"quote names that contain spaces. See: {ctx.command_path} --help"
                 )
             )
         return stray
@@ -73,11 +75,11 @@ def app_for(words: Sequence[str] = ()) -> typer.Typer:
         no_args_is_help=True,
         rich_markup_mode=None,  # the Markdown renderer would double the time that help takes
         pretty_exceptions_enable=False,  # they would print the table's cells
-        context_settings={"help_option_names": ["-h", "--help"]},
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
     plan = typer.Typer(
         cls=_Group,
-        help="Work out how many rows a question needs.",
+        help="Work out the sample size that a test set, a model or an experiment needs.",
         no_args_is_help=True,
         rich_markup_mode=None,
     )
@@ -99,11 +101,15 @@ def _root(
     version: Annotated[
         bool,
         typer.Option(
-            "--version", callback=_print_version, is_eager=True, help="Print the version."
+            "--version", callback=_print_version, is_eager=True, help="Print the version and exit."
         ),
     ] = False,
 ) -> None:
-    """Can I trust this table, and the number I got from it?"""
+    """Can I trust this table, and the number I got from it?
+
+    tabwitness finds the problems in a table, fixes them with a record of every change, and
+    evaluates models and experiments with confidence intervals. It never changes your input files.
+    """
 
 
 def _tune_process() -> None:

@@ -13,25 +13,25 @@ COMMANDS = {
         "compare": "comparison.options:CompareOptions",
         "agreement": "raters.options:AgreementOptions",
     },
-    "Keep a record of it": {
+    "Document a table": {
         "passport": "contracts.options:PassportOptions",
         "declare": "contracts.options:DeclareOptions",
         "dictionary": "contracts.options:DictionaryOptions",
         "verify": "lineage.options:VerifyOptions",
         "replay": "lineage.options:ReplayOptions",
     },
-    "Prepare it": {
+    "Prepare data": {
         "clean": "cleaning.options:CleanOptions",
         "split": "splitting.options:SplitOptions",
         "impute": "imputation.options:ImputeOptions",
     },
-    "Explore it": {
+    "Explore data": {
         "estimate": "estimation.options:EstimateOptions",
         "correlate": "correlation.options:CorrelateOptions",
         "embed": "embedding.options:EmbedOptions",
         "cluster": "clustering.options:ClusterOptions",
     },
-    "Judge a model": {
+    "Evaluate a model": {
         "evaluate": "evaluation.options:EvaluateOptions",
         "calibrate": "calibration.options:CalibrateOptions",
         "features": "importance.options:FeaturesOptions",

@@ -10,7 +10,7 @@ import typer
 from tabwitness.cli.output import enforce
 from tabwitness.cli.running import EXTRA_FLAGS, RUNNERS, Call, run
 from tabwitness.levels import Level
-from tabwitness.options import Keyword, Option, Options, keywords_of
+from tabwitness.options import READING, Keyword, Option, Options, keywords_of
 from tabwitness.passports.addresses import path_or_address
 
 if TYPE_CHECKING:
@@ -23,15 +23,28 @@ _AS_TEXT: dict[Any, Any] = {
     list[Path]: list[str],
     list[Path] | None: list[str] | None,
 }
+# The two that most options take are declared by their initials.
+_METAVARS: dict[str | None, str] = {"C": "COLUMN", "F": "PATH"}
 _OUTPUT_FLAGS = (
-    Keyword("as_json", bool, False, Option("Print one JSON document instead.", flags=("--json",))),
+    Keyword(
+        "as_json",
+        bool,
+        False,
+        Option("Print the result as JSON instead of a summary.", flags=("--json",)),
+    ),
     Keyword("markdown", Path, None, Option("Write the summary as Markdown to this file.", "F")),
-    Keyword("junit", Path, None, Option("Write the checks as JUnit XML to this file.", "F")),
+    Keyword(
+        "junit", Path, None, Option("Write the checks as JUnit XML to this file, for CI.", "F")
+    ),
     Keyword(
         "fail_on",
         Level,
         None,
-        Option("Exit 1 on a finding this grave: error, warning, question or note.", "LEVEL"),
+        Option(
+            "Exit with status 1 if any finding is at this level or above. From most to least "
+            "severe, the levels are error, warning, question and note.",
+            "LEVEL",
+        ),
     ),
 )
 
@@ -61,7 +74,9 @@ def command_for(declared: type[Options]) -> Callable[..., None]:
         enforce(RUNNERS.get(declared.command, run)(call), fail_on)
 
     keywords = [*keywords_of(declared), *EXTRA_FLAGS.get(declared.command, ()), *_OUTPUT_FLAGS]
-    keywords.sort(key=lambda keyword: keyword.option.help.startswith("Reading:"))
+    keywords.sort(
+        key=lambda keyword: (keyword.option.help.startswith(READING), not _is_required(keyword))
+    )
     parameters = arguments + [_flag(keyword) for keyword in keywords if keyword.flags]
     command.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
     command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
@@ -98,20 +113,23 @@ def _arguments(declared: type[Options]) -> Iterator[Parameter]:
         )
 
 
+def _is_required(keyword: Keyword) -> bool:
+    return keyword.option.required or keyword.default is Parameter.empty
+
+
 def _flag(keyword: Keyword) -> Parameter:
     option, kind = keyword.option, str if keyword.is_table else keyword.flag_type
-    required = option.required or keyword.default is Parameter.empty
     stated = None if keyword.default == () else keyword.default
     flag = typer.Option(
         *keyword.flags,
         help=option.help,
-        metavar=option.metavar,
+        metavar=_METAVARS.get(option.metavar, option.metavar),
         show_default=kind is not bool,
         case_sensitive=kind is not Level,
     )
     return Parameter(
         keyword.name,
         Parameter.KEYWORD_ONLY,
-        default=Parameter.empty if required else stated,
+        default=Parameter.empty if _is_required(keyword) else stated,
         annotation=Annotated[kind, flag],
     )

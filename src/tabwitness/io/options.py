@@ -6,7 +6,7 @@ from numbers import Integral
 from typing import Annotated, Any
 
 from tabwitness.errors import InputError
-from tabwitness.options import Option, OptionGroup, keywords_of
+from tabwitness.options import READING, Option, OptionGroup, keywords_of
 from tabwitness.phrasing import listing, quoted
 
 FORMATS = ("csv", "xlsx", "parquet", "jsonl", "json")
@@ -23,7 +23,7 @@ Reading = Mapping[str, Any]
 
 
 def _reading(help: str, metavar: str | None = None, **more: Any) -> Option:
-    return Option(f"Reading: {help}", metavar, **more)
+    return Option(READING + help, metavar, **more)
 
 
 class ReadOptions(OptionGroup):
