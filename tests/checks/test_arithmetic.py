@@ -254,7 +254,7 @@ def test_rows_that_are_in_no_sample_are_found_however_the_table_is_cut(monkeypat
 def test_what_holds_is_listed_though_no_row_breaks_it():
     table, _ = discounted(np.random.default_rng(0))
     (relation,) = find_relations(audited(table).dataset.screening.view)
-    assert relation.broken() == "amount is not units x price x (1 - discount/100)"
+    assert relation.broken() == "amount does not equal units x price x (1 - discount/100)"
 
 
 def test_the_chance_of_a_tail_is_an_upper_bound():

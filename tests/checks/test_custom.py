@@ -157,7 +157,7 @@ def test_redaction_shows_only_its_declared_text():
     result = tabwitness.audit(orders(), checks=checks, redact=True)
     assert WORD not in texts(result) and str(NUMBER) not in texts(result).replace(",", "")
     told = [(finding.message, finding.advice) for finding in result.findings[:2]]
-    assert told == [("due: odd in 2 rows.", "Look."), ("The check found something.", "")]
+    assert told == [("due: odd in 2 rows.", "Look."), ("This check found a problem.", "")]
 
 
 def test_batches_are_numbered_across_the_parts_of_a_table(tmp_path):

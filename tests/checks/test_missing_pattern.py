@@ -28,7 +28,7 @@ def test_gaps_that_another_column_predicts_push_the_mean():
         > 20
         > abs(finding.cost.corrected - INCOME.mean())
     )
-    assert "neither shown nor ruled out" in finding.evidence[-1]
+    assert "MNAR" in finding.evidence[-1]
 
 
 def test_gaps_at_an_hour_and_in_a_group():
@@ -55,4 +55,21 @@ def test_gaps_at_random_have_no_pattern(share):
 def test_a_cause_that_does_not_bend_the_mean_says_so():
     odd = np.arange(4000) % 2
     (finding,) = found(with_gaps(0.3 * odd > LOTS, odd=odd), "missing-pattern")
-    assert finding.level == "note" and "hardly moves its mean" in finding.message
+    assert finding.level == "note" and "barely changes its mean" in finding.message
+
+
+def test_a_column_that_does_not_apply_is_not_to_be_imputed():
+    table = with_gaps(LOTS < 0.4, status=np.where(LOTS < 0.4, "student", "employed"))
+    (finding,) = found(table, "missing-pattern")
+    assert "do not impute" in finding.advice
+
+
+def test_a_nearly_empty_column_is_described_by_where_it_is_filled():
+    kind = np.where(LOTS < 0.02, "piston", np.where(LOTS < 0.5, "fan", "jet"))
+    (finding,) = found(with_gaps(LOTS > 0.01, kind=kind), "missing-pattern")
+    assert 'where kind is "piston", against 100% elsewhere' in finding.message
+
+
+def test_unrelated_columns_that_are_nearly_empty_are_not_missing_together():
+    other = np.where(LOTS > 0.98, INCOME, np.nan)
+    assert not found(with_gaps(LOTS > 0.02, other=other), "missing-pattern")

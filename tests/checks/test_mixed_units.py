@@ -70,3 +70,14 @@ def test_a_front_that_reaches_sites_one_by_one_is_no_change_of_unit():
         risen[301 : 301 + late_rows : 3] = False
         table = pl.DataFrame({"x": np.where(risen, 2.54 * values, values)}).with_columns(hours(600))
         assert sum("changes unit" in f.headline for f in found(table, "mixed-units")) == findings
+
+
+@pytest.mark.parametrize(
+    ("adults", "infants", "sd"), [(700, 7, 14), (1000, 12, 12), (3000, 60, 10)]
+)
+def test_infants_are_neither_another_unit_nor_outliers(adults, infants, sd):
+    random = np.random.default_rng(1)
+    years = np.clip(random.normal(35, sd, adults), 16, 90).round()
+    values = random.permutation(np.r_[years, (random.integers(3, 12, infants) / 12).round(2)])
+    assert not raised({"age": values})
+    assert [finding.check for finding in raised({"minutes": values})] == ["mixed-units"]

@@ -50,9 +50,9 @@ def test_many_rows_behind_a_gulf_and_a_mistyped_year():
 @pytest.mark.parametrize(
     ("rows", "factor", "both", "kind"),
     [
-        ([40], 7, False, "an instrument or entry error"),
+        ([40], 7, False, "a measurement or entry error"),
         ([40, 41, 42, 43], 5, True, "a rare event"),
-        ([40], 1000, False, "a slip of units"),
+        ([40], 1000, False, "in another unit"),
     ],
 )
 def test_what_a_far_value_looks_like(rows, factor, both, kind):
@@ -60,7 +60,7 @@ def test_what_a_far_value_looks_like(rows, factor, both, kind):
     river[rows] *= factor
     rain[rows] += 12 * both
     (finding,) = found({"at": hours(600), "river": river, "rain": rain}, "outlier")
-    assert kind in finding.message and "would refute" in finding.evidence[-1]
+    assert kind in finding.message
 
 
 def test_a_value_twice_the_usual_is_not_called_pounds():

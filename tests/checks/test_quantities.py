@@ -45,3 +45,8 @@ def test_a_far_value_is_priced_as_a_number():
 def test_multiples_after_a_currency_among_words():
     values = [f"€{power}M" for power in POWERS] + ["€565K"] * 30 + ["On request"] * 40
     assert found({"value": values}, "mixed-units")[0].count == 30
+
+
+def test_the_mean_is_the_same_to_the_last_digit_in_every_run():
+    costs = {found({"power": [*CELLS, "2500 bhp"]}, "outlier")[0].cost for _ in range(8)}
+    assert len(costs) == 1

@@ -38,4 +38,4 @@ def test_jobs_say_the_same_of_a_code_and_of_a_line_that_does_not_fit(tmp_path):
         tabwitness.impute(path, out=tmp_path / "filled.csv"),
     ):
         assert "Treated as missing: -999 in x (20 rows)." in result.to_json()
-        assert "1 line that did not fit the header, first line 101" in result.to_json()
+        assert "1 line that did not fit the header, starting with line 101" in result.to_json()

@@ -41,8 +41,8 @@ def audit(table: Any, *more: Any, options: AuditOptions) -> Audit | Redacted:
 
     >>> import polars as pl
     >>> ages = pl.DataFrame({"age": [*range(20, 70), -999, -999, -999]})
-    >>> audit(ages).findings[0].message
-    'age: -999 in 3 rows (5.7%) is a missing-value code. Mean -14.6 with it, 44.5 without.'
+    >>> print(audit(ages).findings[0].message)
+    age: -999 in 3 rows (5.7%) is a missing-value code. The mean is -14.6 with it and 44.5 without.
     """
     require_steps(options.horizon, "--horizon")
     require_steps(options.season, "--season")

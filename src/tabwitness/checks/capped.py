@@ -10,7 +10,7 @@ from tabwitness.checks.pricing import finding_of, rows_phrase
 from tabwitness.dataset.dataset import Dataset, DatasetColumn
 from tabwitness.dataset.screening.suspect import Suspect
 from tabwitness.dataset.screening.view import Column, View
-from tabwitness.dataset.sentinels.meanings import Kind, meaning_of, words_of
+from tabwitness.dataset.sentinels.meanings import Kind, meaning_of, terms_of
 from tabwitness.dataset.sentinels.shapes import Shape, shape_of
 from tabwitness.findings import Cost, Finding, NotApplicable
 from tabwitness.levels import Level
@@ -36,9 +36,9 @@ _SHARE_WORDS = {"percent", "percentage", "pct", "perc", "share", "proportion", "
 # Top codes that were replaced by means: so many tied values, of so many rows each, in the top rows.
 _FEWEST_MEANS, _TIED, _TOP_SHARE = 3, 5, 0.05
 VERDICTS = {
-    Level.WARNING: "is probably cut off",
-    Level.QUESTION: "may be cut off",
-    Level.NOTE: "is declared to be cut off",
+    Level.WARNING: "is probably capped",
+    Level.QUESTION: "may be capped",
+    Level.NOTE: "is declared to be capped",
 }
 
 
@@ -70,7 +70,7 @@ def _is_a_bound(column: Column, value: float) -> bool:
     if limits and value in (limits.minimum, limits.maximum):
         return True
     spans_it = body.low in (0, -value) and meaning_of(column).kind is not Kind.MEASUREMENT
-    named = not _SHARE_WORDS.isdisjoint(words_of(column.name)) or "%" in column.name
+    named = not _SHARE_WORDS.isdisjoint(terms_of(column.name)) or "%" in column.name
     return (
         value == body.high and value in _WHOLES and (body.median >= value / 2 or spans_it or named)
     )
@@ -97,7 +97,7 @@ def _edge_pile(column: Column, side: int) -> Suspect | None:
     end, times = "highest" if side > 0 else "lowest", number(count / near.mean(), 2)
     reasons = [f"It is the {end} value, and {times} times as common as the values next to it."]
     if nines:
-        reasons.append("It also has the shape of a missing-value code.")
+        reasons.append("It also looks like a typical missing-value code.")
     sure = len(body) >= _FINE_VALUES and count >= _SURE_ROWS and height >= _SURE_HEIGHT
     sure = sure and side > 0 and not heaps and not nines and value not in _WHOLES
     sure = sure and _is_chosen(value)
@@ -128,7 +128,8 @@ def _top_means(column: Column) -> Suspect | None:
         if bunched and valley <= rows / 10 and not any(map(_is_chosen, means.values.tolist())):
             reason = (
                 f"{means.total:,.0f} of them share {len(means)} values that are not round, with "
-                "almost nothing just below. Publishers hide large values behind such means."
+                "almost nothing just below. Publishers often replace the largest values with "
+                "their group's mean."
             )
             watch = Watch(means.low, body.high)
             return Suspect("capped", Level.QUESTION, column.index, watch, (reason,))
@@ -146,9 +147,11 @@ def find_caps(dataset: Dataset) -> Iterator[Finding]:
         top = hits.inside.mean >= moments.mean
         declaration = {} if suspect.declared else {"cap": [suspect.value]}
         meaning = f"{suspect.shown} or {'more' if top else 'less'}"
-        advice = f'Read it as "{meaning}": use ranks, or a model for censored values.'
+        advice = f'A capped value means "{meaning}", so use ranks or a model for censored data.'
         if declaration:
-            advice += " Record the limit below or, if it means missing, use --missing instead."
+            advice += (
+                " Declare it with --cap if it is a limit, or with --missing if it means missing."
+            )
         headline = (
             f"{column.name} {VERDICTS[suspect.level]} at {column.with_unit(suspect.shown)}, where "
             f"{rows_phrase(hits.count, dataset.rows)} pile up."
@@ -164,9 +167,10 @@ def _replaced(column: DatasetColumn, suspect: Suspect, hits: Hits, dataset: Data
     return finding_of(
         dataset,
         suspect,
-        f"{column.name} may be top-coded: {rows_phrase(hits.count, dataset.rows)} bunch at "
-        f"{column.measure(hits.inside.low)} and above, apart from the rest.",
-        'Ask whoever made the table. If so, read them as "high" and use medians; if not, say so.',
+        f"{column.name} may be top-coded: {rows_phrase(hits.count, dataset.rows)} are "
+        f"concentrated at {column.measure(hits.inside.low)} and above, apart from the rest.",
+        "Check with the data owner. If they are top-coded, use medians. If they are real, "
+        "dismiss the finding.",
         "If so, its spread and its top quantiles are wrong.",
         Cost("values known exactly", known, known - hits.count),
         {"dismiss": "capped", "reason": "checked: the values are real"},
@@ -176,10 +180,10 @@ def _replaced(column: DatasetColumn, suspect: Suspect, hits: Hits, dataset: Data
 CAPPED = Check(
     "capped",
     find_caps,
-    "No values pile up at a column's edge.",
-    redacted="{count} values are piled up at an edge",
-    redacted_advice="Ask whether they were cut off there.",
-    gathered=(4, "{} have values piled up at an edge"),
+    "No values pile up at a column's minimum or maximum.",
+    redacted="{count} values pile up at the column's minimum or maximum",
+    redacted_advice="Ask whether the column was capped there.",
+    gathered=(4, "{} have values that pile up at their minimum or maximum"),
     doubt="may be a cap",
     rule=suspect_caps,
     repairer=Repairer(),

@@ -80,7 +80,7 @@ class Check:
     find: Callable[[Any], Iterable[Finding]]
     passed: str = "Nothing was found."
     _: KW_ONLY
-    redacted: str = "The check found something"
+    redacted: str = "This check found a problem"
     redacted_advice: str = ""
     # Another message and advice for findings of this level, or whose cost has this measure.
     redacted_cases: Mapping[str, tuple[str, str]] = field(default_factory=dict, hash=False)

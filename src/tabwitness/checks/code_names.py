@@ -1,6 +1,6 @@
 """Names that mark a column of digits as codes, and not as amounts."""
 
-from tabwitness.dataset.sentinels.meanings import words_of
+from tabwitness.dataset.sentinels.meanings import terms_of
 
 # Codes of one fixed width, which may begin with 0.
 _PADDED = {
@@ -21,7 +21,7 @@ _MEASURES = {
 
 
 def _names(name: str, words: set[str]) -> bool:
-    own = set(words_of(name))
+    own = set(terms_of(name))
     return bool(own & words) and not own & _MEASURES
 
 

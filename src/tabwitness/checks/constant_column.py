@@ -19,20 +19,20 @@ def find_constant_columns(dataset: Dataset) -> Iterator[Finding]:
         gaps = column.count.gaps.count
         filled = dataset.rows - gaps
         is_target = column.name == dataset.passport.target
-        price = "It cannot tell rows apart."
+        price = "It carries no information."
         if is_target:
             price = "It is the target, so there is nothing to predict."
         elif filled and gaps:
-            price = "Only its being filled or not tells rows apart."
+            price = "Its only information is whether it is filled."
         value = _value(column) if filled else ""
+        headline = f"{column.name} is always {value}" if filled else f"{column.name} is empty"
         yield Finding(
             "constant-column",
             Level.ERROR if is_target else Level.NOTE,
-            f"{column.name} is always {value}{' where it is filled' * (gaps > 0)}."
-            if filled
-            else f"{column.name} is empty.",
+            f"{headline} where it is filled." if filled and gaps else f"{headline}.",
             (column.name,),
-            "Leave it out of models. If it should vary, the table is a filtered or broken export.",
+            "Leave it out of models. If it should vary, check whether the export was filtered or "
+            "is incomplete.",
             filled or gaps,
             price,
             Cost("columns", width, width - 1),
@@ -62,8 +62,8 @@ CONSTANT_COLUMN = Check(
     "constant-column",
     find_constant_columns,
     "Every column varies.",
-    redacted="This never varies",
-    redacted_advice="Drop it, or find out what was lost.",
+    redacted="This column is constant or empty",
+    redacted_advice="Drop it, or check whether the export is incomplete.",
     gathered=(2, "{} are constant or empty"),
     repairer=Repairer(columns=_drop),
     gate=Gate.TRAIT,

@@ -33,15 +33,15 @@ def find_duplicate_columns(dataset: Dataset) -> Iterator[Finding]:
         yield Finding(
             "duplicate-columns",
             Level.WARNING if sure and set(names).isdisjoint(dataset.id_columns) else Level.NOTE,
-            f"{listing(names)} are the same column.",
+            f"{listing(names)} are identical in every row.",
             names,
             "Keep one. If they were meant to differ, the export or a join went wrong.",
             dataset.rows,
-            "A linear model cannot separate them, and they share out one importance.",
+            "A linear model cannot separate them, and feature importance is split between them.",
             Cost("columns", width, width - len(twins) + 1),
             evidence=(
                 f"They agree in all {dataset.rows:,} rows."
-                + ("" if sure else " So few cells vary that this may be chance."),
+                + ("" if sure else " So few cells vary that this may be a coincidence."),
             ),
             exhibit=Exhibit(
                 parts=(("rows that agree", dataset.rows, True), ("rows that differ", 0, False))
@@ -72,9 +72,9 @@ DUPLICATE_COLUMNS = Check(
     "duplicate-columns",
     find_duplicate_columns,
     "No two columns are the same.",
-    redacted="These columns hold the same cells",
+    redacted="These columns are identical",
     redacted_advice="Keep one of them.",
-    gathered=(2, "{} have an identical twin"),
+    gathered=(2, "{} are identical to other columns"),
     repairer=Repairer(
         columns=_drop, settled=lambda finding, _, dropped: len({*finding.columns} - {*dropped}) < 2
     ),

@@ -60,11 +60,15 @@ def _negative_together(group: list[Accused], dataset: Dataset) -> Finding:
     watches = tuple((column.screened.index, suspect.watch) for column, suspect, _ in group)
     return replace(
         lead,
-        headline=f"{names[0]} is negative in {rows_phrase(lead.count, dataset.rows)}, and on the "
-        f"same rows so {'are' if names[2:] else 'is'} {listing(names[1:])}.",
+        headline=(
+            f"{names[0]} is negative in {rows_phrase(lead.count, dataset.rows)}. The same holds "
+            f"for {listing(names[1:])} in those rows."
+        ),
         columns=names,
-        advice="Check whether these rows are refunds or reversals. If the columns cannot be "
-        "negative, declare it.",
+        advice=(
+            "Check whether these rows are refunds or reversals. If the columns cannot be "
+            "negative, declare a minimum of 0."
+        ),
         command=dataset.suggester.declare(list(names), **lead.declaration),
         exhibit=replace(lead.exhibit, locator=WatchedCells(watches)),
     )
@@ -79,18 +83,21 @@ def _out_of_range(column: DatasetColumn, suspect: Suspect, hits: Hits, dataset: 
         worst = column.measure(extreme) if column.screened.is_temporal else plain(extreme)
         shown = worst if isinstance(worst, str) else column.with_unit(literal(worst))
         values = f": {shown}" if inside.low == inside.high else f", reaching {shown}"
-    fault, advice = "breaks its declared bounds", "Correct these rows, or the bound."
+    fault, advice = (
+        "breaks its declared bounds",
+        "Correct these rows, or declare a different bound.",
+    )
     declaration: dict[str, float] = {}
     if _is_stray_negative(suspect):
         fault, declaration = "is negative", {"min": 0}
-        advice = "Check these rows. If the column cannot be negative, declare it."
+        advice = "Check these rows. If the column cannot be negative, declare a minimum of 0."
     elif not suspect.declared:  # the watch starts just beyond the bound that the name suggests
         above = inside.mean > hits.outside.mean
         edge = suspect.watch.low if above else suspect.watch.high
         bound = plain(math.nextafter(edge, -math.inf if above else math.inf))
         fault = f"is {'above' if above else 'below'} {literal(bound)}"
         declaration = {"max" if above else "min": bound}
-        advice = "Check these rows. If the column cannot pass that bound, declare it."
+        advice = "Check these rows. If such values are impossible, declare the bound."
     cost, price = price_of_change(column, column.count.moments, hits.outside, ("as is", "without"))
     headline = f"{column.name} {fault} in {rows_phrase(hits.count, dataset.rows)}{values}."
     return finding_of(dataset, suspect, headline, advice, price, cost, declaration, value=worst)
@@ -108,7 +115,7 @@ def _unlisted(column: DatasetColumn, suspect: Suspect, hits: Hits, dataset: Data
         f"{column.name} has a value that is not allowed in {rows_phrase(hits.count, dataset.rows)}"
         + (f": {listing(map(quoted, words), 3)}." if words else "."),
         "Correct these rows, or declare the allowed values again.",
-        "Each makes a group of its own in any count or model.",
+        "Each such value becomes a separate category in counts and models.",
         Cost("usable values", filled, filled - hits.count),
         value=words[0] if words else None,
     )
@@ -122,7 +129,7 @@ def _infinite(column: DatasetColumn, dataset: Dataset) -> Finding:
         Level.WARNING,
         f"{column.name} is infinite in {rows_phrase(hits.count, dataset.rows)}.",
         (column.name,),
-        "Look for a division by zero upstream. The figures here leave these cells out.",
+        "Look for a division by zero upstream. The statistics in this report exclude these cells.",
         hits.count,
         "They make any mean infinite." + rest,
         Cost("usable values", moments.count + hits.count, moments.count),
@@ -150,9 +157,9 @@ IMPOSSIBLE_VALUE = Check(
     find_impossible_values,
     "No value breaks a bound or is infinite.",
     redacted="{count} of the values should not occur",
-    redacted_advice="Fix or empty them.",
+    redacted_advice="Correct them, or set them to missing.",
     gathered=(4, "{} hold values that should not occur"),
-    doubt="cannot be right",
+    doubt="may be an impossible value",
     rule=suspect_out_of_bounds,
     compared=True,
     repairer=Repairer(cells=_repair, errors_are_declared=True),

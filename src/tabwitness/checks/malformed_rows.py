@@ -18,18 +18,19 @@ def find_malformed_rows(dataset: Dataset) -> Iterator[Finding]:
         return
     lines = aside.malformed_lines
     reasons = Counter(line.reason for line in lines).most_common(4)
-    advice = "Mend these lines in the file."
+    advice = "Fix these lines in the file."
     if any("quote" in reason for reason, _ in reasons):
-        advice += " If quotes mean nothing in it, read it with --quote none."
+        advice += " If the file does not use quotes to enclose cells, pass --quote none."
     elif dataset.source.dialect.format == "csv":
         advice += " A separator inside a cell needs quotes around that cell."
-    where = f"first line {lines[0].place}"
+    where = f"the first is line {lines[0].place}"
     if aside.malformed <= 3:
         where = f"{'line' if len(lines) == 1 else 'lines'} {listing(line.place for line in lines)}"
     files = Counter(line.file for line in lines if line.file)
-    by_file = [f"Found in {listing(files, 8)}."] * bool(files)
+    by_file = [f"Found in {listing(files, 8)}."] if files else []
     shown = [
-        (one.number, f"{one.file}: " * bool(one.file) + one.reason, one.text) for one in lines[:20]
+        (line.number, f"{line.file}: {line.reason}" if line.file else line.reason, line.text)
+        for line in lines[:20]
     ]
     yield Finding(
         "malformed-rows",
@@ -39,7 +40,7 @@ def find_malformed_rows(dataset: Dataset) -> Iterator[Finding]:
         advice,
         aside.malformed,
         f"Every figure here leaves out {percent(aside.malformed / (read + aside.malformed))} of "
-        f"the file{'s' * bool(files)}.",
+        f"the {'files' if files else 'file'}.",
         Cost("rows", read, read + aside.malformed),
         evidence=(*(f"{counted(count, 'line')}: {reason}." for reason, count in reasons), *by_file),
         lines=tuple(line.number for line in lines),
@@ -54,6 +55,6 @@ MALFORMED_ROWS = Check(
     find_malformed_rows,
     "Every line of the table was read as a row.",
     redacted="{count} of the lines could not be read as rows",
-    redacted_advice="Mend them in the file.",
+    redacted_advice="Fix them in the file.",
     repairer=Repairer(),
 )

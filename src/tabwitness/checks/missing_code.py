@@ -23,15 +23,22 @@ VERDICTS = {
     Level.NOTE: "is a declared missing-value code",
 }
 _ADVICE = {
-    Level.ERROR: "The figures here already leave it out. Declare it, so that it is on record.",
-    Level.WARNING: "The figures here still count it. If it means missing, declare it.",
-    Level.QUESTION: "Ask whoever made the table. If it means missing, declare it.",
-    Level.NOTE: "Nothing to do: it is left out of every figure.",
+    Level.ERROR: (
+        "The statistics here already exclude it. Declare it as missing to record that "
+        "in the passport."
+    ),
+    Level.WARNING: "The statistics here still include it. If it means missing, declare it.",
+    Level.QUESTION: "Check with the data owner. If it means missing, declare it.",
+    Level.NOTE: "Nothing to do: it is excluded from all statistics.",
 }
 _ADVICE_ON_OPEN_ENDS = (
-    "Declare it not applicable, to keep it in written tables and leave it out of the figures."
+    "Declare it as not applicable, which keeps it in written tables and excludes it from the "
+    "statistics."
 )
-_ADVICE_ON_NIL = "The figures leave it out. Write 0 in the source if it is zero, or declare it."
+_ADVICE_ON_NIL = (
+    "The statistics exclude it. If it means zero, write 0 in the source. Otherwise declare it as "
+    "missing."
+)
 
 
 def find_missing_codes(dataset: Dataset) -> Iterator[Finding]:
@@ -41,7 +48,7 @@ def find_missing_codes(dataset: Dataset) -> Iterator[Finding]:
         if _may_be_nil(column, suspect):
             verdict, advice = "may be a missing-value code, or zero", _ADVICE_ON_NIL
         elif is_open_ended(suspect) and not suspect.declared:
-            verdict = "is a code for an open start or end"
+            verdict = "is a placeholder for an open start or end date"
             advice, fact = _ADVICE_ON_OPEN_ENDS, "not_applicable"
         elif LEARNT_CODE in suspect.reasons:
             verdict = "is a missing-value code, as in the baseline"
@@ -64,14 +71,16 @@ def _price(column: DatasetColumn, code: Suspect, hits: Hits, rows: int) -> tuple
     if _may_be_nil(column, code):
         known = column.count.moments
         as_zero = known.mean * known.count / (known.count + hits.count)
-        means = f"{column.measure(known.mean)} without it, {column.measure(as_zero)} if it is zero"
-        return Cost("mean", known.mean, as_zero), f"Mean {means}."
+        means = (
+            f"{column.measure(known.mean)} without it and {column.measure(as_zero)} if it is zero"
+        )
+        return Cost("mean", known.mean, as_zero), f"The mean is {means}."
     if code.watch.texts:
         coded = sum(column.count.hits[watch].count for watch in column.plan.missing)
         plain = (column.count.gaps.count - coded) / rows
         cost = Cost("share missing", plain, plain + hits.count / rows)
-        seems = f"{percent(plain)} empty" if plain else "complete"
-        return cost, f"The column looks {seems}, and with these is {percent(cost.corrected)} empty."
+        seems = f"{percent(plain)} missing" if plain else "complete"
+        return cost, f"The column looks {seems}, but is {percent(cost.corrected)} missing with it."
     if not removed:
         alone = sum(suspect.check == code.check for suspect in column.suspects) == 1
         wording = ("with it", "without") if alone else (f"with {code.shown}", "without")
@@ -89,10 +98,12 @@ def _empty(finding: Finding, column: DatasetColumn, dataset: Dataset) -> Changes
 MISSING_CODE = Check(
     "missing-code",
     find_missing_codes,
-    "No number, word or date stands in for a gap.",
+    "No number, word or date looks like a missing-value code.",
     redacted="A value in {count} of the rows looks like a missing-value code",
     redacted_advice="If it is one, declare it as missing.",
-    redacted_cases={"note": ("A value in {count} of the rows stands for a gap", "")},
+    redacted_cases={
+        "note": ("A value in {count} of the rows is a declared missing-value code", "")
+    },
     doubt="may be a missing-value code",
     rule=suspect_quantity_codes,
     compared=True,

@@ -10,7 +10,7 @@ from tabwitness.checks.strays import Strays, untold_strays
 from tabwitness.dataset.dataset import Dataset, DatasetColumn
 from tabwitness.dataset.repairs import EmptyStrays
 from tabwitness.dataset.screening.view import Column
-from tabwitness.dataset.sentinels.meanings import words_of
+from tabwitness.dataset.sentinels.meanings import terms_of
 from tabwitness.findings import Cost, Exhibit, Finding, NotApplicable
 from tabwitness.io.types.numbers import LIMIT_SHAPE
 from tabwitness.levels import Level
@@ -76,10 +76,14 @@ def _strays(column: DatasetColumn, strays: Strays, dataset: Dataset) -> Finding:
         "column holds labels, declare --type string."
     )
     price = (
-        f"They count as gaps, so its figures rest on {kept:,} of {kept + strays.count:,} values."
+        f"They count as missing values, so the column's statistics use {kept:,} of "
+        f"{kept + strays.count:,} values."
     )
     if all(re.match(LIMIT_SHAPE, word) for word, _ in words):
-        price = "They are readings beyond a limit, so leaving them out biases the mean."
+        price = (
+            "They are censored values, beyond a detection or reporting limit, so leaving them "
+            "out biases the mean."
+        )
         advice = "Treat them as censored values, or replace them by a rule that you report."
     if orders := mixed_orders(column.screened):
         reasons.insert(0, orders)
@@ -112,7 +116,7 @@ def _question(
         Level.QUESTION,
         headline,
         (column.name,),
-        "If this reading is right, record it. If not, record the other one.",
+        "Declare which interpretation is correct, so that it is not guessed again.",
         dataset.rows - column.count.gaps.count,
         price,
         evidence=("Too few cells in the column show which it is.",),
@@ -130,7 +134,7 @@ def _doubtful_decimal(column: DatasetColumn, dataset: Dataset) -> Finding:
         dataset,
         f"In {column.name}, is a number like {written} {large}, or {small}? It was read as "
         f"{taken}.",
-        "The other reading changes such values a thousandfold.",
+        "The other interpretation changes such values by a factor of 1,000.",
         decimal=mark,
     )
 
@@ -144,7 +148,7 @@ def _doubtful_label(column: DatasetColumn, dataset: Dataset) -> Finding:
         f"Does {column.name} hold numbers, or labels such as part numbers and lists? "
         + (f"{quoted(example)} could be either. " if example else "")
         + "It was read as numbers.",
-        "If they are labels, its statistics mean nothing.",
+        "If they are labels, its statistics are meaningless.",
         type=column.type,
     )
 
@@ -156,7 +160,7 @@ def _doubtful_order(column: DatasetColumn, dataset: Dataset) -> Finding:
         dataset,
         f"In {column.name}, does the day or the month come first? "
         f"It was read {'day' if day_first else 'month'} first.",
-        "The other reading turns 1 February into 2 January.",
+        "The other interpretation turns 1 February into 2 January.",
         day_first=day_first,
     )
 
@@ -165,7 +169,7 @@ def _serial_dates(column: DatasetColumn, dataset: Dataset) -> Iterator[Finding]:
     """A spreadsheet stores a date as a count of days, which shows once its format is lost."""
     moments = column.count.moments
     low, high = SERIALS
-    if low <= moments.low <= moments.high <= high and _DATE_WORDS & set(words_of(column.name)):
+    if low <= moments.low <= moments.high <= high and _DATE_WORDS & set(terms_of(column.name)):
         day = SERIAL_ZERO + timedelta(int(moments.low))
         yield _question(
             column,
@@ -194,7 +198,7 @@ def _mostly_numbers(column: DatasetColumn, dataset: Dataset) -> Iterator[Finding
         "mixed-types",
         Level.WARNING,
         f"{column.name} was read as text, though {percent(fitting / (fitting + strays))} of it is "
-        f"{kind}s. The rest is like {examples}.",
+        f"{kind}s. The other cells include {examples}.",
         (column.name,),
         f"Correct the other cells, or declare the type to read the {kind}s and report the rest.",
         strays,
@@ -216,9 +220,9 @@ MIXED_TYPES = Check(
     "mixed-types",
     find_mixed_types,
     "Every cell fits its column's type.",
-    redacted="The cells are hard to read as one type",
+    redacted="The column's type is mixed or ambiguous",
     redacted_advice="Declare how they are to be read.",
-    gathered=(4, "{} are hard to read as one type"),
+    gathered=(4, "{} have mixed or ambiguous types"),
     compared=True,
     repairer=Repairer(cells=_empty_strays, errors_are_declared=True),
 )

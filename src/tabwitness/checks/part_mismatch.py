@@ -99,7 +99,7 @@ def _absent(table: _Table) -> Iterator[Finding]:
                 without,
                 f"{_some(without)} {'has' if len(without) == 1 else 'have'} {listing(theirs)} "
                 f"where the other files have {listing(names)}.",
-                "They were kept apart, so "
+                "They were read as separate columns, so "
                 f"{rows_phrase(table.rows_in(without), table.rows)} have no {listing(names)}.",
                 "If it is one column under two names, give it one name in every file.",
                 Cost("usable values", table.rows - table.rows_in(without), table.rows),
@@ -112,8 +112,9 @@ def _absent(table: _Table) -> Iterator[Finding]:
             without,
             f"{listing(names)} {'is' if len(names) == 1 else 'are'} not in {len(without):,} of "
             f"{counted(len(read), 'file')}: {_some(without)}.",
-            f"That leaves gaps in {rows_phrase(rows, table.rows)}.",
-            "Export these files again with every column, or quote its figures for the others only.",
+            f"That leaves missing values in {rows_phrase(rows, table.rows)}.",
+            "Export these files again with every column, or report statistics for the other "
+            "files only.",
             Cost("usable values", table.rows - rows, table.rows),
         )
 
@@ -134,7 +135,7 @@ def _retyped(table: _Table) -> Iterator[Finding]:
             files,
             f"{name} {'holds' if len(kinds) > 1 else 'is stored as'} {where}, and {usual} in the "
             "other files.",
-            f"That is {rows}. The column was typed over all the files.",
+            f"That is {rows}. The column's type was inferred from all the files together.",
             "Find out what changed in the export, and write every file with one type.",
         )
 
@@ -148,10 +149,11 @@ def _unread(table: _Table) -> Iterator[Finding]:
     shapes = {_shape(part.name) for part in parts.read}
     if namesakes := [name for name in parts.passed_over if _shape(name) in shapes]:
         yield Finding(
-            CHECK, Level.WARNING, f"Not read, though named like the parts: {_some(namesakes)}.",
+            CHECK, Level.WARNING,
+            f"These files are named like the others but were not read: {_some(namesakes)}.",
             (),
             "If they hold rows, unpack, convert or rename them to be like the others.",
-            len(namesakes), "Any rows in them are in no figure.",
+            len(namesakes), "Any rows in them are missing from every result.",
         )  # fmt: skip
     # Spark and Arrow number their parts, and an empty one means nothing. An empty month does.
     if empty := [name for name in parts.empty if not _shape(name).startswith(("part", "0_0"))]:
@@ -175,7 +177,7 @@ def _guesses(table: _Table) -> Iterator[Finding]:
             f"The files differ in their decimal mark, and no number in {_some(files)} shows which "
             "it has.",
             "A wrong guess makes those numbers a thousand times too large or too small.",
-            "Say which with --decimal, which then applies only to such files.",
+            "Pass --decimal, which then applies only to such files.",
         )  # fmt: skip
     pages = [
         group for group in table.by(lambda part: part.dialect.encoding) if "utf" not in group[0]
@@ -186,7 +188,7 @@ def _guesses(table: _Table) -> Iterator[Finding]:
             Level.QUESTION, (), [file for _, own in pages[1:] for file in own],
             f"The files seem to be in different code pages: {where}.",
             "A short file can be mistaken for another code page, which changes its accents.",
-            "If they all have one encoding, name it with --encoding.",
+            "If they all have one encoding, pass it with --encoding.",
         )  # fmt: skip
 
 
@@ -220,7 +222,8 @@ def _layouts(table: _Table) -> Iterator[Finding]:
             Level.NOTE, (), [part.name for part in table.parts.read if part.name in named],
             f"The files differ in {listing(ways, 8)}.",
             "Each was read in its own way.",
-            "Other tools may join them wrongly. To get one uniform file, run: tabwitness clean",
+            "Other tools may combine them incorrectly. To get one uniform file, run: tabwitness "
+"clean",
         )  # fmt: skip
 
 

@@ -70,8 +70,8 @@ def _claimed_period(dataset: Dataset) -> Iterator[Finding]:
     if not claims or not (claims.start or claims.end):
         return
     if not line or line.kind not in ("date", "datetime"):
-        headline = "The publisher claims a period, and the table has no dates to hold it against."
-        yield Finding(_CHECK, Level.NOTE, headline, (), "Name the time column with --time.", 0)
+        headline = "The publisher claims a period, and the table has no dates to compare it with."
+        yield Finding(_CHECK, Level.NOTE, headline, (), "Pass the time column with --time.", 0)
         return
     for verb, claim, seen in (("starts", claims.start, line.start), ("ends", claims.end, line.end)):
         if claim is None:
@@ -140,7 +140,7 @@ def _types(dataset: Dataset) -> Iterator[Finding]:
             (column.name,),
             "Find out what changed in the export, or declare the type with --type.",
             dataset.rows - column.count.gaps.count,
-            "Code that was written for the one type will misread the other.",
+            "Code that expects the recorded type may misread the column.",
         )
 
 
@@ -156,7 +156,7 @@ def _keys(dataset: Dataset) -> Iterator[Finding]:
                 f"The declared key {' + '.join(names)} repeats in "
                 f"{rows_phrase(copies.count, dataset.rows)}.",
                 names,
-                "Keep one row for each key, or declare the key that does tell rows apart.",
+                "Keep one row for each key, or declare a key that is unique.",
                 copies.count,
                 "A join on it will multiply those rows.",
                 Cost("rows", dataset.rows, left),
@@ -207,7 +207,7 @@ PASSPORT_MISMATCH = Check(
     redacted_advice="Find out what changed in the export.",
     redacted_cases={
         "rows": (
-            "A declared key repeats, or the rows are not as many as was claimed",
+            "A declared key repeats, or the number of rows differs from the publisher's claim",
             "Find out what changed in the export.",
         )
     },

@@ -55,13 +55,15 @@ def price_of_change(
 ) -> tuple[Cost | None, str]:
     """`wording` ends the two halves of the sentence: "with it", "without"."""
     if not after.count:
-        return None, "No other value is left."
+        return None, "The column has no other values."
     if column.screened.is_temporal:
         cost = Cost("span in days", *((m.high - m.low) / 86400 for m in (before, after)))
-        one, other = contrast(cost.as_is, cost.corrected)
-        return cost, f"The column spans {one} days {wording[0]}, {other} {wording[1]}."
-    one, other = map(column.with_unit, contrast(before.mean, after.mean))
-    price = f"Mean {one} {wording[0]}, {other} {wording[1]}"
+        first, second = contrast(cost.as_is, cost.corrected)
+        return cost, f"The column spans {first} days {wording[0]} and {second} {wording[1]}."
+    first, second = map(column.with_unit, contrast(before.mean, after.mean))
+    price = f"The mean is {first} {wording[0]} and {second} {wording[1]}"
     if abs(before.mean - after.mean) < _SLIGHT * after.sd and before.sd > 1.1 * after.sd:
-        price += "; standard deviation {} against {}".format(*contrast(before.sd, after.sd))
+        price += "; the standard deviation falls from {} to {}".format(
+            *contrast(before.sd, after.sd)
+        )
     return Cost("mean", before.mean, after.mean), price + "."

@@ -40,19 +40,24 @@ def reading_notices(
         and not (column.name in verbatim and (is_labelled(column) or not column.count.strays.count))
     ]
     if unread:
-        text = f"Treated as missing, for not fitting the column's type: {listing(unread, 3)}."
+        text = (
+            f"Treated as missing because they do not fit the column's type: {listing(unread, 3)}."
+        )
         notices.append(Finding("mixed-types", Level.WARNING, text))
     notices += source_notices(dataset, (name for name in used if name not in verbatim))
     if malformed := dataset.survey.aside.malformed:
         text = (
-            f"Left out: {counted(malformed, 'line')} that did not fit the header, first line "
-            f"{dataset.survey.aside.malformed_lines[0].place}. See tabwitness audit."
+            f"Left out: {counted(malformed, 'line')} that did not fit the header, starting with "
+            f"line {dataset.survey.aside.malformed_lines[0].place}. See tabwitness audit."
         )
         notices.append(Finding("malformed-rows", Level.WARNING, text))
     doubts = gravest_first(_doubts(dataset, set(names) - set(verbatim)))
     if len(doubts) <= _MOST_NOTICES + 1:
         return [*notices, *doubts]
-    text = f"{len(doubts) - _MOST_NOTICES:,} more doubts about values were not acted on."
+    text = (
+        f"{len(doubts) - _MOST_NOTICES:,} more values were flagged and kept as they are. See "
+        "tabwitness audit."
+    )
     return [*notices, *doubts[:_MOST_NOTICES], Finding("doubts", doubts[_MOST_NOTICES].level, text)]
 
 

@@ -23,7 +23,7 @@ def other_reading(
 
     `verbatim` is as for `read_columns`. With no such code, nothing is worked out again.
     """
-    kept = [one for name in dict.fromkeys(names) for one in _kept(dataset, name, verbatim)]
+    kept = [code for name in dict.fromkeys(names) for code in _kept(dataset, name, verbatim)]
     if not kept:
         return None
     try:
@@ -33,7 +33,7 @@ def other_reading(
     pairs = zip(result.claims(), other.claims(), strict=False)
     changes = [Change(first, second) for first, second in pairs if first.differs_from(second)]
     changes.sort(key=lambda change: change.as_real.conclusion == change.as_missing.conclusion)
-    codes = tuple(_code(dataset, *one) for one in kept)
+    codes = tuple(_code(dataset, *code) for code in kept)
     return OtherReading(codes, tuple(changes)) if changes else None
 
 
@@ -41,7 +41,7 @@ def _kept(
     dataset: Dataset, name: str, verbatim: Collection[str]
 ) -> Iterator[tuple[DatasetColumn, Suspect]]:
     column = dataset.by_name[name]
-    removed = {one.watch for one in removed_codes(column, verbatim)}
+    removed = {code.watch for code in removed_codes(column, verbatim)}
     for suspect in column.suspects:
         is_open = suspect.level.reaches(Level.QUESTION) and not is_dismissed(
             dataset, column, suspect

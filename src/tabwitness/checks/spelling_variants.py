@@ -120,8 +120,8 @@ def _level(groups: list[list[str]], column: Column) -> Level:
 
 def _describe(group: list[str], column: Column) -> str:
     exact = column.survey.levels is not None
-    shown = [quoted(one) + (f" ({column.levels[one]:,})" if exact else "") for one in group]
-    alike = len({pl.Series([one]).str.normalize("NFC")[0] for one in group}) < len(group)
+    shown = [quoted(text) + (f" ({column.levels[text]:,})" if exact else "") for text in group]
+    alike = len({pl.Series([text]).str.normalize("NFC")[0] for text in group}) < len(group)
     return listing(shown) + (" look alike but are different Unicode sequences." if alike else ".")
 
 
@@ -133,16 +133,16 @@ def find_spelling_variants(dataset: Dataset) -> Iterator[Finding]:
         levels, distinct = column.screened.levels, column.distinct.count
         merged = distinct - len(suspect.watch.texts)
         listed = column.screened.survey.levels is not None
-        parts = [(quoted(one), levels[one], one != g[0]) for g in groups[:4] for one in g[:3]]
+        parts = [(quoted(text), levels[text], text != g[0]) for g in groups[:4] for text in g[:3]]
         values = "a value" if len(groups) == 1 else f"{len(groups):,} values"
         yield finding_of(
             dataset,
             suspect,
             f"{column.name} spells {values} in several ways, such as "
             f"{listing(map(quoted, groups[0]), 2)}.",
-            "Trim spaces and settle on one spelling before grouping, joining or encoding.",
-            f"{rows_phrase(hits.count, dataset.rows)} would land in the wrong group: it shows "
-            f"{distinct:,} values and has {'' if listed else 'at most '}{merged:,}.",
+            "Trim spaces and choose one spelling before grouping, joining or encoding.",
+            f"{rows_phrase(hits.count, dataset.rows)} would be grouped wrongly: the column has "
+            f"{distinct:,} distinct values instead of {'' if listed else 'at most '}{merged:,}.",
             Cost("distinct values", distinct, merged),
             exhibit=Exhibit(parts=tuple(parts)),
         )

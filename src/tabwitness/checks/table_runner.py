@@ -65,7 +65,7 @@ def _beside_totals(findings: list[Finding], context: AuditContext) -> list[Findi
     def told(finding: Finding) -> Finding:
         if finding.check != "outlier" or not rows_of(finding).is_in(explained).all():
             return finding
-        headline = f"{finding.columns[0]} has far values, all of them in total rows."
+        headline = f"{finding.columns[0]} has outliers, all of them in total rows."
         return replace(finding, level=Level.NOTE, headline=headline, evidence=(), command=None)
 
     return list(map(told, findings))

@@ -21,7 +21,7 @@ def find_uncertain_readings(dataset: Dataset) -> Iterator[Finding]:
             guess.level,
             guess.message,
             tuple(names[at] for at in guess.columns if at in names),
-            "If it was read rightly, record that.",
+            "If it was read correctly, record that in the passport.",
             guess.count,
             guess.advice,
             value=guess.topic,
@@ -33,7 +33,7 @@ def find_uncertain_readings(dataset: Dataset) -> Iterator[Finding]:
 UNCERTAIN_READING = Check(
     "uncertain-reading",
     find_uncertain_readings,
-    "The layout and encoding left no doubt.",
+    "The layout and encoding were unambiguous.",
     redacted="The file's layout, header or encoding had to be guessed",
     redacted_advice="Check how it was read, and confirm or correct that with the reading options.",
     # No repair answers a doubt about the reading, so the option that does is named.

@@ -129,8 +129,8 @@ def numbers_of(cells: pl.Series, name: str) -> Floats:
     others = words.filter(~words.is_in(list(_ANSWERS))).drop_nulls()
     if len(others):
         raise InputError(
-            f"{quoted(name)} holds {quoted(others[0])}, which is no number, so it has no mean. "
-            "Name a column of numbers or of yes and no, or declare that value missing."
+            f"{quoted(name)} holds {quoted(others[0])}, which is not a number, so the column has "
+            "no mean. Choose a numeric or yes/no column, or declare that value as missing."
         )
     return as_floats(words.replace_strict(_ANSWERS, return_dtype=pl.Float64))
 

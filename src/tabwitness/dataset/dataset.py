@@ -291,7 +291,7 @@ class Dataset:
 
     def __getstate__(self) -> dict[str, object]:
         """What goes to Spark's executors: no analysis made so far, and no way to the rows."""
-        state = {one.name: getattr(self, one.name) for one in fields(self)}
+        state = {field.name: getattr(self, field.name) for field in fields(self)}
         source = replace(self.source, batches=partial(iter, ()), extents=None, batches_with=None)
         left_behind = dict.fromkeys(["batches", "row_keys", "table_source", "held"])
         return state | {"source": source} | left_behind

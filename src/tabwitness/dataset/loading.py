@@ -147,7 +147,7 @@ def read_options(passport: Resource, reading: Reading) -> ReadOptions:
     except (TypeError, AttributeError):
         ReadOptions(**reading)  # a wrong keyword is the caller's mistake, and stays a TypeError
         raise InputError(
-            "The passport's tabwitness:reading is wrong. Remove it, and declare it again."
+            "The passport's tabwitness:reading is not valid. Remove it, and declare it again."
         ) from None
 
 
@@ -189,7 +189,8 @@ def _no_rows(name: str, survey: Survey | None) -> str:
         first = survey.aside.malformed_lines[0]
         return (
             f"{name} has no row that fits its header: {counted(survey.aside.malformed, 'line')} "
-            f"failed, first line {first.place} ({first.reason}). Try --separator or --skip-lines."
+            f"failed, starting with line {first.place} ({first.reason}). Try --separator or "
+            "--skip-lines."
         )
     return f"{name} has a header but no rows. Check how it was exported."
 

@@ -46,7 +46,9 @@ def chosen(places: Sequence[Any], table: str | None, query: str | None) -> list[
             if not named:
                 raise InputError(f"{database} does not exist. Check the path.")
         flag = "--query" if table is None else "--table"
-        raise InputError(f"No input is a whole database, so {flag} does not apply. Leave it out.")
+        raise InputError(
+            f"None of the inputs is a database, so {flag} does not apply. Leave it out."
+        )
     return [database_table(place, table, query) or place for place in places]
 
 
@@ -60,7 +62,9 @@ def reopened(origin: Origin, place: Any) -> Remote:
         place, origin.version
     ):
         return remote
-    raise InputError(f"{place} is not the kind of source that the lineage tells of. Put it back.")
+    raise InputError(
+        f"{place} is not the kind of source that the lineage records. Restore the original source."
+    )
 
 
 def rehash(origin: Origin, path: Path) -> tuple[str, str | None]:

@@ -110,7 +110,8 @@ class Recalibrate:
 
     def __call__(self, cells: Cells) -> tuple[Mask, pl.Series]:
         slope, intercept = (
-            np.interp(cells.times, self.middles, one) for one in (self.slopes, self.intercepts)
+            np.interp(cells.times, self.middles, fitted)
+            for fitted in (self.slopes, self.intercepts)
         )
         corrected = (as_floats(cells.values) - intercept) / slope
         return np.isfinite(corrected), pl.Series(corrected.round(self.decimals))

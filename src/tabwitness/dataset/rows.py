@@ -97,13 +97,13 @@ def log_for(dataset: Dataset, out: PathLike | None) -> ChangeLog:
     for column in dataset.columns if source.labels else ():
         label = source.labels[column.screened.index]
         if label != column.name:
-            action = f"renamed from {quoted(label)}" if label else "named, having no name"
+            action = f"renamed from {quoted(label)}" if label else "given a name, since it had none"
             log.add([Changed(FORMAT, (column.name,), action, FORMAT, 1, "name")])
     if source.has_unread_index:
-        action = "dropped, being an index with no name; name it to keep it"
+        action = "dropped (an unnamed index; name it to keep it)"
         log.add([Changed(FORMAT, ("index",), action, FORMAT, 1, "column")])
     for name in source.left_out:
-        log.add([Changed(FORMAT, (name,), "dropped, being row positions", FORMAT, 1, "column")])
+        log.add([Changed(FORMAT, (name,), "dropped (row numbers)", FORMAT, 1, "column")])
     return log
 
 

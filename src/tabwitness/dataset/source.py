@@ -126,8 +126,8 @@ class TableSource:
         loaded = self.on_disk or self.passport
         if on_disk and on_disk.model_dump_json() != loaded.model_dump_json():
             raise InputError(
-                f"{path} holds facts that this Dataset was not loaded with, so it is left alone. "
-                "Load the table again with that passport, or name another."
+                f"{path} has declarations that this Dataset was not loaded with, so it was not "
+                "overwritten. Load the table again with that passport, or choose another path."
             )
         return replace(self, passport_path=path, on_disk=on_disk)
 

@@ -80,9 +80,9 @@ def _verdict(locator: Locator, located: Located, column: Column) -> tuple[Level,
     price = _UNMATCHED if column.format.type == "string" else "They count as missing values."
     match locator:
         case SwappedDates():
-            price = "They land in the wrong month, which bends any trend or split by time."
-            advice = f"{_AGAIN}, or exchange them back."
-            return Level.WARNING, "has day and month exchanged", price, advice
+            price = "They fall in the wrong month, which distorts any trend or split by time."
+            advice = f"{_AGAIN}, or swap them back."
+            return Level.WARNING, "has day and month swapped", price, advice
         case LostZeros(level=level, width=width):
             what = "has lost leading zeros" if level is Level.WARNING else "may lack leading zeros"
             return level, what, _UNMATCHED, f"Pad them to {width} digits, and keep them as text."

@@ -11,7 +11,7 @@ import polars as pl
 from tabwitness.checks.code_names import names_id, names_padded_code
 from tabwitness.checks.text_cells import TextLocator, texts_of
 from tabwitness.dataset.screening.view import Column
-from tabwitness.dataset.sentinels.meanings import words_of
+from tabwitness.dataset.sentinels.meanings import terms_of
 from tabwitness.io.stored import Kind
 from tabwitness.io.types.dates import DATE_SHAPE
 from tabwitness.levels import Level
@@ -170,7 +170,7 @@ def lost_zeros(column: Column) -> LostZeros | None:
     if is_named and widths[width + 1] >= (1 - _ONE_WIDTH) * len(codes):
         width += 1  # in some regions most codes begin with 0
     level = Level.WARNING
-    if width == _ZIP_WIDTH - 1 and {"zip", "zipcode"} & set(words_of(column.name)):
+    if width == _ZIP_WIDTH - 1 and {"zip", "zipcode"} & set(terms_of(column.name)):
         # They may all have lost a zero, or be those of a country with four digits.
         width, level = _ZIP_WIDTH, Level.QUESTION
     padded = {len(code) for code in codes if code[0] == "0"}

@@ -62,8 +62,8 @@ def swapped_dates(column: Column) -> SwappedDates | None:
         reason = "The cells that could be read both ways are stored as dates, and the rest as text."
         return SwappedDates(column.index, reason)
     for faults, reason in (
-        (disorder, "Exchanging them back puts the rows in order."),
-        (outside, "Exchanging them back brings them into the period of the other dates."),
+        (disorder, "Swapping them back puts the rows in order."),
+        (outside, "Swapping them back brings them into the period of the other dates."),
     ):
         before = faults(as_is)
         if before >= _FEWEST_FAULTS and faults(exchanged) <= (1 - _EXPLAINED) * before:

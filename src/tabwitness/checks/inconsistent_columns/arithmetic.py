@@ -111,12 +111,12 @@ def _imbalance(dataset: Dataset, probe: BrokenRelation, breaks: Breaks) -> Findi
         cost = Cost("usable values", breaks.tested, breaks.tested - count)
     else:
         cost = Cost("mean", moments.mean, moments.mean + breaks.gain / moments.count)
-        price = "Mean {} is {} as is, {} recomputed.".format(
+        price = "The mean of {} is {} as is and {} when recomputed.".format(
             result.name, *contrast(cost.as_is, cost.corrected)
         )
     shown = (
-        f"In row {example.row:,}, {result.name} is {_shown(example.values[0], result)}, where "
-        f"{_shown(implied[0], result)} would follow."
+        f"In row {example.row:,}, {result.name} is {_shown(example.values[0], result)}, but the "
+        f"other columns imply {_shown(implied[0], result)}."
     )
     return _finding(dataset, probe, breaks, level, price, cost, [shown, *doubts])
 
@@ -139,9 +139,12 @@ def _doubts(
             "term, such as a fee."
         )
     elif isinstance(relation, Sum) and not relation.unit and _falls_short(relation, breaks):
-        yield "The parts always fall short, so the table may lack one of them."
+        yield ("The parts always add up to less than the total, so the table may lack one of them.")
     elif is_product and count > _RARE * breaks.tested and np.median(np.abs(offs - 1)) < _SLIGHT:
-        yield "Most are off only slightly, as if worked out from figures of another day."
+        yield (
+            "Most are off only slightly, as if they were calculated from an earlier version of "
+            "the data."
+        )
 
 
 def _falls_short(relation: Sum, breaks: Breaks) -> bool:
@@ -173,10 +176,12 @@ def _disorder(
         size = UNITS[unit := next(fitting, "seconds")]
     cost = Cost(f"mean difference{unit and ' in '}{unit}", as_is / size, without / size)
     ends = contrast(cost.as_is, cost.corrected)
-    price = f"Mean difference {f'{ends[0]} {unit}'.strip()} with them, {ends[1]} without."
+    price = f"The mean difference is {f'{ends[0]} {unit}'.strip()} with them and {ends[1]} without."
     reasons = [_pair(breaks.first[0], order)]
     if order.cliff:
-        reasons.append(f"Many rows have {high.name} close to {low.name}, and very few pass it.")
+        reasons.append(
+            f"Many rows have {high.name} close to {low.name}, and very few cross that boundary."
+        )
     yield _finding(dataset, probe, breaks, level, price, cost, reasons)
 
 
@@ -230,6 +235,8 @@ def _finding(
         f"{operand.name} in {counted(located.cells[operand.index], 'row')}" for operand in blamed
     )
     advice = "Check these rows against their source."
+    if level is not Level.WARNING:
+        advice = "If this relation should always hold, check these rows against their source."
     if located.suggested and probe.suggests:
         advice += f" A value is suggested for {located.suggested:,} of them."
     if any(dataset.by_name[operand.name].suspects and operand.accused for operand in operands):
@@ -244,11 +251,11 @@ def _finding(
         price,
         cost,
         evidence=(
-            f"It was tested on {counted(breaks.tested, 'row')}.",
+            f"The relation was tested on {counted(breaks.tested, 'row')}.",
             *reasons,
-            f"The cell that is likelier to be wrong is {likelier}."
+            f"The cell that is most likely wrong is {likelier}."
             if located.suggested
-            else f"Another of the cells may be the wrong one, but the best guess is {likelier}.",
+            else f"The data does not show which cell is wrong. The flagged cell is {likelier}.",
         ),
         rows=located.example_rows,
         exhibit=Exhibit(locator=probe),

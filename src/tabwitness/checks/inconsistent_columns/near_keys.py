@@ -148,7 +148,8 @@ def _finding(
     rows, repeated = np.union1d(later, first), len(np.unique(first))
     joined = int(((np.unique(first, return_counts=True)[1] + 1) ** 2).sum()) - len(rows)
     evidence = [
-        f"Rows {first[0] + 1:,} and {later[0] + 1:,} have one {name}, and differ elsewhere."
+        f"Rows {first[0] + 1:,} and {later[0] + 1:,} have the same {name}, but differ in other "
+        "columns."
     ]
     if probe.limit < _LAST_HASH:
         evidence.append(
@@ -158,13 +159,13 @@ def _finding(
     return Finding(
         "inconsistent-columns",
         Level.WARNING if share <= _STRAY_REPEATS else Level.QUESTION,
-        f"{name} is nearly a key, but {counted(repeated, 'value')} of it "
+        f"{name} is almost unique, but {counted(repeated, 'value')} "
         f"{'is' if repeated == 1 else 'are'} shared by {rows_phrase(len(rows), dataset.rows)} "
         "that differ.",
         (name,),
         f"If each {name} should have one row, find out which row is right before joining on it.",
         len(rows),
-        f"Joining the table to itself on {name} gives {dataset.rows + joined:,} rows and not "
+        f"Joining the table to itself on {name} gives {dataset.rows + joined:,} rows instead of "
         f"{dataset.rows:,}.",
         Cost("rows after a join", dataset.rows + joined, dataset.rows),
         evidence=tuple(evidence),

@@ -79,7 +79,9 @@ class Sum:
             terms[2:-1] = [f"+ {len(terms) - 3} more"]
         if self.constant:
             terms.append(f"{'+' if self.constant > 0 else '-'} {number(abs(self.constant), 6)}")
-        return f"{_times(self.weights[0], result)} is not {' '.join(terms).removeprefix('+ ')}"
+        return (
+            f"{_times(self.weights[0], result)} does not equal {' '.join(terms).removeprefix('+ ')}"
+        )
 
 
 def _times(weight: float, name: str) -> str:
@@ -151,7 +153,7 @@ class Product:
             terms.append(f"{'+' if sign > 0 else '-'} {operand.name}")
         formula = " ".join(terms)
         formula = formula[2:] if formula.startswith("x") else f"1 {formula}"
-        return f"{self.operands[0].name} is not {formula}"
+        return f"{self.operands[0].name} does not equal {formula}"
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Gaps that are not scattered at random."""
+"""Values that are not missing completely at random (MCAR)."""
 
 from collections.abc import Iterator
 
@@ -12,11 +12,22 @@ from tabwitness.phrasing import contrast, counted, listing, percent
 from tabwitness.report.blocks import Chart, Interval, Intervals, Strip
 
 # It is a warning when the mean moves by this many standard deviations, or whole hours are hit.
-_SHIFT, _HOUR_GAP = 0.05, 0.25
-_SLIGHT, _NEVER_FILLED = 0.02, 0.98
+_SHIFT, _HOUR_EXCESS = 0.05, 0.25
+# A smaller move of the mean, in standard deviations, is not worth quoting.
+_SLIGHT = 0.02
+_WEIGHT = (
+    "Instead of dropping these rows, weight the complete rows (tabwitness estimate) or impute the "
+    "values (tabwitness impute)."
+)
+_DO_NOT_IMPUTE = (
+    "If it does not apply there, do not impute it, and report it only for the rows that have it."
+)
+_FIND_THE_CAUSE = (
+    "Before dropping these rows, look for a common cause, such as an outage or a failed join."
+)
 _LIMIT = (
-    "Whether gaps also depend on the hidden values themselves can be neither shown nor ruled out "
-    "from the table."
+    "The table cannot show whether missingness also depends on the missing values themselves "
+    "(missing not at random, MNAR)."
 )
 
 
@@ -33,24 +44,21 @@ def _finding(pattern: Pattern, dataset: Dataset) -> Finding:
     subject = f"{listing(names, 3)} {'is missing' if len(names) == 1 else 'are missing together'}"
     runs = f"{counted(pattern.runs, 'run')}, the longest of {counted(pattern.longest, 'row')}"
     runs = "one run" if pattern.runs == 1 else runs
-    reasons = [f"The gaps come in {runs}."] * pattern.clumped
+    reasons = [f"The missing values come in {runs}."] if pattern.clumped else []
     reasons += [f"It is missing in {cause.sentence()}." for cause in pattern.causes[1:]]
     headline = f"{subject} in {rows_phrase(pattern.count, dataset.rows)}"
-    if pattern.clumped:
-        headline += f", in {runs}"
-    level, cost = Level.NOTE, None
-    price = "Dropping those rows drops whole stretches of the table." if pattern.clumped else ""
+    level, cost, price, advice = Level.NOTE, None, "", _FIND_THE_CAUSE
     if pattern.causes:
         cause = pattern.causes[0]
         headline = f"{subject} in {cause.sentence()}"
-        price = "Dropping incomplete rows changes what the table is a sample of."
-        if cause.share > _NEVER_FILLED:
-            price = (
-                "Those rows are never filled, so no weighting can speak for them. It may not "
-                "apply there."
-            )
-        elif cause.name == "the hour" and cause.share - cause.other_share >= _HOUR_GAP:
+        price, advice = "Dropping the incomplete rows would leave a biased sample.", _WEIGHT
+        if cause.never_filled:
+            price, advice = "The column may not apply to the rows that lack it.", _DO_NOT_IMPUTE
+        elif cause.name == "the hour" and cause.share - cause.other_share >= _HOUR_EXCESS:
             level = Level.WARNING
+    elif pattern.clumped:
+        headline += f", in {runs}"
+        price = "Dropping those rows removes whole blocks of the table."
     if pattern.shift is not None:
         moments = column.count.moments
         cost = Cost("mean", moments.mean, moments.mean + pattern.shift)
@@ -60,18 +68,21 @@ def _finding(pattern: Pattern, dataset: Dataset) -> Finding:
         cause = pattern.causes[0]
         if abs(pattern.shift) >= _SLIGHT * moments.sd:
             price = (
-                f"That pushes {whose} {direction}: {plain} as is, {weighted} weighted by "
-                f"{cause.name}."
+                f"That biases {whose} {direction}: it is {plain} as is and {weighted} when "
+                f"weighted by {cause.name}."
             )
-        elif cause.share <= _NEVER_FILLED:
-            price = f"Weighting by {cause.name} hardly moves {whose}."
+            advice = _WEIGHT
+        elif not cause.never_filled:
+            price = f"Weighting by {cause.name} barely changes {whose}."
+            advice = f"Dropping these rows would under-represent some values of {cause.name}."
+            advice += " If that matters, weight the complete rows or impute the values."
         level = Level.WARNING if abs(pattern.shift) >= _SHIFT * moments.sd > 0 else level
     return Finding(
         "missing-pattern",
         level,
         headline + ".",
         names,
-        "Do not just drop these rows. Weight the rest, or fill the gaps from what predicts them.",
+        advice,
         pattern.count,
         price,
         cost,
@@ -86,7 +97,7 @@ def _finding(pattern: Pattern, dataset: Dataset) -> Finding:
 
 def _chart(cause: Cause) -> Chart:
     shares = [share for _, share in cause.rates]
-    caption = f"Share missing, by {cause.name}"
+    caption = f"Percentage missing, by {cause.name}"
     if cause.name == "the hour":
         return Strip(shares, "00:00", "23:00", f"{caption}, peaking at {percent(max(shares))}")
     rows = [
@@ -99,9 +110,9 @@ def _chart(cause: Cause) -> Chart:
 MISSING_PATTERN = Check(
     "missing-pattern",
     find_missing_patterns,
-    "Nothing in the table predicts its gaps.",
-    redacted="The {count} gaps are not spread at random",
-    redacted_advice="Weight the other rows or fill the gaps, and do not just drop these.",
-    gathered=(3, "{} have gaps that are not scattered at random"),
+    "Nothing in the table predicts which values are missing.",
+    redacted="The {count} missing values are not missing completely at random",
+    redacted_advice="Weight the complete rows or impute the values, instead of dropping rows.",
+    gathered=(3, "{} have values that are not missing completely at random"),
     gate=Gate.TRAIT,
 )

@@ -19,14 +19,16 @@ from tabwitness.stats.metrics import roc_auc
 
 _FEWEST_GAPS, _LEAST_SHARE = 10, 0.005
 _MOST_PATTERNS, _MOST_PREDICTORS = 12, 40
-# Columns whose gaps overlap this much have one cause.
-_TOGETHER = 0.9
+# Columns whose missing values, and whose filled ones, overlap this much have one cause.
+_TOGETHER, _FILLED_ALIKE = 0.9, 0.5
 # A predictor must beat this AUC out of sample, and chance by this many standard errors.
 _AUC, _CLEAR = 0.62, 4.5
 _HOUR_EXCESS = 0.1
 _FOLDS = 5
 # No weight can restore a kind of row that is filled less often than this.
 _UNSEEN = 0.02
+# Above this missing rate, no group of rows can be missing much more often than the rest.
+_NEARLY_EMPTY = 0.95
 
 
 class _Predictor(NamedTuple):
@@ -47,6 +49,10 @@ class Cause:
     other_share: float
     bins: Ints  # for each studied row
     rates: tuple[tuple[str, float], ...] = ()  # for a chart
+
+    @property
+    def never_filled(self) -> bool:
+        return max(self.share, self.other_share) > 1 - _UNSEEN
 
     def sentence(self) -> str:
         return (
@@ -93,10 +99,13 @@ def _companions(
     count = column.count.gaps.count
     alike = [c for c in others if _TOGETHER * count <= c.count.gaps.count <= count / _TOGETHER]
     if alike:
-        indices = [one.screened.index for one in alike]
+        indices = [other.screened.index for other in alike]
         shared = shared_gaps(dataset.row_keys, column.screened.index, indices)
         for other, both in zip(alike, shared, strict=True):
-            if both >= _TOGETHER * (count + other.count.gaps.count - both):
+            either = count + other.count.gaps.count - both
+            # Any two columns that are nearly empty share most of their missing values.
+            filled_alike = dataset.rows - either >= _FILLED_ALIKE * (dataset.rows - both)
+            if both >= _TOGETHER * either and filled_alike:
                 yield other
 
 
@@ -157,7 +166,8 @@ def _hour(dataset: Dataset, by_hour: Ints) -> Cause | None:
     lasts = np.flatnonzero(high & ~np.roll(high, -1))
     lasts = np.roll(lasts, -1) if lasts[0] < firsts[0] else lasts
     spans = ", ".join(
-        f"{a:02}:00" + f" to {b:02}:59" * bool(a != b) for a, b in zip(firsts, lasts, strict=True)
+        f"{first:02}:00" if first == last else f"{first:02}:00 to {last:02}:59"
+        for first, last in zip(firsts, lasts, strict=True)
     )
     chart = tuple((f"{hour:02}:00", float(rates[hour])) for hour in range(24))
     bins = hours_of(dataset.studied_keys["times"])
@@ -192,7 +202,10 @@ def _column(
     known = ~np.isnan(values)
     sizes = np.bincount(bins[known], weights[known])
     rates = np.bincount(bins[known], (weights * gaps)[known]) / np.maximum(sizes, 1e-9)
-    worst = int(np.argmax((rates - np.average(rates, weights=sizes)) * np.sqrt(sizes)))
+    overall = np.average(rates, weights=sizes)
+    excess = (rates - overall) * np.sqrt(sizes)
+    # In a column that is nearly empty, what stands out is where it is filled.
+    worst = int(np.argmin(excess) if overall > _NEARLY_EMPTY else np.argmax(excess))
     labels = [_bin_name(dataset, best, at) for at in np.flatnonzero(sizes).tolist()]
     chart = tuple(zip(labels, rates[sizes > 0].tolist(), strict=True))
     chart = tuple(sorted(chart, key=lambda pair: -pair[1])[:8]) if categorical else chart

@@ -98,8 +98,10 @@ def find_mixed_formats(dataset: Dataset) -> Iterator[Finding]:
             level = _level(locator.shape, located, column)
             what = f"is written like {quoted(locator.shape.example)}, except"
             price = "A join, a sort or a parser that expects that format will miss them."
+            if level is not Level.WARNING:
+                advice = "If only one format is valid, rewrite them in it. If both are, do nothing."
         elif isinstance(locator, NumbersAmongWords):
-            level, what = Level.QUESTION, "holds words, but a number or a date"
+            level, what = Level.QUESTION, "holds words, but has a number or a date"
             price = "They may belong in another column, and would form groups of their own."
             advice = "Check whether the cells of these rows have shifted."
         elif isinstance(locator, OtherLayouts):
@@ -107,10 +109,10 @@ def find_mixed_formats(dataset: Dataset) -> Iterator[Finding]:
             what = f"is written as {usual}, but as {listing(others, 2)}"
             price = "They were read here, but a parser with one format will drop or misread them."
         elif isinstance(locator, BrokenMoments):
-            what = f"has broken {'times' if column.format.type == 'time' else 'dates'}"
+            what = f"has invalid {'times' if column.format.type == 'time' else 'dates'}"
             price = f"{price} {mixed_orders(column)}".strip()
         else:
-            what = "has numbers written in another way"
+            what = "has numbers with extra characters"
         rows = rows_phrase(located.rows, dataset.rows)
         headline = f"{column.name} {what} in {rows}, such as {examples_of(located)}."
         yield finding_on_cells(
@@ -131,10 +133,10 @@ def _level(shape: Shape, located: Located, column: Column) -> Level:
 MIXED_FORMATS = Check(
     "mixed-formats",
     find_mixed_formats,
-    "Codes, dates and times keep to one format in each column.",
-    redacted="{count} of the cells are written unlike the rest",
+    "Codes, dates and times have one format in each column.",
+    redacted="{count} of the cells have a different format from the rest",
     redacted_advice="Rewrite them in one format.",
     discover=discover_formats,
-    gathered=(3, "{} have cells that are written unlike the rest"),
+    gathered=(3, "{} have cells in a different format"),
     repairer=Repairer(suggestions="formats unified"),
 )

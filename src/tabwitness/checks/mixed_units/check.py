@@ -41,7 +41,8 @@ def find_mixed_units(dataset: AuditContext) -> Iterator[Finding]:
             suspect,
             f"{column.name}: {rows_phrase(hits.count, dataset.rows)} {verb} another unit, "
             f"{_describe(suspect.conversion)}.",
-            f"If so, convert the values from {number(inside.low, 4)} to {number(inside.high, 4)}: "
+            "Check the source. If the unit differs, convert the values between "
+            f"{number(inside.low, 4)} and {number(inside.high, 4)}: "
             f"{_instruction(suspect.conversion)}.",
             price,
             cost,
@@ -58,7 +59,7 @@ def _changed_unit(context: AuditContext, change: UnitChange) -> Finding:
     values = sequence.values(column.name)
     converted = np.concatenate([values[: change.at], to.undo(values[change.at :])])
     means = float(np.nanmean(values)), float(np.nanmean(converted))
-    one, other = contrast(*means)
+    as_is, corrected = contrast(*means)
     verb, factor = ("multiplied", to.scale) if to.scale > 1 else ("divided", 1 / to.scale)
     how = "rescaled" if to.offset else f"{verb} by {number(factor, 4)}"
     units = f", as from {to.usual} to {to.other}" if to.usual else ""
@@ -70,12 +71,12 @@ def _changed_unit(context: AuditContext, change: UnitChange) -> Finding:
         (column.name,),
         f"Convert the rows from {sequence.when(change.at)} on: {_instruction(to)}.",
         later,
-        f"Mean {one} as is, {other} once converted.",
+        f"The mean is {as_is} as is and {corrected} once converted.",
         Cost("mean", *means),
         evidence=(
             f"The median is {number(change.before)} before and {number(change.after)} after, and "
             "the spread changes with it.",
-            "A record that the quantity itself jumped then would refute this.",
+            "If the quantity itself really jumped at that time, dismiss this finding.",
         ),
         rows=examples,
         exhibit=Exhibit(
@@ -89,7 +90,9 @@ def _describe(conversion: Conversion) -> str:
         return f"such as {conversion.other} among {conversion.usual}"
     larger = conversion.scale > 1
     factor = conversion.scale if larger else 1 / conversion.scale
-    return f"being {number(factor)} times {'larger' if larger else 'smaller'} than the rest"
+    return (
+        f"since they are {number(factor)} times {'larger' if larger else 'smaller'} than the rest"
+    )
 
 
 def _instruction(conversion: Conversion) -> str:
@@ -122,7 +125,7 @@ def _mixed_symbols(column: DatasetColumn) -> Iterator[Finding]:
         (column.name,),
         "Convert them to one unit, or move the unit to a column of its own.",
         others,
-        f"Its mean of {number(column.count.moments.mean)} adds them up as if they were one.",
+        f"Its mean of {number(column.count.moments.mean)} mixes these units.",
         Cost("comparable values", numbers.count, numbers.count - others),
         exhibit=Exhibit(parts=tuple((s, count, at > 0) for at, (s, count) in enumerate(parts))),
     )
@@ -131,9 +134,9 @@ def _mixed_symbols(column: DatasetColumn) -> Iterator[Finding]:
 MIXED_UNITS = Check(
     "mixed-units",
     find_mixed_units,
-    "No column holds a second cluster in another unit.",
+    "No column seems to mix units.",
     redacted="{count} of the values seem to be in another unit",
-    redacted_advice="Convert them.",
+    redacted_advice="Convert them to one unit.",
     gathered=(4, "{} seem to mix units"),
     doubt="may be in another unit",
     rule=suspect_mixed_units,

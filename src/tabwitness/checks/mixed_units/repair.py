@@ -37,7 +37,7 @@ def _shared_edges(context: AuditContext, since: float) -> tuple[float, ...]:
     """Of `since` and the time before it, those that several rows have."""
 
     timed = context.roles.follows_time
-    places = context.row_keys.pieces("times").map(lambda one: places_of(one, timed))
+    places = context.row_keys.pieces("times").map(lambda piece: places_of(piece, timed))
     before = max(places.map(lambda own: float(own[own < since].max(initial=-math.inf))).gathered())
     counts = places.map(lambda own: [np.sum(own == before), np.sum(own == since)]).gathered()
     shared = np.sum(counts, axis=0) > 1

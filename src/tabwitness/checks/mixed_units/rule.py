@@ -9,6 +9,7 @@ import numpy as np
 from tabwitness.checks.mixed_units.evidence import SHAPED_ROWS, SecondCluster
 from tabwitness.dataset.screening.suspect import Conversion, Suspect
 from tabwitness.dataset.screening.view import Column, View
+from tabwitness.dataset.sentinels.meanings import are_infants
 from tabwitness.dataset.sentinels.witnesses import Witnesses
 from tabwitness.levels import Level
 from tabwitness.phrasing import number
@@ -58,6 +59,7 @@ class _Match:
 
 def suspect_mixed_units(view: View) -> Iterator[Suspect]:
     matches = [match for column in view.measures() for match in _matches(column)]
+    matches = [match for match in matches if not are_infants(match.column, match.other_centre)]
     witnesses, mixed = Witnesses(view), {match.column.index for match in matches}
     for match in matches:
         sample = match.column.sample
@@ -66,9 +68,9 @@ def suspect_mixed_units(view: View) -> Iterator[Suspect]:
         conversion = match.conversion
         back = conversion.undo(match.other_centre)
         reasons = (
-            f"Most values lie around {number(match.centre)} and these around "
-            f"{number(match.other_centre)}, with a valley between.",
-            f"Converted, they lie around {number(back)}, like the rest.",
+            f"Most values are near {number(match.centre)} and these are near "
+            f"{number(match.other_centre)}, with few in between.",
+            f"After conversion they are near {number(back)}, like the rest.",
         )
         yield Suspect(
             "mixed-units",

@@ -1,4 +1,4 @@
-"""Whether a far value looks like an instrument error, a rare event or a slip of units."""
+"""Whether an outlier may be a measurement error, a rare event or a value in another unit."""
 
 import numpy as np
 
@@ -20,7 +20,7 @@ _MOST_COLUMNS = 60
 def explain_outlier(
     dataset: Dataset, column: DatasetColumn, suspect: Suspect, hits: Hits
 ) -> tuple[str, str]:
-    """What it looks like, and the reason with what would refute it."""
+    """What it may be, and the reason."""
     cells = dataset.exhibited
     own = suspect.watch.among_cells(cells[column.name])
     agreeing, timed = [], dataset.roles.follows_time
@@ -38,33 +38,32 @@ def explain_outlier(
         return (
             "a rare event",
             f"{listing(agreeing)} {'is' if len(agreeing) == 1 else 'are'} extreme on the same "
-            "rows. An outside record that shows nothing there would refute that.",
+            "rows, which suggests that the values are real.",
         )
     if factor := _factor(column, hits):
+        verb, size = ("Divided", factor) if factor > 1 else ("Multiplied", 1 / factor)
         return (
-            "a slip of units",
-            f"Divided by {number(factor, 4)}, it is an ordinary value. A source that gives the "
-            "same figure in the usual unit would refute that.",
+            "in another unit",
+            f"{verb} by {number(size, 4)}, it would be a typical value.",
         )
     if column.screened.is_numeric and own.any():
         far = as_floats(cells[column.name])[own]
         right = corrections(far, column.screened.body)
         if (slips := np.flatnonzero(~np.isnan(right))).size > len(far) / 2:
             return (
-                "a slip of the sign or the decimal point",
-                f"{number(far[slips[0]], 6)} would be ordinary as {number(right[slips[0]], 6)}. "
-                "A second source with the same value would refute that.",
+                "a sign or decimal point error",
+                f"{number(far[slips[0]], 6)} would be a typical value as "
+                f"{number(right[slips[0]], 6)}.",
             )
     alone = not _other_measures(dataset.surveyed, column, dataset)
     if lasts and hits.inside.low < hits.inside.high and alone:
         return (
             "a rare event",
-            "It lasts for several rows. A second instrument that shows nothing then would refute "
-            "that.",
+            "It lasts for several consecutive rows, which suggests that the values are real.",
         )
     return (
-        "an instrument or entry error",
-        "The other columns are calm there. A second source with the same value would refute that.",
+        "a measurement or entry error",
+        "Nothing else in the table explains it, though it could still be a real extreme value.",
     )
 
 

@@ -10,9 +10,9 @@ from tabwitness.checks.outlier.odd_rows import EXPECTED, find_odd_rows
 from tabwitness.checks.outlier.rule import FEWEST_ROWS, suspect_far_values
 from tabwitness.checks.outlier.slips import correct_or_empty
 from tabwitness.checks.pricing import finding_of, price_of_change
-from tabwitness.dataset.dataset import Dataset, DatasetColumn
+from tabwitness.dataset.dataset import Dataset, DatasetColumn, number_or_year
 from tabwitness.findings import Finding, NotApplicable, Skipped
-from tabwitness.phrasing import counted, number
+from tabwitness.phrasing import counted
 
 
 def find_outliers(dataset: AuditContext) -> Iterator[Finding]:
@@ -21,11 +21,14 @@ def find_outliers(dataset: AuditContext) -> Iterator[Finding]:
     ):
         raise NotApplicable("The table has no numbers or dates.")
     if dataset.rows < FEWEST_ROWS:
-        raise Skipped(f"It takes {FEWEST_ROWS} rows to tell a far value from a long tail.")
+        raise Skipped(
+            f"At least {FEWEST_ROWS} rows are needed to distinguish an outlier from a long tail."
+        )
     for column, suspect, hits in dataset.accused("outlier"):
         ends = (hits.inside.low, hits.inside.high)
         low, high = (
-            column.measure(end) if column.screened.is_temporal else number(end, 6) for end in ends
+            column.measure(end) if column.screened.is_temporal else number_or_year(end, 6)
+            for end in ends
         )
         values = column.with_unit(low if low == high else f"{low} to {high}")
         where = f"row {hits.rows[0]:,}" if hits.count == 1 else counted(hits.count, "row")
@@ -36,9 +39,10 @@ def find_outliers(dataset: AuditContext) -> Iterator[Finding]:
         yield finding_of(
             dataset,
             suspect,
-            f"{column.name}: {values} in {where} lies far {side} all the rest, and looks like "
+            f"{column.name}: {values} in {where} is far {side} the other values, and may be "
             f"{kind}.",
-            "Check against the source. Correct what is wrong; if it is real, say so.",
+            "Check the values against the source. Correct any that are wrong, and dismiss the "
+            "finding if they are real.",
             price,
             cost,
             {"dismiss": "outlier", "reason": "checked: the values are real"},
@@ -57,8 +61,8 @@ def _repair(finding: Finding, column: DatasetColumn, dataset: Dataset) -> Change
 OUTLIER = Check(
     "outlier",
     find_outliers,
-    "No value lies beyond the reach of its column's tail.",
-    redacted="The rest lie far from {count} of the values",
+    "No value is further out than its column's distribution explains.",
+    redacted="There is an outlier in {count} of the rows",
     redacted_advice="Check them against their source.",
     redacted_cases={
         EXPECTED: (
@@ -66,8 +70,8 @@ OUTLIER = Check(
             "Check these rows against their source.",
         )
     },
-    gathered=(4, "{} have values far from all the rest"),
-    doubt="lies far from the rest",
+    gathered=(4, "{} have outliers"),
+    doubt="is an outlier",
     rule=suspect_far_values,
     rule_last=True,
     discover=discover_joint_fits,

@@ -6,7 +6,7 @@ from math import inf
 
 from tabwitness.dataset.roles.ids import looks_like_an_id
 from tabwitness.dataset.screening.view import Column
-from tabwitness.dataset.sentinels.meanings import meaning_of, read_name, words_of
+from tabwitness.dataset.sentinels.meanings import meaning_of, read_name, terms_of
 
 Span = tuple[float, float]
 # The name is believed only if all but this share at either end lies in its range.
@@ -45,7 +45,7 @@ class NamedBounds:
 def named_bounds(column: Column) -> NamedBounds:
     if not column.is_numeric:
         return NamedBounds()
-    body, words = column.body, words_of(column.name)
+    body, words = column.body, terms_of(column.name)
     name, whole = " ".join(words), column.format.type == "integer"
     if whole and (looks_like_an_id(column.name) or _LABEL.search(name)):
         return NamedBounds(is_label=True)

@@ -59,10 +59,10 @@ def suspect_negatives(columns: Sequence[Column], ends: int) -> Iterator[Suspect]
         if level := level_of(evidence, _VERDICTS):
             rest = column.body.select(column.body.values >= 0)
             reasons = [
-                f"The other values run from {number(rest.low, 4)} to {number(rest.high, 4)}."
+                f"The other values range from {number(rest.low, 4)} to {number(rest.high, 4)}."
             ]
             if Evidence.MIRRORED in evidence:
-                reasons.append("Without the minus sign these would be ordinary values.")
+                reasons.append("Without the minus sign these would be typical values.")
             yield Suspect("impossible-value", level, column.index, NEGATIVE, tuple(reasons))
 
 

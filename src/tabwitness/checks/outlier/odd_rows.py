@@ -101,16 +101,18 @@ def _finding(locator: OddCells, located: Located, context: AuditContext) -> Find
     return Finding(
         "outlier",
         Level.QUESTION,
-        f"{name} does not fit {listing(others, 3)} in {where}, though it is ordinary alone.",
+        f"{name} does not fit {listing(others, 3)} in {where}, although it is not unusual on its "
+        "own.",
         (name,) if others[1:] else (name, *others),  # of two columns, either is about as likely
-        "Check the whole row against the source. Correct what is wrong; if it is real, say so.",
+        "Check the whole row against the source. Correct any wrong value, and dismiss the "
+        "finding if the row is real.",
         located.rows,
         f"In row {first.row:,} it is {value}, where about {expected} is expected.",
         Cost(EXPECTED, float(first.value), float(first.suggestion)),
         evidence=(
             f"Given the other columns, it is over {locator.limit:.0f} standard deviations from "
             "what is expected, and far beyond any other row.",
-            f"A change to {name} explains the row best, but the fault may be in another cell.",
+            f"A change to {name} explains the row best, but the error may be in another cell.",
         ),
         rows=located.example_rows,
         command=context.suggester.declare([name], **declaration),

@@ -20,6 +20,7 @@ from tabwitness.checks.outlier.slips import corrections
 from tabwitness.checks.outlier.tails import FEWEST_TAIL_ROWS, Tail, is_clear_of_zero
 from tabwitness.dataset.screening.suspect import Suspect
 from tabwitness.dataset.screening.view import Column, View, by_column
+from tabwitness.dataset.sentinels.meanings import are_infants
 from tabwitness.levels import Level
 from tabwitness.phrasing import number
 from tabwitness.scan.plan import Watch
@@ -84,6 +85,8 @@ def suspect_far_values(view: View) -> Iterator[Suspect]:
         named = named_bounds(column)
         for suspect in filter(None, (_far(column, side, named, ends) for side in (-1, 1))):
             far = column.body.values[suspect.watch.among(column.body.values)]
+            if column.is_numeric and far.min() >= 0 and are_infants(column, far.max()):
+                continue
             # What is left of a cluster in another unit only looks stranded.
             clusters = [suspect.watch for suspect in told if suspect.conversion]
             if not any(c.low / 2 < far.min() and far.max() < c.high * 2 for c in clusters):
@@ -198,10 +201,10 @@ def _reasons(
         median = number(column.body.median, 4)
         yield f"The next value is {number(next_value, 4)} and the median is {median}."
     if evidence & (Evidence.GAP | Evidence.BELL):
-        yield "A tail like this one seldom leaves such a gap."
+        yield ("Such a distance from the next value is unlikely for this distribution.")
     elif Evidence.FENCE in evidence:
-        yield "At the rate at which the other values thin out, none should lie this far."
+        yield ("Extrapolating the tail of the other values, none is expected this far out.")
     if Evidence.NEXT_TO_NOTHING in evidence:
-        yield "A zero or a token value often stands for one that was not known."
+        yield ("A zero or a tiny value is often entered when the real value is unknown.")
     if Evidence.UNUSUAL in evidence:
-        yield f"By its name the column is {named.noun}, and its other values fit that."
+        yield (f"The column's name suggests {named.noun}, and its other values fit that.")

@@ -80,7 +80,7 @@ class CorrectCentury:
 
 def correct_or_empty(watch: Watch, column: DatasetColumn, noun: str) -> Changes:
     if column.screened.is_numeric:
-        yield "slips of sign or decimal point corrected", CorrectSlips(watch, column.screened.body)
+        yield "sign or decimal point errors corrected", CorrectSlips(watch, column.screened.body)
     elif column.type != "time" and not column.screened.format.zone:  # a zone's rules change
         yield "centuries corrected", CorrectCentury(watch, column.screened.body)
     yield f"{noun} emptied", Empty(watch)

@@ -83,7 +83,7 @@ def find_other_units(dataset: Dataset, column: Column, quantity: Quantity) -> It
         f"{column.name} is written in several units: mostly {quantity.unit}, but "
         f"{listing((unit for unit in units if unit != quantity.unit), 3)} in "
         f"{rows_phrase(located.rows, dataset.rows)}, such as {examples_of(located)}.",
-        "Once the units are stripped, their numbers would be added up as if they were one.",
+        "Once the units are stripped, the numbers would be treated as if they had the same unit.",
         "Convert them to one unit, or move the unit to a column of its own.",
     )
     filled = column.survey.filled
@@ -110,10 +110,14 @@ def find_far_quantities(dataset: Dataset, column: Column, quantity: Quantity) ->
             "outlier",
             suspect.level,
             (locator, located),
-            f"{column.name} lies far from all the rest in {rows_phrase(located.rows, dataset.rows)}"
-            f", such as {examples_of(located)}.",
-            "Mean {} {unit} as is, {} without.".format(*contrast(*means), unit=quantity.unit),
-            "Check against the source. Correct what is wrong; if it is real, say so.",
+            f"{column.name} is far from its other values in "
+            f"{rows_phrase(located.rows, dataset.rows)}, such as "
+            f"{examples_of(located)}.",
+            "The mean is {} {unit} with them and {} without.".format(
+                *contrast(*means), unit=quantity.unit
+            ),
+            "Check the values against the source. Correct any that are wrong, and dismiss the "
+            "finding if they are real.",
         )
         exhibit = replace(finding.exhibit, watch=watch)
         yield replace(finding, cost=Cost("mean", *means), evidence=suspect.reasons, exhibit=exhibit)

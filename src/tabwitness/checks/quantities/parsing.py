@@ -81,6 +81,7 @@ def quantity_of(column: Column) -> Quantity | None:
         return None
     number, unit = split(text)
     cells = pl.DataFrame({"text": text, "count": counts, "number": number, "unit": unit})
+    cells = cells.sort("text")  # the levels come in any order, which changes a sum's last digit
     totals = cells.drop_nulls("unit").group_by("unit").agg(pl.col("count").sum()).sort("unit")
     units = Counter(dict(totals.iter_rows()))
     common = dict(units.most_common(_MOST_UNITS))

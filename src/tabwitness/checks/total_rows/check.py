@@ -148,8 +148,8 @@ def _price(dataset: Dataset, name: str, added: float, rows: int) -> tuple[Cost |
     mean = (whole - added) / (moments.count - rows)
     sums = contrast(whole, whole - added)
     return Cost("sum", whole, float(whole - added)), (
-        f"{name} sums to {sums[0]} with them, {sums[1]} without; its mean is "
-        f"{number(moments.mean)} against {number(mean)}."
+        f"{name} sums to {sums[0]} with them and {sums[1]} without, and its mean changes from "
+        f"{number(moments.mean)} to {number(mean)}."
     )
 
 

@@ -123,7 +123,7 @@ def _finding(locator: Misspelt, located: Located, poll: Poll, dataset: Dataset) 
     rows, distinct = rows_phrase(located.rows, dataset.rows), column.distinct.count
     cost = Cost("distinct values", distinct, distinct - len(spellings))
     price = (
-        f"{rows} would land in the wrong group: it shows {distinct:,} values and has "
+        f"{rows} would be grouped wrongly: the column has {distinct:,} distinct values instead of "
         f"{distinct - len(spellings):,}."
     )
     if column.type != "string":
@@ -136,7 +136,8 @@ def _finding(locator: Misspelt, located: Located, poll: Poll, dataset: Dataset) 
         f"{column.name} has {counted(len(spellings), 'likely typo')}"
         f"{':' if len(spellings) == 1 else ', such as'} {shown[0]}.",
         (column.name,),
-        "Read the suggestions, and correct the cells before grouping, joining or encoding.",
+        "Review the suggested spellings (audit --cells lists them), and correct the cells before "
+        "grouping, joining or encoding.",
         located.rows,
         price,
         cost,
@@ -150,7 +151,7 @@ TYPOS = Check(
     "typos",
     find_typos,
     "No rare value looks like a typo for a common one.",
-    redacted="A near-spelling of a common value is in {count} of the rows",
+    redacted="A likely typo for a common value is in {count} of the rows",
     redacted_advice="Correct the cells before grouping, joining or encoding.",
     discover=discover_typos,
     gathered=(4, "{} have likely typos"),

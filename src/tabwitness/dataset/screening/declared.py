@@ -120,7 +120,7 @@ def not_allowed(
         fine = frozenset(map(str, allowed)) | {code for code in coded if isinstance(code, str)}
         watch = Watch(texts=fine, inverted=True)
     elif column.is_numeric:
-        values = (value_of(str(one), column) for one in allowed)
+        values = (value_of(str(text), column) for text in allowed)
         watch = Watch(allowed=frozenset(value for value in values if value is not None))
     else:
         return

@@ -34,8 +34,8 @@ _FEWEST_ROWS, _HEIGHT = 5, 10
 # It is far if it lies half the others' span away, taken as one to twenty years, and as many times
 # their spacing as `_HEIGHT`.
 _SHORTEST_SPAN, _LONGEST_SPAN = 365 * _DAY, 7300 * _DAY
-_NO_DATE = "Software writes this date when it has none, and the other dates are unlike it."
-_OPEN = 'Software writes this date for "no {}". That can be meant, so it is kept.'
+_NO_DATE = "This is a common default for an unknown date, and it is far from the other dates."
+_OPEN = 'Software writes this date for "no {}". That may be intended, so it is kept.'
 
 
 def suspect_date_codes(view: View) -> Iterator[Suspect]:

@@ -3,7 +3,7 @@
 import re
 
 from tabwitness.dataset.screening.view import Column
-from tabwitness.dataset.sentinels.meanings import words_of
+from tabwitness.dataset.sentinels.meanings import terms_of
 
 # Software's marks that are also a surname, a town, a language, a genotype or an abbreviation.
 _ALSO_WORDS = ("na", "nan", "nat", "null", "undefined")
@@ -40,11 +40,11 @@ def is_a_value(word: str, others: set[str]) -> bool:
 def other_meaning(column: Column, word: str, others: set[str]) -> str:
     """Why it could be meant here, if it could."""
     if word.lower() == "na" and (
-        _PLACES.intersection(map(str.lower, others)) or _PLACE_NAMES & set(words_of(column.name))
+        _PLACES.intersection(map(str.lower, others)) or _PLACE_NAMES & set(terms_of(column.name))
     ):
         return "Among places, it could be North America or Namibia."
     if word[0] == "?" and (not others or any(map(_is_a_mark, others))):
-        return "Other values are marks too, so it could be one of them."
+        return "Other values are symbols too, so it could be a real value."
     return ""
 
 

@@ -169,9 +169,10 @@ _AFTER_THE_HEAD = re.compile(r" (?:per|of|at|in|by|for|on) .*")
 _CURRENCY_SIGN = re.compile(r"[$€£¥₹](?![A-Za-z]{2})")
 
 
-def words_of(name: str) -> list[str]:
-    """
-    >>> words_of("avgHeartRate_2 (BPM)")
+def terms_of(name: str) -> list[str]:
+    """A name's words as the vocabularies above spell them: no digits, and compounds joined.
+
+    >>> terms_of("avgHeartRate_2 (BPM)")
     ['avg', 'heartrate', 'bpm']
     """
     return _COMPOUND.sub(r"\1", " ".join(_WORD.findall(name)).lower()).split()
@@ -183,15 +184,20 @@ def meaning_of(column: Column) -> Meaning:
         meaning = Meaning(Kind.AMOUNT)
     else:
         meaning = read_name(f"{column.name} {unit}")
-    return replace(meaning, seldom_nil=bool(_SELDOM_NIL.search(" ".join(words_of(column.name)))))
+    return replace(meaning, seldom_nil=bool(_SELDOM_NIL.search(" ".join(terms_of(column.name)))))
+
+
+def are_infants(column: Column, value: float) -> bool:
+    """Ages under one year are real, though some factor always maps them onto the adults."""
+    return 0 < value < 1 < column.body.median and meaning_of(column).noun == "an age"
 
 
 def read_name(name: str) -> Meaning:
     """
-    >>> [read_name(one).kind.name for one in ("store_temp", "age_group", "price_per_kg", "x")]
+    >>> [read_name(name).kind.name for name in ("store_temp", "age_group", "price_per_kg", "x")]
     ['MEASUREMENT', 'LABEL', 'AMOUNT', 'UNKNOWN']
     """
-    words = words_of(name.replace("°", " deg").replace("degC", "degc").replace("degF", "degf"))
+    words = terms_of(name.replace("°", " deg").replace("degC", "degc").replace("degF", "degf"))
     if _CURRENCY_SIGN.search(name) or _UNBOUND.intersection(words):
         return Meaning(Kind.AMOUNT)
     text = _BODY_HEIGHT.sub("stature", _COUNT_OF.sub("", " ".join(words)))

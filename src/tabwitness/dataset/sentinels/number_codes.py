@@ -44,24 +44,27 @@ _SLACK = 0.02
 _UNRIVALLED = 3
 
 _REASONS = {
-    Sign.CONVENTIONAL: "It has the shape that people give to codes.",
+    Sign.CONVENTIONAL: "Numbers like this are commonly used as missing-value codes.",
     Sign.NON_ANSWER: "Surveys often use 7, 8 and 9 for refusals and answers that are not known.",
-    Sign.CENTRAL: "It is the {centre} of the other values, as if missing ones were set to it.",
-    Sign.COORDINATE: "Software writes the position 0, 0 when it has none.",
-    Sign.FILL_VALUE: "File formats write a number of this size where they have none.",
+    Sign.CENTRAL: "It is the {centre} of the other values, as after imputing missing values.",
+    Sign.COORDINATE: "The coordinates 0, 0 are a common default for an unknown location.",
+    Sign.FILL_VALUE: "File formats use a number of this size as a fill value for missing data.",
     Sign.UNDECLARED: "The passport does not allow it.",
-    Sign.IMPOSSIBLE: "By its name the column holds {noun}, which cannot be {value}.",
-    Sign.SIZE: "By its name the column holds {noun}, which cannot be {value}.",
-    Sign.SELDOM_NIL: "By its name the column is seldom 0, which often stands for no entry.",
+    Sign.IMPOSSIBLE: "The column's name suggests {noun}, which cannot be {value}.",
+    Sign.SIZE: "The column's name suggests {noun}, which cannot be {value}.",
+    Sign.SELDOM_NIL: (
+        "The column's name suggests a quantity that is rarely 0, so 0 may mean that nothing was "
+        "entered."
+    ),
     Sign.WITNESSED: "Different quantities cannot all be {value} at once.",
-    Sign.OUT_OF_SCALE: "It is too far out to be a price, a refund or a reading among these values.",
+    Sign.OUT_OF_SCALE: "It is too far from the rest to be a real price, refund or measurement.",
     Sign.PROVEN_ELSEWHERE: "It is a missing-value code in another column.",
 }
 _KEPT = {
-    Kind.LABEL: "By its name the column holds labels, so {value} could be a real one.",
-    Kind.AMOUNT: "By its name the column holds amounts, so {value} could be a real one.",
+    Kind.LABEL: "The column's name suggests labels, so {value} could be a real one.",
+    Kind.AMOUNT: "The column's name suggests amounts, so {value} could be a real one.",
     Kind.MEASUREMENT: "Nothing shows that {value} is impossible here.",
-    Kind.UNKNOWN: "A label, a price or a payoff could really be {value}.",
+    Kind.UNKNOWN: "If the column holds labels or amounts, {value} could be a real value.",
 }
 
 
@@ -227,7 +230,7 @@ def _reasons(candidate: Candidate, signs: Sign, verdict: Verdict, others: list[s
 
 def _where(candidate: Candidate) -> str:
     rest = candidate.rest
-    span = f"The other values run from {number(rest.low, 4)} to {number(rest.high, 4)}"
+    span = f"The other values range from {number(rest.low, 4)} to {number(rest.high, 4)}"
     if len(rest) == 1:
         return f"The only other value is {literal(rest.low)}."
     if candidate.is_finer:
@@ -236,7 +239,7 @@ def _where(candidate: Candidate) -> str:
         times = number(candidate.pile.seen.max() / candidate.neighbours.mean(), 2)
         return f"It is {times} times as common as the values next to it."
     if candidate.place is Place.ZERO:
-        return f"{span} and centre on {number(rest.median, 4)}, so zero does not end their tail."
+        return f"{span} with a median of {number(rest.median, 4)}, so zero is separate from them."
     if candidate.lone_negative:
         return f"{span}, and none is negative."
     if candidate.place is Place.UNDER_SCALE:

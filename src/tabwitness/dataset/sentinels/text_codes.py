@@ -51,11 +51,11 @@ _KINDS = {"integer": "numbers", "number": "numbers", "boolean": "true and false"
 _REASONS = {
     Sign.NIL: "It could also mean zero: no cell of the column is written as 0.",
     Sign.WORDLIKE: "It is written like the other values, so it could be a real word.",
-    Sign.RESERVED: "It is a usual mark for a missing value.",
+    Sign.RESERVED: "It is a common placeholder for a missing value.",
     Sign.CONVENTIONAL: "It usually means that the value is not known.",
-    Sign.NON_ANSWER: "It may be a category of its own, or an answer that nobody knows.",
+    Sign.NON_ANSWER: "It may be a category of its own, or mean that the answer is unknown.",
     Sign.FOREIGN: "It is written unlike the other values.",
-    Sign.SAME_ROWS: "It stands on the same rows as a code in a number column.",
+    Sign.SAME_ROWS: "It occurs in the same rows as a missing-value code in a numeric column.",
     Sign.USED_ELSEWHERE: "It looks like a missing-value code in another column too.",
 }
 
@@ -99,7 +99,7 @@ def _among_numbers(column: Column) -> dict[str, tuple[Sign, str]]:
             Sign.CONVENTIONAL: word in tally.some_words
             and ((figures and _FOOTNOTE.fullmatch(word)) or is_non_answer(word, in_words=True)),
         }
-        where = f"It stands among {_KINDS.get(column.format.type, 'dates')}."
+        where = f"It occurs among {_KINDS.get(column.format.type, 'dates')}."
         found[word] = signs_of(evidence), "" if evidence[Sign.NIL] else where
     return found
 

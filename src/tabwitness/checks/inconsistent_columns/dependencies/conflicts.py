@@ -55,7 +55,7 @@ def find_conflicts(dataset: Dataset) -> Iterator[Finding]:
             yield _finding(locator, located, poll, dataset.rows)
     partial = (found.determinant for found, own in poll.groups.items() if own.counts.share < 1)
     if keys := dict.fromkeys(map(dataset.name_at, partial)):
-        raise CheckedInPart(f"Only a random part of the values of {listing(keys)} was compared.")
+        raise CheckedInPart(f"Only a random sample of the values of {listing(keys)} was compared.")
 
 
 def _finding(locator: Outvoted, located: Located, poll: Poll, rows: int) -> Finding:
@@ -68,21 +68,21 @@ def _finding(locator: Outvoted, located: Located, poll: Poll, rows: int) -> Find
     keys, combinations = int(groups.wins.sum()), int((groups.wins | groups.dissent).sum())
     headline = (
         f"{counted(conflicts, 'value')} of {key} {'has' if conflicts == 1 else 'have'} more than "
-        f"one {names[0]}, which it otherwise determines."
+        f"one {names[0]}, although the others have only one."
     )
     if names[1:]:
-        headline += f" Rows with one {key} also disagree on {listing(names[1:], 3)}."
+        headline += f" Rows with the same {key} also disagree on {listing(names[1:], 3)}."
     advice = f"If each {key} should have one {names[0]}, check these rows against their source."
     if lead.source is not None:
         headline = (
-            f"Rows with one {key} but another {columns[lead.source].name} disagree on "
+            f"Rows with the same {key} but a different {columns[lead.source].name} disagree on "
             f"{listing(names, 4)}."
         )
         advice = "If they report the same facts, choose one source or take the majority."
     elif level is Level.NOTE:
         advice = f"The values follow each other in time, as after a renaming. Group by {key} alone."
     evidence = [
-        f"{percent(1 - groups.dissent_share)} of the rows that share a {key} have its commonest "
+        f"{percent(1 - groups.dissent_share)} of the rows that share a {key} have its most common "
         f"{names[0]}.",
         *_examples(groups, key),
     ]
@@ -98,8 +98,8 @@ def _finding(locator: Outvoted, located: Located, poll: Poll, rows: int) -> Find
         (*names, key),
         advice,
         located.rows,
-        f"{rows_phrase(located.rows, rows)} {'is' if located.rows == 1 else 'are'} in doubt. "
-        f"Grouping by {key} and {names[0]} gives {combinations:,} groups and not {keys:,}.",
+        f"{rows_phrase(located.rows, rows)} {'is' if located.rows == 1 else 'are'} affected. "
+        f"Grouping by {key} and {names[0]} gives {combinations:,} groups instead of {keys:,}.",
         Cost("groups", combinations, keys),
         evidence=tuple(evidence),
         rows=located.example_rows,
