@@ -71,3 +71,21 @@ def test_copies_go_and_the_same_amount_in_another_currency_stays(write, tmp_path
     assert out.read_text().splitlines()[1:] == [*lines, later[0]]
     reasons = pl.read_csv(result.removed)["removed_because"].to_list()
     assert reasons == ["copies row 41", "copies row 4", "copies row 6"]
+
+
+@pytest.mark.parametrize(
+    ("accept", "kept", "left"),
+    [("target-leak:b", "acy", ["target-leak:a,c"]), ("target-leak:a,b,c", "y", [])],
+)
+def test_only_the_named_columns_of_a_leaking_group_are_dropped(accept, kept, left):
+    a, b, y = np.random.default_rng(0).normal(size=(3, 600)) * [[30], [30], [1]]
+    table = pl.DataFrame({"a": a, "b": b, "c": y - a - b, "y": y})
+    result = tabwitness.clean(table, target="y", accept=accept)
+    assert result.frame.columns == list(kept)
+    assert [found.accept for found in result.left if found.check == "target-leak"] == left
+
+
+def test_clean_says_that_it_did_not_look_for_leakage():
+    table = pl.DataFrame({"x": range(50), "y": [0, 1] * 25})
+    assert "did not check for target leakage" in str(tabwitness.clean(table, target="y"))
+    assert not tabwitness.clean(table).notices

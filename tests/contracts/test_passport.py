@@ -118,7 +118,7 @@ def test_a_frame_keeps_its_passport_where_it_is_told(tmp_path):
         (["id"], {"min": 5, "max": 1}, "above its maximum"),
         (["id"], {"min": "low"}, "bound"),
         (["kind"], {"min": 0}, "holds text"),
-        (["id"], {"type": "date"}, "all would become gaps"),
+        (["id"], {"type": "date"}, "all would become missing"),
         (["level"], {"type": "integer"}, "cannot be read as integer"),
         (["id"], {"reference": "id"}, "its own"),
         (["id"], {"unit": 5}, "unit= is wrong"),

@@ -146,7 +146,7 @@ def test_the_turning_shift_does_turn_the_conclusion():
     result = estimate(VISITS, column="spend", probability="p", threshold=5)
     found = result.sensitivity
     assert VISITS["spend"].fill_null(found.assumed + found.turning_shift).mean() == 5
-    assert "No table can show or rule out" in " ".join(str(result).split())
+    assert "The data cannot show whether" in " ".join(str(result).split())
 
 
 @pytest.mark.parametrize(

@@ -124,7 +124,7 @@ def test_a_column_of_nearly_all_gaps_is_flagged_and_filled_only_on_request(save,
     result = impute(path, out=out)
     assert (result.filled, result.left[0].flagged) == (0, True)
     result = impute(path, out=out, fill_sparse=True, mark=True)
-    assert "Nearly all gaps" in str(result)
+    assert "now imputed and not observed" in str(result)
     assert pl.read_csv(out)["weight_filled"].to_list() == [True] * 80 + [False] * 10
 
 
@@ -251,7 +251,7 @@ def test_a_wide_table_is_summarised_by_method():
     cells[np.arange(30), np.arange(30)] = np.nan
     result = impute(pl.DataFrame(cells.round(3), [f"v{at}" for at in range(30)]).fill_nan(None))
     sections = {section.title: section for section in result.describe(result).sections}
-    summary = sections["Winners by method"].blocks[0]
+    summary = sections["Main method"].blocks[0]
     assert sum(int(row[1]) for row in summary.rows) == 30
     assert len(sections["Winners"].blocks[0].rows) == 30
     assert "v29" not in str(result)

@@ -54,18 +54,18 @@ def test_a_failure_in_the_last_part_writes_nothing(parts, tmp_path):
 
 
 def test_what_would_mix_or_lose_parts_is_refused(parts, tmp_path):
-    with pytest.raises(InputError, match="names a folder"):
+    with pytest.raises(InputError, match="must be a folder"):
         tabwitness.impute(parts, out=tmp_path / "filled.csv")
     with pytest.raises(InputError, match="only an earlier imputation"):
         tabwitness.impute(parts, out=parts)
-    with pytest.raises(InputError, match="its own training part"):
+    with pytest.raises(InputError, match="its own training set"):
         tabwitness.impute(parts, fit_on=parts / "test.csv")
     (parts / "test.csv.passport.json").unlink()
     with pytest.raises(InputError, match="no passport from the split"):
         tabwitness.impute(parts)
     (parts / "test.csv").unlink()
     (parts / "train.csv").unlink()
-    with pytest.raises(InputError, match="no train to learn from"):
+    with pytest.raises(InputError, match="no train to fit on"):
         tabwitness.impute(parts)
 
 

@@ -134,3 +134,15 @@ def test_a_table_that_is_saved_later_tells_where_it_came_from(tmp_path):
     assert "training-rows" in {finding.check for finding in judged.findings}
     raw.write_text(raw.read_text() + "30,1.0,0\n")
     assert not tw.verify(saved).ok
+
+
+def test_a_result_with_one_table_stands_for_its_dataset():
+    table = pd.DataFrame({"x": [*range(20, 77), -999, -999, -999], "y": [0, 1] * 30})
+    cleaned = tw.clean(table, target="y")
+    assert tw.impute(cleaned).filled == 3
+    parts = tw.split(cleaned)
+    assert [step.command for step in parts.datasets["test"].passport.lineage] == ["clean", "split"]
+    with pytest.raises(tw.InputError, match="several tables"):
+        tw.audit(parts)
+    with pytest.raises(tw.InputError, match="replay only rebuilds files"):
+        tw.replay(cleaned)

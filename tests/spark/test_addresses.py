@@ -41,7 +41,7 @@ def test_clean(spark, table, tmp_path):
     assert [step.command for step in described.lineage] == ["clean"]
     assert tw.verify(out, passport=passport).ok
     assert result.dataset.passport.lineage == described.lineage
-    with pytest.raises(tw.InputError, match="nothing at an address is replaced"):
+    with pytest.raises(tw.InputError, match="remote files are never replaced"):
         tw.clean("table.parquet", out=out.as_uri(), spark=spark)
 
 

@@ -118,7 +118,7 @@ def test_only_its_own_folder_is_replaced(spark, tmp_path):
     out = tmp_path / "clean.parquet"
     tabwitness.clean(twice, out=out)
     assert tabwitness.verify(out).ok and len(list(out.iterdir())) == 2
-    with pytest.raises(InputError, match="may be what the DataFrame was read from"):
+    with pytest.raises(InputError, match="may be the source of the DataFrame"):
         tabwitness.clean(spark.read.parquet(str(out)).cache(), out=out)
     with pytest.raises(InputError, match="holds an input"):
         tabwitness.clean(out / "part-00000.parquet", out=out, spark=spark)

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tabwitness.checks.catalog import CHECKS
+from tabwitness.checks.catalog import BY_NAME, CHECKS
+from tabwitness.checks.check import Repairer
 from tabwitness.errors import InputError
 from tabwitness.findings import Finding
 from tabwitness.levels import Level
@@ -21,8 +22,8 @@ class Accepted:
     def __post_init__(self) -> None:
         for check in sorted(self.checks - set(REPAIRABLE)):
             hint = suggestion(check, REPAIRABLE)
-            hint = hint if hint.startswith("Did") else f"It mends {listing(REPAIRABLE, 20)}."
-            raise InputError(f"clean cannot mend {quoted(check)}. {hint}")
+            hint = hint if hint.startswith("Did") else f"It can fix {listing(REPAIRABLE, 20)}."
+            raise InputError(f"clean cannot fix {quoted(check)}. {hint}")
 
     @property
     def checks(self) -> set[str]:
@@ -35,13 +36,27 @@ class Accepted:
             names |= {f"{name}={_typed(finding.value)}" for name in names}
         if finding.level is not Level.QUESTION:
             names.add(finding.check)
+        repairer = BY_NAME[finding.check].repairer
+        if repairer and repairer.by_column:
+            names |= {name for name in self.names if columns_in(name, finding)}
         return names & set(self.names)
 
 
-def name_of(finding: Finding, by_value: bool) -> str:
+def columns_in(name: str, finding: Finding) -> set[str]:
+    """The finding's columns that CHECK:COLUMN or CHECK:COLUMN,COLUMN lists, if it has them all."""
+    check, _, listed = name.partition(":")
+    if listed == ",".join(finding.columns):  # a column's own name may hold a comma
+        columns = set(finding.columns)
+    else:
+        columns = {listed} if listed in finding.columns else set(listed.split(","))
+    return columns if check == finding.check and columns <= set(finding.columns) else set()
+
+
+def name_of(finding: Finding, repairer: Repairer) -> str:
     """The narrowest name that accepts it."""
-    name = f"{finding.check}:{finding.columns[0]}" if finding.columns else finding.check
-    if by_value and finding.value is not None:
+    columns = finding.columns if repairer.by_column else finding.columns[:1]
+    name = f"{finding.check}:{','.join(columns)}" if columns else finding.check
+    if repairer.by_value and finding.value is not None:
         name += f"={_typed(finding.value)}"
     return name
 

@@ -41,14 +41,15 @@ from tabwitness.stats.arrays import Ints
 
 @job(CleanOptions, then=after_cleaning)
 def clean(table: Any, options: CleanOptions) -> Cleaning:
-    """Fix proven and declared faults, and those that `accept` names.
+    """Fix the faults that are proven, declared or listed in `accept`, and change nothing else.
 
-    A name is `CHECK`, `CHECK:COLUMN` or `CHECK:COLUMN=VALUE`. Every other value is left as it was.
-    The table is the result's `frame`, and is saved if `out` names a file. Removed rows go, with
-    their reasons, to `records["removed"]` and to a table beside `out`. The result lists what
-    changed and what was left. Raises InputError, and writes nothing, if a name matches no finding.
-    With `spark`, or a Spark DataFrame, `out` is a folder of Parquet parts, at a path or an address.
+    The cleaned table is the result's `frame`, and is saved if `out` is given. Removed rows go, with
+    their reasons, to `records["removed"]` and to a file beside `out`. If a name in `accept` has a
+    column and matches no finding, InputError is raised and nothing is written. On Spark, `out` is a
+    folder of Parquet parts, at a path or an address.
 
+    Examples
+    --------
     >>> import polars as pl
     >>> ages = pl.DataFrame({"age": [*range(20, 70), -999, -999, -999]})
     >>> clean(ages).frame["age"].null_count()
@@ -68,10 +69,10 @@ def clean(table: Any, options: CleanOptions) -> Cleaning:
     plan.notices += unsuggested_notices(offers)
     cleaner = Cleaner(context, plan.repairs, offers, path, log_for(context, path))
     removals = list(plan_removals(context, plan, cleaner))
-    gone = np.concatenate([np.empty(0, np.int64), *(one.rows for one in removals)])
+    gone = np.concatenate([np.empty(0, np.int64), *(removal.rows for removal in removals)])
     dropped = plan.dropped_columns
     if dropped >= set(context.by_name):
-        raise InputError("That would drop every column. Accept fewer findings.")
+        raise InputError("The accepted fixes would drop every column. Accept fewer findings.")
     rows = context.rows
 
     def kept() -> Ints:
@@ -113,7 +114,8 @@ def clean(table: Any, options: CleanOptions) -> Cleaning:
     )
     if fitted:
         plan.notices.append(
-            "The correction was fitted on these rows, so a later split of them will fail verify."
+            "The drift correction was fitted on these rows, so splitting them afterwards leaks "
+            "test data into training, and verify will fail. Split first, then clean."
         )
     return Cleaning(
         context.name,

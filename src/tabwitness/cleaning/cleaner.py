@@ -156,11 +156,13 @@ def _repair(
 
 def _reasons(rows: Rows, removals: Sequence[Removal]) -> pl.Series:
     reasons = pl.Series(dtype=pl.String).clear(len(rows))
-    for one in removals:
-        start, end = np.searchsorted(one.rows, [rows.offset, rows.offset + len(rows)])
-        texts = [one.reason] * (end - start)
-        if one.originals is not None:
-            texts = [f"{one.reason} row {row + 1}" for row in one.originals[start:end].tolist()]
+    for removal in removals:
+        start, end = np.searchsorted(removal.rows, [rows.offset, rows.offset + len(rows)])
+        texts = [removal.reason] * (end - start)
+        if removal.originals is not None:
+            texts = [
+                f"{removal.reason} row {row + 1}" for row in removal.originals[start:end].tolist()
+            ]
         if texts:
-            reasons = reasons.scatter(one.rows[start:end] - rows.offset, texts)
+            reasons = reasons.scatter(removal.rows[start:end] - rows.offset, texts)
     return reasons

@@ -13,7 +13,9 @@ def after_cleaning(result: Cleaning, table: Any, options: CleanOptions) -> Offer
     if was_split(table) or not result.rows_out or (result.out and result.out.is_dir()):
         return None
     cleaned = Path(result.out) if result.out else Code("result.dataset")
-    reason = "For a model, set test rows aside before you fit anything:"
+    reason = "For a model, split off the test set before you fit anything:"
     if result.fails(Level.WARNING):
-        reason = "Settle what was left. Then, for a model, set test rows aside:"
+        reason = (
+            "Review the findings that were not fixed. Then, for a model, split off the test set:"
+        )
     return Offer(reason, "split", cleaned, {"out": unused_name(cleaned, "parts", is_folder=True)})

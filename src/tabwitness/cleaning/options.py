@@ -15,13 +15,13 @@ class CleanOptions(TableOptions):
     out: Annotated[
         PathLike | None,
         Option(
-            "The table to write; its ending gives the format.", "F", required=True, on_spark=True
+            "The file to write. Its extension sets the format.", "F", required=True, on_spark=True
         ),
     ] = None
     accept: Annotated[
         str | Sequence[str],
         Option(
-            "Also fix CHECK, CHECK:COLUMN or CHECK:COLUMN=VALUE. Repeat it.",
+            "Also fix this finding: CHECK, CHECK:COLUMN or CHECK:COLUMN=VALUE. Can be repeated.",
             "NAME",
             values=("drift",),
         ),

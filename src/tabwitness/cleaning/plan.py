@@ -9,7 +9,7 @@ from tabwitness.checks.catalog import BY_NAME, CHECKS
 from tabwitness.checks.check import Repairer
 from tabwitness.checks.context import AuditContext
 from tabwitness.checks.table_runner import check_table
-from tabwitness.cleaning.accepted import Accepted, name_of
+from tabwitness.cleaning.accepted import Accepted, columns_in, name_of
 from tabwitness.cleaning.cleaner import Cleaner
 from tabwitness.cleaning.result import Left
 from tabwitness.cleaning.suggestions import Suggestions, may_suggest
@@ -21,6 +21,8 @@ from tabwitness.levels import Level
 from tabwitness.passports.declarations import ROLES
 from tabwitness.phrasing import counted, listing, quoted
 from tabwitness.results.changes import Changed
+
+_LEAK = "target-leak"
 
 
 @dataclass
@@ -51,10 +53,13 @@ def plan_repairs(context: AuditContext, accepted: Accepted) -> Plan:
     for outcome in outcomes:
         if outcome.outcome is Outcome.CRASHED:
             plan.notices.append(
-                f"The check {outcome.check} crashed, so it mended nothing: {outcome.reason}"
+                f"The check {outcome.check} crashed, so it fixed nothing: {outcome.reason}"
             )
     for finding in findings:
         repairer, names = repairers[finding.check], accepted.matching(finding)
+        if repairer.by_column and names and finding.check not in names:
+            used |= _take_named(finding, names, repairer, context, plan)
+            continue
         goes = bool(finding.columns) and late.issuperset(finding.columns)
         declared = repairer.errors_are_declared and finding.level is Level.ERROR
         basis = "declared" if declared else "accepted"
@@ -82,20 +87,39 @@ def plan_repairs(context: AuditContext, accepted: Accepted) -> Plan:
     # A bare check that found nothing is harmless, and lets one command serve every delivery.
     if unused := [name for name in accepted.names if name not in used and ":" in name]:
         choices = [left.accept for left in plan.left if left.accept]
-        raise InputError(
-            f"No finding that clean can mend is called {quoted(unused[0], 80)}."
-            + f" There are: {listing(choices, 6)}." * bool(choices)
-        )
+        hint = f" You can accept {listing(choices, 6)}." if choices else ""
+        raise InputError(f"No finding that clean can fix is called {quoted(unused[0], 80)}.{hint}")
     if idle := [name for name in accepted.names if name not in used]:
         asked = any(left.check in idle and left.accept for left in plan.left)
+        hint = " To accept a question, add its column: CHECK:COLUMN." if asked else ""
+        plan.notices.append(f"There was nothing to fix for {listing(idle)}.{hint}")
+    if context.passport.target and _LEAK not in repairers:
         plan.notices.append(
-            f"There was nothing to mend for {listing(idle)}."
-            + " A question needs its column's name too." * asked
+            "clean did not check for target leakage. Run audit before you fit a model."
         )
     plan.repairs = [repair for repair in plan.repairs if repair.column not in late]
     # Faults are emptied before any value is converted. Declared bounds judge the converted values.
     plan.repairs.sort(key=lambda repair: 2 if _is_bound(repair) else repair.computes)
     return plan
+
+
+def _take_named(
+    finding: Finding, names: set[str], repairer: Repairer, context: AuditContext, plan: Plan
+) -> set[str]:
+    """Drops only the columns that the `names` list, and returns the names if that fixes any."""
+    wanted = {column for name in names for column in columns_in(name, finding)}
+    chosen = tuple(column for column in finding.columns if column in wanted)
+    if not _take(replace(finding, columns=chosen), repairer, context, plan, "accepted"):
+        names = set()
+    if rest := tuple(column for column in finding.columns if column not in plan.dropped_columns):
+        plan.left.append(_left(replace(finding, columns=rest), repairer, context))
+        plan.notices.append(
+            f"Kept {listing(rest)}, which the same finding lists with {listing(chosen)}. Audit the "
+            "cleaned table to see whether the problem remains."
+        )
+    else:
+        plan.fixed.append(finding)
+    return names
 
 
 def _is_bound(repair: Repair) -> bool:
@@ -111,32 +135,30 @@ def _code_repairs(context: AuditContext) -> Iterator[Repair]:
         for suspect in column.suspects:
             if suspect.watch in column.plan.missing and not is_inapplicable(suspect, column):
                 basis = "declared" if suspect.declared else "proven"
-                action = f"{suspect.shown} emptied"
+                action = f"{suspect.shown} set to missing"
                 yield Repair("missing-code", column.name, action, basis, Empty(suspect.watch))
 
 
 def _drop_late_columns(context: AuditContext, plan: Plan) -> None:
     names, needed = _late_columns(context)
     plan.notices += [
-        f"{name} is declared known only afterwards, but stays because it is the {role}. Leave it "
-        "out of any model."
+        f"{name} is declared to be known only after the outcome, but it was kept because it is "
+        f"the {role} column. Do not use it as a feature."
         for name, role in needed.items()
     ]
     if not names:
         return
     if len(names) == len(context.columns):
         raise InputError(
-            "Every column is declared --known-at after, so all would be dropped. Name the one to "
-            "be predicted with --target, and declare the inputs --known-at before."
+            "Every column is declared --known-at after, so all would be dropped. Pass the column "
+            "to be predicted as --target, and declare the features --known-at before."
         )
-    action = "dropped (known only afterwards)"
-    plan.dropped.append(
-        Changed("target-leak", tuple(names), action, "declared", len(names), "column")
-    )
+    action = "dropped (known only after the outcome)"
+    plan.dropped.append(Changed(_LEAK, tuple(names), action, "declared", len(names), "column"))
     if not context.passport.target:
         plan.notices.append(
-            f"No target is named. If you mean to predict or measure {listing(names)}, name it "
-            "with --target, and it stays."
+            f"No target was given. If you want to predict or measure {listing(names)}, pass it as "
+            "--target, and it will be kept."
         )
 
 
@@ -146,7 +168,7 @@ def _left(finding: Finding, repairer: Repairer, context: AuditContext) -> Left:
     except InputError:
         repairable = False
     told = finding if repairer.shows_price else replace(finding, price="")
-    accept = name_of(finding, repairer.by_value) if repairable else None
+    accept = name_of(finding, repairer) if repairable else None
     return Left(**vars(told), accept=accept)
 
 
@@ -188,8 +210,8 @@ def plan_removals(context: AuditContext, plan: Plan, cleaner: Cleaner) -> Iterat
         later, first = hashes[np.searchsorted(involved, [copies, originals])]
         if differing := int(np.sum(later != first)):
             plan.notices.append(
-                f"{counted(differing, 'removed row')} had the key of an earlier row but other "
-                "values. The first was kept: check that it is the right one."
+                f"{counted(differing, 'removed row')} had the same key as an earlier row but "
+                "different values. The first row was kept, so check that it is the right one."
             )
     gone = np.empty(0, np.int64)
     for removal in found:
@@ -213,7 +235,7 @@ def _late_columns(context: AuditContext) -> tuple[list[str], dict[str, str]]:
         and column.screened.declared.known_at != "after"
     }
     needed |= dict.fromkeys(passport.key, "key")
-    if passport.time or passport.task == "forecast":  # a clock may take several columns
+    if passport.time or passport.task == "forecast":  # the time may take several columns
         needed |= dict.fromkeys(context.time_columns, "time")
     needed |= {name: role for role in ROLES if (name := getattr(passport, role))}
     late = [

@@ -27,7 +27,7 @@ def describe_cleaning(result: Cleaning) -> Document:
     notices = [Paragraph(notice.message) for notice in result.notices]
     sections = [
         Section("What changed", [*by_action(result.changes), *notices], in_terminal=True),
-        Section("What was left", _left(result), in_terminal=True),
+        Section("What was not fixed", _left(result), in_terminal=True),
         Section("Result", [Paragraph(wrote, quiet=True)], in_terminal=True),
         Section("Every change", by_column(result.changes)),
     ]
@@ -45,14 +45,23 @@ def _verdict(result: Cleaning) -> str:
         f"{verb} {counted(totals[key], noun)}" for key, (verb, noun) in _DONE.items() if totals[key]
     ]
     text = f"{listing(done).capitalize()}." if done else "No value was changed."
-    return text + f" Left {counted(len(result.left), 'finding')} open." * bool(result.left)
+    return f"{text} Did not fix {counted(len(result.left), 'finding')}." if result.left else text
 
 
 def _left(result: Cleaning) -> list[Block]:
     rows = [(left.level, left.message, left.accept or "") for left in result.left[:_SHOWN]]
-    blocks: list[Block] = [Table(("Level", "Left as it was", "--accept"), rows)]
+    blocks: list[Block] = [Table(("Level", "Not fixed", "--accept"), rows)]
     if len(result.left) > _SHOWN:
-        blocks.append(Paragraph(f"{len(result.left) - _SHOWN:,} more are in --json.", quiet=True))
+        blocks.append(
+            Paragraph(
+                f"{len(result.left) - _SHOWN:,} more findings are listed by --json.", quiet=True
+            )
+        )
     if any(left.accept for left in result.left):
-        blocks.append(Paragraph("To mend one, run again with --accept and its name.", quiet=True))
+        blocks.append(
+            Paragraph(
+                "To fix a finding, run clean again with --accept and the name in the last column.",
+                quiet=True,
+            )
+        )
     return blocks

@@ -17,11 +17,29 @@ from tabwitness.results.changes import Written
 class Left(Finding):
     """A finding that was not acted on."""
 
-    accept: str | None = None  # what to give --accept, if clean can mend it
+    accept: str | None = None  # what to give --accept, if clean can fix it
 
 
 @dataclass(frozen=True, repr=False)
 class Cleaning(Written):
+    """What `clean` changed, and what it did not fix.
+
+    Attributes
+    ----------
+    frame, dataset
+        The cleaned table, as your kind of frame or as a Dataset with its passport and lineage.
+    records
+        `records["removed"]` has the removed rows with their reasons, if there are any.
+    changes
+        Each kind of change, with its `columns`, `action`, `basis`, `count` and example `rows`.
+    left
+        The findings that were not fixed. Each has `accept`, the name that would fix it, or None.
+    rows_in, rows_out
+        The number of rows before and after.
+    out, removed
+        The files written for the table and for the removed rows, or None.
+    """
+
     name: str
     out: Path | Address | None
     removed: Path | Address | None

@@ -51,9 +51,9 @@ class Suggestions:
                 words |= {(column, word) for word in values.drop_nulls().unique()}
             elif values.dtype.is_float() and (values % 1 != 0).any():
                 fractional.add(column)
-        accused = sum(len(cells.rows) for cells in found)
+        flagged = sum(len(cells.rows) for cells in found)
         sets = frozenset(columns), frozenset(fractional), frozenset(words)
-        return Offered(suggested, accused - suggested, *sets)
+        return Offered(suggested, flagged - suggested, *sets)
 
     def changes(self, batch: TypedBatch) -> Iterator[tuple[int, Mask, pl.Series]]:
         """Each column with the cells that change, and a whole column that has their new values."""
@@ -84,7 +84,7 @@ def unsuggested_notices(offers: Mapping[Suggestions, Offered]) -> list[str]:
     for suggestions, offered in offers.items():
         left[suggestions.check] += offered.unsuggested
     return [
-        f"{check}: left {counted(count, 'accused cell')} with no suggested value unchanged. "
-        "tabwitness audit --cells lists them."
+        f"{check}: left {counted(count, 'flagged cell')} unchanged, because no value could be "
+        "suggested. tabwitness audit --cells lists them."
         for check, count in (+left).items()
     ]

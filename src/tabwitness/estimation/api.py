@@ -35,14 +35,14 @@ _FEWEST_REPEATS, _MOST_REPEATS = 40, 20_000
 
 @job(EstimateOptions)
 def estimate(table: Any, options: EstimateOptions) -> Estimation:
-    """A column's mean that allows for gaps, selection, groups and time.
+    """Estimate a column's mean by inverse probability weighting, with a 95% confidence interval.
 
-    Each row's chance of having a value is in the column `probability`, or else is modelled from
-    the other columns and the clock, which assumes that they explain the gaps. `population` is a
-    table of cells (`by`) and their sizes (`size`) to weight to. `threshold` is the value that a
-    conclusion turns on. `simulate` hides all but the share `keep` of the known values, `repeats`
-    times, and measures each estimator's error. Raises InputError on bad input.
+    Each row's probability of having a value comes from the column `probability`. Without it, the
+    probability is modelled from the other columns, which assumes that values are missing at random
+    (MAR). The confidence interval allows for groups and for autocorrelation in time.
 
+    Examples
+    --------
     >>> import polars as pl
     >>> visits = pl.DataFrame({"spend": [2.0, 4.0, 9.0, None], "p": [1.0, 1.0, 0.5, 0.5]})
     >>> result = estimate(visits, column="spend", probability="p")
@@ -51,9 +51,12 @@ def estimate(table: Any, options: EstimateOptions) -> Estimation:
     """
     by = listed(options.by)
     if options.column in (options.group, options.time, options.probability, *by):
-        raise InputError(f"{quoted(options.column)} is named twice. Give each column one role.")
+        raise InputError(
+            f"{quoted(options.column)} was passed for two options. Each column can have only one "
+            "role."
+        )
     if options.population is None and (by or options.size):
-        raise InputError("--by and --size describe a population table. Name it with --population.")
+        raise InputError("--by and --size describe a population table, so pass --population too.")
     if options.threshold is not None and not math.isfinite(options.threshold):
         raise InputError("--threshold must be a finite number.")
     repeats, keep = _hiding(options.simulate, options.repeats, options.keep)
@@ -87,7 +90,7 @@ def estimate(table: Any, options: EstimateOptions) -> Estimation:
         else:
             modelled = model_propensities(seen, study, scope.chunks(predictors), options.seed)
             weighed = ipw.weigh_by_model(seen, modelled)
-            sources = (*(["the clock"] if dataset.timeline else []), *predictors)
+            sources = (*(["the time column"] if dataset.timeline else []), *predictors)
             basis = Weights("modelled", sources, len(study.rows), 1, 0)
         notices = list(scope_notices(scope, [*basis.columns, *extras]))
         strata = frame.strata(scope.extras) if frame else None
@@ -96,7 +99,9 @@ def estimate(table: Any, options: EstimateOptions) -> Estimation:
             notices += population_notices(scope, strata, frame.size)
         found = {name: seen.interval(mean) for name, mean in weighed.means.items()}
         reported = found.get("population", found["hajek"])
-        counts = [seen.clusters_with_values(one) for one in (seen.groups, seen.dependence.blocks)]
+        counts = [
+            seen.clusters_with_values(units) for units in (seen.groups, seen.dependence.blocks)
+        ]
         result = Estimation(
             name=dataset.name,
             column=options.column,
@@ -129,7 +134,7 @@ def estimate(table: Any, options: EstimateOptions) -> Estimation:
 
 def _hiding(simulate: bool, repeats: int | None, keep: float | None) -> tuple[int, float]:
     if not simulate and (repeats is not None or keep is not None):
-        raise InputError("--repeats and --keep shape a simulation. Ask for one with --simulate.")
+        raise InputError("--repeats and --keep apply to a simulation, so pass --simulate too.")
     repeats = simulation.REPEATS if repeats is None else repeats
     keep = simulation.KEPT_SHARE if keep is None else keep
     if not isinstance(repeats, int | np.integer) or not _FEWEST_REPEATS <= repeats <= _MOST_REPEATS:
@@ -138,7 +143,7 @@ def _hiding(simulate: bool, repeats: int | None, keep: float | None) -> tuple[in
         )
     least, most = simulation.LEAST_CHANCE, simulation.MOST_CHANCE
     if not least < keep < most:
-        raise InputError(f"--keep must be a share between {least} and {most}.")
+        raise InputError(f"--keep must be a proportion between {least} and {most}.")
     return repeats, keep
 
 
@@ -164,7 +169,9 @@ def _simulate(
     """On the models' sample, so that its time does not grow with the table."""
     filled = scope.seen.filled[study.rows]
     if filled.sum() < 2:
-        raise InputError("The sample has too few known values to hide. Leave out --simulate.")
+        raise InputError(
+            "The sample has too few observed values for a simulation. Omit --simulate."
+        )
     rows, line = study.rows[filled], scope.dataset.timeline
     has_hours = line is not None and line.kind in ("datetime", "time")
     seconds = scope.times[scope.inside][rows] if has_hours else None

@@ -33,7 +33,7 @@ class Strata:
 
 
 def weigh_by_known(seen: Observations, propensities: Floats) -> Weighing:
-    """A gap needs no chance. With no gaps, chances under 1 mean that unselected rows are absent."""
+    """With no missing values, probabilities under 1 mean that unsampled rows are absent."""
     weights = weighting.inverse_weights(seen.values, propensities)
     means = {"complete_cases": weighting.complete_cases(seen.values)}
     everyone = float(len(weights))
@@ -77,7 +77,7 @@ def weigh_to_population(seen: Observations, base: Weighing, strata: Strata) -> W
     filled = np.bincount(cells, seen.filled, count)
     if filled[strata.sizes > 0].sum() < 2:
         raise InputError(
-            "Fewer than two values lie in the population's cells. Check the population table."
+            "Fewer than two values belong to the population's strata. Check the population table."
         )
     mean = weighting.post_stratified(seen.values, base.weights, cells, strata.sizes)
     known = filled / np.maximum(np.bincount(cells, minlength=count), 1)

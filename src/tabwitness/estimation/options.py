@@ -12,25 +12,41 @@ class EstimateOptions(TableOptions):
 
     command = "estimate"
 
-    column: Annotated[str, Option("The column whose mean is wanted.", "C")]
+    column: Annotated[
+        str,
+        Option("The column whose mean to estimate: numbers, or yes and no for a proportion.", "C"),
+    ]
     group: Group = None
     time: Time = None
     probability: Annotated[
-        str | None, Option("Each row's known chance of having a value. Else it is modelled.", "C")
+        str | None,
+        Option(
+            "The column with each row's known probability of having a value. By default it is "
+            "modelled.",
+            "C",
+        ),
     ] = None
-    population: Annotated[Any, Option("Weight to this table of cells and their sizes.", "F")] = None
+    population: Annotated[
+        Any, Option("Post-stratify to this table of strata and their sizes.", "F")
+    ] = None
     by: Annotated[
-        str | Sequence[str], Option("Repeat it for each column that defines those cells.", "C")
+        str | Sequence[str], Option("A column that defines the strata. Can be repeated.", "C")
     ] = ()
-    size: Annotated[str | None, Option("The population's column of counts or shares.", "C")] = None
-    threshold: Annotated[
-        float | None, Option("The value of the mean that your conclusion turns on.", "NUMBER")
+    size: Annotated[
+        str | None, Option("The population table's column of counts or proportions.", "C")
     ] = None
-    simulate: Annotated[bool, Option("Hide known values, and show each estimator's error.")] = False
+    threshold: Annotated[
+        float | None,
+        Option("The value of the mean at which your conclusion would change.", "NUMBER"),
+    ] = None
+    simulate: Annotated[
+        bool, Option("Remove observed values at random, and show each estimator's error.")
+    ] = False
     repeats: Annotated[
-        int | None, Option("With --simulate: how often to hide them, 500 by default.", "N")
+        int | None, Option("With --simulate: the number of simulations, 500 by default.", "N")
     ] = None
     keep: Annotated[
-        float | None, Option("With --simulate: the share not to hide, 0.64 by default.", "SHARE")
+        float | None,
+        Option("With --simulate: the proportion of values to keep, 0.64 by default.", "SHARE"),
     ] = None
-    seed: Annotated[int, Option("For the folds and the hiding.", "N")] = 0
+    seed: Annotated[int, Option("The random seed for the folds and the simulation.", "N")] = 0

@@ -36,8 +36,9 @@ class Population:
         if len(unknown):
             names = map(self._name, unknown.unique(maintain_order=True).iter_rows())
             raise InputError(
-                f"The population table has no cell for {counted(len(unknown), 'row')}: "
-                f"{listing(names, 3)}. Spell it alike in both tables, or add it with size 0."
+                f"The population table has no stratum for {counted(len(unknown), 'row')}: "
+                f"{listing(names, 3)}. Use the same spelling in both tables, or add the stratum "
+                "with size 0."
             )
         return Strata(
             matched["cell"].fill_null(len(numbered)).cast(pl.Int64).to_numpy(),
@@ -68,8 +69,8 @@ def read_population(
     by = list(dict.fromkeys(by)) or [n for n in match if n != column and match[n] != size]
     if not by:
         raise InputError(
-            "The population table shares no column with the table. Give it the columns to weight "
-            "by, under the same names, and a column of sizes."
+            "The population table shares no column with the table. It needs the columns to "
+            "weight by, under the same names, and a column of sizes."
         )
     keys = [match[name] for name in by]
     numeric = [c.name for c in population.columns if c.screened.is_numeric and c.name not in keys]
@@ -81,12 +82,14 @@ def read_population(
         sizes.append({name: batch[name].typed for name in sized})
     cells = pl.concat(labels)
     size = size or _size_column(numeric, cells)
-    counts = pl.concat([one[size] for one in sizes]) if size else pl.ones(len(cells), eager=True)
+    counts = (
+        pl.concat([batch[size] for batch in sizes]) if size else pl.ones(len(cells), eager=True)
+    )
     numbers = as_floats(counts) if counts.dtype.is_numeric() else np.array([np.nan])
     if not (np.isfinite(numbers).all() and numbers.min() >= 0 and numbers.max() > 0):
         raise InputError(
             f"{quoted(size or '')} must give every row of the population table a size of 0 or "
-            "more, and not all 0. Mend it, or name another column with --size."
+            "more, and not all 0. Fix it, or pass another column as --size."
         )
     summed = cells.with_columns(size=numbers).group_by(cells.columns, maintain_order=True).sum()
     return Population(tuple(by), size, summed)
@@ -102,8 +105,9 @@ def _size_column(numeric: list[str], cells: pl.DataFrame) -> str | None:
     if not numeric and repeats:
         return None
     raise InputError(
-        "It is not clear which column of the population table gives each cell's size. Name it "
-        "with --size. If each row is one member, leave out the columns of numbers not weighted by."
+        "It is not clear which column of the population table holds the size of each stratum. "
+        "Pass it as --size. If each row is one member, remove the numeric columns that you do "
+        "not weight by."
     )
 
 

@@ -29,7 +29,7 @@ def describe_region(
             for words, rows in _conditions(name, column, left, writers.get(name, number))
             if rows.any() and region[rows].mean() >= _PURE
         ]
-        best = max(pure, key=lambda one: one[0] * one[1], default=None)
+        best = max(pure, key=lambda candidate: candidate[0] * candidate[1], default=None)
         if best is None or best[0] < _WORTH_A_PHRASE * region.sum():
             break
         found.append(best[2])

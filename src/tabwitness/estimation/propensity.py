@@ -109,7 +109,7 @@ def _group_level(errors: Floats, groups: Ints, folds: Ints) -> Floats:
     """The mean error in each row's group, from other folds: trees cannot learn many groups."""
     cells = groups * _FOLDS + folds
     total, count = (
-        np.bincount(groups, one)[groups] - np.bincount(cells, one)[cells]
-        for one in (np.nan_to_num(errors), 1.0 * ~np.isnan(errors))
+        np.bincount(groups, addend)[groups] - np.bincount(cells, addend)[cells]
+        for addend in (np.nan_to_num(errors), 1.0 * ~np.isnan(errors))
     )
     return np.asarray(total / (count + _SHRINKAGE), np.float64)

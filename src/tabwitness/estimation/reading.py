@@ -24,7 +24,7 @@ from tabwitness.stats.resampling import Estimate
 Cells = Mapping[str, pl.Series]
 # The models predict about this many cells at a time, 64 MB as numbers.
 CHUNK_CELLS = 8_000_000
-# Another column shares this one's outages if this share of its gaps, and ten or more, lie in them.
+# Another column shares this one's outages if they hold this part of its missing values, and ten.
 _TOGETHER, _FEWEST_SHARED = 0.95, 10
 
 
@@ -84,7 +84,7 @@ class Scope:
         return self.dataset.row_keys.whole("times")
 
     def predictors(self, without: Sequence[str | None] = ()) -> list[str]:
-        """A column that fails whenever this one does would only tell that there is a gap."""
+        """A column that fails whenever this one does would only show that it is missing."""
         dataset = self.dataset
         skipped = {self.column.name, *without, *dataset.id_columns, *dataset.time_columns}
         return [
@@ -101,7 +101,7 @@ class Scope:
         return bool(shared >= max(_FEWEST_SHARED, _TOGETHER * gaps.sum(), own / 2))
 
     def clock_cells(self, rows: slice | Ints) -> dict[str, pl.Series]:
-        """The clock as predictors, under names that no column has."""
+        """The time column as predictors, under names that no column has."""
         line = self.dataset.timeline
         if line is None:
             return {}
@@ -112,7 +112,9 @@ class Scope:
         if line.kind in ("datetime", "date"):
             parts["the weekday (Monday is 1)"] = (times // 86400 + 3) % 7 + 1
         return {
-            name + " of the clock" * (name in self.dataset.by_name): pl.Series(part).fill_nan(None)
+            (f"{name} of the time column" if name in self.dataset.by_name else name): pl.Series(
+                part
+            ).fill_nan(None)
             for name, part in parts.items()
         }
 
@@ -143,9 +145,9 @@ class Scope:
 def read_scope(dataset: Dataset, name: str, extras: Sequence[str]) -> Scope:
     """`extras` are further columns to keep whole."""
     column = dataset.by_name[name]
-    for one in (name, *extras):
-        if dataset.by_name[one].type in ("array", "object"):
-            raise InputError(f"{quoted(one)} holds nested values. Name another column.")
+    for needed in (name, *extras):
+        if dataset.by_name[needed].type in ("array", "object"):
+            raise InputError(f"{quoted(needed)} holds nested values. Choose another column.")
     values, inside = [], []
     kept: dict[str, list[pl.Series]] = {extra: [] for extra in extras}
     for batch in read_batches(dataset, [name, *extras]):
@@ -165,8 +167,8 @@ def read_scope(dataset: Dataset, name: str, extras: Sequence[str]) -> Scope:
     ):
         if seen.clusters_with_values(clusters) == 1:
             raise InputError(
-                f"Nearly all values of {quoted(name)} share one {quoted(names[0])}, so no interval "
-                f"can allow for it. Name another column with --{kind}."
+                f"Nearly all values of {quoted(name)} share one {quoted(names[0])}, so no "
+                f"confidence interval can be computed. Pass another column as --{kind}."
             )
     whole = {extra: pl.concat(parts) for extra, parts in kept.items()}
     return Scope(dataset, column, applies, seen, group, time, whole)
@@ -187,20 +189,20 @@ def _require_values(name: str, values: Floats) -> None:
     known = values[~np.isnan(values)]
     if len(known) < 2:
         raise InputError(
-            f"{quoted(name)} has {counted(len(known), 'value')}, and an interval needs two. "
-            "Name another column."
+            f"{quoted(name)} has {counted(len(known), 'value')}, and a confidence interval needs "
+            "at least two. Choose another column."
         )
     if np.abs(known).max() > LARGEST:
         raise InputError(
-            f"{quoted(name)} holds values beyond {number(LARGEST)}. Declare them missing if they "
-            "are codes, or else rescale the column."
+            f"{quoted(name)} holds values beyond {number(LARGEST)}. If they are missing-value "
+            "codes, declare them. Otherwise rescale the column."
         )
 
 
 def read_propensities(scope: Scope, name: str) -> Floats:
-    """A row with a gap may leave its probability empty, or give 0."""
+    """A row with a missing value may leave its probability empty, or give 0."""
     cells, filled = scope.extras[name], scope.seen.filled
-    remedy = "Give each row's chance of having a value, above 0 and at most 1."
+    remedy = "It must hold each row's probability of having a value, above 0 and at most 1."
     if not cells.dtype.is_numeric():
         raise InputError(f"{quoted(name)} does not hold probabilities. {remedy}")
     in_per_cent = set(scope.dataset.by_name[name].screened.survey.tally.numbers.symbols) == {"%"}
@@ -209,8 +211,8 @@ def read_propensities(scope: Scope, name: str) -> Floats:
     if wrong.any():
         first = propensities[wrong][0]
         raise InputError(
-            f"{quoted(name)} is no probability in {counted(int(wrong.sum()), 'row')}, first in row "
-            f"{np.flatnonzero(scope.inside)[wrong][0] + 1:,}, where it is "
+            f"{quoted(name)} is not a valid probability in {counted(int(wrong.sum()), 'row')}, "
+            f"first in row {np.flatnonzero(scope.inside)[wrong][0] + 1:,}, where it is "
             f"{'empty' if np.isnan(first) else number(first, 6)}. {remedy}"
         )
     return propensities

@@ -24,7 +24,9 @@ _SHIFTS = (-1, -0.5, -0.25, 0, 0.25, 0.5, 1)
 
 
 def describe_estimation(result: Estimation) -> Document:
-    summary = f"{counted(result.rows, 'row')}, {counted(result.rows - result.filled, 'gap')}"
+    summary = (
+        f"{counted(result.rows, 'row')}, {counted(result.rows - result.filled, 'missing value')}"
+    )
     if result.not_applicable:
         summary += f", and {result.not_applicable:,} not applicable"
     sections = [
@@ -33,10 +35,12 @@ def describe_estimation(result: Estimation) -> Document:
     ]
     if result.sensitivity:
         blocks = list(_sensitivity(result, result.sensitivity))
-        sections.append(Section("If the gaps hide other values", blocks, True, terminal_blocks=1))
+        sections.append(
+            Section("Sensitivity to values missing not at random", blocks, True, terminal_blocks=1)
+        )
     if result.simulation:
         blocks = list(_simulation(result.simulation))
-        sections.append(Section("Hiding known values", blocks, in_terminal=True))
+        sections.append(Section("Simulation", blocks, in_terminal=True))
     return Document("estimate", result.name, summary, _verdict(result), result.level, sections)
 
 
@@ -44,19 +48,22 @@ def _verdict(result: Estimation) -> str:
     mean, decimals = result.mean, decimals_of(result.mean)
     text = f"The mean of {result.column} is {mean_text(mean, decimals)} {result.unit or ''}".strip()
     if any(region.left_out for region in result.regions):
-        text += ", leaving out the part that no weight can restore"
+        text += ", excluding the rows that almost never have a value"
     if result.weights.source == "modelled":
-        text += ", if the rest of the table explains the gaps"
+        text += ", assuming that values are missing at random (MAR)"
     if result.weights.source != "equal" or result.population:
         plain = "Complete cases give" if result.filled < result.rows else "Unweighted, it is"
         text += f". {plain} {result.complete_cases.value:z,.{decimals}f}"
     if (threshold := result.threshold) is not None:
-        text += f". The interval {side_of(mean, threshold)} the threshold, {number(threshold, 12)}"
+        text += (
+            f". The 95% confidence interval {side_of(mean, threshold)} the threshold, "
+            f"{number(threshold, 12)}"
+        )
     return text + "."
 
 
-def _line(label: str, one: Estimate, decimals: int, strong: bool = False) -> Interval:
-    return Interval.of(label, one, mean_text(one, decimals), strong)
+def _line(label: str, estimate: Estimate, decimals: int, strong: bool = False) -> Interval:
+    return Interval.of(label, estimate, mean_text(estimate, decimals), strong)
 
 
 def _estimates(result: Estimation) -> Intervals:
@@ -64,7 +71,7 @@ def _estimates(result: Estimation) -> Intervals:
     if result.weights.source != "known":
         del shown[_NAMES["horvitz_thompson"]], shown[_NAMES["hajek"]]
     if result.weights.source == "modelled":
-        shown["Weighted for the gaps (Hájek)"] = result.hajek
+        shown["Inverse probability weighted (Hájek)"] = result.hajek
     if result.weights.source == "equal":
         shown = {"All rows, weighted equally": shown.pop(_NAMES["complete_cases"]), **shown}
     if result.population:
@@ -74,7 +81,7 @@ def _estimates(result: Estimation) -> Intervals:
         _line(label, estimate, decimals, at == len(shown))
         for at, (label, estimate) in enumerate(shown.items(), 1)
     ]
-    return Intervals.around(lines, result.mean.value, "Estimates with 95% intervals")
+    return Intervals.around(lines, result.mean.value, "Estimates with 95% confidence intervals")
 
 
 def _basis(result: Estimation) -> Iterator[tuple[str, str]]:
@@ -82,19 +89,22 @@ def _basis(result: Estimation) -> Iterator[tuple[str, str]]:
     if weights.source == "known":
         yield "Probabilities", f"Known, from {weights.columns[0]}"
     elif weights.source == "modelled":
-        sources = listing(weights.columns) or "nothing, as no other column can tell"
+        sources = listing(weights.columns) or "no column, since none can predict what is missing"
         yield "Probabilities", f"Modelled on {counted(weights.studied or 0, 'row')} from {sources}"
     if weights.source != "equal" or result.population:
         yield "Largest weight", number(weights.largest)
-        yield "Effective rows", f"{weights.effective_rows:,.0f} of {result.filled:,} with a value"
+        yield (
+            "Effective sample size",
+            f"{weights.effective_rows:,.0f}, from {result.filled:,} rows with a value",
+        )
     units = []
     if clusters.groups:
         units.append(f"{counted(clusters.groups, 'group')} of {listing(clusters.group)}")
     if clusters.time_blocks:
         units.append(f"the order in time ({listing(clusters.time)})")
     yield (
-        "Intervals",
-        f"Allow for {' and for '.join(units)}" if units else "Take rows as independent",
+        "Confidence intervals",
+        f"Allow for {' and for '.join(units)}" if units else "Treat rows as independent",
     )
 
 
@@ -103,20 +113,25 @@ def _turning(result: Estimation, found: Sensitivity) -> str:
     size = f"{number(abs(shift))}{unit}"
     if found.spread:
         size += f" ({number(abs(shift) / found.spread, 2)} standard deviations)"
-    start = f"Values are hidden for {percent(found.hidden_share)} of the population."
+    start = f"Values are missing for {percent(found.hidden_share)} of the population."
     if found.threshold is None:
         return (
-            f"{start} If they average {size} more or less than the weights assume, the mean "
-            "leaves its interval."
+            f"{start} If they average {size} more or less than the weighting assumes, the mean "
+            "falls outside its confidence interval."
         )
     text = (
-        f"{start} If they average {size} {'more' if shift > 0 else 'less'} than the weights "
-        f"assume, the mean crosses {number(found.threshold, 12)}."
+        f"{start} If they average {size} {'more' if shift > 0 else 'less'} than the weighting "
+        f"assumes, the mean crosses {number(found.threshold, 12)}."
     )
     if found.doubting_shift:
-        text += f" Its interval reaches that at a shift of {number(found.doubting_shift)}{unit}."
+        text += (
+            " The confidence interval reaches the threshold at a shift of "
+            f"{number(found.doubting_shift)}{unit}."
+        )
     if not found.turns_within_range:
-        text += " To cross it, their mean would have to lie beyond every known value."
+        text += (
+            " To cross it, their mean would have to be outside the range of the observed values."
+        )
     return text
 
 
@@ -126,31 +141,31 @@ def _shift_text(shift: float) -> str:
 
 def _sensitivity(result: Estimation, found: Sensitivity) -> Iterator[Block]:
     yield Paragraph(
-        f"{_turning(result, found)} No table can show or rule out that gaps depend on the values "
-        "they hide (MNAR)."
+        f"{_turning(result, found)} The data cannot show whether values are missing not at random "
+        "(MNAR)."
     )
     if not found.spread:
         return
     labels = {step * found.spread: _shift_text(step * found.spread) for step in _SHIFTS}
-    labels[0] = "As the weights assume"
+    labels[0] = "As the weighting assumes"
     turn = found.turning_shift
     for shift in (turn, -turn) if found.threshold is None else (turn,):
-        labels[shift] = f"{_shift_text(shift)}: it turns here"
+        labels[shift] = f"{_shift_text(shift)}: tipping point"
     lines = [
-        _line(label, found.at(result.mean, shift), decimals_of(result.mean), "turns" in label)
+        _line(label, found.at(result.mean, shift), decimals_of(result.mean), "tipping" in label)
         for shift, label in sorted(labels.items())
     ]
     reference = result.mean.value if found.threshold is None else found.threshold
     mark = "estimate" if found.threshold is None else "threshold"
-    caption = f"The mean, if the hidden values are lower or higher. The line is the {mark}."
+    caption = f"The mean if the missing values are lower or higher. The line is the {mark}."
     yield Intervals.around(lines, reference, caption)
 
 
 def _simulation(found: Simulation) -> Iterator[Block]:
     yield Paragraph(
-        f"Of {found.rows:,} known values with mean {number(found.mean, 4)}, about "
-        f"{percent(1 - found.kept_share)} were hidden, {found.repeats:,} times over. Below is "
-        "each estimator's mean error, and the range of 95% of its errors."
+        f"Of {found.rows:,} observed values with mean {number(found.mean, 4)}, about "
+        f"{percent(1 - found.kept_share)} were removed in each of {found.repeats:,} simulations. "
+        "Below is each estimator's bias, and the range that holds 95% of its errors."
     )
     spans = [Estimate(errors.bias, errors.low, errors.high) for errors in found.errors]
     decimals = max(map(decimals_of, spans))
@@ -159,14 +174,14 @@ def _simulation(found: Simulation) -> Iterator[Block]:
         for errors, span in zip(found.errors, spans, strict=True)
     ]
     for mechanism, meaning in (
-        ("MCAR", "every row is as likely to be kept"),
+        ("MCAR", "every row is equally likely to be kept"),
         ("MAR", f"rows are kept more often {found.favoured}"),
         ("MNAR", "the higher a value, the less often it is kept"),
     ):
         own = [a for a, b in zip(lines, found.errors, strict=True) if b.mechanism == mechanism]
         yield replace(Intervals.around(lines, 0, f"{mechanism}: {meaning}"), intervals=own)
     yield Paragraph(
-        "The weights here use the true probabilities. Under MNAR those depend on the hidden "
-        "values, so no model of real gaps could find them.",
+        "The weights here use the true probabilities. Under MNAR those depend on the missing "
+        "values themselves, so they could not be estimated from real data.",
         quiet=True,
     )

@@ -45,6 +45,28 @@ class Region:
 
 @dataclass(frozen=True, repr=False)
 class Estimation(Claiming):
+    """A column's mean. Each estimate has a `value` and a 95% confidence interval, `low` to `high`.
+
+    Attributes
+    ----------
+    mean
+        The estimate to report: `population` if there is one, and otherwise `hajek`.
+    complete_cases
+        The unweighted mean of the observed values.
+    hajek, horvitz_thompson
+        The inverse probability weighted means. The second is None if unsampled rows are absent.
+    population
+        The post-stratified mean, or None.
+    rows, filled
+        The number of rows that the column applies to, and of those with a value.
+    weights
+        Their `source`, the `largest`, and the effective sample size as `effective_rows`.
+    sensitivity
+        How far the missing values would have to differ to change the conclusion, or None.
+    simulation
+        Each estimator's bias and error with `simulate=True`, or None.
+    """
+
     name: str
     column: str
     unit: str | None
@@ -85,7 +107,7 @@ class Estimation(Claiming):
         mean, threshold = self.mean, self.threshold
         side = ""
         if threshold is not None:
-            side = f"an interval that {side_of(mean, threshold)} the threshold"
+            side = f"a confidence interval that {side_of(mean, threshold)} the threshold"
         text = mean_text(mean, decimals_of(mean))
         yield Claim(f"the mean of {self.column}", mean.value, mean.low, mean.high, text, side)
 
@@ -99,9 +121,9 @@ class Estimation(Claiming):
         return frame_of(rows, estimator=str, **INTERVAL, reported=bool)
 
 
-def decimals_of(one: Estimate) -> int:
+def decimals_of(estimate: Estimate) -> int:
     """Enough for two digits of the interval's reach."""
-    reach = (one.high - one.low) / 2
+    reach = (estimate.high - estimate.low) / 2
     return min(12, max(0, 1 - math.floor(math.log10(reach)))) if reach > 1e-12 else 3
 
 
@@ -112,4 +134,6 @@ def mean_text(estimate: Estimate, decimals: int) -> str:
 
 
 def side_of(mean: Estimate, threshold: float) -> str:
-    return "is above" if mean.low > threshold else "is below" if mean.high < threshold else "holds"
+    return (
+        "is above" if mean.low > threshold else "is below" if mean.high < threshold else "includes"
+    )

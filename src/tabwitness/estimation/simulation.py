@@ -83,7 +83,7 @@ def by_day(seconds: Floats) -> Mask:
 def choose_favoured(
     values: Floats, seconds: Floats | None, cells: Mapping[str, pl.Series]
 ) -> tuple[Mask, str]:
-    """Daytime if the clock tells it, or else the split by another column that matters most."""
+    """Daytime if the times have hours, or else the split by another column that matters most."""
     if seconds is not None and 0 < (day := by_day(seconds)).sum() < len(day):
         return day, f"from {_FIRST_HOUR:02}:00 to {_LAST_HOUR}:59"
     splits = {"in the first half of the table": np.arange(len(values)) < len(values) / 2}
@@ -108,7 +108,7 @@ def simulate_gaps(
     for repeat in range(repeats):
         random = np.random.default_rng([seed, repeat])
         uniforms = random.random(len(values))
-        while not all((uniforms < one).any() for one in propensities.values()):
+        while not all((uniforms < chance).any() for chance in propensities.values()):
             uniforms = random.random(len(values))
         for mechanism, propensity in propensities.items():
             for estimator, value in hide_once(values, propensity, uniforms).items():

@@ -1,4 +1,4 @@
-"""Hides known cells of a column in the patterns that its real gaps have."""
+"""Hides known cells of a column in the patterns that its real missing values have."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -12,11 +12,11 @@ from tabwitness.stats.arrays import Floats, Mask, run_starts
 
 # Of the known cells, in one round. Hiding more would leave the methods too little to learn from.
 HIDDEN_SHARE = 0.2
-# The run that stands in for long gaps where the training rows have none.
+# The run that stands in for long runs where the training rows have none.
 _USUAL_LONG_RUN = 12
 # A hidden run is cut to this share of the known cells, so that a round holds several.
 _LONGEST_SHARE = 0.02
-# No row is taken as less than this times as likely as the average to have a gap, nor as sure to.
+# A row's probability of being missing is at least this times the average, and never 1.
 _LEAST_CHANCE, _MOST_CHANCE = 0.2, 0.9
 _TRIES_PER_CELL = 3
 # With fewer known cells among the latest rows, a forecast's methods are tried on all its rows.
@@ -64,7 +64,7 @@ class Amputer:
 
     @property
     def long_run(self) -> int:
-        """The length of the run that the average cell of a long gap lies in."""
+        """The length of the run that the average cell of a long run lies in."""
         lengths = np.array([run.length for run in self.runs.get(True, [Run(None, 1)])])
         return round(float(np.average(lengths, weights=lengths)))
 
@@ -131,7 +131,7 @@ def _latest_rows(grid: Grid, column: int) -> Mask | None:
 
 
 def _odds_of_a_gap(grid: Grid, column: int, inputs: tuple[int, ...]) -> Floats:
-    """Known rows drawn with these odds resemble the rows with gaps, on the other columns."""
+    """Known rows drawn with these odds resemble the incomplete rows, on the other columns."""
     gaps = grid.gaps[:, column].astype(np.float64)
     encoded = standardiser_of(grid, inputs)(grid.values[:, list(inputs)])
     if not gaps.any() or not encoded.size:

@@ -1,4 +1,4 @@
-"""`impute`: hold a tournament, and fill the gaps with the winners."""
+"""`impute`: compare methods, and fill the missing values with the winners."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -27,16 +27,15 @@ from tabwitness.stats.resampling import require_seed
 
 @job(ImputeOptions, then=after_imputation)
 def impute(table: Any, options: ImputeOptions) -> Imputation:
-    """Fill the missing values, and return the table with each column's league table.
+    """Impute each column's missing values with the method that does best on held-out cells.
 
-    Each table is a path, or a Polars, pandas or Arrow table. With `fit_on`, everything is learnt
-    from that table alone. `aim` is "accuracy", or "distribution", which several `draws` imply.
-    `table` may be a split: its folder, or the result of `split`. Each part is then filled from its
-    training part, `out` is a folder, and the parts are the result's `frames` and `datasets`.
-    `target` is the column to be predicted, or "none". With `fit_on`, or for a part of a split, it
-    must be given unless a passport names it.
-    It assumes that gaps do not depend on the values they hide. Raises InputError on bad input.
+    `table` may be a split: its folder, or the result of `split`. Every set is then imputed with
+    models fitted on the training set, and the sets are the result's `frames` and `datasets`. With
+    `fit_on`, or for one set of a split, `target` is required unless a passport names it. Values
+    are assumed to be missing at random (MAR).
 
+    Examples
+    --------
     >>> import polars as pl
     >>> cost = [None if at == 7 else 2.5 * (at % 10) for at in range(60)]
     >>> table = pl.DataFrame({"units": [at % 10 for at in range(60)], "cost": cost})
@@ -45,7 +44,7 @@ def impute(table: Any, options: ImputeOptions) -> Imputation:
     """
     settings = _rules(options.aim, options.draws, options.seed, options.use_target)
     if options.fit_on is None and options.fit_on_passport is not None:
-        raise InputError("--fit-on-passport describes a training table. Name it with --fit-on.")
+        raise InputError("--fit-on-passport describes a training table, so pass --fit-on too.")
     if parts := parts_of_split(table):
         return _fill_split(parts, options, settings)
     sources = [TableSource.of(table, options.passport)]
@@ -61,8 +60,8 @@ def _fill_split(
     """Each part's lineage is that of `impute PART --fit-on TRAIN`, so each replays on its own."""
     if options.fit_on is not None or options.passport is not None:
         raise InputError(
-            "A split has its own training part and passports, so it takes no --fit-on or "
-            "--passport. To use them, give one part's file."
+            "A split has its own training set and passports, so --fit-on and --passport do not "
+            "apply. To use them, pass the file of one set instead."
         )
     sources = list(parts.values())
     files: dict[str, list[Path]] = defaultdict(list)
@@ -90,14 +89,18 @@ def _fill_split(
 def _rules(aim: str | None, draws: int, seed: int, use_target: bool) -> Settings:
     aim = (aim or ("distribution" if draws > 1 else "accuracy")).lower()
     if aim not in AIMS:
-        raise InputError('--aim is "accuracy" or "distribution".')
+        raise InputError('--aim must be "accuracy" or "distribution".')
     if not isinstance(draws, int | np.integer) or not 1 <= draws <= MOST_DRAWS:
-        raise InputError(f"--draws is a whole number from 1 to {MOST_DRAWS}.")
+        raise InputError(f"--draws must be a whole number from 1 to {MOST_DRAWS}.")
     require_seed(seed)
     if draws > 1 and aim == "accuracy":
-        raise InputError("The most accurate fill is the same every time. With --draws, omit --aim.")
+        raise InputError(
+            "--aim accuracy gives the same values every time, so it cannot make multiple "
+            "imputations. With --draws, omit --aim."
+        )
     if use_target and draws == 1:
         raise InputError(
-            "--use-target would leak the target into a single filled table. It needs --draws."
+            "--use-target would leak the target into a single imputed table. It is only for "
+            "multiple imputation, so pass --draws too."
         )
     return Settings(cast(Aim, aim), draws, seed)

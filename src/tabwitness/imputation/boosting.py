@@ -35,7 +35,7 @@ class _Trees:
     def __init__(
         self, training: TrainingSet, inputs: Floats, outcome: Floats, light: bool = False
     ) -> None:
-        """`light` is for short gaps, where the linear stage leaves the trees little to find."""
+        """`light` is for short runs, where the linear stage leaves the trees little to find."""
         ensemble = load_ensemble()
         predictors, rows = training.predictors, len(inputs)
         self.used = np.flatnonzero((~np.isnan(inputs)).any(axis=0))
@@ -100,7 +100,7 @@ def _surroundings(predictors: Predictors, rows: Ints) -> list[Floats]:
     parts = [predictors.others(rows), *predictors.calendar(rows)]
     if predictors.grid.shape.ordered:
         parts.append(predictors.departures(rows))
-        # Trees on the time itself smooth over both sides of a gap, and over every group.
+        # Trees on the time itself smooth over both sides of a missing value, and over every group.
         if not predictors.grid.shape.forecast and not predictors.grid.shape.grouped:
             parts.append(predictors.grid.times[rows])
     return parts

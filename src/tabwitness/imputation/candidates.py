@@ -47,7 +47,7 @@ class Candidate:
 
 
 def learners(predictors: Predictors, known: int, run: int) -> dict[str, Learner]:
-    """`run` is the length of the gaps to be filled."""
+    """`run` is the length of the missing values to be filled."""
     ordered, trees = predictors.grid.shape.ordered, known >= _FEWEST_FOR_TREES
     informed = bool(predictors.inputs)
     trees_can_split = trees and (informed or predictors.grid.shape.calendar)

@@ -22,7 +22,7 @@ def combined(parts: Mapping[str, Imputation]) -> Imputation:
     }
     return replace(
         training,
-        name=f"{len(parts)} parts",
+        name=f"{len(parts)} sets",
         rows=sum(part.rows for part in served),
         columns=_summed(column for part in served for column in part.columns),
         left=_summed_left(column for part in served for column in part.left),

@@ -54,7 +54,7 @@ def draw_levels(shares: Floats, luck: Floats) -> Floats:
 
 
 class Chained:
-    """Chained equations: each column with gaps in turn is regressed on the rest, and matched."""
+    """Chained equations: each incomplete column in turn is regressed on the rest, and matched."""
 
     def __init__(self, training: TrainingSet) -> None:
         kept = sampled_rows(len(training.rows), _CHAINED_ROWS, False)

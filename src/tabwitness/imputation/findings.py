@@ -27,19 +27,19 @@ def method_notices(plan: Plan, targeted: bool) -> Iterator[Finding]:
     if plan.shape.ordered:
         order = listing(plan.time_columns) or "the file's order"
         within = f" within each {plan.group}" if plan.group else ""
-        back = ", and only earlier ones, as the task is a forecast" * plan.forecast
+        back = ". Only earlier rows are used, as this is a forecast" if plan.forecast else ""
         text = f"Neighbouring rows are found by {order}{within}{back}."
         yield Finding("neighbours", Level.NOTE, text)
     if not targeted:
         text = (
-            "No target is named, so any column may inform a fill. If one is to be predicted, "
-            "name it with --target."
+            "No target was given, so every column may be used to impute the others. If you will "
+            "predict a column, pass it as --target to prevent target leakage."
         )
         yield Finding("no-target", Level.NOTE, text)
 
 
 def value_notices(dataset: Dataset) -> Iterator[Finding]:
-    """How a table was read, and the doubted values that were learnt from as they stand."""
+    """How a table was read, and the suspicious values that were learnt from as they stand."""
     for notice in (*reading_notices(dataset, others=dataset.by_name), *kept_values(dataset)):
         yield Finding(notice.check, notice.level, f"In {dataset.name}: {notice.message}")
     asked = [
@@ -49,8 +49,8 @@ def value_notices(dataset: Dataset) -> Iterator[Finding]:
     ]
     if asked:
         text = (
-            f"In {dataset.name}, {listing(asked)} could be real or could mean missing, and "
-            "counted as real. To have them filled, declare them with --missing."
+            f"In {dataset.name}, {listing(asked)} could be real or could mean missing, and was "
+            "treated as real. To impute such values, declare them with --missing."
         )
         yield Finding("missing-code", Level.QUESTION, text)
 
@@ -64,7 +64,10 @@ def table_warnings(
         if learnt.gaps[at] >= SPARSE * (learnt.gaps[at] + learnt.known[at])
     ]
     if sparse:
-        text = f"Nearly all gaps, and filled on request: {listing(sparse)}."
+        text = (
+            f"Most values of {listing(sparse)} are now imputed and not observed, because of "
+            "--fill-sparse."
+        )
         yield Finding("sparse-column", Level.WARNING, text)
     absent = [
         column.name
@@ -72,7 +75,10 @@ def table_warnings(
         if column.informs and column.name not in dataset.by_name
     ]
     if absent and filled:
-        text = f"The table lacks {listing(absent)}, so its fills may be worse than the scores say."
+        text = (
+            f"The table lacks {listing(absent)}, which the training table has, so the imputed "
+            "values may be less accurate than the scores suggest."
+        )
         yield Finding("absent-column", Level.WARNING, text)
 
 
@@ -86,10 +92,10 @@ def guess_warnings(columns: Sequence[FilledColumn]) -> Iterator[Finding]:
         if filling.league.won.score.high < 0.5
     }
     if poor:
-        found = listing(f"{name} ({percent(share)} right)" for name, share in poor.items())
+        found = listing(f"{name} (accuracy {percent(share)})" for name, share in poor.items())
         text = (
-            f'Expect most fills to be wrong in {found}. If a gap there means "none", keep it: '
-            'tabwitness declare FILE COLUMN --not-applicable ""'
+            f"Most imputed values are likely to be wrong in {found}. If an empty cell there means "
+            '"none", keep it empty with: tabwitness declare FILE COLUMN --not-applicable ""'
         )
         yield Finding("poor-fills", Level.WARNING, text)
 
@@ -109,19 +115,26 @@ def _informative_warning(found: InformativeColumn, names: list[str], marked: boo
     shown, scale, unit = (percent, 100, " points") if is_class else (number, 1, "")
     subject = f"the mean of {found.target}"
     if found.target_class is not None:
-        subject = f"the share with {found.target} = {quoted(found.target_class)}"
+        subject = f"the rate of {found.target} = {quoted(found.target_class)}"
     low, high = (number(scale * end) for end in (found.difference.low, found.difference.high))
     headline = (
         f"Being missing predicts the target: {subject} is {shown(found.when_missing)} in the "
         f"{counted(found.missing, 'training row')} that lack {lacked}, and "
-        f"{shown(found.when_known)} in the rest (difference {low} to {high}{unit}, 95% confidence)."
+        f"{shown(found.when_known)} in the rest (95% confidence interval of the difference: {low} "
+        f"to {high}{unit})."
     )
     price = (
-        f"That alone scores {found.metric} {found.score:.3f} (baseline {0.5 if is_class else 0})."
+        f"Missingness alone gives {found.metric} {found.score:.3f} (baseline "
+        f"{0.5 if is_class else 0})."
     )
-    advice = "Filling hides it. If it is known at prediction time, keep an indicator with --mark."
+    advice = (
+        "Imputation hides this signal. If it is known at prediction time, pass --mark to keep an "
+        "indicator column."
+    )
     if marked:
-        advice = "Its indicator keeps this. Drop that if it is not known at prediction time."
+        advice = (
+            "The indicator column keeps this signal. Drop it if it is not known at prediction time."
+        )
     if found.score >= _TOO_GOOD:
         advice = "That looks like target leakage. If so, declare the column --known-at after."
     level = Level.NOTE if marked and found.score < _TOO_GOOD else Level.WARNING
@@ -135,5 +148,8 @@ def stale_warnings(out: Path, parts: Sequence[str]) -> Iterator[Finding]:
     """`parts` are those that an earlier run may have written beside `out`, and this one did not."""
     paths = {part: sibling(out, part) for part in parts}
     if stale := [path.name for part, path in paths.items() if was_written_by("impute", part, path)]:
-        text = f"Left from an earlier run, and no part of this one: {listing(stale)}."
+        text = (
+            "These files are left over from an earlier run, and do not belong to this one: "
+            f"{listing(stale)}."
+        )
         yield Finding("stale-files", Level.WARNING, text)

@@ -36,7 +36,7 @@ def fit_fillers(
     settings: Settings,
     progress: Callable[[str, float], None] | None = None,
 ) -> list[Filler]:
-    """`wanted` has each column's kinds of gap. No tournament depends on which others are held."""
+    """`wanted` has each column's missingness patterns. No column's search depends on the others."""
     if not wanted:
         return []
     from joblib import Parallel, cpu_count, delayed
@@ -63,7 +63,7 @@ def fit_fillers(
         for found in done:
             fillers += found
             if progress:
-                progress("Holding the tournament", len(fillers) / len(wanted))
+                progress("Comparing imputation methods", len(fillers) / len(wanted))
     return fillers
 
 
@@ -106,7 +106,7 @@ def _search(
     batch: Mapping[int, tuple[tuple[int, ...], Collection[int]]],
     settings: Settings,
 ) -> list[Filler]:
-    """`batch` has each column's inputs and kinds of gap."""
+    """`batch` has each column's inputs and missingness patterns."""
     fillers, drawn = [], settings.aim == "distribution"
     with _quiet_and_serial():
         for at, (inputs, kinds) in batch.items():
@@ -120,7 +120,7 @@ def _search(
 def fill_grid(
     grid: Grid, fillers: Sequence[Filler], asked: Mask, settings: Settings, draw: int
 ) -> Floats:
-    """The values, with the gaps of the `asked` rows filled.
+    """The values, with the missing values of the `asked` rows filled.
 
     A draw sees the draws before it in its row, so that columns which vanish together still agree.
     """

@@ -13,12 +13,12 @@ from tabwitness.stats.resampling import time_blocks
 # A cell that is no gap, but that nothing can be learnt from: not applicable, a stray word, a new
 # level.
 UNUSABLE = np.inf
-# Up to this many rows, the two ends of a gap still say much about its inside.
+# Up to this many rows, the two ends of a missing value still say much about its inside.
 SHORT_RUN = 3
-# Each kind of gap has its own winner. An outage is a long gap that took most other columns too.
-# Its errors are so large that they would otherwise decide the contest for every long gap.
+# Each missingness pattern has its own winner. An outage is a long run across most columns.
+# Its errors are so large that they would otherwise decide the contest for every long run.
 SHORT, LONG, OUTAGE = range(3)
-# A sample of a series is taken in this many unbroken stretches, so that neighbours stay together.
+# A sample of a series is taken in this many unbroken blocks, so that neighbours stay together.
 _STRETCHES = 20
 # Fewer groups than this cannot carry an interval.
 _FEWEST_GROUPS = 8
@@ -36,7 +36,7 @@ class Shape:
 
     @property
     def kinds(self) -> tuple[str, ...]:
-        """The names of the kinds of gap that such a table can have."""
+        """The names of the missingness patterns that such a table can have."""
         return ("short", "long", "outage") if self.ordered else ("all",)
 
 
@@ -127,7 +127,7 @@ class Grid:
         return back, on
 
     def kinds(self, column: int, rows: Ints) -> Ints:
-        """Of these rows' gaps. One at the start or end of a series is long: it has an open side."""
+        """Of these rows' missing values. A run at either end of a series counts as long."""
         if not self.shape.ordered:
             return np.full(len(rows), SHORT)
         back, on = self.distances(self.anchors(column, rows), rows)
@@ -165,7 +165,7 @@ def sampled_rows(rows: int, most: int, ordered: bool) -> Ints:
 
 
 def clusters_of(shape: Shape, times: Floats, groups: Hashes) -> Ints | None:
-    """What intervals treat as independent: groups, else stretches of time. None for rows."""
+    """What intervals treat as independent: groups, else blocks of time. None for rows."""
     if not shape.ordered:
         return None
     labels = labels_of(groups)

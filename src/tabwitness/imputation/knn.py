@@ -27,7 +27,7 @@ class Neighbours:
         counts = np.maximum(known.sum(axis=0), 1)
         mean = np.nansum(encoded, axis=0) / counts
         mean_square = np.nansum(np.square(encoded), axis=0) / counts
-        # A donor's gap counts as the expected squared distance, so that gaps attract no one.
+        # A donor's missing value adds the expected squared distance, so it never seems near.
         self.donors = np.vstack(
             [np.where(known, np.square(encoded), mean_square).T, np.where(known, encoded, mean).T]
         ).astype(np.float32)

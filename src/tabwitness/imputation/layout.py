@@ -11,12 +11,12 @@ from tabwitness.imputation.grid import UNUSABLE
 from tabwitness.models.encoder import decode_levels, level_codes
 from tabwitness.stats.arrays import LARGEST, Floats
 
-# With this share of gaps, most of the column would be our invention.
+# With this missing rate, most of the column would be our invention.
 SPARSE = 0.8
-# Follows the share of gaps, in the reason why such a column is left.
+# Follows the missing rate, in the reason why such a column is left.
 TOO_SPARSE = (
-    "gaps in the training rows, so fills would be mostly invention. Drop it, or insist with "
-    "--fill-sparse."
+    "missing in the training rows, which is too much to impute reliably. Drop it, or pass "
+    "--fill-sparse to impute it anyway."
 )
 # scikit-learn's trees take no more than 255.
 MOST_LEVELS = 250
@@ -34,7 +34,7 @@ class Column:
     flagged: bool = False  # the reason deserves a warning
 
     def encode(self, cells: pl.Series) -> Floats:
-        """NaN for gaps, and UNUSABLE for what is neither a gap nor a value that was learnt."""
+        """NaN for missing values, and UNUSABLE for values that were not seen in training."""
         if self.levels and isinstance(self.levels[0], str):
             return level_codes(cells.cast(pl.String), self.levels, UNUSABLE)
         values = cells.cast(pl.Float64, strict=False).fill_nan(None)

@@ -45,7 +45,7 @@ class Interpolation:
 
 
 class Regression:
-    """Ridge regression, or for categories logistic regression. A gap is an input too."""
+    """Ridge regression, or for categories logistic regression. A missing value is an input too."""
 
     def __init__(self, training: TrainingSet) -> None:
         self.design, self.average = training.design, Average(training)

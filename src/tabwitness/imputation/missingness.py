@@ -18,7 +18,7 @@ from tabwitness.stats.student import student_quantile, two_sided_p
 ALPHA = 0.05
 # In standard deviations of the target: Cohen's small effect. A large table proves any trifle.
 LEAST_EFFECT = 0.2
-# With fewer rows, groups or stretches of time on a side, its standard error is guesswork.
+# With fewer rows, groups or blocks of time on a side, its standard error is guesswork.
 FEWEST_UNITS = 10
 # Each class is a test, and rare ones would only use up the allowance.
 MOST_CLASSES = 10

@@ -7,30 +7,58 @@ from tabwitness.options import Option, PathLike
 
 
 class ImputeOptions(TableOptions):
-    """Fill missing values with the methods that best restore cells hidden from them."""
+    """Impute missing values with the methods that score best on held-out cells."""
 
     command = "impute"
 
     out: Annotated[
         PathLike | None,
-        Option("The filled table, or a folder for a split's parts.", "F", required=True),
+        Option("The file to write or, for a split, the folder.", "F", required=True),
     ] = None
-    fit_on: Annotated[Any, Option("Learn from this table alone.", "TRAIN")] = None
+    fit_on: Annotated[
+        Any, Option("Fit the imputation models on this training table only.", "TRAIN")
+    ] = None
     aim: Annotated[
         str | None,
-        Option("The least error (the default), or the right spread.", "accuracy|distribution"),
+        Option(
+            "accuracy (the default) minimises the error. distribution draws values that preserve "
+            "the variance and correlations.",
+            "accuracy|distribution",
+        ),
     ] = None
-    draws: Annotated[int, Option("Write this many imputations, and pool the means.", "M")] = 1
-    mark: Annotated[bool, Option("Add a column that marks the fills of each column.")] = False
-    use_target: Annotated[bool, Option("With --draws: let the target inform the fills.")] = False
-    fill_sparse: Annotated[bool, Option("Also fill columns that are nearly empty.")] = False
+    draws: Annotated[
+        int,
+        Option(
+            "Multiple imputation: write this many tables, and pool the means by Rubin's rules.", "M"
+        ),
+    ] = 1
+    mark: Annotated[
+        bool, Option("Add an indicator column, COLUMN_filled, for each imputed column.")
+    ] = False
+    use_target: Annotated[
+        bool,
+        Option(
+            "With --draws: use the target as a predictor. For inference only, never for scoring a "
+            "model."
+        ),
+    ] = False
+    fill_sparse: Annotated[bool, Option("Also impute columns that are at least 80% missing.")] = (
+        False
+    )
     target: Annotated[
         str | None,
         Option(
-            "The column to be predicted, kept out of the fills; or none.", "C", values=("none",)
+            "The column to be predicted, which is neither imputed nor used to impute; or none.",
+            "C",
+            values=("none",),
         ),
     ] = None
     group: Group = None
     time: Time = None
-    seed: Annotated[int, Option("For the hiding and the draws.", "N")] = 0
-    fit_on_passport: Annotated[PathLike | None, Option("The same for TRAIN.", "F")] = None
+    seed: Annotated[
+        int, Option("The random seed for holding out cells and for the draws.", "N")
+    ] = 0
+    fit_on_passport: Annotated[
+        PathLike | None,
+        Option("The passport of the --fit-on table, if it is not beside that file.", "F"),
+    ] = None

@@ -26,11 +26,11 @@ from tabwitness.scan.plan import Clock
 from tabwitness.scan.typed import as_floats, finite
 from tabwitness.stats.arrays import Floats, Hashes, Mask
 
-_EMPTY = "It has no known cell to learn from."
+_EMPTY = "It has no observed value to learn from."
 
 
 def coded_or_blank(rows: Rows, column: DatasetColumn) -> tuple[Mask, Mask]:
-    """The real gaps, and the cells that are declared not applicable. A stray word is neither."""
+    """The missing and the not-applicable cells. A word among numbers is neither."""
     name, told = column.name, column.screened.declared.not_applicable or []
     typed, strays = rows.typed[name], rows.strays.get(name)
     empty, barred = rows.cells[name].is_null().to_numpy(), np.zeros(len(rows), bool)
@@ -77,18 +77,23 @@ class Plan:
         group = next(iter((*roles.declared[::-1], *series, *subject)), None)
         times = training.time_columns if clock else ()
         columns = []
-        for one in training.columns:
-            stored = training.source.arrow and training.source.arrow.columns.get(one.screened.index)
+        for scanned in training.columns:
+            stored = training.source.arrow and training.source.arrow.columns.get(
+                scanned.screened.index
+            )
             categorical = bool(stored and stored.categories is not None)
-            column = _column(one, training.studied[one.name], categorical)
-            if one.name == told.target:
+            column = _column(scanned, training.studied[scanned.name], categorical)
+            if scanned.name == told.target:
                 informs = column.informs and use_target
-                column = replace(column, informs=informs, left="The target is never filled.")
-            elif one.name in (*training.id_columns, *told.key) and one.name not in (group, *times):
-                column = replace(column, informs=False, left="It names the rows.")
-            elif one.name in (group, *roles.declared, *times):
-                column = replace(column, left="It says where a row belongs.")
-            if one.name in late and one.name != told.target:
+                column = replace(column, informs=informs, left="The target is never imputed.")
+            elif scanned.name in (*training.id_columns, *told.key) and scanned.name not in (
+                group,
+                *times,
+            ):
+                column = replace(column, informs=False, left="It is an id or a key.")
+            elif scanned.name in (group, *roles.declared, *times):
+                column = replace(column, left="It is a group or time column.")
+            if scanned.name in late and scanned.name != told.target:
                 column = replace(column, informs=False)
             columns.append(column)
         cased = any(
@@ -128,8 +133,8 @@ class Plan:
         for name in self.needed:
             if name not in dataset.by_name:
                 raise InputError(
-                    f"{dataset.name} has no column {quoted(name)}, which orders the training "
-                    "rows. Give both tables the same columns."
+                    f"{dataset.name} has no column {quoted(name)}, which is the time or group "
+                    "column of the training table. Both tables need the same columns."
                 )
         return Store(self.shape, self._batches(dataset), path)
 
@@ -156,38 +161,44 @@ class Plan:
             yield cells, usable_times(times), groups
 
 
-def _column(one: DatasetColumn, sampled: pl.Series, categorical: bool) -> Column:
-    moments = one.count.moments
-    if one.count.gaps.count and not moments.count and not one.screened.survey.filled:
-        return Column(one.name, informs=False, left=_EMPTY, flagged=True)
-    if one.screened.format.doubt == "label":
-        reason = "Its numbers may be labels. Declare its --type to have it filled."
-        return Column(one.name, informs=False, left=reason, flagged=True)
-    if one.type in NUMERIC:
-        whole = one.type == "integer"
+def _column(scanned: DatasetColumn, sampled: pl.Series, categorical: bool) -> Column:
+    moments = scanned.count.moments
+    if scanned.count.gaps.count and not moments.count and not scanned.screened.survey.filled:
+        return Column(scanned.name, informs=False, left=_EMPTY, flagged=True)
+    if scanned.screened.format.doubt == "label":
+        reason = "Its numbers may be labels. Declare its --type to impute it."
+        return Column(scanned.name, informs=False, left=reason, flagged=True)
+    if scanned.type in NUMERIC:
+        whole = scanned.type == "integer"
         if whole and max(abs(moments.low), abs(moments.high)) >= 2**53 and moments.count:
-            return Column(one.name, informs=False, left="Its numbers are too long to be measures.")
+            return Column(
+                scanned.name,
+                informs=False,
+                left="Its numbers have too many digits to be measurements.",
+            )
         # Nothing lies between the two values of a flag, nor outside a declared list.
-        limits, values = one.screened.declared.constraints, one.screened.body.values
+        limits, values = scanned.screened.declared.constraints, scanned.screened.body.values
         is_flag = whole and moments.count and moments.high - moments.low == 1
         if is_flag:
-            return Column(one.name, (int(moments.low), int(moments.high)), whole)
+            return Column(scanned.name, (int(moments.low), int(moments.high)), whole)
         kind = int if whole else float
         if limits and limits.enum and len(values):
-            return Column(one.name, levels_of(Counter(list(map(kind, values)) * 2)), whole)
+            return Column(scanned.name, levels_of(Counter(list(map(kind, values)) * 2)), whole)
         known = finite(as_floats(sampled))
-        if not categorical and not is_nominal(one.name, known):
-            return Column(one.name, whole=whole)
+        if not categorical and not is_nominal(scanned.name, known):
+            return Column(scanned.name, whole=whole)
         if codes := levels_of(Counter(map(kind, known))):
-            return Column(one.name, codes, whole)
-        return Column(one.name, informs=False, left="It holds codes that seldom repeat.")
-    if one.type == "boolean":
-        return Column(one.name, (False, True))
-    if one.type != "string":
-        return Column(one.name, informs=False, left="Only numbers and categories are filled.")
-    counts = one.screened.levels
-    kept = without_codes(pl.Series(list(counts), dtype=pl.String), one.plan.missing).drop_nulls()
+            return Column(scanned.name, codes, whole)
+        return Column(scanned.name, informs=False, left="It holds codes that rarely repeat.")
+    if scanned.type == "boolean":
+        return Column(scanned.name, (False, True))
+    if scanned.type != "string":
+        return Column(scanned.name, informs=False, left="Only numbers and categories are imputed.")
+    counts = scanned.screened.levels
+    kept = without_codes(
+        pl.Series(list(counts), dtype=pl.String), scanned.plan.missing
+    ).drop_nulls()
     if levels := levels_of(Counter({level: counts[level] for level in kept})):
-        return Column(one.name, levels)
+        return Column(scanned.name, levels)
     reason = "It holds names or free text." if len(kept) else _EMPTY
-    return Column(one.name, informs=False, left=reason, flagged=not len(kept))
+    return Column(scanned.name, informs=False, left=reason, flagged=not len(kept))

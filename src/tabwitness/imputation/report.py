@@ -26,11 +26,12 @@ from tabwitness.results.sections import (
 from tabwitness.stats.resampling import Estimate
 
 _METRICS = {
-    "rmse/sd": "RMSE in standard deviations, lower is better",
-    "accuracy": "share filled rightly, higher is better",
+    "rmse/sd": "RMSE divided by the standard deviation, lower is better",
+    "accuracy": "proportion imputed correctly, higher is better",
     "energy": "energy score, lower is better",
 }
-_SHORT_METRICS = {"rmse/sd": "error", "accuracy": "right", "energy": "energy"}
+_SHORT_METRICS = {"rmse/sd": "error", "accuracy": "accuracy", "energy": "energy"}
+_RUNS = {"short": "short runs", "long": "long runs", "outage": "outages"}
 # In the terminal, which must fit one screen.
 _MOST_FINDINGS = 2
 _ROOM_IN_A_SPLIT = 1, 3  # the table of winners without its key, and three of its rows
@@ -42,11 +43,13 @@ _MOST_COLUMNS, _FEW_MEANS = 25, 5
 def describe_imputation(result: Imputation) -> Document:
     wrote = f"Wrote {listing(map(str, result.files))}."
     if not result.files:
-        wrote = "The filled table is in .frame and .dataset, and each draw in .frames."
+        wrote = "The imputed table is in .frame and .dataset."
+        if "draw-2" in result.made:
+            wrote = "The imputed tables are in .frames and .datasets."
     if result.record:
-        wrote += f" The filled cells are listed in {result.record}."
+        wrote += f" The imputed cells are listed in {result.record}."
     if result.parts:
-        wrote = "The filled parts are in .frames and .datasets."
+        wrote = "The imputed sets are in .frames and .datasets."
         if result.files:
             wrote = f"Saved in {result.files[0].parent}, with passports: {listing(result.parts)}."
     leagues = [
@@ -58,28 +61,32 @@ def describe_imputation(result: Imputation) -> Document:
     many = len(result.columns) > _MOST_COLUMNS
     room = _ROOM_IN_A_SPLIT if result.parts else ()
     sections = [
-        Section("Parts", [_parts(result)]),
-        Section("Winners by method", _by_method(result) if many else [], True, *room),
-        Section("Winners", _winners(result), not many, *room),
+        Section("Sets", [_parts(result)]),
+        Section("Main method", _by_method(result) if many else [], True, *room),
+        Section("Methods chosen", _winners(result), not many, *room),
         Section("Pooled means", _means(result), True, None, _FEW_MEANS if many else None),
         *_findings(result),
         Section("Result", [Paragraph(wrote, quiet=True)], in_terminal=True),
-        Section("League tables", leagues),
+        Section("All methods compared", leagues),
     ]
     verdict = (
         f"Filled {counted(result.filled, 'cell')} in {counted(len(result.columns), 'column')}."
     )
     if not result.filled:
-        verdict = "No gap was filled." if result.left else "There are no gaps to fill."
-    learnt = f"learnt from {counted(result.fitted_rows, 'row')} of {result.fitted_on}"
+        verdict = (
+            "No missing value was filled."
+            if result.left
+            else "There are no missing values to fill."
+        )
+    learnt = f"fitted on {counted(result.fitted_rows, 'row')} of {result.fitted_on}"
     if len({part.fitted_on for part in result.parts.values()}) > 1:
-        learnt = "learnt from each fold's training part"
+        learnt = "fitted on each fold's training set"
     summary = f"{counted(result.rows, 'row')}, aim: {result.aim}, {learnt}"
     return Document("impute", result.name, summary, verdict, result.level, sections)
 
 
 def _findings(result: Imputation) -> list[Section]:
-    """A split has each part's notices, so the terminal shows only the gravest."""
+    """A split has each part's notices, so the terminal shows only the most severe."""
     listed = [found for found in result.findings if result.parts or found.check == INFORMATIVE]
     # The terminal shows no advice, and here that is the option to give.
     items = [
@@ -97,7 +104,7 @@ def _parts(result: Imputation) -> Table:
         (name, f"{part.rows:,}", f"{part.filled:,}", part.fitted_on)
         for name, part in result.parts.items()
     ]
-    return Table(("Part", "Rows", "Filled", "Learnt from"), rows, frozenset({1, 2}))
+    return Table(("Set", "Rows", "Filled", "Fitted on"), rows, frozenset({1, 2}))
 
 
 def _score(score: Estimate) -> str:
@@ -115,8 +122,9 @@ def _change(change: float | None) -> str:
 
 def _winners(result: Imputation) -> list[Block]:
     rows = []
-    for column in result.columns:
-        for at, filling in enumerate(one for one in column.fillings if one.cells):
+    # The terminal may show only the first few.
+    for column in sorted(result.columns, key=lambda column: -column.filled):
+        for at, filling in enumerate(kind for kind in column.fillings if kind.cells):
             league = filling.league
             rows.append(
                 (
@@ -129,9 +137,10 @@ def _winners(result: Imputation) -> list[Block]:
                     "" if at else _change(column.spread_change),
                 )
             )
-    head = ("Column", "Gaps", "Winner", "On hidden cells (95%)", "Spread")
-    key = [*_key(result), "Spread: how filling changed the column's spread."]
-    key += ["A blend averages the best methods."] * any("blend" in row[2] for row in rows)
+    head = ("Column", "Missing", "Method", "Held-out score (95% CI)", "Spread")
+    key = [*_key(result), "Spread: the change in the column's variability."]
+    if any("blend" in row[2] for row in rows):
+        key.append("A blend averages the best methods.")
     table = Table(head, rows, frozenset({1, 4}))
     return [table, Paragraph(" ".join(key), quiet=True)] if rows else []
 
@@ -141,7 +150,7 @@ def _short(method: str) -> str:
 
 
 def _by_method(result: Imputation) -> list[Block]:
-    """A column with several kinds of gap counts once, by the winner that filled most of it."""
+    """A column with several missingness patterns counts once, under its main method."""
     won: dict[tuple[str, str], list[tuple[int, float]]] = defaultdict(list)
     for column in result.columns:
         filling = max(column.fillings, key=lambda filling: filling.cells)
@@ -157,8 +166,8 @@ def _by_method(result: Imputation) -> list[Block]:
             if len(scores) > 1:
                 tested += f" ({min(scores):.2f} to {max(scores):.2f})"
         rows.append((method, f"{len(columns):,}", f"{sum(cells):,}", tested))
-    head = ("Winner", "Columns", "Cells", "On hidden cells: median (range)")
-    key = [*_key(result), "Each column's winner and score are in --html and --json."]
+    head = ("Method", "Columns", "Cells", "Held-out score: median (range)")
+    key = [*_key(result), "Each column's method and score are in --html and --json."]
     return [Table(head, rows, frozenset({1, 2})), Paragraph(" ".join(key), quiet=True)]
 
 
@@ -167,9 +176,9 @@ def _key(result: Imputation) -> list[str]:
     metrics = {filling.league.metric for filling in fillings if filling.league}
     key = [f"{_SHORT_METRICS[name].title()}: {_METRICS[name]}." for name in sorted(metrics)]
     if result.learnt_elsewhere:
-        key.append("The hidden cells are training cells. If this table differs, fills are worse.")
+        key.append("Scores come from training rows, and may not hold if this table differs.")
     if len({part.fitted_on for part in result.parts.values()}) > 1:
-        key.append("These are the first fold's winners. Each fold has its own, in --json.")
+        key.append("These are the first fold's methods. --json has those of each fold.")
     return key
 
 
@@ -184,7 +193,7 @@ def _means(result: Imputation) -> list[Block]:
         for column in result.columns
         if (mean := column.mean)
     ]
-    head = ("Column", "Pooled mean", "95% interval", "Variance due to gaps")
+    head = ("Column", "Pooled mean", "95% CI", "Missing information")
     return [Table(head, rows, frozenset({1, 2, 3}))]
 
 
@@ -193,15 +202,18 @@ def _league(name: str, league: Leaderboard) -> Intervals:
     top = 1.0 if league.metric == "accuracy" else max(filter(math.isfinite, ends)) or 1.0
     intervals = [
         Interval(
-            one.method + ("" if one.spread is None else f" (spread {_change(one.spread - 1)})"),
-            one.score.value,
-            one.score.low,
-            min(one.score.high, top),
-            _score(one.score),
-            strong=one.method == league.winner,
+            entry.method
+            + ("" if entry.spread is None else f" (spread {_change(entry.spread - 1)})"),
+            entry.score.value,
+            entry.score.low,
+            min(entry.score.high, top),
+            _score(entry.score),
+            strong=entry.method == league.winner,
         )
-        for one in league.standings
+        for entry in league.standings
     ]
-    gaps = "" if league.gaps == "all" else f", {league.gaps} gaps"
-    caption = f"{name}{gaps}: {_METRICS[league.metric]}, on {counted(league.cells, 'hidden cell')}"
+    gaps = "" if league.gaps == "all" else f", {_RUNS[league.gaps]}"
+    caption = (
+        f"{name}{gaps}: {_METRICS[league.metric]}, on {counted(league.cells, 'held-out cell')}"
+    )
     return Intervals(intervals, 0.0, top, caption=caption)

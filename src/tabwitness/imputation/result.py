@@ -22,7 +22,7 @@ from tabwitness.stats.rubins_rules import Pooled
 
 @dataclass(frozen=True)
 class Filling:
-    """One kind of gap in one column."""
+    """One missingness pattern in one column."""
 
     gaps: str  # "all", "short", "long" or "outage"
     cells: int
@@ -63,6 +63,31 @@ class LeftColumn:
 
 @dataclass(frozen=True, repr=False)
 class Imputation(Written):
+    """The imputed table, and how each column was imputed.
+
+    Attributes
+    ----------
+    frame, dataset
+        The imputed table, or the first of several imputations.
+    frames, datasets
+        The sets of a split, such as "train", or the imputations, such as "draw-2".
+    records
+        `records["filled"]` lists the imputed cells, unless `mark=True`.
+    filled
+        The number of imputed cells.
+    columns
+        Each imputed column, with its methods and their scores in `fillings`. With several
+        imputations, `mean` is the pooled mean.
+    left
+        The columns whose missing values were not imputed, each with the `reason`.
+    informative
+        The columns in which being missing predicts the target.
+    parts
+        For a split, the result for each set by name.
+    files
+        The tables that were written.
+    """
+
     name: str
     rows: int
     aim: str
@@ -109,11 +134,11 @@ class Imputation(Written):
             gaps = sum(column.gaps for column in columns)
             level = Level.WARNING if columns[0].flagged else Level.NOTE
             reason = columns[0].reason if len(columns) == 1 else re.sub("^It ", "Each ", cause)
-            text = f"{listing(names)}: {counted(gaps, 'gap')} left. {reason}"
+            text = f"{listing(names)}: {counted(gaps, 'missing value')} not filled. {reason}"
             yield Finding("not-filled", level, text, names, count=gaps)
 
     def to_polars(self) -> pl.DataFrame:
-        """A row for each kind of gap in each column: the method, and its score on hidden cells."""
+        """A row for each column and missingness pattern, with its method and held-out score."""
         rows = [
             (column.name, fill.gaps, fill.cells, fill.method, *_score(fill.league))
             for column in self.columns

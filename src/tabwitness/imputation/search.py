@@ -31,7 +31,7 @@ _FEWEST_KNOWN = 4
 _FEWEST_HIDDEN = 30
 # With more columns, full searches would take minutes, so each is cut short.
 WIDE = 60
-# A wide table's rounds stop once this many cells have been hidden for each kind of gap.
+# A wide table's rounds stop once this many cells have been hidden for each missingness pattern.
 _WIDE_CELLS = 300
 
 
@@ -96,7 +96,7 @@ def _answer(method: Method, fallback: Method, predictors: Predictors, rows: Ints
 
 
 def _nearest(attempts: dict[int, HeldOutFills], kind: int) -> HeldOutFills | None:
-    """A kind of gap that could hardly be hidden is judged on the one most like it."""
+    """A missingness pattern that could hardly be hidden is judged on the one most like it."""
     order = sorted(attempts, key=lambda other: (abs(other - kind), -other))
     tried = [attempts[other] for other in order]
     fit = (fills for fills in tried if kind != OUTAGE or len(fills.rows) >= _FEWEST_HIDDEN)
@@ -129,7 +129,7 @@ class MethodSearch:
         self.learners[OUTAGE] = self.learners[LONG]
 
     def hold(self, kinds: Collection[int]) -> Filler:
-        """`kinds` says which gaps there are to fill."""
+        """`kinds` says which missing values there are to fill."""
         predictors, grid = self.predictors, self.trial.grid
         attempts = self._attempts(kinds) if len(self.amputer.known) >= _FEWEST_KNOWN else {}
         clusters = clusters_of(grid.shape, grid.times, grid.groups)
@@ -195,7 +195,7 @@ class MethodSearch:
     def _round(
         self, hidden: Mask, dropped: Mapping[int, set[str]]
     ) -> Iterator[tuple[int, HeldOutFills]]:
-        """For each kind of gap, the fills of the methods that have not been `dropped` for it."""
+        """For each missingness pattern, the fills of the methods not `dropped` for it."""
         column, inputs = self.trial.column, self.trial.inputs
         grid = self.trial.grid.hiding(hidden)
         values = grid.values.copy()

@@ -115,7 +115,7 @@ class Scorer:
         if levels:
             shares = predicted if candidate.drawn else np.eye(levels)[predicted.argmax(axis=1)]
             truth = one_hot(self.truth, levels)
-            kept, real = (1 - np.square(one.mean(axis=0)).sum() for one in (shares, truth))
+            kept, real = (1 - np.square(rates.mean(axis=0)).sum() for rates in (shares, truth))
             losses = (
                 1 - (shares * truth).sum(axis=1)
                 if self.aim == "accuracy"
@@ -191,7 +191,7 @@ def _interval(losses: Floats, labels: Ints, drawn: Floats, metric: str) -> Estim
     sums, counts = np.bincount(labels, losses), np.bincount(labels)
     mean = float(np.ones(len(sums)) @ sums / len(losses))
     found = percentile_interval(mean, np.vecdot(drawn, sums) / (drawn @ counts), len(sums))
-    value, low, high = (max(0.0, float(one)) for one in (found.value, found.low, found.high))
+    value, low, high = (max(0.0, float(end)) for end in (found.value, found.low, found.high))
     if metric == "accuracy":
         return Estimate(1 - value, max(0.0, 1 - high), 1 - low)
     power = 0.5 if metric == "rmse/sd" else 1

@@ -24,15 +24,13 @@ def parts_of_split(table: Any) -> dict[str, TableSource]:
     found: Mapping[str, Any] = {}
     if isinstance(table, Written):
         found = {name: table.datasets[name] for name in table.datasets if _PART.fullmatch(name)}
-        if not found:
-            raise InputError("This result holds no parts of a split. Give its .dataset instead.")
     elif isinstance(table, str | Path) and Path(table).expanduser().is_dir():
         found = _saved_parts(Path(table).expanduser())
     for name in found:
         if training_part(name) not in found:
             raise InputError(
-                f"The split has {name} but no {training_part(name)} to learn from. Put it back, or "
-                "split again."
+                f"The split has {name} but no {training_part(name)} to fit on. Restore that file, "
+                "or split again."
             )
     return {name: TableSource.of(found[name], None) for name in sorted(found, key=_place)}
 
@@ -72,7 +70,9 @@ def _saved_parts(folder: Path) -> dict[str, Path]:
                 "share rows. Move it, or split again."
             )
         if parts.setdefault(name, path) != path:
-            raise InputError(f"{parts[name]} and {path.name} are the same part. Move one of them.")
+            raise InputError(
+                f"{parts[name]} and {path.name} are the same set of the split. Move one of them."
+            )
     return parts
 
 
@@ -93,15 +93,15 @@ def output_folder(out: PathLike, parts: Collection[str]) -> Iterator[Path]:
         folder.name.lower().endswith(tuple(EXTENSIONS)) and not folder.is_dir()
     ):
         raise InputError(
-            f"The input is a split, whose parts stay apart, so --out names a folder and not "
-            f"{folder.name}. To fill one part, give its file and --fit-on."
+            "The input is a split, whose sets are written to separate files, so --out must be a "
+            f"folder and not {folder.name}. To impute one set, pass its file and --fit-on."
         )
     is_new = not folder.exists()
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(
-            f"{folder} cannot be made: {error.strerror}. Name another --out."
+            f"{folder} cannot be created: {error.strerror}. Choose another --out."
         ) from None
     if foreign := [
         path.name
@@ -109,8 +109,8 @@ def output_folder(out: PathLike, parts: Collection[str]) -> Iterator[Path]:
         if path.name not in parts or [step.command for step in lineage_of(path)[-1:]] != ["impute"]
     ]:
         raise InputError(
-            f"{folder} holds {listing(foreign)}, and only an earlier imputation of the same parts "
-            "is replaced. Name another --out."
+            f"{folder} holds {listing(foreign)}, and only an earlier imputation of the same split "
+            "is replaced. Choose another --out."
         )
     try:
         yield folder

@@ -77,7 +77,7 @@ class Store:
             yield self.grid(places), (places >= own[0]) & (places <= own[-1])
 
     def kinds_of_gap(self, columns: Iterable[int]) -> dict[int, set[int]]:
-        """For each column, the kinds of gap that it has."""
+        """For each column, the missingness patterns that it has."""
         kinds: dict[int, set[int]] = {at: set() for at in columns}
         for grid, asked in self.pieces():
             for at, found in kinds.items():

@@ -107,7 +107,7 @@ def fill_table(
         sources, named, options.reading, options.progress, RULES
     )
     if options.use_target and not training.passport.target:
-        raise InputError("--use-target needs a target. Name it with --target.")
+        raise InputError("--use-target needs a target, so pass --target too.")
     plan = Plan.of(training, dataset.passport, options.use_target)
     # Beside the output, since the system's temporary folder may be held in memory.
     with scratch_folder(path.resolve().parent) if path else nullcontext() as folder:
@@ -116,7 +116,7 @@ def fill_table(
         grid = learnt.sample()
         plan = plan.judged(learnt, np.isfinite(grid.values).sum(axis=0) > 0, options.fill_sparse)
         gappy = [at for at, column in enumerate(plan.columns) if store.gaps[at] and not column.left]
-        # Which kinds of gap the table has must not shape what is learnt from another.
+        # Which missingness patterns the table has must not shape what is learnt from another.
         wanted = (
             store.kinds_of_gap(gappy)
             if not elsewhere

@@ -1,4 +1,4 @@
-"""The tournament as a scikit-learn transformer. Importing this loads scikit-learn."""
+"""`impute` as a scikit-learn transformer. Importing this loads scikit-learn."""
 
 import warnings
 from collections import Counter
@@ -31,15 +31,34 @@ from tabwitness.stats.resampling import SEED
 
 
 class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """Fills each column by the method that best restores its hidden cells. `y` is never used.
+    """Impute each column with the method that does best on held-out cells. `y` is never used.
 
-    Takes an array of numbers, or a Polars or pandas frame, whose text columns are categories.
-    So are numbers whose name or values show them to be codes, and `categorical` adds others.
-    `time` and `group` name columns, or give their places, and turn on interpolation; with
-    `forecast` it looks only back. Every column is kept.
-    One that is empty or nearly so in training gets a warning, and keeps its gaps unless
-    `fill_sparse`. After fitting, `leagues_` has each column's league tables.
+    It takes an array of numbers, or a Polars or pandas frame, and keeps every column. Text columns
+    are categories, and so are numbers whose name or values show that they are labels.
 
+    Parameters
+    ----------
+    aim
+        "accuracy" minimises the error. "distribution" draws values that preserve the variance.
+    categorical
+        Further columns to treat as categories, by name or position.
+    time, group
+        The columns, by name or position, that order the rows. They turn on interpolation.
+    forecast
+        Whether to use only earlier rows.
+    fill_sparse
+        Whether to impute columns that are at least 80% missing in training. By default they keep
+        their missing values, with a warning.
+    random_state
+        The seed for holding out cells and for the draws.
+
+    Attributes
+    ----------
+    leagues_
+        For each column, the held-out score of every method.
+
+    Examples
+    --------
     >>> rows = [[x, 2.0 * x] for x in range(40)]
     >>> Imputer().fit(rows).transform([[10, np.nan]]).round().tolist()
     [[10.0, 20.0]]
@@ -73,23 +92,29 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
 
     def fit(self, X: Any, y: Any = None) -> "Imputer":
         if self.aim not in AIMS:
-            raise InputError('aim is "accuracy" or "distribution".')
+            raise InputError('aim must be "accuracy" or "distribution".')
         if not isinstance(self.random_state, int | np.integer) or self.random_state < 0:
             raise InputError("random_state must be a whole number, 0 or more.")
         cells = self._read(X, reset=True)
         names = [str(name) for name in self.get_feature_names_out()]
-        self.time_, self.group_ = (self._place(one, names) for one in (self.time, self.group))
+        self.time_, self.group_ = (self._place(label, names) for label in (self.time, self.group))
         given = [] if self.categorical is None else self.categorical
         named = {
-            self._place(one, names) for one in ([given] if isinstance(given, str | int) else given)
+            self._place(label, names)
+            for label in ([given] if isinstance(given, str | int) else given)
         }
-        named |= {at for at, one in enumerate(getattr(X, "dtypes", ())) if str(one) == "category"}
+        named |= {
+            at for at, dtype in enumerate(getattr(X, "dtypes", ())) if str(dtype) == "category"
+        }
         self.columns_ = [
             self._column(names[at], cell, at in named, at in (self.time_, self.group_))
             for at, cell in enumerate(cells)
         ]
         if flagged := [quoted(column.name) for column in self.columns_ if column.flagged]:
-            message = f"Too few cells are known to fill {listing(flagged)}. The gaps stay."
+            message = (
+                f"There are too few observed values to impute {listing(flagged)}, so the missing "
+                "values stay."
+            )
             warnings.warn(message, stacklevel=2)
         self.shape_ = Shape(
             tuple(len(column.levels) for column in self.columns_),
@@ -162,7 +187,7 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
             validate_data(self, X, reset=reset, skip_check_array=True)
             return columns_of(X)
         array = validate_data(self, X, reset=reset, dtype=np.float64, ensure_all_finite="allow-nan")
-        return [series_of(np.array(one)) for one in array.T]
+        return [series_of(np.array(cells)) for cells in array.T]
 
     def _place(self, column: str | int | None, names: list[str]) -> int | None:
         if column is not None and column not in (*names, *range(len(names))):
@@ -205,7 +230,7 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
             times = usable_times(as_floats(cells[self.time_]))
         if self.group_ is not None:
             if cells[self.group_].dtype.is_nested():
-                raise InputError("The group column holds nested values. Name another.")
+                raise InputError("The group column holds nested values. Choose another column.")
             groups = hash_cells(cells[self.group_])
             times = np.where(cells[self.group_].is_null().to_numpy(), np.nan, times)
         order = np.lexsort((times, groups))

@@ -45,10 +45,10 @@ class Writer:
         levels = {column.name: list(map(str, column.levels)) for column in filling}
         for rows in rows_for(dataset, out, fractional=fractional, levels=levels, emptied=emptied):
             fills, where = self.fills.read(draw, rows.offset, len(rows)), {}
-            for one in dataset.columns:
-                if one.plan.missing:
-                    spared = coded_or_blank(rows, one)[1]
-                    rows = rows.without_codes(one.name, one.plan.missing, spared)
+            for coded in dataset.columns:
+                if coded.plan.missing:
+                    spared = coded_or_blank(rows, coded)[1]
+                    rows = rows.without_codes(coded.name, coded.plan.missing, spared)
             for at, column in enumerate(filling):
                 filled = where[column.name] = ~np.isnan(fills[:, at])
                 rows = _put(rows, column.name, filled, column.decode(fills[:, at]))

@@ -45,7 +45,7 @@ def with_arrays(
     given = {**given, **numbered}
     arrays = {key: value for key, value in given.items() if _holds_cells(key, value, alone)}
     if not arrays and alone:
-        raise InputError("There is no table. Give one, or give truth= and score= as arrays.")
+        raise InputError("No table was given. Pass one, or pass truth= and score= as arrays.")
     if not arrays:
         return source, numbered
     source = source if alone else _as_frame(source, reading)
@@ -58,8 +58,8 @@ def with_arrays(
     taken = open_frame(frame).names if not alone or index is not None else ()
     if labels and len(labels) != len(columns):
         raise InputError(
-            f"{lined_up[0][0]} has {counted(len(columns), 'column')}, and score has {len(labels)}."
-            " Give the same model's scores in both."
+            f"{lined_up[0][0]} has {counted(len(columns), 'column')}, and score has "
+            f"{len(labels)}. Pass the same model's scores in both."
         )
     wanted = [*taken]
     for key, label, _ in columns:  # a score that was computed from the truth may have its name
@@ -79,7 +79,10 @@ def _holds_cells(key: str, value: Any, alone: bool) -> bool:
     if value is None or (isinstance(value, list | tuple) and not value):
         return False
     if isinstance(value, str) and alone:
-        raise InputError(f"{key}={value!r} names a column, but no table was given. Give it first.")
+        raise InputError(
+            f"{key}={value!r} is a column name, but no table was given. Pass the table as the "
+            "first argument."
+        )
     if isinstance(value, str):
         return False
     if alone or key not in _SEVERAL or isinstance(value, Mapping) or hasattr(value, "columns"):
@@ -108,7 +111,7 @@ def _columns(key: str, value: Any) -> Iterator[tuple[str, Any]]:
         cells = np.asarray(value)
         yield from ((f"{key}[:, {at}:{at + 1}]", cells[:, at]) for at in range(shape[1]))
     else:
-        raise InputError(f"{key}= has the shape {shape}. Give one value for each row.")
+        raise InputError(f"{key}= has the shape {shape}. Pass one value for each row.")
 
 
 def _shape(key: str, value: Any) -> tuple[int, ...]:
@@ -116,7 +119,7 @@ def _shape(key: str, value: Any) -> tuple[int, ...]:
         return tuple(np.shape(value))
     except ValueError:
         raise InputError(
-            f"The rows of {key}= differ in length. Give each as many values."
+            f"The rows of {key}= differ in length. Each must have the same number of values."
         ) from None
 
 
@@ -132,7 +135,7 @@ def _common_index(arrays: list[tuple[str, Any]]) -> Any:
     for key, cells in arrays:
         if len(cells) != len(rows):
             raise InputError(
-                f"{key} has {counted(len(cells), 'row')}, and {first} has {len(rows):,}. Give one "
+                f"{key} has {counted(len(cells), 'row')}, and {first} has {len(rows):,}. Pass one "
                 "value for each row, in the same order."
             )
     for key, cells in labelled:

@@ -65,7 +65,7 @@ class Dataset(scanned.Dataset, Loaded):
     def frame(self) -> Any:
         """The rows, with no value changed: the frame that was loaded, or Polars for a file."""
         if self.origin.spark:
-            raise InputError("These rows lie on Spark's executors. Read them with Spark.")
+            raise InputError("These rows are on Spark's executors. Read them with Spark.")
         if self.origin.is_frame:
             return snapshot(self.origin.table)
         return joined(rows_for(self._scan(), None, computed=()).map(Rows.frame))
@@ -104,7 +104,7 @@ class Dataset(scanned.Dataset, Loaded):
         Parameters
         ----------
         out
-            The file to write. Its ending gives the format.
+            The file to write. Its extension sets the format.
 
         Returns
         -------
@@ -175,15 +175,17 @@ def load(
         The passport to start from, if it is not beside the file.
     spark
         A session or a master to read Parquet with.
+    table_name, query
+        The table to read from a database, or a query to run there.
     progress
-        Called with the name of each stage and the share of it that is done.
+        Called with the name of each stage and the fraction of it that is done.
     reading
         Options such as `separator` and `sheet`, which are declared too.
 
     Returns
     -------
     Dataset
-        It goes wherever a table does.
+        Every function accepts it in place of a table.
 
     Examples
     --------

@@ -80,7 +80,9 @@ def _require_columns(
     for name in said.key:
         require_column(name, names, "--key")
     if said.reference in columns:
-        raise InputError("A column cannot be its own --reference. Name the trusted one.")
+        raise InputError(
+            "A column cannot be its own --reference. Pass the trusted column to compare it with."
+        )
     for name in columns:
         if name in dataset.by_name:
             require_fit(said, dataset.by_name[name], dataset.rows)
@@ -90,7 +92,9 @@ def require_fit(said: Declaration, column: DatasetColumn, rows: int) -> None:
     name, count = quoted(column.name), column.count
     ordered = column.screened.is_numeric or column.screened.is_temporal or column.type == "any"
     if not ordered and given_in(said).keys() & {"min", "max", "cap"}:
-        raise InputError(f"{name} holds text, so it has no bounds. Try --allowed, or --type.")
+        raise InputError(
+            f"{name} holds text, so it cannot have a minimum or maximum. Try --allowed, or --type."
+        )
     if said.type not in (None, column.type):
         raise InputError(
             f"{name} holds values of type {column.type}, which cannot be read as {said.type}. "
@@ -98,7 +102,7 @@ def require_fit(said: Declaration, column: DatasetColumn, rows: int) -> None:
         )
     if said.type and count.strays.count and count.gaps.count == rows:
         raise InputError(
-            f"No cell of {name} can be read as {said.type}, so all would become gaps. "
+            f"No cell of {name} can be read as {said.type}, so all would become missing values. "
             "Check the column and the type."
         )
 
@@ -136,7 +140,7 @@ def _declaration(facts: dict[str, Any]) -> Declaration:
         checks.append(custom.name)
         facts = facts | {"dismiss": custom.name}
     given = {
-        name: [_as_typed(one) for one in _several(value)] if name in _LISTS else _as_typed(value)
+        name: [_as_typed(item) for item in _several(value)] if name in _LISTS else _as_typed(value)
         for name, value in facts.items()
     }
     try:
@@ -148,7 +152,7 @@ def _declaration(facts: dict[str, Any]) -> Declaration:
         (name, *_), fault = first_fault(error)
         raise InputError(f"--{str(name).replace('_', '-')} is wrong: {fault}.") from None
     if said.type not in (None, *DECLARABLE):
-        raise InputError(f"--type is one of {listing(DECLARABLE, 10)}.")
+        raise InputError(f"--type must be one of {listing(DECLARABLE, 10)}.")
     if said.dismiss not in (None, *checks):
         raise InputError(
             f"There is no check {quoted(str(said.dismiss))}. "

@@ -95,7 +95,9 @@ def _sheet(dictionary: Any) -> Sheet:
         records = frame.astype(object).where(frame.notna(), None).to_dict("records")
     else:
         raise InputError("--from takes a file, or a Polars, pandas or Arrow table.")
-    grid = [list(map(text_of, row)) for row in [*records[:1], *(one.values() for one in records)]]
+    grid = [
+        list(map(text_of, row)) for row in [*records[:1], *(record.values() for record in records)]
+    ]
     if sheet := sheet_of(grid, "The dictionary"):
         return sheet
     raise not_a_dictionary("That table")
@@ -180,7 +182,9 @@ class _Taking:
                     taken[name] = now
         if self._place is None:
             return self.table
-        kept = {name: one for name, one in self._last_taken.items() if name not in rows} | taken
+        kept = {
+            name: stamps for name, stamps in self._last_taken.items() if name not in rows
+        } | taken
         files = (self.table.dictionaries or {}) | {self._place: kept}
         files = {place: file for place, file in files.items() if file}
         return self.table.model_copy(update={"dictionaries": files or None})
@@ -202,15 +206,17 @@ class _Taking:
             with self._at(row, NAME):
                 if row.overflows:
                     raise InputError(
-                        "The row has more cells than there are headings. Put a text that holds "
-                        "the separator in double quotes."
+                        "The row has more cells than there are headings. Put double quotes "
+                        "around any text that contains the separator."
                     )
                 if name in rows and _facts_in(rows[name]) != _facts_in(row):
                     raise InputError(f"{quoted(name)} is in row {rows[name].number} too. Keep one.")
                 if name.strip() or short_hash(name) in self._stamps:
                     rows.setdefault(name, row)
                 elif _facts_in(row):
-                    raise InputError("It is empty. Name the column that the row is about.")
+                    raise InputError(
+                        "It is empty. Enter the name of the column that this row describes."
+                    )
         return rows
 
     @cached_property

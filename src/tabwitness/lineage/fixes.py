@@ -53,8 +53,8 @@ FIXES = (
     Fix("0.4", "numeric labels are filled only with labels that occur", ("impute",)),
     Fix(
         "0.4",
-        "a subject's repeating id is an entity, a grade or a zone is not, and the clock is the "
-        "row's own date",
+        "a subject's repeating id is an entity, a grade or a zone is not, and the time column is "
+        "the row's own date",
         ("split", "impute", "calibrate", "embed", "cluster", "compare"),
     ),
     Fix("0.4", "leaks are found as groups, so accepting them can drop more columns", ("clean",)),
@@ -69,7 +69,8 @@ FIXES = (
     Fix("0.5", "a -1 right under a count is no longer treated as missing on its name alone"),
     Fix(
         "0.5",
-        "accepted checks find other cells, and correct a plain slip where they emptied it",
+        "accepted checks find other cells, and correct an obvious entry error instead of setting "
+        "it to missing",
         ("clean",),
     ),
 )

@@ -20,8 +20,10 @@ class ReplayOptions(PassportedOptions):
 
     command = "replay"
 
-    out: Annotated[PathLike | None, Option("Keep the rebuilt table here.", "F")] = None
+    out: Annotated[PathLike | None, Option("Save the rebuilt table here, if it matches.", "F")] = (
+        None
+    )
     source: Annotated[
         Sequence[str] | Any,
-        Option("The URL of a server that the lineage starts from, to let it be contacted.", "URL"),
+        Option("Allow replay to contact this server, if the lineage starts from it.", "URL"),
     ] = ()

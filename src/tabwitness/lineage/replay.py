@@ -35,7 +35,7 @@ from tabwitness.phrasing import printable
 
 @job(ReplayOptions)
 def replay(table: PathLike, options: ReplayOptions) -> Replay:
-    """Run the steps in a table's lineage again, and compare the content. `ok` tells if it matches.
+    """Run the steps in a table's lineage again, and compare the content.
 
     The work is done in a temporary folder, and only the original inputs need exist. If it matches,
     `out` receives the rebuilt table. That may be the table's own name, if the table is lost.
@@ -53,9 +53,14 @@ def replay(table: PathLike, options: ReplayOptions) -> Replay:
     steps, file, home = source.passport.table.lineage, source.file, source.passport_path
     if file and not source.stored and not is_at_hand(file):
         raise InputError(f"{file} does not exist, and neither does its passport. Check the path.")
-    if not steps or file is None or home is None:
+    if not steps:
         raise InputError(
             "This table has no lineage to replay. Only tables that tabwitness wrote have one."
+        )
+    if file is None or home is None:
+        raise InputError(
+            "This table is in memory, and replay only rebuilds files. Use verify to check the "
+            "order of its steps."
         )
     # A model made tied predictions, so they count as an original input.
     tie, steps = steps[-1], [step for step in steps if step.command != TIE]
@@ -67,8 +72,8 @@ def replay(table: PathLike, options: ReplayOptions) -> Replay:
         )
     if any(step.output.path is None or step.command == "save" for step in steps):
         raise InputError(
-            "This table was made in memory and then saved, so its steps cannot be run again. For a "
-            "table that can be replayed, give each step an --out."
+            "At least one step of this table ran in memory, so it cannot be replayed. To make a "
+            "table that can be, start from a file and give each step an --out."
         )
     target = _destination(options.out, source, steps[-1])
     require_own_page(options.html, [target, beside(target)] if target else [], source)
@@ -125,7 +130,9 @@ def _destination(out: PathLike | None, source: TableSource, last: Step) -> Path 
         return None
     path, ending = Path(out).expanduser(), ending_of(last.output.path)
     if not path.name.lower().endswith(ending):
-        raise InputError(f"The table was written as {ending}, so --out must end with that too.")
+        raise InputError(
+            f"The table was written as {ending}, so --out must have the same extension."
+        )
     lost = source.file and not source.file.exists() and path.resolve() == source.file.resolve()
     return path if lost else require_destination(path, [source])
 
@@ -139,13 +146,13 @@ def _locate(
     if origin := wanted.origin:
         if wanted.path and not (folder / wanted.path).exists():
             raise InputError(
-                f"The lineage starts from {folder / wanted.path}, which is not there. Put it back."
+                f"The lineage starts from {folder / wanted.path}, which does not exist. Restore it."
             )
         remote = reopened(origin, folder / wanted.path if wanted.path else _server(origin, named))
         if f"sha256:{remote.sha256()}" != wanted.hash:
             raise InputError(
-                f"{remote.name} has changed since the table was made from it: it has other rows, "
-                "or gives them in another order. Make the table again."
+                f"{remote.name} has changed since the table was made from it: it has different "
+                "rows, or returns them in a different order. Make the table again."
             )
         return remote
     if wanted.path is None:
@@ -155,10 +162,10 @@ def _locate(
         )
     path = folder / wanted.path
     if not is_at_hand(path):
-        raise InputError(f"The lineage starts from {path}, which is not there. Put it back.")
+        raise InputError(f"The lineage starts from {path}, which does not exist. Restore it.")
     if f"sha256:{sha256_of(path)}" != wanted.hash:
         raise InputError(
-            f"{path} has changed since the table was made from it. Put the original back."
+            f"{path} has changed since the table was made from it. Restore the original."
         )
     return path
 
@@ -168,8 +175,8 @@ def _server(origin: Origin, named: Sequence[Any]) -> Any:
     if not named:
         where = origin.address and printable(origin.address)
         raise InputError(
-            f"The lineage starts from {where or 'a connection'}, and nothing is contacted unasked. "
-            "If you trust this passport, give its URL with --source."
+            f"The lineage starts from {where or 'a connection'}, and replay never contacts a "
+            "server automatically. If you trust this passport, pass the server's URL as --source."
         )
     alike = (url for url in named if is_address(url) and without_password(url) == origin.address)
     return next(alike, named[0])
@@ -177,4 +184,4 @@ def _server(origin: Origin, named: Sequence[Any]) -> Any:
 
 def _about_the_file(file: Path, last: Step) -> str:
     changed = is_at_hand(file) and f"sha256:{sha256_of(file)}" != last.output.hash
-    return f"{file.name} itself has been changed since it was written." * changed
+    return f"{file.name} itself has been changed since it was written." if changed else ""

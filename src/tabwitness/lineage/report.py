@@ -13,11 +13,11 @@ def describe_verification(result: Verification) -> Document:
     unchecked = listing(
         comparison.subject for comparison in result.comparisons if not comparison.checked
     )
-    verdict = "It matches its passport."
+    verdict = "The table matches its passport."
     if changed:
-        verdict = f"It fails on: {changed}."
+        verdict = f"Verification failed for: {changed}."
     elif unchecked:
-        verdict = f"Only partly verified. Not checked: {unchecked}. The rest matches."
+        verdict = f"Only partly verified. Not checked: {unchecked}. Everything else matches."
     rows = [
         (comparison.subject, _result(comparison), comparison.detail)
         for comparison in result.comparisons
@@ -28,18 +28,18 @@ def describe_verification(result: Verification) -> Document:
 
 def describe_replay(result: Replay) -> Document:
     rows = [
-        (one.command, one.path or "", f"{one.rows:,}", "same" if one.same else "DIFFERS")
-        for one in result.steps
+        (step.command, step.path or "", f"{step.rows:,}", "same" if step.same else "DIFFERS")
+        for step in result.steps
     ]
     table = Table(("Step", "Table", "Rows", "Content"), rows, frozenset([2]))
     wrote = Paragraph(f"Wrote {result.out}" if result.out else "")
     verdict = "The rebuilt table differs."
     if result.ok:
-        verdict = "Rebuilt from the raw bytes, with the same content."
+        verdict = "The table was rebuilt from its original inputs, and the content is the same."
     section = Section("Steps", [table, Paragraph(result.explanation), wrote], in_terminal=True)
     summary = counted(len(rows), "step")
     return Document("replay", result.name, summary, verdict, result.level, [section])
 
 
-def _result(one: Comparison) -> str:
-    return "FAILS" if not one.same else "ok" if one.checked else "-"
+def _result(comparison: Comparison) -> str:
+    return "FAILS" if not comparison.same else "ok" if comparison.checked else "-"

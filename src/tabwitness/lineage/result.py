@@ -15,6 +15,18 @@ from tabwitness.results.base import Result, attributes_frame
 
 @dataclass(frozen=True, repr=False)
 class Verification(Result):
+    """Whether a table still matches its passport.
+
+    Attributes
+    ----------
+    ok
+        Whether everything that was checked matches. With `strict`, it also requires `complete`.
+    complete
+        Whether everything in the passport could be checked.
+    comparisons
+        Each thing compared, with its `subject`, `same`, `checked` and `detail`.
+    """
+
     name: str
     comparisons: tuple[Comparison, ...]
     strict: bool = False
@@ -57,6 +69,20 @@ class Rebuilt:
 
 @dataclass(frozen=True, repr=False)
 class Replay(Result):
+    """Whether running a table's lineage again gave the same content.
+
+    Attributes
+    ----------
+    ok
+        Whether the rebuilt table matches.
+    steps
+        Each step, with its `command`, `path`, `rows` and `same`.
+    explanation
+        The likely cause of a difference, or an empty string.
+    out
+        Where the rebuilt table was saved, or None.
+    """
+
     name: str
     steps: tuple[Rebuilt, ...]
     explanation: str  # of a difference

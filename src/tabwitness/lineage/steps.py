@@ -167,8 +167,8 @@ def run_step(
         if made.part == step.part:
             return file.with_name(file.name.removesuffix(".passport.json")), made.output
     raise InputError(
-        f"Run again, {step.command} wrote no {quoted(step.part) if step.part else 'such'} table. "
-        f"{explain_difference(step)}"
+        f"When run again, {step.command} wrote no {quoted(step.part) if step.part else 'such'} "
+        f"table. {explain_difference(step)}"
     )
 
 
@@ -185,8 +185,8 @@ def explain_difference(step: Step) -> str:
     ]
     if changed:
         return (
-            f"The first difference is at {step.command}, and may come from versions: "
-            f"{listing(changed)}."
+            f"The first difference is at {step.command}, and may be caused by different library "
+            f"versions: {listing(changed)}."
         )
     return (
         f"The first difference is at {step.command}. No library's version has changed, so the "

@@ -23,11 +23,11 @@ from tabwitness.phrasing import counted, listing
 
 @job(VerifyOptions)
 def verify(table: Any, options: VerifyOptions) -> Verification:
-    """Compare a table's hash, rows, columns and types with its passport. `ok` tells if all match.
+    """Check that a table's hash, rows, columns and types match its passport. `ok` is True if all do.
 
     For a derived table it also checks each file in the lineage, and that nothing was fitted on
     rows that were later, or had been, set aside for testing.
-    A frame has no bytes, so only its rows, columns and types are compared. `complete` tells
+    A frame has no bytes, so only its rows, columns and types are compared. `complete` says
     whether everything could be checked, and with `strict`, `ok` requires that.
 
     >>> import polars as pl, tabwitness, tempfile
@@ -63,7 +63,9 @@ def verify(table: Any, options: VerifyOptions) -> Verification:
         elif not (comparisons and recorded.observed and recorded.observed.rows == 0):
             raise  # but a derived table may be empty, and then its hash says all
     if not digest:
-        comparisons.append(Comparison("values", True, "not checked: a frame has no hash", False))
+        comparisons.append(
+            Comparison("values", True, "not checked: an in-memory table has no file hash", False)
+        )
     elif comparisons[0].same:
         comparisons = [
             comparison if comparison.same else _reread(comparison) for comparison in comparisons

@@ -35,20 +35,20 @@ def address_of(out: PathLike | None, source: TableSource, ending: str = "") -> A
     if out is None or not was_address(out):
         return None
     if source.spark is None:
-        raise InputError("--out cannot be a URL. Name a local file, or write with --spark.")
+        raise InputError("--out cannot be a URL. Pass a local file, or write with --spark.")
     from tabwitness.scan.spark.writer import holds_files
 
     address = Address(os.fspath(out).rstrip("/"))
     if _SPECIAL.search(address) or (is_address(address) and split_password(address)[1]):
         raise InputError(
-            "--out has a password, a query string or a wildcard. Name a plain address, and give "
+            "--out has a password, a query string or a wildcard. Pass a plain address, and put "
             "credentials in Spark's own settings."
         )
     if not address.lower().endswith(ending):
         raise InputError(f"Spark writes Parquet, so {address} must end with {ending}.")
     if holds_files(source.spark, address):
         raise InputError(
-            f"{address} holds files, and nothing at an address is replaced. Remove them, or name "
-            "another."
+            f"{address} already holds files, and remote files are never replaced. Remove them, or "
+            "choose another address."
         )
     return address

@@ -129,7 +129,7 @@ class Described(TableSource):
 
 
 class _DescribedScan(LocalScan):
-    """Its second pass counts the clock and the columns with missing codes, and no others."""
+    """Its second pass counts the time column and the columns with missing codes, and no others."""
 
     def __init__(
         self, total: _Summary, source: Source, known: Sequence[Known], progress: Progress | None

@@ -30,13 +30,13 @@ def require_destination(
         _require_apart(kept, path, beside(path))
         if in_parts and kept.resolve().is_relative_to(path.resolve()):
             raise InputError(
-                f"{path} holds an input, and inputs are never overwritten. Name another folder."
+                f"{path} holds an input, and inputs are never overwritten. Choose another folder."
             )
     # Spark cannot tell which files a cached or derived DataFrame came from.
     if path.exists() and any(source.spark and not source.file for source in inputs):
         raise InputError(
-            f"{path} exists, and may be what the DataFrame was read from, so it is left alone. "
-            "Remove it, or name another."
+            f"{path} exists and may be the source of the DataFrame, so it is not overwritten. "
+            "Remove it, or choose another path."
         )
     if in_parts and path.is_dir():
         _require_ours(path, inputs[0])
@@ -63,8 +63,8 @@ def _require_ours(folder: Path, source: TableSource) -> None:
         and steps[-1].output.hash == f"sha256:{sha256_of(folder, source.each)}"
     ):
         raise InputError(
-            f"{folder} holds files that tabwitness did not write, so it is left alone. Move it, or "
-            "name another."
+            f"{folder} holds files that tabwitness did not write, so it is not overwritten. Move "
+            "it, or choose another folder."
         )
 
 
@@ -73,7 +73,7 @@ def require_outside(output: Path, table: Path | None) -> None:
     if table and is_many(table) and would_hold(table, output):
         raise InputError(
             f"{output} {'is' if output.exists() else 'would become'} a part of the input {table}, "
-            "and inputs are never changed. Name a place outside it."
+            "and inputs are never changed. Choose a path outside it."
         )
 
 
@@ -82,7 +82,7 @@ def _require_apart(kept: Path, path: Path, *beside_it: Path) -> None:
     for written in (path, *beside_it):
         if written.exists() and kept.exists() and written.samefile(kept):
             raise InputError(
-                f"{written} is an input, and inputs are never overwritten. Name another file."
+                f"{written} is an input, and inputs are never overwritten. Choose another file."
             )
 
 
@@ -101,9 +101,9 @@ def require_own_folder(path: Path, tables: list[Path]) -> None:
     """A report's folder must be writable, or be one that the job makes for its `tables`."""
     folder = path.resolve().parent
     if folder.is_dir() and not os.access(folder, os.W_OK):
-        raise InputError(f"{path} cannot be written: its folder is read-only. Name another place.")
+        raise InputError(f"{path} cannot be written: its folder is read-only. Choose another path.")
     if not folder.is_dir() and not any(out.resolve().is_relative_to(folder) for out in tables):
-        raise InputError(f"The folder {path.parent} does not exist. Make it, or name another.")
+        raise InputError(f"The folder {path.parent} does not exist. Create it, or choose another.")
 
 
 def _require_page(path: Path, inputs: Sequence[TableSource]) -> None:
@@ -111,7 +111,8 @@ def _require_page(path: Path, inputs: Sequence[TableSource]) -> None:
         _require_apart(kept, path)
     if path.is_file() and path.suffix.lower() not in (".html", ".htm"):
         raise InputError(
-            f"{path} exists and is not a page, so it is left alone. Name another file."
+            f"{path} exists and is not an HTML report, so it is not overwritten. Choose another "
+            "file."
         )
     require_file(path)
 

@@ -179,7 +179,7 @@ def _spellings_of_gaps(dataset: Dataset) -> dict[str, set[str]]:
             coded.append((column, ranges))
 
     def spellings(batches: Iterator[RawBatch]) -> Iterator[tuple[str, set[str]]]:
-        for batch, (column, ranges) in ((batch, one) for batch in batches for one in coded):
+        for batch, (column, ranges) in ((batch, pair) for batch in batches for pair in coded):
             cells = batch.frame.to_series(column.screened.index)
             values = as_floats(convert_cells(cells, column.screened.format).values)
             cells = pl.Series(values) if cells.dtype == pl.Duration else cells

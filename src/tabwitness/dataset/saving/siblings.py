@@ -33,6 +33,6 @@ def require_replaceable(command: str, part: str, path: Path) -> None:
     """Only an earlier run's file may be replaced."""
     if path.exists() and not was_written_by(command, part, path):
         raise InputError(
-            f"{path} would be replaced, and {command} did not write it. Move it, or name another "
-            "--out."
+            f"{path} would be replaced, and {command} did not write it. Move it, or choose "
+            "another --out."
         )

@@ -47,5 +47,5 @@ def staging(
                     draft.replace(target)
     except OSError as error:
         raise InputError(
-            f"{paths[0]} cannot be written: {error.strerror}. Name another place."
+            f"{paths[0]} cannot be written: {error.strerror}. Choose another path."
         ) from None

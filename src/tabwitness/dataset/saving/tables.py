@@ -213,7 +213,7 @@ def _write(
 
 
 def _examined(written: TableSource, like: Dataset | None) -> Dataset | None:
-    """None for rows that are all gaps, which read back as no rows."""
+    """None for rows that are all missing values, which read back as no rows."""
     try:
         rules = without_searches(like.screening.rules) if like else ()
         return scan_dataset(written, {}, rules=rules, brief=True)
