@@ -80,13 +80,13 @@ def test_declarations_are_applied_and_not_applicable_stays(write, tmp_path):
         "has the key of row 4",
         "line 9, 4 fields instead of 3: D,1,2,3",
     ]
-    assert "other values" in result.notices[0].message
+    assert "different values" in result.notices[0].message
     assert audited(result.out).table.columns[1].max == 3
 
 
 @pytest.mark.parametrize(
     ("name", "cause"),
-    [("capped", "cannot mend"), ("outlier:id", "No finding"), ("mixed-unit", "Did you mean")],
+    [("capped", "cannot fix"), ("outlier:id", "No finding"), ("mixed-unit", "Did you mean")],
 )
 def test_a_wrong_name_writes_nothing(source, tmp_path, name, cause):
     with pytest.raises(tabwitness.InputError, match=cause):

@@ -46,7 +46,7 @@ def test_the_target_the_key_and_the_group_stay(orders, tmp_path):
         declare(orders, name, known_at="after")
     result = clean(orders, out=(out := tmp_path / "out.csv"))
     assert pl.read_csv(out).columns == ["order", "amount", "agent", "returned"]
-    assert [told.message.split()[0] for told in result.notices] == ["order", "agent"]
+    assert [told.message.split()[0] for told in result.notices] == ["order", "agent", "clean"]
 
 
 def test_of_two_equal_columns_the_one_that_is_not_declared_stays(orders, tmp_path):

@@ -84,7 +84,7 @@ def test_a_region_with_no_values_is_named_and_left_out():
     (region,) = result.regions
     assert region.where == ('ward is "c"',)
     assert region.share == pytest.approx(np.mean(ward == "c"))
-    assert "leaving out" in result.document().verdict
+    assert "excluding the rows" in result.document().verdict
 
 
 @pytest.mark.parametrize("code", ["-1", "never"])
@@ -138,7 +138,7 @@ def test_a_cell_of_the_population_with_no_rows_is_a_region():
     result = estimate(SURVEY, column="score", population=population)
     assert result.mean.value == pytest.approx(5)
     assert (result.regions[0].share, result.regions[0].where) == (0.5, ('region is "west"',))
-    with pytest.raises(InputError, match='no cell for 2 rows: region is "south"'):
+    with pytest.raises(InputError, match='no stratum for 2 rows: region is "south"'):
         estimate(SURVEY, column="score", population=population[::2])
 
 
@@ -155,12 +155,12 @@ def test_the_turning_shift_does_turn_the_conclusion():
         ({"column": "spent"}, 'Did you mean "spend"'),
         ({"column": "shop"}, "no number"),
         ({"column": "p", "probability": "spend"}, "first in row 1, where it is 2"),
-        ({"column": "spend", "group": "spend"}, "named twice"),
+        ({"column": "spend", "group": "spend"}, "only one role"),
         ({"column": "spend", "group": "shop"}, "share one"),
         ({"column": "spend", "by": "shop"}, "population="),
         ({"column": "spend", "population": SURVEY}, "shares no column"),
         ({"column": "spend", "simulate": True, "keep": 1}, "keep= must"),
-        ({"column": "spend", "repeats": 50}, "with simulate="),
+        ({"column": "spend", "repeats": 50}, "pass simulate="),
     ],
 )
 def test_bad_input_is_named(options, message):

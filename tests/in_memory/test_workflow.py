@@ -137,7 +137,7 @@ def test_a_table_that_is_saved_later_tells_where_it_came_from(tmp_path):
 
 
 def test_a_result_with_one_table_stands_for_its_dataset():
-    table = pd.DataFrame({"x": [*range(20, 77), -999, -999, -999], "y": [0, 1] * 30})
+    table = pd.DataFrame({"x": [*range(20, 39)] * 3 + [-999, -999, -999], "y": [0, 1] * 30})
     cleaned = tw.clean(table, target="y")
     assert tw.impute(cleaned).filled == 3
     parts = tw.split(cleaned)

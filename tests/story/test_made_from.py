@@ -71,7 +71,7 @@ def test_shuffled_predictions_verify_back_to_the_raw_bytes(job):
     titles = ["wrong with the data", "repaired", "were split", "its baseline", "still open"]
     places = [page.index(f"{title}</h2>") for title in titles]
     assert places == sorted(places)
-    assert "exit_fee" in page and "-999 emptied" in page
+    assert "exit_fee" in page and "-999 set to missing" in page
     checked = tabwitness.verify("p.csv", strict=True)
     assert checked.ok
     assert checked.comparisons[-1].detail == "clean → split → evaluate"

@@ -46,6 +46,7 @@ class Repairer:
     errors_are_declared: bool = False  # they break the passport, so are repaired unasked
     rows_by_finding: bool = False  # `rows` is given only the findings that were accepted
     by_value: bool = False  # a column may have several findings, accepted as CHECK:COLUMN=VALUE
+    by_column: bool = False  # CHECK:COLUMN drops that column, and not all that the finding has
     shows_price: bool = False  # a finding that is left is told whole, and not by its headline
 
     @property

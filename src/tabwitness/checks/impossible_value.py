@@ -142,14 +142,17 @@ def _infinite(column: DatasetColumn, dataset: Dataset) -> Finding:
 def _repair(finding: Finding, column: DatasetColumn, dataset: Dataset) -> Changes:
     watch, locator = finding.exhibit.watch, finding.exhibit.locator
     if isinstance(locator, WatchedCells):  # a reversal is no slip of the sign
-        yield "impossible values emptied", Empty(dict(locator.watches)[column.screened.index])
+        yield (
+            "impossible values set to missing",
+            Empty(dict(locator.watches)[column.screened.index]),
+        )
     elif watch and finding.level is Level.ERROR:  # repaired unasked, so nothing may be guessed
-        yield "impossible values emptied", Empty(watch)
+        yield "impossible values set to missing", Empty(watch)
     elif watch:
         yield from correct_or_empty(watch, column, "impossible values")
     else:
         for end in (-math.inf, math.inf):
-            yield "infinities emptied", Empty(Watch(end, end))
+            yield "infinities set to missing", Empty(Watch(end, end))
 
 
 IMPOSSIBLE_VALUE = Check(

@@ -92,7 +92,7 @@ def _price(column: DatasetColumn, code: Suspect, hits: Hits, rows: int) -> tuple
 
 def _empty(finding: Finding, column: DatasetColumn, dataset: Dataset) -> Changes:
     code = next(code for code in column.suspects if code.watch == finding.exhibit.watch)
-    yield f"{code.shown} emptied", Empty(code.watch)
+    yield f"{code.shown} set to missing", Empty(code.watch)
 
 
 MISSING_CODE = Check(

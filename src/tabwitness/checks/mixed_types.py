@@ -213,7 +213,7 @@ def _empty_strays(finding: Finding, column: DatasetColumn, dataset: Dataset) -> 
     if finding.rows:
         keep = frozenset(column.screened.declared.not_applicable or [])
         told = column.count.stray_words.keys() - untold_strays(dataset, [column])[column.name].words
-        yield "cells of another type emptied", EmptyStrays(keep | told)
+        yield "cells of another type set to missing", EmptyStrays(keep | told)
 
 
 MIXED_TYPES = Check(

@@ -87,6 +87,7 @@ def unused_name(table: Path | Code, label: str, *, is_folder: bool = False) -> P
 def was_split(table: Any) -> bool:
     """Whether a job's input is a part of a split, or was made from one."""
     steps = lineage_of(Path(table).expanduser()) if isinstance(table, str | os.PathLike) else []
+    table = table.dataset if isinstance(table, Written) else table
     if isinstance(table, Loaded):
         steps = table.origin.passport.table.lineage or []
     return any(step.command == "split" for step in steps)

@@ -71,7 +71,7 @@ class Rows:
     ) -> "Rows":
         cells = Cells(self.typed[name], self.strays.get(name), np.empty(0))
         where = np.any([np.zeros(len(self), bool), *(Empty(code)(cells)[0] for code in codes)], 0)
-        change = cell_change("missing-code", name, "missing-value codes emptied", "proven")
+        change = cell_change("missing-code", name, "missing-value codes set to missing", "proven")
         return self.with_values(change, where if spared is None else where & ~spared, None)
 
     def changes(self, kept: Mask | None = None, dropped: Collection[str] = ()) -> list[Changed]:

@@ -22,6 +22,7 @@ from tabwitness.passports.files import load_passport, passport_of, sha256_of
 from tabwitness.passports.model import Passport
 from tabwitness.passports.parts import name_of
 from tabwitness.passports.stamp import Stamp
+from tabwitness.results.changes import Written
 from tabwitness.scan.local import LocalScan
 from tabwitness.scan.running import Progress, Scan
 from tabwitness.scan.spark.session import is_spark_frame, session_of
@@ -75,6 +76,8 @@ class TableSource:
 
         `spark` is a session or a master to read a path with. A Spark DataFrame brings its own.
         """
+        if isinstance(table, Written):
+            table = table.dataset
         if remote := remote_of(table):
             if spark is not None:
                 raise InputError(

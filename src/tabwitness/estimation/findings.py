@@ -28,10 +28,8 @@ def scope_notices(scope: Scope, used: Sequence[str]) -> Iterator[Finding]:
 
 
 def population_notices(scope: Scope, strata: Strata, size: str | None) -> Iterator[Finding]:
-    text = (
-        f"The population has {counted(int(np.count_nonzero(strata.sizes)), 'stratum', 'strata')}, with sizes "
-        f"from {size or 'their numbers of rows'}."
-    )
+    count = counted(int(np.count_nonzero(strata.sizes)), "stratum", "strata")
+    text = f"The population has {count}, with sizes from {size or 'their numbers of rows'}."
     yield Finding("population", Level.NOTE, text)
     if lost := int(np.sum(scope.seen.filled & (strata.sizes[strata.of_rows] == 0))):
         text = (

@@ -23,7 +23,7 @@ from tabwitness.phrasing import counted, listing
 
 @job(VerifyOptions)
 def verify(table: Any, options: VerifyOptions) -> Verification:
-    """Check that a table's hash, rows, columns and types match its passport. `ok` is True if all do.
+    """Check that a table's hash, rows, columns and types match its passport.
 
     For a derived table it also checks each file in the lineage, and that nothing was fitted on
     rows that were later, or had been, set aside for testing.

@@ -83,4 +83,4 @@ def correct_or_empty(watch: Watch, column: DatasetColumn, noun: str) -> Changes:
         yield "sign or decimal point errors corrected", CorrectSlips(watch, column.screened.body)
     elif column.type != "time" and not column.screened.format.zone:  # a zone's rules change
         yield "centuries corrected", CorrectCentury(watch, column.screened.body)
-    yield f"{noun} emptied", Empty(watch)
+    yield f"{noun} set to missing", Empty(watch)

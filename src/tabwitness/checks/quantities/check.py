@@ -41,7 +41,7 @@ def with_quantities(check: Check, find_in_quantity: _Find) -> Check:
         if column.type != "string" and check.repairer and check.repairer.cells:
             yield from check.repairer.cells(finding, column, dataset)
         elif finding.exhibit.watch:
-            yield "outliers emptied", Empty(finding.exhibit.watch)
+            yield "outliers set to missing", Empty(finding.exhibit.watch)
 
     repairer = check.repairer and replace(check.repairer, cells=repair)
     return replace(check, find=find, repairer=repairer)

@@ -88,5 +88,5 @@ TARGET_LEAK = Check(
     redacted_advice="Drop it, unless it is known when the prediction is made.",
     gathered=(4, "{} give the target away"),
     # Leaks need a model, so they are sought only when named.
-    repairer=Repairer(columns=lambda names, _: names, sought=lambda _: False),
+    repairer=Repairer(columns=lambda names, _: names, sought=lambda _: False, by_column=True),
 )
