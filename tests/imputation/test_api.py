@@ -253,6 +253,6 @@ def test_a_wide_table_is_summarised_by_method():
     sections = {section.title: section for section in result.describe(result).sections}
     summary = sections["Main method"].blocks[0]
     assert sum(int(row[1]) for row in summary.rows) == 30
-    assert len(sections["Winners"].blocks[0].rows) == 30
+    assert len(sections["Methods chosen"].blocks[0].rows) == 30
     assert "v29" not in str(result)
     assert len(str(result).splitlines()) < 25

@@ -89,5 +89,8 @@ def test_columns_with_one_cause_share_a_warning():
     told = {found.columns: found.message for found in result.findings if found.columns}
     assert set(told) == {("a", "b"), ("c",), ("rare", "rarer")}
     assert "lack each of a and b" in told["a", "b"]
-    assert "rare and rarer: 370 gaps left. Each is at least 80% gaps" in told["rare", "rarer"]
+    assert (
+        "rare and rarer: 370 missing values not filled. Each is at least 80% missing"
+        in told["rare", "rarer"]
+    )
     assert {found.column for found in result.informative} == {"a", "b", "c"}
