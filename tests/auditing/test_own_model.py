@@ -178,7 +178,7 @@ def test_seeds_are_fixed_and_nothing_of_the_users_is_changed():
         (StandardScaler(), "takes a scikit-learn classifier or regressor"),
         ("trees", "takes a scikit-learn classifier or regressor"),
         (FrozenEstimator(DummyClassifier().fit([[0], [1]], [0, 1])), "cannot be refitted"),
-        (LinearRegression(), "takes a classifier"),
+        (LinearRegression(), "needs a classifier"),
     ],
 )
 def test_a_model_that_cannot_be_used_is_an_error(model, words):
@@ -187,7 +187,7 @@ def test_a_model_that_cannot_be_used_is_an_error(model, words):
 
 
 def test_a_classifier_needs_a_target_of_classes():
-    with pytest.raises(InputError, match="takes a regressor"):
+    with pytest.raises(InputError, match="needs a regressor"):
         audit(loans(), target="y", model=LogisticRegression())
     with pytest.raises(InputError, match="target="):
         audit(loans(), model=LogisticRegression())

@@ -72,7 +72,7 @@ def test_wide_noise_scores_as_noise_because_columns_are_chosen_inside_each_fold(
         (lambda t: t.with_columns(y=hours(800)), "dates"),
         (lambda t: t.with_columns(y=pl.format("note {}", "x0")), "text with more than"),
         (lambda t: t.with_columns(y=pl.concat_list("x0")), "lists"),
-        (lambda t: t[:12], "It takes 30 rows"),
+        (lambda t: t[:12], "30 are needed"),
     ],
 )
 def test_no_ladder_comes_with_a_reason(change, reason):
@@ -89,8 +89,8 @@ def test_empty_targets_a_lone_class_and_odd_columns_do_not_stop_it():
     result = audited(table.with_columns(labels), target="y")
     assert result.ladder[0].rows == 750
     assert (
-        "50 rows without a target" in result.to_html()
-        and "cannot be both learnt" in result.to_html()
+        "50 rows with a missing target" in result.to_html()
+        and "cannot be in both" in result.to_html()
     )
 
 

@@ -20,7 +20,7 @@ def jittered(table, sd):
         (jittered(TABLE[:100], 0.001), "tiny differences"),
         (jittered(TABLE[:100], 0.02), "tiny differences"),
         (TABLE[:100].with_columns(y=1 - pl.col("y")), "one cell"),
-        (TABLE[:100], "but for id"),
+        (TABLE[:100], "except for id"),
     ],
 )
 def test_planted_near_copies(copies, words):

@@ -28,7 +28,7 @@ def test_subjects_are_found_and_priced(naming):
     result = audited(table[SHUFFLED], target="y")
     (finding,) = [f for f in result.findings if f.check == "repeated-entity"]
     assert (finding.columns, finding.count, finding.level) == (tuple(naming), 40, "warning")
-    assert "about 40 independent rows" in finding.message
+    assert "effective sample size is about 40." in finding.message
     assert result.ladder[0].score > 0.9 and result.ladder[-1].low < 0.5
 
 

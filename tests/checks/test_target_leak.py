@@ -99,7 +99,7 @@ def test_a_row_number_that_only_follows_an_input_is_not_asked_about():
 def test_a_copy_of_the_label_with_a_few_rows_corrected(wrong, level):
     late = pl.when(pl.int_range(800) < wrong).then(1 - Y).otherwise(Y)
     (leak,) = leaks(problem(noise=3).with_columns(late=pl.format("{}!", late)))
-    assert leak.level == level and ("but for 3 rows" in leak.message) == (wrong == 3)
+    assert leak.level == level and ("except in 3 rows" in leak.message) == (wrong == 3)
 
 
 def test_columns_that_are_filled_together_are_one_leak():

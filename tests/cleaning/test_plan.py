@@ -70,7 +70,7 @@ def test_copies_go_and_the_same_amount_in_another_currency_stays(write, tmp_path
     result = clean(path, out=(out := tmp_path / "out.csv"), accept="duplicate-rows")
     assert out.read_text().splitlines()[1:] == [*lines, later[0]]
     reasons = pl.read_csv(result.removed)["removed_because"].to_list()
-    assert reasons == ["copies row 41", "copies row 4", "copies row 6"]
+    assert reasons == ["duplicates row 41", "duplicates row 4", "duplicates row 6"]
 
 
 @pytest.mark.parametrize(

@@ -247,7 +247,7 @@ def test_a_perfect_score_on_few_rows_is_not_called_certain():
         ({"score": "P"}, 'Did you mean "p"'),
         ({"score": "y"}, "both the truth and a score"),
         ({"score": ["p", "noise"], "logits": True, "classes": ["a", "b"]}, "beside the classes"),
-        ({"score": "p", "positive": "yes"}, "not a class"),
+        ({"score": "p", "positive": "yes"}, "not one of the true labels"),
         ({"score": "p", "weight": "z"}, "weight of 0 or more"),
         ({"score": "p", "recall": 90}, "such as 0.9"),
         ({"score": "p", "recall": 0.9, "threshold": 0.2}, "Give one"),

@@ -119,7 +119,7 @@ def test_selection_is_reported():
 @pytest.mark.parametrize(
     ("table", "options", "cause"),
     [
-        (patients(10), {}, "It takes 30 rows"),
+        (patients(10), {}, "30 are needed"),
         (patients(50).with_columns(outcome=1), {}, "fewer than two different values"),
         (patients(50).select("outcome"), {}, "No column is left"),
         (patients(50), {"select": 3}, "less than the number of features"),

@@ -27,17 +27,17 @@ from tabwitness.jobs import job, redactable
 @redactable
 @job(AuditOptions, then=after_audit)
 def audit(table: Any, *more: Any, options: AuditOptions) -> Audit | Redacted:
-    """What is wrong with a table, and what each fault does to its figures.
+    """Check a table for data quality problems and target leakage, and return an `Audit`.
 
-    `table` is a file, a folder or pattern of parts, or a Polars, pandas, Arrow or Spark table.
-    `spark` is a session or a master to read Parquet with. The passport beside the table is read if
-    there is one. Nothing is written unless `html` or `cells` names a file. The result's `cells` is
-    a frame of every accused cell. Raises InputError on bad input.
-    With `redact`, the result and its errors hold no cell's value. With `horizon`, the result's
-    `forecast` is a rolling-origin backtest of the target.
+    Each finding says what is wrong, where, and what it does to a statistic or a score. With
+    `target`, a model is cross-validated on the original table and again after each fix.
 
+    `table` is a file, a folder or pattern of files, or a Polars, pandas, Arrow or Spark table. Its
+    passport is read if there is one. Nothing is written unless `html` or `cells` names a file.
+
+    With `redact` the result is a `Redacted`, and neither it nor any error holds a cell value.
     Several tables, a mapping of names to tables, or a whole database give a `RelatedAudit`, which
-    has each one's audit and the links between them.
+    has the audit of each table and the links between them.
 
     >>> import polars as pl
     >>> ages = pl.DataFrame({"age": [*range(20, 70), -999, -999, -999]})
@@ -47,7 +47,7 @@ def audit(table: Any, *more: Any, options: AuditOptions) -> Audit | Redacted:
     require_steps(options.horizon, "--horizon")
     require_steps(options.season, "--season")
     if options.season and not options.horizon:
-        raise InputError("--season is for a backtest. Add --horizon.")
+        raise InputError("--season applies only to a backtest. Pass --horizon too.")
     roles = options.roles
     checks = with_custom(options.checks)
     with without_cells(roles.values()) if options.redact else nullcontext():

@@ -1,4 +1,4 @@
-"""The file of accused cells, and the example rows that the report shows them in."""
+"""The file of flagged cells, and the example rows that the report shows them in."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -22,6 +22,7 @@ from tabwitness.io.source import RawBatch
 from tabwitness.io.stored import is_stored, text_of
 from tabwitness.io.writing import SEPARATORS, extension_of, write_table
 from tabwitness.scan.spread import LocalSpread
+from tabwitness.scan.wrong_cells import WrongCells
 
 SHOWN_ROWS = 5
 # As many as fit across the page.
@@ -48,7 +49,15 @@ def save_cells(
 class ExampleRow:
     row: int  # counted from 1
     cells: dict[str, str]  # as the source holds them
-    marked: dict[str | None, str | None]  # the accused ones with their suggestions; None is the row
+    marked: dict[str | None, str | None]  # the flagged ones with their suggestions; None is the row
+
+
+@dataclass(frozen=True)
+class _Wanted:
+    finding: int  # its position among the findings
+    accusation: Accusation
+    rows: list[int]
+    columns: list[str]
 
 
 def example_rows(context: AuditContext, findings: Sequence[Finding]) -> list[list[ExampleRow]]:
@@ -57,13 +66,13 @@ def example_rows(context: AuditContext, findings: Sequence[Finding]) -> list[lis
     for at, finding in enumerate(findings):
         if finding.rows and (accusation := accusation_of(finding, context, examples_only=True)):
             rows = sorted(finding.rows)[:SHOWN_ROWS]
-            wanted.append((at, accusation, rows, _columns_to_show(finding, context)))
+            wanted.append(_Wanted(at, accusation, rows, _columns_to_show(finding, context)))
     examples: list[list[ExampleRow]] = [[] for _ in findings]
     if wanted:
         read = partial(_read_examples, context, context.roles.follows_time, wanted)
         batches = context.batches
         if context.source.batches_with and isinstance(batches, LocalSpread):
-            shown = np.sort([row - 1 for _, _, rows, _ in wanted for row in rows])
+            shown = np.sort([row - 1 for request in wanted for row in request.rows])
             batches = LocalSpread(partial(context.source.batches_with, shown))
         with context.table_source.watching():
             for at, example in batches.through(read).gathered():
@@ -81,37 +90,38 @@ def _columns_to_show(finding: Finding, context: AuditContext) -> list[str]:
 
 
 def _read_examples(
-    context: AuditContext,
-    follows_time: bool,
-    wanted: list[tuple[int, Accusation, list[int], list[str]]],
-    batches: Iterator[RawBatch],
+    context: AuditContext, follows_time: bool, wanted: list[_Wanted], batches: Iterator[RawBatch]
 ) -> Iterator[tuple[int, ExampleRow]]:
-    last = max(rows[0] for _, _, rows, _ in wanted)
+    last = max(request.rows[0] for request in wanted)
+    accusations = [request.accusation for request in wanted]
     for raw in batches:
         if raw.offset >= last:
             return
         end = raw.offset + raw.frame.height
-        here = [row for _, _, rows, _ in wanted for row in rows if raw.offset < row <= end]
-        if here:
+        if here := [row for request in wanted for row in request.rows if raw.offset < row <= end]:
             start = min(here) - 1
             frame = raw.frame.slice(start - raw.offset, max(here) - start)
             raw = replace(raw, offset=start, frame=frame, altered={})
-            located = locate_all(context, follows_time, [part[1] for part in wanted], raw)
-            for (at, _, rows, names), found in zip(wanted, located, strict=True):
-                marks: dict[int, dict[str | None, str | None]] = {row: {} for row in rows}
-                for cells in found:
-                    name = None if cells.column is None else context.name_at(cells.column)
-                    listed = pl.DataFrame(
-                        {"row": cells.rows + start + 1, "": suggested_text(cells)}
-                    )
-                    for row, suggestion in listed.filter(pl.col("row").is_in(rows)).iter_rows():
-                        marks[row][name] = suggestion
-                for row, marked in marks.items():
-                    if marked:
-                        shown = {name: _text(context, raw, name, row) for name in names}
-                        yield at, ExampleRow(row, shown, marked)
+            located = locate_all(context, follows_time, accusations, raw)
+            for request, found in zip(wanted, located, strict=True):
+                yield from _examples_in(context, raw, request, found)
         if end >= last:
             return
+
+
+def _examples_in(
+    context: AuditContext, raw: RawBatch, request: _Wanted, found: Sequence[WrongCells]
+) -> Iterator[tuple[int, ExampleRow]]:
+    marks: dict[int, dict[str | None, str | None]] = {row: {} for row in request.rows}
+    for cells in found:
+        column = None if cells.column is None else context.name_at(cells.column)
+        listed = pl.DataFrame({"row": cells.rows + raw.offset + 1, "": suggested_text(cells)})
+        for row, suggestion in listed.filter(pl.col("row").is_in(request.rows)).iter_rows():
+            marks[row][column] = suggestion
+    for row, marked in marks.items():
+        if marked:
+            shown = {name: _text(context, raw, name, row) for name in request.columns}
+            yield request.finding, ExampleRow(row, shown, marked)
 
 
 def _text(context: AuditContext, raw: RawBatch, name: str, row: int) -> str:

@@ -66,9 +66,9 @@ def _require_room(folder: Path, path: Path, text: str) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         if path.exists() and path.read_text(encoding="utf-8", errors="replace") != text:
             raise InputError(
-                f"{path} exists and is not the demo's table. Name another folder with --out."
+                f"{path} exists and is not the demo's table. Pass another folder with --out."
             )
     except OSError as error:
         raise InputError(
-            f"{folder} cannot be used: {error.strerror}. Name another with --out."
+            f"{folder} cannot be used: {error.strerror}. Pass another folder with --out."
         ) from None

@@ -8,12 +8,14 @@ from tabwitness.findings import Finding
 from tabwitness.levels import Level
 from tabwitness.phrasing import listing, number, percent
 
-# A score that is known to within this needs no more rows.
+# A score whose margin of error is this small needs no more rows.
 _TIGHT = 0.02
 
 
 @dataclass(frozen=True)
 class Budget:
+    """One source of error: how large it is here, and what would reduce it."""
+
     name: str
     state: str
     remedy: str
@@ -32,32 +34,31 @@ def four_budgets(context: AuditContext, findings: Sequence[Finding]) -> list[Bud
 def _sampling(context: AuditContext) -> Budget:
     last = context.ladder.steps[-1]
     half = (last.high - last.low) / 2
-    state = f"The last step's {context.ladder.metric_name} is known to ±{number(half, 1)}."
+    state = f"The margin of error of the last {context.ladder.metric_name} is ±{number(half, 1)}."
     if half <= _TIGHT:
         return Budget("sampling noise", state, "More rows would add little.", False)
-    remedy = "Four times the rows would halve that."
+    remedy = "Four times as many rows would halve it."
     if context.ladder.honest.by_entity:
-        remedy = "Four times the entities would halve that. More rows of the same ones would not."
+        remedy = "Four times as many entities would halve it. More rows of the same ones would not."
     elif context.study.times is not None:
-        remedy = "A longer period would narrow that. Closer readings would not."
+        remedy = "A longer period would reduce it. More frequent rows would not."
     elif not context.count.study.whole:
-        remedy = "The table has more rows than the model was given, so its own noise is smaller."
+        remedy = "The model was given a sample, so the whole table's margin is smaller."
     return Budget("sampling noise", state, remedy, True)
 
 
 def _selection(context: AuditContext, raised: set[str]) -> Budget:
     signs = {
-        "missing-pattern": "gaps that are not random",
-        "drift": "change over time",
-        "capped": "cut-off values",
+        "missing-pattern": "a pattern in its missing values",
+        "drift": "drift over time",
+        "capped": "capped values",
     }
     seen = listing(words for check, words in signs.items() if check in raised)
-    state = f"The table shows {seen}." if seen else "The table cannot show what was left out of it."
+    state = f"The table shows {seen}." if seen else "A table cannot show which rows were left out."
     if context.passport.population:
         state += f" It covers: {context.passport.population}."
-    return Budget(
-        "selection", state, "It takes a better way of choosing rows, and not more of them.", False
-    )
+    remedy = "If the rows are not representative, more rows of the same kind will not help."
+    return Budget("selection", state, remedy, False)
 
 
 def _coverage(findings: Sequence[Finding]) -> Budget:
@@ -65,26 +66,25 @@ def _coverage(findings: Sequence[Finding]) -> Budget:
     if rare is None:
         return Budget(
             "coverage",
-            "No rare class was seen.",
-            "Only kinds of row that never got in could be lacking.",
+            "No rare class was found.",
+            "Cases that never appear in the table cannot be checked.",
             False,
         )
     return Budget(
-        "coverage", rare.headline, "Collect such rows on purpose: random ones add few.", False
+        "coverage",
+        rare.headline,
+        "Collect such rows deliberately: a random sample adds few.",
+        False,
     )
 
 
 def _labels(context: AuditContext) -> Budget:
-    doubts, remedy = context.label_doubts, "It takes better labelling, and not more rows."
+    doubts = context.label_doubts
     if doubts is None:
-        return Budget(
-            "label noise",
-            "Error in a measured target cannot be seen from the table.",
-            remedy,
-            False,
-        )
+        state = "Errors in the target cannot be estimated from this table."
+        return Budget("label noise", state, "More rows would not remove them.", False)
     if not doubts.beyond_overlap:
         state = "Any errors look like ordinary overlap between classes."
-        return Budget("label noise", state, "Nothing here calls for new labels.", False)
-    state = f"About {percent(doubts.floor.value)} of labels seem wrong."
-    return Budget("label noise", state, remedy, False)
+        return Budget("label noise", state, "There is no sign that the labels need fixing.", False)
+    state = f"About {percent(doubts.floor.value)} of the labels seem wrong."
+    return Budget("label noise", state, "Better labels would help, and more rows would not.", False)

@@ -27,6 +27,8 @@ def after_audit(result: Audit | Redacted, table: Any, options: AuditOptions) -> 
     proven = any(map(_is_fixed_automatically, result.findings))
     if proven or late:
         reason = "Fix the errors" if proven else "Drop the columns that are known too late"
+        if any(finding.level is Level.WARNING for finding in result.findings):
+            reason = f"Review the warnings, then {reason.lower()}"
         reason += " (and pass --group again when you split):" if options.group else ":"
         roles = {"target": options.target, "time": options.time}
         out = unused_name(given, "clean")
@@ -35,7 +37,7 @@ def after_audit(result: Audit | Redacted, table: Any, options: AuditOptions) -> 
     if is_for_a_model and not result.fails(Level.WARNING) and not was_split(table):
         out = unused_name(given, "parts", is_folder=True)
         chosen = {"out": out, **options.roles, **read_again(options)}
-        return Offer("Set a test set aside before you fit a model:", "split", given, chosen)
+        return Offer("Hold out a test set before you fit a model:", "split", given, chosen)
     return None
 
 

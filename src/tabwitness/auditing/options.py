@@ -22,7 +22,7 @@ EXAMPLES = ("deliveries", "loans")
 
 
 class AuditOptions(TableOptions):
-    """Name what is wrong with a table, and write NAME.audit.html."""
+    """Check a table for data quality problems and target leakage."""
 
     command = "audit"
     arguments = (
@@ -39,18 +39,22 @@ class AuditOptions(TableOptions):
     season: Season = None
     cells: Annotated[
         PathLike | None,
-        Option("List every accused cell, with its suggested value, in this file.", "F"),
+        Option("Write every flagged cell, with its suggested value, to this file.", "F"),
     ] = None
-    spark: Spark = None
     redact: Redact = False
+    spark: Spark = None
     checks: Annotated[Sequence[Any], Option("Your own checks, each a `Check`.", flags=())] = ()
     model: Annotated[
-        Any, Option("A scikit-learn estimator or Pipeline, for the honest score.", flags=())
+        Any,
+        Option(
+            "A scikit-learn estimator or Pipeline to score in place of the reference model.",
+            flags=(),
+        ),
     ] = None
 
 
 class DemoOptions(Options):
-    """Make an example table with planted faults, and audit it."""
+    """Write an example table with known problems, and audit it."""
 
     command = "demo"
 

@@ -56,7 +56,7 @@ class TableProfile:
 def profile_table(dataset: Dataset) -> TableProfile:
     aside, line, time = dataset.survey.aside, dataset.timeline, None
     if line:
-        start, end = (dataset.moment(one, iso=True) for one in (line.start, line.end))
+        start, end = (dataset.moment(end_point, iso=True) for end_point in (line.start, line.end))
         time = TimeProfile(dataset.time_columns, start, end, line.cadence, dataset.time_zone)
     padding = len(dataset.source.names) - len(dataset.columns)
     return TableProfile(

@@ -87,7 +87,7 @@ def redact_audit(audit: Audit, ran: Sequence[Check], reading: Mapping[str, objec
 
 def _one_line(first: Finding, others: list[Finding]) -> Finding:
     names = dict.fromkeys(name for finding in others for name in finding.columns)
-    more = f" Likewise in {listing(names)}." * bool(others)
+    more = f" The same holds for {listing(names)}." if others else ""
     return replace(first, price=f"{first.price}{more}".strip())
 
 

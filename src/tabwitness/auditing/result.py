@@ -23,21 +23,56 @@ from tabwitness.results.base import CheckedResult
 
 @dataclass(frozen=True, repr=False)
 class Audit(CheckedResult):
+    """The result of `audit`: the findings, and with a target the score after each fix.
+
+    Attributes
+    ----------
+    findings
+        Every `Finding`, the most severe first.
+    checks
+        How each check ended (found, passed, not-applicable, skipped or crashed), and why.
+    table
+        The table's profile: its rows, each column's type and statistics, and how it was read.
+    roles
+        The entity column and the time column, declared or detected.
+    ladder
+        The score table. Each step has `label`, `score`, `low`, `high` and `baseline`. The first is
+        the original table and the last is the honest score. It is empty without a target.
+    branches
+        Scores that depend on an open question, such as the score without a column that may leak.
+    too_good
+        The columns behind a near-perfect score, until you declare them known in time.
+    no_ladder
+        Why there is no score, if there is none.
+    budgets
+        Four sources of error, and whether more rows would reduce each.
+    model
+        The name of the estimator that was passed as `model`, or None for the reference model.
+    forecast
+        The backtest, if `horizon` was given.
+    cells
+        A Polars frame of every flagged cell, with its suggested value.
+    dismissed
+        The findings that the passport dismisses, each with the reason.
+    known
+        The findings that the baseline of deliveries already has. They do not fail a gate.
+    """
+
     table: TableProfile
     found: tuple[Finding, ...]
     checks: tuple[CheckOutcome, ...]
     dismissed: tuple[Dismissed, ...]
-    ladder: tuple[Step, ...]  # the first is as is, the last honest; empty with no target
+    ladder: tuple[Step, ...]
     branches: tuple[Step, ...]
     budgets: tuple[Budget, ...]
-    no_ladder: str  # why it is empty, if it is
+    no_ladder: str
     dataset: AuditContext = field(compare=False)
-    model: str | None  # the name of the user's own, if the ladder is its
-    forecast: Backtest | None = None  # only with a horizon
+    model: str | None
+    forecast: Backtest | None = None
     # Of the findings that the report shows, by their places in `found`.
     examples: Mapping[int, Sequence[ExampleRow]] = field(default_factory=dict, compare=False)
-    saved_cells: tuple[Path, int] | None = None  # the file of accused cells, and how many it has
-    known: tuple[Finding, ...] = ()  # to the baseline, and no larger than usual. They do not count
+    saved_cells: tuple[Path, int] | None = None  # the file of flagged cells, and how many it has
+    known: tuple[Finding, ...] = ()
 
     @property
     def good_deliveries(self) -> int:
@@ -47,9 +82,9 @@ class Audit(CheckedResult):
 
     @cached_property
     def cells(self) -> pl.DataFrame:
-        """Every accused cell: row (from 1), column, value, check, level and suggestion.
+        """Every flagged cell: row (from 1), column, value, check, level and suggestion.
 
-        The table is read again for it. `column` is null where a whole row is accused.
+        The table is read again for it. `column` is null where a whole row is flagged.
         """
         return pl.concat(accused_cells(self.dataset, self.findings))
 
@@ -59,7 +94,7 @@ class Audit(CheckedResult):
 
     @property
     def too_good(self) -> tuple[str, ...]:
-        """The columns that the last score rests on, if it is near perfect and unexplained."""
+        """The columns that the last score depends on, if it is near perfect and unexplained."""
         return self.dataset.ladder.too_good if self.ladder else ()
 
     def content(self) -> dict[str, Any]:

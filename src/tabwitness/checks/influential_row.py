@@ -16,7 +16,7 @@ from tabwitness.stats.attention import Attention
 from tabwitness.stats.lines import fit_line
 
 _FEWEST_ROWS, _MOST_COLUMNS, _MOST_FINDINGS = 15, 200, 3
-# The row moves the slope by this many standard errors and by this share, in a link that matters.
+# The row moves the slope by this many standard errors and this proportion, at this correlation.
 _ERRORS, _SHARE, _CORRELATION = 3, 0.3, 0.3
 # It also pulls this much harder than the next row. Otherwise it is only part of a long tail.
 _ALONE = 4
@@ -25,7 +25,7 @@ _ALONE = 4
 def find_influential_rows(context: AuditContext) -> Iterator[Finding]:
     study = context.study
     if not context.by_name[study.name].screened.is_numeric or study.target.kind == "binary":
-        raise NotApplicable("The target is not a quantity.")
+        raise NotApplicable("The target is not continuous.")
     # The sample may lack the very rows that matter, so the outliers' rows are added to it.
     far = context.count.exhibits
     extra = ~np.isin(far.rows, context.count.study.rows)
@@ -68,13 +68,13 @@ def _judge(context: AuditContext, name: str, x: Floats, y: Floats, rows: Ints) -
     if abs(stronger.correlation) < _CORRELATION:
         return None
     row, target = int(rows[at]) + 1, context.study.name
-    accused = any(
+    flagged = any(
         row in hits.rows
         for column, _, hits in context.accused("outlier")
         if column.name in (name, target)
     )
     hat = float(attention.leverage[at])
-    one, other = contrast(with_it.slope, without.slope)
+    before, after = contrast(with_it.slope, without.slope)
     bars = []
     for label, line in (("with it", with_it), ("without", without)):
         low, high = line.slope - 2 * line.error, line.slope + 2 * line.error
@@ -83,16 +83,17 @@ def _judge(context: AuditContext, name: str, x: Floats, y: Floats, rows: Ints) -
     chart = Intervals(bars, min(ends), max(ends), 0, f"Slope of {target} on {name}")
     return Finding(
         "influential-row",
-        Level.WARNING if accused else Level.QUESTION,
-        f"Row {row:,} alone decides how {target} depends on {name}.",
+        Level.WARNING if flagged else Level.QUESTION,
+        f"Row {row:,} is an influential point: it largely determines the slope of {target} on "
+        f"{name}.",
         (name, target),
-        "Check the row against the source. If it is real, report the fit both ways, or use a "
-        "robust one.",
+        "Check the row against the source. If it is real, report the fit with and without it, or "
+        "use robust regression.",
         1,
-        f"The slope is {one} with it, {other} without.",
+        f"The slope is {before} with it and {after} without.",
         Cost("slope", with_it.slope, without.slope),
         evidence=(
-            f"There {name} is {number(x[at], 4)} and {target} is {number(y[at], 4)}.",
+            f"In that row {name} is {number(x[at], 4)} and {target} is {number(y[at], 4)}.",
             f"Its leverage is {number(hat, 2)}, where the average row has {number(2 / len(x), 2)}.",
         ),
         rows=(row,),
@@ -103,8 +104,8 @@ def _judge(context: AuditContext, name: str, x: Floats, y: Floats, rows: Ints) -
 INFLUENTIAL_ROW = Check(
     "influential-row",
     find_influential_rows,
-    "No single row decides a slope.",
-    redacted="One row decides a slope",
+    "No single row determines a slope.",
+    redacted="One influential row largely determines a slope",
     redacted_advice="Check that row, and report both slopes.",
     gate=Gate.SIZE,
 )

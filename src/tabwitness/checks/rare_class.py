@@ -1,4 +1,4 @@
-"""A class too rare for accuracy to mean anything, or for a test set to hold."""
+"""Class imbalance: a class too rare for accuracy to mean anything, or for a test set to hold."""
 
 import math
 from collections.abc import Iterator
@@ -38,7 +38,7 @@ def find_rare_classes(context: AuditContext) -> Iterator[Finding]:
     study = context.study
     target = study.target
     if target.kind == "regression":
-        raise NotApplicable("The target is a quantity, and has no classes.")
+        raise NotApplicable("The target is continuous, so it has no classes.")
     counts = _counts(context)
     total, rarest = int(counts.sum()), int(counts.argmin())
     count, drawn = int(counts[rarest]), round(TEST_SHARE * total)
@@ -46,25 +46,30 @@ def find_rare_classes(context: AuditContext) -> Iterator[Finding]:
         return
     rare = int(np.sum(counts / total < _RARE / len(counts)))
     none = chance_of_none(total, count, drawn)
-    reasons = [
-        f"A random test set of that size holds none of them {percent(none)} of the time."
-    ] * (none >= 0.001)
-    reasons += [f"{rare} of the {len(counts)} classes are rare."] * (rare > 1)
-    reasons += ["A class with one row cannot be both learnt and tested."] * (count == 1)
+    reasons = []
+    if none >= 0.001:
+        reasons.append(
+            f"A random test set of that size has none of them {percent(none)} of the time."
+        )
+    if rare > 1:
+        reasons.append(f"{rare} of the {len(counts)} classes are rare.")
+    if count == 1:
+        reasons.append("A class with one row cannot be in both the training and the test set.")
     majority = counts.max() / total
     places = context.count.study.rows[target.values == rarest]
     shown = [*np.argsort(-counts, kind="stable")[: min(6, len(counts) - 1)], rarest]
     yield Finding(
         "rare-class",
         Level.WARNING if TEST_SHARE * count < _TOO_FEW else Level.NOTE,
-        f"{study.name} is {target.classes[rarest]} in only {counted(count, 'row')} "
-        f"({percent(count / total)}).",
+        f"Class imbalance: {study.name} is {target.classes[rarest]} in only "
+        f"{counted(count, 'row')} ({percent(count / total)}).",
         (study.name,),
-        "Stratify every split, and judge by precision and recall, not accuracy.",
+        "Stratify every split, and judge the model by precision and recall, not accuracy.",
         count,
-        f"Always answering {target.classes[int(counts.argmax())]} is right "
+        f"Always predicting {target.classes[int(counts.argmax())]} is right "
         f"{number(100 * majority, 4 if majority > 0.99 else 3)}% of the time, and a "
-        f"{percent(TEST_SHARE)} test set would hold about {number(TEST_SHARE * count, 2)} of them.",
+        f"{percent(TEST_SHARE)} test set would have about {number(TEST_SHARE * count, 2)} of "
+        "these rows.",
         Cost("accuracy of doing nothing, plain and balanced", float(majority), 1 / len(counts)),
         evidence=tuple(reasons),
         rows=tuple((places[:EXAMPLE_ROWS] + 1).tolist()),
@@ -95,7 +100,7 @@ RARE_CLASS = Check(
     "rare-class",
     find_rare_classes,
     "No class is rare.",
-    redacted="A class is rare",
+    redacted="A class is rare (class imbalance)",
     redacted_advice="Judge a model class by class, and not by its accuracy.",
     gate=Gate.TRAIT,
 )

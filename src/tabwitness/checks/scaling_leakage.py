@@ -19,7 +19,7 @@ def find_scaling_leaks(dataset: Dataset) -> Iterator[Finding]:
         c for c in dataset.columns if c.type == "number" and c.count.moments.count >= _FEWEST_ROWS
     ]
     if not measures:
-        raise NotApplicable("The table has no column of decimals that is long enough to tell.")
+        raise NotApplicable(f"No column has {_FEWEST_ROWS} or more decimal numbers.")
     bar = _TOO_EXACT / math.sqrt(max(1, len(measures) / 20))
     standard = [column.name for column in measures if _is_standardised(column, bar)]
     if standard:
@@ -29,17 +29,17 @@ def find_scaling_leaks(dataset: Dataset) -> Iterator[Finding]:
             "a mean of exactly 0 and a standard deviation of exactly 1",
             Level.WARNING,
         )
-    stretched = [column for column in measures if _is_stretched(column)]
+    min_max = [column for column in measures if _is_min_max_scaled(column)]
     # A share can reach both 0 and 1 by itself, but hardly with six decimals, or in many columns.
-    fine = any(map(_has_long_decimals, stretched))
-    if fine or len(stretched) >= 3:
+    fine = any(map(_has_long_decimals, min_max))
+    if fine or len(min_max) >= 3:
         level = (
             Level.WARNING
-            if sum(c.screened.body.count_of(1) <= 2 for c in stretched) >= 2
+            if sum(c.screened.body.count_of(1) <= 2 for c in min_max) >= 2
             else Level.QUESTION
         )
         yield _finding(
-            dataset, [column.name for column in stretched], "a range of exactly 0 to 1", level
+            dataset, [column.name for column in min_max], "a range of exactly 0 to 1", level
         )
 
 
@@ -52,7 +52,7 @@ def _is_standardised(column: DatasetColumn, bar: float) -> bool:
     )
 
 
-def _is_stretched(column: DatasetColumn) -> bool:
+def _is_min_max_scaled(column: DatasetColumn) -> bool:
     moments, body = column.count.moments, column.screened.body
     if (moments.low, moments.high) != (0, 1) or len(body) < _FEWEST_VALUES:
         return False
@@ -74,10 +74,10 @@ def _finding(dataset: Dataset, names: list[str], what: str, level: Level) -> Fin
         "fitted on all these rows.",
         tuple(names),
         "Start from the unscaled values, split, and fit the scaler on the training rows alone. "
-        "If this file is the training part, all is well.",
+        "If this file is the training set, nothing needs to change.",
         dataset.rows,
-        "Any test rows split from it have shaped the features. Trees do not mind, but whatever "
-        "else was fitted with the scaler may leak more.",
+        "A test set taken from this table has influenced the features. Scaling does not affect "
+        "tree models, but other preprocessing that was fitted with it may leak more.",
         exhibit=Exhibit(),
     )
 

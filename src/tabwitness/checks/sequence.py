@@ -1,4 +1,4 @@
-"""The studied rows in time order or, where there is no clock, in file order."""
+"""The studied rows in time order or, where there is no time column, in file order."""
 
 from dataclasses import dataclass
 
@@ -12,11 +12,11 @@ from tabwitness.scan.spread import Piece
 from tabwitness.scan.typed import as_floats
 from tabwitness.stats.arrays import Floats, Ints, scramble, stable_order, without_huge
 
-_STRETCHES = 40
+_BLOCKS = 40
 
 
 def places_of(keys: Piece, follows_time: bool) -> Floats:
-    """The rows' times or, if they follow no clock, their numbers from 1."""
+    """The rows' times or, if they follow no time column, their numbers from 1."""
     return keys["times"] if follows_time else (keys["rows"] + 1).astype(np.float64)
 
 
@@ -24,7 +24,7 @@ def places_of(keys: Piece, follows_time: bool) -> Floats:
 class Sequence:
     dataset: Dataset
     order: Ints  # places among the studied rows
-    times: Floats  # ascending; row numbers where there is no clock
+    times: Floats  # ascending; row numbers where there is no time column
 
     @classmethod
     def of(cls, dataset: Dataset) -> "Sequence":
@@ -60,9 +60,9 @@ class Sequence:
     def trace(
         self, values: Floats, caption: str, at: int | None = None, *, shares: bool = False
     ) -> Trace:
-        """The quartiles in each stretch of rows or, for indicators, the share."""
+        """The quartiles in each block of rows or, for indicators, the proportion."""
         levels: list[tuple[float, float, float] | None] = []
-        for part in np.array_split(values, int(np.clip(len(values) // 10, 4, _STRETCHES))):
+        for part in np.array_split(values, int(np.clip(len(values) // 10, 4, _BLOCKS))):
             known = part[~np.isnan(part)]
             if not len(known):
                 levels.append(None)

@@ -1,4 +1,4 @@
-"""Holes, repeats and disorder in the table's clock."""
+"""Gaps, repeats and disorder in the time column."""
 
 from collections.abc import Iterator
 
@@ -20,7 +20,7 @@ _BUSY = 10
 def find_time_gaps(dataset: Dataset) -> Iterator[Finding]:
     line = dataset.timeline
     if line is None:
-        raise NotApplicable("No time column was found. Name one with --time.")
+        raise NotApplicable("No time column was found. Pass --time to choose one.")
     in_order = line.in_order
     scheduled = line.step is not None and not line.crowded
     if not scheduled and not in_order and (line.step is None or dataset.rows < _BUSY * line.times):
@@ -61,10 +61,11 @@ def _holes(dataset: Dataset, line: Timeline, level: Level) -> Finding:
     return Finding(
         "time-gaps",
         level,
-        f"{_name(dataset)} runs {line.cadence}{_within(dataset)}, but skips "
-        f"{counted(missing, 'step')} in {counted(holes, 'hole')}.",
+        f"{_name(dataset)} runs {line.cadence}{_within(dataset)}, but has {counted(holes, 'gap')} "
+        f"with {counted(missing, 'missing time step')}.",
         dataset.time_columns,
-        "Put the table on a full grid before taking lags, windows or totals.",
+        "Reindex the table to a regular time grid before you compute lags, rolling windows or "
+        "totals.",
         missing,
         f"{percent(missing / (missing + line.times))} of the period has no row, and a lag of one "
         "row is not always one step.",
@@ -85,20 +86,20 @@ def _repeats(dataset: Dataset, line: Timeline, level: Level) -> Finding:
     (first,) = dataset.row_keys.at(np.array(line.repeats.rows[:1]) - 1, "times")["times"]
     reasons = [f"The first is {dataset.moment(first)}."]
     if line.copied_repeats:
-        reasons.append(f"In {line.copied_repeats:,} of them the whole row is a copy.")
+        reasons.append(f"In {line.copied_repeats:,} of them the whole row is a duplicate.")
     if line.kind == "datetime" and not dataset.time_zone:
         reasons.append(
-            "If the clock keeps summer time, declare --time-zone: one hour repeats each year."
+            "Daylight saving time repeats one hour each year. If it applies, declare --time-zone."
         )
     return Finding(
         "time-gaps",
         Level.NOTE if line.copied_repeats == count else level,
         f"{_name(dataset)} repeats a time{_within(dataset)} in {counted(count, 'row')}.",
         dataset.time_columns,
-        "Keep one row for each time or, if these are separate series, name their column with "
+        "Keep one row for each time or, if these are separate series, pass their column as "
         "--group.",
         count,
-        "Those times weigh more in every mean, and multiply in a join.",
+        "Those times count more than once in every mean, and multiply rows in a join.",
         Cost("rows", dataset.rows, dataset.rows - count),
         evidence=tuple(reasons),
         rows=line.repeats.rows,
@@ -131,8 +132,8 @@ TIME_GAPS = Check(
     redacted_advice="Keep one row for each time.",
     redacted_cases={
         "time steps": (
-            "No row is there for {count} of the time steps",
-            "Put the table on a full grid before taking lags.",
+            "There is no row for {count} of the time steps",
+            "Reindex the table to a regular time grid before you compute lags.",
         ),
         "steps out of order": (
             "The times are out of order at {count} of the rows",

@@ -1,4 +1,4 @@
-"""The future reaching a model: through a random split, or through a column."""
+"""Temporal leakage: the future reaches a model through a random split, or through a column."""
 
 from collections.abc import Iterator
 
@@ -16,33 +16,34 @@ from tabwitness.phrasing import percent
 def find_time_leaks(context: AuditContext) -> Iterator[Finding]:
     study = context.study
     if study.times is None:
-        raise NotApplicable("The rows follow no time column. Name one with --time.")
+        raise NotApplicable("No time column orders the rows. Pass --time to choose one.")
     yield from (leak_finding(context, leak) for leak in context.leaks if leak.check == "time-leak")
     if context.ladder.time_gain is None:
         raise Skipped("The last rows are too few, or too alike, to be scored.")
     gain, shuffled, forward = context.ladder.time_gain
     if not is_inflation(gain):
         return
-    if shuffled.score < shuffled.baseline + 2 * INFLATION:  # no skill, so nothing is flattered
+    if shuffled.score < shuffled.baseline + 2 * INFLATION:  # no skill, so nothing is inflated
         return
     name, blocks = context.ladder.metric_name, study.clusters("time", forward.rows)
     scores = {
         "random split": shuffled.estimate(blocks),
-        "trained on the past": forward.estimate(blocks),
+        "split by time": forward.estimate(blocks),
     }
     yield Finding(
         "time-leak",
         Level.WARNING,
-        "A random split flatters the model, because it trains on each test row's future.",
+        "Temporal leakage: a random split inflates the score, because the model trains on rows "
+        "that are later than the test rows.",
         context.time_columns,
-        "Test on the last period, and train only on what came before it.",
+        "Split by time: test on the last period, and train only on earlier rows.",
         len(forward.rows),
         f"On the last {percent(FUTURE_SHARE)} of rows, {name} is {score_text(shuffled.score)} "
-        f"from a random split and {score_text(forward.score)} from the past alone.",
+        f"with a random split and {score_text(forward.score)} with a split by time.",
         Cost(forward.target.metric, shuffled.score, forward.score),
         evidence=(
-            f"The gain is {score_text(gain.low)} to {score_text(gain.high)}, resampling blocks of "
-            "time.",
+            f"The 95% confidence interval of the difference is {score_text(gain.low)} to "
+            f"{score_text(gain.high)}, from a block bootstrap over time.",
         ),
         exhibit=Exhibit(charts=(interval_chart(scores, name, forward.baseline),)),
     )
@@ -52,7 +53,7 @@ TIME_LEAK = Check(
     "time-leak",
     find_time_leaks,
     "A random split scores no better than one by time.",
-    redacted="The future informs the past",
+    redacted="The model can learn from the future (temporal leakage)",
     redacted_advice="Train on earlier rows and test on later ones.",
     gate=Gate.TRAIT,
 )

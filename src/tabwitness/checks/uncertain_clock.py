@@ -20,7 +20,7 @@ def find_uncertain_clock(dataset: Dataset) -> Iterator[Finding]:
     yield Finding(
         "uncertain-clock",
         Level.QUESTION if dataset.passport.target else Level.NOTE,
-        f"Took {listing(taken)} as each row's time, but {listing(rivals)} could be it too.",
+        f"{listing(taken)} was used as the time column, but it could also be {listing(rivals)}.",
         taken,
         "Declare the date on which a prediction would be made. The model is then tested on the "
         "latest rows.",
@@ -33,8 +33,8 @@ def find_uncertain_clock(dataset: Dataset) -> Iterator[Finding]:
 UNCERTAIN_CLOCK = Check(
     "uncertain-clock",
     find_uncertain_clock,
-    "No other date could be each row's time.",
-    redacted="This was taken as each row's time, but another date could be it too",
-    redacted_advice="Name the time column with --time.",
+    "No other date could be the time column.",
+    redacted="This was used as the time column, but it could also be another date",
+    redacted_advice="Pass --time to choose the time column.",
     gate=Gate.TRAIT,
 )

@@ -1,1 +1,1 @@
-"""Encoding, folds, the quick model, and predictions with their classes."""
+"""Encoding, folds, the reference model, and predictions with their classes."""

@@ -115,8 +115,8 @@ class Additive:
         return self._singles[name]
 
     def pair(self, first: str, second: str, form: Form) -> Term:
-        one, other = self.values_of(first), self.values_of(second)
-        values = _logarithm(one) - _logarithm(other) if form == "ratio" else one - other
+        left, right = self.values_of(first), self.values_of(second)
+        values = _logarithm(left) - _logarithm(right) if form == "ratio" else left - right
         # Which of the two is larger may be all that matters, so no bin straddles zero.
         bins = labels_of(3 * bins_of(values, False) + np.sign(np.nan_to_num(values)))
         return self._term((first, second), form, values, bins)

@@ -1,4 +1,4 @@
-"""A ridge regression, plus as much of the quick model as held-out rows bear out."""
+"""A ridge regression, plus as much of the reference model as held-out rows bear out."""
 
 import numpy as np
 

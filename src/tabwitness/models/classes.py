@@ -29,7 +29,7 @@ def classes_in(cells: pl.Series, apart: Collection[str] = ()) -> tuple[str, ...]
 
 
 def places_among(cells: pl.Series, classes: Sequence[str]) -> tuple[Floats, list[str]]:
-    """Each cell's place in `classes`, with NaN for gaps; and the values that are no class."""
+    """Each cell's place in `classes`, with NaN where missing; and the values that are no class."""
     values = cells.drop_nulls().unique().sort()
     spellings = values.cast(pl.String).to_list()
     apart = shared_keys(classes)
@@ -48,9 +48,9 @@ def classes_of_columns(seen: Sequence[str], columns: Sequence[str]) -> tuple[str
         return tuple(seen)
     if len(seen) > len(columns):
         raise InputError(
-            f"The truth has {counted(len(seen), 'class', 'classes')} ({listing(map(quoted, seen))})"
-            f" and there are {len(columns)} score columns. Repeat --score once for each class, in "
-            "sorted order."
+            f"The true labels have {counted(len(seen), 'class', 'classes')} "
+            f"({listing(map(quoted, seen))}) and there are {len(columns)} score columns. Repeat "
+            "--score once for each class, in sorted order."
         )
     numberings = [tuple(str(first + at) for at in range(len(columns))) for first in (0, 1)]
     fitting = [numbering for numbering in numberings if set(seen) <= set(numbering)]
@@ -59,7 +59,7 @@ def classes_of_columns(seen: Sequence[str], columns: Sequence[str]) -> tuple[str
     if len(columns) == 2 and (pair := implied_pair(seen)):
         return pair
     raise InputError(
-        f"There are {len(columns)} score columns, but the truth holds only "
+        f"There are {len(columns)} score columns, but the true labels are only "
         f"{listing(map(quoted, seen))}. Repeat --class to name each column's class, in order."
     )
 
@@ -72,7 +72,7 @@ def _named_classes(seen: Sequence[str], columns: Sequence[str]) -> tuple[str, ..
     for start in range(lead, -1, -1) if len(spelt) == len(seen) else ():
         for end in range(tail, -1, -1):
             stems = [column[start : len(column) - end] for column in columns]
-            keys = [_words(one) for one in label_keys(stems, apart)]
+            keys = [_words(key) for key in label_keys(stems, apart)]
             if len(set(keys)) == len(keys) and spelt.keys() <= set(keys):
                 return tuple(spelt.get(key, stem) for key, stem in zip(keys, stems, strict=True))
     return None
@@ -102,7 +102,7 @@ def likelier_order(labels: Ints, scores: Floats) -> list[int] | None:
 
 def _shared(names: Sequence[str]) -> int:
     """How many characters they all start with."""
-    return len(list(takewhile(lambda one: len(set(one)) == 1, zip(*names, strict=False))))
+    return len(list(takewhile(lambda letters: len(set(letters)) == 1, zip(*names, strict=False))))
 
 
 def implied_pair(seen: Sequence[str]) -> tuple[str, ...] | None:
@@ -129,7 +129,7 @@ def positive_last(classes: Sequence[str], positive: str | None) -> tuple[str, ..
         wanted = as_boolean(wanted, keys)
         if wanted not in keys:
             raise InputError(
-                f"--positive {quoted(positive)} is not a class of the truth. "
+                f"--positive {quoted(positive)} is not one of the true labels. "
                 f"{suggestion(positive, classes)}"
             )
         last = keys.index(wanted)
@@ -167,5 +167,5 @@ def _order(key: str) -> tuple[float, str]:
 
 def _names(column: str, key: str) -> bool:
     """A digit or a single letter in a column's name is more often the model's than a class."""
-    name, label = (" ".join(re.findall(r"[^\W_]+", one.casefold())) for one in (column, key))
+    name, label = (" ".join(re.findall(r"[^\W_]+", text.casefold())) for text in (column, key))
     return len(label) > 1 and not label[0].isdigit() and f" {label} " in f" {name} "

@@ -11,7 +11,7 @@ from tabwitness.models.encoder import count_levels, level_codes
 from tabwitness.scan.typed import as_floats
 from tabwitness.stats.arrays import Floats, Ints, Mask
 
-# Rarer levels share one code. The quick model's bins hold no more.
+# Rarer levels share one code. The reference model's bins hold no more.
 MAX_LEVELS = 60
 # Where the commonest levels cover less than this, the column is names or free text.
 _COVERAGE = 0.5
@@ -20,7 +20,7 @@ _COVERAGE = 0.5
 @dataclass(frozen=True)
 class Features:
     sources: tuple[str, ...]  # the column behind each feature; a timestamp gives several
-    matrix: Floats  # gaps are NaN
+    matrix: Floats  # missing values are NaN
     categorical: Mask
 
     @cached_property

@@ -28,7 +28,7 @@ def case_notices(cells: Mapping[str, pl.Series], found: Predictions) -> Iterator
             classes = classes_in(pl.concat(known), other_keys)
             truth, said = (places_among(column, classes)[0] for column in known)
             text += f" As {other}, the accuracy is {number(100 * np.mean(truth == said))}%."
-        remedy = "To settle it, repeat --class once for each class."
+        remedy = "To choose, pass --class once for each class."
         return Finding("label-case", Level.QUESTION, f"{text} {remedy}")
 
     if parted:

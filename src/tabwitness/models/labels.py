@@ -64,7 +64,7 @@ def _value(text: str) -> float | None:
 
 def spelt(labels: str | float | Sequence[str | float]) -> list[str]:
     """A repeatable option's labels as text. Python callers may give one alone, or numbers."""
-    return [str(one) for one in ([labels] if isinstance(labels, str | int | float) else labels)]
+    return [str(label) for label in ([labels] if isinstance(labels, str | int | float) else labels)]
 
 
 def label_keys(spellings: Sequence[str], apart: Collection[str] = ()) -> list[str]:
@@ -73,7 +73,7 @@ def label_keys(spellings: Sequence[str], apart: Collection[str] = ()) -> list[st
     >>> label_keys(["Cat ", "1.0", "A", "a"], apart={"a"})
     ['cat', '1', 'A', 'a']
     """
-    keys = (plain_number(one) for one in fold(pl.Series(spellings, dtype=pl.String)))
+    keys = (plain_number(folded) for folded in fold(pl.Series(spellings, dtype=pl.String)))
     return [
         " ".join(spelling.split()) if key in apart else key
         for spelling, key in zip(spellings, keys, strict=True)
@@ -116,8 +116,11 @@ def case_variants(columns: Iterable[pl.Series]) -> list[CaseVariants]:
         ):
             groups.setdefault(key, Counter())[" ".join(cell.split())] += count
         for key, group in groups.items():
-            if len({one.casefold() for one in group}) < len(group):
-                spellings, rows = tuple(one for one, _ in group.most_common()), group.total()
+            if len({spelling.casefold() for spelling in group}) < len(group):
+                spellings, rows = (
+                    tuple(spelling for spelling, _ in group.most_common()),
+                    group.total(),
+                )
                 found.append(CaseVariants(key, spellings, rows, rows - group[spellings[0]]))
     return found
 
@@ -159,7 +162,7 @@ def settle_labels(cells: pl.Series, order: Sequence[str], apart: Collection[str]
     names = [groups[key][0].strip() if key in groups else given[key] for key in keys]
     return Labels(
         tuple(map(plain_number, names)),
-        {one: at for at, key in enumerate(keys) for one in groups.get(key, [])},
+        {spelling: at for at, key in enumerate(keys) for spelling in groups.get(key, [])},
         tuple(tuple(groups[key]) for key in keys if len(groups.get(key, [])) > 1),
         tuple(values[key] for key in keys) if numeric else None,
     )

@@ -87,7 +87,7 @@ class Predictions:
         if not set(self.classes) <= set(classes) or (
             self.scores.form != "labels" and len(classes) > len(self.classes)
         ):
-            raise InputError("The two models have different classes. Name them with --class.")
+            raise InputError("The two models have different classes. Pass --class once for each.")
         moved = np.array([*(classes.index(label) for label in self.classes), np.nan])
 
         def renumbered(places: Floats) -> Floats:

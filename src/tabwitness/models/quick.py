@@ -1,4 +1,4 @@
-"""The one quick model: small gradient-boosted trees, scored on rows that they did not see."""
+"""The reference model: small gradient-boosted trees, scored on rows that they did not see."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -53,7 +53,7 @@ class HeldOut:
 
     @property
     def skill(self) -> float:
-        """0 at the do-nothing baseline and 1 when perfect."""
+        """0 at the baseline and 1 when perfect."""
         return (self.score - self.baseline) / max(1 - self.baseline, 1e-9)
 
     def estimate(self, clusters: Ints | None = None) -> Estimate:
@@ -70,9 +70,9 @@ class HeldOut:
     def lead_over(self, other: "HeldOut", clusters: Ints | None = None) -> Estimate:
         """How much higher it scores than `other`, on the rows that both predicted."""
         mine, theirs = self.on(other.rows), other.on(self.rows)
-        one, two = mine._scorer(), theirs._scorer()
+        my_score, their_score = mine._scorer(), theirs._scorer()
         labels = None if clusters is None else clusters[mine.rows]
-        return bootstrap(lambda drawn: one(drawn) - two(drawn), len(mine.rows), labels)
+        return bootstrap(lambda drawn: my_score(drawn) - their_score(drawn), len(mine.rows), labels)
 
 
 def hold_out(features: Features, target: Target, folds: Sequence[Fold], weights: Floats) -> HeldOut:
@@ -82,7 +82,7 @@ def hold_out(features: Features, target: Target, folds: Sequence[Fold], weights:
 
 @dataclass(frozen=True)
 class Fitted:
-    """A quick model that can predict again."""
+    """A reference model that can predict again."""
 
     target: Target
     used: Ints  # the features that it reads

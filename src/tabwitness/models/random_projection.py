@@ -47,7 +47,7 @@ class Distortion:
 
 def measure_distortion(before: Matrix, after: Matrix, seed: int) -> Distortion:
     first, second = np.random.default_rng(seed).integers(0, len(before), (2, _PAIRS))
-    old, new = (np.square(one[first] - one[second]).sum(axis=1) for one in (before, after))
+    old, new = (np.square(points[first] - points[second]).sum(axis=1) for points in (before, after))
     ratios = new[old > 0] / old[old > 0]
     if not len(ratios):
         return Distortion(1.0, 1.0, 1.0, 0.0, 0)

@@ -69,16 +69,16 @@ def _from_array(values: Any) -> pl.Series:
         return pl.Series(array.astype(f"{array.dtype.kind}8[us]"))
     if array.dtype != object:
         return pl.Series(array)
-    known = [_plain(one) for one in array]
+    known = [_plain(item) for item in array]
     cells = pl.Series(known, strict=False)
-    if cells.dtype == pl.Object or cells.null_count() > sum(one is None for one in known):
-        return pl.Series([None if one is None else str(one) for one in known], dtype=pl.String)
+    if cells.dtype == pl.Object or cells.null_count() > sum(item is None for item in known):
+        return pl.Series([None if item is None else str(item) for item in known], dtype=pl.String)
     return cells
 
 
-def _plain(one: Any) -> Any:
+def _plain(value: Any) -> Any:
     """NaN, NaT and pandas' NA are the values that do not plainly equal themselves."""
-    if isinstance(one, np.ndarray):
-        return one.tolist()
-    same = one == one
-    return one if isinstance(same, bool | np.bool_) and same else None
+    if isinstance(value, np.ndarray):
+        return value.tolist()
+    same = value == value
+    return value if isinstance(same, bool | np.bool_) and same else None

@@ -33,12 +33,15 @@ def cut_column(
         count = int(levels.max()) + 1
         kept = count if count <= most else most - 1
         names = [str(text.filter(levels == at).mode().min()) for at in range(kept)]
-        names += [f"({count - kept:,} others)"] * (count > kept)
+        if count > kept:
+            names.append(f"({count - kept:,} others)")
         codes = np.minimum(levels, kept)
     codes = np.where(cells.is_null().to_numpy(), len(names), codes)
-    return labels_of(codes), names + ["(empty)"] * cells.has_nulls()
+    return labels_of(codes), [*names, "(empty)"] if cells.has_nulls() else names
 
 
 def _span(start: object, end: object) -> str:
-    first, last = (number(one, 6) if isinstance(one, float) else str(one) for one in (start, end))
+    first, last = (
+        number(edge, 6) if isinstance(edge, float) else str(edge) for edge in (start, end)
+    )
     return first if start == end else f"{first} to {last}"

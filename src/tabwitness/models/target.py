@@ -42,7 +42,7 @@ class Target:
             values = as_floats(column)
             fractions = np.nanmax(values % 1) > 0
             if is_quantity is False and (fractions or distinct > MOST_CLASSES):
-                raise UnusableTarget("The target is a quantity, so it takes a regressor.")
+                raise UnusableTarget("The target is continuous, so it needs a regressor.")
             if (
                 is_quantity
                 or fractions
@@ -50,7 +50,7 @@ class Target:
             ):
                 return cls("regression", np.clip(values, -LARGEST, LARGEST))
         if is_quantity and distinct > 2:
-            raise UnusableTarget("The target holds classes, so it takes a classifier.")
+            raise UnusableTarget("The target holds classes, so it needs a classifier.")
         if distinct > MOST_CLASSES:
             raise UnusableTarget(
                 f"The target is text with more than {MOST_CLASSES} different values."
@@ -60,8 +60,8 @@ class Target:
         codes = level_codes(column)
         firsts = np.unique(np.nan_to_num(codes, nan=distinct), return_index=True)[1][:distinct]
         names = (
-            str(one).lower() if isinstance(one, bool) else literal(one)
-            for one in column.gather(firsts)
+            str(cell).lower() if isinstance(cell, bool) else literal(cell)
+            for cell in column.gather(firsts)
         )
         return cls("binary" if distinct == 2 else "multiclass", codes, tuple(names))
 

@@ -10,7 +10,7 @@ _ROWS_PER_BIN, _FEWEST_BINS, _MOST_BINS = 20, 3, 24
 
 
 def bins_of(values: Floats, categorical: bool, most: int = _MOST_BINS) -> Ints:
-    """Levels, or quantile bins in ascending order. Gaps get a last bin of their own."""
+    """Levels, or quantile bins in ascending order. Missing values get a last bin of their own."""
     known = ~np.isnan(values)
     ordered = np.sort(values[known])
     count = int(np.clip(len(ordered) // _ROWS_PER_BIN, _FEWEST_BINS, most))

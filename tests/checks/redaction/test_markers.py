@@ -144,7 +144,7 @@ def test_findings_keep_their_counts_and_the_size_of_their_effect():
     moved = (real.mean() - heat.mean()) / real.std()
     assert found["missing-code"].message == (
         f"heat: a value in {faulty.CODES} of the rows looks like a missing-value code. That moves "
-        f"the mean by {moved:.2g} times the spread."
+        f"the mean by {moved:.2g} standard deviations."
     )
     assert found["missing-code"].cost is None and found["duplicate-rows"].cost.measure == "rows"
 

@@ -23,17 +23,17 @@ def describe_columns(dataset: Dataset, findings: Sequence[Finding]) -> list[Bloc
     levels = levels_by_column(findings)
     first = set(sorted(dataset.by_name, key=lambda name: name not in levels)[:MOST_CARDS])
     cards = [_card(c, levels.get(c.name), dataset) for c in dataset.columns if c.name in first]
-    note = "Figures leave out proven and declared missing-value codes."
+    note = "The statistics exclude proven and declared missing-value codes."
     if len(cards) < len(dataset.columns):
         note += (
-            f" Shown are {len(cards)} of {counted(len(dataset.columns), 'column')}, those with "
-            "findings first; --json has all."
+            f" Only {len(cards)} of {counted(len(dataset.columns), 'column')} are shown, starting "
+            "with those that have findings. --json lists them all."
         )
     return [Paragraph(note, quiet=True), Cards(cards)]
 
 
 def levels_by_column(findings: Sequence[Finding]) -> dict[str, Level]:
-    """The gravest of each, since findings come gravest first."""
+    """The most severe of each, since findings come in that order."""
     levels: dict[str, Level] = {}
     for finding in findings:
         for name in finding.columns:
@@ -69,15 +69,15 @@ def _card(column: DatasetColumn, level: Level | None, dataset: Dataset) -> Card:
         examples = column.screened.sampled.drop_nulls().cast(str).head(3).to_list()
         chart, note = (
             None,
-            f"{note} Such as {listing(map(quoted, examples))}.".strip() if examples else note,
+            f"{note} Examples: {listing(map(quoted, examples))}.".strip() if examples else note,
         )
-    gaps = strip_chart(
-        dataset, column.count.gaps.spread.tolist(), "Gaps", of_rows=True, accused=False
+    missing = strip_chart(
+        dataset, column.count.gaps.spread.tolist(), "Missing values", of_rows=True, accused=False
     )
-    roles = ["target"] * (column.name == dataset.passport.target) + ["time"] * (
-        column.name in dataset.time_columns
-    )
-    tag = " · ".join([TYPES[column.type], *filter(None, [told.unit]), *roles])
+    role = "time" if column.name in dataset.time_columns else None
+    if column.name == dataset.passport.target:
+        role = "target"
+    tag = " · ".join(filter(None, [TYPES[column.type], told.unit, role]))
     return Card(
-        shortened(column.name, 60), tag, level, facts, [c for c in (chart, gaps) if c], note
+        shortened(column.name, 60), tag, level, facts, [c for c in (chart, missing) if c], note
     )

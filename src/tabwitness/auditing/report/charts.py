@@ -15,7 +15,7 @@ _MOST_MARKS = 4
 def column_chart(
     column: DatasetColumn, focus: Watch | None = None, caption: str = ""
 ) -> Chart | None:
-    """The distribution with suspect values set apart. With `focus`, only that one is accused."""
+    """The distribution with flagged values set apart. With `focus`, only that one is marked."""
     if column.plan.bins and len(column.screened.body):
         return _histogram(column, focus, caption)
     return _level_bars(column, focus, caption)
@@ -97,12 +97,12 @@ def _level_bars(column: DatasetColumn, focus: Watch | None, caption: str) -> Bar
 def strip_chart(
     dataset: Dataset, counts: Sequence[int], subject: str, *, of_rows: bool, accused: bool = True
 ) -> Strip | None:
-    """Counts for each stretch of the table; with `of_rows`, as a share of the rows there."""
+    """Counts for each block of the table; with `of_rows`, as a proportion of the rows there."""
     if not any(counts) or dataset.rows < 2 * len(counts):
         return None
     span = dataset.screening.plan.span
     start, end = map(dataset.moment, span) if span else ("first row", "last row")
-    caption = f"{subject} {'over time' if span else 'along the file'}"
+    caption = f"{subject} {'over time' if span else 'in row order'}"
     if not of_rows:
         return Strip(counts, start, end, caption, accused)
     rows = dataset.count.stretch_rows.tolist()

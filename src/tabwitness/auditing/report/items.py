@@ -53,7 +53,7 @@ def describe_group(
     columns = list(dict.fromkeys(name for finding in group for name in finding.columns))
     if lead.exhibit.lines:
         lines = [(f"{number:,}", reason, text) for number, reason, text in lead.exhibit.lines]
-        table = Table(("Line", "Fault", "Text"), lines, frozenset([0]), verbatim=True)
+        table = Table(("Line", "Problem", "Text"), lines, frozenset([0]), verbatim=True)
     if len(group) > 1 and lead.check == "missing-code":
         headline, price = _codes_headline(group, columns), lead.price
         reasons = list(lead.evidence)
@@ -150,13 +150,13 @@ def _codes_table(group: list[Finding], dataset: Dataset) -> Table:
     for finding in group[:_MOST_DETAIL_ROWS]:
         cost, figures = finding.cost, ("", "", "")
         if cost and cost.measure == "share missing":
-            figures = (cost.measure, percent(cost.as_is), percent(cost.corrected))
+            figures = ("missing", percent(cost.as_is), percent(cost.corrected))
         elif cost:
             figures = (cost.measure, *contrast(cost.as_is, cost.corrected))
         counts = (f"{finding.count:,}", percent(finding.count / dataset.rows))
         value = "" if finding.value is None else literal(finding.value)
         rows.append((shortened(finding.columns[0]), value, *counts, *figures))
-    head = ("Column", "Code", "Rows", "Share", "Figure", "As is", "Corrected")
+    head = ("Column", "Code", "Rows", "% of rows", "Statistic", "As is", "Corrected")
     return Table(head, rows, frozenset([2, 3, 5, 6]))
 
 
@@ -164,7 +164,7 @@ def _where(finding: Finding, named: bool) -> str:
     if not finding.rows:
         return ""
     if finding.check == "drift":
-        return f"The later part starts at row {finding.rows[0]}."
+        return f"The later period starts at row {finding.rows[0]}."
     rows = ", ".join(map(str, finding.rows[:20]))
     lead = (
         "Row"
@@ -193,7 +193,7 @@ def _charts(finding: Finding, dataset: Dataset, named: bool) -> list[Chart]:
             strip_chart(
                 dataset,
                 exhibit.spread,
-                "Where they lie" if of_rows else "Missing steps",
+                "Affected rows" if of_rows else "Missing time steps",
                 of_rows=of_rows,
             )
         )

@@ -55,7 +55,10 @@ def ladder_chart(
     what = " after each fix, with 95% confidence intervals"
     if len(steps) == 1:
         what = ", with 95% confidence intervals" if branches else ", with a 95% confidence interval"
-    caption = f"{name} for {context.study.name}{what} (baseline {score_text(last.baseline)})"
+    caption = (
+        f"{name[0].upper()}{name[1:]} for {context.study.name}{what} "
+        f"(baseline {score_text(last.baseline)})"
+    )
     return on_one_scale(rows, caption, last.baseline)
 
 

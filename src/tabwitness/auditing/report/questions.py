@@ -1,4 +1,4 @@
-"""What the bytes cannot say, and the command that records each answer."""
+"""What the data alone cannot show, and the command that records each answer."""
 
 import re
 from collections.abc import Sequence
@@ -21,7 +21,7 @@ _KNOWN_AT = re.compile(r"--known-at after|known_at='after'")
 def open_questions(dataset: Dataset, findings: Sequence[Finding]) -> list[Question]:
     at_once = []
     if len(dataset.columns) >= 2 * _MANY_COLUMNS or dictionary_hint(dataset, findings):
-        known = "A data dictionary has a row for each column, to fill in and take back."
+        known = "A data dictionary has a row for each column, which you fill in and import."
         command = dictionary_command(dataset.suggester, target=dataset.passport.target)
         at_once = [Question("Would you like to answer for all columns at once?", known, command)]
     return [
@@ -83,13 +83,13 @@ def dictionary_command(
 
 def _row(dataset: Dataset) -> Question:
     told = dataset.passport
-    known = "A count of rows is a count of people, machines or days only if each has one row."
+    known = "Counting rows counts people, machines or days only if each has exactly one row."
     if told.row:
         known = f"A row is: {told.row}." + (
-            f" One object is one {told.entity}." if told.entity else ""
+            f" The entity column is {told.entity}." if told.entity else ""
         )
     command = None if told.row else dataset.suggester.declare(row="DESCRIPTION", entity="COLUMN")
-    return Question("What is a row, and what is one object?", known, command)
+    return Question("What does one row represent?", known, command)
 
 
 def _units(dataset: Dataset) -> Question:
@@ -126,29 +126,29 @@ def _codes(dataset: Dataset, findings: Sequence[Finding]) -> Question:
     elif coded:
         known = f"Declared: {values}."
     else:
-        known = "None was found, but a code that looks like an ordinary value cannot be."
+        known = "No code was found, but one that looks like an ordinary value cannot be detected."
         command = dataset.suggester.declare(["COLUMN"], missing=["VALUE"])
-    return Question("How are failures and limits coded?", known, command)
+    return Question("How are missing values and measurement limits coded?", known, command)
 
 
 def _population(dataset: Dataset) -> Question:
     population = dataset.passport.population
     known = (
         population
-        or "Figures hold only for whatever these rows were drawn from. More rows do not fix a "
-        "biased selection."
+        or "Results apply only to the population that these rows were drawn from. More rows do "
+        "not fix selection bias."
     )
     command = (
         None if population else dataset.suggester.declare(population="WHO OR WHAT IS INCLUDED")
     )
-    return Question("What decides which rows got in?", known, command)
+    return Question("How were the rows selected?", known, command)
 
 
 def _groups(dataset: Dataset) -> Question:
     group = dataset.passport.group or dataset.passport.entity
     known = (
-        "Rows from one person, site or batch are worth fewer independent rows, and must stay on "
-        "one side of a split."
+        "Rows from the same person, site or batch are not independent. They reduce the effective "
+        "sample size, and must stay on one side of a split."
     )
     if group:
         known = f"Rows with the same {group} belong together."
@@ -159,7 +159,7 @@ def _groups(dataset: Dataset) -> Question:
 def _timing(dataset: Dataset) -> Question:
     told = [c.screened.declared for c in dataset.columns if c.screened.declared.known_at]
     late = [field.name for field in told if field.known_at == "after"]
-    known = "A column that is written after the moment of prediction flatters any model."
+    known = "A column that is recorded after the moment of prediction causes target leakage."
     if told:
         known = (
             f"Declared for {counted(len(told), 'column')}. Known too late: "
@@ -172,6 +172,6 @@ def _timing(dataset: Dataset) -> Question:
 def _origin(dataset: Dataset) -> Question:
     sources = [source.title or source.path or "" for source in dataset.passport.sources or []]
     known = f"The file's SHA-256 starts with {dataset.sha256[:12]}. " if dataset.sha256 else ""
-    known += f"Source: {listing(sources)}." if sources else "Its source is not on record."
+    known += f"Source: {listing(sources)}." if sources else "Its source is not recorded."
     command = None if sources else dataset.suggester.declare(source="WHERE IT CAME FROM")
-    return Question("Which bytes and steps made this table?", known, command)
+    return Question("Where did this table come from?", known, command)

@@ -43,20 +43,22 @@ def describe_reading(dataset: Dataset) -> list[Block]:
     ]
     facts.append(("Left out", listing(left_out) or "Nothing"))
     sampled = len(dataset.survey.sample.rows)
-    sample = f"; a seeded sample of {sampled:,} chose what to count" * (sampled < dataset.rows)
-    facts.append(("Counted", f"All {counted(dataset.rows, 'row')}{sample}"))
+    checked = f"All {counted(dataset.rows, 'row')}"
+    if sampled < dataset.rows:
+        checked += f", for the problems that a random sample of {sampled:,} pointed to"
+    facts.append(("Counted", checked))
     if dataset.sha256:
         facts.append(("SHA-256", dataset.sha256))
     rows = [
         (str(row + 1), *(shortened(cells[column.screened.index] or "") for column in columns))
         for row, cells in sorted(dataset.survey.first_rows.items())
     ]
-    some = f", and its first {len(columns)} columns" * (len(columns) < len(dataset.columns))
+    some = f" (first {len(columns)} columns)" if len(columns) < len(dataset.columns) else ""
     blocks: list[Block] = [
         Facts(facts),
         Paragraph(
-            f"The first rows as the source has them{some}. Rows are counted from 1, without the "
-            "header.",
+            f"The first rows, as they are in the source{some}. Rows are counted from 1, without "
+            "the header.",
             quiet=True,
         ),
         Table(("Row", *(shortened(column.name) for column in columns)), rows, verbatim=True),
@@ -93,17 +95,18 @@ def _format(dataset: Dataset) -> str:
             f"separated by {_SEPARATORS.get(dialect.separator, quoted(dialect.separator))}"
         )
     if dialect.sheet is not None:
-        others = f" (not {listing(map(quoted, dialect.other_sheets))})" * bool(dialect.other_sheets)
-        parts.append(f"sheet {quoted(dialect.sheet)}{others}")
-    parts += [f"in {dialect.encoding}"] * bool(dialect.encoding)
+        sheet, others = f"sheet {quoted(dialect.sheet)}", listing(map(quoted, dialect.other_sheets))
+        parts.append(f"{sheet} (not {others})" if others else sheet)
+    if dialect.encoding:
+        parts.append(f"in {dialect.encoding}")
     if dialect.compression:
-        parts.append(f"packed with {PACKINGS[dialect.compression]}")
+        parts.append(f"compressed with {PACKINGS[dialect.compression]}")
     if dialect.member:
         parts.append(f"as {quoted(dialect.member)}")
     if dialect.has_header_line:
         parts.append(f"header on line {dialect.header_line}" if dialect.header else "no header")
     if dialect.ragged:
-        parts.append("short rows taken to end in empty cells")
+        parts.append("short rows padded with missing values")
     return ", ".join(parts)
 
 
@@ -117,5 +120,5 @@ def _spellings(dataset: Dataset) -> list[tuple[str, str]]:
             for code, word in _LAYOUT_WORDS.items():
                 layout = layout.replace(code, word)
             dates.append(f"{column.name} as {layout}")
-    facts = [("Numbers", f"Decimal commas in {listing(commas)}")] * bool(commas)
-    return facts + [("Dates", listing(dates))] * bool(dates)
+    facts = [("Numbers", f"Decimal commas in {listing(commas)}")] if commas else []
+    return [*facts, ("Dates", listing(dates))] if dates else facts

@@ -28,10 +28,10 @@ _LEAST_CORRELATION = 0.5
 
 def find_drift(context: AuditContext) -> Iterator[Finding]:
     if not context.source.ordered and not context.roles.follows_time:
-        raise NotApplicable("A Spark DataFrame's rows have no order. Name the time with --time.")
+        raise NotApplicable("A Spark DataFrame's rows have no order. Pass --time to give one.")
     sequence = context.sequence
     if len(sequence.order) < _FEWEST_ROWS:
-        raise Skipped(f"It takes {_FEWEST_ROWS} rows to tell drift from noise.")
+        raise Skipped(f"At least {_FEWEST_ROWS} rows are needed to distinguish drift from noise.")
     yield from find_reference_drift(sequence)
     skipped = {*context.time_columns, *context.id_columns, *context.entity_columns}
     skipped |= {change.column for change in context.unit_changes}
@@ -40,15 +40,17 @@ def find_drift(context: AuditContext) -> Iterator[Finding]:
     ]
     columns.sort(key=lambda column: column.name != context.passport.target)
     tested = [
-        (c, one) for c in columns[:_MOST_COLUMNS] if (one := _indicators(c, sequence)) is not None
+        (c, marks)
+        for c in columns[:_MOST_COLUMNS]
+        if (marks := _indicators(c, sequence)) is not None
     ]
-    changes = find_changes([one for _, one in tested], sequence.times, _DISTANCE)
+    changes = find_changes([marks for _, marks in tested], sequence.times, _DISTANCE)
     for (column, indicators), change in zip(tested, changes, strict=True):
         if change.p_value is not None and change.p_value <= _RATE:
             yield _finding(column, indicators, change, sequence)
     if changes and all(change.p_value is None for change in changes):
         raise Skipped(
-            "Every column moves too slowly, for a table this long, to tell drift from wandering."
+            "The columns are too autocorrelated, for a table of this length, to test for drift."
         )
 
 
@@ -84,8 +86,8 @@ def _finding(
         means, spreads = [float(p.mean()) for p in parts], [float(p.std()) for p in parts]
         wider = abs(spreads[0] - spreads[1]) > abs(means[0] - means[1])
         cost = Cost("standard deviation", *spreads) if wider else Cost("mean", *means)
-        one, other = map(column.with_unit, contrast(cost.as_is, cost.corrected))
-        price = f"Its {cost.measure} is {one} before and {other} after."
+        before, after = map(column.with_unit, contrast(cost.as_is, cost.corrected))
+        price = f"Its {cost.measure} is {before} before and {after} after."
         chart = sequence.trace(values, f"{column.name}: median and quartiles", at)
     else:
         shares = [np.nanmean(part, axis=0) for part in (indicators[:at], indicators[at:])]
@@ -97,28 +99,28 @@ def _finding(
             f"{level} is {percent(cost.as_is)} of rows before and {percent(cost.corrected)} after."
         )
         chart = sequence.trace(
-            indicators[:, moved], f"{column.name}: share of {level}", at, shares=True
+            indicators[:, moved], f"{column.name}: proportion of {level}", at, shares=True
         )
     later, examples = sequence.rows_from(at, column.name)
     timed = dataset.roles.follows_time
     return Finding(
         "drift",
         Level.WARNING if timed else Level.NOTE,
-        f"{column.name} changes {'over time' if timed else 'along the file'}, most sharply around "
-        f"{sequence.when(at)}.",
+        f"{column.name} drifts {'over time' if timed else 'with the row order'}, most sharply "
+        f"around {sequence.when(at)}.",
         (column.name,),
-        "Find out what changed. Test on the latest rows, and do not pool the periods unasked."
+        "Find out what changed. Test on the latest rows, and analyse the two periods separately."
         if timed
-        else "If the rows are in time order, name the time with --time. If they were sorted, "
-        "shuffle before splitting.",
+        else "If the rows are in time order, pass --time. If they were sorted, shuffle them before "
+        "you split.",
         later,
         price,
         cost,
         evidence=(
-            f"The two parts' distributions lie {change.distance:.2f} apart, on a scale from 0 to "
-            "1.",
-            "Shuffling whole blocks of rows gives such a change with p = "
-            f"{math.ceil((change.p_value or 1) * 1000) / 1000}, allowing for all columns.",
+            f"The distance between the distributions before and after is {change.distance:.2f}, on "
+            "a scale from 0 to 1.",
+            f"A block permutation test gives p = {math.ceil((change.p_value or 1) * 1000) / 1000}, "
+            "adjusted for testing all columns.",
         ),
         rows=examples[:1],
         exhibit=Exhibit(charts=(chart,)),
@@ -138,8 +140,8 @@ def _recalibrate(finding: Finding, column: DatasetColumn, context: AuditContext)
     weak = min(abs(line.correlation) for line in lines) < _LEAST_CORRELATION
     if weak or len({line.slope > 0 for line in lines}) > 1:
         raise InputError(
-            f"At times {quoted(column.name)} hardly follows {quoted(reference.name)}, so it "
-            "cannot be corrected from it. Leave out --accept drift."
+            f"In some periods {quoted(column.name)} is barely correlated with "
+            f"{quoted(reference.name)}, so it cannot be recalibrated. Leave out --accept drift."
         )
     middles = np.array([np.median(sequence.times[rows]) for rows in windows])
     slopes, intercepts = np.array([(line.slope, line.intercept) for line in lines]).T
@@ -150,10 +152,10 @@ def _recalibrate(finding: Finding, column: DatasetColumn, context: AuditContext)
 DRIFT = Check(
     "drift",
     find_drift,
-    "No change stands out from the columns' own wandering.",
-    redacted="The values change along the table",
+    "No column shows statistically significant drift.",
+    redacted="The distribution drifts",
     redacted_advice="Test on the latest rows.",
-    gathered=(3, "{} change along the table"),
+    gathered=(3, "{} show drift"),
     repairer=Repairer(
         cells=_recalibrate,
         # Only drift from a reference has a repair.

@@ -17,7 +17,7 @@ _WINDOWS, _WINDOW_ROWS = 10, 20
 # The windows' readings of one true value differ by this many standard errors, and of the
 # reading's own standard deviations.
 _CLEAR, _SIZE = 6.5, 0.15
-_ADVICE = "Correct it window by window, as (reading - c) / a, with: tabwitness clean --accept drift"
+_ADVICE = "Recalibrate it in each time window with: tabwitness clean --accept drift"
 
 
 def find_reference_drift(sequence: Sequence) -> Iterator[Finding]:
@@ -29,7 +29,7 @@ def find_reference_drift(sequence: Sequence) -> Iterator[Finding]:
 
 
 def fit_windows(reading: Floats, truth: Floats) -> tuple[list[Ints], list[Line]]:
-    """Equal stretches of the rows that have both, and the line in each. Empty if too few do."""
+    """Equal blocks of the rows that have both, and the line in each. Empty if too few do."""
     both = np.flatnonzero(~np.isnan(reading + truth))
     if len(both) < 2 * _WINDOW_ROWS:
         return [], []
@@ -58,7 +58,7 @@ def _against(sequence: Sequence, name: str, reference: str) -> Iterator[Finding]
         return
     early, late = sorted(divmod(int(clear.argmax()), len(windows)))
     dates = [_middle(sequence, windows[at]) for at in (early, late)]
-    one, other = contrast(readings[early], readings[late])
+    first, second = contrast(readings[early], readings[late])
     yield Finding(
         "drift",
         Level.WARNING,
@@ -66,11 +66,12 @@ def _against(sequence: Sequence, name: str, reference: str) -> Iterator[Finding]
         (name,),
         _ADVICE,
         len(both),
-        f"When {reference} is {number(value)}, it reads {one} around {dates[0]} and {other} "
+        f"When {reference} is {number(value)}, it reads {first} around {dates[0]} and {second} "
         f"around {dates[1]}.",
         Cost("reading", float(readings[late]), float(readings[early])),
         evidence=tuple(
-            f"Around {date}: a = {number(lines[at].slope)} and c = {number(lines[at].intercept)}."
+            f"Around {date}, the slope is {number(lines[at].slope)} and the intercept "
+            f"{number(lines[at].intercept)}."
             for date, at in zip(dates, (early, late), strict=True)
         ),
         exhibit=_chart(sequence, name, reference, both),
@@ -142,7 +143,9 @@ def _middle(sequence: Sequence, window: Ints) -> str:
 def _chart(sequence: Sequence, name: str, reference: str, both: Ints) -> Exhibit:
     reading, truth = sequence.values(name), sequence.values(reference)
     offset = _residuals(fit_line(truth[both], reading[both]), truth, reading)
-    return Exhibit(charts=(sequence.trace(offset, f"{name}, less what {reference} predicts"),))
+    return Exhibit(
+        charts=(sequence.trace(offset, f"{name} minus its prediction from {reference}"),)
+    )
 
 
 def _residuals(line: Line, truth: Floats, reading: Floats) -> Floats:

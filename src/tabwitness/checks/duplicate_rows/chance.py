@@ -17,9 +17,9 @@ from tabwitness.stats.surprise import poisson_surprise
 _INDEPENDENT_MARGIN, _NEAR_MARGIN = 10, 6
 _SURPRISE = 7
 _FEWEST_IDS = 20
-# Copies sit in a tight clump with a void around it. Slow sensors and crowds have no void.
+# Duplicates sit in a tight clump with a void around it. Slow sensors and crowds have no void.
 VOID = 3
-# Fewer near copies than this cannot be told from a coincidence.
+# Fewer near duplicates than this cannot be told from a coincidence.
 FEWEST = 3
 # A column that changes between so few neighbouring values of another follows from that one.
 _FOLLOWING = 0.1
@@ -35,28 +35,28 @@ def judge_chance(dataset: Dataset, columns: list[DatasetColumn], pairs: int) -> 
     """Whether chance explains so many pairs of rows that agree in `columns`, and why."""
     cells = [weighted_hashes(column, column.screened.sampled) for column in columns]
     whole = reduce(np.add, cells)
-    # Copies inflate each column's own agreement, unless there is little else in the table.
+    # Duplicates inflate each column's own agreement, unless there is little else in the table.
     _, kept = np.unique(whole, return_index=True)
     if len(kept) < max(20, len(whole) / 10) or len(cells) == 1:
         kept = np.arange(len(whole))
     if len(kept) < len(whole) and _is_one_drawn_column(dataset, columns, cells, kept, pairs):
-        return True, "Only one column tells the rows apart, and it repeats as random values would."
-    agreement = [max(equal_pairs(one[kept]), 0.1) / math.comb(len(kept), 2) for one in cells]
+        return True, "Only one column distinguishes the rows, and it repeats as random values do."
+    agreement = [max(equal_pairs(hashed[kept]), 0.1) / math.comb(len(kept), 2) for hashed in cells]
     for column, cell in zip(columns, cells, strict=True):
         if len(kept) >= _FEWEST_IDS and _could_be_an_id(column) and not equal_pairs(cell[kept]):
-            return False, f"{column.name} is different in every other row, like an id."
+            return False, f"{column.name} is unique in all other rows, like an id."
     independent = math.log(math.comb(dataset.rows, 2)) + sum(map(math.log, agreement))
     if poisson_surprise(pairs, independent + math.log(_INDEPENDENT_MARGIN)) < _SURPRISE:
         return True, "The columns have so few values that chance alone makes rows agree."
     # Of the pairs that agree in all other columns, chance makes some agree in the last one too.
     same, scale = equal_pairs(whole), (dataset.rows / len(whole)) ** 2
     expected = max(
-        (equal_pairs(whole - one) - same) * scale * share / (1 - share) if share < 1 else 0
-        for one, share in zip(cells, agreement, strict=True)
+        (equal_pairs(whole - hashed) - same) * scale * share / (1 - share) if share < 1 else 0
+        for hashed, share in zip(cells, agreement, strict=True)
     )
     if expected and poisson_surprise(pairs, math.log(_NEAR_MARGIN * expected)) < _SURPRISE:
-        return True, "Many more rows differ in just one column, as chance has it. Copying does not."
-    return False, "So many columns would not agree by chance: few rows even come close."
+        return True, "Many more rows differ in just one column, which indicates chance."
+    return False, "This many columns would not match by chance: few other rows come close."
 
 
 def beyond_chance(count: int, expected: float) -> bool:
@@ -79,7 +79,7 @@ def _is_one_drawn_column(
     values = _as_numbers(columns[finest].screened.sampled)
     order = kept[np.argsort(values[kept])]
     others = (cell[order] for at, cell in enumerate(cells) if at != finest)
-    if any(np.mean(one[1:] != one[:-1]) > _FOLLOWING for one in others):
+    if any(np.mean(hashed[1:] != hashed[:-1]) > _FOLLOWING for hashed in others):
         return False
     numbers, counts = np.unique(finite(values), return_counts=True)
     if len(numbers) < len(kept) / 2:

@@ -16,7 +16,7 @@ from tabwitness.scan.wrong_cells import ListedRows
 
 
 def _kinds(dataset: Dataset) -> Iterator[tuple[Repeats, str, tuple[bool, str]]]:
-    """From the strictest, each without the copies of those before it, and with chance's verdict."""
+    """Strictest first, each without the rows of those before it, and whether chance explains it."""
     keys = dataset.row_keys
     exact, folded = keys.exact.tally, keys.folded.tally
     if folded.copies.count:
@@ -24,11 +24,11 @@ def _kinds(dataset: Dataset) -> Iterator[tuple[Repeats, str, tuple[bool, str]]]:
         if exact.copies.count:
             yield keys.exact, "exactly", verdict
         if folded.copies.count > exact.copies.count:
-            how = "but for case, spacing or the way a missing value is written"
+            how = "except for letter case, spacing or the way a missing value is written"
             yield keys.repeats("exact", "folded").then("folded"), how, verdict
     if dataset.row_labels and keys.content.tally.copies.count > folded.copies.count:
         renumbered = keys.repeats("folded", "content").then("content")
-        yield renumbered, f"but for {listing(dataset.row_labels)}", _judge_content(dataset)
+        yield renumbered, f"except for {listing(dataset.row_labels)}", _judge_content(dataset)
 
 
 def _judge_content(dataset: Dataset) -> tuple[bool, str]:
@@ -42,7 +42,8 @@ def find_duplicate_rows(dataset: Dataset) -> Iterator[Finding]:
     rows = dataset.rows
     for repeats, how, verdict in _kinds(dataset):
         count = repeats.tally.copies.count
-        headline = f"{rows_phrase(count, dataset.rows)} copy an earlier row {how}"
+        verb = "duplicates" if count == 1 else "duplicate"
+        headline = f"{rows_phrase(count, dataset.rows)} {verb} an earlier row {how}"
         yield _finding(repeats.tally, headline, *verdict, rows)
         rows -= count
 
@@ -51,27 +52,25 @@ def _finding(tally: Tally, headline: str, by_chance: bool, reason: str, rows: in
     copies = tally.copies
     left = rows - copies.count
     example = f"Row {copies.rows[0]:,} repeats row {tally.original:,}."
-    if copies.count == 1:
-        headline = headline.replace(" copy ", " copies ", 1)
     return Finding(
         "duplicate-rows",
         Level.NOTE if by_chance else Level.WARNING,
-        headline + (", as chance could explain." if by_chance else "."),
+        headline + (", which could happen by chance." if by_chance else "."),
         (),
-        "Keep them unless a key shows them to be one record: dropping chance copies biases every "
-        "rate."
+        "Keep them unless a key shows that they are the same record. Dropping rows that match "
+        "by chance biases every rate."
         if by_chance
         else "Find out why they repeat. If each is one record entered twice, keep the first.",
         copies.count,
         ""
         if by_chance
-        else f"The table has {left:,} different rows and not {rows:,}; a random split puts copies "
-        "on both sides.",
+        else f"Only {left:,} of the {rows:,} rows are distinct, and a random split can put the "
+        "same row in the training and the test set.",
         Cost("rows", rows, left),
         evidence=(reason, example),
         rows=copies.rows,
         exhibit=Exhibit(
-            parts=(("different rows", left, False), ("copies", copies.count, True)),
+            parts=(("distinct rows", left, False), ("duplicates", copies.count, True)),
             spread=tuple(copies.spread.tolist()),
         ),
     )
@@ -96,9 +95,9 @@ def _remove(findings: Sequence[Finding], dataset: Dataset) -> Iterator[Removal |
         else:
             repeats = keys.content
     if all(finding.level is Level.NOTE for finding in findings) and repeats.tally.pairs:
-        yield "These copies may be chance. Removing chance copies biases every rate."
+        yield "These rows may match by chance, and removing such rows biases every rate."
     copies, originals = in_one_currency(dataset, *repeats.listed)
-    yield Removal("duplicate-rows", "copies", "accepted", copies, originals)
+    yield Removal("duplicate-rows", "duplicates", "accepted", copies, originals)
     if spared := repeats.tally.copies.count - len(copies):
         yield f"Kept {counted(spared, 'row')} with an earlier row's numbers in another currency."
 
@@ -106,9 +105,9 @@ def _remove(findings: Sequence[Finding], dataset: Dataset) -> Iterator[Removal |
 DUPLICATE_ROWS = Check(
     "duplicate-rows",
     find_duplicate_rows,
-    "No row repeats another.",
+    "No duplicate rows were found.",
     redacted="An earlier row is repeated by {count} of the rows",
-    redacted_advice="Find out why. Copies that chance explains should stay.",
+    redacted_advice="Find out why. Keep rows that match only by chance.",
     locate=_locate,
     repairer=Repairer(rows=_remove),
     gate=Gate.SIZE,

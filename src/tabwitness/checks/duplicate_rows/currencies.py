@@ -1,4 +1,4 @@
-"""Rows that pass for copies only because "$5" and "€5" are read as one number."""
+"""Rows that pass for duplicates only because "$5" and "€5" are read as one number."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,7 @@ from tabwitness.stats.arrays import Hashes, Ints, repeats_in, scramble
 
 
 def in_one_currency(dataset: Dataset, copies: Ints, originals: Ints) -> tuple[Ints, Ints]:
-    """Those copies that have an earlier copy's or their original's unit signs, and that row."""
+    """Those duplicates that have an earlier copy's or their original's unit signs, and that row."""
     mixed = {
         slot(column.screened.index): sorted(signs)
         for column in dataset.columns

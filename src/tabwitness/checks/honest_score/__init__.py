@@ -1,1 +1,1 @@
-"""A quick model's score, before and after each repair."""
+"""The reference model's score, before and after each repair."""

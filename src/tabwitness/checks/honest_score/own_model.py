@@ -1,4 +1,4 @@
-"""The user's own model in place of the quick one, on their own columns or on our encoding."""
+"""The user's own model in place of the reference model, on their columns or on our encoding."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -44,7 +44,7 @@ class OwnModel:
         from tabwitness.models.estimator import Estimator
 
         if dataset.passport.target is None:
-            raise InputError("model= needs a column to predict. Name it with --target.")
+            raise InputError("model= needs a column to predict. Pass --target.")
         return cls(Estimator.of(model), dataset, table)
 
     @cached_property

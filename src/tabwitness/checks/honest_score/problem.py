@@ -1,4 +1,4 @@
-"""The sample as a prediction problem, and the quick model's score under any set of repairs."""
+"""The sample as a prediction problem, and the reference model's score under any fixes."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -58,7 +58,7 @@ class Study:
     cells: dict[str, pl.Series]
     target: Target
     is_copy: Mask
-    model: OwnModel | None = None  # in place of the quick model
+    model: OwnModel | None = None  # in place of the reference model
     _runs: dict[Setup, HeldOut | None] = field(default_factory=dict)
     _predicted: dict[tuple[Setup, int], Floats] = field(default_factory=dict)  # by fold
 
@@ -67,7 +67,7 @@ class Study:
         """`copies` are rows of the table that repeat an earlier one."""
         name = dataset.passport.target
         if name is None or name not in dataset.by_name:
-            raise NotApplicable("There is no target. Name one with --target.")
+            raise NotApplicable("There is no target column. Pass --target to choose one.")
         if dataset.by_name[name].type in ("array", "object"):
             raise Skipped("The target holds lists or nested values.")
         cells = with_one_spelling(dataset, dataset.studied)
@@ -95,7 +95,7 @@ class Study:
     def require_rows(self) -> None:
         if len(self.rows) < FEWEST_ROWS:
             raise Skipped(
-                f"It takes {FEWEST_ROWS} rows with a target, and there are {len(self.rows)}."
+                f"Only {len(self.rows)} rows have a target, and {FEWEST_ROWS} are needed."
             )
 
     @cached_property
@@ -125,7 +125,7 @@ class Study:
 
     @cached_property
     def has_codes(self) -> bool:
-        """To a tree a coded word is one more level, as a gap is, so only numbers count."""
+        """To a tree a coded word is one more level, as a null is, so only numbers count."""
         return any(
             not watch.texts and column.count.hits[watch].count
             for column in self.dataset.columns
@@ -198,7 +198,7 @@ class Study:
 
     @cached_property
     def skill_alone(self) -> dict[str, float]:
-        """Each column's own skill, from 0 at the do-nothing baseline to 1."""
+        """Each column's own skill, from 0 at the baseline to 1."""
         folds = assign_folds(self.target.values[self.rows], 5)
         skills: dict[str, float] = {}
         features = self.features

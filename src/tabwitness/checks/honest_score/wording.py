@@ -15,6 +15,14 @@ def score_text(score: float) -> str:
     return f"{round(score, 2) + 0.0:.2f}" if abs(score) < 10 else number(score, 2)
 
 
+def score_change(metric: str, before: Step, after: Step, them: str) -> str:
+    """The sentence that says what some columns or rows add to the score."""
+    return (
+        f"{metric[0].upper()}{metric[1:]} is {score_text(before.score)} with {them} and "
+        f"{score_text(after.score)} without."
+    )
+
+
 def interval_of(
     label: str, score: float, low: float, high: float, *, strong: bool = False, aside: bool = False
 ) -> Interval:

@@ -31,8 +31,8 @@ def doubt_labels(run: HeldOut) -> LabelDoubts:
     guess, confidence = run.predicted.argmax(axis=1), run.predicted.max(axis=1)
     wrong = guess != given
     place = np.zeros(len(given))
-    for one in np.unique(guess):
-        own = np.flatnonzero(guess == one)
+    for label in np.unique(guess):
+        own = np.flatnonzero(guess == label)
         place[own[np.argsort(-confidence[own], kind="stable")]] = np.arange(len(own)) / len(own)
 
     def rate(start: float, end: float) -> Estimate:

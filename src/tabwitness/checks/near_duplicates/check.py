@@ -1,4 +1,4 @@
-"""Rows that are almost copies of an earlier one."""
+"""Rows that almost duplicate an earlier one."""
 
 from collections.abc import Iterator, Sequence
 
@@ -20,8 +20,8 @@ _NOTICEABLE = 0.005
 
 def find_near_duplicates(context: AuditContext) -> Iterator[Finding]:
     if len(context.columns) < 3 or context.rows < 20:
-        raise NotApplicable("It takes three columns and 20 rows to tell a near copy from chance.")
-    but_for = {"id": listing(context.id_columns), "cell": "one cell", "noise": "tiny differences"}
+        raise NotApplicable("At least 3 columns and 20 rows are needed to find near duplicates.")
+    apart = {"id": listing(context.id_columns), "cell": "one cell", "noise": "tiny differences"}
     for near in context.near_copies:
         if near.kind == "id" and context.row_labels:
             continue  # they are duplicate rows
@@ -34,20 +34,21 @@ def find_near_duplicates(context: AuditContext) -> Iterator[Finding]:
         yield Finding(
             "near-duplicates",
             Level.WARNING if in_all >= max(5, _NOTICEABLE * context.rows) else Level.NOTE,
-            f"{rows_phrase(count, among)}{sampled} cop{'ies' if count == 1 else 'y'} an earlier "
-            f"row but for {but_for[near.kind]}.",
+            f"{rows_phrase(count, among)}{sampled} {'duplicates' if count == 1 else 'duplicate'} "
+            f"an earlier row except for {apart[near.kind]}.",
             (),
             "Find out why. Keep the first of each, or keep them together on one side of any split.",
             count,
-            "Dropping exact duplicates will miss them, and a random split puts them on both sides.",
+            "Dropping exact duplicates misses them, and a random split can put one in the training "
+            "set and its original in the test set.",
             Cost("rows", among, among - count),
             evidence=(
                 near.reason,
-                f"Row {tally.copies.rows[0]:,} is almost row {tally.original:,}.",
+                f"Row {tally.copies.rows[0]:,} is a near duplicate of row {tally.original:,}.",
             ),
             rows=tally.copies.rows,
             exhibit=Exhibit(
-                parts=(("other rows", among - count, False), ("near copies", count, True))
+                parts=(("other rows", among - count, False), ("near duplicates", count, True))
             ),
         )
 
@@ -66,18 +67,18 @@ def _remove(findings: Sequence[Finding], context: AuditContext) -> Iterator[Remo
     for near in find_all_near_copies(context):
         if near.exact:
             pairs = in_one_currency(context, *near.repeats.listed)
-            yield Removal("near-duplicates", "nearly copies", "accepted", *pairs)
+            yield Removal("near-duplicates", "nearly duplicates", "accepted", *pairs)
         else:
             yield (
-                "Kept some rows that looked like near copies in a sample: in the whole table, "
-                "chance brings rows that close."
+                "Kept some rows that looked like near duplicates in a sample. In the whole table, "
+                "rows come that close by chance."
             )
 
 
 NEAR_DUPLICATES = Check(
     "near-duplicates",
     find_near_duplicates,
-    "No row is almost a copy of another.",
+    "No near duplicates were found.",
     redacted="An earlier row is almost repeated by {count} of the rows examined",
     redacted_advice="Keep them together on one side of any split.",
     locate=_locate,

@@ -1,4 +1,4 @@
-"""Near copies in all the rows, for the commands that must miss none.
+"""Near duplicates in all the rows, for the commands that must miss none.
 
 In a sample, a copy seldom meets its original. So one pass, which runs where the rows lie, looks for
 any sign of each kind. Only if there is one do the rows' hashes or measures come to this machine.
@@ -37,10 +37,10 @@ from tabwitness.stats.arrays import (
     stable_order,
 )
 
-# A grid this coarse, in standard deviations and over this many measures, keeps most copies in
+# A grid this coarse, in standard deviations and over this many measures, keeps most duplicates in
 # their original's cell. Its walls are shifted off the middle, where values often pile up.
 _CELL, _SHIFT, _GRID_MEASURES = 0.5, 0.37, 6
-# No search takes a wider distance for a copy, or for part of the void around the copies.
+# No search takes a wider distance for a duplicate, or for part of the void around the duplicates.
 _WIDEST = 0.3
 
 
@@ -123,10 +123,10 @@ def _shows_noise(noise: NoiseSearch, sketches: Spread[Piece], rows: int) -> bool
         order = np.flatnonzero(shares_a_cell)
         for key in (sums, cells):
             order = order[stable_order(key[order])]
-        one, other = order[:-1], order[1:]
-        paired = (cells[one] == cells[other]) & (sums[one] != sums[other])
-        one, other = one[paired], other[paired]
-        steps = [bucket[name][one] - bucket[name][other] for name in names]
+        earlier, later = order[:-1], order[1:]
+        paired = (cells[earlier] == cells[later]) & (sums[earlier] != sums[later])
+        earlier, later = earlier[paired], later[paired]
+        steps = [bucket[name][earlier] - bucket[name][later] for name in names]
         found = np.sqrt(np.square(steps).mean(axis=0))
         return np.asarray(found[found <= _WIDEST])
 

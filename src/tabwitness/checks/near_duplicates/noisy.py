@@ -1,4 +1,4 @@
-"""Rows that repeat an earlier one but for a little noise in their numbers."""
+"""Rows that repeat an earlier one except for a little noise in their numbers."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -21,11 +21,11 @@ from tabwitness.stats.neighbours import close_pairs
 
 # Root mean square distances, in standard deviations, at which a void is looked for.
 _RADII = (0.1, 0.03, 0.01, 0.003)
-# Noise has a tail, so copies are taken from this many radii out, if chance allows it.
+# Noise has a tail, so duplicates are taken from this many radii out, if chance allows it.
 _REACH = 1.5
 # A crowd of related rows has at least as many pairs again within this many radii.
 _NARROW_VOID = 2
-# Of the pairs that are taken for copies, chance may account for this share.
+# Of the pairs that are taken for duplicates, chance may account for this share.
 _BY_CHANCE = 0.05
 _MISSING = 2e6  # stands for a missing value, further out than any other
 _FEWEST_MEASURES, _FEWEST_VALUES = 3, 15
@@ -40,7 +40,7 @@ class NoiseSearch:
     """What a sample says of the columns. The search itself may then run on any rows."""
 
     scales: Mapping[str, tuple[float, float]]  # each measure's middle and spread
-    coarse: Sequence[DatasetColumn]  # the columns in which a copy must agree exactly
+    coarse: Sequence[DatasetColumn]  # the columns in which a duplicate must agree exactly
     sampled: Sequence[Floats]  # each measure, standardised and in order
     log_agreement: float  # of two rows in the coarse columns
     follows_time: bool
@@ -97,7 +97,7 @@ class NoiseSearch:
         return None
 
     def pairs(self, points: Floats, labels: Hashes, rows: Ints) -> tuple[Ints, str] | None:
-        """Two lines, the copies among these distinct `rows` over their originals; and why."""
+        """Two lines, the duplicates among these distinct `rows` over their originals; and why."""
         first, second, distances = close_pairs(points, labels)
         # Equal measures carry no noise: they are those of one place or thing, seen again.
         filled = is_filled(points)[first] & (distances > 0)
@@ -112,7 +112,7 @@ class NoiseSearch:
         if _form_chains(points, links[:, distances <= radius], VOID * radius):
             return None
         reason = (
-            f"{close:,} pairs lie within {radius:g} standard deviations of each other, "
+            f"{close:,} pairs are within {radius:g} standard deviations of each other, "
             f"and only {_within(distances, edge) - close:,} more within {edge:g}."
         )
         clear = VOID * self._by_chance(_REACH * radius, len(rows)) <= close
@@ -130,7 +130,7 @@ def is_filled(points: Floats) -> Mask:
 
 
 def _form_chains(points: Floats, links: Ints, width: float) -> bool:
-    """Whether most linked rows lie in a stretch that is wider than a clump of copies.
+    """Whether most linked rows are in a chain that is wider than a clump of duplicates.
 
     Columns that follow from each other, as tax does from price, crowd the rows along a line.
     """

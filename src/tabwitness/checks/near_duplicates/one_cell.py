@@ -42,7 +42,7 @@ class OneCellSearch:
     """What a sample says of the columns. The search itself may then run on any rows."""
 
     pools: Sequence[Sequence[DatasetColumn]]  # the columns behind each hash; as a rule, one
-    changeable: int  # a pool after these is the clock: a row at another time is no copy
+    changeable: int  # a pool after these is the time column: a row at another time is no duplicate
     log_agreements: Floats  # of two rows, in each pool
 
     @classmethod
@@ -81,7 +81,7 @@ class OneCellSearch:
     def pairs(self, hashes: Hashes, distinct: Ints) -> Ints | None:
         """Two lines of places: the copies among the `distinct` rows, and under each its original.
 
-        A row that copies several others, each but for another cell, is listed with all of them.
+        A row that copies several others, each except for another cell, is listed with all of them.
         """
         # Rows that hold next to nothing agree in their missing values, which makes them no copies.
         filled = sum(pool[distinct] != GAP for pool in hashes[: self.changeable])
@@ -91,22 +91,24 @@ class OneCellSearch:
         found, unsettled = self._refitted(hashes, distinct)._judge(hashes, distinct, FEWEST)
         if unsettled:
             # Rows of common values, such as zeros throughout, meet by chance and hide the copies.
-            commonness = sum(_log_counts(one[distinct]) for one in hashes)
+            commonness = sum(_log_counts(hashed[distinct]) for hashed in hashes)
             rarer = distinct[commonness <= np.quantile(commonness, _RARER)]
             found += self._refitted(hashes, rarer)._judge(hashes, rarer, _FEWEST_AGAIN)[0]
         return np.hstack(found) if found else None
 
     def _refitted(self, hashes: Hashes, rows: Ints) -> "OneCellSearch":
         """A sample cannot show how seldom a fine column repeats, and these rows can."""
-        return replace(self, log_agreements=np.array([log_agreement(one[rows]) for one in hashes]))
+        return replace(
+            self, log_agreements=np.array([log_agreement(hashed[rows]) for hashed in hashes])
+        )
 
     def _judge(self, hashes: Hashes, distinct: Ints, fewest: int) -> tuple[list[Ints], bool]:
-        """The pairs of each pool that has copies, and whether related rows may hide others."""
+        """The pairs of each pool that has duplicates, and whether related rows may hide others."""
         rows, close = len(distinct), np.zeros(len(distinct), bool)
         for third in self.thirds(hashes):
             close[np.concatenate(repeats_in(third[distinct]))] = True
         places = distinct[close]
-        whole = reduce(np.add, (one[places] for one in hashes))
+        whole = reduce(np.add, (hashed[places] for hashed in hashes))
 
         @cache
         def agreeing(*ignored: int) -> int:
@@ -131,7 +133,7 @@ class OneCellSearch:
     def _are_related(self, at: int, copies: int, rows: int, agreeing: Callable[..., int]) -> bool:
         """Whether so many rows differ here and in a second cell that these are only their like."""
         related = 0.0
-        for other in (one for one in range(len(self.pools)) if one != at):
+        for other in (pool for pool in range(len(self.pools)) if pool != at):
             twos = agreeing(*sorted((at, other))) - agreeing(at) - agreeing(other)
             unexplained = max(0.0, twos - _MARGIN * self._by_chance(rows, at, other))
             related += unexplained * min(1, _RELATED * math.exp(self.log_agreements[other]))
@@ -147,7 +149,7 @@ class OneCellSearch:
 
 def _log_counts(hashes: Hashes) -> Floats:
     _, values, counts = np.unique(hashes, return_inverse=True, return_counts=True)
-    # A copy must not make its own values look common.
+    # A duplicate must not make its own values look common.
     return np.asarray(np.log(np.maximum(counts - 1, 1))[values])
 
 

@@ -1,4 +1,4 @@
-"""Rows that are copies in all but an id, one cell, or a little noise."""
+"""Rows that are duplicates in all but an id, one cell, or a little noise."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,9 +13,9 @@ from tabwitness.dataset.dataset import Dataset, DatasetColumn
 from tabwitness.scan.repeats import FewRepeats, Repeats
 from tabwitness.stats.arrays import Ints, first_places
 
-# In fewer different rows, a near copy cannot be told from chance.
+# In fewer different rows, a near duplicate cannot be told from chance.
 _FEWEST_ROWS = 20
-ONE_CELL_REASON = "Rows come this close far more often than chance, or related rows, would have it."
+ONE_CELL_REASON = "Rows are this close far more often than chance or related rows can explain."
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class Searches:
 
 
 def find_near_copies(dataset: Dataset) -> list[NearCopies]:
-    """Copies under a new id in all the rows, and the other kinds in the models' sample."""
+    """Duplicates under a new id in all the rows, and the other kinds in the models' sample."""
     searches, study = Searches(dataset), dataset.count.study
     found, distinct = _but_for_ids(dataset, searches.content), searches.distinct
     if noise := searches.noise:

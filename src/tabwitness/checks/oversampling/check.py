@@ -8,7 +8,7 @@ import numpy as np
 from tabwitness.checks.check import Check
 from tabwitness.checks.context import AuditContext
 from tabwitness.checks.honest_score.problem import FEWEST_ROWS, Setup
-from tabwitness.checks.honest_score.wording import score_chart, score_text
+from tabwitness.checks.honest_score.wording import score_change, score_chart
 from tabwitness.checks.oversampling.smote import discover_scouts
 from tabwitness.checks.pricing import rows_phrase
 from tabwitness.dataset.screening.plan import dismissal_of
@@ -25,15 +25,15 @@ _REPEATED, _CONTRAST = 0.2, 10
 _BALANCED, _DOUBLED = 0.95, 0.5
 _FEWEST_COPIES = 10
 _ADVICE = (
-    "Split the original rows first, and oversample only the training part, or use class weights. "
-    "If this file is the training part, do not cross-validate on it."
+    "Split the original rows first, and oversample only the training set, or use class weights. "
+    "If this file is the training set, do not cross-validate on it."
 )
 
 
 def find_oversampling(context: AuditContext) -> Iterator[Finding]:
     study = context.study
     if study.target.kind == "regression":
-        raise NotApplicable("The target is a quantity, so it has no classes to balance.")
+        raise NotApplicable("The target is continuous, so it has no classes to balance.")
     for finding in filter(None, (_interpolated(context), _duplicated(context))):
         yield _priced(context, finding) if len(study.rows) >= FEWEST_ROWS else finding
 
@@ -43,8 +43,8 @@ def oversampling_notices(context: AuditContext) -> Iterator[Finding]:
     finding = _interpolated(context)
     if finding and not dismissal_of(context.passport, finding.check, finding.columns, None):
         text = (
-            f"{finding.headline} They fall in every part, so the test score will be inflated. "
-            "Split the original rows, and oversample only the training part."
+            f"{finding.headline} They end up on both sides of the split, so the test score will "
+            "be inflated. Split the original rows, and oversample only the training set."
         )
         yield Finding("oversampling", Level.WARNING, text)
 
@@ -105,10 +105,7 @@ def _priced(context: AuditContext, finding: Finding) -> Finding:
     metric = ladder.metric_name
     return replace(
         finding,
-        price=(
-            f"{metric[0].upper()}{metric[1:]} {score_text(before.score)} with them, "
-            f"{score_text(after.score)} without."
-        ),
+        price=score_change(metric, before, after, "them"),
         cost=Cost(before.metric, before.score, after.score),
         exhibit=replace(finding.exhibit, charts=(score_chart([before, after], metric),)),
     )
@@ -117,8 +114,8 @@ def _priced(context: AuditContext, finding: Finding) -> Finding:
 OVERSAMPLING = Check(
     "oversampling",
     find_oversampling,
-    "No class was filled up with synthetic or repeated rows.",
+    "No class was oversampled with synthetic or duplicate rows.",
     discover=discover_scouts,
     redacted="Oversampling seems to have added {count} of the rows",
-    redacted_advice="Split the original rows first, and oversample only the training part.",
+    redacted_advice="Split the original rows first, and oversample only the training set.",
 )

@@ -94,8 +94,8 @@ class Cloud:
         units /= np.maximum(np.linalg.norm(units, axis=2, keepdims=True), 1e-300)
         each = np.arange(len(units))
         cosines = (units @ units.transpose(0, 2, 1)).reshape(len(units), -1)
-        one, other = np.divmod(cosines.argmin(axis=1), units.shape[1])
-        back, span = -offsets[each, one], offsets[each, other] - offsets[each, one]
+        first, second = np.divmod(cosines.argmin(axis=1), units.shape[1])
+        back, span = -offsets[each, first], offsets[each, second] - offsets[each, first]
         room = np.maximum(np.abs(span) / (2 * self.slack), 1)
         finest = room.argmax(axis=1)
         with np.errstate(all="ignore"):

@@ -195,14 +195,14 @@ def _oversampled(cells: dict[str, pl.Series], name: str, names: list[str]) -> li
     if len(classes) < 2:
         return []
     probed = [(label, label.cloud.directions(label.probes)) for label in classes]
-    least = min(len(found) / len(one.probes) for one, found in probed)
+    least = min(len(found) / len(label.probes) for label, found in probed)
     return [
-        one
-        for one, found in probed
-        if len(found) >= max(_FEWEST_HITS, _CONTRAST * least * len(one.probes))
+        label
+        for label, found in probed
+        if len(found) >= max(_FEWEST_HITS, _CONTRAST * least * len(label.probes))
         and np.mean(np.triu(np.abs(found @ found.T), 1) > _PARALLEL) < _MOST_PARALLEL / 2
         and len(found)
-        >= _EXACT_SHARE * len(replace(one.cloud, leeway=_NEAR_MISS).directions(one.probes))
+        >= _EXACT_SHARE * len(replace(label.cloud, leeway=_NEAR_MISS).directions(label.probes))
     ]
 
 
@@ -231,6 +231,6 @@ def _classes(cells: dict[str, pl.Series], name: str, names: list[str]) -> list[_
         if len(firsts) >= _FEWEST_ROWS:
             points = numbers[rows[firsts]]
             # A class that was left alone may still be in whole numbers, so each has its own.
-            slack = np.array([rounding_of(one) for one in points[:: len(points) // 1000 + 1].T])
+            slack = np.array([rounding_of(axis) for axis in points[:: len(points) // 1000 + 1].T])
             classes.append(_Class(label, rows, places, Cloud(points, slack, spread), varied))
     return classes

@@ -16,10 +16,15 @@ _COUNTS = frozenset({
     "joined rows", "matched rows",
 })  # fmt: skip
 _SHARES = frozenset({"share", "share missing", "accuracy ceiling"})
+_LABELS = {
+    "share": "percentage",
+    "share missing": "missing values",
+    "effective rows": "effective sample size",
+}
 _REASONS = {
     Outcome.PASSED: "Nothing was found.",
-    Outcome.NOT_APPLICABLE: "The table has nothing that it could look at.",
-    Outcome.SKIPPED: "It could not be trusted here.",
+    Outcome.NOT_APPLICABLE: "It does not apply to this table.",
+    Outcome.SKIPPED: "It would not be reliable on this table.",
     Outcome.CRASHED: "It crashed. Without --redact the error is shown.",
     Outcome.FOUND: "See the findings.",
 }
@@ -55,7 +60,7 @@ def _price(cost: Cost, spread: float | None) -> str:
         return ""
     if cost.measure == "mean" and spread:
         moved = number(abs(ends[0] - ends[1]) / spread, 2)
-        return f"That moves the mean by {moved} times the spread."
+        return f"That moves the mean by {moved} standard deviations."
     if cost.measure in METRIC_NAMES:
         as_is, corrected = map(score_text, ends)
         return f"The {METRIC_NAMES[cost.measure]} is {as_is} with this, and {corrected} without."
@@ -65,7 +70,8 @@ def _price(cost: Cost, spread: float | None) -> str:
         as_is, corrected = (f"{end:,.0f}" for end in ends)
     else:
         return ""
-    return f"{cost.measure.capitalize()}: {as_is} as it is, {corrected} once corrected."
+    label = _LABELS.get(cost.measure, cost.measure)
+    return f"{label.capitalize()}: {as_is} as it is, {corrected} once corrected."
 
 
 def redact_outcome(check: CheckOutcome) -> CheckOutcome:

@@ -45,9 +45,9 @@ def require_real_header(dataset: Dataset, reading: Mapping[str, object]) -> None
         or any(map(_is_named_like_its_cells, dataset.columns))
     ):
         raise InputError(
-            f"The row of {dataset.name} that was read as names may be data or a title, and names "
-            "are not redacted. Say which with --header or --no-header, and leave out a title with "
-            "--skip-lines."
+            f"The row of {dataset.name} that was read as the header may be data or a title, and "
+            "column names are not redacted. Pass --header or --no-header to settle it, and "
+            "--skip-lines to skip a title."
         )
 
 
@@ -65,7 +65,9 @@ def without_cells(given: Collection[object]) -> Iterator[None]:
         yield
     except InputError as error:
         text = _hidden(str(error), given)
-        failure = InputError(text + " Without --redact it says more." * (text != str(error)))
+        failure = InputError(
+            text if text == str(error) else f"{text} Without --redact it says more."
+        )
     except OSError as error:
         failure = InputError(f"A file cannot be used: {error.strerror}.")
     except Exception as error:
@@ -75,7 +77,7 @@ def without_cells(given: Collection[object]) -> Iterator[None]:
 
 
 def _hidden(text: str, given: Collection[object]) -> str:
-    own = "|".join(re.escape(quoted(one)) for one in given if isinstance(one, str))
+    own = "|".join(re.escape(quoted(value)) for value in given if isinstance(value, str))
     # The user's own words are kept only where they come first, as they do in every such error.
     kept = re.match(f'[^"]*({own})' if own else "", text)
     start = kept.end() if kept else 0

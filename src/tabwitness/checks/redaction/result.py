@@ -12,12 +12,24 @@ from tabwitness.report.blocks import Document, Item, Items, Paragraph, Section, 
 from tabwitness.results.base import CheckedResult
 from tabwitness.results.sections import MOST_ITEMS
 
-NOTICE = "Redacted: it shows names, counts and row numbers, and no cell's value."
+NOTICE = "This report is redacted: it shows names, counts and row numbers, but no cell values."
 
 
 @dataclass(frozen=True, repr=False)
 class Redacted(CheckedResult):
-    """It keeps no reference to the table, so it can be handed on whole."""
+    """An audit or comparison with no cell values in it, as `redact=True` returns.
+
+    It keeps no reference to the table, so the object itself is safe to share.
+
+    Attributes
+    ----------
+    findings
+        The findings, reworded from their checks, columns and counts alone.
+    checks
+        How each check ended.
+    dismissed
+        The findings that the passport dismisses.
+    """
 
     found: tuple[Finding, ...]
     checks: tuple[CheckOutcome, ...]
@@ -43,7 +55,9 @@ def findings_section(findings: Sequence[Finding], dismissed: Sequence[Finding]) 
     if more := len(findings) - len(items):
         notices.append(f"{more:,} more findings are left out here; --json has all.")
     if dismissed:
-        notices.append(f"Dismissed: {listing(dict.fromkeys(one.check for one in dismissed))}.")
+        notices.append(
+            f"Dismissed: {listing(dict.fromkeys(finding.check for finding in dismissed))}."
+        )
     return Section(
         "Findings", [Items(items), Paragraph(" ".join(notices), quiet=True)], in_terminal=True
     )

@@ -14,7 +14,7 @@ from tabwitness.phrasing import listing, number, quoted
 from tabwitness.scan.repeats import first_group
 
 _FEWEST_ROWS = 16
-# Below this, the rows are worth nearly as much as independent ones.
+# Below this, the effective sample size is nearly the number of rows.
 _SLIGHT_EFFECT, _ALIKE = 1.2, 0.3
 
 
@@ -22,26 +22,26 @@ def find_repeated_entities(context: AuditContext) -> Iterator[Finding]:
     entity = context.entity
     if entity is None:
         if context.rows < _FEWEST_ROWS:
-            raise Skipped(f"It takes {_FEWEST_ROWS} rows to tell an entity from a category.")
+            raise Skipped(f"At least {_FEWEST_ROWS} rows are needed to find an entity column.")
         return
-    rows, worth = entity.rows, entity.effective_rows
+    rows, effective = entity.rows, entity.effective_rows
     subject = "the target" if entity.outcome_icc is not None else "the other columns, on average,"
     reasons = (
-        f"Within an entity, {subject} ha{'s' if entity.outcome_icc is not None else 've'} a "
-        f"correlation of {entity.correlation:.2f}.",
-        f"That is a design effect of {number(entity.design_effect)}: intervals that treat rows as "
-        f"independent are {number(entity.design_effect**0.5, 2)} times too narrow.",
+        f"The intraclass correlation of {subject} is {entity.correlation:.2f}.",
+        f"That is a design effect of {number(entity.design_effect)}: confidence intervals that "
+        f"treat rows as independent are {number(entity.design_effect**0.5, 2)} times too narrow.",
     )
     whole = len(entity.columns) == 1 and entity.example is None and not entity.declared
     finding = Finding(
         "repeated-entity",
         Level.NOTE if entity.declared else Level.QUESTION,
-        f"The {rows:,} rows are {entity.count:,} entities, {_named_by(entity)}.",
+        f"The {rows:,} rows belong to {entity.count:,} entities, {_identified_by(entity)}.",
         entity.columns,
-        "Keep each entity's rows on one side of any split, and resample whole entities.",
+        "An entity is the customer, patient or device that rows belong to. Keep its rows on one "
+        "side of any split, and resample whole entities.",
         entity.count,
-        f"They are worth about {number(worth, 2)} independent rows.",
-        Cost("effective rows", rows, worth),
+        f"The effective sample size is about {number(effective, 2)}.",
+        Cost("effective rows", rows, effective),
         evidence=reasons,
         rows=tuple(first_group(context.row_keys.entities)),
         command=context.suggester.declare(entity=entity.columns[0]) if whole else None,
@@ -49,7 +49,7 @@ def find_repeated_entities(context: AuditContext) -> Iterator[Finding]:
             parts=(
                 ("rows", rows, False),
                 ("entities", entity.count, False),
-                ("effective rows", round(worth), True),
+                ("effective sample size", round(effective), True),
             )
         ),
     )
@@ -61,7 +61,7 @@ def find_repeated_entities(context: AuditContext) -> Iterator[Finding]:
     if finding.level is Level.QUESTION and (slight or _only_duplicates(context)):
         finding = replace(finding, level=Level.NOTE)
     if context.same_series:
-        advice = "A forecast is of the same series, later, so split by time and not by entity."
+        advice = "A forecast continues the same series, so split by time and not by entity."
         finding = replace(finding, level=Level.NOTE, advice=advice, command=None)
     yield finding
 
@@ -72,12 +72,12 @@ def _only_duplicates(context: AuditContext) -> bool:
     return bool(copies and copies.tally.pairs >= context.row_keys.entities.tally.pairs)
 
 
-def _named_by(entity: Entity) -> str:
+def _identified_by(entity: Entity) -> str:
     if entity.example is not None:
-        return f"named by a part of {entity.columns[0]}, such as {quoted(entity.example)}"
+        return f"identified by a part of {entity.columns[0]}, such as {quoted(entity.example)}"
     if len(entity.columns) > 1:
-        return f"told apart by {listing(entity.columns)}, which are constant together"
-    return f"named by {entity.columns[0]}"
+        return f"identified by the combination of {listing(entity.columns)}"
+    return f"identified by {entity.columns[0]}"
 
 
 def _with_scores(context: AuditContext, entity: Entity, finding: Finding) -> Finding:
@@ -87,8 +87,8 @@ def _with_scores(context: AuditContext, entity: Entity, finding: Finding) -> Fin
     if by_row is None or by_entity is None:
         return finding
     scores = (
-        f"Split by row, {ladder.metric_name} is {score_text(by_row.score)}; by entity, "
-        f"{score_text(by_entity.score)}."
+        f"The {ladder.metric_name} is {score_text(by_row.score)} with a split by row and "
+        f"{score_text(by_entity.score)} with a split by entity."
     )
     return replace(
         finding,
@@ -104,8 +104,8 @@ def _with_scores(context: AuditContext, entity: Entity, finding: Finding) -> Fin
 REPEATED_ENTITY = Check(
     "repeated-entity",
     find_repeated_entities,
-    "No column ties rows that are much alike.",
-    redacted="The rows are {count} entities",
+    "No column identifies groups of similar rows.",
+    redacted="The rows belong to {count} entities",
     redacted_advice="Keep each entity's rows on one side of any split.",
     gate=Gate.TRAIT,
 )

@@ -63,7 +63,7 @@ def _over_time(study: Study, values: dict[str, Floats], free: list[str]) -> list
         if how is None and study.name in values and one_row_a_time:
             how = _window(values[name], values[study.name], study.name, step)
         if how:
-            headline = f"{name} is {how[0]}, so it holds what had not happened yet."
+            headline = f"Temporal leakage: {name} is {how[0]}, so it uses future values."
             leak = Leak.holding(Level.WARNING, (name,), headline, how[1], how[2])
             leaks.append(replace(leak, check="time-leak"))
     return leaks
@@ -102,9 +102,11 @@ def _summaries(source: Floats, starts: Ints) -> dict[str, Floats]:
     }
 
 
-def _agree(one: Floats, other: Floats, step: float) -> Floats:
-    """1 where they are equal to within rounding, 0 where not, and NaN where either is a gap."""
-    return np.where(np.isnan(one + other), np.nan, np.abs(one - other) <= _slack(one, step))
+def _agree(values: Floats, other: Floats, step: float) -> Floats:
+    """1 where they are equal to within rounding, 0 where not, and NaN where either is missing."""
+    return np.where(
+        np.isnan(values + other), np.nan, np.abs(values - other) <= _slack(values, step)
+    )
 
 
 def _slack(values: Floats, step: float) -> float:
@@ -189,14 +191,15 @@ def _group_means(study: Study, free: list[str]) -> Iterator[Leak]:
                 continue
             groups = labels_of(hash_cells(study.cells[key])[rows])
             means = (np.bincount(groups, study.target.values[rows]) / np.bincount(groups))[groups]
-            flipped = [1 - means] * (study.target.kind == "binary")
+            flipped = [1 - means] if study.target.kind == "binary" else []
             agree = max(
-                int((_agree(own, one, column.screened.body.step) == 1).sum())
-                for one in [means, *flipped]
+                int((_agree(own, expected, column.screened.body.step) == 1).sum())
+                for expected in [means, *flipped]
             )
             if agree >= 0.98 * len(rows):
                 headline = (
-                    f"{name} is the mean of {study.name} for each {key}, each row's own included."
+                    f"Target leakage: {name} is the mean of {study.name} for each {key}, "
+                    "including the row's own value."
                 )
                 yield Leak.holding(Level.ERROR, (name,), headline, agree, len(rows))
                 break

@@ -1,4 +1,4 @@
-"""Columns that give the target away."""
+"""Target leakage: columns that reveal the target, and would not be there at prediction time."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -6,7 +6,7 @@ from dataclasses import replace
 from tabwitness.checks.check import Check, Repairer
 from tabwitness.checks.context import AuditContext
 from tabwitness.checks.honest_score.problem import FEWEST_ROWS
-from tabwitness.checks.honest_score.wording import score_chart, score_text
+from tabwitness.checks.honest_score.wording import score_change, score_chart
 from tabwitness.checks.target_leakage.drafted import ask_about_drafted
 from tabwitness.checks.target_leakage.leak import Leak
 from tabwitness.findings import Cost, Exhibit, Finding
@@ -30,11 +30,11 @@ def leak_finding(context: AuditContext, leak: Leak) -> Finding:
     declaration = {} if declared else {"known_at": "after"}
     advice = "Leave it out of the model."
     if not declared and set(leak.columns) <= set(context.id_columns):
-        advice = "Leave it out of the model and record that. Shuffle the rows before splitting."
+        advice = "Leave it out of the model, and shuffle the rows before you split them."
     elif not declared:
         advice = (
-            "If it is written after the moment of prediction, leave it out and record that. If "
-            "before, use --known-at before."
+            "If it is recorded after the moment of prediction, declare that and leave it out of "
+            "the model. If it is known in time, declare it with --known-at before."
         )
     finding = Finding(
         leak.check,
@@ -63,18 +63,15 @@ def _priced(context: AuditContext, leak: Leak, finding: Finding) -> Finding:
     if before is None or after is None:
         return finding
     if leak.level is not Level.QUESTION and len(leak.columns) > 1 and before.score <= after.score:
-        price = "The quick model gains nothing from them, but one that combines them would."
+        price = "The reference model gains nothing from them, but a model that combines them would."
         return replace(finding, price=price)
     metric = ladder.metric_name
     chart = score_chart(
-        [replace(before, step=f"with {them}"), replace(after, step="without")], metric
+        [replace(before, label=f"with {them}"), replace(after, label="without")], metric
     )
     return replace(
         finding,
-        price=(
-            f"{metric[0].upper()}{metric[1:]} {score_text(before.score)} with {them}, "
-            f"{score_text(after.score)} without."
-        ),
+        price=score_change(metric, before, after, them),
         cost=Cost(before.metric, before.score, after.score),
         exhibit=replace(finding.exhibit, charts=(chart,)),
     )
@@ -83,10 +80,10 @@ def _priced(context: AuditContext, leak: Leak, finding: Finding) -> Finding:
 TARGET_LEAK = Check(
     "target-leak",
     find_target_leaks,
-    "No column gives the target away.",
-    redacted="This gives the target away, or seems to",
+    "No column shows signs of target leakage.",
+    redacted="This shows signs of target leakage",
     redacted_advice="Drop it, unless it is known when the prediction is made.",
-    gathered=(4, "{} give the target away"),
+    gathered=(4, "{} show signs of target leakage"),
     # Leaks need a model, so they are sought only when named.
     repairer=Repairer(columns=lambda names, _: names, sought=lambda _: False, by_column=True),
 )

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from tabwitness.checks.context import AuditContext
 from tabwitness.checks.honest_score.problem import FEWEST_ROWS
-from tabwitness.checks.honest_score.wording import score_text
+from tabwitness.checks.honest_score.wording import score_change
 from tabwitness.findings import Cost, Finding
 from tabwitness.levels import Level
 from tabwitness.phrasing import listing, quoted
@@ -33,16 +33,12 @@ def ask_about_drafted(context: AuditContext) -> Iterator[Finding]:
         f"A language model says that {listing(columns)} {verb} known only after the moment of "
         "prediction.",
         columns,
-        "If so, record that. If a column is known in time, use --known-at before.",
-        evidence=(f"The model, {models}, saw names, types and your descriptions, and no cell.",),
+        "If so, declare that. If a column is known in time, declare it with --known-at before.",
+        evidence=(f"The model, {models}, saw names, types and your descriptions, but no values.",),
         command=context.suggester.declare(columns, known_at="after"),
     )
     before = ladder.step("with", ladder.honest) if ladder else None
     if ladder and before and (after := ladder.without(columns)):
-        metric = ladder.metric_name
-        price = (
-            f"{metric[0].upper()}{metric[1:]} {score_text(before.score)} with {them}, "
-            f"{score_text(after.score)} without."
-        )
+        price = score_change(ladder.metric_name, before, after, them)
         finding = replace(finding, price=price, cost=Cost(before.metric, before.score, after.score))
     yield finding

@@ -152,14 +152,14 @@ def _leak(name: str, target: str, pair: _Pair, keys: dict[str, pl.Series]) -> Le
             headline = f"{name} is a target encoding of {encodes}, fitted on these rows' {target}."
             reason = (
                 f"It matches the mean of {target} in {counted(groups, 'group')} more closely than "
-                "other data could."
+                "an encoding fitted on other rows could."
             )
             return Leak(Level.WARNING, (name,), headline, (reason, _REMEDY), len(pair.rows))
     if pair.distance < _SAME_MEAN and _left_one_out(pair):
         headline = f"{name} looks like a leave-one-out target encoding of {target}."
         reason = (
-            f"It has the mean of {target}, and its fine differences give each row's own away, "
-            "though its trend does not."
+            f"It has the same mean as {target}, and small differences between its values reveal "
+            "each row's own target, although its overall trend does not."
         )
         return Leak(Level.WARNING, (name,), headline, (reason, _REMEDY), len(pair.rows))
     return None
@@ -177,7 +177,9 @@ def _matched_groups(pair: _Pair, groups: Ints) -> int:
     count, rows = int(kept.sum()), kept[groups]
     if count < _FEWEST_VALUES:
         return 0
-    encoded, outcome = (np.bincount(groups, one) / sizes for one in (pair.encoded, pair.outcome))
+    encoded, outcome = (
+        np.bincount(groups, values) / sizes for values in (pair.encoded, pair.outcome)
+    )
     own, theirs = (pair.encoded - encoded[groups])[rows], (pair.outcome - outcome[groups])[rows]
     noise = theirs @ theirs / (rows.sum() - count)
     if not own @ own / count < _MOST_WITHIN * noise or own @ theirs > _FOLLOWS * (theirs @ theirs):
@@ -206,6 +208,8 @@ def _left_one_out(pair: _Pair) -> bool:
         steps = np.sign(np.diff(outcome))[np.diff(encoded) > 0]
         falling = -steps.sum() / max(len(steps), 1)
         return bool(falling > max(_TELLING / 2, _CLEAR / np.sqrt(max(len(steps), 1))))
-    residuals = np.concatenate([one - one.mean() for one in np.array_split(outcome - encoded, 5)])
+    residuals = np.concatenate(
+        [block - block.mean() for block in np.array_split(outcome - encoded, 5)]
+    )
     alike = np.mean(residuals[1:] * residuals[:-1]) / outcome.var()
     return bool(alike > max(_TELLING, _CLEAR / np.sqrt(len(residuals))))

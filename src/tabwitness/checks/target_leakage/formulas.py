@@ -38,15 +38,15 @@ def find_formulas(study: Study, gone: set[str]) -> Iterator[Leak]:
 def _formula(
     study: Study, y: Floats, values: dict[str, Floats], steps: dict[str, float], product: bool
 ) -> Leak | None:
-    def scaled(one: Floats) -> Floats:
-        one = np.log(np.where(one > 0, one, np.nan)) if product else one
-        return without_huge(one)
+    def scaled(column: Floats) -> Floats:
+        column = np.log(np.where(column > 0, column, np.nan)) if product else column
+        return without_huge(column)
 
     target = scaled(y)
     usable, columns = ~np.isnan(target), {}
-    for name, one in sorted(values.items(), key=lambda pair: np.isnan(scaled(pair[1])).sum()):
-        if (left := usable & ~np.isnan(scaled(one))).mean() >= 0.5:
-            usable, columns[name] = left, scaled(one)
+    for name, column in sorted(values.items(), key=lambda pair: np.isnan(scaled(pair[1])).sum()):
+        if (left := usable & ~np.isnan(scaled(column))).mean() >= 0.5:
+            usable, columns[name] = left, scaled(column)
     if not columns or usable.sum() < _ROWS_PER_TERM * (len(columns) + 1):
         return None
     names = [name for name in values if name in columns]
@@ -72,7 +72,7 @@ def _formula(
         return None
     negligible = abs(constant) <= np.median(slack)
     formula = f"{study.name} = {_spell(names, weights, 0 if negligible else constant, product)}"
-    headline = f"The target is a formula: {formula}."
+    headline = f"The target is computed from other columns: {formula}."
     return Leak.holding(Level.ERROR, tuple(names), headline, int(holds.sum()), len(holds))
 
 

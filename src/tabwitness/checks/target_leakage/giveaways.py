@@ -46,8 +46,8 @@ def _sides(study: Study, name: str) -> Iterator[tuple[str, Mask]]:
     """The rows in which something may have been written later, with the words for them."""
     cells, weights = study.cells[name].gather(study.rows), study.weights[study.rows]
     filled = cells.is_not_null().to_numpy()
-    yield "is filled", filled
-    yield "is empty", ~filled
+    yield "has a value", filled
+    yield "is missing", ~filled
     if cells.dtype.is_numeric() or study.dataset.by_name[name].type == "boolean":
         raised = as_floats(cells) != 0
         if np.average(raised, weights=weights) <= _RARE:
@@ -64,15 +64,15 @@ def _one_for_each_cause(found: list[tuple[Leak, Mask]]) -> Iterator[Leak]:
     while found:
         (leak, rows), *others = found
         found = []
-        twins: list[str] = []
+        same_cause: list[str] = []
         for other, theirs in others:
             alike = np.sum(rows & theirs) >= _TOGETHER * np.sum(rows | theirs)
             if alike and leak.level is other.level is Level.WARNING:
-                twins += other.columns
+                same_cause += other.columns
             else:
                 found.append((other, theirs))
-        also = f" So it is with {listing(twins)}." if twins else ""
-        yield replace(leak, columns=(*leak.columns, *twins), headline=leak.headline + also)
+        also = f" The same holds for {listing(same_cause)}." if same_cause else ""
+        yield replace(leak, columns=(*leak.columns, *same_cause), headline=leak.headline + also)
 
 
 def _outcomes(study: Study) -> tuple[Ints, list[str]]:
@@ -104,7 +104,7 @@ def _judge(
     count, rest = round(float(weights[side].sum())), round(float(weights[~side].sum()))
     about = "" if study.dataset.count.study.whole else "about "
     headline = (
-        f"Where {subject}, {study.name} is {names[given]} in {percent(purity)} of {about}"
+        f"where {subject}, {study.name} is {names[given]} in {percent(purity)} of {about}"
         f"{counted(count, 'row')}, against {percent(elsewhere)} elsewhere."
     )
     parts = (
@@ -123,8 +123,8 @@ def _judge(
     return Leak(
         level,
         (name,),
-        headline,
-        ("A column like this is usually written after the outcome.",),
+        f"{'Probable' if sure else 'Possible'} target leakage: {headline}",
+        ("A column like this is usually recorded after the outcome.",),
         count,
         parts,
     )

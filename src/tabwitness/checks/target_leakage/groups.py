@@ -46,7 +46,7 @@ def find_proven_group(
 ) -> Leak | None:
     """A few columns that give a class away. It takes in the `giveaways`, which have one cause.
 
-    `dropped` are other proven leaks. The `kept` columns are never accused.
+    `dropped` are other proven leaks. The `kept` columns are never flagged.
     """
     if study.target.kind == "regression" or len(study.rows) < _FEWEST_ROWS:
         return None
@@ -65,9 +65,13 @@ def _strong(study: Study) -> float:
 def _few_of_many(
     study: Study, peels: list[Peel], dropped: set[str], kept: set[str], giveaways: Sequence[Leak]
 ) -> Leak | None:
-    count = next((at for at, one in enumerate(peels, 1) if one.after <= _KEPT * peels[0].before), 0)
+    count = next(
+        (at for at, peel in enumerate(peels, 1) if peel.after <= _KEPT * peels[0].before), 0
+    )
     if count >= _MANY_LEAKS:
-        count = max(count, sum(2 * one.term.explained >= peels[0].term.explained for one in peels))
+        count = max(
+            count, sum(2 * peel.term.explained >= peels[0].term.explained for peel in peels)
+        )
     peels = peels[:count]
     names = columns_of(peels)
     others = len(study.features.places.keys() - dropped) - len(names)
@@ -84,28 +88,28 @@ def _few_of_many(
     without = study.run(replace(study.cleaned, dropped=frozenset({*dropped, *names})))
     if without is None or without.skill > _KEPT:
         return None
-    verb = "gives" if len(names) == 1 else "give"
+    verb = "predicts" if len(names) == 1 else "predict"
     headline = (
-        f"{listing(names)} {verb} {study.name} away, which the other "
-        f"{counted(len(study.inputs.keys() - dropped) - len(names), 'column')} cannot do."
+        f"Probable target leakage: {listing(names)} {verb} {study.name} almost perfectly, unlike "
+        f"the other {counted(len(study.inputs.keys() - dropped) - len(names), 'column')}."
     )
     reasons = [*describe_peeling(study, peels, dropped), *(leak.headline for leak in signs)]
     if kin:
-        reasons.append(f"Named like these, beside them, and predictive too: {listing(kin, 12)}.")
+        reasons.append(f"Neighbouring columns with similar names are included: {listing(kin, 12)}.")
     return Leak(Level.WARNING, names, headline, tuple(reasons), len(study.rows))
 
 
 def _separators(study: Study, peels: list[Peel], dropped: set[str], named: set[str]) -> Leak | None:
-    exact = [one for one in peels if separates(study, one.term) and named.isdisjoint(one.columns)]
+    exact = [
+        peel for peel in peels if separates(study, peel.term) and named.isdisjoint(peel.columns)
+    ]
     # Where the other columns all but separate them too, the classes are just far apart.
     if not exact or study.additive.fit({*dropped, *columns_of(exact)})[1] >= _NEAR_PERFECT:
         return None
-    subject = listing(describe_term(study, one.term) for one in exact)
-    if len(exact[0].term.columns) > 1:
-        subject = subject[0].upper() + subject[1:]
+    subject = listing(describe_term(study, peel.term) for peel in exact)
     verb = "separates" if len(exact) == 1 else "each separate"
     headline = (
-        f"{subject} {verb} the classes of {study.name} without one error in "
+        f"Probable target leakage: {subject} {verb} the classes of {study.name} perfectly in the "
         f"{counted(len(study.additive.rows), 'row')} checked."
     )
     reasons = tuple(describe_peeling(study, exact, dropped))
@@ -115,7 +119,7 @@ def _separators(study: Study, peels: list[Peel], dropped: set[str], named: set[s
 def find_doubtful_group(
     study: Study, setup: Setup, kept: set[str], giveaways: Sequence[Leak]
 ) -> Leak | None:
-    """The one question: columns that may be honest, but on which much rests.
+    """The one question: columns that may be honest, but on which much of the score depends.
 
     `setup` is without the proven leaks. `giveaways` are those that were too weak for a warning.
     """
@@ -125,7 +129,7 @@ def find_doubtful_group(
     clear = [*sorted(giveaways, key=lambda leak: -leak.count), *find_late_dates(study, gone)]
     signs = [*clear, *find_follow_up_times(study, gone)]
     signs += find_deciding_values(study, _joined(gone, signs))
-    # Signs that add little to the score are too common to list, but for the clearest few.
+    # Signs that add little to the score are too common to list, except for the clearest few.
     rest = setup.dropped.union(names)
     loss = study.additive.fit(rest)[1] - study.additive.fit(_joined(rest, signs))[1]
     if loss < _SOME_LOSS or (
@@ -136,9 +140,11 @@ def find_doubtful_group(
     if not peels and len(signs) <= 1:
         return signs[0] if signs else None
     names = _joined(names, signs)
-    verb, pronoun = ("carries", "Is it") if len(names) == 1 else ("carry", "Are they")
-    claim = f"{verb} much of the score" if peels else "show signs of target leakage"
+    verb, pronoun = ("accounts", "Is it") if len(names) == 1 else ("account", "Are they")
+    claim = f"{verb} for much of the score" if peels else "show signs of target leakage"
     headline = f"{listing(names)} {claim}. {pronoun} known before {study.name} is?"
+    if peels:
+        headline += " If not, this is target leakage."
     reasons = (*describe_peeling(study, peels, setup.dropped), *(leak.headline for leak in signs))
     return Leak(Level.QUESTION, names, headline, reasons, len(study.rows))
 
@@ -185,7 +191,7 @@ def _is_fall(before: float, after: float) -> bool:
 def _skill(study: Study, setup: Setup, peels: Sequence[Peel]) -> float:
     """Trees miss the difference of two like columns, and in a wide table see only some columns."""
     run = study.run(setup)
-    return max([run.skill if run else 0, *(one.term.alone.skill for one in peels)])
+    return max([run.skill if run else 0, *(peel.term.alone.skill for peel in peels)])
 
 
 def _joined(names: Collection[str], leaks: Sequence[Leak]) -> tuple[str, ...]:

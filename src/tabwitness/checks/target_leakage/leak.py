@@ -13,7 +13,7 @@ class Leak:
     headline: str
     reasons: tuple[str, ...]
     count: int  # the rows that it gives away
-    parts: tuple[tuple[str, int, bool], ...] = ()  # for a chart: label, count, accused
+    parts: tuple[tuple[str, int, bool], ...] = ()  # for a chart: label, count, flagged
     check: str = "target-leak"
 
     @classmethod
@@ -22,6 +22,6 @@ class Leak:
     ) -> "Leak":
         """A rule that holds in `agree` of the `rows` that were checked."""
         share = "all" if agree == rows else f"{agree:,} of"
-        reasons = (f"It holds in {share} {counted(rows, 'row')} checked.",)
+        reasons = (f"This holds in {share} {counted(rows, 'row')} checked.",)
         parts = (("rows that agree", agree, True), ("rows that do not", rows - agree, False))
         return cls(level, columns, rule, reasons, agree, parts)

@@ -99,7 +99,7 @@ def describe_peeling(
         scores = study.additive.scores(drops)
         cliff = int(np.argmin(np.diff(scores)))
         yield (
-            f"Dropped one after another, they take a simple model's "
+            f"Dropping them one after another takes a simple model's "
             f"{METRIC_NAMES[study.target.metric]} from {scores[0]:.2f} to "
             f"{', '.join(f'{score:.2f}' for score in scores[1:])}. It falls most at step "
             f"{cliff + 1}, without {listing(peels[cliff].columns)}."

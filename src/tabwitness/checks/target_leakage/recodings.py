@@ -15,7 +15,7 @@ from tabwitness.stats.arrays import Floats, Ints, labels_of, run_starts
 # Only columns that predict this well alone can be recodings, and the rest are not examined.
 _SKILL = 0.4
 _ROWS_PER_LEVEL = 5
-# Two real groups are parted by a gap. A threshold cuts through where values are as dense as any.
+# Two real groups have space between them. A threshold cuts where values are as dense as any.
 _WIDEST_CUT = 8
 _FEWEST_FOR_A_CUT = 100
 _STATUS_LEVELS = 12
@@ -36,10 +36,13 @@ def find_recodings(study: Study, gone: set[str]) -> Iterator[Leak]:
             how, wrong = _how(study, name, rows, levels), 0
             if not how and (exceptions := _settles(study, rows, levels)) is not None:
                 wrong, level = exceptions, Level.WARNING
-                but = f", but for {counted(wrong, 'row')}" * bool(wrong)
-                how = f"Each value of {name} goes with just one value of {study.name}{but}."
+                but = f", except in {counted(wrong, 'row')}" if wrong else ""
+                how = f"{name} determines {study.name}{but}."
             if how:
-                yield Leak.holding(level, (name,), how, len(rows) - wrong, len(rows))
+                opening = "Target leakage" if level is Level.ERROR else "Probable target leakage"
+                yield Leak.holding(
+                    level, (name,), f"{opening}: {how}", len(rows) - wrong, len(rows)
+                )
 
 
 def _settles(study: Study, rows: Ints, levels: Ints) -> int | None:
@@ -69,13 +72,10 @@ def _how(study: Study, name: str, rows: Ints, levels: Ints) -> str | None:
     classes = labels_of(y)
     if study.target.kind == "regression" and x is not None and count > 10 and _is_monotone(x, y):
         return (
-            f"{name} is {study.name} on another scale: they put the rows in exactly the same order."
+            f"{name} is {study.name} on another scale, since both put the rows in the same order."
         )
     if populous and count == classes.max() + 1 == len(np.unique(levels * count + classes)):
-        return (
-            f"{name} is {study.name} under other labels: each value of one is one value of the "
-            "other."
-        )
+        return f"{name} is {study.name} under other labels, since their values match one to one."
     if study.target.kind != "regression":
         if x is not None and count > 2 * len(study.target.classes) and _is_cut(x, classes):
             return f"{study.name} is {name} cut at fixed thresholds."

@@ -1,4 +1,4 @@
-"""All the leaks that the data or the passport show, each column accused once."""
+"""All the leaks that the data or the passport show, each column flagged once."""
 
 from collections.abc import Iterator
 
@@ -36,7 +36,7 @@ def find_leaks(study: Study) -> list[Leak]:
 
 
 def never_peeled(study: Study) -> set[str]:
-    """Ids, the clock and the entity have checks of their own."""
+    """Ids, the time column and the entity have checks of their own."""
     dataset = study.dataset
     entity = dataset.entity_columns if len(dataset.entity_columns) == 1 else ()
     return {*dataset.id_columns, *dataset.time_columns, *entity} | vouched_for(study)

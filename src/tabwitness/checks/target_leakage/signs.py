@@ -50,8 +50,8 @@ def find_late_dates(study: Study, gone: Collection[str]) -> Iterator[Leak]:
             and max(lag.explained, beyond_clock) >= _MATTERS
         ):
             headline = (
-                f"{name} is later than the row's own time, {clock}, in "
-                f"{percent(float(np.mean(known > 0)))} of rows, and it predicts {study.name}."
+                f"Possible target leakage: {name} predicts {study.name}, and is later than the "
+                f"time column, {clock}, in {percent(float(np.mean(known > 0)))} of rows."
             )
             yield Leak(Level.QUESTION, (name,), headline, (), len(known))
 
@@ -73,8 +73,8 @@ def find_follow_up_times(study: Study, gone: Collection[str]) -> Iterator[Leak]:
         full = float(np.mean(values == values.max()))
         if values.min() >= 0 and full >= _CENSORED and len(np.unique(values)) >= _FEWEST_TIMES:
             headline = (
-                f"{name} predicts {study.name}, and is at its maximum in {percent(full)} of rows, "
-                "as a follow-up time is where nothing happened."
+                f"Possible target leakage: {name} predicts {study.name}, and is at its maximum in "
+                f"{percent(full)} of rows, like a censored follow-up time."
             )
             yield Leak(Level.QUESTION, (name,), headline, (), len(values))
 
@@ -98,8 +98,8 @@ def find_deciding_values(study: Study, gone: Collection[str]) -> Iterator[Leak]:
             if outcomes[given[at]] and cells.n_unique() == 1 and not cells.null_count():
                 value = str(cells[0]).lower() if isinstance(cells[0], bool) else literal(cells[0])
                 headline = (
-                    f"Where {name} is {value}, {study.name} is {outcomes[given[at]]} in "
-                    f"{percent(table[at].max() / sizes[at])} of the "
+                    f"Possible target leakage: where {name} is {value}, {study.name} is "
+                    f"{outcomes[given[at]]} in {percent(table[at].max() / sizes[at])} of the "
                     f"{counted(len(cells), 'row')} checked."
                 )
                 yield Leak(Level.QUESTION, (name,), headline, (), len(cells))

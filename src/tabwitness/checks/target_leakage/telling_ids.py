@@ -20,8 +20,8 @@ def find_telling_ids(study: Study, setup: Setup, gone: set[str]) -> Iterator[Lea
         skill = 0 if name in gone else study.skill_alone.get(name, 0)
         if skill >= _SORTED or (skill >= _ID_SKILL and _loss(study, setup, name) >= _ID_LOSS):
             headline = (
-                f"{name} only numbers the rows, yet it predicts {study.name}. Was the file sorted "
-                "by outcome?"
+                f"{name} is only a row identifier, yet it predicts {study.name}. Was the file "
+                "sorted by outcome?"
             )
             reasons = _reasons(study.skill_alone, [name])
             yield Leak(Level.QUESTION, (name,), headline, reasons, len(study.rows))
@@ -34,7 +34,7 @@ def _loss(study: Study, setup: Setup, name: str) -> float:
 
 def _reasons(skills: dict[str, float], names: list[str]) -> tuple[str, ...]:
     return tuple(
-        f"By itself, {name} gets {percent(round(skills[name], 2))} of the way from guessing to "
-        "perfect."
+        f"By itself, {name} scores {percent(round(skills[name], 2))} of the way from the baseline "
+        "to a perfect score."
         for name in names
     )

@@ -48,8 +48,8 @@ def find_clock(view: View) -> Clock | None:
         own = [clock for clock in _candidates(view) if told.index in clock.columns]
         if not own and not told.is_numeric and not told.is_temporal:
             raise InputError(
-                f"{quoted(told.name)} holds neither dates nor numbers, so it cannot be the time. "
-                "Name another column."
+                f"{quoted(told.name)} holds neither dates nor numbers, so it cannot be the time "
+                "column. Pass another column as --time."
             )
         clock = own[0] if own else Clock((told.index,), "number" if told.is_numeric else "time")
     elif ranked := _ranked(view):
@@ -82,7 +82,7 @@ def _dating(view: View, clock: Clock) -> Dating:
 
 
 def _ranked(view: View) -> dict[Clock, Dating]:
-    """The dates that could be the clock, likeliest first."""
+    """The dates that could be the time column, likeliest first."""
     dated = ((clock, _dating(view, clock)) for clock in _candidates(view))
     usable = [
         pair for pair in dated if pair[1].distinct >= _FEWEST_TIMES and not pair[1].is_history

@@ -17,7 +17,7 @@ ENOUGH_GROUPS = 40
 
 
 def read_dependence(dataset: Dataset, without: Collection[str] = ()) -> Dependence:
-    """The groups and the clock that were named or found, for every row.
+    """The groups and the time column that were named or found, for every row.
 
     The columns in `without` have another role, and are never taken as either.
     """
@@ -26,8 +26,8 @@ def read_dependence(dataset: Dataset, without: Collection[str] = ()) -> Dependen
         groups = number_groups(dataset.row_keys.whole("entities"))
         if not groups.any():
             raise InputError(
-                f"All rows share one {quoted(roles.entity[0])}, so no interval can allow for it. "
-                "Name another column with --group."
+                f"All rows share one {quoted(roles.entity[0])}, so no confidence interval can "
+                "allow for it. Pass another column as --group."
             )
         groups = groups if groups.max() + 1 < len(groups) else None
     if roles.follows_time and not set(roles.clock) & set(without):
@@ -42,5 +42,8 @@ def read_dependence(dataset: Dataset, without: Collection[str] = ()) -> Dependen
 
 def dependence_notices(dependence: Dependence) -> list[Finding]:
     count = dependence.group_count
-    text = f"With only {count} groups of {listing(dependence.group)}, the intervals are rough."
+    text = (
+        f"With only {count} groups of {listing(dependence.group)}, the confidence intervals are "
+        "approximate."
+    )
     return [Finding("few-groups", Level.NOTE, text)] if count and count < ENOUGH_GROUPS else []

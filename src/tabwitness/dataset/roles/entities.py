@@ -72,7 +72,7 @@ class _Table:
     witnesses: dict[int, Floats]
     scale: float
     target: int | None
-    series: int | None  # the column that tells the clock's parallel series apart
+    series: int | None  # the column that tells the time column's parallel series apart
 
 
 def find_entity(

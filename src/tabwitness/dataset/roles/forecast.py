@@ -15,5 +15,5 @@ def forecasts_same_series(passport: Resource, timeline: Timeline | None) -> bool
     """
     splits = [step for step in passport.lineage or [] if step.command == "split"]
     ignored = [step.options.get("ignore") for step in splits]
-    ran_through = all(isinstance(one, list) and one[:2] == SERIES_ROLES for one in ignored)
+    ran_through = all(isinstance(entry, list) and entry[:2] == SERIES_ROLES for entry in ignored)
     return passport.task == "forecast" and bool(timeline and timeline.step) and ran_through

@@ -64,7 +64,7 @@ class Dating:
         )
 
     def rivals(self, taken: "Dating") -> bool:
-        """Whether it could be the clock as well, and would put the rows in another order."""
+        """Whether it could be the time column as well, and would put the rows in another order."""
         if not self.is_filled or self.column.declared.known_at == "after":
             return False
         lags, known = self._lags_after(taken), taken.times[~np.isnan(taken.times)]

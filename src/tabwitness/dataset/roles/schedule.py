@@ -95,7 +95,7 @@ def _usual_step(gaps: Floats) -> float | None:
     # A logger that is a second early or late still means every minute.
     mean = float(near.mean())
     whole = (round(mean / unit) * unit for unit in (DAY, 3600.0, 60.0, 1.0))
-    return next((one for one in whole if abs(one - mean) <= 0.005 * mean), float(f"{mean:.3g}"))
+    return next((step for step in whole if abs(step - mean) <= 0.005 * mean), float(f"{mean:.3g}"))
 
 
 def _open_slots(order: Order, schedule: Schedule, step: float) -> Ints | None:
@@ -111,7 +111,7 @@ def _open_slots(order: Order, schedule: Schedule, step: float) -> Ints | None:
         return np.flatnonzero(np.bincount(own)), earliest
 
     found = order.pieces.map(used).merged(
-        lambda one, other: (np.union1d(one[0], other[0]), np.union1d(one[1], other[1]))
+        lambda left, right: (np.union1d(left[0], right[0]), np.union1d(left[1], right[1]))
     )
     if found is None or len(found[1]) < _FEWEST_PERIODS:
         return None

@@ -32,7 +32,7 @@ def _require_declared_target(sources: Sequence[TableSource]) -> None:
     was_split = any(step.command == "split" for step in passports[0].lineage or [])
     if (len(sources) > 1 or was_split) and not any(passport.target for passport in passports):
         raise InputError(
-            "No target is named. Values computed from the column to be predicted give it away "
-            "(target leakage), and inflate a model's score. Name it with --target COLUMN, or "
-            f"give --target {NO_TARGET} if no column will be predicted."
+            "No target is named. Values computed from the column to be predicted cause target "
+            "leakage, which inflates a model's score. Pass --target COLUMN, or "
+            f"--target {NO_TARGET} if no column will be predicted."
         )

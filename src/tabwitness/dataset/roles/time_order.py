@@ -47,7 +47,7 @@ class Order:
     @cached_property
     def neighbours(self) -> Spread[Piece]:
         """Each piece after the first starts with the last row of the one before."""
-        lasts = self.pieces.map(lambda one: take(one, np.array([-1]))).gathered()
+        lasts = self.pieces.map(lambda piece: take(piece, np.array([-1]))).gathered()
         before = {int(own["rows"][0]): last for last, own in pairwise(lasts)}
 
         def extended(piece: Piece) -> Piece:
@@ -67,7 +67,7 @@ class Order:
     def _cutter(self, name: str, buckets: int) -> Callable[[Piece], Ints]:
         """Gives each row its bucket, by cuts at even steps through a sample of the rows."""
         share = _DRAWN * buckets / self.rows
-        drawn = self.pieces.map(lambda one: take(one, lottery(one["rows"]) < share))
+        drawn = self.pieces.map(lambda piece: take(piece, lottery(piece["rows"]) < share))
         if not (parts := drawn.gathered() if buckets > 1 else []):
             return lambda piece: np.zeros(len(piece["rows"]), np.int64)
         sample = joined(parts)

@@ -35,13 +35,13 @@ class Holes:
     missing: int  # steps, in all
     steps: Ints  # of the first holes
     longest: tuple[tuple[int, float, float], ...]  # steps, start and end
-    before: Floats  # the steps missing before each edge of the table's stretches
+    before: Floats  # the steps missing before each edge of the table's blocks
 
     @classmethod
     def of(cls, after: Hits, steps: Ints, starts: Floats, ends: Floats, edges: Floats) -> "Holes":
         top = np.argsort(-steps, kind="stable")[:_LONGEST]
         longest = zip(steps[top].tolist(), starts[top].tolist(), ends[top].tolist(), strict=True)
-        # Each hole's steps are shared out among the stretches that it covers.
+        # Each hole's steps are shared out among the blocks that it covers.
         before = [np.clip((edge - starts) / (ends - starts), 0, 1) @ steps for edge in edges]
         return cls(after, int(steps.sum()), steps[:_MOST_HOLES], tuple(longest), np.array(before))
 

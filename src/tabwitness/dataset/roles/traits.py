@@ -44,11 +44,11 @@ def constant_together(
         key=lambda i: agreeing[i],
     )
     best, best_excess = None, 3.0
-    for one, other in _unrelated_pairs(fine[:_MOST_COMBINED], witnesses):
-        pairs = equal_pairs(cells[one] * np.uint64(3) + cells[other])
-        excess = pairs / (agreeing[one] * agreeing[other] / total + 5)
+    for first, second in _unrelated_pairs(fine[:_MOST_COMBINED], witnesses):
+        pairs = equal_pairs(cells[first] * np.uint64(3) + cells[second])
+        excess = pairs / (agreeing[first] * agreeing[second] / total + 5)
         if excess > best_excess and pairs >= rows / scale / 2:
-            best, best_excess = (one, other), excess
+            best, best_excess = (first, second), excess
     if best is None:
         return None
     chosen, joint = list(best), cells[best[0]] * np.uint64(3) + cells[best[1]]
@@ -87,9 +87,9 @@ def _computed(columns: list[pl.Series]) -> int:
 
 def _unrelated_pairs(indices: list[int], witnesses: dict[int, Floats]) -> Iterator[tuple[int, int]]:
     """Leaves out pairs that agree only because one is computed from the other."""
-    for one, other in combinations(indices, 2):
-        if one in witnesses and other in witnesses:
-            a, b = (np.nan_to_num(witnesses[index] - 0.5) for index in (one, other))
+    for first, second in combinations(indices, 2):
+        if first in witnesses and second in witnesses:
+            a, b = (np.nan_to_num(witnesses[index] - 0.5) for index in (first, second))
             if abs((a * b).sum()) > 0.9 * math.sqrt((a * a).sum() * (b * b).sum()):
                 continue
-        yield one, other
+        yield first, second
