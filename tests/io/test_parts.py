@@ -211,7 +211,10 @@ def test_files_that_were_not_read_are_named(folder):
         {"m1.csv": rows, "m2.csv.zip": "PK", "m3.csv": "a,b\n", "_m4.csv": rows, "logo.png": "x"}
     )
     assert [(one.level, one.headline) for one in mismatches(table)] == [
-        ("warning", "These files are named like the others but were not read: _m4.csv and m2.csv.zip."),
+        (
+            "warning",
+            "These files are named like the others but were not read: _m4.csv and m2.csv.zip.",
+        ),
         ("note", "No rows in m3.csv."),
     ]
 
