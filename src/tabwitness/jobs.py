@@ -3,14 +3,10 @@
 import functools
 import inspect
 import os
-import textwrap
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
-from dataclasses import fields, replace
-from difflib import get_close_matches
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar, cast, get_args, overload
+from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar, cast, overload
 
 from tabwitness.checks.loading import load_dataset
 from tabwitness.checks.redaction.result import Redacted
@@ -22,14 +18,15 @@ from tabwitness.dataset.options import TableOptions
 from tabwitness.dataset.partial_scan import Needs
 from tabwitness.dataset.saving.destinations import require_own_page, save_report
 from tabwitness.dataset.source import Loaded, TableSource
+from tabwitness.docstrings import documented
 from tabwitness.errors import InputError
-from tabwitness.findings import Finding
 from tabwitness.io.remote import Remote
-from tabwitness.keywords import with_keywords
-from tabwitness.options import OptionGroup, Options, keywords_of
+from tabwitness.keywords import naming_keywords, require_keywords
+from tabwitness.options import Options, keywords_of
 from tabwitness.passports.addresses import is_address, was_address
 from tabwitness.passports.files import passport_of
 from tabwitness.results.base import Result
+from tabwitness.results.rewording import for_python
 from tabwitness.stats.resampling import SEED, require_seed
 
 _P = ParamSpec("_P")
@@ -38,13 +35,6 @@ _O_co = TypeVar("_O_co", covariant=True)
 _O_contra = TypeVar("_O_contra", contravariant=True)
 _R_co = TypeVar("_R_co", covariant=True)
 _Then = Callable[[Any, Any, Any], Offer | None]
-_KEEP_FLAGS = ContextVar("keep_flags", default=False)
-# What every result has for our own use.
-_PLUMBING = ("describe", "content", "document", "made")
-_TABLE = (
-    "A file, a folder or pattern of parts, a Polars, pandas or Arrow table, a Dataset, or a "
-    "database's file, URL, connection or relation."
-)
 
 
 class _OnTable(Protocol[_P, _R_co]):
@@ -150,7 +140,7 @@ def _public(
             require_own_page(options.html, [Path(out).expanduser()] if out else [], *inputs)
             result = run(*bound.args, options=options)
             if in_python:
-                result = _with_keywords_in_findings(result, declared)
+                result = for_python(result, declared, paths)
             if then and (offer := then(result, bound.args[0], options)):
                 result = replace(result, next_step=offer.step(in_python))
             if options.html is not None:
@@ -160,7 +150,7 @@ def _public(
     public.__signature__ = signature  # type: ignore[attr-defined]
     public.__annotations__ = {name: each.annotation for name, each in signature.parameters.items()}
     public.__annotations__["return"] = signature.return_annotation
-    public.__doc__ = _documented(run, own, declared)
+    public.__doc__ = documented(run, own, declared)
     return public
 
 
@@ -198,22 +188,6 @@ def load_table(
     )
 
 
-def require_keywords(
-    function: str, declared: type[OptionGroup], names: Collection[str], kwargs: Collection[str]
-) -> None:
-    """Raises TypeError for a keyword that is not among `names`, and names the nearest."""
-    for name in (name for name in kwargs if name not in names):
-        spellings = {
-            flag.removeprefix("--").replace("-", "_"): keyword.name
-            for keyword in keywords_of(declared)
-            for flag in keyword.flags
-        } | {known: known for known in names}
-        near = [right for right in spellings if right.startswith(name.lower())]
-        near += get_close_matches(name.lower(), spellings, n=1)
-        advice = f"Did you mean {spellings[near[0]]!r}?" if near else "help() lists its keywords."
-        raise TypeError(f"{function}() got an unexpected keyword argument {name!r}. {advice}")
-
-
 def _bind(
     function: str,
     signature: inspect.Signature,
@@ -231,46 +205,6 @@ def _bind(
         raise TypeError(f"{function}(): {error}") from None
     bound.apply_defaults()
     return bound
-
-
-@contextmanager
-def keeping_flags() -> Iterator[None]:
-    """Within this, messages name flags, as they do on the command line."""
-    token = _KEEP_FLAGS.set(True)
-    try:
-        yield
-    finally:
-        _KEEP_FLAGS.reset(token)
-
-
-@contextmanager
-def naming_keywords(group: type[OptionGroup], users_texts: Sequence[str] = ()) -> Iterator[bool]:
-    """An InputError from within names keywords, if the caller is in Python. Gives whether it is."""
-    in_python = not _KEEP_FLAGS.get()
-    try:
-        yield in_python
-    except InputError as error:
-        if in_python:
-            error.args = (with_keywords(str(error), group, users_texts),)
-        raise
-
-
-def _with_keywords_in_findings(result: Any, declared: type[Options]) -> Any:
-    def reworded(finding: Finding) -> Finding:
-        own = (*finding.columns, str(finding.value))
-        return replace(
-            finding,
-            headline=with_keywords(finding.headline, declared, own),
-            advice=with_keywords(finding.advice, declared, own),
-        )
-
-    changes: dict[str, Any] = {}
-    for field in fields(result):
-        held = getattr(result, field.name)
-        if field.init and isinstance(held, tuple) and held and isinstance(held[0], Finding):
-            findings = tuple(map(reworded, held))
-            changes |= {} if findings == held else {field.name: findings}
-    return replace(result, **changes) if changes else result
 
 
 def _is_path(value: Any) -> bool:
@@ -298,34 +232,3 @@ def _input_files(options: Options, arguments: Sequence[Any]) -> Iterator[TableSo
     files = (table for table in tables if _is_path(table) and not is_address(table))
     for path in (Path(file).expanduser() for file in files):
         yield TableSource(path, passport_of(path), None)
-
-
-def _documented(
-    run: Callable[..., Result], own: Sequence[inspect.Parameter], declared: type[Options]
-) -> str:
-    """The function's docstring, with its parameters and its result in NumPy's style."""
-    entries = [
-        (parameter.name, _TABLE if argument.metavar == "FILE" else argument.help)
-        for parameter, argument in zip(own, declared.arguments, strict=True)
-    ]
-    for name, _, default, option in keywords_of(declared):
-        stated = "" if default in (None, (), inspect.Parameter.empty) else f" : default {default!r}"
-        entries.append((name + stated, with_keywords(option.help, declared)))
-    returned = inspect.signature(run).return_annotation
-    result = (get_args(returned) or [returned])[0]
-    held = dict.fromkeys([*(field.name for field in fields(result)), *dir(result)])
-    names = [name for name in held if not name.startswith("_") and name not in _PLUMBING]
-    doc = inspect.cleandoc(run.__doc__ or declared.__doc__ or "").partition("\n\nReturns\n")
-    prose, prompt, example = doc[0].partition("\n\n>>> ")
-    sections = [prose, _section("Parameters", entries)]
-    if doc[1]:
-        return "\n\n".join(sections) + doc[1] + doc[2]
-    sections.append(_section("Returns", [(result.__name__, f"With {', '.join(names)}.")]))
-    return "\n\n".join(sections) + (f"\n\nExamples\n--------\n>>> {example}" if prompt else "")
-
-
-def _section(title: str, entries: Sequence[tuple[str, str]]) -> str:
-    lines = [
-        f"{name}\n{textwrap.indent(textwrap.fill(text, 92), '    ')}" for name, text in entries
-    ]
-    return "\n".join([title, "-" * len(title), *lines])

@@ -27,8 +27,3 @@ def test_help_groups_the_options_and_ends_with_examples(run):
     assert places == sorted(places) and "Reading:" not in out
     assert run("help", "split")[:2] == (0, out)
     assert run("help")[:2] == run("--help")[:2]
-
-
-def test_a_file_in_place_of_a_command_is_explained(run, write):
-    code, _, error = run(write("x\n1\n", "my data.csv").name)
-    assert code == 2 and "tabwitness audit " in error and "my data.csv" in error

@@ -207,3 +207,38 @@ def test_a_first_row_that_comes_again_is_a_row(write):
 
 def test_a_last_row_with_only_a_name_is_a_row_where_others_are_like_it(write):
     assert len(rows_of(write("name,n\nAda,1\nBo,\nCy,3\nDi,4\n\nEd,\n"))) == 5
+
+
+@pytest.mark.parametrize("levels", ["crop,,Wheat,Wheat,Barley,Barley\n", ",,Wheat,,Barley,\n"])
+def test_a_pivot_tables_index_names_are_not_a_row(write, levels):
+    second = ",,Area,Yield,Area,Yield\n" if "crop" in levels else ",measure,Area,Yield,Area,Yield\n"
+    rows = "".join(f"North,{line}\n" for line in FARMS.splitlines())
+    path = write(levels + second + "Region,Farm,,,,\n" + rows)
+    assert opened(path).names == ("Region", *CROPS) and len(rows_of(path)) == 12
+
+
+def test_a_section_label_below_a_header_of_two_rows_stays_a_row(write):
+    path = write(",Wheat,,Barley,\nFarm,Area,Yield,Area,Yield\nNorth,,,,\n" + FARMS)
+    assert opened(path).names == CROPS and len(rows_of(path)) == 13
+
+
+@pytest.mark.parametrize(
+    ("beside", "asked"),
+    [
+        (["team,mean", "a,1.5", "b,2.5"], True),
+        (["check,", "this,"], False),  # remarks on the rows
+        (["x,1"] * 12, False),  # a spacer within one table
+    ],
+)
+def test_a_shorter_table_to_the_right_is_a_question(write, beside, asked):
+    cells = [*beside, *[","] * 12]
+    rows = "".join(f"{row},,{more}\n" for row, more in zip(PEOPLE.split(), cells, strict=False))
+    assert ("side-table" in doubts(write("name,age,pay,,,\n" + rows))) is asked
+
+
+def test_a_given_separator_that_splits_nothing_is_a_warning(write):
+    path = write("name,age,pay\n" + PEOPLE)
+    [guess] = opened(path, separator=";").guesses
+    assert guess.level == "warning" and '--separator ","' in guess.advice
+    assert doubts(path, separator=",") == doubts(path, separator="none") == []
+    assert doubts(write("name\nAnn Lee\nBo Li\nCy Wu\n", "names.csv"), separator=",") == []

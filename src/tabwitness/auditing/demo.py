@@ -7,7 +7,7 @@ from tabwitness.auditing.api import audit
 from tabwitness.auditing.options import DEMO_FOLDER, EXAMPLES, DemoOptions
 from tabwitness.auditing.result import Audit
 from tabwitness.errors import InputError
-from tabwitness.jobs import naming_keywords
+from tabwitness.keywords import naming_keywords
 from tabwitness.options import PathLike
 from tabwitness.passports.files import write_text
 from tabwitness.phrasing import listing, quoted

@@ -7,69 +7,24 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
-from pathlib import Path
-from typing import Annotated, Any, NoReturn
+from typing import Annotated
 
 import typer
 
 import tabwitness
 from tabwitness.cli.catalog import PLACES, options_of
 from tabwitness.cli.commands import command_for
-from tabwitness.cli.help import CommandHelp, GroupHelp
+from tabwitness.cli.mistakes import Command, Group
 from tabwitness.cli.output import notify
 from tabwitness.errors import InputError
 from tabwitness.io.scratch import remove_copies
-from tabwitness.passports.addresses import is_address, without_password
-from tabwitness.phrasing import listing, quoted
-from tabwitness.shell import shell_word
 from tabwitness.signals import unwinding_on_signals
-
-
-class _Group(GroupHelp):
-    """Says what to do when the first word is not a command."""
-
-    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
-        word = args[0]
-        if is_address(word):  # the usual error would show its password
-            raise InputError("Put a command before the URL, as in: tabwitness audit URL")
-        if word == "help":
-            return super().resolve_command(ctx, [*args[1:], "--help"]) if args[1:] else _help(ctx)
-        if word not in self.commands and ctx.parent is None and Path(word).is_file():
-            raise InputError(
-                f"Put a command before the file, as in: tabwitness audit {shell_word(word)}"
-            )
-        return super().resolve_command(ctx, args)
-
-
-def _help(ctx: Any) -> NoReturn:
-    print(ctx.get_help())
-    raise typer.Exit
-
-
-class _Command(CommandHelp):
-    """Says what to do about extra arguments, which are nearly always one of two mistakes."""
-
-    allow_extra_args = True
-
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        if stray := super().parse_args(ctx, args):
-            shown = (without_password(word) if is_address(word) else word for word in stray)
-            raise InputError(
-                f"{ctx.info_name} did not expect {listing(map(quoted, shown), 3)}. "
-                + (
-                    "To read many files as one table, put their pattern in quotes."
-                    if all(map(os.path.exists, stray))
-                    else "Put each value after its own option, repeating the option if needed, and "
-                    f"quote names that contain spaces. See: {ctx.command_path} --help"
-                )
-            )
-        return stray
 
 
 def app_for(words: Sequence[str] = ()) -> typer.Typer:
     """With the command that the words name, or else with all: their 800 flags are slow to make."""
     app = typer.Typer(
-        cls=_Group,
+        cls=Group,
         callback=_root,
         add_completion=False,
         no_args_is_help=True,
@@ -78,7 +33,7 @@ def app_for(words: Sequence[str] = ()) -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
     plan = typer.Typer(
-        cls=_Group,
+        cls=Group,
         help="Work out the sample size that a test set, a model or an experiment needs.",
         no_args_is_help=True,
         rich_markup_mode=None,
@@ -87,7 +42,7 @@ def app_for(words: Sequence[str] = ()) -> typer.Typer:
     named = [command for command in PLACES if command.split()[0] in words[:1]]
     for command in named or PLACES:
         parent, _, name = command.rpartition(" ")
-        (plan if parent else app).command(name, cls=_Command)(command_for(options_of(command)))
+        (plan if parent else app).command(name, cls=Command)(command_for(options_of(command)))
     return app
 
 

@@ -27,7 +27,7 @@ class Call(NamedTuple):
     exports: "Exports | None" = None
 
     def result(self, **more: Any) -> "Result":
-        from tabwitness.jobs import keeping_flags
+        from tabwitness.keywords import keeping_flags
 
         name, *words = self.declared.command.split()
         function: Callable[..., Result] = getattr(tabwitness, name.replace("-", "_"))

@@ -46,9 +46,8 @@ def chosen(places: Sequence[Any], table: str | None, query: str | None) -> list[
             if not named:
                 raise InputError(f"{database} does not exist. Check the path.")
         flag = "--query" if table is None else "--table"
-        raise InputError(
-            f"None of the inputs is a database, so {flag} does not apply. Leave it out."
-        )
+        advice = "Leave it out." if table is None else "To choose a worksheet, pass --sheet."
+        raise InputError(f"None of the inputs is a database, so {flag} does not apply. {advice}")
     return [database_table(place, table, query) or place for place in places]
 
 

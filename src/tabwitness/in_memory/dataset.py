@@ -25,7 +25,7 @@ from tabwitness.in_memory.frames import snapshot
 from tabwitness.in_memory.from_dictionary import with_dictionary
 from tabwitness.io.options import ReadOptions
 from tabwitness.io.stored import as_text, is_stored
-from tabwitness.jobs import naming_keywords, require_keywords
+from tabwitness.keywords import naming_keywords, require_keywords
 from tabwitness.options import PathLike, given_in
 from tabwitness.passports.declarations import ROLES
 from tabwitness.passports.options import Declaration, FromDictionary

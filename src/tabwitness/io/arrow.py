@@ -115,7 +115,9 @@ def _periods_as_text(cells: pa.ChunkedArray, own: pa.Field) -> pa.Array:
     try:
         from pandas import PeriodIndex
     except ImportError:
-        raise InputError(f"{quoted(own.name)} holds pandas periods. Install pandas.") from None
+        raise InputError(
+            f"{quoted(own.name)} holds pandas periods. Install pandas to read it."
+        ) from None
     counts = _as_type(cells.combine_chunks(), pa.int64())
     periods = PeriodIndex.from_ordinals(counts.fill_null(0).to_numpy(), freq=_frequency(own))
     return pc.if_else(counts.is_valid(), pa.array(list(map(str, periods)), pa.string()), None)
@@ -153,6 +155,6 @@ def _carrier(kind: pa.DataType, name: str) -> pa.DataType:
         return pa.large_list(inner(kind.value_field))
     if pa.types.is_nested(kind) or pa.types.is_interval(kind):
         raise InputError(
-            f"{quoted(name)} holds Arrow's {kind}, which cannot be read. Cast or drop that column."
+            f"{quoted(name)} has the unsupported Arrow type {kind}. Cast or drop that column."
         )
     return kind

@@ -25,9 +25,9 @@ _Log = list[tuple[str, pl.Series]]
 _ISO = {"date": "%Y-%m-%d", "datetime": "%Y-%m-%dT%H:%M:%S%.f", "time": "%H:%M:%S%.f"}
 # A float gives back this many digits of any decimal number, and all 17 of one that was a float.
 _FLOAT_DIGITS = 15
-_AS_NUMBERS = "respelt with a decimal point and no thousands marks"
-_AS_DATES = "respelt as ISO dates or times"
-_EMPTIED = "emptied, being blank or a word such as NA"
+_AS_NUMBERS = "rewritten with a decimal point and no thousands separators"
+_AS_DATES = "rewritten as ISO dates or times"
+_EMPTIED = "set to missing (blank, or a word such as NA)"
 _IN_TEXT = {
     Kind.NESTED: "written as JSON text",
     Kind.DURATION: "written as seconds",
@@ -98,7 +98,7 @@ class Conversion:
         else:
             written = raw
         if self.has_offset and self.extension != ".parquet":
-            changes.append(("moved to UTC", raw.is_not_null()))
+            changes.append(("converted to UTC", raw.is_not_null()))
         if self.extension == ".xlsx" and (is_stored(raw.dtype) or not raw.dtype.is_nested()):
             changes += writer.unheld(written)
         elif self.extension == ".jsonl":
@@ -166,15 +166,15 @@ class Conversion:
             if self.tally.numbers.digits.padded:
                 yield "stored without their leading zeros", text.str.contains(r"^(-?0[0-9]|\+)")
             if len(self.tally.numbers.digits.places - {0}) > 1:  # 1.1 and 1.10 become one value
-                yield "stored without their end zeros", text.str.contains(r"\.[0-9]+0$")
+                yield "stored without their trailing zeros", text.str.contains(r"\.[0-9]+0$")
             yield from _rounded(text.set(other, None), values)
         elif self.format.type in TEMPORAL:
             whole = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}" if self.format.type != "time" else "^"
             iso = text.str.contains(whole + r"($|[ T]?[0-9]{2}:[0-9]{2}[0-9:.]*([-+Z].*)?$)")
             yield "stored as dates or times", ~iso
-            yield "moved to UTC", iso & text.str.contains(r":[0-9.]+[-+][0-9:]*[1-9][0-9:]*$")
+            yield "converted to UTC", iso & text.str.contains(r":[0-9.]+[-+][0-9:]*[1-9][0-9:]*$")
             if self.format.type == "datetime":
-                yield "cut to microseconds", iso & text.str.contains(r"\.[0-9]{6}0*[1-9]")
+                yield "truncated to microseconds", iso & text.str.contains(r"\.[0-9]{6}0*[1-9]")
 
     def _from_stored(
         self, raw: pl.Series, values: pl.Series, words: pl.Series | None, changes: _Log
@@ -198,7 +198,7 @@ class Conversion:
         if self.extension == ".parquet":
             spelt = [Kind.TEXT.value, Kind.ERROR.value, *(kind.value for kind in _IN_TEXT)]
             others = ~kinds.is_in(spelt) & text.is_not_null()
-            changes.append(("written as text, since no one type holds the column", others))
+            changes.append(("written as text, since the column mixes types", others))
         return written
 
     def _with_one_type(
@@ -283,7 +283,7 @@ def _rounded(text: pl.Series, values: pl.Series) -> Changes:
     exact = rows.filter(_significant(spelt) == digits.gather(rows))
     whole = ~text.str.contains("[.eE]")
     rounded = lost.clone().scatter(exact, False) | (lost & whole)
-    yield "rounded to the digits that a float holds", rounded
+    yield "rounded to floating-point precision", rounded
 
 
 def _significant(numbers: pl.Series) -> pl.Series:

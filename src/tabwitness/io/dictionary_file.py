@@ -107,7 +107,7 @@ def _workbook(grid: Grid) -> bytes:
                 if len(row[place]) > _LONGEST_CELL:
                     raise InputError(
                         f"The cell {heading} of {quoted(row[0])} is too long for a workbook. "
-                        "Name a CSV file."
+                        "Write a CSV file."
                     )
                 if row[place]:
                     sheet.write_string(number, place, row[place], style)
@@ -122,8 +122,8 @@ def _workbook(grid: Grid) -> bytes:
         guide.set_column(0, 0, _NARROW + 2)
         guide.set_column(1, 1, 90)
         about = {
-            "White cells": "Fill in what you know. Clear a cell to withdraw what it says.",
-            "Grey cells": "These are for reading, and are never taken back.",
+            "White cells": "Fill in what you know. Clear a cell to remove that declaration.",
+            "Grey cells": "These are for information only. Changes to them are ignored.",
         } | {name: words for name, words in (FACTS | REMARKS).items() if name in grid[0]}
         for number, (name, words) in enumerate(about.items()):
             guide.write_string(number, 0, name, bold)
@@ -208,7 +208,7 @@ def _grids(path: Path) -> Iterator[tuple[Grid, str | None]]:
     if not path.is_file():
         raise InputError(f"The dictionary {path} does not exist. Check the path.")
     if path.stat().st_size > _MOST_BYTES:
-        raise InputError(f"{path.name} is over 50 MB, so it is no dictionary. Check the path.")
+        raise InputError(f"{path.name} is over a dictionary's limit of 50 MB. Check the path.")
     content = path.read_bytes()
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         from python_calamine import CalamineError, CalamineWorkbook

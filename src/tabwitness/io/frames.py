@@ -53,7 +53,7 @@ def _to_polars(table: Any) -> _Opened:
     if hasattr(table, "column_names") and hasattr(table, "rename_columns"):
         return _from_arrow(table)
     raise InputError(
-        f"Cannot read a {type(table).__name__}. Give a path, or a Polars, pandas, Arrow or Spark "
+        f"Cannot read a {type(table).__name__}. Pass a path, or a Polars, pandas, Arrow or Spark "
         "table."
     )
 

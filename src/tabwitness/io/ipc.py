@@ -71,10 +71,12 @@ def _reading(path: Path) -> Iterator[tuple[pa.Schema, Iterator[pa.RecordBatch], 
                 schema = pieces.schema
             yield schema, map(_validated, pieces), file
     except pa.ArrowNotImplementedError as error:
-        raise InputError(f"{path.name} uses a type that PyArrow lacks: {error}") from None
+        raise InputError(
+            f"{path.name} uses a type that PyArrow does not support: {error}"
+        ) from None
     except (pa.ArrowException, OSError, UnicodeError):
         raise InputError(
-            f"{path.name} is a damaged or unfinished Arrow file. Copy or download it again."
+            f"{path.name} is a damaged or incomplete Arrow file. Copy or download it again."
         ) from None
 
 

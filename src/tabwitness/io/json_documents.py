@@ -44,7 +44,7 @@ def _elements(file: TextFile) -> Iterator[Entry]:
                 break
             if expected or text[at] == "]":
                 if text[at] not in (expected or "]"):
-                    raise fault(f"there is a stray {quoted(text[at])}", at)
+                    raise fault(f"there is an unexpected {quoted(text[at])}", at)
                 expected, at = "\n" if text[at] == "]" else "", at + 1
                 continue
             try:
@@ -55,13 +55,13 @@ def _elements(file: TextFile) -> Iterator[Entry]:
                 if more and len(text) - at <= MAX_LINE_CHARS:
                     break
                 long = f" (or an element has over {MAX_LINE_CHARS:,} characters)" if more else ""
-                raise fault(f"it breaks off{long}", error.pos) from None
+                raise fault(f"it ends unexpectedly{long}", error.pos) from None
             if more and not isinstance(element, dict) and len(text) - end <= len("e+"):
                 break  # a number may go on in the next piece
             yield Entry(line, text[at:end], element if isinstance(element, dict) else None, done)
             line, at, expected, count = line + text.count("\n", at, end), end, ",]", count + 1
     if expected != "\n":
-        raise fault("it ends without its ]", at)
+        raise fault("the closing ] is missing", at)
 
 
 def refuse_other_shapes(file: TextFile, start: str) -> None:
@@ -90,6 +90,11 @@ def refuse_other_shapes(file: TextFile, start: str) -> None:
         return
     if isinstance(document, list):
         raise InputError(f"{name} is a JSON array with no objects in it. {_AS_RECORDS}")
+    if name.endswith(".passport.json"):
+        raise InputError(
+            f"{name} is a passport, not a table. Pass the table that it describes, and pass the "
+            "passport with --passport if it is not beside that table."
+        )
     if (shape := _shape(document)) or "\n" in text:
         raise InputError(f"{name} is one JSON object{shape}, not an array of rows. {_AS_RECORDS}")
 

@@ -6,12 +6,12 @@ from typing import Any, TypeVar
 _Summary = TypeVar("_Summary")
 
 
-def merged(one: _Summary, other: _Summary, **fields: Any) -> _Summary:
+def merged(first: _Summary, other: _Summary, **fields: Any) -> _Summary:
     """Of two dataclasses. Sets are joined, parts are merged and counts are added.
 
     `fields` gives the result for those that combine in another way.
     """
-    for name, mine in vars(one).items():
+    for name, mine in vars(first).items():
         if name in fields:
             continue
         theirs = getattr(other, name)
@@ -23,4 +23,4 @@ def merged(one: _Summary, other: _Summary, **fields: Any) -> _Summary:
             fields[name] = mine
         else:
             fields[name] = mine.merge(theirs) if hasattr(mine, "merge") else mine + theirs
-    return type(one)(**fields)
+    return type(first)(**fields)

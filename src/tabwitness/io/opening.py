@@ -4,7 +4,9 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from difflib import get_close_matches
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -23,10 +25,12 @@ from tabwitness.passports.parts import Each, is_many
 
 # A workbook in a zip archive, or a gzipped file in one, is as deep as real files go.
 _MOST_LAYERS = 2
+# A suggestion is not worth a long wait in a huge folder, and should differ by a typing error only.
+_MOST_NAMES, _SIMILAR_NAME = 5000, 0.85
 _READSTAT = ("dta", "sav", "por", "sas7bdat", "xpt")
 _JSON_ARRAY = re.compile(r'\s*\[\s*\{\s*("(?:[^"\\\n]|\\.)*+"\s*:|\})')
 _JSON_START = re.compile(r'(?:(?:#|//|```).*\n)*+\s*(\[\s*)?\{\s*("(?:[^"\\\n]|\\.)*+"\s*:|\})')
-_MARKUP_START = re.compile(r"\s*(<!doctype html|<html|<\?xml)", re.IGNORECASE)
+_MARKUP_START = re.compile(r"\s*<(!doctype html|html|\?xml|(table|meta|head|style)[\s>])", re.I)
 
 
 def open_table(table: Path | Any, options: ReadOptions, elsewhere: Each | None = None) -> Source:
@@ -60,7 +64,7 @@ def _open_layers(path: Path, options: ReadOptions, most_bytes: int | None, layer
     if format not in PACKINGS:
         return _open_format(path, format, options)
     if not layers:
-        raise InputError(f"{path.name} is packed more than twice over. Unpack it first.")
+        raise InputError(f"{path.name} is compressed more than two layers deep. Unpack it first.")
     most_bytes = most_bytes or most_unpacked(path)
     if format == "zip":
         content = zip_content(path, options.member, most_bytes)
@@ -68,7 +72,7 @@ def _open_layers(path: Path, options: ReadOptions, most_bytes: int | None, layer
         content = Content(path, format, None, most_bytes)
     with content.open() as (data, _):
         if not (start := data.read(START_BYTES)):
-            raise InputError(f"{path.name} is empty: it unpacks to no bytes.")
+            raise InputError(f"{path.name} is empty: it decompresses to no bytes.")
         if _format(start, path, options) is None:
             source = _open_text(content, options)
         else:
@@ -133,21 +137,33 @@ def _open_text(content: Content, options: ReadOptions) -> Source:
         elif format is None and _MARKUP_START.match(head):
             raise InputError(
                 f"{file.path.name} is a web page or XML, not a table. Download the raw file or, if "
-                "a spreadsheet opens it, save it there as xlsx."
+                "Excel can open it, save it from there as xlsx."
             )
         else:
             source = open_delimited(file, head, options)
     return replace(source, guesses=(*file.guesses, *source.guesses))
 
 
+def _nearest_file(path: Path) -> str:
+    """A sentence that offers the file in the same folder that was most likely meant."""
+    with suppress(OSError):
+        names = {file.name.casefold(): file for file in islice(path.parent.iterdir(), _MOST_NAMES)}
+        wanted = path.name.casefold()
+        near = [name for name in sorted(names) if name.rpartition(".")[0] == wanted]
+        near += get_close_matches(wanted, names, 1, _SIMILAR_NAME)
+        if near and names[near[0]] != path:  # a broken link is listed, but does not exist
+            return f"Did you mean {names[near[0]]}?"
+    return "Check the path."
+
+
 def _first_bytes(path: Path) -> bytes:
     try:
         if path.exists() and not path.is_file():
-            raise InputError(f"{path} is not an ordinary file. Save its table in one.")
+            raise InputError(f"{path} is not a regular file. Save the table to a file first.")
         with path.open("rb") as file:
             start = file.read(START_BYTES)
     except FileNotFoundError:
-        raise InputError(f"{path} does not exist. Check the path.") from None
+        raise InputError(f"{path} does not exist. {_nearest_file(path)}") from None
     except OSError as error:
         raise InputError(f"{path} cannot be opened: {error.strerror}.") from None
     if not start:

@@ -73,7 +73,7 @@ def zip_content(path: Path, wanted: str | None, most_bytes: int) -> Content:
         tables = tables or [entry for entry in files if entry.filename.endswith(f"/{wanted}")]
         if not tables:
             raise InputError(
-                f"{path.name} holds no file {quoted(wanted)}. {suggestion(wanted, names)}"
+                f"{path.name} has no file {quoted(wanted)}. {suggestion(wanted, names)}"
             )
     if not tables:
         held = f"only {listing(map(quoted, names))}" if names else "no files"
@@ -103,11 +103,11 @@ def _naming_damage(path: Path, packing: str) -> Iterator[None]:
     except (*_DAMAGE, UnicodeDecodeError):
         what = "zip archive or workbook" if packing == "zip" else f"{PACKINGS[packing]} file"
         raise InputError(
-            f"{path.name} is a damaged or unfinished {what}. Copy or download it again."
+            f"{path.name} is a damaged or incomplete {what}. Copy or download it again."
         ) from None
     except NotImplementedError:
         raise InputError(
-            f"{path.name} is compressed by a method that Python lacks, such as Deflate64. "
+            f"{path.name} is compressed by a method that Python cannot read, such as Deflate64. "
             "Unpack it first."
         ) from None
 

@@ -69,13 +69,15 @@ def _reading(path: Path) -> Iterator[None]:
         yield
     except FileNotFoundError:
         raise InputError(
-            f"{path} is gone. On Spark, every machine must have it under that path."
+            f"{path} was not found. On Spark, every machine must have it under that path."
         ) from None
     except pa.ArrowNotImplementedError as error:
-        raise InputError(f"{path.name} uses a part of Parquet that Arrow lacks: {error}") from None
+        raise InputError(
+            f"{path.name} uses a Parquet feature that Arrow does not support: {error}"
+        ) from None
     except (pl.exceptions.PolarsError, pa.ArrowException, OSError, UnicodeError):
         raise InputError(
-            f"{path.name} is a damaged or unfinished Parquet file. Copy or download it again."
+            f"{path.name} is a damaged or incomplete Parquet file. Copy or download it again."
         ) from None
 
 

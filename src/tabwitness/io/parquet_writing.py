@@ -62,8 +62,8 @@ def _still_true(metadata: Mapping[bytes, bytes], kept: set[str]) -> dict[bytes, 
     true = {}
     with suppress(ValueError, KeyError, TypeError):
         pandas = json.loads(metadata[b"pandas"])
-        pandas["columns"] = [one for one in pandas["columns"] if one["field_name"] in kept]
-        named = {one["field_name"] for one in pandas["columns"]}
+        pandas["columns"] = [entry for entry in pandas["columns"] if entry["field_name"] in kept]
+        named = {entry["field_name"] for entry in pandas["columns"]}
         pandas["index_columns"] = [n for n in pandas["index_columns"] if str(n) in named]
         pandas["column_indexes"] = []
         true[b"pandas"] = json.dumps(pandas).encode()

@@ -40,7 +40,7 @@ class Pipe(Remote):
                 copy = Copy(data, self.name)
         elif sys.stdin is None or sys.stdin.isatty():
             raise InputError(
-                "- stands for standard input, and nothing is piped into it. Name a file, or pipe "
+                "- stands for standard input, and nothing is piped into it. Pass a file, or pipe "
                 "the table in, as in: cat table.csv | tabwitness audit -"
             )
         else:

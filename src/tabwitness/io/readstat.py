@@ -48,7 +48,7 @@ def open_readstat(path: Path, format: str, encoding: str | None) -> Source:
         except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError) as error:
             advice = "Copy or download it again."
             if isinstance(error, UnicodeError) or "encoding" in str(error):
-                advice = "Name the encoding of its text, as in --encoding cp1252."
+                advice = "Pass the encoding of its text, as in --encoding cp1252."
             raise InputError(
                 f"{path.name} cannot be read as a {program} file ({error}). {advice}"
             ) from None
@@ -60,7 +60,7 @@ def open_readstat(path: Path, format: str, encoding: str | None) -> Source:
 
     if format == "xpt" and path.stat().st_size % _CARD_BYTES:
         raise InputError(
-            f"{path.name} is a damaged or unfinished {program} file. Copy or download it again."
+            f"{path.name} is a damaged or incomplete {program} file. Copy or download it again."
         )
     about = read(metadataonly=True)[1]
     labels = tuple(about.column_names)

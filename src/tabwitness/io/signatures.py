@@ -30,22 +30,22 @@ _OTHERS = {
     rb"\x04\x22\x4d\x18": ("compressed with LZ4", _UNPACK),
     rb"\x1f\x9d": ("packed with Unix compress", _UNPACK),
     rb"SQLite format 3\x00|.{8}DUCK.\x00": (
-        "a database that is packed, piped or among other parts",
-        "Give the database's own file.",
+        "a database inside an archive, a pipe or a folder of parts",
+        "Pass the database's own file.",
     ),
     rb"%PDF-\d": ("a PDF document", _EXPORT),
     rb"\x89HDF\r\n": ("an HDF5 or netCDF file", _EXPORT),
     rb"CDF[\x01\x02\x05]\x00": ("a netCDF file", _EXPORT),
     rb"MATLAB \d\.\d MAT-file": ("a MATLAB file", _EXPORT),
     rb"\x93NUMPY": ("a NumPy array", _EXPORT),
-    rb"\x80[\x04\x05]\x95|\x80[\x02\x03][c\]}(]": ("a Python pickle, which can run code", _EXPORT),
+    rb"\x80[\x04\x05]\x95|\x80[\x02\x03][c\]}(]": ("a Python pickle (unsafe to load)", _EXPORT),
     rb"(RD[AX][23]\n)?X\n\x00\x00\x00[\x02\x03]": ("an R data file", _EXPORT),
     rb"Obj\x01": ("an Avro file", _EXPORT),
     rb"ORC[\x00-\x08\x0b\x0c\x0e-\x1f]|ORC..\x00": ("an ORC file", _EXPORT),
     rb"\x00\x01\x00\x00Standard (Jet|ACE) DB": ("an Access database", _EXPORT),
     rb"PARE.{0,8}[\x00-\x08]": ("an encrypted Parquet file", "Decrypt it first."),
-    rb"\x00{12}\xc2\xea\x81\x63": ("a SAS catalog of formats", "Give the sas7bdat file."),
-    rb"\*\*COMPRESSED\*\* \*\*COMP": ("a SAS CPORT file, which only SAS reads", _EXPORT),
+    rb"\x00{12}\xc2\xea\x81\x63": ("a SAS catalog of formats", "Pass the sas7bdat file."),
+    rb"\*\*COMPRESSED\*\* \*\*COMP": ("a SAS CPORT file", _EXPORT),
     rb".{8}ENCRYPTEDSAV": ("an SPSS file with a password", "Save it without one."),
     rb"version https://git-lfs": ("a Git LFS pointer", "Fetch the file with: git lfs pull"),
 }
@@ -58,7 +58,7 @@ def format_of(start: bytes, name: str) -> str | None:
             return format
     for signature, (what, advice) in _OTHERS.items():
         if re.match(signature, start, re.DOTALL):
-            raise InputError(f"{name} is {what}, and tabwitness does not read that. {advice}")
+            raise InputError(f"{name} is {what}, which tabwitness cannot read. {advice}")
     return None
 
 

@@ -34,16 +34,16 @@ def extension_of(path: Path) -> str:
     if extension is None:
         raise InputError(
             f"The name {quoted(path.name)} does not say which format to write. "
-            f"The endings are {listing(EXTENSIONS, 10)}."
+            f"Use one of the extensions {listing(EXTENSIONS, 10)}."
         )
     if not path.resolve().parent.is_dir():
-        raise InputError(f"The folder {path.parent} does not exist. Make it, or name another.")
+        raise InputError(f"The folder {path.parent} does not exist. Create it, or choose another.")
     return extension
 
 
 def require_file(path: Path) -> None:
     if path.exists() and not path.is_file():
-        raise InputError(f"{path} is not an ordinary file. Name a file to write.")
+        raise InputError(f"{path} is not a regular file. Pass the name of a file to write.")
 
 
 def part_name(at: int) -> str:
@@ -99,7 +99,7 @@ def write_table(
             draft.replace(target)
     except OSError as error:
         raise InputError(
-            f"{path} cannot be written: {error.strerror or error}. Name another place."
+            f"{path} cannot be written: {error.strerror or error}. Choose another location."
         ) from None
     return rows
 
@@ -119,7 +119,7 @@ def _lacking(dtype: Any, extension: str, inside: bool = False) -> Any:
         return None
     if extension == ".jsonl" and isinstance(dtype, pl.Struct | pl.List | pl.Array):
         inner = dtype.to_schema().values() if isinstance(dtype, pl.Struct) else [dtype.inner]
-        return next(filter(None, (_lacking(one, extension, True) for one in inner)), None)
+        return next(filter(None, (_lacking(member, extension, True) for member in inner)), None)
     if dtype.is_nested() or dtype in (pl.Binary, pl.Duration) or (inside and dtype == pl.Decimal):
         return dtype
     return None
@@ -135,7 +135,7 @@ def _write_delimited(frames: Iterator[pl.DataFrame], draft: Path, extension: str
                     text := BytesIO(),
                     include_header=not at,
                     separator=SEPARATORS[extension],
-                    # A gap in a lone column would be a blank line, which readers skip.
+                    # A missing value in a lone column would be a blank line, which readers skip.
                     null_value='""' if frame.width == 1 else "",
                 )
                 file.write(text.getbuffer())

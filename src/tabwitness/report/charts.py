@@ -77,7 +77,7 @@ class Scale:
 
     @classmethod
     def of(cls, axis: Axis, values: Iterable[float]) -> "Scale":
-        known = [one for value in values if math.isfinite(one := _warped(axis, value))]
+        known = [warped for value in values if math.isfinite(warped := _warped(axis, value))]
         low, high = min(known, default=0.0), max(known, default=1.0)
         margin = _MARGIN * (high - low) or 0.1 * abs(low) or 1.0
         start = low - margin if axis.start is None else _warped(axis, axis.start)
@@ -92,7 +92,7 @@ class Scale:
 
     def ticks(self) -> list[tuple[float, str]]:
         """Each one's place from 0 to 100, and its label."""
-        labelled = self.axis.ticks or [(one, self._label(one)) for one in self._round_values()]
+        labelled = self.axis.ticks or [(tick, self._label(tick)) for tick in self._round_values()]
         placed = [(round(100 * self.share(value), 1), label) for value, label in labelled]
         return [(place, label) for place, label in placed if 0 <= place <= 100]
 
@@ -175,4 +175,5 @@ def _paths(series: Series, x: Scale, y: Scale) -> tuple[str, str]:
         # A stroke of no length is a round dot, however the frame is stretched.
         return "".join(f"M{point}h0" for point in points), "".join(f"M{a}L{b}" for a, b in spans)
     outline = [low for low, _ in spans] + [high for _, high in reversed(spans)]
-    return "M" * bool(points) + "L".join(points), f"M{'L'.join(outline)}z" if spans else ""
+    line = "M" + "L".join(points) if points else ""
+    return line, f"M{'L'.join(outline)}z" if spans else ""

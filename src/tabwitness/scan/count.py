@@ -55,7 +55,7 @@ class Count:
 
 
 def clean_columns(columns: list[pl.Series], plan: Plan) -> list[pl.Series]:
-    """All the source's columns, with proven and declared codes turned into gaps."""
+    """All the source's columns, with proven and declared codes turned into missing values."""
     clean = list(columns)
     for column in plan.columns:
         clean[column.index] = without_codes(clean[column.index], column.missing)

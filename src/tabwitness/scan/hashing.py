@@ -1,4 +1,4 @@
-"""Cells as 64-bit hashes, for counting distinct values, copies and twin columns.
+"""Cells as 64-bit hashes, for counting distinct values, duplicate rows and duplicate columns.
 
 They are the same in every version and on every machine, since they also draw samples.
 """
@@ -22,7 +22,7 @@ _ODD_SPACE = r"\s{2,}|[^\S ]"
 
 
 def hash_cells(column: pl.Series) -> Hashes:
-    """Equal values hash alike, 2 and 2.0 included. Gaps hash to GAP."""
+    """Equal values hash alike, 2 and 2.0 included. Missing values hash to GAP."""
     bits: NDArray[Any]
     if column.dtype == pl.String:
         bits = _hash_text(column)
@@ -84,7 +84,7 @@ def fingerprint_weights(rows: Ints) -> Hashes:
 
 
 def hash_rows(columns: Sequence[pl.Series]) -> Hashes:
-    """GAP where all the cells are gaps."""
+    """GAP where all the cells are missing values."""
     return row_hashes(map(hash_cells, columns))
 
 

@@ -21,21 +21,22 @@ def take_accused(
     """All `count` rows if `watch` finds that many in `column`, and otherwise the `examples`."""
     frame = frame.collect() if isinstance(frame, pl.LazyFrame) else frame
     if not hasattr(frame, "shape"):
-        raise InputError("Give the pandas, Polars or Arrow table, or a Dataset's .frame.")
+        raise InputError("Pass the pandas, Polars or Arrow table, or a Dataset's .frame.")
     rows = _watched(frame, column, watch) if column and watch else None
     if rows is None or len(rows) != count:
         if not examples:
-            raise InputError("This finding is about no particular rows. See its columns instead.")
+            raise InputError("This finding is not about particular rows. See its .columns instead.")
         if max(examples) > len(frame):
             raise InputError(
                 f"The finding names row {max(examples):,}, and this table has "
-                f"{counted(len(frame), 'row')}. Give the table that it was found in."
+                f"{counted(len(frame), 'row')}. Pass the table that it was found in."
             )
         rows = np.array(examples) - 1
         if count > len(rows):
             kept = counted(len(rows), "example row")
             warnings.warn(
-                f"This finding counts {count:,}, but keeps only {kept}. An audit's .cells has all.",
+                f"This finding has a count of {count:,}, but stores only {kept}. An audit's .cells "
+                "lists every flagged cell.",
                 stacklevel=3,
             )
     return frame[rows] if isinstance(frame, pl.DataFrame) else frame.take(rows)

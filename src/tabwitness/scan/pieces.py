@@ -57,6 +57,6 @@ def by_hash(
     buckets = piece_count(rows)
     return regrouped(
         pieces,
-        lambda one: (scramble(hashes_of(one)) % np.uint64(buckets)).astype(np.int64),
+        lambda piece: (scramble(hashes_of(piece)) % np.uint64(buckets)).astype(np.int64),
         buckets,
     )

@@ -123,7 +123,7 @@ class Plan:
     rows: int
     columns: tuple[ColumnPlan, ...]
     clock: Clock | None = None
-    span: tuple[float, float] | None = None  # of the clock, for charts; without one, rows serve
+    span: tuple[float, float] | None = None  # of the time column, for charts
     keys: tuple[tuple[int, ...], ...] = field(default=())  # declared never to repeat
     entity: Grouping | None = None
     ids: tuple[int, ...] = ()  # columns that number the rows

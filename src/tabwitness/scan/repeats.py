@@ -114,7 +114,7 @@ class Repeats:
         """The rows that repeat in another hash of the pieces, and not already in this one."""
 
         def firsts(piece: Piece) -> Piece:
-            return {key: one for key, one in settle(piece).firsts().items() if key != name}
+            return {key: array for key, array in settle(piece).firsts().items() if key != name}
 
         name, settle = self.name, partial(_Settled.of, self.name)
         sent = self._within().map(_Settled.firsts)
@@ -159,7 +159,7 @@ class FewRepeats:
 def first_group(repeats: Repeats) -> list[int]:
     """The first rows, counted from 1, of the hash that is the earliest to repeat."""
     name, original = repeats.name, repeats.tally.original - 1
-    found = repeats.pieces.map(lambda one: one[name][one["rows"] == original]).gathered()
+    found = repeats.pieces.map(lambda piece: piece[name][piece["rows"] == original]).gathered()
     wanted = np.concatenate(found)
 
     def members(run: Iterator[Piece]) -> Iterator[int]:

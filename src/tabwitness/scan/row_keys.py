@@ -65,7 +65,7 @@ class RowKeys:
 
     def named_repeats(self, name: str) -> Repeats:
         """A row whose hash is GAP repeats nothing."""
-        named = self.pieces("stretch", name).map(lambda one: take(one, one[name] != GAP))
+        named = self.pieces("stretch", name).map(lambda piece: take(piece, piece[name] != GAP))
         return Repeats(named, name, self.rows)
 
     @cached_property
@@ -74,7 +74,7 @@ class RowKeys:
 
     @cached_property
     def folded(self) -> Repeats:
-        differ = self.batches.map(lambda one: "folded" in one).gathered()
+        differ = self.batches.map(lambda batch: "folded" in batch).gathered()
         return self.repeats("folded") if any(differ) else self.exact
 
     @cached_property

@@ -57,8 +57,8 @@ class Spool:
             self._file.write(octets.data)
         except OSError as error:
             raise InputError(
-                f"A table this long needs room in {gettempdir()}, which cannot be written: "
-                f"{error.strerror}. Free some, or set TMPDIR to another folder."
+                f"A table this long needs space in {gettempdir()}, which cannot be written: "
+                f"{error.strerror}. Free some space, or set TMPDIR to another folder."
             ) from None
 
 
@@ -105,7 +105,7 @@ class Spilled(Generic[_Kind]):
 
     def pieces(self) -> Iterator[tuple[int, NDArray[_Kind]]]:
         """Each with its first row. They do not depend on how the array was appended."""
-        return ((one.start, self[one]) for one in spans(len(self)))
+        return ((span.start, self[span]) for span in spans(len(self)))
 
 
 def spans(rows: int) -> Iterator[slice]:
@@ -121,7 +121,9 @@ def places_by(labels: Ints) -> list[Ints]:
     order = np.argsort(
         labels.astype(np.uint16) if labels.max(initial=0) < 2**16 else labels, kind="stable"
     )
-    return [one for one in np.split(order, np.flatnonzero(np.diff(labels[order])) + 1) if len(one)]
+    return [
+        group for group in np.split(order, np.flatnonzero(np.diff(labels[order])) + 1) if len(group)
+    ]
 
 
 def regroup(
@@ -136,9 +138,9 @@ def regroup(
     for piece in pieces:
         labels = bucket_of(piece)
         for places in places_by(labels):
-            empty = [Spilled(spool, one.dtype.type) for one in piece]
+            empty = [Spilled(spool, array.dtype.type) for array in piece]
             bucket = held.setdefault(int(labels[places[0]]), empty)
-            for spilled, one in zip(bucket, piece, strict=True):
-                spilled.append(one[places])
+            for spilled, array in zip(bucket, piece, strict=True):
+                spilled.append(array[places])
     for label in sorted(held):
         yield tuple(spilled.whole() for spilled in held[label])

@@ -50,7 +50,7 @@ class Reading:
 @dataclass(frozen=True)
 class ColumnSurvey:
     tally: Tally
-    filled: int  # cells that are neither blank nor plain gaps
+    filled: int  # cells that are neither blank nor ordinary missing values
     tails: Tails | None  # of numbers, dates and times
     levels: Counter[str] | None  # of text, unless there are too many
 
@@ -137,5 +137,5 @@ def type_batch(raw: RawBatch, reading: Reading) -> TypedBatch:
 
 
 def _typed(raw: RawBatch, converted: list[Converted]) -> TypedBatch:
-    strays = {at: one.strays for at, one in enumerate(converted) if one.strays is not None}
-    return TypedBatch(raw.offset, [one.values for one in converted], strays, raw.done)
+    strays = {at: cells.strays for at, cells in enumerate(converted) if cells.strays is not None}
+    return TypedBatch(raw.offset, [cells.values for cells in converted], strays, raw.done)

@@ -88,7 +88,7 @@ class ListedRows(Locator):
     """Rows whose numbers are known."""
 
     rows: Ints  # ascending, counted from 0
-    columns: tuple[int | None, ...] = (None,)  # the accused cells of each; None is the whole row
+    columns: tuple[int | None, ...] = (None,)  # the flagged cells of each; None is the whole row
 
     def locate(self, batch: TypedBatch) -> Iterable[WrongCells]:
         start, end = np.searchsorted(self.rows, [batch.offset, batch.offset + batch.rows])

@@ -89,7 +89,7 @@ class Database(ABC):
             names = listing([quoted(table.name) for table in own], 10)
             raise InputError(
                 f"{self.name} has {counted(len(own), 'table')}: {names}. Choose one with --table, "
-                "or give --query."
+                "or pass --query."
             )
         bare = ".".join(part.strip('"`') for part in name.split("."))
         for fits in (
@@ -101,7 +101,9 @@ class Database(ABC):
                 return found[0]
             if found:
                 names = listing([quoted(".".join(table.parts)) for table in found])
-                raise InputError(f"{self.name} has several such tables: {names}. Name one in full.")
+                raise InputError(
+                    f"{self.name} has several such tables: {names}. Pass the full name."
+                )
         advice = suggestion(name, [table.name for table in tables])
         raise InputError(f"{self.name} has no table {quoted(name)}. {advice}")
 

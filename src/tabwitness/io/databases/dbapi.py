@@ -19,7 +19,7 @@ class OtherDatabase(Database):
         return require_select(query, "|".join([_WRITES, postgres.BARRED, mysql.BARRED]))
 
     def _list(self, connection: Any) -> list[TableInfo]:
-        raise InputError("This connection cannot list its tables. Give --table or --query.")
+        raise InputError("This connection cannot list its tables. Pass --table or --query.")
 
     def find(self, name: str | None) -> TableInfo:
         return TableInfo(name, tuple(name.split("."))) if name else super().find(name)

@@ -58,7 +58,7 @@ def database_of(place: Any) -> Database | None:
             return None
         if _MISSPELT.search(os.fspath(place)) and not os.path.lexists(place):
             raise InputError(
-                "That looks like a database's address. Give it as text, in the form "
+                "That looks like a database's address. Pass it as a string, in the form "
                 "postgresql://USER@HOST:PORT/DATABASE."
             )
         return _file_database(Path(place).expanduser())

@@ -23,8 +23,8 @@ def require_select(query: str, barred: str | None = None) -> str:
         raise not_a_select()
     if barred and (match := re.search(barred, query, re.IGNORECASE)):
         raise InputError(
-            f"The query holds {quoted(match[0])}, which could write or reach outside the database, "
-            "so it was not run. Leave that out, or make a view and give it as --table."
+            f"The query contains {quoted(match[0])}, which could write or reach outside the "
+            "database, so it was not run. Remove it, or create a view and pass that with --table."
         )
     return re.sub(r";[\s;]*(--[^\n']*\s*)?\Z", "", query)
 

@@ -62,7 +62,7 @@ class Spool:
                 left = left[self._file.write(left) :]
         except OSError as error:
             raise InputError(
-                f"The rows cannot be kept in {gettempdir()}: {error.strerror}. Make room there, or "
+                f"The rows cannot be stored in {gettempdir()}: {error.strerror}. Free space, or "
                 "set TMPDIR to another folder."
             ) from None
 

@@ -29,7 +29,7 @@ class DatabaseTable(Remote):
         self, database: Database, table: str | None = None, query: str | None = None
     ) -> None:
         if table is not None and query is not None:
-            raise InputError("--table and --query both say what to read. Give only one.")
+            raise InputError("--table and --query both say what to read. Pass only one of them.")
         self.database, self.query = database, query
         self.info = database.find(table) if query is None else None
         if self.info:

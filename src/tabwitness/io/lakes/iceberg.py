@@ -36,15 +36,15 @@ def pin_iceberg(
         }
         if len(newest) > 1 or len({table.metadata.table_uuid for table in loaded.values()}) > 1:
             raise InputError(
-                f"{title} has rival metadata files ({listing(loaded, 3)}), so only its catalog "
-                "knows which is current. Name that file in place of the folder."
+                f"{title} has competing metadata files ({listing(loaded, 3)}), so only its catalog "
+                "knows which is current. Pass that file instead of the folder."
             )
         table = loaded[newest[0]]
         _require_in_place(title, location, table.location())
         current = table.current_snapshot()
         snapshot = current if version is None else table.snapshot_by_id(int(version))
         if snapshot is None:
-            raise InputError(f"{title} has no snapshot {version or 'yet, and so no rows'}.")
+            raise InputError(f"{title} has no snapshot {version or 'yet, so it has no rows'}.")
         # Without an id the columns are today's, which may have been renamed since the last write.
         older = None if snapshot == current else snapshot.snapshot_id
         scan = pl.scan_iceberg(table, snapshot_id=older, storage_options=properties or None)

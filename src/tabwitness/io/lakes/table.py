@@ -59,7 +59,7 @@ class LakeTable(Remote):
     def open(self, options: ReadOptions) -> Source:
         if options.sheet is not None or options.format not in (None, "parquet"):
             raise InputError(
-                f"{self._snapshot.title} has its own format. Drop --sheet or --format."
+                f"{self._snapshot.title} has its own format. Leave out --sheet or --format."
             )
         return self._snapshot.open()
 
@@ -83,5 +83,5 @@ def local_lake(path: Path, version: str | None = None) -> LakeTable | None:
 def part_of_lake(named: object, table: object) -> InputError:
     return InputError(
         f"{named} holds files of the Delta Lake or Iceberg table {table}. They include deleted "
-        f"and replaced rows, so they are not read. For the current snapshot, name {table} itself."
+        f"and replaced rows, so they are not read. For the current snapshot, pass {table} itself."
     )

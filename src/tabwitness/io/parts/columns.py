@@ -30,10 +30,10 @@ class Matching:
 
 def with_headers_checked(table: Path, files: Sequence[PartFile]) -> list[PartFile]:
     """A few rows can mislead the reader, so an odd part is tried again the way of the others."""
-    headed = [one for one in files if one.dialect.header]
-    usual = _usual([one for one in headed if one.has_rows] or files)
-    checked = [_retried(one, usual) for one in files]
-    bare = [one for one in checked if not one.dialect.header]
+    headed = [part for part in files if part.dialect.header]
+    usual = _usual([part for part in headed if part.has_rows] or files)
+    checked = [_retried(part, usual) for part in files]
+    bare = [part for part in checked if not part.dialect.header]
     for file in checked:
         if file.dialect.header and usual.dialect.header:
             mine, theirs = _labels(usual), _labels(file)
@@ -47,15 +47,15 @@ def with_headers_checked(table: Path, files: Sequence[PartFile]) -> list[PartFil
             )
     # One header among many files is real in the first, as when a file was cut into pieces.
     if bare and usual.dialect.header:
-        layouts = {tuple(_keys(one.columns)) for one in checked if one.dialect.header}
+        layouts = {tuple(_keys(part.columns)) for part in checked if part.dialect.header}
         if len(layouts) > 1 or (checked[0] is bare[0] and 2 * len(bare) > len(checked)):
             raise InputError(
                 f"{usual.name} seems to have a header and {bare[0].name} none, so their columns "
-                "cannot be matched. Give every part a header, or add --header or --no-header."
+                "cannot be matched. Add a header to every file, or pass --header or --no-header."
             )
     return [
-        one if one.dialect.header else replace(one, labels=usual.labels, unnamed=usual.unnamed)
-        for one in checked
+        part if part.dialect.header else replace(part, labels=usual.labels, unnamed=usual.unnamed)
+        for part in checked
     ]
 
 
@@ -97,7 +97,7 @@ def _keys(names: Sequence[str]) -> list[str]:
 
 def match_columns(files: Sequence[PartFile]) -> Matching:
     """By name, whatever its case and spacing, unless some part has both spellings."""
-    layouts = dict.fromkeys(one.labels for one in files)
+    layouts = dict.fromkeys(part.labels for part in files)
     clashing = {key for names in layouts for key, n in Counter(_keys(names)).items() if n > 1}
 
     def key(name: str) -> tuple[str, bool]:
@@ -112,17 +112,21 @@ def match_columns(files: Sequence[PartFile]) -> Matching:
             named.update([own] * (at not in file.unnamed))
             used.update([own] * (not at or not file.is_padding(at)))
         require_width(len(spelt))
-    for name in dict.fromkeys(name for one in files for name in one.partitions):
+    for name in dict.fromkeys(name for part in files for name in part.partitions):
         spelt.setdefault(key(name), name)
         named.add(key(name))
         used.add(key(name))
     # Padding is dropped only at an edge, so it must stay last.
     place = {own: at for at, own in enumerate(sorted(spelt, key=lambda own: own not in used))}
     by_layout = {names: [place[own] for own in keys[names]] for names in layouts}
-    places = [by_layout[one.labels] for one in files]
+    places = [by_layout[part.labels] for part in files]
     from_folders = [
-        {at: value for name, value in one.partitions.items() if (at := place[key(name)]) not in own}
-        for one, own in zip(files, places, strict=True)
+        {
+            at: value
+            for name, value in part.partitions.items()
+            if (at := place[key(name)]) not in own
+        }
+        for part, own in zip(files, places, strict=True)
     ]
     stored: list[set[pl.DataType]] = [set() for _ in place]
     for file, taken, values in zip(files, places, from_folders, strict=True):

@@ -136,7 +136,9 @@ def settle_marks(
 ) -> tuple[list[dict[int, str]], list[int]]:
     """Each part's mark by column, and the parts where it is a guess. Empty if the parts agree."""
     numeric = {
-        at for at, own in _by_column(styles).items() if 2 * (one := total(own)).numbers > one.filled
+        at
+        for at, own in _by_column(styles).items()
+        if 2 * (overall := total(own)).numbers > overall.filled
     }
     columns = [{at: habits for at, habits in s.columns.items() if at in numeric} for s in styles]
     shown = [_commonest(habits.mark for habits in own.values()) for own in columns]
@@ -177,7 +179,7 @@ def settle_orders(
         kin: defaultdict[str | None, set[bool]] = defaultdict(set)
         for place, habits in own.items():
             kin[styles[place].separator].update([] if habits.order is None else [habits.order])
-        alone = any(one.either_order and not kin[styles[p].separator] for p, one in own.items())
+        alone = any(style.either_order and not kin[styles[p].separator] for p, style in own.items())
         if len(set.union(*kin.values())) == 1 and not alone:
             continue
         for place, habits in own.items():

@@ -49,7 +49,7 @@ if TYPE_CHECKING:
 _KEEP_BYTES = 50_000_000
 # Waiting frames are joined at this many, since a tiny frame is mostly overhead.
 _LOOSE_FRAMES = 200
-_RESPELT = "respelt, since the files write them in different ways"
+_RESPELT = "rewritten, since the files use different formats"
 
 
 def open_parts(table: Path, options: ReadOptions, opener: Opener, elsewhere: Each | None) -> Source:
@@ -77,9 +77,9 @@ def open_parts(table: Path, options: ReadOptions, opener: Opener, elsewhere: Eac
     orders, unsettled = settle_orders(styles, options.day_first)
     for place, at in unsettled:
         raise InputError(
-            f"The dates of {quoted(matching.names[at])} in {files[place].name} fit both day first "
-            "and month first, and the other parts do not settle it. Say which with --day-first or "
-            "--month-first, which then applies only to such parts."
+            f"The dates of {quoted(matching.names[at])} in {files[place].name} could be day first "
+            "or month first, and the other files do not show which. Pass --day-first or "
+            "--month-first, which then applies only to the ambiguous files."
         )
     read = {file.name for file in files}
     reader, guesses = _Reader(files, matching, marks, orders), set(guessed)
@@ -138,7 +138,7 @@ def _guesses(files: Sequence[PartFile], places: Sequence[Sequence[int]]) -> tupl
     for alike in found.values():
         first = min(alike, key=lambda guess: guess.level.rank)
         if len(alike) > 1:
-            more = f" There is such a doubt in {counted(len(alike) - 1, 'other file')} too."
+            more = f" The same applies to {counted(len(alike) - 1, 'other file')}."
             first = replace(first, message=first.message + more)
         gravest.append(first)
     return tuple(gravest)
@@ -155,14 +155,16 @@ def _arrow_schema(first: PartFile, places: Sequence[int]) -> "ArrowSchema | None
 def _dialect(files: Sequence[PartFile]) -> Dialect:
     """The commonest, but one with lines and a header if any part has those."""
     counts = Counter(file.dialect for file in files)
-    return max(counts, key=lambda one: (one.header, one.encoding is not None, counts[one]))
+    return max(
+        counts, key=lambda dialect: (dialect.header, dialect.encoding is not None, counts[dialect])
+    )
 
 
 def _kind(dtype: pl.DataType) -> str | None:
     if dtype.is_numeric():
         return "numbers"
     if isinstance(dtype, pl.Datetime) and dtype.time_zone:
-        return "times with a zone"
+        return "times with a time zone"
     if dtype in (pl.Date, pl.Datetime):
         return "dates"
     if dtype in (pl.Null, pl.Categorical, pl.Enum):
@@ -276,7 +278,7 @@ class _Reader:
                 own[at] = as_type(value, dtype).new_from_index(0, raw.frame.height)
             columns[slot(at)] = as_type(own[at], dtype)
             if own[at].dtype == pl.Datetime and dtype == pl.Datetime and own[at].dtype != dtype:
-                altered[at, "cut to microseconds"] = own[at].dt.nanosecond() % 1000 != 0
+                altered[at, "truncated to microseconds"] = own[at].dt.nanosecond() % 1000 != 0
         return replace(raw, frame=pl.DataFrame(columns), altered=altered)
 
 

@@ -14,7 +14,7 @@ from tabwitness.passports.parts import WILDCARD, Listing, divide, without_ending
 from tabwitness.phrasing import listing, quoted
 from tabwitness.shell import shell_word
 
-PICK = "Name one file, or a pattern in quotes that matches only the parts of one table."
+PICK = "Pass one file, or a quoted pattern that matches only the parts of one table."
 _ROLES = {
     "train": "train", "training": "train", "test": "test", "testing": "test", "holdout": "test",
     "validation": "validation", "valid": "validation", "val": "validation", "dev": "validation",
@@ -27,7 +27,7 @@ def require_one_table(table: Path, found: Listing, passports: dict[str, Resource
     """What can be told from the files' names and passports, before any is opened."""
     is_folder = not divide(table)[1]
     if not found.names:
-        others = f" It has only {listing(found.passed_over, 3)}." * bool(found.passed_over)
+        others = f" It has only {listing(found.passed_over, 3)}." if found.passed_over else ""
         raise InputError(
             f"The folder {table} holds no CSV, Parquet, xlsx or JSON Lines file.{others} "
             "Check the path."
@@ -43,7 +43,7 @@ def require_one_table(table: Path, found: Listing, passports: dict[str, Resource
         level = shell_word(str(table / ("*/" * min(depths) + "*" + Path(top).suffix)))
         raise InputError(
             f"The folder {table} holds tables at different depths, such as {top} and {deep}. "
-            f"Name one level with a pattern such as {level}, or all with "
+            f"Choose one level with a pattern such as {level}, or all with "
             f"{shell_word(str(table / '**'))}."
         )
 
@@ -67,28 +67,28 @@ def _refuse_split(table: Path, names: Sequence[str], passports: dict[str, Resour
     for sides in (list(by_name.values()), list(by_lineage.values())):
         if len(sides) > 1:
             raise InputError(
-                f"{table} holds {listing(sides, 3)}, which are sides of a split and are never "
-                "joined. Name one of them, or hold two against each other with: tabwitness compare"
+                f"{table} holds {listing(sides, 3)}, which are the sets of a split and are never "
+                "combined. Pass one of them, or compare two of them with: tabwitness compare"
             )
 
 
 def _refuse_twins(table: Path, found: Listing, passports: dict[str, Resource]) -> None:
     stems: dict[str, str] = {}
     for name in found.names:
-        if (twin := stems.setdefault(without_ending(name), name)) != name:
+        if (earlier := stems.setdefault(without_ending(name), name)) != name:
             raise InputError(
-                f"{table} holds both {twin} and {name}, which may be the same rows twice. {PICK}"
+                f"{table} holds both {earlier} and {name}, which may contain the same rows. {PICK}"
             )
     by_size: dict[tuple[str, int], list[str]] = {}
     for name in found.names:
         if (size := (found.root / name).stat().st_size) >= _LEAST_TWIN_BYTES:
             by_size.setdefault((Path(name).parent.as_posix(), size), []).append(name)
-    for alike in (one for one in by_size.values() if len(one) > 1):
+    for alike in (group for group in by_size.values() if len(group) > 1):
         digests: dict[str, str] = {}
         for name in alike:
-            if (twin := digests.setdefault(sha256_of(found.root / name), name)) != name:
+            if (earlier := digests.setdefault(sha256_of(found.root / name), name)) != name:
                 raise InputError(
-                    f"{table} holds {twin} and {name}, which are the same bytes. {PICK}"
+                    f"{table} holds {earlier} and {name}, which are identical files. {PICK}"
                 )
     names = set(found.names)
     for name, passport in passports.items():
@@ -105,16 +105,16 @@ def _refuse_twins(table: Path, found: Listing, passports: dict[str, Resource]) -
 
 
 def require_related(
-    table: Path, one: tuple[str, Sequence[str]], other: tuple[str, Sequence[str]], shared: int
+    table: Path, first: tuple[str, Sequence[str]], other: tuple[str, Sequence[str]], shared: int
 ) -> None:
     """Parts share most of the narrower one's columns, and at least half of the wider one's."""
-    narrow, wide = sorted((len(one[1]), len(other[1])))
+    narrow, wide = sorted((len(first[1]), len(other[1])))
     if 2 * shared > narrow and 2 * shared >= wide:
         return
-    mine, theirs = (listing(map(quoted, columns), 3) for _, columns in (one, other))
-    hint = " If the files have no header, add --no-header." * (narrow == wide and not shared)
+    mine, theirs = (listing(map(quoted, columns), 3) for _, columns in (first, other))
+    hint = " If the files have no header, add --no-header." if narrow == wide and not shared else ""
     raise InputError(
-        f"{table} holds different tables: {one[0]} has the columns {mine}, and {other[0]} has "
+        f"{table} holds different tables: {first[0]} has the columns {mine}, and {other[0]} has "
         f"{theirs}. {PICK}{hint}"
     )
 
@@ -139,6 +139,6 @@ def _refuse_lakehouse(table: Path, found: Listing) -> None:
             raise InputError(
                 f"{table} holds files of the Hudi table {folder}. They include deleted and "
                 "replaced rows, so they are not read. Get the current snapshot with "
-                f"spark.read.format('hudi').load({str(folder)!r}). Give that frame to tabwitness "
+                f"spark.read.format('hudi').load({str(folder)!r}). Pass that frame to tabwitness "
                 "in Python, or save it as Parquet in another folder."
             )

@@ -63,7 +63,9 @@ class Bucket:
             )
         name, _, account = host.partition("@")
         if not re.fullmatch(r"\w[\w.-]*", name) or {".", ".."} & set(key.split("/")):
-            raise InputError(f"{address} is no address. Write it as {store}://bucket/path.")
+            raise InputError(
+                f"{address} is not a valid address. Write it as {store}://bucket/path."
+            )
         prefix = f"{scheme.lower() if account else store}://{host}"
         return cls(store, name, prefix, account.partition(".")[0] or None), key.strip("/")
 
@@ -93,7 +95,7 @@ class Bucket:
         if self.store == "az":
             if not (account := self.account or _variable("AZURE_STORAGE_ACCOUNT_NAME")):
                 raise InputError(
-                    f"{self.address} names no account. Set AZURE_STORAGE_ACCOUNT_NAME."
+                    f"{self.address} does not include an account. Set AZURE_STORAGE_ACCOUNT_NAME."
                 )
             if token := _variable("AZURE_STORAGE_SAS_TOKEN"):
                 return fs.AzureFileSystem(account, sas_token=f"?{token.lstrip('?')}")
@@ -124,7 +126,7 @@ class Bucket:
                 raise missing(address) from None
             if _UNREACHABLE.search(words):
                 hint = " and AWS_ENDPOINT_URL" if self.store == "s3" else ""
-                reason = f"the store does not answer. Check the network{hint}"
+                reason = f"the store does not respond. Check the network{hint}"
             elif _DENIED.search(words):
                 raise DeniedError(
                     f"{address} cannot be read: access was denied. Check "

@@ -128,8 +128,8 @@ class StoredTable(Remote):
             raise missing(self.name)
         if len(files) > MAX_FILES:
             raise InputError(
-                f"{self.name} lies among more than {MAX_FILES:,} objects, which is the limit. "
-                "Name a narrower prefix."
+                f"{self.name} is among more than {MAX_FILES:,} objects, which is the limit. "
+                "Pass a narrower prefix."
             )
         # Hadoop marks a folder with an empty object of the same name.
         folders = {os.fspath(up) for info in files for up in PurePosixPath(info.path).parents}

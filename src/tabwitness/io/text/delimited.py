@@ -75,7 +75,7 @@ def open_delimited(file: TextFile, start: str, options: ReadOptions) -> Source:
     )
     if not layout.labels:
         raise InputError(
-            f"{file.path.name} has no whole row: a quote is never closed. Close it, or read the "
+            f"{file.path.name} has no complete row: a quote is never closed. Close it, or read the "
             "file with --quote none."
         )
     dialect = Dialect(

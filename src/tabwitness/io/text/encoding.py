@@ -43,7 +43,7 @@ _NOISE = 0.01
 _CONVINCING = 0.03
 # Units such as "°C" and "µS" spell East Asian characters, so those must score and lead by more.
 _CONVINCING_DOUBLE_BYTE, _DOUBLE_BYTE_LEAD = 0.1, 20
-# Lines that are looked at in each stretch, where some might be UTF-8.
+# Lines that are looked at in each chunk, where some might be UTF-8.
 _SUSPECTS = 20
 
 
@@ -68,19 +68,19 @@ def find_encoding(data: BinaryIO, name: str) -> tuple[str, tuple[Guess, ...]]:
     if head.startswith(codecs.BOM_UTF8):
         return "utf-8-sig", ()
     data.seek(0)
-    stretches = (stretch for stretch in _stretches(data) if not stretch.isascii())
-    first = next(stretches, b"")
+    chunks = (chunk for chunk in _chunks(data) if not chunk.isascii())
+    first = next(chunks, b"")
     if _is_utf8(first):
         return "utf-8", ()
     lines = [line for line in first.splitlines() if not line.isascii()]
     if 2 * sum(map(_is_utf8, lines)) >= len(lines):
         return "utf-8", ()  # reading it will name the line that is not
     seen, in_utf8 = _ASCII + bytes(set(first)), None
-    for stretch in chain([first], stretches):
-        in_utf8 = in_utf8 or _a_line_in_utf8(stretch)
+    for chunk in chain([first], chunks):
+        in_utf8 = in_utf8 or _a_line_in_utf8(chunk)
         # A letter that tells two code pages apart may first appear far into the file.
-        for new in sorted(set(stretch.translate(None, seen))):
-            lines.append(_line_around(stretch, stretch.index(new)))
+        for new in sorted(set(chunk.translate(None, seen))):
+            lines.append(_line_around(chunk, chunk.index(new)))
             seen += bytes([new])
     # chardet's models are of prose. Digits, English names and a value that is repeated on every
     # row would outvote the few letters that tell one code page from another.
@@ -102,8 +102,8 @@ def undecodable(data: BinaryIO, name: str, encoding: str) -> InputError:
     """The error for a file that failed to decode, with the line at which it does."""
     decoder, line = codecs.getincrementaldecoder(encoding)(), 1
     try:
-        for stretch in _stretches(data):
-            line += decoder.decode(stretch).count("\n")
+        for chunk in _chunks(data):
+            line += decoder.decode(chunk).count("\n")
     except UnicodeDecodeError as error:
         line += error.object[: error.start].decode(encoding, "replace").count("\n")
     except UnicodeError:  # UTF-16 without its byte-order mark
@@ -111,19 +111,19 @@ def undecodable(data: BinaryIO, name: str, encoding: str) -> InputError:
     return InputError(
         f"{name} is not {encoding} throughout: line {line:,} has bytes of another encoding, such "
         f"as {'utf-8' if encoding == _USUAL else _USUAL}. If the file mixes two, fix such lines "
-        "or export it again as UTF-8. If it is all in one, name that with --encoding."
+        "or export it again as UTF-8. If it uses a single encoding, pass it with --encoding."
     )
 
 
-def _stretches(data: BinaryIO) -> Iterator[bytes]:
+def _chunks(data: BinaryIO) -> Iterator[bytes]:
     """Each ends with a line, or failing that between two UTF-8 characters."""
-    while stretch := data.read(_EVIDENCE_BYTES):
-        stretch += data.readline(_EVIDENCE_BYTES)
+    while chunk := data.read(_EVIDENCE_BYTES):
+        chunk += data.readline(_EVIDENCE_BYTES)
         for _ in range(_EVIDENCE_BYTES):
-            if stretch[-1] < 0x80 or not (more := data.read(1)):
+            if chunk[-1] < 0x80 or not (more := data.read(1)):
                 break
-            stretch += more
-        yield stretch
+            chunk += more
+        yield chunk
 
 
 def _is_utf8(data: bytes) -> bool:
@@ -134,16 +134,16 @@ def _is_utf8(data: bytes) -> bool:
     return True
 
 
-def _line_around(stretch: bytes, at: int) -> bytes:
-    start = max(stretch.rfind(b"\n", 0, at), stretch.rfind(b"\r", 0, at)) + 1
-    end = _LINE_END.search(stretch, at)
-    return stretch[start : end.start() if end else None]
+def _line_around(chunk: bytes, at: int) -> bytes:
+    start = max(chunk.rfind(b"\n", 0, at), chunk.rfind(b"\r", 0, at)) + 1
+    end = _LINE_END.search(chunk, at)
+    return chunk[start : end.start() if end else None]
 
 
-def _a_line_in_utf8(stretch: bytes) -> bytes | None:
-    octets = np.frombuffer(stretch, np.uint8)
+def _a_line_in_utf8(chunk: bytes) -> bytes | None:
+    octets = np.frombuffer(chunk, np.uint8)
     pairs = np.flatnonzero((octets[:-1] >= 0xC2) & (octets[1:] >> 6 == 2))
-    return next(filter(_is_utf8, (_line_around(stretch, at) for at in pairs[:_SUSPECTS])), None)
+    return next(filter(_is_utf8, (_line_around(chunk, at) for at in pairs[:_SUSPECTS])), None)
 
 
 def _readings(evidence: bytes, encodings: tuple[str, ...]) -> list[_Reading]:
@@ -201,7 +201,7 @@ def _unsure(chosen: _Reading, rival: _Reading) -> Guess:
         "encoding",
         Level.QUESTION,
         f"{what}, which gives {quoted(ours)} where {rival.encoding} gives {quoted(theirs)}.",
-        f"If that is wrong, name the encoding, as in --encoding {rival.encoding}.",
+        f"If that is wrong, pass the encoding, as in --encoding {rival.encoding}.",
         f"{what}, but could be {rival.encoding}.",
         {"encoding": chosen.encoding},
     )

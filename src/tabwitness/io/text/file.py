@@ -89,7 +89,7 @@ class TextFile:
         if len(rest.rstrip("\r\n")) > room:
             raise InputError(
                 f"{self.path.name} has a line of more than {MAX_LINE_CHARS:,} characters, "
-                "which is the limit. A table needs one row a line."
+                "which is the limit. A table needs one row per line."
             )
         return text + rest
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 from tabwitness.errors import InputError
 from tabwitness.io.limits import require_width
@@ -16,6 +17,8 @@ HEAD_RECORDS = 1000
 SECOND_HEADER = "second header row"
 # A preamble of keys and values seldom has this many lines that hold a number or a third cell.
 _TABLE_LIKE_LINES = 4
+# Only the first few unnamed columns are tried as the space between two tables, to bound the time.
+_MOST_SPACERS = 5
 
 
 @dataclass(frozen=True)
@@ -91,7 +94,7 @@ def find_layout(
 def _of_height(found: HeaderRows, fullest: int, height: int, records: int) -> HeaderRows:
     start = max(found.start, fullest - height + 1)
     if start + height > min(records, HEAD_RECORDS - 1):
-        raise InputError(f"--header-rows {height} leaves no rows. Give a smaller number.")
+        raise InputError(f"--header-rows {height} leaves no rows. Pass a smaller number.")
     return HeaderRows(start, start + height, sure=True)
 
 
@@ -148,6 +151,8 @@ def _layout(header: list[Record], body: list[Record], row_names: bool | None) ->
     ragged = len(short) >= max(3, 0.02 * len(rows)) and not ends_empty
     if ragged:
         guesses.append(layout_guesses.ragged_rows(short, len(rows), named))
+    if beside := _table_beside(labels, records):
+        guesses.append(layout_guesses.table_beside(beside))
     return Layout(
         labels,
         header[0] if header else None,
@@ -161,6 +166,20 @@ def _layout(header: list[Record], body: list[Record], row_names: bool | None) ->
         tuple(guesses),
         tuple(header),
     )
+
+
+def _table_beside(labels: list[str], rows: list[Record]) -> range | None:
+    """The columns of a much shorter table to the right, beyond a column that is wholly empty."""
+    named = [at for at, label in enumerate(labels) if label.strip()]
+    unnamed = (at for at in range(named[0], len(labels)) if at not in named) if named else ()
+    for spacer in islice(unnamed, _MOST_SPACERS):
+        if not any("".join(row.cells[spacer : spacer + 1]).strip() for row in rows):
+            used = [at for at, row in enumerate(rows) if "".join(row.cells[spacer:]).strip()]
+            is_block = 1 < len(used) < len(rows) / 2 and used[-1] - used[0] == len(used) - 1
+            cells = (sum(bool(cell.strip()) for cell in rows[at].cells[spacer:]) for at in used)
+            if is_block and max(cells) > 1:  # a single column may be remarks on the rows
+                return range(spacer + 1, len(labels))
+    return None
 
 
 def _has_row_names(rows: list[Record]) -> tuple[bool, bool]:

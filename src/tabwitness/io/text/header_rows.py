@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import zip_longest
 from typing import NamedTuple
 
 from tabwitness.io.cell_kind import Look, look
@@ -73,6 +74,11 @@ def join_names(rows: list[Record]) -> Names:
     """Rows go into the names for as long as they tell columns apart. The rest are meanings."""
     if len(rows) == 1:
         return Names(list(rows[0].cells), 1, {})
+    if _names_the_index(rows[:-1], rows[-1]):
+        upper = join_names(rows[:-1])
+        index = zip_longest(rows[-1].cells, upper.labels, fillvalue="")
+        labels = [name.strip() or label for name, label in index]
+        return upper._replace(labels=labels)
     width = max(len(row.cells) for row in rows)
     grid = [[cell.strip() for cell in row.cells] + [""] * (width - len(row.cells)) for row in rows]
     paths: list[tuple[str, ...]] = [()] * width
@@ -154,7 +160,10 @@ def _names_the_index(header: list[Record], row: Record) -> bool:
         return False
     filled = [at for at, cell in enumerate(row.cells) if cell.strip()]
     unnamed = [at for at, name in enumerate(join_names(header).labels) if not name]
-    return filled == unnamed and all(look(row.cells[at]) is Look.TEXT for at in filled)
+    # Above an index of several levels, one cell may hold the name of a level of the columns.
+    leading = filled == list(range(len(unnamed) + 1)) and 2 * len(filled) <= len(row.cells)
+    fits = filled == unnamed or (leading and set() < set(unnamed) < set(filled))
+    return fits and all(look(row.cells[at]) is Look.TEXT for at in filled)
 
 
 def _signs_of_a_header(row: Record, below: list[Record], body: Body) -> int:

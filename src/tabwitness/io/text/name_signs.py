@@ -42,7 +42,7 @@ class Sign(Enum):
 def sign_of(cell: str, column: Sequence[str]) -> Sign:
     """For a column of text."""
     cell = cell.strip()
-    values = [value for one in column if (value := one.strip())]
+    values = [value for text in column if (value := text.strip())]
     if not values:
         return Sign.NEITHER
     judged, distinct = values[-_JUDGED_CELLS:], Counter(values)

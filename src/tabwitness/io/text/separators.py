@@ -13,7 +13,7 @@ from tabwitness.levels import Level
 HIVE = "\x01"
 # Ties go to the earlier one: "1,5;2,5" splits evenly on both the semicolon and the comma.
 _CANDIDATES = (HIVE, "\t", ";", "|", ",", WHITESPACE)
-# Too common inside cells to be tried unasked.
+# Too common inside cells to be tried automatically.
 _RARE = ":~^"
 _NAMES = {SINGLE_COLUMN: "none", "\t": "tab", WHITESPACE: "space", HIVE: "\\x01"}
 _JUDGED_RECORDS = 100
@@ -31,7 +31,7 @@ def find_separator(
 ) -> tuple[str, tuple[Guess, ...]]:
     """The separator, and the doubt about it if another would do as well."""
     if given:
-        return given, ()
+        return given, _doubt_about_given(head, quote, given)
     if (announced := _ANNOUNCED.match(head)) and announced[1].isascii():
         return announced[1], ()
     lines = [line for line in head.split("\n") if line.strip()]
@@ -50,8 +50,28 @@ def find_separator(
     return best, (_unsure(best, rival),) if rival else ()
 
 
+def _doubt_about_given(head: str, quote: str | None, given: str) -> tuple[Guess, ...]:
+    """A wrong separator leaves one column of text, in which the checks would find nothing."""
+    rows = _rows(head, given, quote)
+    if given == SINGLE_COLUMN or 2 * sum(len(row) > 1 for row in rows) >= len(rows):
+        return ()
+    found, doubts = find_separator(head, quote, None)
+    if doubts or found in (given, SINGLE_COLUMN, WHITESPACE):
+        return ()
+    what = (
+        f"The separator {_shown(given)} does not split most lines, which seem to be separated by "
+        f"{_shown(found)}."
+    )
+    advice = f'Pass --separator {_shown(found)}, or --separator "none" if it is a single column.'
+    return (Guess("separator", Level.WARNING, what, advice, what),)
+
+
+def _shown(mark: str) -> str:
+    return _NAMES.get(mark, f'"{mark}"')
+
+
 def _rows(text: str, separator: str, quote: str | None) -> list[list[str]]:
-    return [one.cells for one in islice(Splitter(separator, quote).records(text), _JUDGED_RECORDS)]
+    return [row.cells for row in islice(Splitter(separator, quote).records(text), _JUDGED_RECORDS)]
 
 
 def _is_prose(rows: list[list[str]]) -> bool:
@@ -77,7 +97,7 @@ def _rival(text: str, best: str, rows: list[list[str]]) -> str | None:
     if best == WHITESPACE:
         numbers = max(sum(look(cell) is Look.NUMBER for cell in row) for row in rows[1:])
         return SINGLE_COLUMN if numbers < 2 and not re.search('  |\t|"', text) else None
-    for mark in ";|," + _RARE * (best == SINGLE_COLUMN):
+    for mark in ";|," + (_RARE if best == SINGLE_COLUMN else ""):
         if mark != best and '"' not in text:
             counts = {sum(cell.count(mark) for cell in row) for row in rows}
             holders = (cell for row in rows[1:] for cell in row if mark in cell)
@@ -92,14 +112,11 @@ def _is_joined(cell: str, mark: str) -> bool:
 
 
 def _unsure(chosen: str, rival: str) -> Guess:
-    def told(mark: str) -> str:
-        return "as one column" if mark == SINGLE_COLUMN else f"as split at each {shown(mark)}"
+    def way(mark: str) -> str:
+        return "as one column" if mark == SINGLE_COLUMN else f"with the separator {_shown(mark)}"
 
-    def shown(mark: str) -> str:
-        return _NAMES.get(mark, f'"{mark}"')
-
-    what = f"The lines were read {told(chosen)}, but could also be read {told(rival)}."
-    advice = f"If that is how they are meant, give --separator {shown(rival)}."
+    what = f"The file was read {way(chosen)}, but could also be read {way(rival)}."
+    advice = f"To read it that way, pass --separator {_shown(rival)}."
     confirm = {"separator": _NAMES.get(chosen, chosen)}
     return Guess("separator", Level.QUESTION, what, advice, what, confirm)
 

@@ -165,7 +165,7 @@ def _is_another(table: _Table, above: _Table) -> bool:
     header, rows = table.header, table.rows[:WINDOW_RECORDS]
     own, upper = Body([header, *rows]), Body([above.header, *above.rows[:WINDOW_RECORDS]])
     if _words(header) == _words(above.header):
-        titles = [[_words(row) for row in one.titles] for one in (table, above)]
+        titles = [[_words(row) for row in each.titles] for each in (table, above)]
         retitled = bool(table.titles) and titles[0] != titles[1]
         values = {word for row in (*rows, *above.rows[:WINDOW_RECORDS]) for word in _words(row)}
         return retitled and own.is_header(header, rows) and not set(_words(header)) <= values
@@ -201,8 +201,8 @@ def _message(name: str, tables: list[_Table], filled: NDArray[np.intp]) -> str:
             options += f" --skip-footer {np.count_nonzero(filled >= following.line)}"
         title = f"{quoted(_words(table.titles[0])[0])} " if table.titles else ""
         columns = listing(map(quoted, _words(table.header)), 3)
-        choices.append(f"For the table {title}on line {table.line:,} ({columns}), give {options}.")
+        choices.append(f"For the table {title}on line {table.line:,} ({columns}), pass {options}.")
     return (
         f"{name} holds {len(tables)} tables, one below the other. {' '.join(choices)} "
-        "If they are one table, give --skip-footer 0."
+        "If they are one table, pass --skip-footer 0."
     )

@@ -79,7 +79,7 @@ def _is_untidy(cells: pl.Series) -> bool:
 
 
 def _tidied(raw: pl.Series) -> pl.Series:
-    """Without surrounding spaces or full-width digits, and with blanks as gaps."""
+    """Without surrounding spaces or full-width digits, and with blanks as missing values."""
     if not _is_untidy(raw):
         return raw
     stripped = raw.str.strip_chars()

@@ -103,8 +103,8 @@ def _span(stamps: pl.Series) -> tuple[float, float]:
     return (float(days.min()), float(days.max())) if len(days) else _NO_SPAN
 
 
-def _joined(one: tuple[float, float], other: tuple[float, float]) -> tuple[float, float]:
-    return min(one[0], other[0]), max(one[1], other[1])
+def _joined(span: tuple[float, float], other: tuple[float, float]) -> tuple[float, float]:
+    return min(span[0], other[0]), max(span[1], other[1])
 
 
 @dataclass(frozen=True)
@@ -183,16 +183,16 @@ class DateCells:
             else:
                 layout = narrow = _layout_of(left.drop_nulls()[0])
                 cells, left = _take(left, layout)
-            one = other = _parse(cells, narrow)
+            by_day = by_month = _parse(cells, narrow)
             if month_first(layout) != layout:
-                other = _parse(cells, month_first(narrow))
+                by_month = _parse(cells, month_first(narrow))
             if layout in ("%Y/%m", "%Y-%m"):
-                self._seasons += int((one.dt.month() == (one.dt.year() + 1) % 100).sum())
+                self._seasons += int((by_day.dt.month() == (by_day.dt.year() + 1) % 100).sum())
             if year_first(layout) != layout:
                 self._year_first = _filled(_parse(cells, year_first(narrow)), self._year_first)
-            self._dates_by_layout[layout] += _filled(one, other).count()
-            self._day_first = _filled(one, self._day_first)
-            self._month_first = _filled(other, self._month_first)
+            self._dates_by_layout[layout] += _filled(by_day, by_month).count()
+            self._day_first = _filled(by_day, self._day_first)
+            self._month_first = _filled(by_month, self._month_first)
         if not uniform or uniform.layout == "%d.%m.%y":  # 18.00.00 has the shape of both
             left = _matching(text, TIME_SHAPE)
         while left.null_count() < len(left):
@@ -211,7 +211,7 @@ class DateCells:
         return either | self._times.is_not_null()
 
     def tally(self) -> DateTally:
-        one, other = self._day_first, self._month_first
+        by_day, by_month = self._day_first, self._month_first
         plain = DateTally(
             +self._dates_by_layout,
             +self._times_by_layout,
@@ -221,17 +221,17 @@ class DateCells:
         )
         if all(month_first(layout) == layout for layout in self._dates_by_layout):
             return plain
-        doubtful = one.filter(one.is_not_null() & other.is_not_null())
+        doubtful = by_day.filter(by_day.is_not_null() & by_month.is_not_null())
         return replace(
             plain,
-            day_first=int((one.is_not_null() & other.is_null()).sum()),
-            month_first=int((one.is_null() & other.is_not_null()).sum()),
+            day_first=int((by_day.is_not_null() & by_month.is_null()).sum()),
+            month_first=int((by_day.is_null() & by_month.is_not_null()).sum()),
             doubtful=frozenset(
                 doubtful.cast(pl.Date).to_physical().unique().sort().head(_DOUBTFUL_KEPT)
             ),
             year_first=self._year_first.count(),
             year_first_span=_span(self._year_first),
-            span=_span(one.fill_null(other).filter(self._year_first.is_not_null())),
+            span=_span(by_day.fill_null(by_month).filter(self._year_first.is_not_null())),
         )
 
     def stamps(self, day_first: bool, year_first: bool) -> pl.Series:

@@ -266,7 +266,7 @@ def _may_be_labels(numbers: NumberTally, table: _Convention) -> bool:
 
 def _date_format(dates: DateTally, kind: str, told: Known, table_lead: int) -> ColumnFormat:
     layouts = dates.times if kind == "time" else dates.dates
-    layout = max(sorted(layouts), key=lambda one: layouts[one], default=None)
+    layout = max(sorted(layouts), key=lambda name: layouts[name], default=None)
     if kind == "time" or layout is None:
         return ColumnFormat(kind, layout=layout)
     day_first, doubt = told.day_first, False
@@ -317,8 +317,8 @@ def _order_by_spacing(days: frozenset[int]) -> bool | None:
     """Day first or not, if just one reading spaces the dates evenly."""
     if len(days) < _SPACING_EVIDENCE:
         return None
-    one, other = _is_even(sorted(days)), _is_even(sorted(map(_swapped, days)))
-    return one if one != other else None
+    as_read, swapped = _is_even(sorted(days)), _is_even(sorted(map(_swapped, days)))
+    return as_read if as_read != swapped else None
 
 
 def _is_even(days: list[int]) -> bool:

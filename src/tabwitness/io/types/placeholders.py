@@ -1,7 +1,7 @@
 """Words and marks that people write where they have no value."""
 
 BOOLEANS = ("true", "false")
-# In a number or date column these are plain gaps, like a blank.
+# In a number or date column these are ordinary missing values, like a blank.
 GAP_WORDS = ("na", "nan", "null", "nat", "<na>")
 # No one means these as a category.
 CERTAIN_WORDS = (
@@ -14,7 +14,7 @@ PROBABLE_WORDS = (
     "not recorded", "not reported", "not stated", "not specified", "unspecified", "not provided",
     "no answer", "refused", "tbd", "blank", "unknown/invalid",
 )  # fmt: skip
-# Among numbers these can only be gaps. Among words they are answers: "none" is not "unknown".
+# Among numbers these always mean missing. Among words they are answers: "none" is not "unknown".
 NUMBER_ONLY_WORDS = ("none", "nil", "empty", "error", "err", "not applicable", "0000-00-00")
 
 _WORDS = "|".join(

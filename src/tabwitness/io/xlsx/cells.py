@@ -21,7 +21,7 @@ _PIECE_CELLS = 200_000
 _WHOLE_BELOW = 2**53
 _DAY_MS = 86_400_000
 _LAST_MOMENT = datetime(9999, 12, 31, 23, 59, 59, 999_000)
-# A date in 1900 under a format that shows only the clock is a sum of hours.
+# A date in 1900 under a format that shows only the time is a sum of hours.
 _MOST_CLOCK_DAYS = 366
 _KINDS: dict[type, Kind] = {
     str: Kind.TEXT,
@@ -47,7 +47,7 @@ def stored_cells(sheet: CalamineSheet, markup: Markup) -> pl.DataFrame:
     styled = markup.cells.drop_nulls("style").partition_by("column", as_dict=True)
     columns = []
     for at, parts in enumerate(zip(*pieces, strict=True)):
-        text, kinds = (pl.concat(one, rechunk=True) for one in zip(*parts, strict=True))
+        text, kinds = (pl.concat(pieces, rechunk=True) for pieces in zip(*parts, strict=True))
         styles = text.clear(len(text))
         if (marked := styled.get((at + sheet.start[1],))) is not None:
             marked = marked.filter(pl.col("row") < len(text))

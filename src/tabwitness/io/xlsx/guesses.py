@@ -128,7 +128,7 @@ def _hidden(markup: Markup, table: Placement) -> Iterator[Guess]:
     counts = {"row": len(rows), "column": len(columns)}
     if hidden := listing(counted(count, noun) for noun, count in counts.items() if count):
         named = listing(quoted(table.names[at]) for at in columns)
-        message = "The sheet hides {}, which the table includes."
+        message = "The sheet hides {}, which the table still includes."
         yield Guess(
             "hidden",
             Level.NOTE,

@@ -45,7 +45,7 @@ def read_markup(archive: ZipFile, sheet: str) -> Markup:
     if not book_part.lower().endswith(".xml"):
         return no_markup()
     book, related = _parsed(archive, book_part), list(_related(archive, book_part))
-    entry = {one.get("name"): one for one in book.iterfind("{*}sheets/{*}sheet")}[sheet]
+    entry = {element.get("name"): element for element in book.iterfind("{*}sheets/{*}sheet")}[sheet]
     link = next(value for key, value in entry.items() if key.endswith("}id"))
     sheet_part = {name: part for name, _, part in related}[link]
     styles_part = next((part for _, kind, part in related if kind == "styles"), None)
@@ -60,8 +60,8 @@ def read_markup(archive: ZipFile, sheet: str) -> Markup:
         rows.filter("hidden")["row"].to_list(),
         hidden_columns,
         sorted({styles[at] for at in dates}),
-        any(one.get("date1904") in _TRUE for one in book.iterfind("{*}workbookPr")),
-        any(one.get("fullCalcOnLoad") in _TRUE for one in book.iterfind("{*}calcPr")),
+        any(element.get("date1904") in _TRUE for element in book.iterfind("{*}workbookPr")),
+        any(element.get("fullCalcOnLoad") in _TRUE for element in book.iterfind("{*}calcPr")),
     )
 
 
@@ -102,9 +102,11 @@ def _number_formats(styles: ElementTree.Element) -> dict[int, str]:
     from openpyxl.styles.numbers import BUILTIN_FORMATS
 
     codes = {str(at): code for at, code in (_LOCAL_FORMATS | BUILTIN_FORMATS).items()}
-    for one in styles.iterfind("{*}numFmts/{*}numFmt"):
-        codes[one.get("numFmtId", "")] = one.get("formatCode", "")
-    used = (codes.get(one.get("numFmtId", "0")) for one in styles.iterfind("{*}cellXfs/{*}xf"))
+    for element in styles.iterfind("{*}numFmts/{*}numFmt"):
+        codes[element.get("numFmtId", "")] = element.get("formatCode", "")
+    used = (
+        codes.get(element.get("numFmtId", "0")) for element in styles.iterfind("{*}cellXfs/{*}xf")
+    )
     return {at: code for at, code in enumerate(used) if code and code.lower() != "general"}
 
 

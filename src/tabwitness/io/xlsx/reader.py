@@ -128,7 +128,7 @@ def _require_size(archive: zipfile.ZipFile, path: Path) -> None:
         if column_number(letters) * int(rows) > MAX_SHEET_CELLS:
             raise InputError(
                 f"A sheet of {path.name} reaches cell {letters}{rows} and the limit is "
-                f"{MAX_SHEET_CELLS:,} cells. Clear the stray cells, or save as CSV."
+                f"{MAX_SHEET_CELLS:,} cells. Clear the unused cells, or save as CSV."
             )
 
 

@@ -37,15 +37,17 @@ def choose_sheet(
         if not (wanted.isdecimal() and 1 <= int(wanted) <= len(names)):
             raise InputError(f"{file} has no sheet {quoted(wanted)}. {suggestion(wanted, names)}")
         wanted = names[int(wanted) - 1]
-    sheets = [one for one in book.sheets_metadata if one.typ == SheetTypeEnum.WorkSheet]
+    sheets = [
+        metadata for metadata in book.sheets_metadata if metadata.typ == SheetTypeEnum.WorkSheet
+    ]
     if wanted is not None or len(sheets) < 2:
         name = wanted or (sheets[0].name if sheets else names[0])
         return _load(book, name), []
     sizes, largest = {}, None
-    for one in sheets:
-        sheet = _load(book, one.name)
-        sizes[one.name] = _size(sheet, one.visible == SheetVisibleEnum.Visible)
-        if largest is None or sizes[one.name].cells > sizes[largest.name].cells:
+    for metadata in sheets:
+        sheet = _load(book, metadata.name)
+        sizes[metadata.name] = _size(sheet, metadata.visible == SheetVisibleEnum.Visible)
+        if largest is None or sizes[metadata.name].cells > sizes[largest.name].cells:
             largest = sheet
     shown = {name: size.cells * size.visible for name, size in sizes.items()}
     name = next(name for name in shown if shown[name] >= _RIVAL_SHARE * max(shown.values()))
@@ -92,7 +94,7 @@ def _other_tables(chosen: str, sizes: dict[str, _Size]) -> list[Guess]:
         "sheet",
         Level.QUESTION if rival else Level.NOTE,
         f"Only sheet {quoted(chosen)} was read. {also}: {named}.",
-        "Name the sheet that you mean with --sheet.",
+        "To read another sheet, pass --sheet.",
         f"Only one sheet was read. {also}.",
         confirm={"sheet": chosen},
         count=len(others),

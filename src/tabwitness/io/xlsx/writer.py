@@ -179,7 +179,7 @@ def _spelt(column: pl.Series) -> tuple[pl.Series, Kind]:
     if dtype == pl.Time:
         return column.dt.to_string("%H:%M:%S%.f"), Kind.TIME
     others = {pl.Date: Kind.DATE, pl.Boolean: Kind.BOOLEAN}
-    kind = next((kind for one, kind in others.items() if dtype == one), Kind.TEXT)
+    kind = next((kind for known, kind in others.items() if dtype == known), Kind.TEXT)
     return column.cast(pl.String), Kind.NUMBER if dtype.is_numeric() else kind
 
 
