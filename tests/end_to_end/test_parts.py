@@ -113,7 +113,7 @@ def test_a_split_is_not_joined_even_when_renamed(sales, tmp_path):
     for path in list(out.iterdir()):
         stem, _, ending = path.name.partition(".")
         path.rename(out / f"{len(stem)}.{ending}")
-    with pytest.raises(InputError, match="sides of a split"):
+    with pytest.raises(InputError, match="sets of a split"):
         tabwitness.audit(out)
 
 

@@ -59,7 +59,7 @@ def test_one_of_several_tables_is_picked_and_remembered(write):
     path = write(zipped({"d/a.csv": TABLE, "d/b.csv": TABLE + b"4,5.5\n"}))
     with pytest.raises(InputError, match=r'"d/a.csv" and "d/b.csv". Pick one with member='):
         rows_of(path)
-    with pytest.raises(InputError, match="holds no file"):
+    with pytest.raises(InputError, match="has no file"):
         rows_of(path, member="c.csv")
     tabwitness.passport(path, member="b.csv")
     assert rows_of(path) == 4
@@ -78,7 +78,7 @@ def test_a_members_name_is_never_a_path_and_no_copy_stays(run, write, tmp_path, 
 @pytest.mark.parametrize("pack", PACKERS)
 def test_limits_and_damage(write, monkeypatch, pack):
     whole = pack(TABLE + b"4,5\n" * 5000)
-    with pytest.raises(InputError, match="damaged or unfinished"):
+    with pytest.raises(InputError, match="damaged or incomplete"):
         rows_of(write(whole[:-9]))
     monkeypatch.setattr(packing, "UNQUESTIONED_BYTES", 10_000)
     monkeypatch.setattr(packing, "MAX_PACKING_RATIO", 2)
@@ -106,11 +106,11 @@ def tar():
     ("content", "cause"),
     [
         (tar(), "tar archive"),
-        (gzip.compress(gzip.compress(gzip.compress(TABLE))), "more than twice"),
+        (gzip.compress(gzip.compress(gzip.compress(TABLE))), "two layers deep"),
         (gzip.compress(b"X\n\0\0\0\3\0\4"), "R data file"),
         (zipped({}), "no table"),
         (zipped({"word/document.xml": ""}), "Word"),
-        (gzip.compress(b"SQLite format 3\0"), "database that is packed"),
+        (gzip.compress(b"SQLite format 3\0"), "database inside an archive"),
         (b"%PDF-1.7\n", "PDF"),
         (b"ARROW1\0\0 cut short", "Arrow file"),
         (b'{"a":{"0":1,"1":2},"b":{"0":3,"1":4}}', 'orient="columns"'),
@@ -119,8 +119,8 @@ def tar():
         (b'{\n "a": 1\n}\n{\n "a": 2\n}\n', "jq -c"),
         (b"[[1,2],[3,4]]", "no objects"),
         (b'[{"a":1},\n{"a":2},\n{"a"', "line 3, after element 2"),
-        (b'[{"a":1},{"a":2}', "without its ]"),
-        (b'[{"a":1}]\n[{"a":2}]', "stray"),
+        (b'[{"a":1},{"a":2}', "is missing"),
+        (b'[{"a":1}]\n[{"a":2}]', "unexpected"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

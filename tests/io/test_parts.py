@@ -114,14 +114,14 @@ def test_what_a_part_leaves_open_is_asked(folder):
     assert values(table, decimal=",")["x"] == [2.5, 1.234]
     days = {"1.csv": "13/01/2024", "2.csv": "01/13/2024", "3.csv": "02/03/2024"}
     table = folder({name: f"n,day\n1,{day}\n" for name, day in days.items()}, "days")
-    with pytest.raises(InputError, match=r"3\.csv fit both"):
+    with pytest.raises(InputError, match=r"3\.csv could be day first"):
         values(table)
     assert values(table, day_first=False)["day"] == [date(2024, 1, 13)] * 2 + [date(2024, 2, 3)]
 
 
 def test_dates_from_another_program_are_not_swapped(folder):
     table = folder({"1.csv": "n;day\n1;13.01.2024\n", "2.csv": "n,day\n2,02/03/2024\n"})
-    with pytest.raises(InputError, match=r"2\.csv fit both"):
+    with pytest.raises(InputError, match=r"2\.csv could be day first"):
         values(table)
     assert values(table, day_first=False)["day"] == [date(2024, 1, 13), date(2024, 2, 3)]
 
@@ -232,9 +232,9 @@ def test_a_real_name_is_never_a_pattern(folder):
     ("files", "cause"),
     [
         ({"users.csv": "id,name\n1,Al\n", "orders.csv": "id,sum\n1,2\n"}, "different tables"),
-        ({"train.csv": "a\n1\n", "test.csv": "a\n2\n"}, "sides of a split"),
-        ({"train/0.csv": "a\n1\n", "val/0.csv": "a\n2\n"}, "sides of a split"),
-        ({"1.csv": "a\n1\n", "1.csv.gz": gzip.compress(b"a\n1\n", mtime=0)}, "same rows twice"),
+        ({"train.csv": "a\n1\n", "test.csv": "a\n2\n"}, "sets of a split"),
+        ({"train/0.csv": "a\n1\n", "val/0.csv": "a\n2\n"}, "sets of a split"),
+        ({"1.csv": "a\n1\n", "1.csv.gz": gzip.compress(b"a\n1\n", mtime=0)}, "the same rows"),
         ({"1.csv": "a\n1\n", "old/1.csv": "a\n1\n"}, "different depths"),
         ({"1.csv": "1,2\n3,4\n", "2.csv": "1,2,3\n4,5,6\n"}, "cannot be matched"),
         ({"k=1/0.csv": "a\n1\n", "k=2/0.csv": b"PAR1\x15\x04 cut"}, "k=2/0.csv is a damaged"),

@@ -216,7 +216,7 @@ def test_serial_numbers_of_dates_are_asked_about(table):
 def test_spellings_that_merge_in_a_typed_format_are_listed(table, tmp_path):
     path = table(x=["250.0", "250.00", "250.01", "414.5"])
     (change,) = tabwitness.clean(path, out=tmp_path / "out.parquet").changes
-    assert (change.rows, change.action) == ((2,), "stored without their end zeros")
+    assert (change.rows, change.action) == ((2,), "stored without their trailing zeros")
 
 
 def test_fills_carry_the_columns_unit_sign(table, tmp_path):

@@ -159,7 +159,7 @@ class FewRepeats:
 def first_group(repeats: Repeats) -> list[int]:
     """The first rows, counted from 1, of the hash that is the earliest to repeat."""
     name, original = repeats.name, repeats.tally.original - 1
-    found = repeats.pieces.map(lambda piece: piece[name][piece["rows"] == original]).gathered()
+    found = repeats.pieces.map(lambda held: held[name][held["rows"] == original]).gathered()
     wanted = np.concatenate(found)
 
     def members(run: Iterator[Piece]) -> Iterator[int]:

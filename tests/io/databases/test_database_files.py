@@ -60,7 +60,7 @@ def test_a_table_is_chosen_by_name(shop, run):
     code, _, said = run("passport", shop)
     assert code == 2
     assert "has 2 tables" in said
-    assert "Give only one" in run("audit", shop, "--table", "people", "--query", "SELECT 1")[2]
+    assert "Pass only one" in run("audit", shop, "--table", "people", "--query", "SELECT 1")[2]
 
 
 def test_every_command_and_the_lineage(kind, shop, run, tmp_path):

@@ -62,7 +62,7 @@ def test_a_patterns_page_is_named_after_its_folder(bucket, run, tmp_path):
 def test_errors_name_the_address_and_not_the_copy(bucket):
     bucket.put("all/train.csv", saved("write_csv"))
     bucket.put("all/test.csv", saved("write_csv", LATER))
-    with pytest.raises(InputError, match=f"^{bucket.address}/all holds .* sides of a split"):
+    with pytest.raises(InputError, match=f"^{bucket.address}/all holds .* sets of a split"):
         tabwitness.audit(f"{bucket.address}/all")
 
 
@@ -155,4 +155,4 @@ def test_bad_credentials(bucket, run, tmp_path, monkeypatch, variable):
 
 
 def test_an_endpoint_that_is_down(bucket, dead_endpoint, run, tmp_path):
-    assert "does not answer" in refusal(run, tmp_path, f"{bucket.address}/sales.csv")
+    assert "does not respond" in refusal(run, tmp_path, f"{bucket.address}/sales.csv")

@@ -47,7 +47,7 @@ def stored_cells(sheet: CalamineSheet, markup: Markup) -> pl.DataFrame:
     styled = markup.cells.drop_nulls("style").partition_by("column", as_dict=True)
     columns = []
     for at, parts in enumerate(zip(*pieces, strict=True)):
-        text, kinds = (pl.concat(pieces, rechunk=True) for pieces in zip(*parts, strict=True))
+        text, kinds = (pl.concat(chunks, rechunk=True) for chunks in zip(*parts, strict=True))
         styles = text.clear(len(text))
         if (marked := styled.get((at + sheet.start[1],))) is not None:
             marked = marked.filter(pl.col("row") < len(text))
