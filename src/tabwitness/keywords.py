@@ -124,7 +124,8 @@ def _literal(word: str | None, keyword: Keyword) -> str | None:
         return word
     if re.fullmatch(r"-?\d+(\.\d+)?", word):
         return word
-    return f'"{word}"' if word in keyword.option.values or re.search(r"\d", word) else None
+    is_value = word in keyword.option.values or re.search(r"[\d_-]", word)
+    return f'"{word}"' if is_value else None
 
 
 def _by_flag(group: type[OptionGroup]) -> dict[str, tuple[Keyword, bool | None]]:
