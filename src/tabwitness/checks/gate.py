@@ -48,7 +48,9 @@ def gate_findings(findings: list[Finding], checks: Iterable[Check], dataset: Dat
             gated.findings.append(_new(finding, check, now, Size(count=0, rows=baseline.rows)))
         elif check.gate is not Gate.TRAIT and (grown := growth(usual, now.size)):
             finding = _raised(finding, usual, now.size)
-            gated.findings.append(remarked(finding, f"The baseline knows it, but {grown}."))
+            gated.findings.append(
+                remarked(finding, f"This finding is in the baseline, but {grown}.")
+            )
         else:
             gated.known.append(finding)
     gated.findings.sort(key=lambda finding: finding.level.rank)
@@ -59,15 +61,20 @@ def _new(finding: Finding, check: Check, now: KnownFinding, never: Size) -> Find
     if finding.level is Level.NOTE:
         return finding
     if check.gate is Gate.CONTRACT:  # it may have been declared or proposed since
-        return remarked(finding, "The baseline does not know it.")
+        return remarked(finding, "This finding is not in the baseline.")
     if finding.level is Level.ERROR or check.gate is Gate.NEW:
-        return remarked(finding, "It is new since the baseline.")
+        return remarked(finding, "This finding is new since the baseline.")
     if check.gate is Gate.TRAIT:
-        why = "It is new, but not counted: such traits come and go between good deliveries."
+        why = (
+            "This finding is new, but does not fail the gate, because findings of this kind "
+            "vary between good deliveries."
+        )
     elif growth(never, now.size):
-        return remarked(_raised(finding, never, now.size), "It is new since the baseline.")
+        return remarked(
+            _raised(finding, never, now.size), "This finding is new since the baseline."
+        )
     else:
-        why = "It is new, but too small to count against the delivery."
+        why = "This finding is new, but too small to fail the gate."
     return replace(remarked(finding, why), level=Level.NOTE)
 
 

@@ -54,7 +54,7 @@ class Inquiry:
 
     def _drift(self, pair: Pair) -> Iterator[Finding]:
         if not pair.shared.keys() - pair.labels.keys():
-            raise NotApplicable("The tables share no column but ids and times.")
+            raise NotApplicable("The tables have no columns in common other than ids and times.")
         if min(pair.rows) < _FEWEST_ROWS:
             raise Skipped(f"A table has fewer than {_FEWEST_ROWS} rows.")
         self.units = units_of(pair)
@@ -78,7 +78,7 @@ class Inquiry:
             replace(
                 UNCERTAIN_READING,
                 find=_find_guesses,
-                passed="The layouts and encodings left no doubt.",
+                passed="The layouts and encodings are unambiguous.",
             ),
             replace(
                 PASSPORT_MISMATCH,
@@ -90,16 +90,16 @@ class Inquiry:
                 "contamination",
                 find_contamination,
                 self._nothing_shared(),
-                redacted="{count} of the current rows share a copy, an entity or a period with the "
-                "reference",
-                redacted_advice="Split so that they lie on one side only.",
+                redacted="{count} of the current rows are duplicates of reference rows, or "
+                "share an entity or a period with them",
+                redacted_advice="Split the data so that such rows are in only one of the tables.",
             ),
             Check(
                 "mixed-units",
                 self._unit_changes,
                 "No column has changed its unit.",
                 redacted="The current table seems to use another unit",
-                redacted_advice="Convert it.",
+                redacted_advice="Convert both tables to the same unit.",
             ),
             replace(
                 SPELLING_VARIANTS,
@@ -110,14 +110,16 @@ class Inquiry:
             Check(
                 "drift",
                 self._drift,
-                "No column has moved both far and beyond chance.",
+                "No column has drift that is both large and statistically significant.",
                 redacted="The tables differ in their values",
                 redacted_advice="Find out why before trusting a model on both.",
             ),
         ]
         return own + [
             replace(
-                check, find=partial(find_new_faults, check=check), passed="No column has it anew."
+                check,
+                find=partial(find_new_faults, check=check),
+                passed="The current table has no new finding of this kind.",
             )
             for check in CHECKS
             if check.compared and check is not MIXED_UNITS
@@ -126,8 +128,10 @@ class Inquiry:
     def _nothing_shared(self) -> str:
         return " ".join(
             [
-                "No row is in both tables, beyond chance.",
-                "No entity is." if self.pair.entities else "No entity is known; --group names one.",
+                "The tables share no more rows than expected by chance.",
+                "No entity is in both tables."
+                if self.pair.entities
+                else "No entity column is known; pass --group to set one.",
                 "The periods do not overlap." if self.pair.clock else "No time column is known.",
             ]
         )

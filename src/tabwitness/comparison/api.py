@@ -62,7 +62,9 @@ def compare(reference: Any, current: Any, options: CompareOptions) -> Comparison
     'plan: the current table respells 1 value: "Basic" for "basic".'
     """
     if options.redact and (options.weights is not None or options.novel is not None):
-        raise InputError("--weights and --novel write cells, so they cannot go with --redact.")
+        raise InputError(
+            "--weights and --novel write cell values, so they cannot be used with --redact."
+        )
     with without_cells(options.roles.values()) if options.redact else nullcontext():
         sources = (
             TableSource.of(reference, options.passport, spark=options.spark),

@@ -101,28 +101,31 @@ def _copies(
         pair,
         own.seen,
         own.examples,
-        headline + (", as chance could explain." if chance else "."),
-        "Keep them: dropping chance copies biases every rate."
+        headline + (", which could be coincidence." if chance else "."),
+        "Keep them, because dropping rows that match by coincidence would bias every rate."
         if chance
-        else "Remove copies before splitting, or drop these rows from the reference.",
+        else "Remove duplicates before splitting, or drop these rows from the reference.",
         loosest.reason,
     )
     if chance or share < _MATERIAL:
         return finding
     sampled = pair.sample_keys[loosest.tier]
-    measured = trial.of_sharing(sampled, loosest.meeting.census, "copies") if trial else None
+    measured = trial.of_sharing(sampled, loosest.meeting.census, "duplicates") if trial else None
     honest = measured.accuracy if measured and measured.accuracy is not None else _EXAMPLE_ACCURACY
     # Only a copy with the same answer is got right from memory.
     answered = sums["content" if pair.ids else "whole"].found / pair.rows[1]
     same = answered if loosest.tier == "inputs" else share
     memory = (
-        f"To a model that memorises, an accuracy of {honest:.1%} would read as "
+        f"For a model that memorises rows, a true accuracy of {honest:.1%} would be inflated to "
         f"{inflated(honest, same):.1%}."
     )
     proven = bool(pair.ids) and closest.tier == "whole" and not closest.by_chance
     within = own.reference_repeated / pair.rows[0]
     if not proven and _MATERIAL <= within < share - _MATERIAL:
-        memory += f" Within the reference {percent(within)} of rows recur, so some may be chance."
+        memory += (
+            f" Within the reference, {percent(within)} of rows are duplicates, so some "
+            "matches may be coincidence."
+        )
     level = Level.ERROR if proven and pair.target else Level.WARNING
     return _priced(replace(finding, level=level, price=memory if same else ""), measured)
 
@@ -171,7 +174,8 @@ def _entities(pair: Pair, trial: Trial | None, keys: Spread[Piece], key: str) ->
         sums.examples,
         f"{round(sums.seen_hashes):,} of the current table's {round(sums.hashes):,} entities "
         f"({name}) are also in the reference, with {rows_phrase(sums.seen, pair.rows[1])}.",
-        "If the model is meant for new entities, split so that each lies on one side only.",
+        "If the model is meant for new entities, split the data so that each entity is in only "
+        "one table.",
     )
     measured = trial.of_sharing(sampled, meeting.census, "entity") if trial else None
     level = Level.QUESTION
@@ -296,17 +300,24 @@ def judge_chance(pair: Pair, sums: Sums, names: list[str], settled: Mask) -> tup
             sums.reference_found / rows[0] - repeats[1],
         )
         if excess[0] > _noise(repeats[0], excess[0], *rows) and excess[1] > 0:
-            return False, "Rows recur between the tables far more often than within them."
+            return False, "Rows are duplicated between the tables far more often than within them."
     if poisson_surprise(pairs, independent + math.log(_INDEPENDENT_MARGIN)) < _SURPRISE:
-        return True, "The columns have so few values that chance alone makes rows agree."
+        return True, "The columns have so few values that rows often match by coincidence."
     same = across(whole)
     near = max(
         (across(whole - cell) - same) * possible / drawn * share / (1 - share) if share < 1 else 0
         for cell, share in zip(cells, agreement, strict=True)
     )
     if near and poisson_surprise(pairs, math.log(_NEAR_MARGIN * near)) < _SURPRISE:
-        return True, "Many more rows differ in just one column, as chance has it."
-    return False, "So many columns would not agree by chance: few rows even come close."
+        return (
+            True,
+            "Many more rows differ in just one column, as expected if the matches are coincidence.",
+        )
+    return (
+        False,
+        "Rows are unlikely to match in so many columns by coincidence, and few other rows "
+        "come close.",
+    )
 
 
 def _noise(within: float, excess: float, first: int, second: int) -> float:

@@ -18,11 +18,14 @@ from tabwitness.stats.moments import Moments
 
 # A category on one side only is a warning once it holds this share of that side's rows.
 _COMMON = 0.01
-_ADVICE = "Find out what changed. A figure or a model from the reference may not carry over."
+_ADVICE = (
+    "Find out what changed. A statistic or model based on the reference may not apply to the "
+    "current table."
+)
 _MEASURES = {
     "numbers": "Kolmogorov-Smirnov distance",
     "categories": "Total variation distance",
-    "missing": "Change in share missing",
+    "missing": "Change in the proportion missing",
 }
 
 
@@ -68,8 +71,8 @@ def _describe(pair: Pair, shift: Shift, levels: dict[str, Levels], level: Level)
     name = shift.column
     reasons = [
         f"{_MEASURES[shift.aspect]} {shift.distance:.2f}, on a scale from 0 to 1.",
-        f"p = {number(shift.p_value, 2)}, by permuting {shift.permuted}, adjusted over all "
-        "columns.",
+        f"p = {number(shift.p_value, 2)} from a permutation test on {shift.permuted}, adjusted "
+        "for multiple comparisons.",
     ]
     moved = "has shifted slightly" if level is Level.NOTE else "has shifted"
     if shift.aspect == "numbers":
@@ -93,10 +96,13 @@ def _describe(pair: Pair, shift: Shift, levels: dict[str, Levels], level: Level)
         price = f"{quoted(label)} is {change}."
         if shift.aspect == "missing":
             moved = f"is {'more' if cost.as_is > cost.corrected else 'less'} often missing"
-            price, cost = f"Gaps are {change}.", replace(cost, measure="share missing")
-        charts = (shares_chart(counts, totals, "Share of rows"),)
+            price, cost = f"Missing values are {change}.", replace(cost, measure="share missing")
+        charts = (shares_chart(counts, totals, "Proportion of rows"),)
     if level is Level.QUESTION:
-        moved += f", though the {shift.permuted} vary enough for it to be chance"
+        moved += (
+            ", but this is not statistically significant given the variation between "
+            f"{shift.permuted}"
+        )
     exhibit = Exhibit(charts=charts)
     return Finding(
         "drift", level, f"{name} {moved}.", (name,), _ADVICE, round(shift.distance * pair.rows[1]),
@@ -159,10 +165,10 @@ def _one_sided(pair: Pair, name: str, levels: Levels, columns: int, units: Units
         (name,),
         "Map a renamed category back to its old name. For a new one, refit on rows that have it.",
         counts[sides[0]],
-        "A model fitted on the reference knows nothing of those current rows." if found[1] else "",
-        evidence=("That is too many rows to have fallen on one side by chance.",),
+        "A model fitted on the reference has never seen the new categories." if found[1] else "",
+        evidence=("The difference between the tables is statistically significant.",),
         exhibit=Exhibit(
-            charts=(shares_chart(moved_levels(levels, first), totals, "Share of rows"),)
+            charts=(shares_chart(moved_levels(levels, first), totals, "Proportion of rows"),)
         ),
     )
 
@@ -184,8 +190,9 @@ def _rare_newcomers(pair: Pair, categories: dict[str, Levels]) -> Iterator[Findi
         yield Finding(
             "drift",
             Level.NOTE,
-            f"The reference lacks {counted(len(named), 'rare category', 'rare categories')} of the "
-            f"current table, as chance could explain: {listing((one for one, _ in named), 2)}.",
+            f"The reference lacks {counted(len(named), 'rare category', 'rare categories')} of "
+            "the current table, which is not statistically significant: "
+            f"{listing((one for one, _ in named), 2)}.",
             tuple(rare),
             "Make sure that the encoder accepts a category that it has not seen.",
             sum(count for _, count in named),

@@ -20,8 +20,8 @@ def notices_of(result: Comparison) -> tuple[Finding, ...]:
             elif suspect.level.reaches(Level.WARNING) and suspect.check != "spelling-variants":
                 doubts.setdefault(suspect.check, {})[match.name] = None
     for opening, found in (
-        ("Treated as missing in both", codes),
-        ("Not acted on; see audit", doubts),
+        ("Treated as missing in both tables", codes),
+        ("Flagged values that were kept in the comparison (run audit for details)", doubts),
     ):
         told = [f"{what} in {listing(names, 3)}" for what, names in found.items()]
         if told:
@@ -34,17 +34,19 @@ def notices_of(result: Comparison) -> tuple[Finding, ...]:
             if finding.check != "uncertain-reading"
         ]
         if strays := sum(column.count.strays.count for column in side.columns):
-            notices.append(f"Read {counted(strays, 'cell')} of the wrong type in {name} as empty.")
+            notices.append(
+                f"Read {counted(strays, 'cell')} of the wrong type in {name} as missing."
+            )
     if any(match.name != match.current.name for match in pair.matches) and not all(
         side.source.dialect.header for side in pair.sides
     ):
-        notices.append("One table has no header, so columns were matched by their place.")
+        notices.append("One table has no header, so columns were matched by position.")
     if result.dismissed:
         notices.append(f"A passport dismisses {counted(len(result.dismissed), 'finding')}.")
     if result.weights_file and result.joint:
         notices.append(
-            f"Wrote weights to {result.weights_file}: {pair.rows[0]:,} rows, worth "
-            f"{result.joint.effective_rows:,.0f}."
+            f"Wrote weights to {result.weights_file}: {pair.rows[0]:,} rows, with an effective "
+            f"sample size of {result.joint.effective_rows:,.0f}."
         )
     if result.novel_file and result.joint:
         share = percent(result.joint.novel_share)

@@ -50,19 +50,21 @@ class Inflation:
     @property
     def price(self) -> str:
         return (
-            f"A quick model's {METRIC_NAMES[self.metric]} is {self.as_is.value:.2f} as it is, and "
-            f"{self.honest.value:.2f} {self.how}."
+            f"The reference model's {METRIC_NAMES[self.metric]} is {self.as_is.value:.2f} as "
+            f"split, and {self.honest.value:.2f} {self.how}."
         )
 
     @property
     def chart(self) -> Intervals:
-        scores = {"as it is": self.as_is, self.how: self.honest}
+        scores = {"as split": self.as_is, self.how: self.honest}
         intervals = [
             Interval.of(name, s, f"{s.value:.2f} ({s.low:.2f} to {s.high:.2f})")
             for name, s in scores.items()
         ]
         start = max(-1.0, min(0.5, self.as_is.low, self.honest.low))
-        return Intervals(intervals, start, 1, caption=f"Quick model's {METRIC_NAMES[self.metric]}")
+        return Intervals(
+            intervals, start, 1, caption=f"Reference model's {METRIC_NAMES[self.metric]}"
+        )
 
 
 @dataclass(frozen=True)
@@ -136,7 +138,9 @@ class Trial:
         blocks = np.zeros(len(times), np.int64)
         blocks[late] = time_blocks(times[late])
         as_is, honest = self._as_is.on(late), self._score([(past, late)])
-        return self._weigh(as_is, honest, "from the past alone, on the latest rows", blocks)
+        return self._weigh(
+            as_is, honest, "on the latest rows when trained only on earlier ones", blocks
+        )
 
     def _weigh(self, as_is: HeldOut, honest: HeldOut, how: str, clusters: Ints) -> Inflation | None:
         scores = as_is.estimate(clusters), honest.estimate(clusters)

@@ -215,20 +215,21 @@ def find_joint_shift(pair: Pair, joint: JointShift, explained: bool) -> Iterator
     yield Finding(
         "drift",
         Level.NOTE if explained else Level.WARNING,
-        "Whole rows have shifted too."
+        "The joint distribution of the columns has shifted too."
         if explained
-        else "The columns have shifted together, though none has alone.",
+        else "The joint distribution of the columns has shifted, although no single column has.",
         () if explained else joint.columns,
         "Save weights for the reference with --weights F, and the novel rows with --novel F.",
         round(joint.novel_share * pair.rows[1]),
-        f"Weighted to resemble the current table, the reference's {pair.rows[0]:,} rows are worth "
-        f"{joint.effective_rows:,.0f}; {percent(joint.novel_share)} of current rows are novel.",
+        f"Weighted to resemble the current table, the reference's {pair.rows[0]:,} rows have an "
+        f"effective sample size of {joint.effective_rows:,.0f}; {percent(joint.novel_share)} of "
+        "current rows are novel.",
         Cost("effective rows", pair.rows[0], joint.effective_rows),
         evidence=(
-            f"The density ratio tells the tables apart with AUC {joint.auc:.2f} on rows that it "
-            f"was not fitted on (p = {number(joint.p_value, 2)}). The charts show it at those "
-            "rows.",
-            f"Relative Pearson divergence {found.value:.2f} ({found.low:.2f} to {found.high:.2f}).",
+            f"The density ratio distinguishes the tables with AUC {joint.auc:.2f} on held-out "
+            f"rows (p = {number(joint.p_value, 2)}). The charts show the ratio for those rows.",
+            f"Relative Pearson divergence {found.value:.2f} (95% confidence interval "
+            f"{found.low:.2f} to {found.high:.2f}).",
         ),
         exhibit=Exhibit(charts=histograms(*joint.held_out)),
     )

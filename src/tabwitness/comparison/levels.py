@@ -97,11 +97,11 @@ def find_spellings(pair: Pair, columns: dict[str, Levels]) -> Iterator[Finding]:
             Level.WARNING if levels.is_category or count > _FREE_TEXT * rows else Level.NOTE,
             f"{name}: the current table {how}: {listing(pairs[:2])}.",
             (name,),
-            "Settle on one spelling in both tables before joining, encoding or scoring.",
+            "Use one spelling in both tables before joining, encoding or scoring.",
             count,
             f"{rows_phrase(count, rows)}{'' if levels.exact else ' of a sample'} would match "
             "nothing in the reference. They were unified for this comparison.",
             Cost("rows that match no spelling", count, 0),
-            evidence=(f"It writes {listing(pairs, 6)}.",) if len(pairs) > 2 else (),
+            evidence=(f"The current table has {listing(pairs, 6)}.",) if len(pairs) > 2 else (),
             exhibit=Exhibit(charts=(Bars(bars, "Rows"),)),
         )

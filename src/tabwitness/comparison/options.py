@@ -19,14 +19,17 @@ class CompareOptions(TableOptions):
     group: Group = None
     time: Time = None
     weights: Annotated[
-        PathLike | None, Option("Save the reference with weights that make it like CURRENT.", "F")
+        PathLike | None,
+        Option("Save the reference with importance weights that make it resemble CURRENT.", "F"),
     ] = None
     novel: Annotated[
         PathLike | None, Option("Save the current rows that are unlike the reference.", "F")
     ] = None
     passport: Annotated[
-        PathLike | None, Option("The reference's passport, if it is not beside it.", "F")
+        PathLike | None, Option("The reference's passport, if it is not next to the file.", "F")
     ] = None
-    current_passport: Annotated[PathLike | None, Option("The same for CURRENT.", "F")] = None
+    current_passport: Annotated[
+        PathLike | None, Option("The current table's passport, if it is not next to the file.", "F")
+    ] = None
     spark: Spark = None
     redact: Redact = False

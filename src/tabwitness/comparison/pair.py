@@ -183,9 +183,9 @@ class Pair:
         ]
         return (
             dict.fromkeys(dated, "dates")
-            | dict.fromkeys(groups, "the group")
+            | dict.fromkeys(groups, "the group column")
             | dict.fromkeys(self.ids, "an id")
-            | dict.fromkeys(self.clock[1] if self.clock else (), "the time")
+            | dict.fromkeys(self.clock[1] if self.clock else (), "the time column")
         )
 
     @cached_property

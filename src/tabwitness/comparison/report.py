@@ -34,7 +34,7 @@ def describe_comparison(result: Comparison) -> Document:
     sections = [
         findings_section(items, len(result.findings), unrun, (n.message for n in result.notices)),
         Section("Columns", _columns(result)),
-        Section("Whole rows", _joint(result)),
+        Section("Joint distribution", _joint(result)),
         checks_section(result.checks),
         dismissed_section((answer.finding, answer.reason) for answer in result.dismissed),
     ]
@@ -64,10 +64,10 @@ def verdict_of(result: Comparison) -> tuple[Level | None, str]:
     )
     if counts:
         tally = listing(counted(count, str(level)) for level, count in counts.items())
-        return next(iter(counts)), f"Look at these before you use the tables together: {tally}."
+        return next(iter(counts)), f"Review these before you use the tables together: {tally}."
     if any(outcome.outcome in (Outcome.CRASHED, Outcome.SKIPPED) for outcome in result.checks):
         return Level.WARNING, "The comparison is incomplete."
-    return None, "No drift or contamination that matters was found."
+    return None, "No material drift or contamination was found."
 
 
 def _columns(result: Comparison) -> list[Block]:
@@ -77,9 +77,9 @@ def _columns(result: Comparison) -> list[Block]:
     sizes = [len(rows) for rows in pair.sampled_rows]
     units = " or ".join(sorted({shift.permuted for shift in shifts}))
     how = f"Measured on {sizes[0]:,} and {sizes[1]:,} rows. The p-values come from permuting "
-    how += f"{units}, and are adjusted over all {counted(len(shifts), 'test')}."
+    how += f"{units}, and are adjusted for all {counted(len(shifts), 'test')}."
     how += " Size is the Kolmogorov-Smirnov distance for numbers, the total variation distance "
-    how += "for categories, and the change in the share for missing cells."
+    how += "for categories, and the change in proportion for missing values."
     valued = {shift.column for shift in shifts if shift.aspect != "missing"}
     if passed := [name for name in pair.shared if name not in valued]:
         why = (f"{n} ({pair.labels.get(n, 'constant, empty or free text')})" for n in passed)
@@ -104,9 +104,12 @@ def _joint(result: Comparison) -> list[Block]:
     found = joint.divergence
     facts = [
         ("Columns", listing(joint.columns, 12)),
-        ("Divergence", f"{found.value:.2f} ({found.low:.2f} to {found.high:.2f})"),
-        ("Telling the tables apart", f"AUC {joint.auc:.2f}, p = {number(joint.p_value, 2)}"),
-        ("Effective reference rows", f"{joint.effective_rows:,.0f} of {result.pair.rows[0]:,}"),
+        ("Divergence", f"{found.value:.2f} (95% CI {found.low:.2f} to {found.high:.2f})"),
+        ("Distinguishing the tables", f"AUC {joint.auc:.2f}, p = {number(joint.p_value, 2)}"),
+        (
+            "Effective sample size of the reference",
+            f"{joint.effective_rows:,.0f} of {result.pair.rows[0]:,}",
+        ),
         ("Novel current rows", percent(joint.novel_share)),
     ]
     return [Facts(facts)]

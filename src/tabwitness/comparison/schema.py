@@ -21,19 +21,27 @@ def find_schema_changes(pair: Pair) -> Iterator[Finding]:
     if (target := pair.sides[0].passport.target) in lost:
         lost.remove(target)
         headline = f"The current table lacks the target, {target}."
-        yield _columns(pair, [target], headline, "Without it no score is measured.", Level.NOTE)
+        yield _columns(
+            pair,
+            [target],
+            headline,
+            "Without it, the inflation of a model's score cannot be measured.",
+            Level.NOTE,
+        )
     if lost:
         headline = f"The current table lacks {counted(len(lost), 'column')}: {listing(lost)}."
         yield _columns(pair, lost, headline, "Code written for the reference may fail.")
     if new:
         headline = f"The current table has {counted(len(new), 'new column')}: {listing(new)}."
-        yield _columns(pair, new, headline, "Nothing in the reference can be held against them.")
+        yield _columns(
+            pair, new, headline, "New columns have nothing to be compared with in the reference."
+        )
     renamed = [match for match in pair.matches if match.name != match.current.name]
     if renamed and all(side.source.dialect.header for side in pair.sides):
         changes = listing(f"{quoted(m.name)} is now {quoted(m.current.name)}" for m in renamed)
         headline = f"Column names are spelled differently: {changes}."
         yield _columns(
-            pair, [m.name for m in renamed], headline, "They were compared all the same."
+            pair, [m.name for m in renamed], headline, "They were matched and compared anyway."
         )
     for match in pair.matches:
         types = {side.type for side in match.sides} - {"any"}
@@ -77,9 +85,9 @@ def _retyped(match: Match, pair: Pair) -> Finding:
         Level.WARNING if match.dtype is None else Level.NOTE,
         f"{match.name} was {before} in the reference, and is {after} in the current table.",
         (match.name,),
-        "Write the column the same way in both, or declare its type and missing codes.",
+        "Write the column the same way in both, or declare its type and missing-value codes.",
         pair.rows[1],
         "Its values were not compared." if match.dtype is None else "True was compared as 1.",
         evidence=(f"The reference holds {seen[0]}.", f"The current table holds {seen[1]}."),
-        exhibit=Exhibit(charts=(Bars(bars, "Filled cells"),)),
+        exhibit=Exhibit(charts=(Bars(bars, "Non-missing cells"),)),
     )

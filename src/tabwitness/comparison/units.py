@@ -67,7 +67,11 @@ def _conversion(before: Floats, after: Floats) -> Conversion | None:
 
 def _converted(name: str, before: Floats, after: Floats, by: Conversion, rows: int) -> Finding:
     back = (after - by.offset) / by.scale
-    factor = f"times {number(by.scale)}" if by.scale > 1 else f"divided by {number(1 / by.scale)}"
+    factor = (
+        f"multiplied by {number(by.scale)}"
+        if by.scale > 1
+        else f"divided by {number(1 / by.scale)}"
+    )
     how = f"{by.usual} to {by.other}" if by.offset else factor
     how += f", as from {by.usual} to {by.other}" if by.usual and not by.offset else ""
     return Finding(
@@ -77,13 +81,13 @@ def _converted(name: str, before: Floats, after: Floats, by: Conversion, rows: i
         (name,),
         _ADVICE,
         rows,
-        f"Mean {number(after.mean())} as it is and {number(back.mean())} converted back, against "
-        f"{number(before.mean())} in the reference.",
+        f"Its mean is {number(after.mean())}, or {number(back.mean())} when converted back, "
+        f"compared with {number(before.mean())} in the reference.",
         Cost("mean", float(after.mean()), float(back.mean())),
         evidence=(
-            f"Converting takes the Kolmogorov-Smirnov distance from "
+            "Converting reduces the Kolmogorov-Smirnov distance from "
             f"{ks_distance(before, after):.2f} to {ks_distance(before, back):.2f}.",
-            "A real change by just this factor would look the same.",
+            "A real change by exactly this factor would look the same.",
         ),
         exhibit=Exhibit(charts=histograms(before, after)),
     )

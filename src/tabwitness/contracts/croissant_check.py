@@ -55,7 +55,9 @@ def require_plain(dataset: Dataset, file: Path) -> None:
     except _Misread as misread:
         cleaned = file.with_name(f"{stem_of(file)}.clean.parquet")
         command = shell_command(["tabwitness", "clean", str(file), "--out", str(cleaned)])
-        remedy = misread.remedy or f"Export a cleaned Parquet copy instead. Make it with: {command}"
+        remedy = (
+            misread.remedy or f"Export a cleaned Parquet copy instead. Create it with: {command}"
+        )
         raise InputError(
             f"Croissant loaders would misread {file.name}, so nothing was written: "
             f"{misread.reason}. {remedy}"
@@ -71,11 +73,11 @@ def _require_plain_dialect(dataset: Dataset) -> None:
     if dialect.format == "csv" and dialect.separator not in (",", "\t", None):
         raise _Misread(f"its separator is {quoted(str(dialect.separator))}, not a comma or a tab")
     if dialect.format == "csv" and not dialect.header:
-        raise _Misread("it has no header, so they would take its first row for names")
+        raise _Misread("it has no header, so they would read its first row as column names")
     if dialect.format == "jsonl":
         for column in dataset.columns:
             if _DATE_KEY.fullmatch(column.name) and column.type not in ("date", "datetime"):
-                raise _Misread(f"they take {quoted(column.name)} for dates, from its name")
+                raise _Misread(f"they parse {quoted(column.name)} as dates because of its name")
 
 
 @contextmanager
@@ -170,7 +172,9 @@ def _compare(dataset: Dataset, take: _Take) -> None:
         raise _Misread("it has lines that are not rows of the table")
     for name, example in retyped.items():
         if name not in plainly_text:
-            raise _Misread(f"{quoted(name)} is text, and {quoted(example)} would not stay so")
+            raise _Misread(
+                f"{quoted(name)} is text, and {quoted(example)} would not be read as text"
+            )
 
 
 def _require_fit(dataset: Dataset, name: str, unread: pl.Series) -> None:
@@ -194,17 +198,17 @@ def _compare_column(name: str, kind: str, ours: pl.Series, plain: pl.Series) -> 
         raise _Misread(f"{quoted(name)} holds {plain.dtype.base_type()} values", _AS_TEXT)
     plain = plain.fill_nan(None) if plain.dtype.is_float() else plain
     plain = plain.cast(pl.String) if plain.dtype in (pl.Categorical, pl.Enum) else plain
-    refuse(plain.is_null() & ours.is_not_null(), "would be taken for a missing value")
+    refuse(plain.is_null() & ours.is_not_null(), "would be read as a missing value")
     lost = plain.is_not_null() & ours.is_null()
     if kind == "string" and plain.dtype == pl.String:
         lost &= plain.str.strip_chars() != ""  # an empty text misleads nobody
-    refuse(lost, "is read as missing, and would be taken for a real value")
+    refuse(lost, "is a missing value, but would be read as a real value")
     if kind == "integer":
         too_long = ours.cast(pl.Float64).abs() >= _LARGEST_EXACT
         refuse(too_long, "would be rounded", _AS_TEXT)
     if plain.dtype != pl.String:
         if kind == "string":
-            refuse(plain.is_not_null(), "is declared as text, and is not stored so", _AS_TEXT)
+            refuse(plain.is_not_null(), "is declared as text, but is not stored as text", _AS_TEXT)
     elif kind in ("integer", "number"):
         refuse(_as_numbers(plain).ne_missing(ours.cast(pl.Float64)), "is not a plain number")
     elif kind in ("date", "datetime"):
@@ -213,7 +217,7 @@ def _compare_column(name: str, kind: str, ours: pl.Series, plain: pl.Series) -> 
         refuse(~_is_boolean(plain), "is not spelt true or false")
     elif ours.dtype == pl.String:
         differs = plain.str.strip_chars() != ours.str.strip_chars()
-        refuse(differs, "is quoted or encoded in a way that they do not know")
+        refuse(differs, "is quoted or encoded in a way that they do not support")
 
 
 def _as_numbers(texts: pl.Series) -> pl.Series:

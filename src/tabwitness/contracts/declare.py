@@ -65,7 +65,8 @@ def declare(table: Any, *column: str | Sequence[str], options: DeclareOptions) -
         notices += [replace(found, level=Level.NOTE) for found in key_findings(key, dataset)]
     if has_changed(source.passport, dataset):
         text = (
-            "The file differs from the one on record. To record this one, run: tabwitness passport"
+            "The file has changed since its passport was written. To record the new version, "
+            "run: tabwitness passport"
         )
         notices.append(Finding("changed-file", Level.WARNING, text))
     return SavedPassport(
@@ -97,7 +98,7 @@ def _dictionary_notices(taken: Taken) -> list[Finding]:
         notices.append(Finding("unread-columns", Level.NOTE, text))
     if cells := [f"{edit.fact} of {edit.column}" for edit in taken.outdated]:
         text = (
-            f"The passport has changed since this dictionary was written, and keeps its own "
+            "The passport has changed since this dictionary was written, so it keeps its current "
             f"{listing(cells)}. To change or withdraw those, write a new dictionary."
         )
         notices.append(Finding("outdated-dictionary", Level.NOTE, text))

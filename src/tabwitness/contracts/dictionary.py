@@ -68,7 +68,10 @@ def dictionary(table: Any, options: DictionaryOptions) -> Dictionary:
     for outcome in outcomes:
         about_leaks = outcome.check == "target-leak" and outcome.outcome is Outcome.SKIPPED
         if about_leaks or outcome.outcome is Outcome.CRASHED:
-            text = f"The check {outcome.check} gave no answer, so it asks nothing: {outcome.reason}"
+            text = (
+                f"The check {outcome.check} did not finish, so the dictionary has no "
+                f"questions from it: {outcome.reason}"
+            )
             notices.append(Finding("unchecked", Level.WARNING, text))
     asked = tuple(finding for finding in findings if answer_cells(finding))
     grid = _grid(dataset, asked)
@@ -98,7 +101,7 @@ def _destination(path: Path, source: TableSource) -> Path:
     require_destination(path, [source])
     if path.exists() and not is_unedited(path):
         raise InputError(
-            f"{path} holds someone's edits, or is not a dictionary, so it is left alone. Name "
+            f"{path} has been edited or is not a dictionary, so it was not overwritten. Choose "
             "another file. To record its edits first, run: tabwitness declare FILE --from F"
         )
     return path
@@ -187,4 +190,4 @@ def _found(column: DatasetColumn, dataset: Dataset) -> Iterator[str]:
         yield f"missing-value codes: {listing(codes)}"
     meaning = dataset.source.meanings.get(screened.index)
     if meaning and not screened.declared.meaning:
-        yield f"the file calls it {quoted(meaning, 200)}"
+        yield f"labelled in the file as {quoted(meaning, 200)}"

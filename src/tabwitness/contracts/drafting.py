@@ -44,10 +44,10 @@ def endpoint_of(options: DictionaryOptions) -> Endpoint | None:
     """Raises InputError before any work if the settings are wrong."""
     if options.endpoint is None:
         if options.model or options.key_env or options.dry_run:
-            raise InputError("--model, --key-env and --dry-run go with --endpoint.")
+            raise InputError("--model, --key-env and --dry-run require --endpoint.")
         return None
     if options.model is None:
-        raise InputError("--endpoint needs --model, as that server names it.")
+        raise InputError("--endpoint needs --model, the name of a model on that server.")
     settings = options.temperature, options.max_tokens, options.timeout
     require_settings(options.model, *settings, options.workers)
     url, key = checked_url(options.endpoint), ""
@@ -65,9 +65,8 @@ def prompts_for(dataset: Dataset, options: DictionaryOptions) -> dict[str, list[
         require_real_header(dataset, options.reading)
     except InputError:
         raise InputError(
-            f"The row of {dataset.name} that was read as names may be data or a title, so nothing "
-            "was sent. Say which with --header or --no-header, and leave out a title with "
-            "--skip-lines."
+            f"The row of {dataset.name} that was read as the header may be data or a title, so "
+            "nothing was sent. Pass --header or --no-header, and skip a title with --skip-lines."
         ) from None
     told, prompts = dataset.passport, {}
     target = dataset.by_name.get(told.target or "")

@@ -12,16 +12,24 @@ class PassportOptions(TableOptions):
 
     command = "passport"
 
-    croissant: Annotated[PathLike | None, Option("Also describe it in Croissant JSON-LD.", "F")] = (
-        None
-    )
+    croissant: Annotated[
+        PathLike | None,
+        Option("Also write the description as Croissant 1.0 JSON-LD (.json or .jsonld).", "F"),
+    ] = None
 
 
 class DeclareOptions(FromDictionary, Declaration, TableOptions):
     """Record what only you can know, or answer a finding."""
 
     command = "declare"
-    arguments = (FILE, Argument("[COLUMN]...", "None for the whole table.", list[str] | None))
+    arguments = (
+        FILE,
+        Argument(
+            "[COLUMN]...",
+            "The columns to describe. Omit them to describe the whole table.",
+            list[str] | None,
+        ),
+    )
 
 
 class DictionaryOptions(TableOptions):
@@ -34,12 +42,23 @@ class DictionaryOptions(TableOptions):
     ] = None
     target: Target = None
     endpoint: Annotated[
-        str | None, Option("An OpenAI-compatible server to draft it. No cell is sent.", "URL")
+        str | None,
+        Option(
+            "An OpenAI-compatible server whose model drafts the dictionary. No cell values "
+            "are sent.",
+            "URL",
+        ),
     ] = None
-    model: Annotated[str | None, Option("The model, as that server names it.", "NAME")] = None
-    key_env: Annotated[str | None, Option("The variable that holds the key.", "NAME")] = None
+    model: Annotated[str | None, Option("The name of the model on that server.", "NAME")] = None
+    key_env: Annotated[
+        str | None, Option("The environment variable that holds the API key.", "NAME")
+    ] = None
     temperature: Annotated[float, Option("The model's sampling temperature.", "X")] = 0.0
-    max_tokens: Annotated[int, Option("The most in a reply, or 0 for no limit.", "N")] = 4000
-    workers: Annotated[int, Option("Calls at once.", "N")] = 4
-    timeout: Annotated[float, Option("How long to wait for each call.", "SECONDS")] = 300.0
-    dry_run: Annotated[bool, Option("Show the prompts, and send and write nothing.")] = False
+    max_tokens: Annotated[
+        int, Option("The maximum number of tokens in a reply, or 0 for no limit.", "N")
+    ] = 4000
+    workers: Annotated[int, Option("The number of concurrent requests.", "N")] = 4
+    timeout: Annotated[float, Option("How long to wait for each request.", "SECONDS")] = 300.0
+    dry_run: Annotated[bool, Option("Show the prompts without sending or writing anything.")] = (
+        False
+    )

@@ -121,7 +121,7 @@ def path_notices(passport: Passport) -> list[Finding]:
     if not any(path.is_absolute() or ".." in path.parts for path in paths):
         return []
     text = (
-        "The table lies outside this passport's folder, so Frictionless opens it only with "
+        "The table is outside this passport's folder, so Frictionless opens it only with "
         "--trusted. For other tools, keep the passport beside the table or above it."
     )
     return [Finding("outside-folder", Level.NOTE, text)]
@@ -138,10 +138,11 @@ def _require_exportable(dataset: Dataset, out: Path, file: Path | None) -> None:
         raise InputError("Give the Croissant file a name of its own, ending in .json or .jsonld.")
     if out.exists() and not (out.is_file() and b"mlcommons.org/croissant" in out.read_bytes()):
         raise InputError(
-            f"{out} exists and is not a Croissant file, so it is left alone. Name another file."
+            f"{out} exists and is not a Croissant file, so it was not overwritten. Choose another "
+            "file."
         )
     if not out.resolve().parent.is_dir():
-        raise InputError(f"The folder {out.parent} does not exist. Make it, or name another.")
+        raise InputError(f"The folder {out.parent} does not exist. Create it, or choose another.")
     require_plain(dataset, file)
 
 
@@ -149,12 +150,13 @@ def _destination(source: TableSource, *others: PathLike | None) -> Path:
     """Where the passport goes. `others` are the further files that are to be written."""
     if source.passport_path is None and source.remote:
         raise InputError(
-            f"There is no file beside {source.name} for its passport. Name one with --passport."
+            f"{source.name} has no default location for its passport. Pass a path with --passport."
         )
     if source.passport_path is None:
         raise InputError(
-            "A table in memory has no file to lie beside. Give passport= a path, or keep the "
-            "passport in memory with: data = tabwitness.load(table).declare(...)"
+            "A table in memory has no default location for its passport. Pass a path as "
+            "passport=, or keep the passport in memory with: data = "
+            "tabwitness.load(table).declare(...)"
         )
     taken = [source.file.resolve()] if source.file else []
     for path in (source.passport_path, *(Path(one).expanduser() for one in others if one)):

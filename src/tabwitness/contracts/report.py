@@ -46,11 +46,13 @@ def describe_passport(result: SavedPassport) -> Document:
     blocks: list[Block] = [Facts(said)] * bool(said)
     if fields:
         rows = [_row(field) for field in fields[:_SHOWN_COLUMNS]]
-        blocks.append(Table(("Column", "Type", "Missing codes", "Declared"), rows))
+        blocks.append(Table(("Column", "Type", "Missing-value codes", "Declared"), rows))
     if (more := len(fields) - _SHOWN_COLUMNS) > 0:
         blocks.append(Paragraph(f"The file has {counted(more, 'more column')}.", quiet=True))
     summary = f"{counted(seen.rows, 'row')} x {counted(seen.columns, 'column')}" if seen else ""
-    section = Section("On record", blocks or [Paragraph("Nothing is declared.")], in_terminal=True)
+    section = Section(
+        "Recorded facts", blocks or [Paragraph("Nothing is declared.")], in_terminal=True
+    )
     if result.edits is not None:
         changes = [(*edit[:2], edit.new or "(withdrawn)", edit.old) for edit in result.edits]
         section = _long_section("Changes", ("Column", "Fact", "Now", "Before"), changes)
@@ -61,7 +63,9 @@ def describe_passport(result: SavedPassport) -> Document:
 def _long_section(title: str, headings: tuple[str, ...], rows: Sequence[Sequence[str]]) -> Section:
     blocks: list[Block] = [Table(headings, rows[:_SHOWN_COLUMNS], wraps=True)]
     if (more := len(rows) - _SHOWN_COLUMNS) > 0:
-        blocks.append(Paragraph(f"{more:,} more are left out here; --json has all.", quiet=True))
+        blocks.append(
+            Paragraph(f"{more:,} more are not shown. Pass --json to see them all.", quiet=True)
+        )
     return Section(title, blocks, in_terminal=True)
 
 
@@ -74,7 +78,7 @@ def describe_dictionary(result: Dictionary) -> Document:
     if result.endpoint:
         calls = counted(len(result.prompts), "prompt")
         kept = result.passport_path or "the result's dataset"
-        sent = f"{calls} with no cell went to {result.endpoint}. The answers are in {kept}."
+        sent = f"{calls} without cell values went to {result.endpoint}. The answers are in {kept}."
         steps.insert(0, ("model", sent))
     unsent = [] if result.endpoint else [Paragraph(prompt) for prompt in result.prompts]
     questions = [(str(finding.level), finding.message) for finding in result.questions]
@@ -90,7 +94,7 @@ def describe_dictionary(result: Dictionary) -> Document:
         )
         for row in rows
     ]
-    headings = ("Column", "Found", "Declared", "A model's guess", "Questions")
+    headings = ("Column", "Found", "Declared", "Model's suggestion", "Questions")
     used = [place for place in range(len(headings)) if any(row[place] for row in table)]
     shown, *cells = (tuple(row[place] for place in used) for row in (headings, *table))
     sections = [

@@ -56,8 +56,8 @@ def baseline(table: Any, *more: Any, options: BaselineOptions) -> LearntBaseline
     """
     if options.passport is None and (more or not _has_home(table)):
         raise InputError(
-            "Several deliveries, or one in memory, have no file for the passport to lie beside. "
-            "Name one with --passport."
+            "A baseline of several deliveries, or of a table in memory, needs a path for its "
+            "passport. Pass --passport, such as orders.passport.json."
         )
     learnt = Learnt(Resource(), 0, [], [])
     datasets: list[Dataset] = []
@@ -172,8 +172,8 @@ def _column_notices(datasets: Sequence[Dataset], table: Resource) -> list[Findin
         Finding(
             "other-columns",
             Level.WARNING,
-            f"{dataset.name} differs from the newest delivery in {listing(map(quoted, odd))}. "
-            "The gate expects the newest one's columns.",
+            f"{dataset.name} and the newest delivery have different columns: "
+            f"{listing(map(quoted, odd))}. The gate expects the columns of the newest delivery.",
         )
         for dataset in datasets
         if (odd := sorted(expected ^ dataset.by_name.keys()))
@@ -184,8 +184,9 @@ def _clock_notices(newest: Dataset, latest: Delivery) -> Iterator[Finding]:
     """Every later delivery is judged by the clock, so a guess about it must not go unseen."""
     if latest.period is None:
         headline = (
-            "No column dates the rows, so the gate cannot see missing days, or rows that were "
-            "delivered before unless all were. If one does, add --afresh --time COLUMN."
+            "No time column was found, so the gate cannot detect missing days or a partial "
+            "overlap with earlier deliveries. If the table has one, run this again with --afresh "
+            "--time COLUMN."
         )
         yield Finding("no-clock", Level.NOTE, headline)
         return
@@ -193,15 +194,16 @@ def _clock_notices(newest: Dataset, latest: Delivery) -> Iterator[Finding]:
     others = [c.name for c in newest.columns if c.type in ("date", "datetime") and c not in clock]
     if others and newest.passport.time is None:
         headline = (
-            f"Periods are counted by {listing(latest.period.columns)}, and not by "
-            f"{listing(others)}. To choose, add --afresh --time COLUMN."
+            f"The time column is taken to be {listing(latest.period.columns)}, not "
+            f"{listing(others)}. To choose another, run this again with --afresh --time COLUMN."
         )
         yield Finding("chosen-clock", Level.NOTE, headline)
     for column in clock:
         if column.screened.is_temporal and column.screened.format.doubt:
             first = "day" if column.screened.format.day_first else "month"
             headline = (
-                f"In {column.name}, does the day or the month come first? The periods assume the "
-                f"{first}. To settle it, add --afresh and --day-first or --month-first."
+                f"In {column.name}, does the day or the month come first? The baseline assumes "
+                f"the {first}. To specify the order, run this again with --afresh and --day-first "
+                "or --month-first."
             )
             yield Finding("date-order", Level.QUESTION, headline, (column.name,))

@@ -11,9 +11,18 @@ class BaselineOptions(TableOptions):
     """Learn from good deliveries, to gate the next."""
 
     command = "baseline"
-    arguments = (FILE, Argument("[MORE]...", "Further good deliveries.", list[Path] | None))
+    arguments = (
+        FILE,
+        Argument("[MORE]...", "More good deliveries of the same table.", list[Path] | None),
+    )
 
-    afresh: Annotated[bool, Option("Forget the deliveries that were accepted before.")] = False
+    afresh: Annotated[
+        bool,
+        Option(
+            "Discard the earlier deliveries, learnt rules and known findings. Declarations are "
+            "kept."
+        ),
+    ] = False
     target: Target = None
     group: Group = None
     time: Time = None

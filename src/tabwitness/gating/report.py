@@ -9,12 +9,12 @@ from tabwitness.phrasing import counted, listing, number, percent
 from tabwitness.report.blocks import Block, Command, Document, Facts, Paragraph, Section
 from tabwitness.results.sections import notices_section
 
-# Enough to notice that a delivery was not good after all. An audit tells them in full.
+# Enough to notice that a delivery was not good after all. An audit reports them in full.
 _SHOWN_FINDINGS = 8
 _STORED = (
-    "It stores the schema and how each column is read; each delivery's name, rows, period and "
-    "column profiles; the rules; and each finding's size. It holds no raw rows, but it does hold "
-    "cell values: category names, quantiles, missing-value codes and the rules' constants."
+    "The passport stores the schema, summary statistics of each delivery, the rules and the "
+    "known findings. It holds no raw rows, but it does hold cell values: category names, "
+    "quantiles, missing-value codes and the constants in rules."
 )
 
 
@@ -22,10 +22,14 @@ def describe_baseline(result: LearntBaseline) -> Document:
     held = counted(result.deliveries, "good delivery", "good deliveries")
     verdict = f"The baseline in {result.path} now holds {held}."
     if not result.added:
-        verdict = f"The baseline in {result.path} already held this, and has {held}."
+        verdict = (
+            f"The baseline in {result.path} already included this data, and still holds {held}."
+        )
     crashes = [Paragraph(f"The check {c.check} crashed: {c.reason}") for c in result.crashes]
     gate: list[Block] = [
-        Paragraph("Gate the next delivery, which fails only on what is new or worse:"),
+        Paragraph(
+            "Check the next delivery with this command. It fails only on what is new or worse:"
+        ),
         Command(result.next_command),
     ]
     sections = [
@@ -42,11 +46,24 @@ def describe_baseline(result: LearntBaseline) -> Document:
 
 def _rules(result: LearntBaseline) -> list[Block]:
     pairs = [(name, sentence + _tolerance(1 - mostly)) for name, sentence, mostly in result.rules]
-    blocks: list[Block] = [Paragraph("These rules held:"), Facts(pairs)] if pairs else []
+    blocks: list[Block] = (
+        [
+            Paragraph("These rules held in the good deliveries, and will be checked in new ones:"),
+            Facts(pairs),
+        ]
+        if pairs
+        else []
+    )
     if result.dropped_rules:
-        blocks.append(Paragraph(f"No longer kept: {listing(result.dropped_rules, 10)}."))
+        blocks.append(
+            Paragraph(
+                f"These rules no longer hold and were dropped: {listing(result.dropped_rules, 10)}."
+            )
+        )
     if result.rules:
-        blocks.append(Paragraph("Strike any that held only by chance, like this:"))
+        blocks.append(
+            Paragraph("If a rule held only by coincidence, remove it with --strike. For example:")
+        )
         blocks.append(Command(result.suggester.declare(strike=result.rules[0].name)))
     return blocks
 
@@ -56,8 +73,8 @@ def _tolerance(share: float) -> str:
         return ""
     most = percent(share)
     if most.startswith("<"):
-        return f" (1 row in {number(1 / share, 2)} may break it)"
-    return f" (up to {most} of the rows may break it)"
+        return f" (allows 1 exception in {number(1 / share, 2)} rows)"
+    return f" (allows exceptions in {most} of rows)"
 
 
 def _known(result: LearntBaseline) -> list[Block]:
@@ -71,9 +88,9 @@ def _known(result: LearntBaseline) -> list[Block]:
     if not faults:
         return []
     blocks: list[Block] = [
-        Paragraph("These findings are now known. The gate passes them unless they grow:"),
+        Paragraph("These findings are now known, and will not fail the gate unless they grow:"),
         Facts([(finding.check, finding.headline) for finding in faults[:_SHOWN_FINDINGS]]),
     ]
     if more := Counter(finding.check for finding in faults[_SHOWN_FINDINGS:]):
-        blocks.append(Paragraph(f"And {more.total():,} more, of {listing(more)}.", quiet=True))
+        blocks.append(Paragraph(f"And {more.total():,} more, from {listing(more)}.", quiet=True))
     return blocks

@@ -58,8 +58,8 @@ def record(
     if said.dismiss == "delivery" and not columns and said.value is None:
         raise InputError(
             "That would switch off the comparison for every later delivery. To accept this one, "
-            "run: tabwitness baseline. To dismiss one case for good, name a column or a --value, "
-            "such as --value volume."
+            "run: tabwitness baseline. To dismiss one case permanently, pass a column or a "
+            "--value, such as --value volume."
         )
     scope: Sequence[str | None] = columns or [None]
     dismissed = table.dismissed or []
@@ -125,21 +125,21 @@ def _require_sense(
     for name in given:
         option = "--" + name.replace("_", "-")
         if name in _NEEDS_COLUMN and not columns:
-            raise InputError(f"{option} is about a column. Name one after the file.")
+            raise InputError(f"{option} applies to a column. Put the column's name after the file.")
         if name in _NEEDS_NO_COLUMN and columns:
             raise InputError(
-                f"{option} is about the whole table. Leave out the column after the file."
+                f"{option} applies to the whole table. Leave out the column after the file."
             )
     if "dismiss" in given and not given.get("reason", "").strip():
         raise InputError("--dismiss needs a --reason, for whoever reads the passport next.")
     if "dismiss" not in given and given.keys() & {"reason", "value"}:
-        raise InputError("--reason and --value go with --dismiss CHECK.")
+        raise InputError("--reason and --value require --dismiss CHECK.")
     if "mostly" in given and not given.keys() & {"rule", "pattern"}:
-        raise InputError("--mostly goes with --rule or --pattern.")
+        raise InputError("--mostly requires --rule or --pattern.")
     if not 0 < given.get("mostly", 1) <= 1:
-        raise InputError("--mostly is a share above 0 and up to 1, such as 0.99.")
+        raise InputError("--mostly must be a proportion above 0 and up to 1, such as 0.99.")
     if given.get("known_at") not in (None, "before", "after"):
-        raise InputError('--known-at is "before" or "after" the moment of prediction.')
+        raise InputError('--known-at must be "before" or "after" the moment of prediction.')
     if given.get("task") not in (None, "forecast"):
         raise InputError('--task can only be "forecast". For any other task, leave it out.')
     if given.get("rows", 0) < 0:

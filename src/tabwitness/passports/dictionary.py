@@ -20,21 +20,21 @@ FACTS = {
     "unit": "Such as cm or EUR.",
     "known_at": "before or after the moment of prediction.",
     "missing": "Values that mean missing, with semicolons between them: -999; n/a",
-    "not_applicable": "Values that mean there is nothing to know.",
+    "not_applicable": "Values that mean the column does not apply to the row.",
     "min": "The lowest possible number, or date such as 2024-03-31.",
     "max": "The highest possible number or date.",
     "allowed": "Every permitted value. Put one that has a comma or semicolon in double quotes.",
-    "cap": 'Numbers that mean "this or beyond".',
+    "cap": 'Numbers at which values are capped, such as 90 for "90 or more".',
     "type": "integer, number, string, boolean, date, datetime or time, if it was read wrongly.",
 }
 LISTS = ("missing", "not_applicable", "allowed", "cap")
 # The cells that we fill in. They are never read back.
 REMARKS = {
     "found": "What the table shows.",
-    "questions": "What tabwitness cannot tell from the table.",
+    "questions": "What tabwitness cannot determine from the table.",
     "model_meaning": "A language model's guess from the column's name. Copy it if it is right.",
     "model_unit": "Likewise.",
-    "model_known_at": "Likewise. Until known_at is filled in, the audit asks about it.",
+    "model_known_at": "A model's guess. The audit asks about it until known_at is filled in.",
 }
 
 
@@ -79,7 +79,7 @@ def short_hash(content: Any) -> str:
 
 
 def cell_hash(text: str) -> str:
-    """Empty for an empty cell. Spreadsheets change line ends and outer spaces unasked."""
+    """Empty for an empty cell. Spreadsheets change line ends and outer spaces automatically."""
     return short_hash(text.strip().splitlines()) if text.strip() else ""
 
 

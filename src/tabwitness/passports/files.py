@@ -93,7 +93,8 @@ def load_passport(path: Path) -> Passport:
             place = place[: place.index("categories") + 2]
         where = "/".join(map(str, place)) or "the top"
         raise InputError(
-            f"The passport {path} is wrong at {printable(shortened(where, 200))}: {fault}. {remedy}"
+            f"The passport {path} is invalid at {printable(shortened(where, 200))}: {fault}. "
+            f"{remedy}"
         ) from None
 
 
@@ -131,12 +132,12 @@ def write_bytes(path: Path, content: bytes, sources: Iterable[Path] = ()) -> Non
             if target.is_file():
                 draft.chmod(target.stat().st_mode)
             elif target.exists():
-                raise InputError(f"{path} is not an ordinary file. Name a file to write.")
+                raise InputError(f"{path} is not a regular file. Choose a file to write.")
             restrict(draft, sources)
             draft.replace(target)
     except OSError as error:
         raise InputError(
-            f"{path} cannot be written: {error.strerror}. Name another place."
+            f"{path} cannot be written: {error.strerror}. Choose another path."
         ) from None
 
 

@@ -12,9 +12,9 @@ from tabwitness.passports.model import Origin, Resource, Snapshot, Step
 # The step that ties predictions to their rows. The user's model made them, so it cannot be rerun.
 TIE = "evaluate"
 # The parts that a command may not learn from, and what to do instead.
-_BARRED = (("test", "validation"), "Use --fit-on.")
+_BARRED = (("test", "validation"), "Pass the training set as --fit-on.")
 # A calibrator needs rows that the model has not seen, which is what the validation part is for.
-_BARRED_FOR = {"calibrate": (("test",), "Fit on the validation part, and use --apply-to.")}
+_BARRED_FOR = {"calibrate": (("test",), "Fit on the validation set, and pass --apply-to.")}
 # Gives the hash and version of a table in a local database or lake, which a higher layer reads.
 Rehash = Callable[[Origin, Path], tuple[str, str | None]]
 
@@ -96,9 +96,11 @@ def _file(snapshot: Snapshot, folder: Path, rehash: Rehash) -> Comparison:
         if origin.version:
             subject += f" at version {origin.version}"
         if snapshot.path is None:
-            return Comparison(subject, True, "not checked: no host is contacted unasked", False)
+            return Comparison(
+                subject, True, "not checked: remote sources are not contacted automatically", False
+            )
         if not (folder / place).exists():
-            return Comparison(subject, True, "not checked: it is not here", False)
+            return Comparison(subject, True, "not checked: the source was not found", False)
         try:
             digest, version = rehash(origin, folder / place)
         except InputError as error:
@@ -106,17 +108,17 @@ def _file(snapshot: Snapshot, folder: Path, rehash: Rehash) -> Comparison:
         if version != origin.version:
             return Comparison(subject, False, f"it has changed, and is now at version {version}")
         same = snapshot.hash == f"sha256:{digest}"
-        detail = "its rows are as they were" if same else "its rows have changed"
+        detail = "its rows are unchanged" if same else "its rows have changed"
         return Comparison(subject, same, detail)
     if snapshot.origin:
         return Comparison("a connection", True, "not checked: it had no address", False)
     if snapshot.path is None:
         return Comparison("a table in memory", True, "not checked: it had no file", False)
     if not is_at_hand(folder / snapshot.path):
-        return Comparison(snapshot.path, True, "not checked: the file is not here", False)
+        return Comparison(snapshot.path, True, "not checked: the file was not found", False)
     same = snapshot.hash == f"sha256:{sha256_of(folder / snapshot.path)}"
     return Comparison(
-        snapshot.path, same, "its bytes are as they were" if same else "its bytes have changed"
+        snapshot.path, same, "its bytes are unchanged" if same else "its bytes have changed"
     )
 
 
@@ -131,14 +133,14 @@ def _leaks(steps: Sequence[Step]) -> Iterator[str]:
     for at, step in enumerate(steps):
         barred, remedy = _BARRED_FOR.get(step.command, _BARRED)
         if _part_behind_calibrator(step) in barred:
-            yield f"The saved calibrator was fitted on the test part. {remedy}"
+            yield f"The saved calibrator was fitted on the test set. {remedy}"
         if step.fitted_on is None or not 0 <= step.fitted_on < len(step.inputs):
             continue
         learnt = step.inputs[step.fitted_on]
         history = ancestry(learnt, steps[:at])
         for earlier in history:
             if earlier.command == "split" and (earlier.part or "").startswith(barred):
-                yield f"{step.command} was fitted on the {earlier.part} part. {remedy}"
+                yield f"{step.command} was fitted on the {earlier.part} set. {remedy}"
         # The rows that it learnt from, under every name that they have had since any split.
         whole = takewhile(lambda step: step.command != "split", history)
         origins = {learnt.hash, *(step.inputs[0].hash for step in whole if step.inputs)} - {None}
@@ -147,5 +149,8 @@ def _leaks(steps: Sequence[Step]) -> Iterator[str]:
             line = ancestry(split.inputs[0], steps)
             names = {split.inputs[0].hash, *(step.inputs[0].hash for step in line if step.inputs)}
             if (own and step in line) or (not own and origins & names):
-                yield f"{step.command} was fitted before the split, on test rows too. Split first."
+                yield (
+                    f"{step.command} was fitted before the split, so it learnt from test rows "
+                    "too. Split the table first."
+                )
                 break

@@ -21,7 +21,7 @@ def replace_passport(
 
     target = path.resolve()
     if not target.parent.is_dir():  # the lock would make it
-        raise InputError(f"The folder {path.parent} does not exist. Make it, or name another.")
+        raise InputError(f"The folder {path.parent} does not exist. Create it, or choose another.")
     # Unlike the system's locks, a soft lock takes its file away when it is released.
     lock = target.with_name(f".{target.name[:50]}.lock")
     try:
@@ -38,7 +38,7 @@ def replace_passport(
         ) from None
     except OSError as error:
         raise InputError(
-            f"{path} cannot be written: {error.strerror}. Name another place."
+            f"{path} cannot be written: {error.strerror}. Choose another path."
         ) from None
 
 

@@ -201,6 +201,6 @@ def _walk(root: Path, steps: Sequence[str]) -> Iterator[str]:
             if (seen := seen + 1) > MAX_FILES:
                 raise InputError(
                     f"The folder {root} has more than {MAX_FILES:,} files, which is the limit. "
-                    "Name fewer with a pattern, or join them into larger ones."
+                    "Select fewer with a pattern, or join them into larger ones."
                 )
             yield "/".join((*trail, name))

@@ -89,7 +89,7 @@ def _named(sources: Sequence[TableSource]) -> dict[str, TableSource]:
     for own, source in zip(choices, sources, strict=True):
         name = next((name for name in own if uses[name] == 1), None)
         if name is None:
-            raise InputError(f"{own[-1]} is given twice. Name each table once.")
+            raise InputError(f"{own[-1]} is given twice. Pass each table once.")
         named[name] = source
     return named
 

@@ -58,10 +58,10 @@ class Proposal:
     def evidence(self) -> tuple[str, ...]:
         signs = {
             f"{percent(self.contained)} of its sampled values are in the key": True,
-            "far more than chance would give": self.beyond_chance,
+            "far more than expected by chance": self.beyond_chance,
             "both cover the same range": self.same_range,
             "the names agree": self.likeness > Likeness.NONE,
-            "its name points at another row": self.hierarchy,
+            "its name suggests a reference to another row": self.hierarchy,
         }
         return tuple(text for text, holds in signs.items() if holds)
 

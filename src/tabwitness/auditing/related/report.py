@@ -29,8 +29,9 @@ from tabwitness.results.sections import MOST_ITEMS, checks_section, findings_sec
 # With these many links and findings, the summary fits a screen.
 _LINKS_IN_TERMINAL, _FINDINGS_IN_TERMINAL = 5, 3
 _CAPTION = (
-    "Each arrow runs from a column to the table that it refers to. A dashed one is proposed, and a "
-    "solid one declared. A table's dot has the colour of its gravest finding."
+    "Each arrow runs from a column to the table that it refers to. Dashed arrows are proposed "
+    "foreign keys, and solid arrows are declared ones. A table's dot has the colour of its most "
+    "severe finding."
 )
 
 
@@ -48,12 +49,12 @@ def describe_related(
     notices = [NOTICE] if result.redacted else []
     if result.saved_cells:
         path, count = result.saved_cells
-        notices.append(f"Listed {counted(count, 'accused cell')} in {path}.")
+        notices.append(f"Listed {counted(count, 'flagged cell')} in {path}.")
     findings = findings_section(items[:MOST_ITEMS], len(items), crashed, notices)
-    none = Paragraph("" if links else "No link between the tables was found.")
-    advice = "Audit one table alone for its columns, how it was read and its open questions."
+    none = Paragraph("" if links else "No foreign key between the tables was found.")
+    advice = "Audit a single table to see its columns, how it was read and its open questions."
     sections = [
-        Section("How the tables fit", [_diagram(result, shapes)]),
+        Section("How the tables are related", [_diagram(result, shapes)]),
         Section("Links", [_links(links), none], True, terminal_rows=_LINKS_IN_TERMINAL),
         replace(findings, terminal_rows=_FINDINGS_IN_TERMINAL),
         Section("Tables", [_tables(result, shapes), Paragraph(advice, quiet=True)]),

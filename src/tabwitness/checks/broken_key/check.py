@@ -42,7 +42,7 @@ def key_findings(key: ForeignKey, child: Dataset) -> list[Finding]:
         if absent := [quoted(name) for name in names if name not in table.by_name]:
             return [_unchecked(key, child, f"{side} has no column {listing(absent)}.")]
         if any(table.by_name[name].type in ("array", "object") for name in names):
-            return [_unchecked(key, child, f"{side} holds lists or objects there, not keys.")]
+            return [_unchecked(key, child, f"{side} has lists or objects in the key columns.")]
     name = key.reference.name or "this table"
     return link_findings(measure_link(child, key.fields, parent, theirs, name))
 
@@ -52,7 +52,7 @@ def _is_unfilled(dataset: Dataset, name: str) -> bool:
 
 
 def _unchecked(key: ForeignKey, dataset: Dataset, reason: str) -> Finding:
-    advice = "Restore what is missing, or declare the key again."
+    advice = "Restore the missing table or column, or declare the key again."
     if key in dataset.passport.foreign_keys:
         forget = dataset.suggester.declare(key.fields, forget=["foreign-key"])
         advice += f" To withdraw it, run: {forget}"
@@ -82,9 +82,9 @@ BROKEN_KEY = Check(
         ),
         MATCHED: (
             "The key in {count} of the rows fails to match only by case, padding or type",
-            "Write the key alike in both tables.",
+            "Write the key the same way in both tables.",
         ),
-        _UNCHECKED: ("A foreign key cannot be checked", "Without --redact the reason is shown."),
+        _UNCHECKED: ("A foreign key cannot be checked", "Run without --redact to see the reason."),
     },
     gate=Gate.CONTRACT,
 )

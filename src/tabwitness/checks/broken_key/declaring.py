@@ -29,19 +29,24 @@ def with_foreign_key(
 ) -> Resource:
     """It replaces any on the same columns. A parent that cannot be read is refused."""
     if len(set(columns)) < len(columns) or len(columns) > MOST_KEY_COLUMNS:
-        raise InputError(f"A foreign key has up to {MOST_KEY_COLUMNS} columns. Name each once.")
+        raise InputError(
+            f"A foreign key has up to {MOST_KEY_COLUMNS} columns. List each column once."
+        )
     place, names = _parsed(said, columns, child.table_source)
     if len(names) != len(columns):
         raise InputError(
             f"The key has {counted(len(columns), 'column')} here and {len(names)} in the parent. "
-            "Name as many in the same order, such as: day shop --foreign-key visits.csv:day,shop"
+            "List the same number on both sides, in the same order, such as: day shop "
+            "--foreign-key visits.csv:day,shop"
         )
     key = ForeignKey.model_validate({"fields": columns, "reference": {**place, "fields": names}})
     parent = child
     if not is_itself(key.reference, child):
         parent = scan_dataset(parent_source(key.reference, child.table_source), {}, rules=())
     elif names == list(columns):
-        raise InputError("A column cannot be its own parent. Name the one that it refers to.")
+        raise InputError(
+            "A foreign key cannot refer to its own column. Pass the column that it refers to."
+        )
     for name in names:
         if name not in parent.by_name:
             hint = suggestion(name, parent.by_name)
@@ -83,7 +88,7 @@ def _parsed(
     if any(is_address(other) for other, _ in readings):
         raise InputError(
             "A foreign key cannot refer to an address, since a passport never makes tabwitness "
-            "contact a host. Name a file, or a table of the same database."
+            "contact a host. Pass a file, or a table of the same database."
         )
     for other, names in readings:
         if other and (place := _place_of(other, child)) is not None:

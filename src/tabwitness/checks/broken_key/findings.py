@@ -32,7 +32,8 @@ def link_findings(link: Link) -> list[Finding]:
                 _repeats(link),
                 link.columns,
                 _advice(link, Match.REPEATED),
-                price="No row here matches them, so a join multiplies nothing yet.",
+                price="No row of this table refers to them, so a join does not duplicate any "
+                "rows yet.",
                 cost=Cost(JOINED, link.rows, link.rows),
                 value=f"unused-repeated:{link.parent}",
             )
@@ -75,7 +76,7 @@ def _headline(link: Link, match: Match) -> str:
         return _repeats(link)
     subject = f"{listing(link.columns)}: the key in {rows_phrase(link.count(match), link.rows)}"
     if match is Match.ORPHAN:
-        return f"{subject} is an orphan, with no match in {_target(link)}."
+        return f"{subject} has no match in {_target(link)}, so these rows are orphans."
     return f"{subject} differs from that in {_target(link)} only by {_NEAR[match]}."
 
 
@@ -111,8 +112,8 @@ def _evidence(link: Link, match: Match) -> Iterator[str]:
     yield f"For example: {'; '.join(list(examples)[:4])}."
     if match is Match.ORPHAN and (missing := link.count(Match.MISSING)):
         yield (
-            f"The key is missing in {counted(missing, 'other row')}. Those are no orphans, but an "
-            "inner join loses them too."
+            f"The key is missing in {counted(missing, 'other row')}. Those are not counted as "
+            "orphans, but an inner join loses them too."
         )
 
 
@@ -121,9 +122,9 @@ def _example(example: Example, match: Match) -> str:
     if match is Match.ORPHAN:
         return key
     if match is Match.REPEATED:
-        return f"{key} is in {example.copies:,} rows there"
+        return f"{key} is in {example.copies:,} rows of the parent"
     if example.spelling is None:
-        return f"{key} has several spellings there"
+        return f"{key} has several spellings in the parent"
     if example.spelling == example.key:
         return f"{key} is a number in one table and text in the other"
-    return f"{key} is {', '.join(map(quoted, example.spelling))} there"
+    return f"{key} is {', '.join(map(quoted, example.spelling))} in the parent"

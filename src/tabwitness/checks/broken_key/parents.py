@@ -38,12 +38,14 @@ def parent_source(reference: Reference, child: TableSource) -> TableSource:
         return TableSource.of(DatabaseTable(child.remote.database, reference.table), None)
     if reference.resource in child.parents:
         return child.parents[reference.resource]
-    raise InputError("The passport does not say where it lies.")
+    raise InputError("The passport does not give the location of the parent table.")
 
 
 def _location(reference: Reference, child: TableSource) -> str:
     if reference.is_on_network:
-        raise InputError("The parent lies on another host, which a passport may not name.")
+        raise InputError(
+            "The parent table is on another host, and a passport may only refer to local files."
+        )
     if (path := reference.file_from(child.passport_folder)) is None:
         sought = child.passport_folder / str(reference.path)
         raise InputError(f"There is no file or folder {printable(str(sought))}.")

@@ -42,7 +42,7 @@ def find_broken_rules(dataset: Dataset) -> Iterator[Finding]:
         raise NotApplicable("The passport has no rules.")
     yield from filter(None, (finding_for(trial, dataset) for trial in trials))
     if partly := [f"{percent(t.share)} for {t.rule.name}" for t in trials if t.share < 1]:
-        raise CheckedInPart(f"A random part of the ids was compared: {listing(partly)}.")
+        raise CheckedInPart(f"Only a random sample of the ids was compared: {listing(partly)}.")
 
 
 def finding_for(trial: Trial, dataset: Dataset) -> Finding | None:
@@ -60,7 +60,7 @@ def finding_for(trial: Trial, dataset: Dataset) -> Finding | None:
             finding,
             level=level,
             headline=f"{subject} cannot be checked.",
-            price=tally.fault or "Every row has a missing value where the rule needs one.",
+            price=tally.fault or "Every row has a missing value in a column that the rule needs.",
             advice=advice,
             count=dataset.rows,
             cost=Cost(_UNCHECKED, 0, dataset.rows),
@@ -69,12 +69,12 @@ def finding_for(trial: Trial, dataset: Dataset) -> Finding | None:
     # A learnt rule's usual exceptions are no news, but a new category is.
     if not tally.broken or (tolerated and rule.learnt and rule.kind != "values"):
         return None
-    share = f"{percent(1 - rule.mostly)} of the rows that it applies to"
+    share = f"exceptions in {percent(1 - rule.mostly)} of the rows that it applies to"
     return replace(
         finding,
         level=Level.NOTE if tolerated else level,
         headline=f"{subject} is broken in {rows_phrase(tally.broken, dataset.rows)}.",
-        price=f"It tolerates {share if rule.mostly < 1 else 'none'}.",
+        price=f"It allows {share if rule.mostly < 1 else 'no exceptions'}.",
         advice=f"Check these rows against their source. If the rule is wrong, run: {strike}",
         count=tally.broken,
         cost=Cost("rows", tally.tested, tally.tested - tally.broken),
@@ -87,15 +87,15 @@ def finding_for(trial: Trial, dataset: Dataset) -> Finding | None:
 def _evidence(trial: Trial, dataset: Dataset) -> Iterator[str]:
     rule = trial.rule
     origin = "learnt from good deliveries" if rule.learnt else "declared"
-    yield f"It was {origin}, and applies to {counted(trial.tally.tested, 'row')}."
+    yield f"The rule was {origin}, and applies to {counted(trial.tally.tested, 'row')}."
     if rule.description and (written := rule.sql or rule.pattern):
-        yield f"In full it is: {printable(written)}"
+        yield f"Its definition is: {printable(written)}"
     if rule.values is not None:
         levels = dataset.by_name[rule.columns[0]].screened.levels
         if new := [value for value, _ in levels.most_common() if value not in rule.values]:
             yield f"The other values are {listing(map(quoted, new))}."
     if _equates_decimals(rule, dataset):
-        yield "Decimals seldom add up exactly. To allow for that, write ABS(a - b) < 0.005."
+        yield "If the amounts are rounded, allow for that by writing ABS(a - b) < 0.005."
 
 
 def _equates_decimals(rule: Rule, dataset: Dataset) -> bool:
@@ -107,11 +107,11 @@ def _equates_decimals(rule: Rule, dataset: Dataset) -> bool:
 BROKEN_RULE = Check(
     "broken-rule",
     find_broken_rules,
-    "The rows keep the passport's rules.",
+    "The rows satisfy the passport's rules.",
     redacted="A rule in the passport is broken in {count} of the rows",
     redacted_advice="Check these rows against their source.",
     redacted_cases={
-        _UNCHECKED: ("A rule in the passport cannot be checked", "Fix the table, or the rule.")
+        _UNCHECKED: ("A rule in the passport cannot be checked", "Fix the table or the rule.")
     },
     discover=discover_rules,
     repairer=Repairer(),

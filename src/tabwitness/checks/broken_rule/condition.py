@@ -7,6 +7,7 @@ from datetime import UTC, datetime, time
 
 import polars as pl
 
+from tabwitness.checks.broken_rule.floating_point import tolerant
 from tabwitness.checks.broken_rule.sql_tokens import (
     COMPARISONS,
     REGEX_MATCHES,
@@ -59,7 +60,12 @@ def condition_of(sql: str, dtypes: Mapping[str, pl.DataType]) -> Condition:
     tokens = reader.tokens
     columns = tuple(dict.fromkeys(token.text for token in tokens if token.kind == "column"))
     if not columns:
-        raise fault_at(sql, 0, "It names no column. A column's name takes double quotes, or none.")
+        raise fault_at(
+            sql,
+            0,
+            "It does not refer to any column. Write a column name in double quotes or "
+            "without quotes; single quotes are for text.",
+        )
     words = [
         f"c{columns.index(token.text)}" if token.kind == "column" else token.text
         for token in tokens
@@ -79,10 +85,12 @@ def condition_of(sql: str, dtypes: Mapping[str, pl.DataType]) -> Condition:
                 named = [columns[int(name[1:])] for name in dict.fromkeys(step.meta.root_names())]
                 starts = (t.start for t in tokens if t.kind == "column" and t.text in named)
                 types = listing(f"{quoted(name)} is {family_of(dtypes[name])}" for name in named)
-                raise fault_at(sql, next(starts, 0), f"{cause} By type, {types or 'a value'}.")
+                raise fault_at(sql, next(starts, 0), f"{cause} Column types: {types or 'a value'}.")
     if empty.select(expression).dtypes != [pl.Boolean]:
-        raise fault_at(sql, 0, "It must be true or false of a row, as price > 0 is.")
-    return Condition(f"({' '.join(words)})", columns)
+        raise fault_at(
+            sql, 0, "It must be a condition that is true or false for each row, such as price > 0."
+        )
+    return Condition(f"({' '.join(tolerant(words, reader, empty))})", columns)
 
 
 def _parsed(sql: str, words: Sequence[str], start: int) -> pl.Expr:
@@ -90,9 +98,13 @@ def _parsed(sql: str, words: Sequence[str], start: int) -> pl.Expr:
         expression = pl.sql_expr(f"({' '.join(words)})")
     except POLARS_FAULTS as error:
         cause = "" if "unable to parse" in str(error) else f": {cause_of(error)}"
-        raise fault_at(sql, start, f"What starts here is not valid SQL{cause}.") from None
+        raise fault_at(
+            sql, start, f"The expression that starts here is not valid SQL{cause}."
+        ) from None
     if any(count > _MOST_STEPS for count, _ in enumerate(_steps(expression))):
-        raise fault_at(sql, start, "What starts here takes too many steps. Split the rule.")
+        raise fault_at(
+            sql, start, "The expression that starts here is too complex. Split the rule."
+        )
     return expression
 
 
@@ -109,7 +121,7 @@ def _type_fault(step: pl.Expr, empty: pl.DataFrame) -> str | None:
         result = empty.select(step).dtypes[0]
         inputs = [empty.select(part).dtypes[0] for part in step.meta.pop()]
     except POLARS_FAULTS as error:
-        return f"It cannot be worked out: {cause_of(error)}."
+        return f"It cannot be evaluated: {cause_of(error)}."
     # Polars would compare the number with a count of days or microseconds.
     mixed = any(d.is_temporal() for d in inputs) and any(d.is_numeric() for d in inputs)
     if mixed and result == pl.Boolean:

@@ -23,7 +23,7 @@ def with_rules(
     rules, names = table.rules or [], [rule.name for rule in table.rules or []]
     for name in said.strike:
         if name not in names:
-            hint = suggestion(name, names) if names else "It has none."
+            hint = suggestion(name, names) if names else "It has no rules at all."
             raise InputError(f"The passport has no rule {quoted(name)}. {hint}")
     gone = {*said.strike, *(rule.name for rule in new)}
     rules = [
@@ -32,14 +32,18 @@ def with_rules(
         if rule.learnt or rule.name not in gone
     ]
     if len(rules) + len(new) > MOST_RULES:
-        raise InputError(f"A passport holds at most {MOST_RULES} rules. Strike some first.")
+        raise InputError(
+            f"A passport holds at most {MOST_RULES} rules. Remove some with --strike first."
+        )
     return mark(table.model_copy(update={"rules": [*rules, *new] or None}))
 
 
 def _declared(columns: Sequence[str], said: Declaration) -> list[Rule]:
     """The same SQL, or another pattern for a column, has the same name and replaces the old."""
     if any(len(text) > LONGEST_RULE for text in (*said.rule, said.pattern or "")):
-        raise InputError(f"A rule or pattern may have {LONGEST_RULE:,} characters. Split it.")
+        raise InputError(
+            f"A rule or pattern may have at most {LONGEST_RULE:,} characters. Split it."
+        )
     mostly = said.mostly or 1.0
     rules = [
         Rule(name=name_for("rule", sql.strip()), sql=sql, mostly=mostly)

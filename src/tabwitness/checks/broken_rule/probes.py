@@ -95,7 +95,7 @@ class _RowProbe(Locator):
         try:
             holds = self.holds(batch)
         except POLARS_FAULTS as error:
-            return Tally(fault=f"It cannot be worked out: {cause_of(error)}.")
+            return Tally(fault=f"It cannot be evaluated: {cause_of(error)}.")
         rows = (~holds).arg_true().to_numpy().astype(np.int64)
         return Tally(holds.count(), len(rows), _examples(rows[:EXAMPLE_ROWS] + batch.offset))
 

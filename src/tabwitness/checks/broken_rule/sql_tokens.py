@@ -97,7 +97,9 @@ class Reader:
             if token.text in ("'", '"', "`"):
                 raise self._fault(token, "This quote is never closed.")
             if token.text.upper() == "SELECT" and "select" not in map(str.lower, self.names):
-                raise self._fault(token, "A rule is about one row, so it can hold no query.")
+                raise self._fault(
+                    token, "A rule applies to one row at a time, so it cannot contain a subquery."
+                )
             step = self._value if value_is_due else self._operator
             value_is_due = step(token, following)
         if value_is_due:
@@ -120,9 +122,11 @@ class Reader:
         word, before = token.text.upper(), self._before()
         kind, text, still_due = token.kind, word, False
         if before in _MATCHES and (kind != "text" or following.text in ("||", "::", "+")):
-            raise self._fault(token, "A pattern is one text in single quotes.")
+            raise self._fault(token, "A pattern must be one string in single quotes.")
         if word == "NULL" and before in ("=", "<>", "!=", "<", "<=", ">", ">="):
-            raise self._fault(token, "No row can fail this. Write IS NULL or IS NOT NULL.")
+            raise self._fault(
+                token, "A comparison with NULL can never fail. Write IS NULL or IS NOT NULL."
+            )
         if before in ("AS", "::"):
             if word not in _TYPES:
                 raise self._fault(token, f"The types are {listing(_TYPES, len(_TYPES))}.")
@@ -130,11 +134,11 @@ class Reader:
         elif kind in ("text", "number"):
             text = token.text
             if len(text) > _LONGEST_TEXT + 2 and before not in _MATCHES:
-                raise self._fault(token, f"A value may have {_LONGEST_TEXT} characters.")
+                raise self._fault(token, f"A value may have at most {_LONGEST_TEXT} characters.")
         elif word in ("(", "CASE") and (word == "(" or following.text.upper() not in _ONLY_INFIX):
             self._open.append(_Group(len(self.tokens), ")" if word == "(" else "END"))
             if len(self._open) > _DEEPEST + 1:
-                raise self._fault(token, f"A rule may be nested {_DEEPEST} deep.")
+                raise self._fault(token, f"A rule may be nested at most {_DEEPEST} levels deep.")
             still_due = True
         elif (
             word in ("+", "-", "NOT")
@@ -148,7 +152,7 @@ class Reader:
             if word not in FUNCTIONS:
                 raise self._fault(
                     token,
-                    "A rule is about one row, and can call only these functions: "
+                    "A rule applies to one row at a time, and can call only these functions: "
                     f"{listing(FUNCTIONS, len(FUNCTIONS))}.",
                 )
             kind, still_due = "function", True
@@ -180,7 +184,10 @@ class Reader:
             is_call = group.opener > 0 and self.tokens[group.opener - 1].kind == "function"
             self.spans.append((group.opener - (is_call and word == ")"), len(self.tokens)))
         elif word == "OVER":
-            raise self._fault(token, "A rule is about one row, so it can hold no window.")
+            raise self._fault(
+                token,
+                "A rule applies to one row at a time, so it cannot contain a window function.",
+            )
         elif word not in _INFIXES and (word != "NOT" or following.text.upper() not in _NEGATED):
             raise self._fault(token, "An operator such as =, + or AND must come here.")
         elif word in COMPARISONS:
@@ -196,6 +203,8 @@ class Reader:
         marks = [token for token in self.tokens if token.kind in ("mark", "word")]
         operators = [token for token in marks if token.text in _INFIXES and token.text != ","]
         if extra := operators[_MOST_OPERATORS:]:
-            raise self._fault(extra[0], f"A rule may have {_MOST_OPERATORS} operators. Split it.")
+            raise self._fault(
+                extra[0], f"A rule may have at most {_MOST_OPERATORS} operators. Split it."
+            )
         if extra := [token for token in operators if token.text == "||"][_MOST_JOINS:]:
-            raise self._fault(extra[0], f"A rule may join text {_MOST_JOINS} times.")
+            raise self._fault(extra[0], f"A rule may concatenate text at most {_MOST_JOINS} times.")

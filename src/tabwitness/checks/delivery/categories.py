@@ -78,8 +78,12 @@ def find_category_changes(history: History, name: str) -> Iterator[Finding]:
             evidence += arrived * (max(seen, unseen) if sudden else seen)
         changes = [f"lost {listing(map(quoted, lost))}"] if lost else []
         changes += [f"gained {listing(map(quoted, added))}"] if added else []
-        prices = [f"What it lost was {percent(min(gone, 1))} of its values."] if lost else []
-        prices += [f"What it gained is {percent(min(come, 1))} of its values."] if added else []
+        prices = (
+            [f"The lost categories made up {percent(min(gone, 1))} of its values."] if lost else []
+        )
+        prices += (
+            [f"The new categories make up {percent(min(come, 1))} of its values."] if added else []
+        )
         yield told(
             "lost-category" if lost else "new-category",
             level_of(evidence >= TELLING),
@@ -95,9 +99,10 @@ def find_category_changes(history: History, name: str) -> Iterator[Finding]:
         yield told(
             "mix",
             level_of(steady),
-            f"{name} has another mix of categories, in {percent(min(moved, 1))} of its rows.",
-            f"{quoted(label)} is {percent(now)} of it, against {percent(before)} in the last good "
-            "delivery.",
+            f"The category proportions of {name} have shifted by {percent(min(moved, 1))} of its "
+            "rows.",
+            f"{quoted(label)} is {percent(now)} of its values, compared with {percent(before)} in "
+            "the last good delivery.",
             Cost("share of a category", now, before),
             moved * rows,
             [name],

@@ -20,13 +20,13 @@ from tabwitness.levels import Level
 from tabwitness.passports.deliveries import Delivery
 from tabwitness.phrasing import counted, listing, quoted
 
-_IF_DUE = "If one was due, check the job that fetches it."
+_IF_DUE = "If you expected a new delivery, check the job that fetches it."
 
 
 def find_delivery_faults(dataset: AuditContext) -> Iterator[Finding]:
     baseline = dataset.passport.baseline
     if baseline is None or not baseline.deliveries:
-        raise NotApplicable("The passport has no baseline. Learn one with: tabwitness baseline")
+        raise NotApplicable("The passport has no baseline. Create one with: tabwitness baseline")
     rules = dataset.passport.rules or []
     listed = {tuple(rule.columns) for rule in rules if rule.kind == "values" and not rule.struck}
     for finding in compare_delivery(dataset.delivery, baseline.deliveries):
@@ -37,9 +37,9 @@ def find_delivery_faults(dataset: AuditContext) -> Iterator[Finding]:
 
 def compare_delivery(arrival: Arrival, good: Sequence[Delivery]) -> Iterator[Finding]:
     new, ticks, scattered = arrival
-    if twin := next((old for old in reversed(good) if _is_same(new, old)), None):
-        is_latest = twin is good[-1] and (new.name, new.hash) == (twin.name, twin.hash)
-        yield _unchanged(new) if is_latest else _sent_twice(new, twin)
+    if accepted := next((old for old in reversed(good) if _is_same(new, old)), None):
+        is_latest = accepted is good[-1] and (new.name, new.hash) == (accepted.name, accepted.hash)
+        yield _unchanged(new) if is_latest else _sent_twice(new, accepted)
         return
     history = History(new, good, scattered)
     yield from _find_in_rows(history, Coverage.of(history, ticks))
@@ -60,12 +60,12 @@ def _is_same(new: Delivery, old: Delivery) -> bool:
     return measured and (new.rows, ends[0], figures[0]) == (old.rows, ends[1], figures[1])
 
 
-def _sent_twice(new: Delivery, twin: Delivery) -> Finding:
+def _sent_twice(new: Delivery, accepted: Delivery) -> Finding:
     return told(
         "sent-twice",
         Level.WARNING,
-        f"The delivery has the same rows as {quoted(twin.name)}, which was already accepted.",
-        f"Appended to it, all {counted(new.rows, 'row')} would count twice.",
+        f"The delivery has the same rows as {quoted(accepted.name)}, which was already accepted.",
+        f"If you append it, all {counted(new.rows, 'row')} will be counted twice.",
         Cost("unseen rows", 0, new.rows),
         new.rows,
     )
@@ -76,7 +76,7 @@ def _unchanged(new: Delivery) -> Finding:
     finding = told(
         "unchanged",
         Level.QUESTION,
-        "Was a new delivery due? This is the latest good one, unchanged.",
+        "Did you expect a new delivery? This is the latest good one, unchanged.",
         f"All {counted(new.rows, 'row')} were already accepted.",
         Cost("new rows", 0, new.rows),
         new.rows,
@@ -129,23 +129,23 @@ def _outages_joined(findings: Iterable[Finding]) -> Iterator[Finding]:
 _REDACTED = {
     "rows": "The delivery has an unusual number of rows",
     "unseen rows": "About {count} of the rows are from a period that was already delivered",
-    "time steps": "No row is there for {count} of the time steps that were due",
-    "share missing": "The share of missing values has changed",
-    "share not zero": "The share of zeros has changed, by {count} rows",
-    "share negative": "It was never negative, and now is in about {count} rows",
-    "distinct values": "It has far fewer distinct values than it had",
-    "days late": "The day and the month seem to have changed places",
+    "time steps": "There are no rows for {count} of the expected time steps",
+    "share missing": "The proportion of missing values has changed",
+    "share not zero": "The proportion of zeros has changed, by {count} rows",
+    "share negative": "The column had no negative values, and now has about {count}",
+    "distinct values": "The column has far fewer distinct values than before",
+    "days late": "The day and the month seem to be swapped",
     "share": "Categories were lost or are new, in about {count} rows",
-    "share of a category": "The mix of categories has changed, in about {count} rows",
+    "share of a category": "The category proportions have shifted by about {count} rows",
     "mean as converted": "The unit seems to have changed, in {count} rows",
-    "mean": "The values have moved by more than is usual",
-    "columns": "They seem to be swapped",
+    "mean": "The values have drifted more than usual",
+    "columns": "The columns seem to be swapped",
 }
 DELIVERY = Check(
     "delivery",
     find_delivery_faults,
-    "Its rows, period and columns are like those of the good deliveries.",
-    redacted="It is unlike the good deliveries",
+    "The row count, period and columns are consistent with the good deliveries.",
+    redacted="The delivery differs from the good deliveries",
     redacted_advice=ADVICE,
     gate=Gate.CHANGE,
     redacted_cases={measure: (text, ADVICE) for measure, text in _REDACTED.items()}

@@ -153,7 +153,7 @@ class Coverage:
                 level_of(sure),
                 f"The delivery has nothing new: it covers {spans[0]}, and the last good one "
                 f"covered {spans[1]}.",
-                f"All {counted(rows, 'row')} are from a time that was already delivered.",
+                f"All {counted(rows, 'row')} are from a period that was already delivered.",
                 Cost("unseen rows", 0, rows),
                 rows,
             )
@@ -168,10 +168,12 @@ class Coverage:
                 level_of(not self.is_snapshot),
                 f"The delivery overlaps the last good one by {counted(shared, self.period.unit)}: "
                 f"it covers {spans[0]}, after {spans[1]}.",
-                f"Appended to it, about {counted(again, 'row')} would count twice.",
+                f"If you append it, about {counted(again, 'row')} will be counted twice.",
                 Cost("unseen rows", rows - again, rows),
                 again,
-                evidence=["A full snapshot does so by right."] if self.is_snapshot else [],
+                evidence=["This is expected if each delivery is a full snapshot."]
+                if self.is_snapshot
+                else [],
             )
 
     def find_skip(self) -> Iterator[Finding]:
@@ -184,10 +186,9 @@ class Coverage:
             yield told(
                 "date-order",
                 Level.WARNING,
-                f"The day and the month seem to have changed places in "
-                f"{listing(self.period.columns)}.",
-                f"It is read as starting on {self.period.start.date()}, where {self.text(first)} "
-                "was due.",
+                f"The day and the month seem to be swapped in {listing(self.period.columns)}.",
+                f"The delivery starts on {self.period.start.date()}, but was expected to start on "
+                f"{self.text(first)}.",
                 Cost("days late", skipped, 0),
                 self.history.new.rows,
                 self.period.columns,
@@ -197,8 +198,10 @@ class Coverage:
             yield told(
                 "skipped",
                 Level.QUESTION,
-                f"Was {self.span_text(first, stop)} delivered? The baseline has nothing for it.",
-                f"This one starts {counted(skipped, self.period.unit)} after the last good one.",
+                f"Was {self.span_text(first, stop)} delivered? The baseline has no delivery for "
+                "that period.",
+                f"This delivery starts {counted(skipped, self.period.unit)} after the last good "
+                "one.",
                 Cost("time steps", length, length + skipped),
                 skipped,
             )
@@ -222,11 +225,11 @@ class Coverage:
         yield told(
             kind,
             level_of(self.chance(max(lengths)) < _SURE),
-            f"The delivery {where}, so it lacks {counted(lacking, unit)} of {due:,}.",
+            f"The delivery {where}, so it is missing {lacking:,} of {counted(due, unit)}.",
             f"Totals for the period are about {percent(lacking / max(due, lacking))} too low.",
             Cost("time steps", due - lacking, due),
             lacking,
-            evidence=[f"The longest hole in a good delivery is {longest}."],
+            evidence=[f"The longest gap in a good delivery is {longest}."],
         )
 
 

@@ -165,12 +165,12 @@ def find_moves(history: History, name: str) -> Iterator[Finding]:
             "unit",
             Level.WARNING,
             f"{name} seems to have changed its unit: {_conversion_text(by)}.",
-            f"Mean {number(now)} as it is and {number(back)} converted back, against "
+            f"Its mean is {number(now)}, or {number(back)} when converted back, compared with "
             f"{number(before)} in the last good delivery.",
             Cost("mean as converted", now, back),
             rows,
             [name],
-            [medians, "A real change by just this factor would look the same."],
+            [medians, "A real change by exactly this factor would look the same."],
         )
     elif move.is_odd:
         seasonal = history.new.period and move.deliveries < _ENOUGH
@@ -179,18 +179,24 @@ def find_moves(history: History, name: str) -> Iterator[Finding]:
         yield told(
             "drift",
             level_of(sure),
-            f"{name} has moved by {number(move.distance / move.spread, 2)} standard deviations, "
-            f"{number(move.distance / move.usual, 2)} times its usual change.",
-            "Mean {}, against {} in the last good delivery.".format(*contrast(now, before)),
+            f"{name} has drifted by {number(move.distance / move.spread, 2)} standard deviations, "
+            f"{number(move.distance / move.usual, 2)} times its usual change between deliveries.",
+            "Its mean is {}, compared with {} in the last good delivery.".format(
+                *contrast(now, before)
+            ),
             Cost("mean", now, before),
             rows,
             [name],
-            [medians] if sure else [medians, "A season could explain it."],
+            [medians] if sure else [medians, "Seasonality could explain the change."],
         )
 
 
 def _conversion_text(by: Conversion) -> str:
     if by.offset:
         return f"{by.usual} to {by.other}"
-    factor = f"times {number(by.scale)}" if by.scale > 1 else f"divided by {number(1 / by.scale)}"
+    factor = (
+        f"multiplied by {number(by.scale)}"
+        if by.scale > 1
+        else f"divided by {number(1 / by.scale)}"
+    )
     return f"{factor}, as from {by.usual} to {by.other}" if by.usual else factor

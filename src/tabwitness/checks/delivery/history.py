@@ -15,7 +15,10 @@ RECENT = 12
 _LONGEST_WAIT = 6
 # A random walk spreads with the square root of the wait, and a trend with the wait itself.
 _GROWTH = 0.75
-ADVICE = "Ask the sender. If the change is real, accept this delivery with: tabwitness baseline"
+ADVICE = (
+    "Check with whoever supplies the data. If the change is real, accept this delivery with: "
+    "tabwitness baseline"
+)
 
 
 @dataclass(frozen=True)

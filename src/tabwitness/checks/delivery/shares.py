@@ -49,8 +49,8 @@ def find_share_changes(history: History, name: str) -> Iterator[Finding]:
             yield told(
                 "constant",
                 level_of(others * independent >= _ALIVE),
-                f"{name} has one value in all its {counted(round(rows), 'row')}.",
-                f"It had {distinct:,} in the last good delivery.",
+                f"{name} has the same value in all {counted(round(rows), 'row')}.",
+                f"It had {distinct:,} distinct values in the last good delivery.",
                 Cost("distinct values", 1, distinct),
                 rows,
                 [name],
@@ -82,7 +82,7 @@ def _find_missing(history: History, name: str) -> Iterator[Finding]:
         kind, headline = "died", f"{name} is missing in every row."
         sure = max(shares) == 0 or (1 - max(shares)) * independent >= _ALIVE
     elif new.missing < 1 == min(shares):
-        kind, headline = "woke-up", f"{name} has values, and was empty in every good delivery."
+        kind, headline = "woke-up", f"{name} has values, but was empty in every good delivery."
         sure = far and (1 - new.missing) * rows / new.missing_dispersion >= TELLING
     elif far:
         kind, sure = "missing", new.missing > max(shares)
@@ -93,8 +93,8 @@ def _find_missing(history: History, name: str) -> Iterator[Finding]:
         kind,
         level_of(sure),
         headline,
-        f"{percent(new.missing)} of it is missing, against {percent(old.missing)} in the last good "
-        "delivery.",
+        f"It is missing in {percent(new.missing)} of rows, compared with {percent(old.missing)} "
+        "in the last good delivery.",
         Cost("share missing", new.missing, old.missing),
         abs(new.missing - old.missing) * rows,
         [name],
@@ -129,8 +129,8 @@ def _find_zeros(history: History, name: str) -> Iterator[Finding]:
         kind,
         level,
         headline,
-        f"{percent(1 - new.zeros)} of its values are not zero, against {percent(1 - old.zeros)} in "
-        "the last good delivery.",
+        f"{percent(1 - new.zeros)} of its values are not zero, compared with "
+        f"{percent(1 - old.zeros)} in the last good delivery.",
         Cost("share not zero", 1 - new.zeros, 1 - old.zeros),
         abs(new.zeros - old.zeros) * rows,
         [name],

@@ -31,7 +31,7 @@ def find_swaps(history: History, changed: Iterable[str]) -> Iterator[Finding]:
                 "swapped",
                 Level.WARNING,
                 f"{pair[0]} and {pair[1]} seem to be swapped: each has the other's usual values.",
-                f"Both are wrong in up to {counted(new.rows, 'row')}.",
+                f"If so, both are wrong in up to {counted(new.rows, 'row')}.",
                 Cost("columns", 0, 2),
                 new.rows,
                 pair,

@@ -46,12 +46,13 @@ def find_volume(history: History, coverage: Coverage | None) -> Iterator[Finding
         return
     else:
         bounds = f"{expected / tolerated:,.0f} to {expected * tolerated:,.0f}"
-        reason = f"The good deliveries vary enough for {bounds} rows."
+        reason = f"The normal range, based on the good deliveries, is {bounds} rows."
     during = f" for its {counted(units, coverage.period.unit)}" if coverage else ""
     yield told(
         "volume",
         level_of(not (coverage and _is_unseen_weekday(coverage))),
-        f"The delivery has {counted(rows, 'row')}, where about {expected:,.0f} were due{during}.",
+        f"The delivery has {counted(rows, 'row')}, but about {expected:,.0f} were "
+        f"expected{during}.",
         f"Totals are about {percent(1 - rows / expected)} too low."
         if rows < expected
         else f"Totals are about {number(rows / expected, 2)} times too high.",
