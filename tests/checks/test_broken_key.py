@@ -106,7 +106,7 @@ def test_the_parent_moves_with_the_passport_and_names_may_hold_colons(tmp_path):
     [
         ("nowhere.csv:id", 'no file or table "nowhere.csv"'),
         ("shops.csv:idd", 'Did you mean "id"'),
-        ("sales.csv:shop", "its own parent"),
+        ("sales.csv:shop", "its own column"),
         (("shops.csv", ["id", "id"]), "1 column here and 2"),
         ((pl.DataFrame({"id": [1]}), "id"), "table in memory"),
     ],

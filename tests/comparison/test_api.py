@@ -41,7 +41,7 @@ def test_a_code_declared_for_one_table_holds_for_the_other(tmp_path):
     tabwitness.declare(tmp_path / "0.csv", "height", missing=["170.05"])
     result = compare(tmp_path / "0.csv", tmp_path / "1.csv")
     assert not result.fails("question")
-    assert "Treated as missing in both: 170.05 in height" in str(result)
+    assert "Treated as missing in both tables: 170.05 in height" in str(result)
 
 
 def test_dates_in_doubt_follow_the_other_table(write):

@@ -38,7 +38,7 @@ def test_a_certain_but_small_shift_is_no_warning():
 
 
 @pytest.mark.parametrize(
-    ("factor", "words"), [(1 / 2.54, "centimetres to inches"), (10, "times 10")]
+    ("factor", "words"), [(1 / 2.54, "centimetres to inches"), (10, "multiplied by 10")]
 )
 def test_a_change_of_unit_is_named_and_not_repeated_as_drift(factor, words):
     found = raised(people(0), people(1).with_columns(pl.col("height") * factor))
@@ -75,4 +75,4 @@ def test_a_changed_correlation_is_found_though_no_column_moves():
         pl.DataFrame(random.multivariate_normal([0, 0], [[1, r], [r, 1]], 600)) for r in (0.7, -0.7)
     )
     (found,) = raised(one, other)
-    assert found.level == "warning" and "together" in found.headline
+    assert found.level == "warning" and "joint distribution" in found.headline

@@ -198,7 +198,7 @@ def test_only_an_unedited_dictionary_is_overwritten(name):
         tw.dictionary("t.csv", out=name, target="left")
         save(change(rows_of(name)), name)
         before = Path(name).read_bytes()
-        with pytest.raises(InputError, match="left alone"):
+        with pytest.raises(InputError, match="not overwritten"):
             tw.dictionary("t.csv", out=name)
         assert Path(name).read_bytes() == before
 

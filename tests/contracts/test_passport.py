@@ -107,7 +107,7 @@ def test_a_frame_keeps_its_passport_where_it_is_told(tmp_path):
     ("columns", "facts", "cause"),
     [
         (["levl"], {"unit": "m"}, 'Did you mean "level"'),
-        ([], {"unit": "m"}, "about a column"),
+        ([], {"unit": "m"}, "applies to a column"),
         (["id"], {"rows": 3}, "whole table"),
         ([], {}, "Nothing to declare"),
         ([], {"dismiss": "outlier"}, "reason="),

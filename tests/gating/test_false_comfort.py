@@ -47,7 +47,7 @@ def test_baseline_tells_what_it_guessed_about_the_clock(orders, path):
 
 def test_a_small_tolerance_is_told_as_a_count(path):
     codes = pl.DataFrame({"sku": [f"AB-{n * 7 % 9000 + 1000}" for n in range(16_000)]})
-    assert "(1 row in 2,000 may break it)" in " ".join(
+    assert "(allows 1 exception in 2,000 rows)" in " ".join(
         str(tw.baseline(codes, passport=path)).split()
     )
 

@@ -35,7 +35,7 @@ def test_a_lone_outlier_is_a_note_unless_it_bends_the_mean(orders, path, objecti
     assert tw.audit(mild).fails("warning")
     gated = tw.audit(mild, passport=path)
     assert not gated.fails("warning")
-    assert "too small to count" in next(f for f in gated.findings if f.check == "outlier").message
+    assert "too small to fail" in next(f for f in gated.findings if f.check == "outlier").message
     assert "outlier" in objections(with_cells(orders(2), "amount", 101_250.5, 1))
 
 

@@ -13,7 +13,7 @@ from tabwitness.passports.baseline import KnownFinding, Size
 
 
 class Gated(NamedTuple):
-    findings: list[Finding]  # gravest first
+    findings: list[Finding]  # most severe first
     known: list[Finding]
 
 

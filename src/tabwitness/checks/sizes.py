@@ -26,7 +26,7 @@ def size_of(finding: Finding, dataset: Dataset) -> Size:
 
 
 def _shift(finding: Finding, dataset: Dataset) -> float | None:
-    """How far the accused cells move their column's mean, in the rest's standard deviations."""
+    """How far the flagged cells move their column's mean, in the rest's standard deviations."""
     cost, watch = finding.cost, finding.exhibit.watch
     if not (cost and watch and cost.measure == "mean"):
         return None

@@ -50,7 +50,7 @@ class Inquiry:
         found = list(find_unit_changes(pair))
         self.converted = tuple(finding.columns[0] for finding in found)
         mixed = find_new_faults(pair, MIXED_UNITS)
-        return found + [one for one in mixed if one.columns[0] not in self.converted]
+        return found + [finding for finding in mixed if finding.columns[0] not in self.converted]
 
     def _drift(self, pair: Pair) -> Iterator[Finding]:
         if not pair.shared.keys() - pair.labels.keys():

@@ -48,7 +48,7 @@ _SCORED_ROWS = 20_000
 @redactable
 @job(CompareOptions)
 def compare(reference: Any, current: Any, options: CompareOptions) -> Comparison | Redacted:
-    """How the current table differs from the reference, and what the two wrongly share.
+    """Find drift between two tables, and rows, entities or periods that are in both.
 
     Each table is a path, or a Polars, pandas, Arrow or Spark table. `spark` is a session or a
     master to read Parquet with. `passport` is the reference's. Nothing is written unless `weights`,
@@ -82,9 +82,9 @@ def compare(reference: Any, current: Any, options: CompareOptions) -> Comparison
 
 def _check_outputs(sources: Sequence[TableSource], options: CompareOptions) -> None:
     paths = [
-        require_destination(one, sources, source.spark is not None)
-        for one, source in zip((options.weights, options.novel), sources, strict=True)
-        if one is not None
+        require_destination(path, sources, source.spark is not None)
+        for path, source in zip((options.weights, options.novel), sources, strict=True)
+        if path is not None
     ]
     paths += [beside(path) for path in paths]
     paths += [] if options.html is None else [Path(options.html).expanduser()]
@@ -180,7 +180,7 @@ def _batches(
             {name: cell.slice(start, _SCORED_ROWS) for name, cell in cells.items()}
             for start in range(0, len(rows), _SCORED_ROWS)
         )
-        kept, added = extend(rows, [align(shared, side, one) for one in slices])
+        kept, added = extend(rows, [align(shared, side, batch) for batch in slices])
         names = unique_names([*cells, *added])[len(cells) :]
         frame = pl.DataFrame(rows.written | dict(zip(names, added.values(), strict=True)))
         return frame.filter(kept), rows.changes(kept)

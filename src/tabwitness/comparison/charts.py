@@ -55,13 +55,13 @@ def moved_levels(levels: Levels, first: tuple[str, ...] = ()) -> dict[str, tuple
     n, m = levels.filled(0), levels.filled(1)
     ranked = sorted(
         before.keys() | after.keys(),
-        key=lambda one: (
-            one not in first,
-            -abs(before.get(one, 0) * m - after.get(one, 0) * n),
-            one,
+        key=lambda level: (
+            level not in first,
+            -abs(before.get(level, 0) * m - after.get(level, 0) * n),
+            level,
         ),
     )
     return {
-        levels.written(one): (before.get(one, 0), after.get(one, 0))
-        for one in ranked[:_MOST_LEVELS]
+        levels.written(level): (before.get(level, 0), after.get(level, 0))
+        for level in ranked[:_MOST_LEVELS]
     }

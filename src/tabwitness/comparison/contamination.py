@@ -48,16 +48,16 @@ class _Match:
 def find_contamination(pair: Pair) -> Iterator[Finding]:
     if not pair.shared:
         raise NotApplicable("No column can be compared.")
-    trial, (matches, sums) = Trial.of(pair), _find_copies(pair)
+    trial, (matches, sums) = Trial.of(pair), _find_duplicates(pair)
     if matches:
-        yield _copies(pair, trial, matches[-1], matches[0], sums)
+        yield _duplicates(pair, trial, matches[-1], matches[0], sums)
     keys = matches[-1].meeting.settled if matches and not matches[-1].by_chance else pair.keys
     for key in pair.entities:
         yield from _entities(pair, trial, keys, key)
     yield from _overlap(pair, trial, keys)
 
 
-def _find_copies(pair: Pair) -> tuple[list[_Match], dict[str, Sums]]:
+def _find_duplicates(pair: Pair) -> tuple[list[_Match], dict[str, Sums]]:
     """The closest likeness, and each looser one that chance does not explain; and all the sums."""
     tiers: list[tuple[str, tuple[str, ...]]] = [("whole", ())]
     tiers += [("content", pair.ids)] if pair.ids else []
@@ -86,7 +86,7 @@ def _find_copies(pair: Pair) -> tuple[list[_Match], dict[str, Sums]]:
     return found, sums
 
 
-def _copies(
+def _duplicates(
     pair: Pair, trial: Trial | None, loosest: _Match, closest: _Match, sums: dict[str, Sums]
 ) -> Finding:
     own, chance, ignored = loosest.meeting.sums, loosest.by_chance, loosest.ignored
@@ -112,7 +112,7 @@ def _copies(
     sampled = pair.sample_keys[loosest.tier]
     measured = trial.of_sharing(sampled, loosest.meeting.census, "duplicates") if trial else None
     honest = measured.accuracy if measured and measured.accuracy is not None else _EXAMPLE_ACCURACY
-    # Only a copy with the same answer is got right from memory.
+    # Only a duplicate with the same answer is got right from memory.
     answered = sums["content" if pair.ids else "whole"].found / pair.rows[1]
     same = answered if loosest.tier == "inputs" else share
     memory = (
@@ -182,7 +182,7 @@ def _entities(pair: Pair, trial: Trial | None, keys: Spread[Piece], key: str) ->
     if beyond < _MATERIAL or (_follows(pair) and not pair.target):
         level = Level.NOTE  # next month's customers are expected to be last month's
     elif not entity.declared and tuple(entity.columns) == pair.sides[0].series_columns:
-        level = Level.NOTE  # stores or stations on one clock are meant to go on
+        level = Level.NOTE  # stores or stations that share a time column are expected to continue
     elif entity.declared or (measured and _falls(measured)):
         level = Level.WARNING
     elif len(entity.columns) > 1 and not pair.target:
@@ -201,7 +201,7 @@ def _follows(pair: Pair) -> bool:
 
 
 def _early(end: float, piece: Piece) -> tuple[int, int, tuple[int, ...]]:
-    """Current rows before `end`; those of them that are not copies; and the first few."""
+    """Current rows before `end`; those of them that are not duplicates; and the first few."""
     early = piece["current"] & (piece["times"] < end)
     return (
         int(early.sum()),
@@ -275,7 +275,7 @@ def explains_with_ids(pair: Pair, whole: Sums) -> bool:
 def judge_chance(pair: Pair, sums: Sums, names: list[str], settled: Mask) -> tuple[bool, str]:
     """The verdict and why. `sums` are of each row's hash over the columns `names`.
 
-    Current rows already settled as copies are left out, so that they convict no others. `settled`
+    Current rows already settled as duplicates are left out, to implicate no others. `settled`
     marks them in the sample.
     """
     kept = ~settled

@@ -51,8 +51,8 @@ def find_drift(
             continue
         finding = _describe(pair, shift, levels, level)
         if shift.aspect == "categories" and (other := lopsided.pop(shift.column, None)):
-            graver = min(level, other.level, key=lambda one: one.rank)
-            finding = replace(other, level=graver, evidence=(finding.message, *finding.evidence))
+            higher = min(level, other.level, key=lambda each: each.rank)
+            finding = replace(other, level=higher, evidence=(finding.message, *finding.evidence))
         yield finding
     yield from lopsided.values()
     yield from _rare_newcomers(pair, categories)
@@ -112,12 +112,16 @@ def _describe(pair: Pair, shift: Shift, levels: dict[str, Levels], level: Level)
 
 def _sampled_levels(pair: Pair, name: str) -> tuple[dict[str, tuple[int, int]], tuple[int, int]]:
     cells = pair.sample[name]
-    one, other = (cells.filter(rows).drop_nulls() for rows in (~pair.is_current, pair.is_current))
+    before, after = (
+        cells.filter(rows).drop_nulls() for rows in (~pair.is_current, pair.is_current)
+    )
     tally = cells.drop_nulls().alias("level").value_counts()
     common = tally.sort(["count", "level"], descending=[True, False]).to_series().head(20)
-    counts = {str(v).lower(): (int((one == v).sum()), int((other == v).sum())) for v in common}
-    ranked = sorted(counts.items(), key=lambda x: -abs(x[1][0] * len(other) - x[1][1] * len(one)))
-    return dict(ranked[:4]), (len(one), len(other))
+    counts = {str(v).lower(): (int((before == v).sum()), int((after == v).sum())) for v in common}
+    ranked = sorted(
+        counts.items(), key=lambda x: -abs(x[1][0] * len(after) - x[1][1] * len(before))
+    )
+    return dict(ranked[:4]), (len(before), len(after))
 
 
 def _moments(pair: Pair, name: str, side: int, sampled: Floats) -> Moments:
@@ -145,9 +149,9 @@ def _one_sided(pair: Pair, name: str, levels: Levels, columns: int, units: Units
     if not any(found):
         return None
     sides = [side for side in (1, 0) if found[side]]
-    counts = [sum(one.values()) for one in found]
+    counts = [sum(tally.values()) for tally in found]
     told = [
-        f"{listing((quoted(levels.written(one)) for one in found[side]), 3)} only in "
+        f"{listing((quoted(levels.written(label)) for label in found[side]), 3)} only in "
         f"{SIDES[side]}, "
         f"in {rows_phrase(counts[side], pair.rows[side])}"
         for side in sides
@@ -156,7 +160,7 @@ def _one_sided(pair: Pair, name: str, levels: Levels, columns: int, units: Units
     level = Level.WARNING if common or name == pair.target else Level.NOTE
     if level is Level.WARNING and units.kind == "groups":  # one group may hold all of them
         level = Level.QUESTION
-    first = tuple(one for side in sides for one in list(found[side])[:2])
+    first = tuple(label for side in sides for label in list(found[side])[:2])
     totals = levels.filled(0), levels.filled(1)
     return Finding(
         "drift",
@@ -175,7 +179,7 @@ def _one_sided(pair: Pair, name: str, levels: Levels, columns: int, units: Units
 
 def _rare_newcomers(pair: Pair, categories: dict[str, Levels]) -> Iterator[Finding]:
     rare = {
-        name: {one: count for one, count in levels.only_in(1).items() if one not in common}
+        name: {label: count for label, count in levels.only_in(1).items() if label not in common}
         for name, levels in categories.items()
         if levels.filled(0)
         for common in [levels.beyond_chance(1, len(categories))]
@@ -186,15 +190,15 @@ def _rare_newcomers(pair: Pair, categories: dict[str, Levels]) -> Iterator[Findi
             for name, counts in rare.items()
             for level, count in counts.items()
         ]
-        named.sort(key=lambda one: -one[1])
+        named.sort(key=lambda bar: -bar[1])
         yield Finding(
             "drift",
             Level.NOTE,
             f"The reference lacks {counted(len(named), 'rare category', 'rare categories')} of "
             "the current table, which is not statistically significant: "
-            f"{listing((one for one, _ in named), 2)}.",
+            f"{listing((label for label, _ in named), 2)}.",
             tuple(rare),
             "Make sure that the encoder accepts a category that it has not seen.",
             sum(count for _, count in named),
-            exhibit=Exhibit(charts=(Bars([Bar(*one, True) for one in named[:6]], "Current rows"),)),
+            exhibit=Exhibit(charts=(Bars([Bar(*bar, True) for bar in named[:6]], "Current rows"),)),
         )

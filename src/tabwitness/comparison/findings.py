@@ -12,16 +12,16 @@ def notices_of(result: Comparison) -> tuple[Finding, ...]:
     """What was done to the tables, and what was suspected in them and left alone."""
     pair, notices = result.pair, []
     codes: dict[str, dict[str, None]] = {}
-    doubts: dict[str, dict[str, None]] = {}
+    flagged: dict[str, dict[str, None]] = {}
     for match in pair.matches:
         for suspect in (suspect for side in match.sides for suspect in side.suspects):
             if suspect.watch in match.codes:
                 codes.setdefault(suspect.shown, {})[match.name] = None
             elif suspect.level.reaches(Level.WARNING) and suspect.check != "spelling-variants":
-                doubts.setdefault(suspect.check, {})[match.name] = None
+                flagged.setdefault(suspect.check, {})[match.name] = None
     for opening, found in (
         ("Treated as missing in both tables", codes),
-        ("Flagged values that were kept in the comparison (run audit for details)", doubts),
+        ("Flagged values that were kept in the comparison (run audit for details)", flagged),
     ):
         told = [f"{what} in {listing(names, 3)}" for what, names in found.items()]
         if told:

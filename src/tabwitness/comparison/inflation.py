@@ -40,7 +40,7 @@ class Inflation:
     as_is: Estimate
     honest: Estimate
     how: str  # the honest score was got
-    inflates: bool = False  # beyond doubt, on the same rows
+    inflates: bool = False  # significantly, on the same rows
     accuracy: float | None = None  # the honest one, for classes
 
     @property
@@ -69,7 +69,7 @@ class Inflation:
 
 @dataclass(frozen=True)
 class Trial:
-    """The quick model, fitted on the reference's sample and scored on the current table's."""
+    """The reference model, fitted on the first table's sample and scored on the second's."""
 
     pair: Pair
     target: Target
@@ -104,13 +104,13 @@ class Trial:
         return self._score([(self.train, self.test)])
 
     def of_sharing(self, keys: Hashes, census: Census, noun: str) -> Inflation | None:
-        """`keys` marks the sampled rows' copies or entities."""
+        """`keys` marks the sampled rows' duplicates or entities."""
         own = keys[self.test]
         seen = census.in_reference(own) & (own != GAP)
         learnt = seen & np.isin(own, keys[self.train])
         if not learnt.any() or learnt.sum() < min(seen.sum(), _FEWEST_ROWS):
             return None
-        # A row whose twin missed the sample shows nothing, so the learnt ones stand in for it.
+        # A row whose duplicate is not in the sample shows nothing, so those seen stand in.
         weights = np.where(seen, learnt * seen.sum() / learnt.sum(), 1.0)
         as_is = HeldOut(self.target, self.test, self._as_is.predicted, weights)
         clusters = labels_of(np.where(keys == GAP, np.arange(len(keys), dtype=np.uint64), keys))
@@ -118,8 +118,8 @@ class Trial:
             return self._weigh(as_is, as_is.on(self.test[~seen]), "on the unseen rows", clusters)
         part = clusters % _REFITS
         folds = [
-            (self.train[part[self.train] != one], self.test[part[self.test] == one])
-            for one in np.unique(part[self.test])
+            (self.train[part[self.train] != fold], self.test[part[self.test] == fold])
+            for fold in np.unique(part[self.test])
         ]
         if min(len(train) for train, _ in folds) < _FEWEST_ROWS // 2:
             return None

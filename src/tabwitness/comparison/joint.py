@@ -194,7 +194,7 @@ def _divergence(scores: Floats, second: Mask, labels: Ints | None) -> Estimate:
         return divergence(scores[second], scores[~second], ALPHA, weights)
 
     found = bootstrap(statistic, len(scores), labels)
-    return Estimate(*(max(0.0, one) for one in (found.value, found.low, found.high)))
+    return Estimate(*(max(0.0, figure) for figure in (found.value, found.low, found.high)))
 
 
 def _reach(pair: Pair, names: list[str]) -> dict[str, tuple[float, float]]:

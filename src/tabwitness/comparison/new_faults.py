@@ -15,7 +15,7 @@ from tabwitness.levels import Level
 
 
 def find_new_faults(pair: Pair, check: Check) -> Iterator[Finding]:
-    """Proven codes are left out: they are treated as missing, and show as a change in the gaps."""
+    """Proven missing-value codes are left out, since they show as a change in missing values."""
     before, after = (check_table([check], AuditContext.of(side)).findings for side in pair.sides)
     known = {(finding.columns, finding.value) for finding in before}
     for finding in after:

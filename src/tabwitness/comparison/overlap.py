@@ -65,7 +65,8 @@ class Sums:
 
     def merge(self, other: "Sums") -> "Sums":
         sums = {
-            one.name: getattr(self, one.name) + getattr(other, one.name) for one in fields(self)
+            member.name: getattr(self, member.name) + getattr(other, member.name)
+            for member in fields(self)
         }
         return replace(Sums(**sums), examples=tuple(sorted(sums["examples"])[:EXAMPLE_ROWS]))
 

@@ -195,11 +195,13 @@ class Pair:
     @cached_property
     def sample(self) -> Cells:
         """A uniform sample of the reference, and then one of the current table."""
-        one, other = (
+        first, second = (
             align(self.shared, side, dataset.cells_of(dataset.survey.sample))
             for side, dataset in enumerate(self.sides)
         )
-        return {name: pl.concat([one[name], other[name].alias(one[name].name)]) for name in one}
+        return {
+            name: pl.concat([first[name], second[name].alias(first[name].name)]) for name in first
+        }
 
     @cached_property
     def is_current(self) -> Mask:
@@ -247,4 +249,4 @@ class Pair:
 
 
 def align(shared: Mapping[str, Match], side: int, cells: Mapping[str, pl.Series]) -> Cells:
-    return {name: one.aligned(cells[one.sides[side].name]) for name, one in shared.items()}
+    return {name: match.aligned(cells[match.sides[side].name]) for name, match in shared.items()}

@@ -16,11 +16,31 @@ from tabwitness.results.changes import Written
 
 @dataclass(frozen=True, repr=False)
 class Comparison(CheckedResult, Written):
+    """How two tables differ, and which rows, entities and periods they share.
+
+    Attributes
+    ----------
+    findings
+        The findings, most severe first. Their `rows` are rows of the current table.
+    checks
+        The outcome of each check.
+    dismissed
+        The findings that a passport dismisses, each with its reason.
+    shifts
+        One drift test for each column and aspect, with its `distance` and adjusted `p_value`.
+    permuted
+        What the permutation tests shuffled: "rows", "groups" or "time blocks".
+    joint
+        The drift of the joint distribution, from a density ratio, or None if it was not estimated.
+    weights_file, novel_file
+        The files that `weights` and `novel` wrote, or None.
+    """
+
     found: tuple[Finding, ...]
     checks: tuple[CheckOutcome, ...]
     dismissed: tuple[Dismissed, ...]
     shifts: tuple[Shift, ...]
-    permuted: str | None  # rows, groups or time blocks
+    permuted: str | None
     joint: JointShift | None = field(compare=False)
     pair: Pair = field(compare=False)
     weights_file: Path | None = None

@@ -105,8 +105,8 @@ def measure_shifts(pair: Pair, units: Units) -> list[Shift]:
     tested: list[tuple[str, Aspect, Binned]] = []
     for name, cells in pair.sample.items():
         if 0 < cells.null_count() < len(cells):
-            gaps = cells.is_null().to_numpy().astype(np.int64)
-            tested.append((name, "missing", Binned(gaps, False)))
+            missing = cells.is_null().to_numpy().astype(np.int64)
+            tested.append((name, "missing", Binned(missing, False)))
         if name not in pair.labels and (binned := _binned(cells, pair)):
             tested.append((name, "numbers" if binned.ordered else "categories", binned))
     variables = [binned for *_, binned in tested]
@@ -198,12 +198,12 @@ def _follows(variable: Binned, units: Units, current: Mask) -> bool:
 
 
 def numbers_of(pair: Pair, name: str) -> tuple[Floats, Floats]:
-    """Each side's sampled values, without gaps."""
+    """Each side's sampled values, without missing values."""
     values = as_floats(pair.sample[name])
-    one, other = (
+    before, after = (
         finite(values[rows]).clip(-1e150, 1e150) for rows in (~pair.is_current, pair.is_current)
     )
-    return one, other
+    return before, after
 
 
 def _binned(cells: pl.Series, pair: Pair) -> Binned | None:

@@ -71,7 +71,9 @@ def to_croissant(table: Resource, location: str) -> dict[str, Any]:
             "conformsTo": "http://mlcommons.org/croissant/1.0",
             "name": table.name,
             "description": " ".join(part for part in about if part) or f"The table {table.name}.",
-            "license": [one.get("path") or one.get("name") for one in table.licenses or []],
+            "license": [
+                licence.get("path") or licence.get("name") for licence in table.licenses or []
+            ],
             "isBasedOn": [source.path or source.title for source in table.sources or []],
             "rai:dataPreprocessingProtocol": steps,
             "distribution": [file],

@@ -40,7 +40,7 @@ _MOST_LEVELS = 60
 
 @job(DictionaryOptions)
 def dictionary(table: Any, options: DictionaryOptions) -> Dictionary:
-    """One row for each column, to fill in and to take back with `declare(table, dictionary=...)`.
+    """Make a data dictionary to fill in and then record with `declare(table, dictionary=...)`.
 
     `out` names a CSV file or a workbook. Without it nothing is written, and the result's `frame`
     has the rows. With `endpoint`, a language model drafts it from names, types and your own

@@ -8,7 +8,7 @@ from tabwitness.passports.options import Declaration, FromDictionary
 
 
 class PassportOptions(TableOptions):
-    """Record a table's hash, types and codes in FILE.passport.json."""
+    """Record a table's hash, types and missing-value codes in FILE.passport.json."""
 
     command = "passport"
 
@@ -19,7 +19,7 @@ class PassportOptions(TableOptions):
 
 
 class DeclareOptions(FromDictionary, Declaration, TableOptions):
-    """Record what only you can know, or answer a finding."""
+    """Record facts and rules about a table, or dismiss a finding."""
 
     command = "declare"
     arguments = (

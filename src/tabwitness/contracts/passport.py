@@ -33,12 +33,12 @@ from tabwitness.phrasing import listing
 
 @job(PassportOptions)
 def passport(table: Any, options: PassportOptions) -> SavedPassport:
-    """Write the table's passport: its hash, dialect, types and proven missing codes.
+    """Write the table's passport: its hash, dialect, types and proven missing-value codes.
 
     It goes beside a file or folder, or to `passport`, which a frame needs. Run again, it redoes
     what was inferred and keeps what was declared. Reading options are kept as declarations.
     `croissant` names a file for a copy of the description in that format. That is refused
-    if Croissant loaders would get other values from the table than we do.
+    if Croissant loaders would get other values from the table than tabwitness does.
 
     >>> import polars as pl, tempfile
     >>> folder = tempfile.TemporaryDirectory()
@@ -69,7 +69,7 @@ def passport(table: Any, options: PassportOptions) -> SavedPassport:
     if has_changed(source.passport, dataset):
         text = "The file has changed since the last passport. Its declarations were kept."
         notices.append(Finding("changed-file", Level.NOTE, text))
-    wrote = listing(str(one) for one in (path, options.croissant) if one is not None)
+    wrote = listing(str(file) for file in (path, options.croissant) if file is not None)
     return SavedPassport(
         path,
         new,
@@ -159,7 +159,7 @@ def _destination(source: TableSource, *others: PathLike | None) -> Path:
             "tabwitness.load(table).declare(...)"
         )
     taken = [source.file.resolve()] if source.file else []
-    for path in (source.passport_path, *(Path(one).expanduser() for one in others if one)):
+    for path in (source.passport_path, *(Path(file).expanduser() for file in others if file)):
         require_outside(path, source.file)
         if path.resolve() in taken:
             raise InputError(

@@ -43,7 +43,7 @@ def describe_passport(result: SavedPassport) -> Document:
         for key in table.foreign_keys
         if not result.columns or {*key.fields} & {*result.columns}
     ]
-    blocks: list[Block] = [Facts(said)] * bool(said)
+    blocks: list[Block] = [Facts(said)] if said else []
     if fields:
         rows = [_row(field) for field in fields[:_SHOWN_COLUMNS]]
         blocks.append(Table(("Column", "Type", "Missing-value codes", "Declared"), rows))
@@ -134,8 +134,8 @@ def _of_the_table(table: Resource) -> list[tuple[str, str]]:
                 source.title or source.path or "" for source in table.sources or []
             ),
             "licence": "; ".join(
-                str(one.get("title") or one.get("name") or one.get("path") or "")
-                for one in table.licenses or []
+                str(licence.get("title") or licence.get("name") or licence.get("path") or "")
+                for licence in table.licenses or []
             ),
             "entity": table.entity,
             "group": table.group,
@@ -152,9 +152,9 @@ def _of_the_table(table: Resource) -> list[tuple[str, str]]:
     )
 
 
-def _dismissal(one: Dismissal) -> str:
-    value = f" of {quoted(one.value)}" if one.value is not None else ""
-    return f"{one.check}{value} in {one.column or 'every column'}: {one.reason}"
+def _dismissal(dismissal: Dismissal) -> str:
+    value = f" of {quoted(dismissal.value)}" if dismissal.value is not None else ""
+    return f"{dismissal.check}{value} in {dismissal.column or 'every column'}: {dismissal.reason}"
 
 
 def _rule(rule: Rule) -> str:
@@ -171,7 +171,7 @@ def _row(field: Field) -> tuple[str, ...]:
         "type": field.if_declared("type"),
         "unit": field.unit,
         "meaning": field.meaning,
-        "missing": _values(one for one in field.declared_missing if one not in inapplicable),
+        "missing": _values(code for code in field.declared_missing if code not in inapplicable),
         "not applicable": _values(inapplicable),
         "min": limits.minimum,
         "max": limits.maximum,

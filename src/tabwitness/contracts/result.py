@@ -22,12 +22,28 @@ if TYPE_CHECKING:  # they bring all the checks, which `passport` has no use for
 
 @dataclass(frozen=True, repr=False)
 class SavedPassport(Result):
+    """The passport that `passport` or `declare` wrote.
+
+    Attributes
+    ----------
+    path
+        The passport's file.
+    passport
+        Its content. `passport.to_dict()` gives the JSON document.
+    name
+        The table's name.
+    columns
+        The columns that the report shows, or None for all of them.
+    edits
+        The changes that were read from a data dictionary, or None if none was passed.
+    """
+
     path: Path
     passport: Passport
-    name: str  # of the table
+    name: str
     verdict: str
-    columns: tuple[str, ...] | None = None  # those to show; None for all
-    edits: tuple["Edit", ...] | None = None  # if a dictionary was taken back
+    columns: tuple[str, ...] | None = None
+    edits: tuple["Edit", ...] | None = None
 
     def content(self) -> dict[str, Any]:
         edits = {} if self.edits is None else {"edits": [edit._asdict() for edit in self.edits]}
@@ -41,13 +57,35 @@ class SavedPassport(Result):
 
 @dataclass(frozen=True, repr=False)
 class Dictionary(Result):
-    name: str  # of the table
+    """A data dictionary, with one row for each column. `frame` has the rows to fill in.
+
+    Attributes
+    ----------
+    name
+        The table's name.
+    out
+        The file that was written, or None.
+    cells
+        The headings, followed by a row of text for each column.
+    questions
+        The findings that filling in the dictionary would answer.
+    prompts
+        Everything that was sent to a language model, or would be sent in a dry run.
+    endpoint
+        The server that received the prompts, or None.
+    passport_path
+        The passport in which the model's answers were saved, or None.
+    next_command
+        The command that records the completed dictionary.
+    """
+
+    name: str
     out: Path | None
-    cells: list[list[str]]  # the headings, and then a row for each column
+    cells: list[list[str]]
     questions: tuple[Finding, ...]
-    prompts: tuple[str, ...]  # all that a model was sent, or would be
-    endpoint: str | None  # if they were sent
-    passport_path: Path | None  # if a model's answers were saved
+    prompts: tuple[str, ...]
+    endpoint: str | None
+    passport_path: Path | None
     next_command: str
     _source: TableSource = field(compare=False)
     _reading: Reading

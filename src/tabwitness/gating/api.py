@@ -181,7 +181,7 @@ def _column_notices(datasets: Sequence[Dataset], table: Resource) -> list[Findin
 
 
 def _clock_notices(newest: Dataset, latest: Delivery) -> Iterator[Finding]:
-    """Every later delivery is judged by the clock, so a guess about it must not go unseen."""
+    """Every later delivery is judged by the time column, so a guess about it must not go unseen."""
     if latest.period is None:
         headline = (
             "No time column was found, so the gate cannot detect missing days or a partial "

@@ -42,7 +42,7 @@ def without_baseline(table: Resource) -> Resource:
 
 
 def oldest_first(dataset: Dataset) -> tuple[float, list[str], str]:
-    """By the end of the period, and without a clock by name, with 9 before 10."""
+    """By the end of the period, and without a time column by name, with 9 before 10."""
     name = [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", dataset.name)]
     return dataset.timeline.end if dataset.timeline else 0, name, content_of(dataset)
 

@@ -8,7 +8,7 @@ from tabwitness.options import Argument, Option
 
 
 class BaselineOptions(TableOptions):
-    """Learn from good deliveries, to gate the next."""
+    """Learn from good deliveries, so that audit can check new ones."""
 
     command = "baseline"
     arguments = (

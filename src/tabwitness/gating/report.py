@@ -40,7 +40,7 @@ def describe_baseline(result: LearntBaseline) -> Document:
         notices_section(result.notices),
         Section("Gate the next delivery", gate, in_terminal=True),
     ]
-    summary = f"{counted(len(result.rules), 'rule')} learnt"
+    summary = counted(len(result.rules), "learnt rule")
     return Document("baseline", listing(result.names, 3), summary, verdict, result.level, sections)
 
 

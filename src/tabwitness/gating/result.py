@@ -22,14 +22,37 @@ class LearntRule(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class LearntBaseline(Result):
+    """The baseline that `baseline` stored in a passport.
+
+    Attributes
+    ----------
+    path
+        The passport's file.
+    passport
+        The passport itself, or None if the result is redacted.
+    names
+        The names of the tables that were passed, oldest first.
+    added
+        How many of those tables were new to the baseline.
+    deliveries
+        How many deliveries the baseline now holds.
+    rules
+        The learnt rules. Each has a `name`, a `sentence`, and in `mostly` the proportion of rows
+        that must satisfy it.
+    dropped_rules
+        The names of learnt rules that no longer hold.
+    known
+        The findings of these tables. They do not fail the gate unless they grow.
+    """
+
     path: Path
-    passport: Passport | None  # None if redacted
-    names: tuple[str, ...]  # of the tables that were given, oldest first
-    added: int  # those of them that the baseline did not hold
-    deliveries: int  # that it holds now
+    passport: Passport | None
+    names: tuple[str, ...]
+    added: int
+    deliveries: int
     rules: tuple[LearntRule, ...]
-    dropped_rules: tuple[str, ...]  # the names of learnt rules that no longer hold
-    known: tuple[Finding, ...]  # the findings of these tables, which the gate now lets pass
+    dropped_rules: tuple[str, ...]
+    known: tuple[Finding, ...]
     crashes: tuple[CheckOutcome, ...]
     suggester: Suggester
     history: Section  # the plots for its page, redacted if the rest is

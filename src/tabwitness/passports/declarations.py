@@ -101,7 +101,10 @@ def mark(table: Resource) -> Resource:
     """List what was declared, for whoever reads the file."""
     names = (*_PLAIN_TABLE, "claims", "reading", "versions", "dismissed", "sources", "licenses")
     marks = [to_camel(name) for name in names if getattr(table, name)]
-    marks += ["primaryKey"] * bool(table.key) + ["missingValues"] * bool(table.table_missing)
+    if table.key:
+        marks.append("primaryKey")
+    if table.table_missing:
+        marks.append("missingValues")
     if any(not rule.learnt for rule in table.rules or []):
         marks.append("rules")
     if table.foreign_keys:
@@ -113,7 +116,8 @@ def mark_field(field: Field) -> Field:
     names = (*_PLAIN_COLUMN, "constraints", "not_applicable", "caps", "day_first", "value_labels")
     marks = [name for name in field.declared or [] if name in ("type", "decimalChar")]
     marks += [to_camel(name) for name in names if getattr(field, name) is not None]
-    marks += ["missingValues"] * bool(field.declared_missing)
+    if field.declared_missing:
+        marks.append("missingValues")
     return field.model_copy(update={"declared": sorted(set(marks)) or None})
 
 
@@ -176,7 +180,7 @@ def _text(value: str | float) -> str:
 
 
 def _union(old: Sequence[Any] | None, new: Sequence[Any]) -> list[Any]:
-    return [*(old or []), *(one for one in dict.fromkeys(new) if one not in (old or []))]
+    return [*(old or []), *(value for value in dict.fromkeys(new) if value not in (old or []))]
 
 
 def with_fields(table: Resource, fields: Iterable[Field]) -> Resource:

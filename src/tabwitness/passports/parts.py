@@ -60,7 +60,7 @@ def is_many(path: Path) -> bool:
 
 def divide(path: Path) -> tuple[Path, tuple[str, ...]]:
     """The deepest folder that really exists, and the steps of the pattern below it."""
-    root = next((one for one in (path, *path.parents) if one.is_dir()), Path())
+    root = next((folder for folder in (path, *path.parents) if folder.is_dir()), Path())
     return root, path.parts[len(root.parts) :]
 
 

@@ -224,7 +224,7 @@ def test_the_audit_gates_on_a_stored_baseline_and_redacts(tmp_path):
     good.write_csv(files[1])
     assert [finding.value for finding in told(files[1])] == ["sent-twice"]
     month(5).filter(DAY <= 9, pl.col("region") != "east").write_csv(files[1])
-    assert "stops at 2023-05-09, so it lacks 22 days of 31" in " ".join(
+    assert "stops at 2023-05-09, so it is missing 22 of 31 days" in " ".join(
         finding.message for finding in told(files[1])
     )
     redacted = json.dumps([finding.to_dict() for finding in told(files[1], redact=True)])

@@ -116,7 +116,10 @@ def _remarks(
         level, headline = Level.QUESTION, "The table has no rows, so nothing in it was checked."
         if baseline := given.sources[name].passport.table.baseline:
             had = baseline.deliveries[-1].rows
-            level, headline = Level.ERROR, f"The table has no rows. It had {had:,} when last good."
+            level, headline = (
+                Level.ERROR,
+                f"The table has no rows. The last good delivery had {had:,}.",
+            )
         yield Finding("empty-table", level, f"{name}: {headline}", advice=_EMPTY_ADVICE, table=name)
     for group in parts if not given.is_database else ():
         headline = (

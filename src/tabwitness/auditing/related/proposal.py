@@ -104,13 +104,13 @@ def _proposed(child: KeyColumn, parent: KeyColumn, nouns: Mapping[str, str]) -> 
     if max(held.mean(), child.counts[held].sum() / child.counts.sum()) < _LEAST_CONTAINED[named]:
         return
     beyond_chance = _is_beyond_chance(child, parent, held)
-    gap = _range_gap(child, parent)
+    distance = _range_distance(child, parent)
     names_an_id = is_key_name(child.name) or names_a_person(child.name)
     widest = _CHANCE_OF_RANGE if nouns_of(nouns[parent.table]) else _CHANCE_OF_RANGE_UNNAMED
-    same_range = gap < widest and names_an_id and not within and parent.is_main
+    same_range = distance < widest and names_an_id and not within and parent.is_main
     # With no word for a key, as in rating or year, it may be a number in its own right.
     is_firm = is_key_name(child.name) or (named is Likeness.SAME and child.numbers is None)
-    by_name = named > Likeness.NONE and (is_firm or gap <= 0.5)
+    by_name = named > Likeness.NONE and (is_firm or distance <= 0.5)
     if by_name or hierarchy or beyond_chance or (same_range and not _is_spoken_for(child, nouns)):
         owned = is_generic(parent.name) or bool(likeness_to_table(parent.name, nouns[parent.table]))
         contained = float(held.mean())
@@ -157,7 +157,7 @@ def _is_beyond_chance(child: KeyColumn, parent: KeyColumn, held: np.ndarray) -> 
     return bool(bdtrc(held.sum() - 1, len(held), filled) < _CHANCE_OF_TEXT)
 
 
-def _range_gap(child: KeyColumn, parent: KeyColumn) -> float:
+def _range_distance(child: KeyColumn, parent: KeyColumn) -> float:
     """How far the ends of the child's numbers lie from the key's, as a share of its range."""
     if child.numbers is None or parent.numbers is None:
         return 1.0

@@ -102,14 +102,14 @@ def _links(links: Sequence[Link]) -> Table:
     return Table(("Column", "Refers to", "Orphans", "Source"), rows, frozenset({2}))
 
 
-def _gravest(result: RelatedAudit, table: str) -> Level | None:
+def _highest_level(result: RelatedAudit, table: str) -> Level | None:
     levels = (finding.level for finding in result.findings if finding.table == table)
     return next((level for level in levels if level is not Level.NOTE), None)
 
 
 def _diagram(result: RelatedAudit, shapes: Mapping[str, tuple[int, int]]) -> Diagram:
     nodes = [
-        Node(name, counted(rows, "row"), _gravest(result, name))
+        Node(name, counted(rows, "row"), _highest_level(result, name))
         for name, (rows, _) in shapes.items()
     ]
     arrows = [

@@ -16,29 +16,61 @@ from tabwitness.results.base import CheckedResult, attributes_frame
 
 @dataclass(frozen=True)
 class Link:
-    """A foreign key. It holds names and counts, and no cell's value."""
+    """A foreign key between two tables. It holds names and counts, but no cell values.
+
+    Attributes
+    ----------
+    table, columns
+        The child table and its key columns.
+    parent, parent_columns
+        The table and columns that they refer to.
+    source
+        "schema" or "passport" if the key is declared there, and otherwise "proposed".
+    evidence, command
+        For a proposed key, the reasons for it and the command that declares it.
+    rows
+        The number of rows in the child table.
+    orphans
+        The number of those rows whose key is not in the parent in any spelling.
+    level
+        The level of its most severe finding, or None.
+    """
 
     table: str
     columns: tuple[str, ...]
     parent: str
     parent_columns: tuple[str, ...]
-    source: str  # "schema", "passport" or "proposed"
-    evidence: tuple[str, ...] = ()  # for a proposed one
-    command: str | None = None  # that records a proposed one
-    rows: int = 0  # of its table
-    orphans: int = 0  # those of them whose key the parent lacks in any spelling
-    level: Level | None = None  # of its gravest finding
+    source: str
+    evidence: tuple[str, ...] = ()
+    command: str | None = None
+    rows: int = 0
+    orphans: int = 0
+    level: Level | None = None
 
 
 @dataclass(frozen=True, repr=False)
 class RelatedAudit(CheckedResult):
-    """Each of its findings names its `table`."""
+    """The audit of several related tables.
+
+    Attributes
+    ----------
+    findings
+        The findings of all tables, most severe first. Each names its `table`.
+    tables
+        Each table's own audit, by name.
+    links
+        The declared and proposed foreign keys.
+    checks
+        Each check, with its most informative outcome in any table.
+    redacted
+        Whether cell values were removed from the result.
+    """
 
     name: str
-    tables: Mapping[str, Audit | Redacted]  # each one's own audit
+    tables: Mapping[str, Audit | Redacted]
     links: tuple[Link, ...]
     found: tuple[Finding, ...]
-    checks: tuple[CheckOutcome, ...]  # each with its most telling outcome in any table
+    checks: tuple[CheckOutcome, ...]
     redacted: bool
     saved_cells: tuple[Path, int] | None = None
 
@@ -50,7 +82,7 @@ class RelatedAudit(CheckedResult):
         )  # fmt: skip
 
     def findings_to_polars(self) -> pl.DataFrame:
-        """A row for each finding, gravest first, with its table."""
+        """A row for each finding, most severe first, with its table."""
         tables = pl.Series("table", [finding.table for finding in self.findings], pl.String)
         return super().findings_to_polars().insert_column(0, tables)
 

@@ -122,7 +122,7 @@ def _example(example: Example, match: Match) -> str:
     if match is Match.ORPHAN:
         return key
     if match is Match.REPEATED:
-        return f"{key} is in {example.copies:,} rows of the parent"
+        return f"{key} is in {example.parent_rows:,} rows of the parent"
     if example.spelling is None:
         return f"{key} has several spellings in the parent"
     if example.spelling == example.key:

@@ -25,7 +25,7 @@ class Example(NamedTuple):
     row: int  # counted from 1
     key: tuple[str, ...]
     spelling: tuple[str, ...] | None  # the parent's, if it has just one
-    copies: int
+    parent_rows: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,9 +64,9 @@ class LinkProbe:
 
         return Tally(
             added(None).astype(np.int64),
-            added(matched.copies).astype(np.int64),
+            added(matched.parent_rows).astype(np.int64),
             added(amounts),
-            added(amounts * matched.copies),
+            added(amounts * matched.parent_rows),
             tuple(self._examples(matched, match, batch.offset) for match in Match),
         )
 
@@ -75,7 +75,7 @@ class LinkProbe:
         for row in np.flatnonzero(matched.match == match)[:EXAMPLE_ROWS].tolist():
             key, meant = tuple(text[row] for text in matched.keys.texts), int(matched.parent[row])
             spelling = None if meant < 0 else tuple(t[meant] for t in self.matcher.parent.texts)
-            examples.append(Example(offset + row + 1, key, spelling, int(matched.copies[row])))
+            examples.append(Example(offset + row + 1, key, spelling, int(matched.parent_rows[row])))
         return tuple(examples)
 
 
@@ -99,7 +99,7 @@ class Link:
     @property
     def repeated_keys(self) -> int:
         """The parent's, whether or not the child uses them."""
-        return int((self.matcher.parent.copies > 1).sum())
+        return int((self.matcher.parent.parent_rows > 1).sum())
 
 
 def measure_link(

@@ -121,7 +121,7 @@ class ParentKeys:
     exact: Index
     loose: Index
     texts: list[pl.Series]
-    copies: Ints
+    parent_rows: Ints
     numbers: Ints
 
     @classmethod
@@ -148,7 +148,7 @@ class Matched(NamedTuple):
 
     keys: Keys
     match: Ints
-    copies: Ints  # how many rows an inner join makes of it
+    parent_rows: Ints  # how many rows an inner join makes of it
     parent: Ints  # the place of the one parent key that it means, or -1
 
 
@@ -175,18 +175,18 @@ class Matcher:
     def match(self, batch: TypedBatch) -> Matched:
         keys, parent = keys_of(self.columns, batch), self.parent
         match = np.full(batch.rows, Match.ORPHAN, np.int64)
-        copies, meant = np.zeros(batch.rows, np.int64), np.full(batch.rows, -1)
+        parent_rows, meant = np.zeros(batch.rows, np.int64), np.full(batch.rows, -1)
         rows, places = parent.exact.find(hash_rows(keys.texts))
-        copies[rows], meant[rows] = parent.copies[places], places
-        match[rows] = np.where(copies[rows] > 1, Match.REPEATED, Match.ONE)
+        parent_rows[rows], meant[rows] = parent.parent_rows[places], places
+        match[rows] = np.where(parent_rows[rows] > 1, Match.REPEATED, Match.ONE)
         if self.both_typed:
-            clash = (keys.numbers[rows] != parent.numbers[places]) & (copies[rows] == 1)
+            clash = (keys.numbers[rows] != parent.numbers[places]) & (parent_rows[rows] == 1)
             match[rows[clash]] = Match.TYPE
         match[keys.missing] = Match.MISSING
         if len(left := np.flatnonzero(match == Match.ORPHAN)):
             match[left], meant[left] = self._match_loosely([text[left] for text in keys.texts])
-        copies[~np.isin(match, [Match.ONE, Match.REPEATED])] = 0
-        return Matched(keys, match, copies, meant)
+        parent_rows[~np.isin(match, [Match.ONE, Match.REPEATED])] = 0
+        return Matched(keys, match, parent_rows, meant)
 
     def _match_loosely(self, texts: list[pl.Series]) -> tuple[Ints, Ints]:
         index, loose = self.parent.loose, [*map(_loose, texts)]

@@ -31,8 +31,8 @@ from tabwitness.scan.typed import finite
 # A list of values is closed if it is short, and none is so rare that another may have been missed.
 _MOST_VALUES, _LEAST_ROWS, _LEAST_SHARE = 8, 10, 0.01
 _LONGEST_VALUE = 40
-# Each value must occur in each of so many stretches of time. Otherwise values come and go.
-_STRETCHES = 5
+# Each value must occur in each of so many periods of time. Otherwise values come and go.
+_PERIODS = 5
 # A new category in up to this share of the rows is growth, and no fault.
 _NEW_CATEGORY = 0.02
 # In fewer rows no customer may have ordered twice, and so each seems to have one address.
@@ -116,8 +116,8 @@ def _closed_lists(dataset: Dataset) -> Iterator[Candidate]:
     for column in filter(_is_short_list, view.columns):
         cells = view.batch.columns[column.index]
         values = sorted(cells.drop_nulls().unique())
-        stretches = (cells.gather(rows).drop_nulls() for rows in np.array_split(order, _STRETCHES))
-        if values[1:] and all(stretch.n_unique() == len(values) for stretch in stretches):
+        periods = (cells.gather(rows).drop_nulls() for rows in np.array_split(order, _PERIODS))
+        if values[1:] and all(period.n_unique() == len(values) for period in periods):
             sentence = f"{column.name} is one of {listing(map(quoted, values), _MOST_VALUES)}"
             parts = {"values": values, "description": sentence, "mostly": 1 - _NEW_CATEGORY}
             yield Candidate(_rule("values", [column.name], kind="values", **parts), False)

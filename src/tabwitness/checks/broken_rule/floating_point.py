@@ -11,7 +11,8 @@ from tabwitness.checks.broken_rule.sql_tokens import COMPARISONS, Reader
 _RELATIVE_ERROR = "CAST('1e-14' AS DOUBLE)"
 _HOLDS_IF_EQUAL, _FAILS_IF_EQUAL = {"=", "==", "<=", ">="}, {"<>", "!=", "<", ">"}
 _ARITHMETIC = {"+", "-", "*", "/"}
-_OPERAND_ENDS = {"(", ")", ",", "AND", "OR", "NOT", "CASE", "WHEN", "THEN", "ELSE", "END", "AS"}
+_CASE_WORDS = {"CASE", "WHEN", "THEN", "ELSE", "END"}
+_OPERAND_ENDS = {"(", ")", ",", "AND", "OR", "NOT", "AS", "FROM", *_CASE_WORDS}
 
 
 def tolerant(words: Sequence[str], reader: Reader, empty: pl.DataFrame) -> list[str]:

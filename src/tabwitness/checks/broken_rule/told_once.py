@@ -61,7 +61,7 @@ def without_retold(findings: list[Finding], dataset: Dataset) -> list[Finding]:
 
 
 def _covers(told: Finding, rule: Rule, finding: Finding) -> bool:
-    """Whether it is plainly the same fault. A dependency's rule accuses every dissenting row."""
+    """Whether it is plainly the same fault. A dependency's rule flags every dissenting row."""
     if not set(finding.columns) <= set(told.columns):
         return False
     if rule.kind == "dependency" and len(finding.columns) == len(told.columns):

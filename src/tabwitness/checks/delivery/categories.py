@@ -5,7 +5,13 @@ from collections.abc import Iterator, Mapping
 from itertools import pairwise
 from statistics import median
 
-from tabwitness.checks.delivery.history import History, filled, level_of, root_mean_square, told
+from tabwitness.checks.delivery.history import (
+    History,
+    delivery_finding,
+    filled,
+    level_of,
+    root_mean_square,
+)
 from tabwitness.checks.delivery.shares import TELLING
 from tabwitness.findings import Cost, Finding
 from tabwitness.phrasing import listing, percent, quoted
@@ -84,7 +90,7 @@ def find_category_changes(history: History, name: str) -> Iterator[Finding]:
         prices += (
             [f"The new categories make up {percent(min(come, 1))} of its values."] if added else []
         )
-        yield told(
+        yield delivery_finding(
             "lost-category" if lost else "new-category",
             level_of(evidence >= TELLING),
             f"{name} has {' and '.join(changes)}.",
@@ -96,7 +102,7 @@ def find_category_changes(history: History, name: str) -> Iterator[Finding]:
     elif moved > max(_MOVED, _UNUSUAL * usual, math.sqrt(_UNUSUAL * len(last) / independent)):
         label = max(last | new, key=lambda label: abs(new.get(label, 0) - last.get(label, 0)))
         now, before = new.get(label, 0), last.get(label, 0)
-        yield told(
+        yield delivery_finding(
             "mix",
             level_of(steady),
             f"The category proportions of {name} have shifted by {percent(min(moved, 1))} of its "

@@ -10,7 +10,7 @@ from tabwitness.checks.delivery.categories import find_category_changes
 from tabwitness.checks.delivery.coverage import Coverage
 from tabwitness.checks.delivery.damage import find_damage
 from tabwitness.checks.delivery.distribution import find_moves
-from tabwitness.checks.delivery.history import ADVICE, History, told
+from tabwitness.checks.delivery.history import ADVICE, History, delivery_finding
 from tabwitness.checks.delivery.profile import Arrival
 from tabwitness.checks.delivery.shares import find_share_changes
 from tabwitness.checks.delivery.swaps import find_swaps
@@ -61,7 +61,7 @@ def _is_same(new: Delivery, old: Delivery) -> bool:
 
 
 def _sent_twice(new: Delivery, accepted: Delivery) -> Finding:
-    return told(
+    return delivery_finding(
         "sent-twice",
         Level.WARNING,
         f"The delivery has the same rows as {quoted(accepted.name)}, which was already accepted.",
@@ -73,7 +73,7 @@ def _sent_twice(new: Delivery, accepted: Delivery) -> Finding:
 
 def _unchanged(new: Delivery) -> Finding:
     """Only a question: a job that is run again looks the same as a feed that has stopped."""
-    finding = told(
+    finding = delivery_finding(
         "unchanged",
         Level.QUESTION,
         "Did you expect a new delivery? This is the latest good one, unchanged.",

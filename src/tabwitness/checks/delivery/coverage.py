@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from tabwitness.checks.delivery.history import RECENT, History, level_of, told
+from tabwitness.checks.delivery.history import RECENT, History, delivery_finding, level_of
 from tabwitness.checks.delivery.period import moment_of, open_between, tick_of
 from tabwitness.findings import Cost, Finding
 from tabwitness.levels import Level
@@ -148,7 +148,7 @@ class Coverage:
         # One good delivery in no order of time may have dates that say nothing of its period.
         sure = len(self.good) > 1 or last.ordered or self.length(last) <= _MOST_DAYS
         if stop <= known[1]:
-            yield told(
+            yield delivery_finding(
                 "stale",
                 level_of(sure),
                 f"The delivery has nothing new: it covers {spans[0]}, and the last good one "
@@ -163,7 +163,7 @@ class Coverage:
         # Where a cut falls inside a unit, both deliveries have a part of it.
         if shared > usual + 1 and not (self.is_snapshot and len(self.good) > 1):
             again = round(rows * min(1, shared / self.length(self.period)))
-            yield told(
+            yield delivery_finding(
                 "overlap",
                 level_of(not self.is_snapshot),
                 f"The delivery overlaps the last good one by {counted(shared, self.period.unit)}: "
@@ -183,7 +183,7 @@ class Coverage:
         usual = max((self.between(old[1], new[0]) for old, new in pairs), default=0)
         skipped = self.between(first, stop)
         if skipped > usual and self._starts_on_time_if_swapped(first, usual):
-            yield told(
+            yield delivery_finding(
                 "date-order",
                 Level.WARNING,
                 f"The day and the month seem to be swapped in {listing(self.period.columns)}.",
@@ -195,7 +195,7 @@ class Coverage:
             )
         elif skipped > usual and self.chance(skipped) < _SURE:
             length = self.length(self.period)
-            yield told(
+            yield delivery_finding(
                 "skipped",
                 Level.QUESTION,
                 f"Was {self.span_text(first, stop)} delivered? The baseline has no delivery for "
@@ -222,7 +222,7 @@ class Coverage:
         if [stop for _, stop in self.holes] == [self.due[1]]:
             kind, where = "cut-short", f"stops at {self.text(self.ticks[-1])}"
         longest = counted(max(old.longest_hole for old in self.good), unit)
-        yield told(
+        yield delivery_finding(
             kind,
             level_of(self.chance(max(lengths)) < _SURE),
             f"The delivery {where}, so it is missing {lacking:,} of {counted(due, unit)}.",

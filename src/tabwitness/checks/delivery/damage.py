@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tabwitness.checks.delivery.history import History, filled, told
+from tabwitness.checks.delivery.history import History, delivery_finding, filled
 from tabwitness.checks.delivery.shares import TELLING
 from tabwitness.checks.sizes import most_expected
 from tabwitness.findings import Cost, Finding
@@ -31,7 +31,7 @@ def _find_lost_ids(history: History, name: str) -> Iterator[Finding]:
         return
     lost, never = round(new.missing * rows), Size(count=0, rows=sum(old.rows for old, _ in good))
     if lost > most_expected(never, rows):
-        yield told(
+        yield delivery_finding(
             "missing",
             Level.WARNING,
             f"{name} is missing in {counted(lost, 'row')} ({percent(new.missing)}).",
@@ -51,7 +51,7 @@ def _find_negatives(history: History, name: str) -> Iterator[Finding]:
     # Frost comes in spells, and lowers the other values too.
     is_level = new.quantiles[3] >= old.quantiles[2]
     if is_level and new.negatives_dispersion == 1 and count >= TELLING:
-        yield told(
+        yield delivery_finding(
             "negative",
             Level.WARNING,
             f"{name} is negative in {percent(new.negatives)} of its values.",
@@ -70,7 +70,7 @@ def _find_lost_digits(history: History, name: str) -> Iterator[Finding]:
     rows = _not_zero(history.new, new)
     due = min(c.distinct * min(1, rows / max(_not_zero(old, c), 1)) for old, c in history.of(name))
     if due >= max(_FEWEST_DISTINCT, _COARSER * new.distinct):
-        yield told(
+        yield delivery_finding(
             "coarser",
             Level.WARNING,
             f"{name} has {new.distinct:,} distinct values, but at least {due:,.0f} were expected.",

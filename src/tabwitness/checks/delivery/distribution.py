@@ -7,7 +7,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from tabwitness.checks.delivery.history import History, filled, level_of, root_mean_square, told
+from tabwitness.checks.delivery.history import (
+    History,
+    delivery_finding,
+    filled,
+    level_of,
+    root_mean_square,
+)
 from tabwitness.checks.mixed_units.rule import CONVERSIONS
 from tabwitness.dataset.screening.suspect import Conversion
 from tabwitness.findings import Cost, Finding
@@ -161,7 +167,7 @@ def find_moves(history: History, name: str) -> Iterator[Finding]:
     )
     if by := move.conversion:
         back = (now - by.offset) / by.scale
-        yield told(
+        yield delivery_finding(
             "unit",
             Level.WARNING,
             f"{name} seems to have changed its unit: {_conversion_text(by)}.",
@@ -176,7 +182,7 @@ def find_moves(history: History, name: str) -> Iterator[Finding]:
         seasonal = history.new.period and move.deliveries < _ENOUGH
         large = not seasonal or move.distance > _SEASON * move.spread
         sure = large and move.surprise > _FAR * move.doubt
-        yield told(
+        yield delivery_finding(
             "drift",
             level_of(sure),
             f"{name} has drifted by {number(move.distance / move.spread, 2)} standard deviations, "

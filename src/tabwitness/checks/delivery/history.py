@@ -55,7 +55,7 @@ def level_of(sure: bool) -> Level:
     return Level.WARNING if sure else Level.QUESTION
 
 
-def told(
+def delivery_finding(
     kind: str,
     level: Level,
     headline: str,

@@ -13,7 +13,7 @@ from tabwitness.stats.arrays import Floats, Ints
 
 Unit = Literal["hour", "day", "month"]
 
-# Variation within a delivery is measured between this many stretches of it.
+# Variation within a delivery is measured between this many periods of it.
 SLICES = 6
 _CODES: dict[Unit, Literal["h", "D", "M"]] = {"hour": "h", "day": "D", "month": "M"}
 _HOUR = 3600
@@ -21,7 +21,7 @@ _HOUR = 3600
 _EARLIEST, _LATEST = -3.06e10, 2.2e11
 # A delivery of fewer days is counted in hours, if it has them.
 _FEWEST_DAYS = 3
-# At most this share of the rows, at either end, can be strays from another period.
+# At most this share of the rows, at either end, can come from another period.
 _STRAYS = 0.01
 # At the ends, a unit with less than this share of the usual rows holds only early or late arrivals.
 _THIN = 0.1

@@ -7,7 +7,13 @@ import math
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from tabwitness.checks.delivery.history import History, filled, level_of, root_mean_square, told
+from tabwitness.checks.delivery.history import (
+    History,
+    delivery_finding,
+    filled,
+    level_of,
+    root_mean_square,
+)
 from tabwitness.findings import Cost, Finding
 from tabwitness.phrasing import counted, percent
 from tabwitness.stats.two_sample import cohens_h
@@ -20,14 +26,14 @@ _MORE_ZEROS = 0.9
 _SIGNIFICANT, _UNUSUAL = 4, 3
 # Chance does not take away so many independent values.
 TELLING = 12
-# A column that goes dead is the graver fault, and needs fewer: chance gives that once in 150.
+# A column that goes dead is the worse fault, and needs fewer: chance gives that once in 150.
 _ALIVE = 5
-# A column with fewer values may be a flag or a month, and have only one by right.
+# A column with fewer values may be a flag or a month, and have only one legitimately.
 _FEWEST_DISTINCT = 3
 
 
 def find_share_changes(history: History, name: str) -> Iterator[Finding]:
-    """The gravest first."""
+    """The most severe first."""
     yield from _find_missing(history, name)
     good = [(old, column) for old, column in history.of(name) if column.missing < 1]
     new, rows = history.new.columns[name], filled(history.new, history.new.columns[name])
@@ -46,7 +52,7 @@ def find_share_changes(history: History, name: str) -> Iterator[Finding]:
         others = 1 - max([good[-1][1].zeros, *labels.values()])
         period = history.new.period
         if not (period and name in period.columns):
-            yield told(
+            yield delivery_finding(
                 "constant",
                 level_of(others * independent >= _ALIVE),
                 f"{name} has the same value in all {counted(round(rows), 'row')}.",
@@ -89,7 +95,7 @@ def _find_missing(history: History, name: str) -> Iterator[Finding]:
         headline = f"{name} has {'more' if sure else 'fewer'} missing values than usual."
     else:
         return
-    yield told(
+    yield delivery_finding(
         kind,
         level_of(sure),
         headline,
@@ -125,7 +131,7 @@ def _find_zeros(history: History, name: str) -> Iterator[Finding]:
         level = level_of(more)
     else:
         return
-    yield told(
+    yield delivery_finding(
         kind,
         level,
         headline,

@@ -7,7 +7,7 @@ import numpy as np
 
 from tabwitness.checks.delivery.categories import total_variation
 from tabwitness.checks.delivery.distribution import EXPLAINED, wasserstein
-from tabwitness.checks.delivery.history import History, told
+from tabwitness.checks.delivery.history import History, delivery_finding
 from tabwitness.findings import Cost, Finding
 from tabwitness.levels import Level
 from tabwitness.passports.deliveries import Delivery
@@ -27,7 +27,7 @@ def find_swaps(history: History, changed: Iterable[str]) -> Iterator[Finding]:
         if name in free and other is not None and left[other] <= EXPLAINED:
             pair = [column for column in free if column in (name, other)]
             free = [column for column in free if column not in pair]
-            yield told(
+            yield delivery_finding(
                 "swapped",
                 Level.WARNING,
                 f"{pair[0]} and {pair[1]} seem to be swapped: each has the other's usual values.",

@@ -6,7 +6,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from tabwitness.checks.delivery.coverage import Coverage
-from tabwitness.checks.delivery.history import RECENT, History, level_of, root_mean_square, told
+from tabwitness.checks.delivery.history import (
+    RECENT,
+    History,
+    delivery_finding,
+    level_of,
+    root_mean_square,
+)
 from tabwitness.findings import Cost, Finding
 from tabwitness.phrasing import counted, number, percent
 
@@ -48,7 +54,7 @@ def find_volume(history: History, coverage: Coverage | None) -> Iterator[Finding
         bounds = f"{expected / tolerated:,.0f} to {expected * tolerated:,.0f}"
         reason = f"The normal range, based on the good deliveries, is {bounds} rows."
     during = f" for its {counted(units, coverage.period.unit)}" if coverage else ""
-    yield told(
+    yield delivery_finding(
         "volume",
         level_of(not (coverage and _is_unseen_weekday(coverage))),
         f"The delivery has {counted(rows, 'row')}, but about {expected:,.0f} were "
