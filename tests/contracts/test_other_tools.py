@@ -29,7 +29,7 @@ def through_frictionless(path):
     ("text", "reason", "first"),
     [
         (text_of(f"{day:02}/03/2024" for day in DAYS), "not an ISO date", date(2024, 3, 1)),
-        (text_of(f"{day:05}" for day in DAYS), "would not stay so", "00001"),
+        (text_of(f"{day:05}" for day in DAYS), "would not be read as text", "00001"),
         (text_of((f"{day},5" for day in DAYS), ";"), "separator", 1.5),
         (text_of(f'"1,{day:03}.50"' for day in DAYS), "not a plain number", 1001.5),
         (text_of([*range(20, 70), -999, -999, -999]), "taken for a real value", 20),

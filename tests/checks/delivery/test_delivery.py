@@ -228,7 +228,7 @@ def test_the_audit_gates_on_a_stored_baseline_and_redacts(tmp_path):
         finding.message for finding in told(files[1])
     )
     redacted = json.dumps([finding.to_dict() for finding in told(files[1], redact=True)])
-    assert "22 of the time steps" in redacted
+    assert "22 of the expected time steps" in redacted
     assert "east" not in redacted
     assert "2023" not in redacted
 
