@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 _Summary = TypeVar("_Summary")
 
 
-def merged(first: _Summary, other: _Summary, **fields: Any) -> _Summary:
+def merged(first: _Summary, other: _Summary, /, **fields: Any) -> _Summary:
     """Of two dataclasses. Sets are joined, parts are merged and counts are added.
 
     `fields` gives the result for those that combine in another way.
