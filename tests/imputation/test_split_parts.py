@@ -74,3 +74,16 @@ def test_a_folder_that_no_split_wrote_is_one_table(table, tmp_path):
     table[50:].write_csv(tmp_path / "tuesday.csv")
     result = tabwitness.impute(tmp_path)
     assert (result.frame.height, result.parts) == (90, {})
+
+
+def test_what_holds_for_every_set_is_said_once(tmp_path):
+    random = np.random.default_rng(0)
+    price = [f"{value:,}" for value in random.integers(1000, 9000, 200)]
+    size = [None if row % 9 == 0 else value for row, value in enumerate(random.normal(size=200))]
+    parts = tabwitness.split(pl.DataFrame({"price": price, "size": size}))
+    tabwitness.impute(parts, target="none", out=tmp_path / "out")
+    result = tabwitness.impute(parts, target="none", out=tmp_path / "out", mark=True)
+    (asked,) = [found for found in result.findings if "price" in found.message]
+    assert asked.message.startswith("In train, validation and test: ")
+    (stale,) = [found for found in result.findings if found.check == "stale-files"]
+    assert "train.filled" in stale.message and "test.filled" in stale.message

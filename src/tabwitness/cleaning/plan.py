@@ -94,9 +94,7 @@ def plan_repairs(context: AuditContext, accepted: Accepted) -> Plan:
         hint = " To accept a question, add its column: CHECK:COLUMN." if asked else ""
         plan.notices.append(f"There was nothing to fix for {listing(idle)}.{hint}")
     if context.passport.target and _LEAK not in repairers:
-        plan.notices.append(
-            "clean did not check for target leakage. Run audit before you fit a model."
-        )
+        plan.notices.append("clean did not check for target leakage. The audit does.")
     plan.repairs = [repair for repair in plan.repairs if repair.column not in late]
     # Faults are emptied before any value is converted. Declared bounds judge the converted values.
     plan.repairs.sort(key=lambda repair: 2 if _is_bound(repair) else repair.computes)

@@ -1,25 +1,20 @@
 """The imputations of a split's parts as one result."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
-from tabwitness.imputation.findings import INFORMATIVE
+from tabwitness.findings import Finding
+from tabwitness.imputation.findings import INFORMATIVE, STALE, stale_warning
 from tabwitness.imputation.result import FilledColumn, Imputation, LeftColumn
 from tabwitness.imputation.split_parts import training_part
+from tabwitness.phrasing import listing
 
 
 def combined(parts: Mapping[str, Imputation]) -> Imputation:
     """Its columns are those of the first training part and the parts that it serves."""
     first, training = next(iter(parts.items()))
     served = [part for name, part in parts.items() if training_part(name) == first]
-    # Each further fold would be another chance of a false finding about missingness.
-    notices = {
-        notice.message: notice
-        for part in parts.values()
-        for notice in part.notices
-        if part is training or notice.check != INFORMATIVE
-    }
     return replace(
         training,
         name=f"{len(parts)} sets",
@@ -28,7 +23,7 @@ def combined(parts: Mapping[str, Imputation]) -> Imputation:
         left=_summed_left(column for part in served for column in part.left),
         files=tuple(file for part in parts.values() for file in part.files),
         record=None,
-        notices=tuple(notices.values()),
+        notices=tuple(_merged_notices(parts.values(), training)),
         changes=tuple(change for part in parts.values() for change in part.changes),
         parts=parts,
         made={
@@ -38,6 +33,29 @@ def combined(parts: Mapping[str, Imputation]) -> Imputation:
             if kind != "draw-1"
         },
     )
+
+
+def _merged_notices(parts: Iterable[Imputation], training: Imputation) -> Iterator[Finding]:
+    """What holds for several sets is said once, with their names."""
+    alike: dict[str, tuple[Finding, dict[str, None]]] = {}
+    stale: list[str] = []
+    for part in parts:
+        for notice in part.notices:
+            if notice.check == STALE:
+                stale += notice.evidence
+            # Each further fold would be another chance of a false finding about missingness.
+            elif part is training or notice.check != INFORMATIVE:
+                name = next((n for n in (part.name, part.fitted_on) if _is_about(notice, n)), "")
+                text = notice.headline.removeprefix(f"In {name}") if name else notice.headline
+                alike.setdefault(text, (notice, {}))[1][name] = None
+    for text, (notice, names) in alike.items():
+        yield notice if "" in names else replace(notice, headline=f"In {listing(names)}{text}")
+    if stale:
+        yield stale_warning(stale)
+
+
+def _is_about(notice: Finding, table: str) -> bool:
+    return notice.headline.startswith((f"In {table}:", f"In {table},"))
 
 
 def _summed(columns: Iterable[FilledColumn]) -> tuple[FilledColumn, ...]:

@@ -18,7 +18,7 @@ from tabwitness.imputation.store import Store
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted, listing, number, percent, quoted
 
-INFORMATIVE = "informative-missingness"
+INFORMATIVE, STALE = "informative-missingness", "stale-files"
 # One yes or no that scores this well was more likely settled by the outcome than before it.
 _TOO_GOOD = 0.9
 
@@ -148,8 +148,9 @@ def stale_warnings(out: Path, parts: Sequence[str]) -> Iterator[Finding]:
     """`parts` are those that an earlier run may have written beside `out`, and this one did not."""
     paths = {part: sibling(out, part) for part in parts}
     if stale := [path.name for part, path in paths.items() if was_written_by("impute", part, path)]:
-        text = (
-            "These files are left over from an earlier run, and do not belong to this one: "
-            f"{listing(stale)}."
-        )
-        yield Finding("stale-files", Level.WARNING, text)
+        yield stale_warning(stale)
+
+
+def stale_warning(files: Sequence[str]) -> Finding:
+    text = f"Left over from an earlier run, and not part of this result: {listing(files)}."
+    return Finding(STALE, Level.WARNING, text, evidence=tuple(files))

@@ -31,7 +31,12 @@ _METRICS = {
     "energy": "energy score, lower is better",
 }
 _SHORT_METRICS = {"rmse/sd": "error", "accuracy": "accuracy", "energy": "energy"}
-_RUNS = {"short": "short runs", "long": "long runs", "outage": "outages"}
+_IN_PATTERN = {
+    "all": "",
+    "short": " in short runs",
+    "long": " in long runs",
+    "outage": " in outages",
+}
 # In the terminal, which must fit one screen.
 _MOST_FINDINGS = 2
 _ROOM_IN_A_SPLIT = 1, 3  # the table of winners without its key, and three of its rows
@@ -129,7 +134,7 @@ def _winners(result: Imputation) -> list[Block]:
             rows.append(
                 (
                     "" if at else column.name,
-                    f"{filling.cells:,} {filling.gaps}".removesuffix(" all"),
+                    f"{filling.cells:,}{_IN_PATTERN[filling.gaps]}",
                     _short(filling.method),
                     f"{_SHORT_METRICS[league.metric]} {_score(league.won.score)}"
                     if league
@@ -212,7 +217,7 @@ def _league(name: str, league: Leaderboard) -> Intervals:
         )
         for entry in league.standings
     ]
-    gaps = "" if league.gaps == "all" else f", {_RUNS[league.gaps]}"
+    gaps = _IN_PATTERN[league.gaps]
     caption = (
         f"{name}{gaps}: {_METRICS[league.metric]}, on {counted(league.cells, 'held-out cell')}"
     )
