@@ -81,6 +81,17 @@ def test_no_ladder_comes_with_a_reason(change, reason):
     assert {check.check: check.outcome for check in result.checks}["target-leak"] == "skipped"
 
 
+def test_the_last_score_is_not_called_honest_while_a_column_may_leak():
+    table = problem().with_columns(
+        day=pl.date(2024, 1, 1) + pl.duration(days=pl.int_range(pl.len()))
+    )
+    assert "split by time (day): the honest score" in str(audited(table, target="y"))
+    noise = np.random.default_rng(0).normal(0, 0.35, table.height)
+    result = audited(table.with_columns(late=pl.col("y") + noise), target="y")
+    assert [step.label for step in result.branches] == ["without late"]
+    assert "the honest score" not in str(result)
+
+
 def test_empty_targets_a_lone_class_and_odd_columns_do_not_stop_it():
     table = problem("multiclass").with_columns(
         text=pl.format("note {}", "x0"), nested=pl.concat_list("x1")

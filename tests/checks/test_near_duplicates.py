@@ -40,6 +40,16 @@ def test_slow_sensors_and_coarse_answers_are_not_copies():
         assert not found(table.with_row_index("id"), "near-duplicates")
 
 
+def test_visits_that_share_a_subjects_traits_are_not_noisy_duplicates():
+    random = np.random.default_rng(0)
+    subject = np.repeat(np.arange(150), 8)
+    traits = {name: random.normal(60, 12, 150).round()[subject] for name in ("age", "cm", "kg")}
+    # Each subject's doses come within hours, and the subjects are months apart.
+    hour = random.uniform(0, 5000, 150)[subject] + random.uniform(0, 48, len(subject))
+    table = pl.DataFrame({"subject": subject, "hour": hour.round(2), **traits})
+    assert not found(table, "near-duplicates")
+
+
 def addresses(kind, rows=6000):
     random = np.random.default_rng(0)
     zips = pl.Series(random.integers(0, 30_000, rows))

@@ -58,7 +58,7 @@ def describe_group(
         headline, price = _codes_headline(group, columns), lead.price
         reasons = list(lead.evidence)
         if len(columns) > 1:
-            price = f"In {lead.columns[0]}: {lead.price[0].lower()}{lead.price[1:]}"
+            price = f"In {lead.columns[0]}, {lead.price[0].lower()}{lead.price[1:]}"
         command, table = _codes_command(group, columns, dataset), _codes_table(group, dataset)
     elif len(group) > 1 and (gathered := _gathered(lead)):
         subject = gathered[1].format(counted(len(columns), "column"))

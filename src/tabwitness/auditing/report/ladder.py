@@ -6,7 +6,8 @@ from tabwitness.auditing.error_budgets import Budget
 from tabwitness.checks.context import AuditContext
 from tabwitness.checks.honest_score.ladder import Step
 from tabwitness.checks.honest_score.wording import interval_of, on_one_scale, score_text
-from tabwitness.phrasing import counted, listing
+from tabwitness.models.folds import FUTURE_SHARE
+from tabwitness.phrasing import counted, listing, percent
 from tabwitness.report.blocks import Block, Facts, Intervals, Paragraph, Section
 
 
@@ -25,6 +26,7 @@ def describe_ladder(
     blocks: list[Block] = [
         ladder_chart(context, steps, branches),
         Paragraph(_method(context), quiet=True),
+        Paragraph("Would more rows help? That depends on the source of error:"),
         table,
     ]
     if suspects := context.ladder.too_good:
@@ -43,9 +45,9 @@ def ladder_chart(
     last, name = steps[-1], context.ladder.metric_name
     rows = [interval_of(step.label, step.score, step.low, step.high) for step in steps[:-1]]
     # Bold type alone would be lost where the summary is pasted.
-    label = (
-        f"{last.label}: the honest score" if rows and not context.ladder.too_good else last.label
-    )
+    label = last.label
+    if rows and not context.ladder.open_questions:
+        label += ": the honest score"
     rows.append(interval_of(label, last.score, last.low, last.high, strong=True))
     rows += [
         interval_of(step.label, step.score, step.low, step.high, aside=True) for step in branches
@@ -81,9 +83,12 @@ def _method(context: AuditContext) -> str:
         inputs = "It was given standardised numbers and one-hot categories."
         if context.ladder.study.reads_columns:
             inputs = "It was given the table's own columns, with each dropped one made constant."
-    text = (
-        f"The scores come from cross-validation of {model} on {rows}. Each step includes the "
-        f"fixes above it. The baseline is the score of a constant prediction. {inputs}"
+    text = f"The scores come from cross-validation of {model} on {rows}. "
+    if context.ladder.honest.by_time:
+        text += f"A split by time tests on the last {percent(FUTURE_SHARE)} of them instead. "
+    text += (
+        "Each step includes the fixes above it. The baseline is the score of a constant "
+        f"prediction. {inputs}"
     )
     if empty:
         text += f" {counted(empty, 'row')} with a missing target could not be used."

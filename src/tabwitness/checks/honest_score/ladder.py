@@ -238,6 +238,11 @@ class Ladder:
         reasons = doubtful.reasons or (doubtful.headline,) if doubtful else ()
         return [Leak(Level.QUESTION, names, headline, reasons, len(self.study.rows))]
 
+    @property
+    def open_questions(self) -> list[Leak]:
+        """The questions that the passport does not dismiss."""
+        return [leak for leak in self.questions if self._stands(leak.check, leak.columns)]
+
     @cached_property
     def too_good(self) -> tuple[str, ...]:
         """What the last score depends on, if it is too good to be called honest."""
@@ -308,11 +313,7 @@ class Ladder:
 
     @cached_property
     def branches(self) -> list[Step]:
-        found = [
-            self.without(leak.columns)
-            for leak in self.questions
-            if self._stands(leak.check, leak.columns)
-        ]
+        found = [self.without(leak.columns) for leak in self.open_questions]
         entity = self.entity
         if (
             entity

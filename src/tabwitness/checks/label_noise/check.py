@@ -42,7 +42,7 @@ def find_label_noise(context: AuditContext) -> Iterator[Finding]:
     sampled = "" if context.count.study.whole else f" in a sample of {len(study.rows):,}"
     headline = (
         f"The model confidently disagrees with {study.name} in {counted(suspects, 'row')}"
-        f"{sampled}, which overlap between the classes can explain."
+        f"{sampled}. Overlap between the classes can explain that."
     )
     advice = "No action is needed. If you spot-check the labels, start with these rows."
     price = ""

@@ -109,7 +109,8 @@ class NoiseSearch:
         if (clump := self.clump(distances, len(rows))) is None:
             return None
         (radius, edge), close = clump, _within(distances, clump[0])
-        if _form_chains(points, links[:, distances <= radius], VOID * radius):
+        within = links[:, distances <= radius]
+        if _differ_in_one_measure(points, within) or _form_chains(points, within, VOID * radius):
             return None
         reason = (
             f"{close:,} pairs are within {radius:g} standard deviations of each other, "
@@ -127,6 +128,11 @@ class NoiseSearch:
 def is_filled(points: Floats) -> Mask:
     """Rows that are largely missing values are alike for want of cells."""
     return np.asarray((points < _MISSING).mean(axis=1) > 0.7)
+
+
+def _differ_in_one_measure(points: Floats, links: Ints) -> bool:
+    """Noise touches several measures. A subject's visits may share all but the time."""
+    return bool(np.median((points[links[0]] != points[links[1]]).sum(axis=1)) <= 1)
 
 
 def _form_chains(points: Floats, links: Ints, width: float) -> bool:

@@ -100,7 +100,7 @@ def _fewest_terms(design: Floats, target: Floats) -> list[int]:
     needed = [at for at in terms if sizes[at] > worst / 10 + 1e-10 * target.std()]
     if needed and _robust_fit(design[:, needed], target)[1] <= allowed:
         terms = needed
-    for at in sorted(terms, key=lambda one: sizes[one]):
+    for at in sorted(terms, key=lambda term: sizes[term]):
         rest = [term for term in terms if term != at]
         if rest and _robust_fit(design[:, rest], target)[1] <= allowed:
             terms = rest

@@ -190,7 +190,7 @@ def _find_series(view: View, clock: Clock) -> int | None:
         if column.format.type in ("string", "integer") and column.index not in clock.columns
     }
     fitting = [index for index, size in sizes.items() if 2 <= size <= 3 * per_time]
-    for index in sorted(fitting, key=lambda one: sizes[one])[:_MOST_SERIES_CANDIDATES]:
+    for index in sorted(fitting, key=lambda at: sizes[at])[:_MOST_SERIES_CANDIDATES]:
         pairs = equal_pairs(stamps + hash_cells(view.by_index[index].sampled)[known])
         if pairs <= 0.1 * repeats / sizes[index]:
             return index

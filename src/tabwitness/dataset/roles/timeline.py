@@ -50,7 +50,7 @@ class Holes:
             self.after.merge(later.after),
             self.missing + later.missing,
             np.concatenate([self.steps, later.steps])[:_MOST_HOLES],
-            tuple(sorted(self.longest + later.longest, key=lambda one: -one[0])[:_LONGEST]),
+            tuple(sorted(self.longest + later.longest, key=lambda hole: -hole[0])[:_LONGEST]),
             self.before + later.before,
         )
 
@@ -203,7 +203,7 @@ def _backward(in_file: Order, by_time: Order, rising: bool, plan: Plan) -> Hits:
         return _marked(piece["rows"][left], piece["times"][left], plan)
 
     both = in_file.neighbours.map(against).followed_by(by_time.neighbours.map(excused))
-    met = by_hash(both, lambda one: one["rows"].astype(np.uint64), in_file.rows)
+    met = by_hash(both, lambda piece: piece["rows"].astype(np.uint64), in_file.rows)
     return met.map(unexcused).merged(Hits.merge) or NO_HITS
 
 
