@@ -176,6 +176,7 @@ def test_a_near_perfect_score_is_not_called_honest(redact):
     assert asked.level == "question" and result.to_dict()["too_good"] == list(asked.columns)
     for text in (str(result), result.to_html(), json.dumps(result.to_dict())):
         assert "honest" not in text.lower() and "No column shows" not in text
+        assert "tabwitness.split" not in text
 
 
 def test_an_answer_makes_an_easy_score_honest():

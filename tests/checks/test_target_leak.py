@@ -2,7 +2,7 @@ import numpy as np
 import polars as pl
 import pytest
 from probing import audited, found
-from problems import problem
+from problems import hours, problem
 
 import tabwitness
 
@@ -59,6 +59,24 @@ def test_a_targets_mean_by_group():
     table = problem().with_columns(town=np.arange(800) % 40)
     (leak,) = leaks(table.with_columns(rate=(Y.mean().over("town") + 0).round(4)))
     assert leak.columns == ("rate",) and "for each town" in leak.message
+
+
+def test_a_column_that_is_nearly_always_zero_is_no_mean_of_a_rare_class():
+    random = np.random.default_rng(0)
+    y = random.random(3000) < 0.05
+    owed = np.where(random.random(3000) < np.where(y, 0.1, 0.005), random.integers(1, 6, 3000), 0)
+    table = pl.DataFrame({"branch": random.integers(0, 30, 3000), "owed": 900 * owed + owed**2})
+    leaks = found(table.with_columns(y=y), "target-leak", target="y")
+    assert not [leak for leak in leaks if "mean of" in leak.message]
+
+
+def test_a_rare_daily_amount_is_no_minimum_of_a_column_that_is_often_zero():
+    random = np.random.default_rng(0)
+    fines = np.where(np.arange(100) % 20 == 7, random.integers(50, 900, 100), 0)
+    table = problem(rows=2400).with_columns(
+        hours(2400), fine=np.repeat(fines, 24), calls=random.poisson(1, 2400)
+    )
+    assert not found(table, "time-leak", target="y")
 
 
 def test_a_row_number_that_predicts():

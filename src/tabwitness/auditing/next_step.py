@@ -34,6 +34,8 @@ def after_audit(result: Audit | Redacted, table: Any, options: AuditOptions) -> 
         out = unused_name(given, "clean")
         return Offer(reason, "clean", given, {"out": out, **roles, **read_again(options)})
     is_for_a_model = passport and passport.target and not passport.baseline and not options.horizon
+    if isinstance(result, Audit) and result.too_good:  # the split would keep what may be a leak
+        return None
     if is_for_a_model and not result.fails(Level.WARNING) and not was_split(table):
         out = unused_name(given, "parts", is_folder=True)
         chosen = {"out": out, **options.roles, **read_again(options)}

@@ -11,7 +11,7 @@ from tabwitness.levels import Level
 from tabwitness.phrasing import counted
 from tabwitness.scan.hashing import hash_cells
 from tabwitness.scan.typed import as_floats
-from tabwitness.stats.arrays import Floats, Ints, labels_of, run_starts, without_huge
+from tabwitness.stats.arrays import Floats, Ints, Mask, labels_of, run_starts, without_huge
 
 _MOST_COLUMNS = 40
 _FEWEST_GROUPS = 4
@@ -109,6 +109,13 @@ def _agree(values: Floats, other: Floats, step: float) -> Floats:
     )
 
 
+def _rarer_values_agree(values: Floats, agree: Mask) -> bool:
+    """A column that is nearly always 0 equals anything else that is nearly always about 0."""
+    distinct, counts = np.unique(values, return_counts=True)
+    rarer = (values != distinct[counts.argmax()]) & ~np.isnan(values)
+    return bool(2 * agree[rarer].sum() > rarer.sum())
+
+
 def _slack(values: Floats, step: float) -> float:
     rounding = min(0.51 * step, 0.02 * float(np.nanstd(values)))
     return rounding + 1e-6 * float(np.nanmax(np.abs(values)))
@@ -134,7 +141,8 @@ def _period_summary(
         for kind, summary in summaries.items():
             agree = _agree(level, summary, step) == 1
             # The rows at hand may end in the middle of a period.
-            if agree.sum() >= max(_FEWEST_GROUPS, min(_HOLDS * len(agree), len(agree) - 1)):
+            enough = max(_FEWEST_GROUPS, min(_HOLDS * len(agree), len(agree) - 1))
+            if agree.sum() >= enough and _rarer_values_agree(level, agree):
                 return (
                     f"the {kind} of {source} over the whole {word}",
                     int(sizes[agree].sum()),
@@ -192,14 +200,12 @@ def _group_means(study: Study, free: list[str]) -> Iterator[Leak]:
             groups = labels_of(hash_cells(study.cells[key])[rows])
             means = (np.bincount(groups, study.target.values[rows]) / np.bincount(groups))[groups]
             flipped = [1 - means] if study.target.kind == "binary" else []
-            agree = max(
-                int((_agree(own, expected, column.screened.body.step) == 1).sum())
-                for expected in [means, *flipped]
-            )
-            if agree >= 0.98 * len(rows):
+            step = column.screened.body.step
+            agree = max((_agree(own, mean, step) == 1 for mean in [means, *flipped]), key=np.sum)
+            if agree.sum() >= 0.98 * len(rows) and _rarer_values_agree(own, agree):
                 headline = (
                     f"Target leakage: {name} is the mean of {study.name} for each {key}, "
                     "including the row's own value."
                 )
-                yield Leak.holding(Level.ERROR, (name,), headline, agree, len(rows))
+                yield Leak.holding(Level.ERROR, (name,), headline, int(agree.sum()), len(rows))
                 break
