@@ -181,7 +181,7 @@ def test_a_rule_is_counted_by_the_scan_and_its_cells_are_told_once():
         yield Suspect("heavy", Level.ERROR, view.named("weight").index, Watch(500, 1e9), ())
 
     def find_heavy(dataset):
-        for column, suspect, hits in dataset.accused("heavy"):
+        for column, suspect, hits in dataset.flagged("heavy"):
             yield Finding("heavy", suspect.level, "Too heavy.", column.name, rows=hits.rows)
 
     table = orders().with_columns(orders()["weight"].scatter(9, 7312.4))

@@ -183,3 +183,10 @@ def test_a_row_that_breaks_a_relation_is_not_told_again():
     assert found(table, "outlier")
     table["product_id"] = [f"P{number:03}" for number in product]
     assert found(table, "inconsistent-columns") and not found(table, "outlier")
+
+
+def test_ids_that_were_exported_as_floats_are_still_labels():
+    random = np.random.default_rng(0)
+    values = 9.78e12 + np.r_[random.integers(0, 2e9, 95), random.integers(5e9, 1e10, 5)]
+    assert not raised({"isbn": values})
+    assert raised({"amount": values})

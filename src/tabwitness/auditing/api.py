@@ -11,8 +11,8 @@ from tabwitness.auditing.options import AuditOptions
 from tabwitness.auditing.redaction import redact_audit
 from tabwitness.auditing.related.gathering import gather
 from tabwitness.auditing.result import Audit
-from tabwitness.checks.accused_cells import accused_cells
 from tabwitness.checks.custom import with_custom
+from tabwitness.checks.flagged_cells import flagged_cells
 from tabwitness.checks.honest_score.own_model import OwnModel
 from tabwitness.checks.loading import load_dataset, rules_of
 from tabwitness.checks.redaction.guards import without_cells
@@ -67,7 +67,7 @@ def audit(table: Any, *more: Any, options: AuditOptions) -> Audit | Redacted:
             model = OwnModel.of(options.model, dataset, source.table if source.is_frame else None)
         whole = run_audit(dataset, checks, model, options.horizon, options.season)
         if listing:
-            cells = accused_cells(whole.dataset, whole.findings)
+            cells = flagged_cells(whole.dataset, whole.findings)
             count = save_cells(cells, listing, [source], options.redact)
             whole = replace(whole, saved_cells=(listing, count))
         return redact_audit(whole, checks, options.reading) if options.redact else whole

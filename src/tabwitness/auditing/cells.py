@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from tabwitness.checks.accused_cells import (
-    Accusation,
-    accusation_of,
+from tabwitness.checks.context import AuditContext
+from tabwitness.checks.flagged_cells import (
+    Flagging,
+    flagging_of,
     locate_all,
     suggested_text,
 )
-from tabwitness.checks.context import AuditContext
 from tabwitness.dataset.saving.staging import staging
 from tabwitness.dataset.source import TableSource
 from tabwitness.findings import Finding
@@ -55,7 +55,7 @@ class ExampleRow:
 @dataclass(frozen=True)
 class _Wanted:
     finding: int  # its position among the findings
-    accusation: Accusation
+    flagging: Flagging
     rows: list[int]
     columns: list[str]
 
@@ -64,9 +64,9 @@ def example_rows(context: AuditContext, findings: Sequence[Finding]) -> list[lis
     """For each finding. The table is read only as far as the last of their first examples."""
     wanted = []
     for at, finding in enumerate(findings):
-        if finding.rows and (accusation := accusation_of(finding, context, examples_only=True)):
+        if finding.rows and (flagging := flagging_of(finding, context, examples_only=True)):
             rows = sorted(finding.rows)[:SHOWN_ROWS]
-            wanted.append(_Wanted(at, accusation, rows, _columns_to_show(finding, context)))
+            wanted.append(_Wanted(at, flagging, rows, _columns_to_show(finding, context)))
     examples: list[list[ExampleRow]] = [[] for _ in findings]
     if wanted:
         read = partial(_read_examples, context, context.roles.follows_time, wanted)
@@ -93,7 +93,7 @@ def _read_examples(
     context: AuditContext, follows_time: bool, wanted: list[_Wanted], batches: Iterator[RawBatch]
 ) -> Iterator[tuple[int, ExampleRow]]:
     last = max(request.rows[0] for request in wanted)
-    accusations = [request.accusation for request in wanted]
+    flaggings = [request.flagging for request in wanted]
     for raw in batches:
         if raw.offset >= last:
             return
@@ -102,7 +102,7 @@ def _read_examples(
             start = min(here) - 1
             frame = raw.frame.slice(start - raw.offset, max(here) - start)
             raw = replace(raw, offset=start, frame=frame, altered={})
-            located = locate_all(context, follows_time, accusations, raw)
+            located = locate_all(context, follows_time, flaggings, raw)
             for request, found in zip(wanted, located, strict=True):
                 yield from _examples_in(context, raw, request, found)
         if end >= last:

@@ -11,8 +11,8 @@ import polars as pl
 from tabwitness.auditing.cells import ExampleRow
 from tabwitness.auditing.error_budgets import Budget
 from tabwitness.auditing.profile import TableProfile
-from tabwitness.checks.accused_cells import accused_cells
 from tabwitness.checks.context import AuditContext
+from tabwitness.checks.flagged_cells import flagged_cells
 from tabwitness.checks.honest_score.ladder import Step
 from tabwitness.checks.runner import Dismissed
 from tabwitness.dataset.roles.resolver import Roles
@@ -86,7 +86,7 @@ class Audit(CheckedResult):
 
         The table is read again for it. `column` is null where a whole row is flagged.
         """
-        return pl.concat(accused_cells(self.dataset, self.findings))
+        return pl.concat(flagged_cells(self.dataset, self.findings))
 
     @property
     def roles(self) -> Roles:

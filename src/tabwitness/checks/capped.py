@@ -139,7 +139,7 @@ def _top_means(column: Column) -> Suspect | None:
 def find_caps(dataset: Dataset) -> Iterator[Finding]:
     if not any(column.screened.is_numeric for column in dataset.columns):
         raise NotApplicable("The table has no number column.")
-    for column, suspect, hits in dataset.accused("capped"):
+    for column, suspect, hits in dataset.flagged("capped"):
         if suspect.value is None:
             yield _replaced(column, suspect, hits, dataset)
             continue

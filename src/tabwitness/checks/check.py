@@ -43,7 +43,7 @@ class Repairer:
     sought: Callable[[Dataset], bool] = lambda dataset: True
     # Whether what `clean` does anyway, which includes dropping these columns, settles a finding.
     settled: Callable[[Finding, Dataset, Collection[str]], bool] = lambda *_: False
-    errors_are_declared: bool = False  # they break the passport, so are repaired unasked
+    errors_are_declared: bool = False  # they break the passport, so are repaired automatically
     rows_by_finding: bool = False  # `rows` is given only the findings that were accepted
     by_value: bool = False  # a column may have several findings, accepted as CHECK:COLUMN=VALUE
     by_column: bool = False  # CHECK:COLUMN drops that column, and not all that the finding has
@@ -85,17 +85,17 @@ class Check:
     redacted_advice: str = ""
     # Another message and advice for findings of this level, or whose cost has this measure.
     redacted_cases: Mapping[str, tuple[str, str]] = field(default_factory=dict, hash=False)
-    # Accuses cells, on the first pass's sample. The second pass counts them over all rows, and
-    # `find` reads the counts from `Dataset.accused`. Later rules do not see the accused cells.
+    # Flags cells, on the first pass's sample. The second pass counts them over all rows, and
+    # `find` reads the counts from `Dataset.flagged`. Later rules do not see the flagged cells.
     rule: Callable[[View], Iterable[Suspect]] | None = None
     rule_last: bool = False  # it takes what no other rule explains
     # Looks in the sample for what holds, and gives probes that the second pass runs on all rows.
     # `find` reads their summaries from `Dataset.probed`. It runs after every `rule`, and only for
     # the jobs that report the check.
     discover: Callable[[View], Iterable[Probe]] | None = None
-    # Finds a finding's cells or rows, where that takes too much work to do unasked.
+    # Finds a finding's cells or rows, where that takes too much work to do automatically.
     locate: Callable[[Finding, Any], Locator | None] | None = None
-    doubt: str = ""  # what other jobs say of an accused value that they keep: "may be a cap"
+    doubt: str = ""  # what other jobs say of an flagged value that they keep: "may be a cap"
     about_text: bool = False  # its doubts do not bear on a job that reads only numbers
     compared: bool = False  # `compare` reports its warnings if only the current table has them
     # A report makes one item of at least so many findings, with this headline for their columns.

@@ -20,10 +20,13 @@ def find_constant_columns(dataset: Dataset) -> Iterator[Finding]:
         filled = dataset.rows - gaps
         is_target = column.name == dataset.passport.target
         price = "It carries no information."
+        advice = "Leave it out of models. If it should vary, check whether the export is complete."
         if is_target:
+            advice = "Check the name of the target, and whether the export was filtered."
             price = "It is the target, so there is nothing to predict."
         elif filled and gaps:
             price = "Its only information is whether it is filled."
+            advice = "In a model, replace it with an indicator of whether it is filled."
         value = _value(column) if filled else ""
         headline = f"{column.name} is always {value}" if filled else f"{column.name} is empty"
         yield Finding(
@@ -31,8 +34,7 @@ def find_constant_columns(dataset: Dataset) -> Iterator[Finding]:
             Level.ERROR if is_target else Level.NOTE,
             f"{headline} where it is filled." if filled and gaps else f"{headline}.",
             (column.name,),
-            "Leave it out of models. If it should vary, check whether the export was filtered or "
-            "is incomplete.",
+            advice,
             filled or gaps,
             price,
             Cost("columns", width, width - 1),

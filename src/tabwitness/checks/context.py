@@ -61,7 +61,7 @@ class AuditContext(Dataset):
 
     @cached_property
     def delivery(self) -> Arrival:
-        """Its profile, on the baseline's clock."""
+        """Its profile, on the baseline's time column."""
         from tabwitness.checks.delivery.profile import survey_delivery
 
         baseline = self.passport.baseline

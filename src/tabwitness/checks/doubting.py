@@ -1,4 +1,4 @@
-"""The checks that accuse single values. Every job runs their rules, and most need no other."""
+"""The checks that flag single values. Every job runs their rules, and most need no other."""
 
 from tabwitness.checks.capped import CAPPED
 from tabwitness.checks.impossible_value import IMPOSSIBLE_VALUE

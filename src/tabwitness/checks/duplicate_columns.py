@@ -11,7 +11,7 @@ from tabwitness.phrasing import listing
 from tabwitness.scan.hashing import hash_cells
 from tabwitness.stats.arrays import run_lengths
 
-# Among a table's pairs of columns, chance should make twins in fewer than 1 table in 1,000.
+# Among a table's pairs of columns, chance should make duplicates in fewer than 1 table in 1,000.
 _SURPRISE = 7
 # Related columns that differ in a tenth of their rare events agree in 50 of them once in 200
 # deliveries. Cells are rare events if they are under this share of the rows.

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from tabwitness.checks.check import Changes, Check, Gate, Repairer
 from tabwitness.checks.outlier.negatives import NEGATIVE
-from tabwitness.checks.outlier.shared_rows import Accused, WatchedCells, by_shared_rows
+from tabwitness.checks.outlier.shared_rows import Flagged, WatchedCells, by_shared_rows
 from tabwitness.checks.outlier.slips import correct_or_empty
 from tabwitness.checks.pricing import finding_of, price_of_change, rows_phrase
 from tabwitness.dataset.dataset import Dataset, DatasetColumn
@@ -32,7 +32,7 @@ def suspect_out_of_bounds(view: View) -> Iterator[Suspect]:
 
 def find_impossible_values(dataset: Dataset) -> Iterator[Finding]:
     negatives = []
-    for column, suspect, hits in dataset.accused("impossible-value"):
+    for column, suspect, hits in dataset.flagged("impossible-value"):
         if _is_stray_negative(suspect):
             negatives.append((column, suspect, hits))
         else:
@@ -54,7 +54,7 @@ def _is_stray_negative(suspect: Suspect) -> bool:
     return not suspect.declared and suspect.watch.high == NEGATIVE.high
 
 
-def _negative_together(group: list[Accused], dataset: Dataset) -> Finding:
+def _negative_together(group: list[Flagged], dataset: Dataset) -> Finding:
     lead = _out_of_range(*group[0], dataset)
     names = tuple(column.name for column, _, _ in group)
     watches = tuple((column.screened.index, suspect.watch) for column, suspect, _ in group)
@@ -146,7 +146,9 @@ def _repair(finding: Finding, column: DatasetColumn, dataset: Dataset) -> Change
             "impossible values set to missing",
             Empty(dict(locator.watches)[column.screened.index]),
         )
-    elif watch and finding.level is Level.ERROR:  # repaired unasked, so nothing may be guessed
+    elif (
+        watch and finding.level is Level.ERROR
+    ):  # repaired automatically, so nothing may be guessed
         yield "impossible values set to missing", Empty(watch)
     elif watch:
         yield from correct_or_empty(watch, column, "impossible values")

@@ -70,7 +70,7 @@ def _judge(context: AuditContext, name: str, x: Floats, y: Floats, rows: Ints) -
     row, target = int(rows[at]) + 1, context.study.name
     flagged = any(
         row in hits.rows
-        for column, _, hits in context.accused("outlier")
+        for column, _, hits in context.flagged("outlier")
         if column.name in (name, target)
     )
     hat = float(attention.leverage[at])

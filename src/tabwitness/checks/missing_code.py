@@ -42,7 +42,7 @@ _ADVICE_ON_NIL = (
 
 
 def find_missing_codes(dataset: Dataset) -> Iterator[Finding]:
-    for column, suspect, hits in dataset.accused("missing-code"):
+    for column, suspect, hits in dataset.flagged("missing-code"):
         cost, price = _price(column, suspect, hits, dataset.rows)
         verdict, advice, fact = VERDICTS[suspect.level], _ADVICE[suspect.level], "missing"
         if _may_be_nil(column, suspect):
@@ -79,8 +79,9 @@ def _price(column: DatasetColumn, code: Suspect, hits: Hits, rows: int) -> tuple
         coded = sum(column.count.hits[watch].count for watch in column.plan.missing)
         plain = (column.count.gaps.count - coded) / rows
         cost = Cost("share missing", plain, plain + hits.count / rows)
-        seems = f"{percent(plain)} missing" if plain else "complete"
-        return cost, f"The column looks {seems}, but is {percent(cost.corrected)} missing with it."
+        seeming, real = percent(plain), percent(cost.corrected)
+        instead = f", instead of {seeming}" if seeming != real else ""
+        return cost, f"Including it, {real} of the column is missing{instead}."
     if not removed:
         alone = sum(suspect.check == code.check for suspect in column.suspects) == 1
         wording = ("with it", "without") if alone else (f"with {code.shown}", "without")

@@ -28,7 +28,7 @@ def finding_of(
     declaration: Mapping[str, Any] | None = None,
     **others: Any,
 ) -> Finding:
-    """The cells that a rule accused. `declaration` settles it, and `others` replace its fields."""
+    """The cells that a rule flagged. `declaration` settles it, and `others` replace its fields."""
     name = dataset.screening.view.by_index[suspect.column].name
     hits = dataset.by_name[name].count.hits[suspect.watch]
     finding = Finding(

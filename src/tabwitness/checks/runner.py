@@ -30,7 +30,7 @@ class Dismissed:
 
 
 class CheckRun(NamedTuple):
-    findings: list[Finding]  # gravest first, and then in the checks' order
+    findings: list[Finding]  # most severe first, and then in the checks' order
     dismissed: list[Dismissed]
     outcomes: list[CheckOutcome]
 

@@ -128,7 +128,7 @@ def _describe(group: list[str], column: Column) -> str:
 def find_spelling_variants(dataset: Dataset) -> Iterator[Finding]:
     if not any(column.type == "string" for column in dataset.columns):
         raise NotApplicable("The table has no text column.")
-    for column, suspect, hits in dataset.accused("spelling-variants"):
+    for column, suspect, hits in dataset.flagged("spelling-variants"):
         groups = [g for g in variant_groups(column.screened) if g[1] in suspect.watch.texts]
         levels, distinct = column.screened.levels, column.distinct.count
         merged = distinct - len(suspect.watch.texts)
@@ -159,7 +159,7 @@ def _unify(finding: Finding, column: DatasetColumn, dataset: Dataset) -> Changes
 
 def with_one_spelling(dataset: Dataset, cells: dict[str, pl.Series]) -> dict[str, pl.Series]:
     cells = dict(cells)
-    for column, suspect, _ in dataset.accused("spelling-variants"):
+    for column, suspect, _ in dataset.flagged("spelling-variants"):
         if suspect.level is Level.WARNING and column.name in cells:
             usual = {
                 variant: group[0]

@@ -55,10 +55,10 @@ def _beside_totals(findings: list[Finding], context: AuditContext) -> list[Findi
     if not totals or not any(finding.check == "outlier" for finding in findings):
         return findings
 
-    from tabwitness.checks.accused_cells import accused_cells
+    from tabwitness.checks.flagged_cells import flagged_cells
 
     def rows_of(*found: Finding) -> pl.Series:
-        return pl.concat(cells["row"] for cells in accused_cells(context, found))
+        return pl.concat(cells["row"] for cells in flagged_cells(context, found))
 
     explained = rows_of(*totals).implode()
 

@@ -17,7 +17,7 @@ from tabwitness.phrasing import listing, quoted, quoted_pair
 from tabwitness.scan.typed import TypedBatch
 from tabwitness.scan.wrong_cells import Located, Locator, WrongCells
 
-# The checks that accuse a cell for its own text, in the order in which they get to claim it.
+# The checks that flag a cell for its own text, in the order in which they get to claim it.
 _CLAIMING = ("damaged-text", "typos", "mixed-formats")
 _SHOWN_VALUES = 2
 # The names of most firms, products and jobs are shorter than this, and most sentences longer.
@@ -37,7 +37,7 @@ class TextLocator(Locator):
 
     column: int
     _: KW_ONLY
-    earlier: tuple[Locator, ...] = ()  # the cells that these accuse are left to them
+    earlier: tuple[Locator, ...] = ()  # the cells that these flag are left to them
     spared: frozenset[str] = frozenset()  # and so are these texts
 
     # It reads a typed column as the source wrote it, which only a further pass can give it.
@@ -61,7 +61,7 @@ class TextLocator(Locator):
         distinct = text.filter(self.screen(text)).unique()
         return distinct.filter(~distinct.str.strip_chars().is_in(list(self.spared)))
 
-    def may_accuse(self, column: Column) -> bool:
+    def may_flag(self, column: Column) -> bool:
         """False where the first pass has shown that no cell is wrong."""
         if column.format.type != "string":
             tails = column.survey.tails
@@ -74,7 +74,7 @@ class TextLocator(Locator):
             return
         if wrong := self.judge(suspects):
             rows = np.flatnonzero(text.is_in(list(wrong)).fill_null(False))
-            rows = np.setdiff1d(rows, accused_rows(self.earlier, batch, self.column))
+            rows = np.setdiff1d(rows, flagged_rows(self.earlier, batch, self.column))
             suggestions = pl.Series([wrong[cell] for cell in text.gather(rows)])
             yield WrongCells(self.column, rows, suggestions if suggestions.count() else None)
 
@@ -94,14 +94,14 @@ def texts_of(column: Column) -> pl.Series:
     return pl.Series(list(column.levels), dtype=pl.String)
 
 
-def accused_rows(locators: Iterable[Locator], batch: TypedBatch, column: int) -> np.ndarray:
+def flagged_rows(locators: Iterable[Locator], batch: TypedBatch, column: int) -> np.ndarray:
     found = (cells for locator in locators for cells in locator.locate(batch))
     rows = [cells.rows for cells in found if cells.column == column]
     return np.concatenate([np.empty(0, np.int64), *rows])
 
 
 def claimants(view: View) -> dict[int, tuple[Locator, ...]]:
-    """By column, the locators so far that accuse cells for their text."""
+    """By column, the locators so far that flag cells for their text."""
     found: dict[int, tuple[Locator, ...]] = {}
     for check, probe in view.probes:
         column = getattr(probe, "column", None)

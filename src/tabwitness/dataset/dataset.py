@@ -189,7 +189,7 @@ class Dataset:
         return self.sharing_timeline(wide)
 
     def sharing_timeline(self, other: _Dataset) -> _Dataset:
-        """For another object on the same rows and clock, so that they are not traced again."""
+        """For another object on the same rows and times, so that they are not traced again."""
         if "timeline" in vars(self):
             vars(other)["timeline"] = self.timeline
         return other
@@ -234,11 +234,11 @@ class Dataset:
 
     @cached_property
     def roles(self) -> Roles:
-        """Which rows belong together, and what the clock is."""
+        """Which rows belong together, and what the time column is."""
         return resolve_roles(self.screening, self.count, self.timeline)
 
     def moment(self, seconds: float, *, iso: bool = False) -> str:
-        """A point on the table's own clock."""
+        """A point on the table's own time axis."""
         return moment_text(seconds, self.timeline.kind if self.timeline else "number", iso=iso)
 
     def named(self, columns: list[pl.Series], *, with_codes: bool = False) -> dict[str, pl.Series]:
@@ -283,7 +283,7 @@ class Dataset:
         return replace(kept, written=raw.frame.get_columns())
 
     def times_in(self, cells: Mapping[str, pl.Series]) -> Floats:
-        """Of some rows that `named` gave. NaN where there is no clock."""
+        """Of some rows that `named` gave. NaN where there is no time column."""
         if (clock := self.screening.plan.clock) is None:
             return np.full(len(next(iter(cells.values()))), np.nan)
         names = {column.screened.index: column.name for column in self.columns}
@@ -322,7 +322,7 @@ class Dataset:
             summaries = self.typed_batches().map(lambda batch: run_probes(batch, probes))
         return (summaries.merged(merge_probed) if probes else None) or []
 
-    def accused(self, check: str) -> Iterator[tuple[DatasetColumn, Suspect, Hits]]:
+    def flagged(self, check: str) -> Iterator[tuple[DatasetColumn, Suspect, Hits]]:
         for column in self.columns:
             for suspect in column.suspects:
                 if suspect.check == check:

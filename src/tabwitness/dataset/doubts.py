@@ -27,7 +27,7 @@ def open_doubts(
     dataset: Dataset, check: str, least: Level = Level.WARNING
 ) -> Iterator[tuple[DatasetColumn, Suspect, Hits]]:
     """The suspects that were neither treated as missing nor dismissed by the table's owner."""
-    for column, suspect, hits in dataset.accused(check):
+    for column, suspect, hits in dataset.flagged(check):
         if (
             suspect.level.reaches(least)
             and suspect.watch not in column.plan.missing

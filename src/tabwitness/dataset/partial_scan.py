@@ -37,7 +37,7 @@ Batches = Callable[[], Iterator[RawBatch]]
 
 @dataclass(frozen=True)
 class Needs:
-    """The columns of which a job needs every row, beside the table's entity and clock."""
+    """The columns of which a job needs every row, beside the table's entity and time column."""
 
     named: Callable[[str], bool]
     doubted: tuple[str, ...] = ()  # and any that these checks warn of in the sample

@@ -21,7 +21,7 @@ class Cells:
 
     values: pl.Series
     strays: pl.Series | None
-    times: Floats  # or row numbers, where the table has no clock
+    times: Floats  # or row numbers, where the table has no time column
 
 
 class Change(Protocol):

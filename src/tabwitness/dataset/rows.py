@@ -35,7 +35,7 @@ class Rows:
 
     offset: int
     typed: dict[str, pl.Series]  # for computing, with codes still in
-    cells: dict[str, pl.Series]  # for computing, with proven and declared codes as gaps
+    cells: dict[str, pl.Series]  # for computing, with proven and declared codes as missing values
     strays: dict[str, pl.Series]  # the text of cells that do not fit their column's type
     written: dict[str, pl.Series] = field(default_factory=dict)  # to be saved; codes are still in
     conversions: Mapping[str, Conversion] = field(default_factory=dict)
@@ -241,7 +241,7 @@ def _written(
 
 
 def _meant_gaps(column: DatasetColumn) -> list[str]:
-    """Words such as NA that would read as plain gaps, but are declared not applicable."""
+    """Words such as NA that would read as plain missing values, but are declared not applicable."""
     if column.type == "string" or column.screened.survey.tally.native:
         return []
     return [

@@ -98,7 +98,7 @@ class Plan:
             columns.append(column)
         cased = any(
             column.name == group and suspect.level is Level.QUESTION
-            for column, suspect, _ in training.accused("spelling-variants")
+            for column, suspect, _ in training.flagged("spelling-variants")
         )
         needed = (*times, *(roles.declared[-1:] or series))
         return cls(columns, clock, times, group, filled.task == "forecast", cased, needed)

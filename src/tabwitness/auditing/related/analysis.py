@@ -17,8 +17,8 @@ from tabwitness.auditing.related.linking import Linker
 from tabwitness.auditing.related.report import describe_related, in_table
 from tabwitness.auditing.related.result import RelatedAudit
 from tabwitness.auditing.result import Audit
-from tabwitness.checks.accused_cells import accused_cells
 from tabwitness.checks.check import Check
+from tabwitness.checks.flagged_cells import flagged_cells
 from tabwitness.checks.loading import load_dataset, rules_of
 from tabwitness.checks.redaction.result import Redacted
 from tabwitness.dataset.dataset import Dataset
@@ -53,7 +53,7 @@ def audit_related(given: Gathered, options: AuditOptions, checks: Sequence[Check
         frames = (
             frame.select(pl.lit(name).alias("table"), pl.all())
             for name, audit in audits.items()
-            for frame in accused_cells(audit.dataset, audit.findings)
+            for frame in flagged_cells(audit.dataset, audit.findings)
         )
         saved = cells_file, save_cells(frames, cells_file, sources, options.redact)
     shown: Mapping[str, Audit | Redacted] = audits

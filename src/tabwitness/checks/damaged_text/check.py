@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from tabwitness.checks.check import Check, Gate, Repairer
 from tabwitness.checks.damaged_text import encoding
-from tabwitness.checks.damaged_text.encoding import BadCharacters, damage_of
+from tabwitness.checks.damaged_text.encoding import ENTITIES, ESCAPES, BadCharacters, damage_of
 from tabwitness.checks.damaged_text.spreadsheet import (
     LostDigits,
     LostZeros,
@@ -54,7 +54,7 @@ def _text_locators(view: View) -> Iterator[tuple[Column, TextLocator]]:
 
 def discover_damage(view: View) -> Iterator[Locator]:
     for column, locator in _text_locators(view):
-        if locator.reads_written or locator.may_accuse(column):
+        if locator.reads_written or locator.may_flag(column):
             yield locator
     yield from filter(None, map(swapped_dates, view.columns))
 
@@ -95,6 +95,8 @@ def _verdict(locator: Locator, located: Located, column: Column) -> tuple[Level,
     kinds = [kind for kind, _ in Counter(damage.kind for damage in damages if damage).most_common()]
     levels = (_LEVELS[kind][is_free_text(column)] for kind in kinds)
     advice = "Export the source again as UTF-8, or restore the characters."
+    if set(kinds) <= {ESCAPES, ENTITIES}:
+        advice = "Decode them to the characters that they stand for."
     return min(levels, key=lambda level: level.rank), f"has {listing(kinds)}", price, advice
 
 

@@ -228,7 +228,7 @@ def _finding(
         (operand for operand in operands if located.cells[operand.index]),
         key=lambda operand: -located.cells[operand.index],
     )
-    # Where no cell leads, any term may be the wrong one. A long sum would accuse half the table.
+    # Where no cell leads, any term may be the wrong one. A long sum would flag half the table.
     is_open = probe.suggests and located.suggested < located.rows and len(operands) <= _MOST_NAMED
     named = dict.fromkeys([operands[0], *(operands if is_open or len(operands) == 2 else blamed)])
     likelier = listing(
@@ -239,7 +239,7 @@ def _finding(
         advice = "If this relation should always hold, check these rows against their source."
     if located.suggested and probe.suggests:
         advice += f" A value is suggested for {located.suggested:,} of them."
-    if any(dataset.by_name[operand.name].suspects and operand.accused for operand in operands):
+    if any(dataset.by_name[operand.name].suspects and operand.flagged for operand in operands):
         reasons = [*reasons, "Rows with a value that another check reports are not counted."]
     return Finding(
         "inconsistent-columns",

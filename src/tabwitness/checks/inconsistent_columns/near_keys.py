@@ -52,11 +52,11 @@ class Ids:
 @dataclass(frozen=True)
 class IdCollector:
     column: int
-    accused: tuple[Watch, ...]
+    flagged: tuple[Watch, ...]
     limit: int  # ids that hash above it are passed over
 
     def summarize(self, batch: TypedBatch) -> Ids:
-        hashes = hash_cells(without_codes(batch.columns[self.column], self.accused))
+        hashes = hash_cells(without_codes(batch.columns[self.column], self.flagged))
         kept = (hashes != GAP) & (hashes <= self.limit)
         return Ids(hashes[kept], batch.numbers[kept])
 

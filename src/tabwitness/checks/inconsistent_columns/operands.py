@@ -41,7 +41,7 @@ class Operand:
     spelling: Literal["yyyymmdd", "hhmm"] | None = None  # of a date or time that is typed a number
     step: float = 0.0  # the power of ten that its numbers are rounded to
     labels: tuple[str, ...] = ()
-    accused: tuple[Watch, ...] = ()  # by an earlier check, so they are read as missing
+    flagged: tuple[Watch, ...] = ()  # by an earlier check, so they are read as missing
 
     @property
     def is_number(self) -> bool:
@@ -61,7 +61,7 @@ class Operand:
         if self.labels:
             return as_floats(cells.cast(pl.Enum(self.labels), strict=False))
         values = as_floats(cells)
-        for watch in self.accused:
+        for watch in self.flagged:
             values = np.where(watch.among(values), np.nan, values)
         if self.spelling == "yyyymmdd":
             return Clock((self.index,), "compact").combine([values])
@@ -127,15 +127,15 @@ def _operands(view: View) -> Iterator[Operand]:
     if len(columns) > _FIRST_COLUMNS + _LAST_COLUMNS:
         columns = columns[:_FIRST_COLUMNS] + columns[-_LAST_COLUMNS:]
     # An outlier that is only asked about stays in: a broken relation is the answer.
-    accused = by_column(
+    flagged = by_column(
         suspect
         for suspect in view.suspects
         if suspect.level.reaches(Level.WARNING if suspect.check == "outlier" else Level.QUESTION)
         and not suspect.watch.texts
     )
     for column in columns:
-        watches = tuple(suspect.watch for suspect in accused.get(column.index, ()))
-        operand = Operand(column.index, column.name, column.format.type, accused=watches)
+        watches = tuple(suspect.watch for suspect in flagged.get(column.index, ()))
+        operand = Operand(column.index, column.name, column.format.type, flagged=watches)
         if column.is_numeric:
             yield _number(operand, column)
         elif column.is_temporal:
@@ -149,7 +149,7 @@ def _number(operand: Operand, column: Column) -> Operand:
     values = column.body.values[column.body.values != 0]
     if len(values) > 1 and column.body.whole_share == 1:
         low, high = values[len(values) // 100], values[-1 - len(values) // 100]
-        dated = replace(operand, accused=(*operand.accused, Watch(0, 0)))
+        dated = replace(operand, flagged=(*operand.flagged, Watch(0, 0)))
         if _YEARS[0] <= low and high <= _YEARS[1]:
             return replace(dated, kind="year")
         months, days = values // 100 % 100, values % 100

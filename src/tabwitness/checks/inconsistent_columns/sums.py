@@ -91,7 +91,7 @@ def _revised(
     numbers: list[Operand],
     operands: Operands,
 ) -> dict[Operand, float]:
-    """With the column added, or put in a term's place, that mends most of `rows`. Empty if none."""
+    """With the column added, or put in a term's place, that fixes most of `rows`. Empty if none."""
     rows = rows[:_REVISED_ROWS]
     cells = {operand: np.nan_to_num(operands.sampled[operand][rows]) for operand in numbers}
     excess = equation.excess([cells[operand] for operand in terms])

@@ -1,4 +1,4 @@
-"""Counts of a column's gaps over all rows: their runs, their hours and their company."""
+"""Counts of a column's missing values over all rows: their runs, their hours and their company."""
 
 from dataclasses import dataclass
 from functools import reduce
@@ -17,9 +17,9 @@ class GapTrace:
     rows: int
     runs: int
     longest: int
-    leading: int  # the gaps that the rows start with
+    leading: int  # the missing values that the rows start with
     trailing: int
-    by_hour: Ints  # for each of `hours_of`, the filled rows and the gaps
+    by_hour: Ints  # for each of `hours_of`, the filled rows and the missing values
 
     @classmethod
     def of(cls, gaps: Mask, hours: Ints) -> "GapTrace":
@@ -64,7 +64,7 @@ def trace_gaps(keys: RowKeys, indexes: list[int]) -> list[GapTrace]:
 
 
 def shared_gaps(keys: RowKeys, index: int, others: list[int]) -> list[int]:
-    """For each of the other columns, the rows in which both it and this one have a gap."""
+    """For each of the other columns, the rows in which both it and this one are missing."""
     name, names = gaps_name(index), [gaps_name(other) for other in others]
 
     def count(piece: Piece) -> list[int]:

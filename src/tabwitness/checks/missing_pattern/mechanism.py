@@ -1,4 +1,4 @@
-"""The pattern in a column's gaps: their runs, their company, and what predicts them."""
+"""The pattern in a column's missing values: their runs, their company, and what predicts them."""
 
 import math
 from collections.abc import Iterator
@@ -40,7 +40,7 @@ class _Predictor(NamedTuple):
 
 @dataclass(frozen=True)
 class Cause:
-    """Something that tells rows with a gap from rows without."""
+    """Something that tells rows with a missing value from rows without."""
 
     name: str
     where: str  # "of the 04:00 rows"
@@ -64,7 +64,7 @@ class Cause:
 @dataclass(frozen=True)
 class Pattern:
     columns: tuple[DatasetColumn, ...]
-    count: int  # gaps in the first column
+    count: int  # missing values in the first column
     runs: int
     longest: int
     clumped: bool
@@ -95,7 +95,7 @@ def find_patterns(dataset: Dataset) -> list[Pattern]:
 def _companions(
     dataset: Dataset, column: DatasetColumn, others: list[DatasetColumn]
 ) -> Iterator[DatasetColumn]:
-    """The others whose gaps go together with the column's."""
+    """The others whose missing values go together with the column's."""
     count = column.count.gaps.count
     alike = [c for c in others if _TOGETHER * count <= c.count.gaps.count <= count / _TOGETHER]
     if alike:
@@ -224,7 +224,7 @@ def _could_predict(bins: Ints, gaps: Mask) -> bool:
 
 
 def _highest_auc(cells: Ints, gaps: Mask, weights: Floats) -> float:
-    """No prediction that is the same within each cell beats the cell's own share of gaps."""
+    """No prediction that is the same within each cell beats the cell's own missing rate."""
     counts = np.bincount(2 * cells + gaps, weights, 2 * cells.max() + 2).astype(np.float64)
     shares = counts[1::2] / np.maximum(counts[::2] + counts[1::2], 1e-9)
     return roc_auc(np.tile([False, True], len(shares)), np.repeat(shares, 2))(counts)

@@ -59,7 +59,7 @@ def discover_formats(view: View) -> Iterator[TextLocator]:
                 earlier=earlier.get(column.index, ()),
                 spared=codes.get(column.index, frozenset()),
             )
-            if locator.reads_written or locator.may_accuse(column):
+            if locator.reads_written or locator.may_flag(column):
                 yield locator
 
 

@@ -23,7 +23,7 @@ def find_mixed_units(dataset: AuditContext) -> Iterator[Finding]:
         raise NotApplicable("The table has no number column.")
     yield from (_changed_unit(dataset, change) for change in dataset.unit_changes)
     changed = {change.column for change in dataset.unit_changes}
-    for column, suspect, hits in dataset.accused("mixed-units"):
+    for column, suspect, hits in dataset.flagged("mixed-units"):
         if column.name in changed:
             continue
         assert suspect.conversion

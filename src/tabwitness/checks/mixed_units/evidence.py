@@ -18,7 +18,7 @@ _CLOSE_SDS, _CLOSE_SHARE = 0.3, 0.05
 # hold at most this share of the peak's rows.
 _VALLEY_ERRORS, _VALLEY_SHARE = 2.5, 0.75
 _DEEP_ERRORS, _DEEP_SHARE = 3, 0.3
-# An empty stretch of this many standard deviations is a valley however few rows lie beyond it.
+# An empty range of this many standard deviations is a valley however few rows lie beyond it.
 _GULF_SDS = 10
 _FEWEST_AT_PEAK, _FEWEST_SURE = 3, 5
 # Two real groups can have any ratio, so an even split must match closely, and stays a question.
@@ -36,7 +36,7 @@ class SecondCluster:
     miss: float  # between their centres, after converting
     spread_ratio: float  # likewise
     peak: int  # rows at its centre
-    valley: int  # rows in as wide a stretch halfway to the main cluster
+    valley: int  # rows in as wide a range halfway to the main cluster
 
     @property
     def level(self) -> Level | None:

@@ -24,7 +24,7 @@ def find_outliers(dataset: AuditContext) -> Iterator[Finding]:
         raise Skipped(
             f"At least {FEWEST_ROWS} rows are needed to distinguish an outlier from a long tail."
         )
-    for column, suspect, hits in dataset.accused("outlier"):
+    for column, suspect, hits in dataset.flagged("outlier"):
         ends = (hits.inside.low, hits.inside.high)
         low, high = (
             column.measure(end) if column.screened.is_temporal else number_or_year(end, 6)
@@ -32,15 +32,19 @@ def find_outliers(dataset: AuditContext) -> Iterator[Finding]:
         )
         values = column.with_unit(low if low == high else f"{low} to {high}")
         where = f"row {hits.rows[0]:,}" if hits.count == 1 else counted(hits.count, "row")
-        side = "above" if hits.inside.mean > hits.outside.mean else "below"
+        sides = (
+            ("long before", "long after")
+            if column.screened.is_temporal
+            else ("far below", "far above")
+        )
+        side = sides[1] if hits.inside.mean > hits.outside.mean else sides[0]
         wording = ("with it" if hits.count == 1 else "with them", "without")
         cost, price = price_of_change(column, column.count.moments, hits.outside, wording)
         kind, why = explain_outlier(dataset, column, suspect, hits)
         yield finding_of(
             dataset,
             suspect,
-            f"{column.name}: {values} in {where} is far {side} the other values, and may be "
-            f"{kind}.",
+            f"{column.name}: {values} in {where} is {side} the other values, and may be {kind}.",
             "Check the values against the source. Correct any that are wrong, and dismiss the "
             "finding if they are real.",
             price,

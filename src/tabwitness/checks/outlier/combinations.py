@@ -40,10 +40,10 @@ class Axis:
 
     column: int
     shift: float | None  # added before taking logs, or None for no logs
-    accused: tuple[Watch, ...]  # cells that another finding tells of
+    flagged: tuple[Watch, ...]  # cells that another finding tells of
 
     def forward(self, values: Floats) -> Floats:
-        for watch in self.accused:
+        for watch in self.flagged:
             values = np.where(watch.among(values), np.nan, values)
         return values if self.shift is None else np.log(values + self.shift)
 
@@ -98,9 +98,9 @@ def discover_joint_fits(view: View) -> Iterator[JointFit]:
             columns.append(column)
     if len(columns) < 2:
         return
-    accused = by_column(suspect for suspect in view.suspects if not suspect.watch.texts)
+    flagged = by_column(suspect for suspect in view.suspects if not suspect.watch.texts)
     axes = [
-        Axis(c.index, _log_shift(c), tuple(suspect.watch for suspect in accused.get(c.index, ())))
+        Axis(c.index, _log_shift(c), tuple(suspect.watch for suspect in flagged.get(c.index, ())))
         for c in columns
     ]
     stride = math.ceil(len(columns[0].sample) / _FIT_ROWS)

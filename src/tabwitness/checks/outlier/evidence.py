@@ -12,7 +12,7 @@ WARNING_RATE, QUESTION_RATE = 0.001, 0.03
 class Evidence(Flag):
     NONE = 0
     # How they stand to the rest
-    APART = auto()  # some empty stretch lies before them
+    APART = auto()  # some empty range lies before them
     FAR = auto()  # much further out than the next value
     GULF = auto()  # ten times as far
     GAP = auto()  # a power-law tail would seldom leave the gap
@@ -28,7 +28,7 @@ class Evidence(Flag):
     HEAPED = auto()  # many rows on each value, as with a tariff or a setting
     SLIPS = auto()  # most become usual values by a sign or a power of ten
     MIRRORED = auto()  # negatives that lie within the range of the rest without their sign
-    SHARED = auto()  # the same rows are accused in another column
+    SHARED = auto()  # the same rows are flagged in another column
     # What the column is
     VARIED = auto()  # it has enough values to have a tail
     DATES = auto()  # whose range often has a hard start and end

@@ -47,7 +47,8 @@ def named_bounds(column: Column) -> NamedBounds:
         return NamedBounds()
     body, words = column.body, terms_of(column.name)
     name, whole = " ".join(words), column.format.type == "integer"
-    if whole and (looks_like_an_id(column.name) or _LABEL.search(name)):
+    # Ids with missing values are often exported as floats.
+    if (whole or body.whole_share == 1) and (looks_like_an_id(column.name) or _LABEL.search(name)):
         return NamedBounds(is_label=True)
     is_signed = bool(_SIGNED.search(name))
     low, high = body.quantile(_MISFITS), body.quantile(1 - _MISFITS)

@@ -44,18 +44,18 @@ _STRAY_SHARE = 0.001
 _FAR = 1.3
 # Just above a floor there are this many times the rows that there are just below it.
 _FLOOR = 30
-# Negatives share their rows if this share of them is on rows that are already accused.
+# Negatives share their rows if this share of them is on rows that are already flagged.
 _SHARED = 0.8
 
 
 def suspect_negatives(columns: Sequence[Column], ends: int) -> Iterator[Suspect]:
     weighed = [(column, _weigh(column, ends)) for column in columns if _has_few_negatives(column)]
-    accused = np.any(
+    flagged = np.any(
         [column.sample < 0 for column, evidence in weighed if level_of(evidence, _VERDICTS)], axis=0
     )
     for column, evidence in weighed:
         own = column.sample < 0
-        evidence |= Evidence.of(shared=np.sum(own & accused) >= max(2, _SHARED * own.sum()))
+        evidence |= Evidence.of(shared=np.sum(own & flagged) >= max(2, _SHARED * own.sum()))
         if level := level_of(evidence, _VERDICTS):
             rest = column.body.select(column.body.values >= 0)
             reasons = [

@@ -106,7 +106,7 @@ def _is_serial_number(column: Column) -> bool:
 
 
 def _far(column: Column, side: int, named: NamedBounds, ends: int) -> Suspect | None:
-    """The most values at one end that the evidence accuses together."""
+    """The most values at one end that the evidence flags together."""
     body = column.body.facing(side)
     tails = [Tail(body)]
     if column.is_numeric and column.body.low >= 0 and is_clear_of_zero(column.body):

@@ -1,4 +1,4 @@
-"""Accusations in several columns that fall on the same rows, and so have one cause."""
+"""Flags in several columns that fall on the same rows, and so have one cause."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from tabwitness.scan.plan import Watch
 from tabwitness.scan.typed import TypedBatch
 from tabwitness.scan.wrong_cells import Locator, WrongCells
 
-Accused = tuple[DatasetColumn, Suspect, Hits]
+Flagged = tuple[DatasetColumn, Suspect, Hits]
 
 
 @dataclass(frozen=True)
@@ -24,10 +24,10 @@ class WatchedCells(Locator):
             yield WrongCells(column, np.flatnonzero(watch.among_cells(batch.columns[column])))
 
 
-def by_shared_rows(accused: Iterable[Accused]) -> list[list[Accused]]:
+def by_shared_rows(flagged: Iterable[Flagged]) -> list[list[Flagged]]:
     """Each group is led by the column with the most rows, among which the others' rows lie."""
-    groups: list[list[Accused]] = []
-    for member in sorted(accused, key=lambda member: -member[2].count):
+    groups: list[list[Flagged]] = []
+    for member in sorted(flagged, key=lambda member: -member[2].count):
         if group := next((group for group in groups if _within(member[2], group[0][2])), None):
             group.append(member)
         else:

@@ -57,8 +57,8 @@ class CorrectSlips:
 
     def __call__(self, cells: Cells) -> tuple[Mask, pl.Series]:
         values = as_floats(cells.values)
-        accused, right = self.watch.among(values), np.full(len(values), np.nan)
-        right[accused] = corrections(values[accused], self.rest)
+        flagged, right = self.watch.among(values), np.full(len(values), np.nan)
+        right[flagged] = corrections(values[flagged], self.rest)
         return ~np.isnan(right), pl.Series(right, nan_to_null=True).cast(cells.values.dtype)
 
 
@@ -68,10 +68,10 @@ class CorrectCentury:
     rest: Distribution
 
     def __call__(self, cells: Cells) -> tuple[Mask, pl.Series]:
-        accused = self.watch.among_cells(cells.values)
-        dates = cells.values.set(pl.Series(~accused), None)
+        flagged = self.watch.among_cells(cells.values)
+        dates = cells.values.set(pl.Series(~flagged), None)
         right, fitting = dates, np.zeros(len(dates), int)
-        for years in _YEAR_SHIFTS if accused.any() else ():
+        for years in _YEAR_SHIFTS if flagged.any() else ():
             moved = dates.dt.offset_by(f"{years}y")
             fits = Watch(self.rest.low, self.rest.high).among_cells(moved)
             right, fitting = moved.zip_with(pl.Series(fits), right), fitting + fits

@@ -57,10 +57,10 @@ class Misspelt(Locator):
 def discover_typos(view: View) -> Iterator[Probe]:
     poll, probes = search(view)
     yield from probes
-    accused, rare = reported_values(view), {}
+    flagged, rare = reported_values(view), {}
     for column in view.columns:
         if column.format.type == "string" and len(column.levels) > 1:
-            texts = without_codes(pl.Series(list(column.levels)), accused.get(column.index, ()))
+            texts = without_codes(pl.Series(list(column.levels)), flagged.get(column.index, ()))
             levels = Counter({text: column.levels[text] for text in texts.drop_nulls()})
             found = find_rare_spellings(column, levels)
             if found.meant:

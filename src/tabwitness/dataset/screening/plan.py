@@ -22,7 +22,7 @@ from tabwitness.levels import Level
 from tabwitness.passports.model import Dismissal, Resource
 from tabwitness.scan.plan import Clock, ColumnPlan, Plan, Probe
 
-# Each with its check's name. A rule sees the columns without the cells that earlier ones accused.
+# Each with its check's name. A rule sees the columns without the cells that earlier ones flagged.
 Rules = tuple[tuple[str, Callable[[View], Iterable[Suspect | Probe]]], ...]
 _SENTINELS: Rules = (
     ("missing-code", suspect_declared),

@@ -34,7 +34,7 @@ class Suspect:
     column: int
     watch: Watch
     reasons: tuple[str, ...]  # sentences
-    value: float | str | None = None  # when one value is accused
+    value: float | str | None = None  # when one value is flagged
     declared: bool = False  # the passport says so, or says what it breaks
     conversion: Conversion | None = None
 

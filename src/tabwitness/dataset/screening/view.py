@@ -39,7 +39,7 @@ class Column:
     survey: ColumnSurvey
     declared: Field
     sampled: pl.Series
-    sample: Floats  # NaN for gaps and text
+    sample: Floats  # NaN for missing values and text
     body: Distribution
     is_label: bool = False
 
@@ -125,7 +125,7 @@ class View:
         return column.hashes if cells is column.sampled else hash_cells(cells)
 
     def measures(self) -> Iterator[Column]:
-        """The number columns that rules may accuse. Whole numbers beyond 2**53 are ids."""
+        """The number columns that rules may flag. Whole numbers beyond 2**53 are ids."""
         for column in self.columns:
             if column.is_numeric and len(column.body) and not column.is_label:
                 huge = column.format.type == "integer" and abs(column.body.median) >= 2**53

@@ -81,7 +81,7 @@ def suspect_number_codes(view: View) -> Iterator[Suspect]:
         for value in candidate.values:
             by_value.setdefault(value, []).append(candidate)
     apart = [candidate for candidate in candidates if candidate.place is Place.APART]
-    witnesses = Witnesses(view.with_suspects(s for other in apart for s in _accuse(other)))
+    witnesses = Witnesses(view.with_suspects(s for other in apart for s in _flag(other)))
     strong = {other.column.index for other in apart if other.shape is Shape.STRONG}
     weighed, proven = [], set[float]()
     for candidate in candidates:
@@ -104,13 +104,13 @@ def suspect_number_codes(view: View) -> Iterator[Suspect]:
         erased = verdict is not None and verdict.level is Level.ERROR
         if not erased and _is_top_code(candidate, witnesses):
             alike = "On the other columns, these rows look like the rows with the highest values."
-            yield from _accuse(candidate, "capped", Level.QUESTION, _where(candidate), alike)
+            yield from _flag(candidate, "capped", Level.QUESTION, _where(candidate), alike)
         elif verdict:
             reasons = _reasons(candidate, signs, verdict, names)
-            yield from _accuse(candidate, "missing-code", verdict.level, *reasons)
+            yield from _flag(candidate, "missing-code", verdict.level, *reasons)
 
 
-def _accuse(
+def _flag(
     candidate: Candidate, check: str = "", level: Level = Level.NOTE, *reasons: str
 ) -> list[Suspect]:
     index = candidate.column.index

@@ -13,12 +13,12 @@ from tabwitness.phrasing import quoted
 
 def suspect_labelled_codes(view: View) -> Iterator[Suspect]:
     """Values that are labelled as non-answers, and that nobody declared missing."""
-    accused = {(suspect.column, suspect.value) for suspect in view.suspects}
+    flagged = {(suspect.column, suspect.value) for suspect in view.suspects}
     for column in view.columns:
         for labelled in column.declared.value_labels or []:
             if labelled.label and is_non_answer(labelled.label, in_words=True):
                 value = _value(labelled.value, column)
-                if (column.index, value) not in accused:
+                if (column.index, value) not in flagged:
                     yield Suspect.of_value("missing-code", Level.WARNING, column.index, value)
 
 

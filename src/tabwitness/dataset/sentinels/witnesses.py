@@ -23,7 +23,7 @@ _FEWEST_TWINS, _FEWEST_SHARED, _LONGEST_SCALE = 3, 10, 10
 
 
 class Witnesses:
-    """Other columns as standardised ranks and level indicators, with gaps as NaN."""
+    """Other columns as standardised ranks and level indicators, with missing values as NaN."""
 
     def __init__(self, view: View) -> None:
         self._view = view

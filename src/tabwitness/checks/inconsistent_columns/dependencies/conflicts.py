@@ -29,10 +29,10 @@ def discover_dependencies(view: View) -> Iterator[Probe]:
 
 def _locators(votes: Votes) -> list[Outvoted]:
     """One for each key: an id that was used twice breaks all its columns at once."""
-    accusing = sorted((ballot for ballot in votes.ballots if ballot.level), key=_rank)
+    flagging = sorted((ballot for ballot in votes.ballots if ballot.level), key=_rank)
     causes: dict[tuple[int, bool], list[Ballot]] = {}
     told = set()
-    for ballot in accusing:
+    for ballot in flagging:
         key, column = ballot.dependency.pair
         if column not in told:
             told.add(column)

@@ -45,7 +45,7 @@ _SOURCE_NAME = re.compile(r"(?i)source|src|system|feed|provider")
 Kind = Literal["label", "attribute", "amount", "association", "sources"]
 Dissent = Literal["slips", "splits", "blocks", "changes", "none"]
 
-# What is not listed accuses no cell. It can still vouch for one, and show typos.
+# What is not listed flags no cell. It can still vouch for one, and show typos.
 _LEVELS: dict[tuple[Kind, Dissent], Level] = {
     ("label", "slips"): Level.WARNING,
     ("label", "splits"): Level.WARNING,

@@ -42,7 +42,7 @@ class PairCounts:
     keys: Hashes
     values: Hashes
     rows: Ints
-    first: Floats  # two for each entry: where it first occurs in the file, and on the clock
+    first: Floats  # two for each entry: where it first occurs in the file, and in time
     last: Floats
     cells: pl.DataFrame  # `key`, `value` and `stray`, which is the text of a value of no type
     size: int
@@ -90,10 +90,10 @@ class PairCounts:
 
 @dataclass(frozen=True)
 class PairCounter:
-    """Counts pairs of columns, without the cells that other checks have accused."""
+    """Counts pairs of columns, without the cells that other checks have flagged."""
 
     sizes: Mapping[Pair, int]  # the most entries to keep of each
-    accused: Mapping[int, tuple[Watch, ...]]
+    flagged: Mapping[int, tuple[Watch, ...]]
     clock: Clock | None
 
     def count(self, batch: TypedBatch) -> dict[Pair, PairCounts]:
@@ -105,7 +105,7 @@ class PairCounter:
         times = self.clock.read(batch.columns) if self.clock else np.full(batch.rows, np.nan)
         columns = {"row": pl.Series(batch.numbers), "time": pl.Series(times, nan_to_null=True)}
         for index in {index for pair in self.sizes for index in pair}:
-            columns[f"{index}"] = without_codes(batch.columns[index], self.accused.get(index, ()))
+            columns[f"{index}"] = without_codes(batch.columns[index], self.flagged.get(index, ()))
             if index in batch.strays:
                 columns[f"stray {index}"] = batch.strays[index]
         frame = pl.DataFrame(columns)
@@ -137,7 +137,7 @@ class PairCounter:
                 {"key": keys, "value": values, "stray": no_strays if strays is None else strays}
             )
             hashes = hash_written(values, strays)
-            # Two dates always follow each other by their own clock, which shows nothing.
+            # Two dates always follow each other by their own time axis, which shows nothing.
             told = (1, np.nan) if self.clock and index in self.clock.columns else (1, 1)
             spans = first * told, last * told
             pair = Pair(determinant, index)

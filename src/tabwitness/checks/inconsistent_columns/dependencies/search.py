@@ -25,7 +25,7 @@ from tabwitness.checks.inconsistent_columns.dependencies.pair_counts import (
     PairCounter,
     PairCounts,
 )
-from tabwitness.checks.inconsistent_columns.dependencies.votes import Ballot, Votes, accused_in
+from tabwitness.checks.inconsistent_columns.dependencies.votes import Ballot, Votes, flagged_in
 from tabwitness.checks.remembering import remembered
 from tabwitness.dataset.dataset import Dataset
 from tabwitness.dataset.roles.clock import find_clock
@@ -76,8 +76,8 @@ class Poll:
     def votes(self) -> Votes:
         doubted = {found.dependent: np.empty(0, np.uint64) for found in self.groups}
         for found, groups in self.groups.items():
-            accused = groups.counts.values[accused_in(groups, level_of(found, groups))]
-            doubted[found.dependent] = np.union1d(doubted[found.dependent], accused)
+            flagged = groups.counts.values[flagged_in(groups, level_of(found, groups))]
+            doubted[found.dependent] = np.union1d(doubted[found.dependent], flagged)
         if not any(map(len, doubted.values())):
             return Votes(())
         return Votes(

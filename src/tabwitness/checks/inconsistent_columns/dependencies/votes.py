@@ -42,7 +42,7 @@ class Ballot:
         counts, level = groups.counts, level_of(dependency, groups)
         size = np.maximum(groups.size, 1)
         ahead = groups.votes[groups.winner] / (size + groups.typos)
-        against = np.where(accused_in(groups, level), dependency.strength * ahead, 0)
+        against = np.where(flagged_in(groups, level), dependency.strength * ahead, 0)
         favour = np.where(groups.wins, dependency.strength * (groups.votes - 1) / size, 0)
         pairs = hash_pairs(counts.keys, counts.values)
         kept = np.flatnonzero(groups.dissent | np.isin(counts.values, doubted))
@@ -70,7 +70,7 @@ class Ballot:
         return rows, entries[rows]
 
 
-def accused_in(groups: Groups, level: Level | None) -> Mask:
+def flagged_in(groups: Groups, level: Level | None) -> Mask:
     """Where no value has most of a group's rows, any of them may be the wrong one."""
     if level is None:
         return groups.typos
@@ -99,7 +99,7 @@ class _Verdict(NamedTuple):
 
     wrong: Mask
     typo: Mask
-    accuser: Ints  # the determinant with the best evidence against the cell
+    objector: Ints  # the determinant with the best evidence against the cell
     ballot: Ints
     entry: Ints
 
@@ -131,7 +131,7 @@ class Votes:
     def _weigh(self, cells: _Cells, column: int) -> _Verdict:
         size = len(cells.hashes(column))
         against, favour, typo = np.zeros(size), np.zeros(size), np.zeros(size, bool)
-        accuser, best, entry = (np.zeros(size, np.int64) for _ in range(3))
+        objector, best, entry = (np.zeros(size, np.int64) for _ in range(3))
         for at, ballot in enumerate(self.on(column)):
             rows, entries = ballot.look_up(cells)
             favour[rows] = np.maximum(favour[rows], ballot.favour[entries])
@@ -139,29 +139,29 @@ class Votes:
             better = ballot.against[entries] > against[rows]
             rows, entries = rows[better], entries[better]
             against[rows], entry[rows] = ballot.against[entries], entries
-            accuser[rows], best[rows] = ballot.dependency.determinant, at
-        return _Verdict(favour < _CLEARS * against, typo, accuser, best, entry)
+            objector[rows], best[rows] = ballot.dependency.determinant, at
+        return _Verdict(favour < _CLEARS * against, typo, objector, best, entry)
 
     def _blame(self, cells: _Cells, column: int, verdict: _Verdict) -> tuple[Mask, Mask]:
         """The rows in which this cell is likelier wrong than its key, and those where it is clear.
 
-        Of two cells that accuse each other, the wrong one also misleads about other columns. If
+        Of two cells that flag each other, the wrong one also misleads about other columns. If
         that does not tell, an id is trusted above its label. A key that misleads about several
-        columns of a row may itself be the wrong cell, though nothing accuses it.
+        columns of a row may itself be the wrong cell, though nothing flags it.
         """
         blamed, sure = np.ones((2, len(verdict.wrong)), bool)
         ids = {ballot.dependency.determinant for ballot in self.ballots if ballot.dependency.keyed}
-        for key in np.unique(verdict.accuser).tolist():
+        for key in np.unique(verdict.objector).tolist():
             of_key = self._weigh(cells, key)
-            contested = (verdict.accuser == key) & of_key.wrong
+            contested = (verdict.objector == key) & of_key.wrong
             misled = self._misleads(cells, key)
             lead = self._misleads(cells, column) - misled
-            sure &= (verdict.accuser != key) | (misled < 2) | (lead > 0)
+            sure &= (verdict.objector != key) | (misled < 2) | (lead > 0)
             by_default = (key in ids, column) > (column in ids, key)
-            worse = (of_key.accuser == column) & ((lead > 0) | ((lead == 0) & by_default))
+            worse = (of_key.objector == column) & ((lead > 0) | ((lead == 0) & by_default))
             blamed &= ~contested | worse
             if column in ids and key not in ids:  # it may be a namesake's, unless it is known
-                blamed &= contested | (verdict.accuser != key)
+                blamed &= contested | (verdict.objector != key)
             sure &= ~contested | (lead > 0) | (key in ids and column not in ids)
         return blamed, sure
 

@@ -1,4 +1,4 @@
-"""Every cell that the findings accuse, with its suggested value."""
+"""Every cell that the findings flag, with its suggested value."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -50,7 +50,7 @@ class _Values:
 
 
 @dataclass(frozen=True)
-class Accusation:
+class Flagging:
     """What it takes to find one finding's cells in any batch."""
 
     check: str
@@ -63,9 +63,9 @@ class Accusation:
         return isinstance(self.finder, _Values) and self.finder.watched is None
 
 
-def accusation_of(
+def flagging_of(
     finding: Finding, context: AuditContext, *, examples_only: bool = False
-) -> Accusation | None:
+) -> Flagging | None:
     """None for a finding that is about no particular cells or rows.
 
     `examples_only` spares the work and the memory of listing every duplicate.
@@ -78,7 +78,7 @@ def accusation_of(
         else:
             locator = check.locate(finding, context)
     finder = locator or _values_of(finding, context)
-    return Accusation(finding.check, str(finding.level), finder) if finder else None
+    return Flagging(finding.check, str(finding.level), finder) if finder else None
 
 
 def _values_of(finding: Finding, context: AuditContext) -> _Values | None:
@@ -103,28 +103,28 @@ def _values_of(finding: Finding, context: AuditContext) -> _Values | None:
     )
 
 
-def accused_cells(context: AuditContext, findings: Iterable[Finding]) -> Spread[pl.DataFrame]:
+def flagged_cells(context: AuditContext, findings: Iterable[Finding]) -> Spread[pl.DataFrame]:
     """A frame of `SCHEMA` for each batch, in the order of the rows."""
-    accusations = [found for finding in findings if (found := accusation_of(finding, context))]
-    return context.batches.map(partial(_listed, context, context.roles.follows_time, accusations))
+    flaggings = [found for finding in findings if (found := flagging_of(finding, context))]
+    return context.batches.map(partial(_listed, context, context.roles.follows_time, flaggings))
 
 
 def locate_all(
-    dataset: Dataset, follows_time: bool, accusations: Sequence[Accusation], raw: RawBatch
+    dataset: Dataset, follows_time: bool, flaggings: Sequence[Flagging], raw: RawBatch
 ) -> Iterator[list[WrongCells]]:
-    """Each accusation's cells in the batch."""
+    """Each flagging's cells in the batch."""
     typed = type_batch(raw, dataset.reading)
     clean = dataset.without_codes(typed)
     times = dataset.times_in(dataset.named(clean.columns, with_codes=True))
     when = places_of({"rows": typed.numbers, "times": times}, follows_time)
     with np.errstate(all="ignore"):
-        located = [_located(accusation.finder, typed, clean, when) for accusation in accusations]
+        located = [_located(flagging.finder, typed, clean, when) for flagging in flaggings]
     taken: dict[int | None, list[Ints]] = {}
-    for accusation, found in zip(accusations, located, strict=True):
-        for cells in () if accusation.is_broad else found:
+    for flagging, found in zip(flaggings, located, strict=True):
+        for cells in () if flagging.is_broad else found:
             taken.setdefault(cells.column, []).append(cells.rows)
-    for accusation, found in zip(accusations, located, strict=True):
-        if accusation.is_broad:
+    for flagging, found in zip(flaggings, located, strict=True):
+        if flagging.is_broad:
             found = [cells.without(taken.get(cells.column, [])) for cells in found]
         yield [cells for cells in found if len(cells.rows)]
 
@@ -139,17 +139,17 @@ def _located(
 
 
 def _listed(
-    dataset: Dataset, follows_time: bool, accusations: Sequence[Accusation], raw: RawBatch
+    dataset: Dataset, follows_time: bool, flaggings: Sequence[Flagging], raw: RawBatch
 ) -> pl.DataFrame:
     parts = [SCHEMA.to_frame()]
-    located = locate_all(dataset, follows_time, accusations, raw) if accusations else ()
-    for accusation, found in zip(accusations, located, strict=True):
+    located = locate_all(dataset, follows_time, flaggings, raw) if flaggings else ()
+    for flagging, found in zip(flaggings, located, strict=True):
         for cells in found:
             name = value = None
             if cells.column is not None:
                 name = dataset.name_at(cells.column)
                 value = as_text(raw.frame.to_series(cells.column).gather(cells.rows))
-            fields = [cells.rows + raw.offset + 1, name, value, accusation.check, accusation.level]
+            fields = [cells.rows + raw.offset + 1, name, value, flagging.check, flagging.level]
             fields.append(suggested_text(cells))
             parts.append(pl.DataFrame(dict(zip(SCHEMA, fields, strict=True))).cast(SCHEMA))
     return pl.concat(parts).sort("row", maintain_order=True)
