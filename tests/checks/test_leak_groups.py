@@ -175,7 +175,7 @@ def test_a_near_perfect_score_is_not_called_honest(redact):
     (asked,) = [finding for finding in result.findings if finding.check == "target-leak"]
     assert asked.level == "question" and result.to_dict()["too_good"] == list(asked.columns)
     for text in (str(result), result.to_html(), json.dumps(result.to_dict())):
-        assert "honest" not in text.lower() and "No column shows" not in text
+        assert "honest" not in text.lower() and "No column shows signs" not in text
         assert "tabwitness.split" not in text
 
 

@@ -40,7 +40,7 @@ def find_repeated_entities(context: AuditContext) -> Iterator[Finding]:
         "An entity is the customer, patient or device that rows belong to. Keep its rows on one "
         "side of any split, and resample whole entities.",
         entity.count,
-        f"The effective sample size is about {number(effective, 2)}.",
+        f"The effective sample size is about {float(f'{effective:.2g}'):,.0f}.",
         Cost("effective rows", rows, effective),
         evidence=reasons,
         rows=tuple(first_group(context.row_keys.entities)),
