@@ -52,7 +52,11 @@ def test_accepting_what_was_left_leaves_a_clean_table(source, tmp_path, monkeypa
     assert (cleaned.columns, cleaned["pulse"].null_count()) == (TABLE.columns[:-1], 12)
     assert not raised(result.out)
     removed = pl.read_csv(result.removed)
-    assert removed.select("id", "source_row", "removed_because").row(0) == (6, 601, "duplicates row 7")
+    assert removed.select("id", "source_row", "removed_because").row(0) == (
+        6,
+        601,
+        "duplicates row 7",
+    )
     assert (result.rows_in, result.rows_out, removed.height) == (603, 600, 3)
 
 

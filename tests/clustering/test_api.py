@@ -77,7 +77,7 @@ def test_the_chain_to_a_split_verifies_replays_and_audits_clean(run, file):
         "r.html",
     )
     page = (file.parent / "r.html").read_text()
-    assert "3 clusters that stand apart" in page
+    assert "3 clusters are well separated" in page
     assert page.count("<svg") >= 3
     assert not [one for one in tabwitness.audit("my c.csv").findings if "cluster" in one.columns]
     result = tabwitness.cluster(file, clusters=3, out="my c.csv", target="left")
@@ -143,7 +143,7 @@ def test_stable_slices_of_one_cloud_are_called_that():
     x, noise = np.random.default_rng(0).normal(size=(2, 300))
     result = tabwitness.cluster(pl.DataFrame({"x": x, "y": x + 0.3 * noise}), clusters=2)
     assert not any(one.unstable for one in result.clusters)
-    assert "only slices of one cloud" in str(result)
+    assert "not well separated" in str(result)
 
 
 def test_a_better_number_of_clusters_is_named():
@@ -178,7 +178,7 @@ def test_a_graph_alone_or_with_a_table(file):
     graph = sparse.coo_matrix(np.random.default_rng(0).random((180, 180)) < chance)
     alone = tabwitness.cluster(graph, clusters=3)
     assert alone.labels.tolist() == (KINDS + 1).tolist()
-    assert "a clear gap" in alone.to_html()
+    assert "a clear eigengap" in alone.to_html()
     described = tabwitness.cluster(file, graph=graph, clusters=3, out=file.with_name("c.csv"))
     assert described.clusters[2].traits[0].short == "high visits"
     with pytest.raises(InputError, match="graph in memory"):

@@ -78,4 +78,4 @@ def test_effect_sizes_match_scipy_and_batches_add_up():
     ratio = table["spread"][120:].std(0) / table["spread"][:120].std(0)
     assert traits["spread"].effect == pytest.approx(ratio)
     assert traits["colour"].text == 'colour is "red": 90% against 25%'
-    assert traits["absent"].text == "absent is more often empty: 50% against 0%"
+    assert traits["absent"].text == "absent is more often missing: 50% against 0%"

@@ -47,10 +47,10 @@ def test_partial_correlations_equal_pingouins(method, theirs):
 @pytest.mark.parametrize(
     ("x", "y", "change", "words"),
     [
-        (Z + A, Z + B, "removes", "may share a cause"),
+        (Z + A, Z + B, "removes", "confounding"),
         (2 * Z + A, 2 * Z - A + B, "reverses", "Simpson's paradox"),
         (A + Z, Z - A + B, "reveals", "effect of both"),
-        (2 * Z + A, 2 * Z + 0.5 * A + B, "weakens", "weakens the link"),
+        (2 * Z + A, 2 * Z + 0.5 * A + B, "weakens", "weakens the association"),
         (A, A + B, "keeps", "changes little"),
     ],
 )
@@ -138,7 +138,7 @@ def test_a_perfect_link_and_dates_are_drawn():
     [
         (("x", "x"), {}, "named twice"),
         (("x", "Y"), {}, 'Did you mean "y"'),
-        (("x", "y"), {"given": "a"}, "nothing is left"),
+        (("x", "y"), {"given": "a"}, "no variation is left"),
         (("x", "y"), {"method": "kendall"}, "no method"),
         (("x", "y"), {"method": "nonlinear"}, "given="),
         (("x", "one"), {}, "constant"),

@@ -82,7 +82,8 @@ def test_with_fit_on_a_row_gets_the_point_it_has_in_training(tmp_path):
     own = tabwitness.embed(train, out=tmp_path / "a.csv", target="closed")
     result = tabwitness.embed(test, out=tmp_path / "b.csv", fit_on=train, target="closed")
     assert (points(result)[:2] == points(own)[:2]).all()
-    assert "1 cell of kind" in str(result) and tabwitness.replay(result.out).ok
+    assert "1 cell of kind" in " ".join(str(result).split())
+    assert tabwitness.replay(result.out).ok
     with pytest.raises(InputError, match='lacks "closed"'):
         tabwitness.embed(test, out=tmp_path / "c.csv", fit_on=train, target="none")
 
@@ -142,7 +143,7 @@ def test_a_column_called_z1_is_kept(tmp_path):
     [
         (1, {}, "has 1 row"),
         (50, {"dimensions": 0}, "from 1 to 100"),
-        (50, {"method": "umap"}, "method= is"),
+        (50, {"method": "umap"}, "method= must be"),
         (50, {"colour": "knd"}, 'Did you mean "kind"'),
         (50, {"column": ["area"], "ignore": ["area"]}, "No column is left"),
     ],

@@ -86,7 +86,7 @@ def test_a_model_fitted_on_an_array_that_only_gives_labels():
     table = pl.DataFrame({"b": inputs[300:, 1], "a": inputs[300:, 0], "y": labels[300:]})
     result = tabwitness.features(table, target="y", model=model, column=["a", "b"])
     assert (result.task, result.significant) == ("multiclass", ("b",))
-    with pytest.raises(InputError, match="reads 2 columns, not 1"):
+    with pytest.raises(InputError, match="uses 2 columns, not 1"):
         tabwitness.features(table.drop("a"), target="y", model=model)
     with pytest.raises(InputError, match="the model's classes are 0, 1 and 2"):
         tabwitness.features(table.with_columns(pl.col("y") + 1), target="y", model=model)
@@ -112,7 +112,7 @@ def test_selection_is_reported():
     result = tabwitness.features(table, target="outcome", time="day", select=1, subsets=19)
     found = result.to_dict()["selection"]
     assert found["columns"] == ["dose"] and found["beats_chance"] and not found["beats_random"]
-    assert "cannot be shown to beat" in " ".join(str(result).split())
+    assert "not significantly better than" in " ".join(str(result).split())
     assert "Random subsets" in result.to_html()
 
 

@@ -74,7 +74,7 @@ def test_gaps_unseen_levels_and_extrapolation():
     ("options", "message"),
     [
         ({}, "target="),
-        ({"target": "town"}, "no number"),
+        ({"target": "town"}, "not a number"),
         ({"target": "price", "ridge": -1}, "0 or"),
     ],
 )

@@ -127,7 +127,7 @@ def test_one_label_has_no_kappa():
         pl.DataFrame({"a": ["y"] * 4, "b": ["y"] * 4, "c": ["y"] * 4}), rater=list("abc")
     )
     assert json.loads(result.to_json())["kappa"]["value"] is None
-    assert "cannot be told from chance" in result.to_html()
+    assert "kappa is undefined" in result.to_html()
 
 
 @pytest.mark.parametrize(("last", "weak"), [(0.0, ["r11"]), (0.7, [])])
@@ -154,7 +154,7 @@ def test_a_guesser_is_named_and_equals_are_not(last, weak):
         ({"rater": "site"}, "only one rater"),
         ({"label": "empty"}, "No row has"),
         ({"label": "serial"}, "the consensus needs over"),
-        ({"scale": "ratio"}, "scale= is one of"),
+        ({"scale": "ratio"}, "scale= must be one of"),
         ({"scale": "ordinal"}, "Give order= a list"),
         ({"order": ["cat", "dog"]}, 'leaves out "fox"'),
         ({"out": "o.csv", "html": "o.csv"}, "different files"),

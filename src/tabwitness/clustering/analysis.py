@@ -53,7 +53,7 @@ def find_clusters(
     clouds = None
     if borders is not None:
         members = clouds_of(borders)
-        clouds = tuple(_named(members == one) for one in range(members.max() + 1))
+        clouds = tuple(_named(members == cloud) for cloud in range(members.max() + 1))
     return Clustering(
         name, labels + 1, clusters, clouds, recipe, found.solver, tuple(found.eigenvalues.tolist()),
         float(found.residual), int(found.components), int(found.nodes), spectrum, stability,
@@ -72,22 +72,25 @@ def _doubts(
 ) -> Iterator[Finding]:
     if joined := [listing(map(str, cloud), 8) for cloud in clouds or () if len(cloud) > 1]:
         text = (
-            f"The rows do not thin out between clusters {'; nor between '.join(joined)}. Such "
-            "slices can be stable, and handy as segments, but they are not separate kinds of row."
+            f"There is no drop in density between clusters {'; nor between '.join(joined)}. They "
+            "can still be useful as segments, but they are not distinct groups."
         )
         if any(cluster.runs_into and cluster.rows < _ENOUGH_FOR_A_VALLEY for cluster in clusters):
-            text += " With so few rows, a narrow valley would not show: look at the report's map."
+            text += (
+                " With so few rows, a narrow separation would not be detected, so look at the "
+                "map in the report."
+            )
         yield Finding("one-cloud", Level.WARNING, text)
     elif clouds is None and not spectrum.clear:
         text = (
-            f"No gap follows the first {len(clusters)} eigenvalues, so the clusters may be only "
-            "slices of one web of links. Slices can be stable and still not be real."
+            f"There is no eigengap after the first {len(clusters)} eigenvalues, so the clusters "
+            "may be arbitrary divisions of one connected group, even if they are stable."
         )
         yield Finding("no-gap", Level.WARNING, text)
     if shaky := [str(cluster.label) for cluster in clusters if cluster.unstable]:
         text = (
-            f"Subsamples do not bring back cluster{'s' * (len(shaky) > 1)} {listing(shaky, 8)}, "
-            "so another sample of rows would be divided differently."
+            f"Subsamples do not reproduce {'clusters' if len(shaky) > 1 else 'cluster'} "
+            f"{listing(shaky, 8)}, so another sample of rows would be divided differently."
         )
         yield Finding("unstable", Level.WARNING, text)
     rows = sum(cluster.rows for cluster in clusters)
@@ -100,7 +103,7 @@ def _doubts(
         yield Finding("lopsided", Level.NOTE, text)
     if spectrum.better:
         text = (
-            f"The eigenvalues have a clearer gap after {spectrum.better} than after "
+            f"The eigengap is clearer after {spectrum.better} eigenvalues than after "
             f"{len(clusters)}. Try --clusters {spectrum.better}."
         )
         yield Finding("better-clusters", Level.QUESTION, text)

@@ -38,7 +38,7 @@ _IN_MEMORY = "in memory"
 
 @job(ClusterOptions, then=lambda result, *_: result.offer)
 def cluster(table: Any, options: ClusterOptions) -> Clustering:
-    """Spectral clusters of the rows, with what sets each apart and how far it can be trusted.
+    """Cluster the rows spectrally, describe each cluster, and test how reliable it is.
 
     `table` is a path, a Polars, pandas or Arrow table, or a SciPy sparse matrix of links. Given
     beside a table as `graph`, the links decide the clusters and the table describes them. The
@@ -49,7 +49,7 @@ def cluster(table: Any, options: ClusterOptions) -> Clustering:
     >>> import numpy as np, polars as pl
     >>> kilos = np.random.default_rng(0).normal([3.0] * 60 + [20.0] * 40)
     >>> result = cluster(pl.DataFrame({"kilos": kilos, "litres": kilos[::-1]}), clusters=3)
-    >>> [one.rows for one in result.clusters]
+    >>> [found.rows for found in result.clusters]
     [40, 40, 20]
     """
     recipe = Recipe(
@@ -142,8 +142,8 @@ def _cluster_table(
         data, reduction = placed.points, placed.reduction
         if placed.blank:
             text = (
-                f"No value to go by in {counted(placed.blank, 'row')}, put in the cluster nearest "
-                "the centre of the table."
+                f"All the columns used are missing in {counted(placed.blank, 'row')}. Such rows "
+                "were put in the cluster nearest to the mean of the table."
             )
             notices.append(Finding("blank-rows", Level.NOTE, text))
     result = find_clusters(dataset.name, data, recipe, coding, dependence.groups, options.progress)

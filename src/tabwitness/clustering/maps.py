@@ -21,12 +21,12 @@ _AXES = ("first principal component", "second principal component")
 def draw_maps(data: Data, vectors: Floats, labels: Ints, coding: Encoder | None) -> Iterator[Plot]:
     rows = thinned(labels, _DOTS / len(labels), _FEWEST_OF_EACH, np.random.default_rng(SEED))
     colours = pl.Series(labels[rows] + 1).cast(pl.String)
-    some = f" ({len(rows):,} of them)" * (len(rows) < len(labels))
+    some = f" ({len(rows):,} of them)" if len(rows) < len(labels) else ""
     if coding and not is_graph(data):
         plane, axes, how = _plane(data[rows].astype(np.float64), coding)
         yield map_plot(plane[:, 0], plane[:, 1], colours, f"The rows{some}, {how}", axes)
     plane = _principal(vectors[rows])[0]
-    title = f"The rows{some} by their eigenvectors, where a cluster that stands apart is one spot"
+    title = f"The rows{some} in the spectral embedding, where a well-separated cluster is one spot"
     yield map_plot(plane[:, 0], plane[:, 1], colours, title, _AXES)
 
 
@@ -35,7 +35,11 @@ def _plane(points: Floats, coding: Encoder) -> tuple[Floats, tuple[str, str], st
         x, y = coding.columns
         return points * [x.spread, y.spread] + [x.centre, y.centre], (x.name, y.name), "as they are"
     plane, share = _principal(points)
-    return plane, _AXES, f"in the plane that shows most of their variance: {percent(share)}"
+    return (
+        plane,
+        _AXES,
+        f"on the first two principal components, which explain {percent(share)} of the variance",
+    )
 
 
 def _principal(points: Floats) -> tuple[Floats, float]:

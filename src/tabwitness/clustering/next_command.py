@@ -28,12 +28,13 @@ def with_next_command(result: Clustering, dataset: Dataset) -> Clustering:
                 ignored.append("entity")
             text = (
                 f"{counted(astride, 'value')} of {name} {'has' if astride == 1 else 'have'} rows "
-                "in several clusters, and so on both sides of a split by cluster alone."
+                "in several clusters, so a split by cluster alone would put them in both the "
+                "training and the test set."
             )
             notices.append(Finding("groups", Level.WARNING, text))
     folds = min(len(result.clusters), _MOST_FOLDS)
     options = {"out": "folds", "group": result.column, "folds": folds, "ignore": ignored or None}
-    reason = "To test a model on rows of an unseen kind:"
+    reason = "To test a model on a cluster that it has not seen:"
     offer = Offer(reason, "split", Path(str(result.out)), options)
     return replace(result, offer=offer, notices=tuple(notices))
 

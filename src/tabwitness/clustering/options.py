@@ -8,11 +8,11 @@ from tabwitness.options import Option, PathLike
 
 
 class ClusterOptions(TableOptions):
-    """Find kinds of row, say what sets each apart, and test whether they are real."""
+    """Cluster the rows, describe each cluster, and test its stability and separation."""
 
     command = "cluster"
 
-    clusters: Annotated[int, Option("How many clusters to make.", "K")]
+    clusters: Annotated[int, Option("The number of clusters, from 2 to 100.", "K")]
     out: Annotated[
         PathLike | None,
         Option("Where to write the table, with each row's cluster.", "F", required=True),
@@ -26,23 +26,43 @@ class ClusterOptions(TableOptions):
         ),
     ] = None
     column: Annotated[
-        str | Sequence[str], Option("Use only this column. Can be repeated.", "C")
+        str | Sequence[str], Option("Use only this column. Repeat it for more.", "C")
     ] = ()
     ignore: Annotated[
-        str | Sequence[str], Option("Do not use this column. Can be repeated.", "C")
+        str | Sequence[str], Option("Do not use this column. Repeat it for more.", "C")
     ] = ()
     target: Annotated[
-        str | None, Option("Keep this column out, and give its level in each cluster.", "C")
+        str | None,
+        Option(
+            "Leave this column out of the clustering, and report its mean or rate in each cluster.",
+            "C",
+        ),
     ] = None
     group: Group = None
-    assign: Annotated[str, Option("kmeans or mixture.", "NAME", values=("kmeans", "mixture"))] = (
-        "kmeans"
-    )
+    assign: Annotated[
+        str,
+        Option(
+            "How rows are assigned in the spectral embedding: kmeans, or mixture for a Gaussian "
+            "mixture.",
+            "NAME",
+            values=("kmeans", "mixture"),
+        ),
+    ] = "kmeans"
     solver: Annotated[
-        str, Option("How to find the eigenvectors: auto chooses by size.", "NAME")
+        str,
+        Option(
+            "The eigensolver: exact, randomised or multilevel. auto chooses by the graph's size "
+            "and shape.",
+            "NAME",
+        ),
     ] = "auto"
     neighbours: Annotated[
-        int | None, Option("Rows that each is linked to. Chosen by size unless given.", "N")
+        int | None,
+        Option(
+            "The number of nearest neighbours of each row in the graph. By default it is at most "
+            "20.",
+            "N",
+        ),
     ] = None
-    name: Annotated[str, Option("The new column.", "C")] = "cluster"
-    seed: Annotated[int, Option("Another number gives another draw.", "N")] = 0
+    name: Annotated[str, Option("The name of the new column.", "C")] = "cluster"
+    seed: Annotated[int, Option("The random seed.", "N")] = 0

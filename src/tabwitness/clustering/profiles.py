@@ -43,8 +43,8 @@ def with_traits(result: Clustering, dataset: Dataset, coding: Encoder) -> Cluste
     notices = result.notices
     if result.clouds and len(tallies) > 1 and (name := repeated_column(tallies)):
         text = (
-            f"{name} alone tells the clusters apart. To see what the other columns hold, "
-            "--ignore it."
+            f"{name} alone determines the clusters. To cluster on the other columns, pass it as "
+            "--ignore."
         )
         notices += (Finding("one-column", Level.NOTE, text),)
     return replace(result, clusters=clusters, columns=names, notices=notices)
@@ -56,8 +56,8 @@ def with_target(result: Clustering, dataset: Dataset, dependence: Dependence) ->
         return result
     if name in result.columns and result.clouds:
         text = (
-            f"The target, {name}, helped to form the clusters, so they give it away. Do not use "
-            "them as a feature."
+            f"The target, {name}, helped to form the clusters, so using the cluster as a feature "
+            "would be target leakage."
         )
         return replace(result, notices=(*result.notices, Finding("target", Level.WARNING, text)))
     try:

@@ -32,7 +32,7 @@ from tabwitness.results.sections import (
 
 # What fits on one screen.
 _CLUSTERS_SHOWN, _TRAITS_SHOWN = 8, 3
-_NOTHING = "no single column sets it apart"
+_NOTHING = "no single column distinguishes it"
 
 
 def describe_clustering(result: Clustering) -> Document:
@@ -49,30 +49,38 @@ def describe_clustering(result: Clustering) -> Document:
         wrote = f"Wrote {result.out}, with the column {quoted(result.column or '')}."
         sections.append(Section("Result", [Paragraph(wrote)], in_terminal=True))
     summary = counted(len(result.labels), "node" if result.clouds is None else "row")
-    summary += f", {counted(len(result.columns), 'column')}" * bool(result.columns)
+    if result.columns:
+        summary += f", {counted(len(result.columns), 'column')}"
     return Document("cluster", result.name, summary, _verdict(result), result.level, sections)
 
 
 def _verdict(result: Clustering) -> str:
     count, shaky = len(result.clusters), sum(cluster.unstable for cluster in result.clusters)
-    if any(cluster.stability is None for cluster in result.clusters):
-        firmness = "There are too few rows to tell how stable they all are."
+    measured = all(cluster.stability for cluster in result.clusters)
+    if not measured:
+        stability = "There are too few rows to measure their stability."
     elif shaky == count:
-        firmness = "None is stable."
+        stability = "None is stable."
     elif shaky:
-        firmness = f"{shaky} of them {'is' if shaky == 1 else 'are'} unstable."
+        stability = f"{shaky} of them {'is' if shaky == 1 else 'are'} unstable."
     else:
-        firmness = f"{'Both' if count == 2 else 'All'} are stable."
+        stability = f"{'Both' if count == 2 else 'All'} are stable."
     if result.clouds is None:
         gap = "a clear" if result.spectrum.clear else "no clear"
-        return f"{count} clusters, with {gap} gap in the eigenvalues. {firmness}"
+        return f"There are {count} clusters, with {gap} eigengap. {stability}"
     if len(result.clouds) == 1:
-        firmness = firmness if shaky else "That they are stable does not make them real."
-        known = all(cluster.stability for cluster in result.clusters)
-        return f"The {count} clusters are only slices of one cloud.{f' {firmness}' * known}"
+        if measured and not shaky:
+            stability = "They are stable, but that does not make them distinct groups."
+        return (
+            f"The {count} clusters are not well separated: they divide one continuous mass of "
+            f"rows. {stability}"
+        )
     if len(result.clouds) < count:
-        return f"The {count} clusters are cut from {len(result.clouds)} separate clouds. {firmness}"
-    return f"{count} clusters that stand apart. {firmness}"
+        return (
+            f"The {count} clusters form only {len(result.clouds)} well-separated groups. "
+            f"{stability}"
+        )
+    return f"The {count} clusters are well separated. {stability}"
 
 
 def _overview(result: Clustering) -> Iterator[Block]:
@@ -83,7 +91,8 @@ def _overview(result: Clustering) -> Iterator[Block]:
         words += [f"{result.target}: {cluster.target}"] if cluster.target else []
         pairs.append((f"Cluster {cluster.label}", ", ".join(words)))
         traits = [trait.text for trait in cluster.traits[:_TRAITS_SHOWN]]
-        pairs += [("", text) for text in traits or [_NOTHING] * bool(result.columns)]
+        if result.columns:
+            pairs += [("", text) for text in traits or [_NOTHING]]
     yield Facts(pairs)
     if rest := result.clusters[_CLUSTERS_SHOWN:]:
         yield Paragraph(f"The full report describes {counted(len(rest), 'smaller cluster')}.", True)
@@ -94,9 +103,9 @@ def _portraits(result: Clustering) -> list[Section]:
         return []
     blocks: list[Block] = [
         Paragraph(
-            "Each figure is set against that of all the other rows. SD is the standard deviation "
-            "inside the two sets. The clusters were drawn to make such differences large, so they "
-            "describe these rows and prove nothing.",
+            "Each cluster is compared with all the other rows. SD is the pooled standard "
+            "deviation. Clustering makes such differences large by design, so they describe the "
+            "clusters and are not statistical evidence.",
             quiet=True,
         )
     ]
@@ -109,8 +118,10 @@ def _portraits(result: Clustering) -> list[Section]:
         )
         for cluster in result.clusters
     ]
-    blocks.append(Table(("Cluster", "Rows", "What sets it apart", "Border"), rows, frozenset([1])))
-    sections = [Section("What sets each apart", blocks)]
+    blocks.append(
+        Table(("Cluster", "Rows", "What distinguishes it", "Separation"), rows, frozenset([1]))
+    )
+    sections = [Section("Cluster profiles", blocks)]
     if levels := [(cluster.label, cluster.target) for cluster in result.clusters if cluster.target]:
         rows_of_target = [
             (
@@ -120,15 +131,15 @@ def _portraits(result: Clustering) -> list[Section]:
             )
             for label, outcome in levels
         ]
-        table = Table(("Cluster", "In it", "In all rows"), rows_of_target, frozenset([2]))
+        table = Table(("Cluster", "In the cluster", "In all rows"), rows_of_target, frozenset([2]))
         sections.append(Section(f"The target, {result.target}", [table]))
     return sections
 
 
 def _neighbours(cluster: Cluster) -> str:
     if cluster.runs_into:
-        return f"runs into {listing(map(str, cluster.runs_into))}"
-    return "not measured" if cluster.runs_into is None else "stands apart"
+        return f"overlaps {listing(map(str, cluster.runs_into))}"
+    return "not measured" if cluster.runs_into is None else "well separated"
 
 
 def _stability(result: Clustering) -> Iterator[Block]:
@@ -141,14 +152,14 @@ def _stability(result: Clustering) -> Iterator[Block]:
             )
             intervals.append(Interval.of(f"Cluster {cluster.label}", found, text, cluster.unstable))
     if not intervals:
-        yield Paragraph("Too few different rows are left in a subsample to cluster it again.")
+        yield Paragraph("Too few distinct rows are left in a subsample to cluster it again.")
         return
-    yield Intervals(intervals, 0, 1, STABLE, "Overlap with the best match in a subsample")
+    yield Intervals(intervals, 0, 1, STABLE, "Jaccard overlap with the best match in a subsample")
     yield Paragraph(
-        f"{how.rounds} subsamples of about {counted(how.rows, 'row')}"
-        f"{', leaving out whole groups,' * how.by_group} were clustered afresh. The overlap is "
-        "the rows that both clusters hold, as a share of those that either holds. "
-        f"From {STABLE} a cluster counts as stable.",
+        f"{how.rounds} subsamples of about "
+        f"{counted(how.rows, 'row')}{', leaving out whole groups,' if how.by_group else ''} were "
+        "clustered again. The Jaccard overlap is the number of rows in both clusters divided by "
+        f"the number in either. A cluster with {STABLE} or more is stable.",
         quiet=True,
     )
 
@@ -160,31 +171,38 @@ def _eigenvalues(result: Clustering) -> Iterator[Block]:
         Series("used", places[:count], values[:count], "points"),
         Series("next", places[count:], values[count:], "points"),
     ]
-    sampled = result.spectrum.rows < len(result.labels)
-    caption = "The lowest eigenvalues" + f", on {result.spectrum.rows:,} of the rows" * sampled
+    caption = "The lowest eigenvalues of the graph Laplacian"
+    if result.spectrum.rows < len(result.labels):
+        caption += f", on {result.spectrum.rows:,} of the rows"
     ticks = [(float(at), str(at)) for at in places[:: 1 + len(values) // 14]]
     yield Plots([Plot(series, Axis("rank", ticks=ticks), Axis("eigenvalue"), caption)])
     yield Paragraph(
-        "Each cluster that stands apart gives one eigenvalue near zero, and a jump follows the "
-        "last of them. An even rise is the mark of one cloud.",
+        "Each well-separated cluster gives one eigenvalue near zero, and a jump (the eigengap) "
+        "follows the last of them. A steady rise suggests that there are no distinct clusters.",
         quiet=True,
     )
 
 
 def _accuracy(result: Clustering) -> str:
-    text = f"Eigenvector residual {number(result.residual, 2)}, by the {result.solver} solver."
+    text = (
+        f"The {result.solver} solver found the eigenvectors, with a residual of "
+        f"{number(result.residual, 2)}."
+    )
     if reduced := result.projection:
-        low, high = (percent(one) for one in (reduced.distortion.low, reduced.distortion.high))
+        low, high = (percent(end) for end in (reduced.distortion.low, reduced.distortion.high))
         text += (
-            f" A random projection took {reduced.width:,} dimensions to {reduced.dimensions:,}. "
-            f"19 in 20 squared distances came to between {low} and {high} of what they were."
+            f" A random projection reduced {reduced.width:,} dimensions to "
+            f"{reduced.dimensions:,}. 95% of squared distances became {low} to {high} of their "
+            "original size."
         )
     return text
 
 
 def _method(result: Clustering) -> Facts:
-    graph = counted(result.nodes, "node") + f" in {counted(result.components, 'piece')}"
-    near = f"each different row is linked to its {result.recipe.neighbours} nearest"
+    graph = (
+        counted(result.nodes, "node") + f" in {counted(result.components, 'connected component')}"
+    )
+    near = f"each distinct row is linked to its {result.recipe.neighbours} nearest neighbours"
     pairs = [
         ("Columns", listing(result.columns, 30)),
         ("Graph", f"{graph}; {'it was given' if result.clouds is None else near}"),

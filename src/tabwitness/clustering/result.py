@@ -58,6 +58,18 @@ class Reduction:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Clustering(Written):
+    """The result of `cluster`. Its `frame` is the table with each row's cluster.
+
+    Attributes
+    ----------
+    labels
+        Each row's cluster, counted from 1 with the largest first.
+    clusters
+        Each cluster's `rows`, `stability`, distinguishing `traits` and `target` mean or rate.
+    clouds
+        The clusters, in groups that are not separated from each other. None for a given graph.
+    """
+
     name: str
     labels: Ints  # each row's cluster, as it is written
     clusters: tuple[Cluster, ...]

@@ -34,8 +34,8 @@ def measure_borders(points: Data, labels: Ints, seed: int) -> Floats:
     ]
     within = [cdist(sample, sample) for sample in samples]
     close = _FEWEST_CLOSE if points.shape[1] > 1 else _FEWEST_CLOSE_ON_A_LINE
-    reaches = [_reach(one, close) for one in within]
-    straddling = [_straddling(one) for one in within]
+    reaches = [_reach(distances, close) for distances in within]
+    straddling = [_straddling(distances) for distances in within]
     weights = sizes / np.array([len(sample) for sample in samples])
     borders = np.zeros((len(sizes), len(sizes)))
     for pair in combinations(range(len(sizes)), 2):

@@ -72,7 +72,7 @@ def measure_stability(
             continue
         found.append(best_overlaps(labels[rows], again, clusters))
         sizes.append(len(rows))
-    overlaps = tuple(_mean(one) for one in np.reshape(found, (-1, clusters)).T)
+    overlaps = tuple(_mean(rounds) for rounds in np.reshape(found, (-1, clusters)).T)
     return Stability(overlaps, len(found), int(np.median(sizes or [0])), groups is not None)
 
 

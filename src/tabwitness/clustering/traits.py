@@ -71,26 +71,34 @@ def tally(
 def traits_of(tallies: Sequence[Tally], sizes: Ints, at: int, measure: Measure) -> list[Trait]:
     """The strongest first, and one for a column. Empty if nothing stands out."""
     traits = []
-    for one in tallies:
-        inside, outside = one.sums[at], np.delete(one.sums, at, axis=0).sum(axis=0)
-        known = one.known[at], one.known.sum() - one.known[at]
+    for tally in tallies:
+        inside, outside = tally.sums[at], np.delete(tally.sums, at, axis=0).sum(axis=0)
+        known = tally.known[at], tally.known.sum() - tally.known[at]
         found = [
-            _gaps(one.column, 1 - known[0] / sizes[at], 1 - known[1] / (sizes.sum() - sizes[at]))
+            _missingness(
+                tally.column, 1 - known[0] / sizes[at], 1 - known[1] / (sizes.sum() - sizes[at])
+            )
         ]
-        if min(known) and one.column.categorical:
-            found.append(_level(one.column, inside / known[0], outside / known[1]))
+        if min(known) and tally.column.categorical:
+            found.append(_level(tally.column, inside / known[0], outside / known[1]))
         elif min(known):
-            found.append(_number(one.column, inside, outside, measure))
+            found.append(_number(tally.column, inside, outside, measure))
         traits += sorted(filter(None, found), key=lambda trait: -trait.strength)[:1]
     return sorted(traits, key=lambda trait: -trait.strength)[:MOST_TRAITS]
 
 
 def repeated_column(tallies: Sequence[Tally]) -> str | None:
     """A category whose levels decide the clusters, for all but one row in a hundred."""
-    for one in tallies:
-        decisive = one.column.categorical and one.sums.max(axis=0).sum() >= 0.99 * one.sums.sum()
-        if decisive and one.known.min() and len(set(one.sums.argmax(axis=0))) == len(one.sums):
-            return one.column.name
+    for tally in tallies:
+        decisive = (
+            tally.column.categorical and tally.sums.max(axis=0).sum() >= 0.99 * tally.sums.sum()
+        )
+        if (
+            decisive
+            and tally.known.min()
+            and len(set(tally.sums.argmax(axis=0))) == len(tally.sums)
+        ):
+            return tally.column.name
     return None
 
 
@@ -151,8 +159,8 @@ def _level(column: ColumnEncoder, inside: Floats, outside: Floats) -> Trait | No
     return _share_trait(column.name, level, own, other, short)
 
 
-def _gaps(column: ColumnEncoder, own: float, other: float) -> Trait | None:
+def _missingness(column: ColumnEncoder, own: float, other: float) -> Trait | None:
     if own - other < _LEAST_POINTS:
         return None
-    short = f"{column.name} is {'empty' if own >= 0.8 else 'more often empty'}"
+    short = f"{column.name} is {'missing' if own >= 0.8 else 'more often missing'}"
     return _share_trait(column.name, None, float(own), float(other), short)

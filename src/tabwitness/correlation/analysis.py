@@ -51,32 +51,38 @@ def link_columns(
         if kind == "pearson" and _can_bend(given, len(left)):
             found["nonlinear"] = remove_bends(left, given, dependence.clusters)
         plain[kind] = _link(terms, own.shape[1], 0, dependence, kind)
-        for label, one in found.items() if given else ():
-            partial[label] = _link(one, own.shape[1], spent, dependence, label)
+        for label, residuals in found.items() if given else ():
+            partial[label] = _link(residuals, own.shape[1], spent, dependence, label)
             if label == method and not (x.is_nominal or y.is_nominal):
-                axes = (f"{x.name}, unexplained", f"{y.name}, unexplained")
-                scaled = one / np.maximum(one.std(axis=0), 1e-300)
-                title = "What the given columns leave, in standard deviations"
+                axes = (f"{x.name}, residual", f"{y.name}, residual")
+                scaled = residuals / np.maximum(residuals.std(axis=0), 1e-300)
+                title = "Residuals after controlling for the given columns, in standard deviations"
                 plots.append(map_plot(scaled[:, 0], scaled[:, 1], cells[0], title, axes))
     before = plain["rank" if method == "rank" else "pearson"]
     notices = []
     if method not in (*plain, *partial):
         method = "pearson"
         if len(x.values) < _FEWEST_FOR_BENDS:
-            text = f"The nonlinear method needs {_FEWEST_FOR_BENDS} rows, so Pearson's stands in."
+            text = (
+                f"The nonlinear method needs {_FEWEST_FOR_BENDS} rows, so Pearson's correlation "
+                "is shown instead."
+            )
             notices.append(Finding("fallback", Level.NOTE, text))
     after = partial[method] if given else before
     if before is None:
-        raise InputError(f"There are too few rows to relate {quoted(x.name)} to {quoted(y.name)}.")
+        raise InputError(
+            f"There are too few rows to correlate {quoted(x.name)} with {quoted(y.name)}."
+        )
     if after is None or (given and not partial["pearson"]):
         raise InputError(
-            f"Given {listing(quoted(one.name) for one in given)}, nothing is left to relate: they "
-            "fix one of the two columns, or take nearly every row. Name fewer with --given."
+            f"After controlling for {listing(quoted(held.name) for held in given)}, no variation "
+            "is left to correlate: they determine one of the two columns, or have nearly as many "
+            "terms as there are rows. Pass fewer columns as --given."
         )
     strata = tuple(_strata(x, y, given, cells, dependence, method))
     signed = not (x.is_nominal or y.is_nominal)
     scatter = map_plot(
-        x.values, y.values, cells[0] if cells else None, "As they are", (x.name, y.name)
+        x.values, y.values, cells[0] if cells else None, "Unadjusted", (x.name, y.name)
     )
     notices += [*_shape_notices(x, y, plain, partial, method, dependence), *_mixed(strata, signed)]
     return Correlation(
@@ -149,8 +155,8 @@ def _mixed(strata: Sequence[Stratum], signed: bool) -> Iterator[Finding]:
         (down, low), (up, high) = (pick(clear, key=lambda pair: pair[1].r) for pick in (min, max))
         if low.r < -_NOTABLE and high.r > _NOTABLE:
             text = (
-                f"The link is positive where {up.column} is {up.value}, and negative where "
-                f"{down.column} is {down.value}, so one number hides more than it tells."
+                f"The correlation is positive where {up.column} is {up.value}, and negative where "
+                f"{down.column} is {down.value}, so a single overall coefficient is misleading."
             )
             yield Finding("opposite-strata", Level.WARNING, text)
 
@@ -168,18 +174,17 @@ def _shape_notices(
         apart = bent.high < straight.r or bent.low > straight.r
         if apart and abs(bent.r - straight.r) > _NOTABLE:
             text = (
-                "The given columns act along curves, which straight lines do not remove. Allowing "
-                "for that, the partial correlation is "
-                f"{with_interval(bent.r, bent.low, bent.high)}."
-                " Use --method nonlinear."
+                "The given columns have nonlinear effects, which a linear adjustment does not "
+                "remove. With a nonlinear adjustment, the partial correlation is "
+                f"{with_interval(bent.r, bent.low, bent.high)}. Use --method nonlinear."
             )
             yield Finding("bent-adjustment", Level.WARNING, text)
     ranked, line = plain["rank"], plain["pearson"]
     loose = ranked and line and line.high - line.low > _LOOSER * (ranked.high - ranked.low) > 0
     if loose and method == "pearson":
         text = (
-            "A few far values make Pearson's correlation uncertain. The rank one is not moved by "
-            "them."
+            "A few outliers make Pearson's correlation uncertain. The rank correlation is robust "
+            "to them."
         )
         yield Finding("far-values", Level.NOTE, text)
     if partial or x.levels or y.levels or not ranked:
@@ -189,8 +194,9 @@ def _shape_notices(
         curve = measure_link(bins.terms(), effect.ranked().terms(), 0, dependence)
         if curve and curve.low**2 - ranked.r**2 > _NOTABLE:
             text = (
-                f"{effect.name} follows {cause.name} along a curve that turns, which a correlation "
-                f"cannot show: ranges of {cause.name} explain {curve.r**2:.0%} of its ranks."
+                f"{effect.name} has a non-monotonic relationship with {cause.name}, which a "
+                f"correlation cannot show: ranges of {cause.name} explain {curve.r**2:.0%} of "
+                "the variance of its ranks."
             )
             yield Finding("curved", Level.WARNING, text)
             return

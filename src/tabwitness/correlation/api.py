@@ -38,7 +38,7 @@ _FEWEST_ROWS, _MOST_TICKS = 4, 8
 
 @job(CorrelateOptions)
 def correlate(table: Any, x: str, y: str, options: CorrelateOptions) -> Correlation:
-    """The correlation of two columns, plain and with the `given` columns held fixed.
+    """Correlate two columns, unadjusted and controlling for the `given` columns.
 
     `method` is "pearson", "rank" or "nonlinear", and picks the headline. Only rows that have all
     the columns are used. Raises InputError on bad input.
@@ -54,7 +54,10 @@ def correlate(table: Any, x: str, y: str, options: CorrelateOptions) -> Correlat
     if method not in METHODS:
         raise InputError(f"There is no method {quoted(method)}. {suggestion(method, METHODS)}")
     if method == "nonlinear" and not held:
-        raise InputError("--method nonlinear removes the given columns' curves. Add --given.")
+        raise InputError(
+            "--method nonlinear controls for the nonlinear effects of other columns. Pass them "
+            "as --given."
+        )
     if x == y or {x, y} & set(held):
         raise InputError(f"{quoted(x if x in (y, *held) else y)} is named twice. Give it one role.")
     names = [x, y, *held]
@@ -67,7 +70,7 @@ def correlate(table: Any, x: str, y: str, options: CorrelateOptions) -> Correlat
         if known.sum() < _FEWEST_ROWS:
             raise InputError(
                 f"Only {counted(int(known.sum()), 'row has', 'rows have')} all of "
-                f"{listing(map(quoted, names))}, and an interval needs {_FEWEST_ROWS}."
+                f"{listing(map(quoted, names))}, and a confidence interval needs {_FEWEST_ROWS}."
             )
         cells = {name: cell.filter(known) for name, cell in cells.items()}
         variables, levels = zip(
@@ -76,7 +79,7 @@ def correlate(table: Any, x: str, y: str, options: CorrelateOptions) -> Correlat
         for variable in variables[:2]:
             if variable.values.min() == variable.values.max() or variable.levels > MOST_LEVELS:
                 fault = (
-                    f"has over {MOST_LEVELS} levels"
+                    f"has over {MOST_LEVELS} categories"
                     if variable.levels > 1
                     else "is constant in these rows"
                 )
@@ -100,7 +103,7 @@ def correlate(table: Any, x: str, y: str, options: CorrelateOptions) -> Correlat
 
 
 def _usable(dataset: Dataset, name: str, cells: pl.Series, given: bool) -> pl.Series:
-    """Infinities become gaps. A given column that numbers subjects becomes a category."""
+    """Infinities become missing values. A given column that numbers subjects becomes a category."""
     if cells.dtype.is_nested():
         raise InputError(f"{quoted(name)} holds lists or records. Name a column of plain values.")
     if cells.dtype.is_float():
@@ -127,7 +130,10 @@ def _notices(
     dataset: Dataset, known: Mask, levels: dict[str, tuple[str, ...]]
 ) -> Iterator[Finding]:
     if lost := int((~known).sum()):
-        text = f"Left out of every figure: {counted(lost, 'row')} with a gap in one of the columns."
+        text = (
+            f"Left out of every figure: {counted(lost, 'row')} with a missing value in one of the "
+            "columns."
+        )
         yield Finding("gaps", Level.NOTE, text)
     for name, own in levels.items():
         if len(own) == 2:
@@ -135,7 +141,7 @@ def _notices(
                 "coded", Level.NOTE, f"In {name}, {own[1]} counts as 1 and {own[0]} as 0."
             )
         if name in dataset.id_columns:
-            yield Finding("id", Level.NOTE, f"{name} only numbers the rows.")
+            yield Finding("id", Level.NOTE, f"{name} is only a row number.")
 
 
 def _with_named_axes(plot: Plot, dataset: Dataset, levels: Sequence[tuple[str, ...]]) -> Plot:
@@ -146,10 +152,10 @@ def _with_named_axes(plot: Plot, dataset: Dataset, levels: Sequence[tuple[str, .
         if column.screened.is_temporal:
             places = np.quantile([min(values), max(values)], [0.15, 0.85]).tolist()
             return replace(axis, ticks=[(place, column.measure(place)) for place in places])
-        ticks = [(float(at), shortened(one, 14)) for at, one in enumerate(own)]
+        ticks = [(float(at), shortened(level, 14)) for at, level in enumerate(own)]
         ticks = ticks[:: len(own) // _MOST_TICKS + 1]
         return Axis(axis.title, -0.5, len(own) - 0.5, ticks=ticks) if own else axis
 
-    across = named(plot.x, levels[0], [one for series in plot.series for one in series.x])
-    up = named(plot.y, levels[1], [one for series in plot.series for one in series.y])
+    across = named(plot.x, levels[0], [value for series in plot.series for value in series.x])
+    up = named(plot.y, levels[1], [value for series in plot.series for value in series.y])
     return replace(plot, x=across, y=up)

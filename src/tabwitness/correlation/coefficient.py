@@ -39,7 +39,7 @@ def measure_link(
     A side with several terms is a category. Then r has no sign, and is the root of the share of
     variance in common: the correlation ratio against a number, and Cramér's V against a category.
     """
-    x, y = (one[:, np.abs(one).max(axis=0) > _NOTHING] for one in (x, y))
+    x, y = (matrix[:, np.abs(matrix).max(axis=0) > _NOTHING] for matrix in (x, y))
     if not x.size or not y.size or len(x) - spent < x.shape[1] + y.shape[1] + 2:
         return None
     if x.shape[1] == y.shape[1] == 1:

@@ -8,16 +8,26 @@ from tabwitness.options import Argument, Option
 
 
 class CorrelateOptions(TableOptions):
-    """Tell a real link between two columns from a shared cause."""
+    """Correlate two columns, controlling for confounders."""
 
     command = "correlate"
-    arguments = (FILE, Argument("X", "One column.", str), Argument("Y", "The other.", str))
+    arguments = (
+        FILE,
+        Argument("X", "The first column.", str),
+        Argument("Y", "The second column.", str),
+    )
 
     given: Annotated[
-        str | Sequence[str], Option("Hold this column fixed. Repeat it for more.", "C")
+        str | Sequence[str],
+        Option("Control for this column, which may have any type. Repeat it for more.", "C"),
     ] = ()
     method: Annotated[
-        str, Option("The headline: pearson, rank or nonlinear.", "NAME", values=("nonlinear",))
+        str,
+        Option(
+            "The coefficient to report first: pearson, rank or nonlinear.",
+            "NAME",
+            values=("nonlinear",),
+        ),
     ] = "pearson"
     group: Group = None
     time: Time = None

@@ -58,13 +58,14 @@ def remove_linear(terms: Floats, given: Sequence[Variable]) -> tuple[Floats, int
     others = [variable for variable in given if variable is not largest or not variable.is_nominal]
     if sum(max(variable.levels - 1, 1) for variable in others) > MOST_TERMS:
         raise InputError(
-            f"The given columns and their levels make over {MOST_TERMS} terms. Name fewer."
+            f"The given columns and their categories make over {MOST_TERMS} model terms. Pass "
+            "fewer columns."
         )
-    both, spent = np.hstack([terms, *(one.terms() for one in others)]), 0
+    both, spent = np.hstack([terms, *(other.terms() for other in others)]), 0
     if largest.is_nominal:
         levels = largest.values.astype(np.int64)
         sizes = np.bincount(levels)
-        both -= np.column_stack([np.bincount(levels, one) / sizes for one in both.T])[levels]
+        both -= np.column_stack([np.bincount(levels, column) / sizes for column in both.T])[levels]
         spent = len(sizes) - 1
     left, inputs = np.hsplit(both, [terms.shape[1]])
     inputs = inputs[:, np.abs(inputs).max(axis=0) > 1e-10]

@@ -23,34 +23,34 @@ from tabwitness.results.sections import (
 
 _TITLES = {"pearson": "Pearson", "rank": "Rank (Spearman)", "nonlinear": "Nonlinear"}
 _CHANGES = {
-    "reverses": "reverses the link",
-    "removes": "removes the link",
-    "reveals": "reveals a link",
-    "weakens": "weakens the link",
-    "strengthens": "strengthens the link",
+    "reverses": "reverses the association",
+    "removes": "removes the association",
+    "reveals": "reveals an association",
+    "weakens": "weakens the association",
+    "strengthens": "strengthens the association",
     "keeps": "changes little",
-    "unclear": "leaves too little to tell",
+    "unclear": "gives an inconclusive result",
 }
 _MEANINGS = {
-    "reverses": "This is Simpson's paradox: the overall link comes from differences in {}, and "
-    "among rows that are alike in that it runs the other way.",
-    "removes": "The two may share a cause in {}, or one may act on the other through it.",
-    "reveals": "Either {} was hiding the link, or it is an effect of both columns, and holding it "
-    "fixed created one.",
+    "reverses": "This is Simpson's paradox: the overall association comes from differences in {}, "
+    "and among rows that are alike in that, it has the opposite sign.",
+    "removes": "The cause may be confounding by {}, or one column may act on the other through it.",
+    "reveals": "Either {} was masking the association, or it is a collider: an effect of both "
+    "columns, which creates an association when it is controlled for.",
 }
 
 
 def describe_correlation(result: Correlation) -> Document:
     given = listing(result.given)
     meaning = _MEANINGS.get(result.change or "", "").format(given)
-    facts = [("Test", p_text(result.p_value)), ("95% intervals", result.intervals)]
+    facts = [("Test", p_text(result.p_value)), ("95% confidence intervals", result.intervals)]
     if not result.signed:
         facts.insert(0, ("Measure", "a category has no direction, so this runs from 0 to 1"))
     lead: list[Block] = [Paragraph(meaning), _table(result), Facts(facts)]
     sections = [
-        Section("The link", lead, in_terminal=True),
+        Section("Correlation", lead, in_terminal=True),
         notices_section(result.notices),
-        Section("The rows", [Plots(result.plots)]),
+        Section("Plots", [Plots(result.plots)]),
         Section("Within strata", list(_strata(result)), in_terminal=True, terminal_blocks=1),
     ]
     summary = counted(result.link.rows, "row")
@@ -62,8 +62,9 @@ def _figures(link: Link | None) -> str:
 
 
 def _described(link: Link, signed: bool) -> str:
-    word = "not clear" if not link.is_clear else "clear"
-    word = ("positive" if link.r > 0 else "negative") if link.is_clear and signed else word
+    word = "not significant"
+    if link.is_clear:
+        word = ("positive" if link.r > 0 else "negative") if signed else "significant"
     return f"{word} {{}}, {_figures(link)}"
 
 
@@ -71,21 +72,24 @@ def _verdict(result: Correlation) -> str:
     pair = f"{result.x} and {result.y}"
     before = result.plain["rank" if result.method == "rank" else "pearson"]
     if not result.change:
-        kind = ("positively " if before.r > 0 else "negatively ") * result.signed
-        if before.is_clear:
-            return f"{pair} are {kind}correlated: {_figures(before)}."
-        return f"{pair} show no clear correlation: {_figures(before)}."
+        if not before.is_clear:
+            return f"{pair} have no statistically significant correlation: {_figures(before)}."
+        sign = "positively" if before.r > 0 else "negatively"
+        kind = f"{sign} correlated" if result.signed else "associated"
+        return f"{pair} are {kind}: {_figures(before)}."
     given = listing(result.given)
     first = _described(before, result.signed).format("overall")
     second = _described(result.link, result.signed).format(f"given {given}")
     return (
-        f"Allowing for {given} {_CHANGES[result.change]}: the correlation of {pair} is {first}, "
-        f"and {second}."
+        f"Controlling for {given} {_CHANGES[result.change]}: the correlation of {pair} is "
+        f"{first}, and {second}."
     )
 
 
 def _table(result: Correlation) -> Table:
-    head = ["", "Plain"] + [f"Given {listing(result.given, 2)}"] * bool(result.given)
+    head = ["", "Unadjusted"]
+    if result.given:
+        head.append(f"Given {listing(result.given, 2)}")
     rows = [
         [title, _figures(result.plain.get(kind)), _figures(result.partial.get(kind))][: len(head)]
         for kind, title in _TITLES.items()
@@ -105,5 +109,5 @@ def _strata(result: Correlation) -> Iterator[Block]:
             if stratum.link
         ]  # fmt: skip
         if drawn:
-            caption = f"Within each {column}" + ", given the others" * (len(result.given) > 1)
+            caption = f"Within each {column}" + (", given the others" if result.given[1:] else "")
             yield Intervals(drawn, -1 if result.signed else 0, 1, 0, caption)

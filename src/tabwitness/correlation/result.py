@@ -24,6 +24,20 @@ class Stratum:
 
 @dataclass(frozen=True, repr=False)
 class Correlation(Claiming):
+    """The result of `correlate`.
+
+    Attributes
+    ----------
+    r, low, high, p_value
+        The coefficient, its 95% confidence interval and its p-value. With `given`, it is partial.
+    plain, partial
+        The unadjusted and the partial correlation, by method.
+    change
+        What controlling for the given columns does to the correlation, such as "reverses".
+    strata
+        The correlation within each category or fifth of the given columns.
+    """
+
     name: str
     x: str
     y: str
@@ -39,7 +53,7 @@ class Correlation(Claiming):
 
     @property
     def link(self) -> Link:
-        """The one that was asked for: partial if anything is given."""
+        """The coefficient of the chosen method, which is partial if anything is given."""
         return (self.partial or self.plain)[self.method]
 
     @property

@@ -53,7 +53,7 @@ _FEWEST_UNITS = 10
 
 @job(EmbedOptions)
 def embed(table: Any, options: EmbedOptions) -> Embedding:
-    """Add coordinates z1, z2, ... to the table, and return it with what they keep of it.
+    """Add coordinates z1, z2, ... to the table, and measure how much of each column they keep.
 
     Each table is a path, or a Polars, pandas or Arrow table. With `fit_on`, everything is learnt
     from that table alone. `method` is "forest" or "projection". Ids, the target and the group are
@@ -79,8 +79,8 @@ def embed(table: Any, options: EmbedOptions) -> Embedding:
     )
     if training.rows < FEWEST_ROWS:
         raise InputError(
-            f"{training.name} has {counted(training.rows, 'row')}, and an embedding is learnt from "
-            f"{FEWEST_ROWS} or more. Name a larger table with --fit-on."
+            f"{training.name} has {counted(training.rows, 'row')}, and an embedding needs at "
+            f"least {FEWEST_ROWS}. Pass a larger table as --fit-on."
         )
     chosen = choose_columns(training, columns, listed(options.ignore))
     _require_columns(dataset, chosen.names, colours, training.name)
@@ -131,9 +131,9 @@ def embed(table: Any, options: EmbedOptions) -> Embedding:
 
 def _method(method: str, dimensions: int) -> Method:
     if (most := MOST_DIMENSIONS.get(method.lower())) is None:
-        raise InputError('--method is "forest" or "projection".')
+        raise InputError('--method must be "forest" or "projection".')
     if not 1 <= dimensions <= most:
-        raise InputError(f"--dimensions is a number from 1 to {most:,} for the {method.lower()}.")
+        raise InputError(f"--dimensions must be from 1 to {most:,} for the {method.lower()}.")
     return cast(Method, method.lower())
 
 
@@ -148,7 +148,9 @@ def _require_columns(
     for name in colours:
         require_column(name, tuple(dataset.by_name), "--colour")
         if dataset.by_name[name].type in ("array", "object"):
-            raise InputError(f"{quoted(name)} holds lists or records. Name another --colour.")
+            raise InputError(
+                f"{quoted(name)} holds lists or records. Pass another column as --colour."
+            )
 
 
 def _sample(dataset: Dataset) -> tuple[Ints, Cells]:
@@ -166,7 +168,7 @@ def _units(dataset: Dataset, rows: Ints) -> tuple[Ints, str]:
         ties = Dependence()
     for units, how in (
         (ties.groups, f"in whole groups of {listing(ties.group)}"),
-        (ties.blocks, f"in stretches of {listing(ties.time)}"),
+        (ties.blocks, f"in periods of {listing(ties.time)}"),
     ):
         if units is not None and units.max() + 1 >= _FEWEST_UNITS:
             return units, how

@@ -18,9 +18,9 @@ def separation(points: Floats, cells: pl.Series) -> float:
     sizes, total = np.bincount(labels), np.square(centred).sum()
     if not total or len(sizes) == len(labels):
         return 0.0
-    between = sum((np.bincount(labels, one) ** 2 / sizes).sum() for one in centred.T)
+    between = sum((np.bincount(labels, coordinate) ** 2 / sizes).sum() for coordinate in centred.T)
     within = (1 - between / total) * (len(labels) - 1) / (len(labels) - len(sizes))
-    # A column that is mostly gaps would leave most of the map grey.
+    # A column that is mostly missing values would leave most of the map grey.
     return float((1 - within) * known.mean())
 
 

@@ -27,12 +27,14 @@ def forest_notices(model: Model) -> list[Finding]:
     # Two standard errors of a coin's share, over the real rows and as many fakes.
     if telling and accuracy <= 0.5 + 1 / math.sqrt(2 * model.rows):
         text = (
-            "The forest could not tell the rows from ones with shuffled columns "
-            f"({percent(accuracy)} right). Shapes on the map may be chance."
+            "The forest could not distinguish the real rows from rows with shuffled columns "
+            f"(accuracy {percent(accuracy)}), so patterns on the map may be noise."
         )
         notices.append(Finding("no-structure", Level.WARNING, text))
     if empty := int((model.encoder.spectrum.values == 0).sum()):
-        text = f"The rows differ in so few ways that {counted(empty, 'dimension')} came out all 0."
+        text = (
+            f"The rows differ in so few ways that {counted(empty, 'dimension')} contain only zeros."
+        )
         notices.append(Finding("empty-dimensions", Level.NOTE, text))
     return notices
 
@@ -41,7 +43,7 @@ def distortion_notices(distortion: Distortion | None, width: int) -> list[Findin
     if distortion is None or max(1 - distortion.low, distortion.high - 1) <= _DISTORTED:
         return []
     text = (
-        "Distances are too distorted to find a row's neighbours by. Raise --dimensions "
+        "Distances are too distorted for a nearest-neighbour search. Raise --dimensions "
         f"({number(width)} keep them exactly), or use --method forest for a map."
     )
     return [Finding("distorted", Level.WARNING, text)]
@@ -52,9 +54,9 @@ def shift_notices(held_out: Quality, new: Quality | None) -> list[Finding]:
     if not then or not now or now.high >= then.low or then.value - now.value < _WORSE:
         return []
     text = (
-        f"Only {percent(now.value)} of the average column comes back for these rows, against "
-        f"{percent(then.value)} for training rows. They may be unlike those. "
-        "See tabwitness compare."
+        f"Only {percent(now.value)} of the average column is recovered for these rows, against "
+        f"{percent(then.value)} for training rows. The data may have drifted. Check with "
+        "tabwitness compare."
     )
     return [Finding("unlike-training", Level.WARNING, text)]
 
@@ -63,7 +65,7 @@ def split_notices(training: Dataset) -> list[Finding]:
     if (part := part_of(training.passport)) in (None, "train"):
         return []
     text = (
-        f"It was fitted on the {part} part of a split, so these coordinates cannot be used with "
-        "the training part's. Name that part with --fit-on."
+        f"The embedding was fitted on the {part} set of a split, so its coordinates do not match "
+        "those of the training set. Pass the training set as --fit-on."
     )
     return [Finding("fitted-on-test", Level.WARNING, text)]

@@ -28,7 +28,9 @@ _REACH = 3.0
 
 @dataclass(frozen=True)
 class Grove:
-    orders: dict[int, Floats]  # by column: the place of each level, and last that of a gap
+    orders: dict[
+        int, Floats
+    ]  # by column: the place of each level, and last that of a missing value
     trees: list[Any]
     leaves: list[Ints]  # for each tree: the whole forest's number for the leaf at each node
 
@@ -76,7 +78,7 @@ class Forest:
 
 
 def _scaled(coding: Encoder, codes: Floats) -> Floats:
-    """Trees work in single precision. A level that they never met is a gap to them."""
+    """Trees work in single precision. A level that they never met is a missing value to them."""
     columns = [
         np.where(values < encoder.width, values, np.nan)
         if encoder.categorical

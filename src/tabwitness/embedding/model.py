@@ -61,7 +61,7 @@ class Decoder:
 
 
 def _combine(column: ColumnEncoder, values: Floats, weights: Floats) -> Floats:
-    """A neighbour with a gap has no say."""
+    """A neighbour with a missing value has no say."""
     weights, values = weights * ~np.isnan(values), np.nan_to_num(values)
     total = weights.sum(axis=1)
     if column.categorical:

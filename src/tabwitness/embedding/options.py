@@ -8,18 +8,25 @@ from tabwitness.options import Option, PathLike
 
 
 class EmbedOptions(TableOptions):
-    """Map the rows, and say how much of each column the map keeps."""
+    """Reduce the rows to a few dimensions, and measure how much of each column is kept."""
 
     command = "embed"
 
     out: Annotated[
-        PathLike | None, Option("The table, with z1, z2, ... added.", "F", required=True)
+        PathLike | None,
+        Option("Write the table here, with the coordinates z1, z2, ... added.", "F", required=True),
     ] = None
-    dimensions: Annotated[int, Option("How many coordinates each row gets.", "N")] = 2
+    dimensions: Annotated[
+        int,
+        Option(
+            "The number of coordinates: at most 100 for the forest, and 1,000 for a projection.",
+            "N",
+        ),
+    ] = 2
     method: Annotated[
         str,
         Option(
-            "forest, an autoencoder; or projection, a random one.",
+            "forest for a forest autoencoder, or projection for a random projection.",
             "NAME",
             values=("forest", "projection"),
         ),
@@ -27,18 +34,31 @@ class EmbedOptions(TableOptions):
     colour: Annotated[
         str | Sequence[str],
         Option(
-            "Colour the report's map by this. Repeat it for more.",
+            "Colour the report's map by this column. Repeat it for more.",
             "C",
             flags=("--colour", "--color"),
             recorded=False,
         ),
     ] = ()
-    column: Annotated[str | Sequence[str], Option("Use only this column. Repeat it.", "C")] = ()
-    ignore: Annotated[str | Sequence[str], Option("Do not use this column. Repeat it.", "C")] = ()
-    fit_on: Annotated[Any, Option("Learn from this table alone.", "TRAIN")] = None
+    column: Annotated[
+        str | Sequence[str], Option("Use only this column. Repeat it for more.", "C")
+    ] = ()
+    ignore: Annotated[
+        str | Sequence[str], Option("Do not use this column. Repeat it for more.", "C")
+    ] = ()
+    fit_on: Annotated[
+        Any, Option("Fit the embedding on this table only, such as the training set.", "TRAIN")
+    ] = None
     target: Annotated[
-        str | None, Option("The column to be predicted, or none.", "C", values=("none",))
+        str | None,
+        Option(
+            "The column to be predicted, which is left out of the embedding; or none.",
+            "C",
+            values=("none",),
+        ),
     ] = None
     group: Group = None
-    seed: Annotated[int, Option("For the trees, or the directions.", "N")] = 0
-    fit_on_passport: Annotated[PathLike | None, Option("The same for TRAIN.", "F")] = None
+    seed: Annotated[int, Option("The random seed.", "N")] = 0
+    fit_on_passport: Annotated[
+        PathLike | None, Option("The passport of the --fit-on table, if it is not beside it.", "F")
+    ] = None

@@ -40,7 +40,7 @@ class Quality:
 
 @dataclass(frozen=True)
 class Losses:
-    """For each cell. Both are 0 at a gap."""
+    """For each cell. Both are 0 at a missing value."""
 
     decoded: Floats
     guessed: Floats
@@ -65,7 +65,9 @@ def _loss(column: ColumnEncoder, truth: Floats, answers: Floats) -> Floats:
     if column.categorical:
         loss = (truth != answers).astype(np.float64)
     else:
-        real, guessed = (column.space(one)[:, 0].clip(-REACH, REACH) for one in (truth, answers))
+        real, guessed = (
+            column.space(cells)[:, 0].clip(-REACH, REACH) for cells in (truth, answers)
+        )
         loss = np.square(real - guessed)
     return np.where(np.isnan(truth), 0, loss)
 
@@ -87,7 +89,7 @@ def measure(model: Model, cells: Cells, units: Ints | None = None, seed: int = 0
     for at, column in enumerate(model.coding.columns):
         left, before = losses.decoded[:, at].copy(), losses.guessed[:, at].copy()
         known = np.count_nonzero(~np.isnan(truth[:, at])) or np.nan
-        errors = [float(one.sum() / known) for one in (left, before)]
+        errors = [float(losses.sum() / known) for losses in (left, before)]
         if not column.categorical:
             errors = [column.spread * error**0.5 for error in errors]
         recovered = interval(partial(_removed, left, before), draws=draws) if before.any() else None

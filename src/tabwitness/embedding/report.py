@@ -28,8 +28,8 @@ def describe_embedding(result: Embedding) -> Document:
         f"{counted(result.rows, 'row')}, {used} in {counted(len(result.added), 'dimension')}, "
         f"by {_TITLES[result.method]}"
     )
-    added = listing(result.added) if len(result.added) < 4 else f"{result.added[0]} to "
-    added += result.added[-1] * (len(result.added) >= 4)
+    first, last = result.added[0], result.added[-1]
+    added = listing(result.added) if len(result.added) < 4 else f"{first} to {last}"
     made = f"Wrote {result.out}" if result.out else "The table is in .frame and .dataset"
     sections = [
         Section("The map", [Plots(result.maps), Paragraph(_how_to_read(result), quiet=True)]),
@@ -56,28 +56,31 @@ def _share(share: Estimate | None) -> str:
 def _verdict(result: Embedding) -> str:
     if distortion := result.distortion:
         if distortion.worst < _EXACT:
-            return "The distances between rows are kept as they were."
+            return "The distances between rows are preserved."
         return (
             f"95% of squared distances between rows became {number(distortion.low, 2)} to "
-            f"{number(distortion.high, 2)} times what they were."
+            f"{number(distortion.high, 2)} times their original size."
         )
     quality = result.reconstruction
     if quality.recovered is None:
-        return "The held-out rows were too alike to tell how much the embedding keeps."
-    text = f"On held-out rows, it recovers {_share(quality.recovered)} of the average column."
+        return "The held-out rows were too similar to measure how much the embedding keeps."
+    text = (
+        f"On held-out rows, the embedding recovers {_share(quality.recovered)} of the variation "
+        "in the average column."
+    )
     lost = [
         column.name
         for column in quality.columns
         if column.recovered and column.recovered.value < _LOST
     ]
-    return text + f" It keeps almost nothing of {listing(lost, 3)}." * bool(lost)
+    return f"{text} It keeps almost nothing of {listing(lost, 3)}." if lost else text
 
 
 def _how_to_read(result: Embedding) -> str:
-    text = "Each dot is a row, and near rows are alike. The axes have no unit."
+    text = "Each dot is a row, and similar rows are close together. The axes have no unit."
     if len(result.added) == 1:
         return f"{text} With one dimension, height is only the row's place in the file."
-    return text + " Only the first two dimensions are drawn." * (len(result.added) > 2)
+    return f"{text} Only the first two dimensions are drawn." if len(result.added) > 2 else text
 
 
 def _error(column: ColumnQuality, error: float) -> str:
@@ -109,16 +112,19 @@ def _by_column(result: Embedding) -> Section:
         ]
         for quality in ranked
     ]
-    head = ["Column", "Recovered", "Error", "By guessing", *[f"In {result.name}"] * bool(new)]
+    head = ["Column", "Recovered", "Error", "Baseline error"]
+    if new:
+        head.append(f"In {result.name}")
     figures, half = frozenset(range(1, len(head))), _SHORT_TABLE // 2
     note = Paragraph(
         f"{counted(quality.rows, 'row')} of {result.fitted_on}, held out {result.held_out_by}, "
-        "were embedded and then rebuilt from their neighbours. Recovered is the share of the error "
-        "of guessing the mean or the commonest level that this removes: of squared error in a "
-        "number, and of wrong levels in a category.",
+        "were embedded and then reconstructed from their nearest neighbours. Recovered is the "
+        "reduction in error against a baseline that predicts the mean or the most common "
+        "category: R² for a number, and the reduction in misclassified rows for a category. "
+        "Ranges are 95% confidence intervals.",
         quiet=True,
     )
-    title = "What comes back from the embedding"
+    title = "Reconstruction by column"
     if len(rows) <= _SHORT_TABLE + 1:
         return Section(title, [Table(head, rows, figures), note], True, 1)
     cut = [f"… {len(rows) - _SHORT_TABLE:,} more", *[""] * (len(head) - 1)]
@@ -136,15 +142,18 @@ def _method(result: Embedding) -> list[tuple[str, str]]:
     if distortion := result.distortion:
         safe = safe_dimensions(max(2, result.rows), _EPSILON)
         measured = (
-            f"Over {counted(distortion.pairs, 'pair')} of rows, the median squared distance became "
-            f"{number(distortion.median, 2)} times what it was, and the worst changed by "
-            f"{percent(distortion.worst)}."
+            f"Over {counted(distortion.pairs, 'pair')} of rows, the median squared distance "
+            f"became {number(distortion.median, 2)} times its original size, and the worst "
+            f"changed by {percent(distortion.worst)}."
         )
-        bound = f"{safe:,} dimensions can keep all within {percent(_EPSILON)}, at any width."
+        bound = (
+            f"{safe:,} dimensions are enough to keep all distances within {percent(_EPSILON)} "
+            "(the Johnson-Lindenstrauss bound)."
+        )
         return [*facts, ("Distortion", measured), ("In theory", bound)]
     rounds = ", then ".join(map(percent, result.accuracies))
     return [
         *facts,
-        ("Real rows told from fakes", f"{rounds}. Chance is 50%."),
+        ("Accuracy on real versus shuffled rows", f"{rounds}. Chance is 50%."),
         ("Eigenvalues", listing((number(eigenvalue, 2) for eigenvalue in result.eigenvalues), 8)),
     ]

@@ -16,6 +16,19 @@ from tabwitness.results.changes import Written
 
 @dataclass(frozen=True, repr=False)
 class Embedding(Written):
+    """The result of `embed`. Its `frame` is the table with the new coordinates.
+
+    Attributes
+    ----------
+    added
+        The names of the new columns.
+    reconstruction, on_new_rows
+        How much of each column is recovered from the coordinates: on held-out rows and, with
+        `fit_on`, on the embedded table.
+    distortion
+        For a random projection, how the distances between rows changed.
+    """
+
     name: str
     rows: int
     method: Method
@@ -43,6 +56,6 @@ class Embedding(Written):
         }
 
     def to_polars(self) -> pl.DataFrame:
-        """A row for each column: the share of it that comes back from the embedding."""
+        """A row for each column: how much of it is recovered from the embedding."""
         rows = [(column.name, *ends_of(column.recovered)) for column in self.reconstruction.columns]
         return frame_of(rows, column=str, recovered=float, low=float, high=float)

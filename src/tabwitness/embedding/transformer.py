@@ -22,7 +22,7 @@ MOST_TREES = 500
 
 
 class ForestAutoencoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """Rows of numbers, dates and categories, with gaps, as points; and points back as rows.
+    """Encodes rows of numbers, dates, categories and missing values as points, and decodes them.
 
     Takes a Polars or pandas frame, or an array. Text columns are categories, and `categorical`
     adds number columns to those, by name or place. Every column is used, and `y` never is. It is
@@ -54,7 +54,9 @@ class ForestAutoencoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any = None) -> "ForestAutoencoder":
         if self.n_components < 1 or not 1 <= self.n_estimators <= MOST_TREES:
-            raise InputError(f"n_components is 1 or more, and n_estimators 1 to {MOST_TREES}.")
+            raise InputError(
+                f"n_components must be 1 or more, and n_estimators from 1 to {MOST_TREES}."
+            )
         columns = self._columns(X, reset=True)
         if len(columns[0]) < 2:
             raise InputError("Nothing can be learnt from 1 sample. Give more rows.")
@@ -62,14 +64,16 @@ class ForestAutoencoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.names_ = list(getattr(self, "feature_names_in_", [f"x{at}" for at in places]))
         given = () if self.categorical is None else self.categorical
         self.categorical_ = [given] if isinstance(given, str | int) else list(given)
-        if unknown := [one for one in self.categorical_ if one not in (*self.names_, *places)]:
+        if unknown := [name for name in self.categorical_ if name not in (*self.names_, *places)]:
             name = str(unknown[0])
             raise InputError(f"There is no column {quoted(name)}. {suggestion(name, self.names_)}")
         self.types_ = (
             X.dtypes if isinstance(X, pl.DataFrame) else [column.dtype for column in columns]
         )
         self.numeric_ = {at for at in places if self.types_[at].is_numeric()}
-        self.library_ = "pandas" if hasattr(X, "iloc") else "polars" * isinstance(X, pl.DataFrame)
+        self.library_ = "pandas" if hasattr(X, "iloc") else ""
+        if isinstance(X, pl.DataFrame):
+            self.library_ = "polars"
         self.headers_ = list(X.columns) if self.library_ else None
         self.model_ = Model.fit(
             self._cells(columns), "forest", self.n_components, self.random_state, self.n_estimators
@@ -79,12 +83,12 @@ class ForestAutoencoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def transform(self, X: Any) -> Floats:
-        """A level that was not seen in training counts as a rare one, or else as a gap."""
+        """A category that was not seen in training counts as a rare one, or else as missing."""
         cells = self._read(X)
         return self.model_.encode(cells)
 
     def inverse_transform(self, X: Any) -> Any:
-        """The same kind of table as it was fitted on. A rare level comes back as a gap."""
+        """The same kind of table as it was fitted on. A rare category is decoded as missing."""
         check_is_fitted(self)
         points = check_array(X, dtype=np.float64)
         if points.shape[1] != len(self.eigenvalues_):

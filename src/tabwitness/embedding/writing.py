@@ -48,14 +48,20 @@ class Writer:
 
     def notices(self) -> Iterator[Finding]:
         if found := [f"{counted(n, 'cell')} of {name}" for name, n in (+self.unseen).items()]:
-            text = f"Levels that the fitted rows lack were treated as gaps: {listing(found, 3)}."
+            text = (
+                "Categories that do not occur in the fitted rows were treated as missing values: "
+                f"{listing(found, 3)}."
+            )
             yield Finding("unseen-levels", Level.NOTE, text)
         if self.blank:
             text = (
-                f"{counted(self.blank, 'row')} had only gaps in the columns used. Such rows share "
-                "one point, which says nothing more about them."
+                f"{counted(self.blank, 'row')} had only missing values in the columns used. Such "
+                "rows all get the same point."
             )
             yield Finding("blank-rows", Level.NOTE, text)
         if taken := [name for name in self.wanted if name not in self.added]:
-            text = f"The table has {listing(taken)} already, so it gains {listing(self.added)}."
+            text = (
+                f"The table has {listing(taken)} already, so the new columns are named "
+                f"{listing(self.added)}."
+            )
             yield Finding("renamed", Level.NOTE, text)

@@ -51,8 +51,8 @@ class Trial:
 
     @cached_property
     def held_out(self) -> HeldOut:
-        rows = np.concatenate([one.test for one in self.rounds])
-        predicted = np.concatenate([one.predict(one.test, {}) for one in self.rounds])
+        rows = np.concatenate([fold.test for fold in self.rounds])
+        predicted = np.concatenate([fold.predict(fold.test, {}) for fold in self.rounds])
         order = np.argsort(rows)
         weights = self.problem.weights[rows[order]]
         return HeldOut(self.problem.target, rows[order], predicted[order], weights)
@@ -66,7 +66,7 @@ class Trial:
     @cached_property
     def columns(self) -> tuple[str, ...]:
         """Those that any round's model reads. To mask another would change nothing."""
-        read = {column for one in self.rounds for column in one.columns}
+        read = {column for fold in self.rounds for column in fold.columns}
         return tuple(column for column in self.problem.features.places if column in read)
 
     @cached_property
@@ -75,7 +75,7 @@ class Trial:
 
     @cached_property
     def _guessers(self) -> list[Guesser]:
-        return [Guesser(self.problem, self.terms, one.test) for one in self.rounds]
+        return [Guesser(self.problem, self.terms, fold.test) for fold in self.rounds]
 
     def test(self, columns: Sequence[str]) -> Outcome:
         """Masks `columns` together."""
@@ -117,7 +117,7 @@ class Trial:
         if not wins + losses:
             return UNMOVED
         # Within a ring the parts are centred, which hides one row's worth of their variance.
-        ringed = sum(one.size for one in by_sign)
+        ringed = sum(rings.size for rings in by_sign)
         stretch = (ringed / (ringed - sum(map(len, by_sign)))) ** 0.5
         dependence = problem.dependence(rows)
         # Many small wins can hide a few large losses, so the sizes must agree with the signs.
@@ -148,9 +148,9 @@ class Trial:
     def _against_the_mean(self, columns: Sequence[str]) -> Outcome:
         """As published: one fixed mask, Δ averaged within groups, and ties count as failures."""
         problem, rows, deltas = self.problem, self.held_out.rows, self._real.copy()
-        for one in self.rounds:
-            donors = {c: typical_donors(problem, c, one.train, one.test) for c in columns}
-            deltas[one.test] -= problem.score(one.test, one.predict(one.test, donors))
+        for fold in self.rounds:
+            donors = {c: typical_donors(problem, c, fold.train, fold.test) for c in columns}
+            deltas[fold.test] -= problem.score(fold.test, fold.predict(fold.test, donors))
         dependence = problem.dependence(rows)
         units: Ints = labels_of(rows if dependence.clusters is None else dependence.clusters)
         means = np.bincount(units, deltas[rows]) / np.bincount(units)
@@ -168,7 +168,7 @@ def widened(estimate: Estimate, stretch: float) -> Estimate:
 
 
 def _ring_test(totals: Sequence[Floats], steps: int | None = None) -> float:
-    """If the column is noise, each ring is as likely to stand at any turn as at the real one."""
+    """A circular-shift permutation test: under the null, every rotation of a ring is as likely."""
     width = max(total.shape[1] for total in totals)
     gaps = [((0, 0), (0, width - total.shape[1])) for total in totals]
     lines: Floats = np.vstack(
@@ -281,5 +281,7 @@ def _alike(columns: tuple[str, ...], overlaps: Floats, passed: set[str]) -> list
     if not rest:
         return []
     count, labels = connected_components(overlaps[np.ix_(rest, rest)] >= _OVERLAP, directed=False)
-    sets = [tuple(columns[at] for at in np.compress(labels == one, rest)) for one in range(count)]
-    return [one for one in sets if len(one) > 1]
+    sets = [
+        tuple(columns[at] for at in np.compress(labels == label, rest)) for label in range(count)
+    ]
+    return [members for members in sets if len(members) > 1]

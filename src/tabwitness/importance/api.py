@@ -33,12 +33,12 @@ _FEWEST_SUBSETS, _MOST_SUBSETS = 19, 9999
 
 @job(FeaturesOptions)
 def features(table: Any, options: FeaturesOptions) -> Relevance:
-    """Tests whether each column helps to predict `target`, given all the others.
+    """Test whether each column helps to predict `target`, given all the others.
 
-    A quick model is fitted, unless `model` is a fitted object with `predict_proba` or `predict`.
+    A small model is fitted, unless `model` is a fitted object with `predict_proba` or `predict`.
     Then the table must be rows that it has not seen, in the kind of frame that it was fitted on.
     `column` names the only features, and `ignore` those left out. `select` also judges a choice of
-    so many columns against `subsets` random ones. Raises InputError on bad input.
+    that many columns against `subsets` random ones. Raises InputError on bad input.
 
     >>> import numpy as np, polars as pl
     >>> dose, noise, error = np.random.default_rng(0).normal(size=(3, 300))
@@ -51,7 +51,7 @@ def features(table: Any, options: FeaturesOptions) -> Relevance:
     source = TableSource.of(table, options.passport)
     target = source.passport.table.target if options.target is None else options.target
     if target is None:
-        raise InputError("There is no target. Name the column to predict with --target.")
+        raise InputError("There is no target. Pass the column to predict as --target.")
     taken = target in (options.group, options.time, *columns, *ignore)
     if twice := {target} if taken else set(columns) & set(ignore):
         raise InputError(f"{quoted(min(twice))} is named twice. Give each column one role.")
@@ -78,7 +78,8 @@ def features(table: Any, options: FeaturesOptions) -> Relevance:
     if np.ptp(problem.target.values[held_out.rows]) == 0:
         raise InputError(
             f"{quoted(target)} has one value in all {len(held_out.rows):,} held-out rows, so no "
-            "column can be tested. Its other values lie only in the earliest rows or a few groups."
+            "column can be tested. Its other values occur only in the earliest rows or a few "
+            "groups."
         )
     ranked, stand_ins = rank_features(trial, options.progress)
     notices = [
@@ -88,7 +89,10 @@ def features(table: Any, options: FeaturesOptions) -> Relevance:
         *(_own_notices(own, posed) if own else _quick_notices(trial, options.select)),
     ]
     if options.mask == "mean":
-        message = "The mean mask shows what the model relies on. Noise and copies can pass it."
+        message = (
+            "The mean mask shows what the model relies on. A column of noise, or a duplicate of "
+            "another column, can be significant with it."
+        )
         notices.append(Finding("mean-mask", Level.WARNING, message))
     return Relevance(
         name=context.name,
@@ -118,7 +122,9 @@ def _require_sense(options: FeaturesOptions) -> None:
     if options.mask not in get_args(MaskName):
         raise InputError('--mask must be "draw" or "mean".')
     if options.select is not None and options.model is not None:
-        raise InputError("Selection fits many models, so it cannot use yours. Leave out one.")
+        raise InputError(
+            "Selection fits many models, so it cannot use yours. Pass either --select or a model."
+        )
     if options.select is not None and options.select < 1:
         raise InputError("--select must be at least 1.")
     if not _FEWEST_SUBSETS <= options.subsets <= _MOST_SUBSETS:
@@ -131,19 +137,21 @@ def _own_notices(own: OwnModel, posed: Posed) -> Iterator[Finding]:
             "training-rows",
             Level.WARNING,
             "The lineage shows that these are training rows. If the model was fitted on them, "
-            "noise that it memorised looks significant. Use the validation or test part.",
+            "noise that it memorised looks significant. Use the validation or test set.",
         )
     read = [o for o in posed.left_out if o.name in own.columns and o.reason in (AFTERWARDS, AN_ID)]
-    if read:
+    if unfit := [f"{out.name} ({out.reason})" for out in read]:
         yield Finding(
             "unfit-input",
             Level.WARNING,
-            f"The model reads {listing(f'{out.name} ({out.reason})' for out in read)}, which it "
-            "got unchanged and untested. Fit it again without.",
+            f"The model uses {listing(unfit)}, which should not be among its features. They were "
+            "not tested. Fit the model again without them.",
         )
     coded = [n for n in own.columns if own.context.by_name[n].plan.missing]
     if coded:
-        message = f"The model itself got {listing(coded)} with the missing codes left in."
+        message = (
+            f"Your model received {listing(coded)} with the missing-value codes still in place."
+        )
         yield Finding("codes-kept", Level.NOTE, message)
 
 
@@ -153,6 +161,7 @@ def _quick_notices(trial: Trial, select: int | None) -> Iterator[Finding]:
         yield Finding(
             "wide",
             Level.NOTE,
-            f"Each fold's model reads the {MOST_FEATURES} features that look best in its training "
-            f"rows. None read {counted(unread, 'column')}, whose p is 1. Try --select.",
+            f"Each fold's model uses the {MOST_FEATURES} features that look best in its training "
+            f"rows. {counted(unread, 'column')} entered no model, and got a p-value of 1. Try "
+            "--select.",
         )

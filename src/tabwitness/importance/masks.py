@@ -79,7 +79,7 @@ class Guesser:
                 np.linalg.solve(precision[np.ix_(own, own)], precision[own])[plain].T
                 for precision in self._precisions
             ),
-            key=lambda one: float(np.square(self._tested @ one).sum()),
+            key=lambda vector: float(np.square(self._tested @ vector).sum()),
         )
         weights[own] = 0  # even rounding error from the column itself would sort rows by it
         return Guess(own[plain], self._centred[:, own[plain]], self._centred @ -weights)
@@ -141,7 +141,7 @@ def _match(points: Floats, labels: Ints, size: int) -> Ints:
     while (counts := np.bincount(labels)).max() > size:
         starts = np.cumsum(counts) - counts
         ordered = points[np.argsort(labels, kind="stable")]
-        sums, squares = (np.add.reduceat(one, starts) for one in (ordered, np.square(ordered)))
+        sums, squares = (np.add.reduceat(terms, starts) for terms in (ordered, np.square(ordered)))
         widest = np.argmax(squares - np.square(sums) / counts[:, None], axis=1)
         order = np.lexsort((points[np.arange(len(points)), widest[labels]], labels))
         places = np.empty_like(labels)

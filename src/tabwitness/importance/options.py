@@ -8,30 +8,39 @@ from tabwitness.options import Argument, Option
 
 
 class FeaturesOptions(TableOptions):
-    """Test which columns carry signal about a target."""
+    """Measure feature importance, with p-values and confidence intervals."""
 
     command = "features"
 
     target: Target = None
     model: Annotated[
-        Any, Option("A fitted model to test, in place of the quick one.", flags=())
+        Any, Option("A fitted model to test, in place of the reference model.", flags=())
     ] = None
     column: Annotated[
-        str | Sequence[str], Option("Repeat it to use only these features.", "C")
+        str | Sequence[str], Option("Use only this column as a feature. Repeat it for more.", "C")
     ] = ()
-    ignore: Annotated[str | Sequence[str], Option("Repeat it to leave columns out.", "C")] = ()
+    ignore: Annotated[
+        str | Sequence[str], Option("Leave this column out. Repeat it for more.", "C")
+    ] = ()
     group: Group = None
     time: Time = None
     mask: Annotated[
         Literal["draw", "mean"],
-        Option("draw tests for signal; mean, for the model's reliance.", "NAME"),
+        Option(
+            "What replaces a column's values: draw tests whether the column adds information, "
+            "and mean whether the model relies on it.",
+            "NAME",
+        ),
     ] = "draw"
     select: Annotated[
-        int | None, Option("Judge a choice of K columns against K at random, and all.", "K")
+        int | None,
+        Option("Also test whether selecting K columns beats K random ones, and all of them.", "K"),
     ] = None
     # p can go down to 1/60, and a table of a few dozen rows takes well under a minute.
-    subsets: Annotated[int, Option("How many random subsets.", "N")] = 59
-    seed: Annotated[int, Option("For the folds and masks.", "N")] = 0
+    subsets: Annotated[
+        int, Option("The number of random subsets that --select is compared with.", "N")
+    ] = 59
+    seed: Annotated[int, Option("The random seed for the folds and masks.", "N")] = 0
 
 
 class AttentionOptions(TableOptions):
@@ -43,5 +52,5 @@ class AttentionOptions(TableOptions):
     column: Annotated[str | Sequence[str], Option("Use only these columns.", flags=())] = ()
     ignore: Annotated[str | Sequence[str], Option("Leave these columns out.", flags=())] = ()
     ridge: Annotated[
-        float, Option("scikit-learn's alpha, on the columns as they are.", flags=())
+        float, Option("The ridge penalty: scikit-learn's alpha, on the unscaled columns.", flags=())
     ] = 0.0

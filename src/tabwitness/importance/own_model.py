@@ -47,17 +47,17 @@ class OwnModel:
         names = self._fitted_names or list(self.asked) or others
         if absent := [name for name in names if name not in context.by_name or name == target]:
             raise InputError(
-                f"The model reads {listing(map(quoted, absent))}, which must be in the table and "
+                f"The model uses {listing(map(quoted, absent))}, which must be in the table and "
                 "must not be the target. Give the table as the model was fitted on it."
             )
         if (count := getattr(self.model, "n_features_in_", len(names))) != len(names):
             raise InputError(
-                f"The model reads {counted(count, 'column')}, not {len(names):,}. Name them in its "
+                f"The model uses {counted(count, 'column')}, not {len(names):,}. Name them in its "
                 "order with column=[...]."
             )
         if len(names) > MOST_COLUMNS:
             raise InputError(
-                f"The model reads {len(names):,} columns, and at most {MOST_COLUMNS:,} can be "
+                f"The model uses {len(names):,} columns, and at most {MOST_COLUMNS:,} can be "
                 "tested. Leave out model= and use select= on a table this wide."
             )
         return names
@@ -88,8 +88,8 @@ class OwnModel:
                 return inputs.to_numpy()
             except TypeError:
                 raise InputError(
-                    "The model was fitted on an array, and these columns' types do not go into "
-                    "one. Give the table as the model was fitted on it."
+                    "The model was fitted on an array, and these columns' types do not fit in "
+                    "one array. Give the table as the model was fitted on it."
                 ) from None
         return inputs.to_arrow() if hasattr(self.table, "column_names") else inputs
 
@@ -132,7 +132,7 @@ class OwnModel:
             if set(names).isdisjoint(self.target.classes):
                 raise InputError(
                     f"The model predicts {names[0]}, which is not one of the target's classes. "
-                    "Code the target as it was when the model was fitted."
+                    "Encode the target as it was when the model was fitted."
                 )
             answer = 1.0 * (np.array(names)[:, None] == np.array(self.target.classes))
         elif width == 2 and answer.size == len(rows):
@@ -143,7 +143,10 @@ class OwnModel:
                 f"array of shape {answer.shape} for {counted(len(rows), 'row')}."
             )
         if np.isnan(without_huge(answer)).any():
-            raise InputError("The model returned NaN or infinity. It must answer for every row.")
+            raise InputError(
+                "The model returned NaN or infinity. It must give a finite prediction for every "
+                "row."
+            )
         return answer.reshape(len(rows), width).astype(np.float64)
 
     def rounds(self, problem: Problem) -> list[Round]:
@@ -169,6 +172,7 @@ def _places(labels: list[Any], keys: list[float | str]) -> Floats:
     if strange := [key for key in dict.fromkeys(found) if key is not None and key not in places]:
         raise InputError(
             f"The target holds {listing(map(literal, strange))}, but the model's classes are "
-            f"{listing(map(literal, keys))}. Code the target as it was when the model was fitted."
+            f"{listing(map(literal, keys))}. Encode the target as it was when the model was "
+            "fitted."
         )
     return np.array([np.nan if key is None else places[key] for key in found], np.float64)

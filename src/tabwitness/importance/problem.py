@@ -76,8 +76,8 @@ def require_tested(folds: list[Fold]) -> None:
     tested = sum(len(test) for _, test in folds)
     if tested < FEWEST_TESTED:
         raise InputError(
-            f"Keeping groups and times apart leaves {tested} rows to test on, and it takes "
-            f"{FEWEST_TESTED}. Use more rows, or a finer --group or --time."
+            f"Keeping groups and times apart leaves {tested} rows to test on, and at least "
+            f"{FEWEST_TESTED} are needed. Use more rows, or a finer --group or --time."
         )
 
 

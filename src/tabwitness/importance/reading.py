@@ -41,7 +41,7 @@ def study_of(context: AuditContext) -> Study:
         context.study.require_rows()
     except Skipped as why:
         raise InputError(
-            f"{quoted(str(context.passport.target))} cannot be studied. {why}"
+            f"{quoted(str(context.passport.target))} cannot be used as the target. {why}"
         ) from None
     return context.study
 
@@ -71,9 +71,12 @@ def pose(
         groups = None
     notices += dependence_notices(ties) if groups is not None else []
     notices += _rows_notice("no-target", int(np.isnan(target.values).sum()), "without a target")
-    notices += _rows_notice("copies", int(study.is_copy.sum()), "that copy an earlier row")
+    notices += _rows_notice("copies", int(study.is_copy.sum()), "that duplicate an earlier row")
     if len(study.weights) < context.rows:
-        message = f"This is from a sample of {len(study.weights):,} of the {context.rows:,} rows."
+        message = (
+            f"The results come from a sample of {len(study.weights):,} of the {context.rows:,} "
+            "rows."
+        )
         notices.append(Finding("sample", Level.NOTE, message))
     if len(np.unique(target.values[rows])) < 2:
         raise InputError("The target has one value in all the rows that can be used.")
@@ -89,7 +92,7 @@ def pose(
         gone = listing(f"{out.name} ({out.reason})" for out in left_out)
         raise InputError(
             f"No column is left to test against {quoted(study.name)}. "
-            + (f"These were left out: {gone}." if gone else "The table has no other.")
+            + (f"These were left out: {gone}." if gone else "The table has no other column.")
         )
     problem = Problem(features, target, rows, study.weights, groups, times, seed)
     time = ties.time if times is not None else ()
@@ -102,9 +105,9 @@ def _require_two_classes(name: str, target: Target, rows: Ints) -> None:
     counts = np.bincount(target.values[rows].astype(np.int64))
     if (others := int(len(rows) - counts.max())) < FEWEST_OF_A_CLASS:
         raise InputError(
-            f"{quoted(name)} is {quoted(target.classes[counts.argmax()])} in all but "
-            f"{others} of {len(rows):,} rows, which is too few to learn from and test on. It takes "
-            f"at least {FEWEST_OF_A_CLASS} rows of another class."
+            f"{quoted(name)} is {quoted(target.classes[counts.argmax()])} in all but {others} of "
+            f"{len(rows):,} rows, which is too few to learn from and test on. At least "
+            f"{FEWEST_OF_A_CLASS} rows of another class are needed."
         )
 
 
@@ -129,15 +132,16 @@ def _reasons(
 
 
 def _rows_notice(kind: str, count: int, which: str) -> list[Finding]:
-    return [Finding(kind, Level.NOTE, f"Not used: {counted(count, 'row')} {which}.")] * (count > 0)
+    text = f"Not used: {counted(count, 'row')} {which}."
+    return [Finding(kind, Level.NOTE, text)] if count else []
 
 
 def _too_few(kind: str, columns: tuple[str, ...]) -> Finding:
     return Finding(
         f"few-{kind}",
         Level.WARNING,
-        f"{listing(columns)} gives too few {kind} to test on new ones, so it is treated like any "
-        "other column. The results hold for these only.",
+        f"{listing(columns)} has too few {kind} to hold some out, so it is treated like any other "
+        f"column. The results may not hold for new {kind}.",
     )
 
 
@@ -150,6 +154,6 @@ def leak_notices(context: AuditContext, tested: Collection[str]) -> Iterator[Fin
             yield Finding(
                 "target-leak",
                 Level.WARNING,
-                f"{leak.headline} A leak hides the worth of the other columns. To leave it out: "
-                + context.suggester.declare(names, known_at="after"),
+                f"{leak.headline} Target leakage hides the importance of the other columns. To "
+                "leave it out: " + context.suggester.declare(names, known_at="after"),
             )

@@ -47,15 +47,15 @@ def describe_relevance(result: Relevance) -> Document:
     selection, metric = result.selection, METRIC_NAMES[result.metric]
     plots = Plots([evidence_plot(result.features[:_LISTED])])
     sections = [
-        Section("What each column adds", [*_sizes(result), plots], in_terminal=not selection),
-        Section("Columns that stand in for each other", list(_stand_ins(result)), not selection),
+        Section("Feature importance", [*_sizes(result), plots], in_terminal=not selection),
+        Section("Correlated columns", list(_stand_ins(result)), not selection),
         Section("How it was tested", [Facts(list(_basis(result, metric)))], not selection),
         notices_section(result.notices),
         Section("Every column", list(_listed(result))),
     ]
     if selection:
         blocks = list(_selection(selection, metric))
-        sections.insert(0, Section("Selection against chance", blocks, True, terminal_blocks=3))
+        sections.insert(0, Section("Feature selection", blocks, True, terminal_blocks=3))
     summary = f"{counted(result.rows, 'row')}, {counted(len(result.features), 'feature')}"
     verdict = _selection_verdict(selection, metric) if selection else _verdict(result)
     return Document("features", result.name, summary, verdict, result.level, sections)
@@ -70,26 +70,28 @@ def _figures(estimate: Estimate) -> str:
 def _verdict(result: Relevance) -> str:
     found, total, hidden = result.significant, len(result.features), result.significant_sets
     if found:
-        does = ("is", "carries") if len(found) == 1 else ("are", "carry")
-        what = f"{does[1]} signal about {result.target} that no other column does"
+        which = f"{len(found):,} of {counted(total, 'column')}"
         if result.mask == "mean":
-            what = f"{does[0]} relied on to predict {result.target}"
-        text = f"{len(found):,} of {counted(total, 'column')} {what}: {listing(found)}."
-        if hidden and result.mask == "draw":
-            verb = "does" if len(hidden) == 1 else "do"
-            text += f" So {verb} {counted(len(hidden), 'set')} of stand-ins."
+            return f"The model relies on {which} to predict {result.target}: {listing(found)}."
+        text = (
+            f"{which} significantly {'improves' if len(found) == 1 else 'improve'} the prediction "
+            f"of {result.target}, given all the others: {listing(found)}."
+        )
+        if hidden:
+            text += f" The same holds for {counted(len(hidden), 'set')} of correlated columns."
         return text
     if hidden:
         return (
-            f"No column is significant alone, but {listing(hidden[0])} together carry signal "
-            f"about {result.target}."
+            f"No column is statistically significant alone, but {listing(hidden[0])} together "
+            f"improve the prediction of {result.target}."
         )
     if result.score.low > result.baseline:
         return (
-            f"The model predicts {result.target}, but no one column can be shown to add to the "
-            "others. They overlap, or the rows are too few."
+            f"The model predicts {result.target}, but no single column significantly improves the "
+            "prediction given the others. The columns may be correlated, or there may be too few "
+            "rows."
         )
-    return f"No column can be shown to carry signal about {result.target}."
+    return f"No column significantly improves the prediction of {result.target}."
 
 
 def _sizes(result: Relevance) -> Iterator[Block]:
@@ -103,7 +105,9 @@ def _sizes(result: Relevance) -> Iterator[Block]:
         )
         for feature in shown
     ]  # fmt: skip
-    caption = "R² lost when the column is masked, with its 95% interval and adjusted p-value"
+    caption = (
+        "R² lost when the column is masked, with its 95% confidence interval and adjusted p-value"
+    )
     yield Intervals.around(intervals, 0.0, caption, margin=0.03)
     if rest := len(result.features) - len(shown):
         among = f"{passed - len(shown):,} of them" if passed > len(shown) else "not"
@@ -112,9 +116,9 @@ def _sizes(result: Relevance) -> Iterator[Block]:
 
 def _stand_ins(result: Relevance) -> Iterator[Block]:
     sentences = [
-        f"{listing(ins.columns)} stand in for each other, so "
-        f"{'neither' if len(ins.columns) == 2 else 'none'} is significant alone. Masked together "
-        f"they lose {_figures(ins.size)}, {p_text(ins.p_value)}: keep at least one."
+        f"{listing(ins.columns)} are correlated, so "
+        f"{'neither' if len(ins.columns) == 2 else 'none'} is significant alone. Masking them "
+        f"together lowers R² by {_figures(ins.size)}, {p_text(ins.p_value)}, so keep at least one."
         for ins in result.stand_ins
         if ins.significant
     ]
@@ -123,27 +127,30 @@ def _stand_ins(result: Relevance) -> Iterator[Block]:
         yield Paragraph(f"The same holds for {'; '.join(map(listing, rest))}.")
     passed = set(result.significant)
     echoes = [
-        f"{feature.name} (like {feature.overlaps})"
+        f"{feature.name} (correlated with {feature.overlaps})"
         for feature in result.features
         if not feature.significant and feature.overlaps in passed
     ]
     if echoes:
-        yield Paragraph(f"Not shown to add to a significant column: {listing(echoes)}.")
+        yield Paragraph(
+            "These add nothing significant to a column that is already in the model: "
+            f"{listing(echoes)}."
+        )
 
 
 def _basis(result: Relevance, metric: str) -> Iterator[tuple[str, str]]:
-    model = "Quick boosted trees" if result.model == "quick" else f"Your {result.model}"
+    model = "Gradient-boosted trees" if result.model == "quick" else f"Your {result.model}"
     score = f"{metric} {_figures(result.score)} on {counted(result.tested_rows, 'held-out row')}"
-    yield "Model", f"{model}: {score}; guessing gets {number(result.baseline, 2)}"
+    yield "Model", f"{model}: {score}; baseline {number(result.baseline, 2)}"
     masks = {
-        "draw": "Values drawn given the other columns",
-        "mean": "The mean, or the commonest other level",
+        "draw": "Values drawn conditionally on the other columns",
+        "mean": "The mean, or the most common other category",
     }
     yield "Mask", masks[result.mask]
     if result.group:
-        yield "Groups", f"Rows that share {listing(result.group)} count as one"
+        yield "Groups", f"Rows with the same {listing(result.group)} are treated as dependent"
     if result.time:
-        yield "Time", f"Stretches of {listing(result.time)} count as one"
+        yield "Time", f"Rows that are close in {listing(result.time)} are treated as dependent"
     by_reason: dict[str, list[str]] = {}
     for out in result.left_out:
         by_reason.setdefault(out.reason, []).append(out.name)
@@ -160,15 +167,17 @@ def _listed(result: Relevance) -> Iterator[Block]:
             feature.overlaps or "",
         ]  # fmt: skip
 
-    median = ["Median Δ"] * (result.mask == "mean")
-    head = ["Column", "R² lost", *median, "Adjusted p", "p", "Wins", "Losses", "Most like"]
+    median = ["Median loss"] if result.mask == "mean" else []
+    head = ["Column", "R² lost", *median, "Adjusted p", "p", "Wins", "Losses", "Correlated with"]
     rows = [cells(feature) for feature in result.features[:_LISTED]]
     yield Table(head, rows, figures=frozenset(range(1, len(head) - 1)))
-    cut = f" These are the first {_LISTED}; the JSON has all." * (len(result.features) > _LISTED)
+    if len(result.features) > _LISTED:
+        yield Paragraph(f"These are the first {_LISTED} columns. The JSON lists all of them.")
     yield Paragraph(
-        "A win is a comparison in which the real value scored better than its mask. Holm's method "
-        "adjusts p for the number of columns; the intervals are not adjusted. A column that is not "
-        f"significant may still matter, and one that is need not be a cause.{cut}",
+        "A win is a comparison in which the real value scored better than its mask. Holm's "
+        "method adjusts the p-values for the number of columns. The confidence intervals are not "
+        "adjusted. A column that is not significant may still matter, and one that is need not "
+        "be a cause.",
         quiet=True,
     )
 
@@ -178,16 +187,19 @@ def _selection_verdict(selection: Selection, metric: str) -> str:
     chosen = f"Selecting {counted(selection.count, 'column')}"
     if not selection.beats_chance:
         guess = number(selection.baseline, 2)
-        return f"{chosen} does no better than chance: {score}, where guessing gets {guess}."
-    against = f"{selection.count:,} at random ({p_text(selection.p_value)})"
+        return (
+            f"{chosen} gives {score}, which is not significantly better than the baseline of "
+            f"{guess}."
+        )
+    against = f"{selection.count:,} random columns ({p_text(selection.p_value)})"
     if selection.beats_random:
-        return f"{chosen} gets {score}, which beats {against}."
-    return f"{chosen} gets {score}, but cannot be shown to beat {against}."
+        return f"{chosen} gives {score}, which is significantly better than {against}."
+    return f"{chosen} gives {score}, which is not significantly better than {against}."
 
 
 def _selection(selection: Selection, metric: str) -> Iterator[Block]:
     subsets = len(selection.random_scores)
-    at_random = f"{selection.count:,} at random, middle 95% of {subsets:,} tries"
+    at_random = f"{selection.count:,} at random, middle 95% of {subsets:,} subsets"
     contestants = {
         f"{selection.count:,} selected inside each fold": selection.selected,
         at_random: selection.random,
@@ -199,17 +211,20 @@ def _selection(selection: Selection, metric: str) -> Iterator[Block]:
         for at, (label, estimate) in enumerate(contestants.items())
     ]
     yield Intervals.around(
-        intervals, selection.baseline, f"Held-out {metric}, with 95% intervals", margin=0.03
+        intervals,
+        selection.baseline,
+        f"Held-out {metric}, with 95% confidence intervals",
+        margin=0.03,
     )
     steady = sum(times == selection.folds for times in selection.folds_chosen)
     facts = [
-        ("Against all", _lead(selection.lead_over_all)),
-        ("Against the average", _lead(selection.lead_over_ensemble)),
+        ("Against all columns", _lead(selection.lead_over_all)),
+        ("Against the averaged subsets", _lead(selection.lead_over_ensemble)),
         ("Selected", listing(selection.columns, 20)),
     ]
     yield Facts(facts)
     yield Paragraph(
-        f"That choice is from all the rows. Of its columns, {steady:,} "
+        f"This selection was made on all the rows. Of its columns, {steady:,} "
         f"{'was' if steady == 1 else 'were'} also chosen in every fold.",
         quiet=True,
     )
@@ -220,7 +235,7 @@ def _selection(selection: Selection, metric: str) -> Iterator[Block]:
 
 
 def _lead(lead: Estimate) -> str:
-    word = "better" if lead.low > 0 else "worse" if lead.high < 0 else "not clearly different"
+    word = "better" if lead.low > 0 else "worse" if lead.high < 0 else "not significantly different"
     return f"Selecting is {word}: {_figures(lead)}"
 
 
@@ -235,10 +250,10 @@ def evidence_plot(features: Sequence[Feature]) -> Plot:
     ticks = [(0, "1"), (2, "0.01"), (4, "0.0001"), (6, "1e-6"), (8, "≤ 1e-8")]
     series = [points("Significant", True), points("Not significant", False), line]
     return Plot(
-        [column for column in series if column.x],
+        [drawn for drawn in series if drawn.x],
         Axis("R² lost"),
         Axis("Adjusted p-value", -0.3, 8.3, ticks=ticks),
-        "Size and evidence: one point for each column",
+        "Effect size and significance of each column",
     )
 
 
@@ -253,11 +268,11 @@ def subsets_plot(selection: Selection, metric: str) -> Plot:
     series = [
         Series("Random subsets", scores, shares),
         *(Series(label, [estimate.value] * 2, [0, 1]) for label, estimate in marks.items()),
-        Series("Guessing", [selection.baseline] * 2, [0, 1], "guide"),
+        Series("Baseline", [selection.baseline] * 2, [0, 1], "guide"),
     ]
     return Plot(
         series,
         Axis(f"Held-out {metric}"),
-        Axis("Subsets that score no more", 0, 1, percent=True),
-        "Where the selected columns stand among random ones",
+        Axis("Subsets at or below this score", 0, 1, percent=True),
+        "The selected columns compared with random subsets",
     )

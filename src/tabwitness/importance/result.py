@@ -22,7 +22,23 @@ class LeftOut:
 
 @dataclass(frozen=True, repr=False)
 class Relevance(Result):
-    """Which columns a model needs, each given all the others."""
+    """The result of `features`: the importance of each column, given all the others.
+
+    `result["age"]` gives one column's entry in `features`.
+
+    Attributes
+    ----------
+    features
+        Each column's `name`, `size` (the R² lost when it is masked) and adjusted `p_value`.
+    stand_ins
+        Sets of correlated columns that were tested together.
+    score, baseline
+        The model's held-out score with its confidence interval, and that of a constant prediction.
+    left_out
+        The columns that were not tested, each with its `reason`.
+    selection
+        With `select`, how the selected columns compare with random ones. Otherwise None.
+    """
 
     name: str
     target: str
@@ -43,6 +59,7 @@ class Relevance(Result):
 
     @property
     def significant(self) -> tuple[str, ...]:
+        """The columns whose adjusted p-value is at most 0.05."""
         return tuple(feature.name for feature in self.features if feature.significant)
 
     def __getitem__(self, column: str) -> Feature:
@@ -59,15 +76,21 @@ class Relevance(Result):
 
     @property
     def significant_sets(self) -> list[tuple[str, ...]]:
-        """Columns that stand in for each other, and are significant together."""
+        """Sets of correlated columns that are significant together."""
         return [group.columns for group in self.stand_ins if group.significant]
 
     def _conclusions(self) -> Iterator[Finding]:
         if self.selection and not self.selection.beats_chance:
-            text = f"The selected columns predict {self.target} no better than chance."
+            text = (
+                f"The selected columns do not predict {self.target} significantly better than the "
+                "baseline."
+            )
             yield Finding("no-signal", Level.WARNING, text)
         elif not self.selection and not (self.significant or self.significant_sets):
-            text = f"No column can be shown to add to the others in predicting {self.target}."
+            text = (
+                f"No column significantly improves the prediction of {self.target}, given the "
+                "others."
+            )
             yield Finding("no-signal", Level.WARNING, text)
 
     def to_polars(self) -> pl.DataFrame:

@@ -68,7 +68,7 @@ def judge_selection(
     for at in range(subsets):
         if progress:
             progress("Trying random subsets", at / subsets)
-        subset = [names[one] for one in random.choice(len(names), count, replace=False)]
+        subset = [names[drawn] for drawn in random.choice(len(names), count, replace=False)]
         run = _run(problem, folds, [subset] * len(folds))
         scores.append(run.score)
         total += run.predicted
@@ -82,7 +82,7 @@ def judge_selection(
     return Selection(
         count=count,
         columns=tuple(final),
-        folds_chosen=tuple(sum(name in one for one in chosen) for name in final),
+        folds_chosen=tuple(sum(name in choice for choice in chosen) for name in final),
         folds=len(folds),
         baseline=selected.baseline,
         selected=estimates[0],

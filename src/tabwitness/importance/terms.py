@@ -16,14 +16,14 @@ _KNOTS = (-1.0, 0.0, 1.0)
 
 class Role(IntEnum):
     SCORE = 0  # a number, as the normal score of its rank
-    FLAG = 1  # one level, or a gap
+    FLAG = 1  # one level, or a missing value
     BEND = 2  # only helps to predict other columns
 
 
 @dataclass(frozen=True)
 class Terms:
     columns: tuple[str, ...]
-    matrix: Floats  # a line for every row of the sample; centred, and without gaps
+    matrix: Floats  # a line for every row of the sample; centred, and without missing values
     owners: Ints  # each term's place in `columns`
     roles: Ints
 
@@ -66,10 +66,10 @@ class Terms:
 def _terms_of(values: Floats, categorical: bool, levels: int) -> Iterator[tuple[Floats, Role]]:
     from scipy.special import ndtri
 
-    gaps = np.isnan(values)
-    distinct = np.unique(values[~gaps])
-    if gaps.any():
-        yield 1.0 * gaps, Role.FLAG
+    missing = np.isnan(values)
+    distinct = np.unique(values[~missing])
+    if missing.any():
+        yield 1.0 * missing, Role.FLAG
     if categorical or len(distinct) <= 2:
         for level in distinct[: 1 if len(distinct) == 2 else min(levels, MAX_LEVELS + 1)]:
             yield 1.0 * (values == level), Role.FLAG

@@ -38,7 +38,7 @@ _DECIMALS = 6
 
 @job(AgreementOptions)
 def agreement(table: Any, options: AgreementOptions) -> Agreement:
-    """How well raters agree, who is reliable, and each item's likeliest label.
+    """Measure inter-rater agreement and each rater's reliability, and find consensus labels.
 
     For one row a rating, name `item`, `rater` and `label`. For one column a rater, list those
     columns as `rater` and give no `label`. No other column enters any figure. `scale` and `order`
@@ -77,10 +77,10 @@ def agreement(table: Any, options: AgreementOptions) -> Agreement:
 
 def _require_sense(item: str | None, raters: list[str], label: str | None, scale: str) -> None:
     if scale not in SCALES:
-        raise InputError(f"--scale is one of {listing(SCALES)}.")
+        raise InputError(f"--scale must be one of {listing(SCALES)}.")
     if label is None and len(raters) < 2:
         raise InputError(
-            "Name the labels' column with --label or, if each rater has a column, repeat --rater."
+            "Pass the column of labels as --label or, if each rater has a column, repeat --rater."
         )
     if label is not None and (len(raters) != 1 or item is None):
         raise InputError(
@@ -128,7 +128,7 @@ def _consensus(
 ) -> pl.DataFrame:
     names, order, sizes = ratings.labels.names, ratings.first_seen, ratings.votes.sizes
     unrated = np.flatnonzero(sizes == 0)
-    figures = (pl.Series(one.round(_DECIMALS)) for one in (posterior.max(axis=1), *shares.T))
+    figures = (pl.Series(figure.round(_DECIMALS)) for figure in (posterior.max(axis=1), *shares.T))
     labels = _typed(pl.Series(names), cells.label_type).gather(posterior.argmax(axis=1))
     columns = [
         _typed(ratings.items, cells.item_type),

@@ -76,12 +76,12 @@ def locate_disagreement(ratings: Ratings, posterior: Floats) -> Disagreement:
 
 def _label_pairs(ratings: Ratings) -> tuple[LabelPair, ...]:
     matrix, names = ratings.votes.coincidences(), ratings.labels.names
-    one, other = np.triu_indices(len(matrix), 1)
+    first, other = np.triu_indices(len(matrix), 1)
     totals = matrix.sum(axis=0)
-    seen, expected = matrix[one, other], totals[one] * totals[other]
+    seen, expected = matrix[first, other], totals[first] * totals[other]
     return tuple(
         LabelPair(
-            (names[one[at]], names[other[at]]),
+            (names[first[at]], names[other[at]]),
             float(seen[at] / seen.sum()),
             float(expected[at] / expected.sum()),
         )

@@ -25,7 +25,7 @@ def notices_of(ratings: Ratings, cells: int, *, wide: bool) -> Iterator[Finding]
             "no-id",
             Level.WARNING,
             f"Left out: {counted(account.no_id, 'label')} with no "
-            f"item{' or no rater' * (not wide)}.",
+            f"item{'' if wide else ' or no rater'}.",
         )
     if account.repeats:
         yield Finding(
@@ -52,7 +52,7 @@ def notices_of(ratings: Ratings, cells: int, *, wide: bool) -> Iterator[Finding]
                 "that with tabwitness declare and its --missing option.",
             )
     # That 4 and 4.0 are one label is no news.
-    respelt = [one for one in ratings.labels.merged if len(set(map(plain_number, one))) > 1]
+    respelt = [same for same in ratings.labels.merged if len(set(map(plain_number, same))) > 1]
     for what, merged in (("label", respelt), ("rater", ratings.merged_raters)):
         if merged:
             yield Finding("spellings", Level.NOTE, f"Read as one {what}: {_groups(merged)}.")
@@ -64,18 +64,18 @@ def notices_of(ratings: Ratings, cells: int, *, wide: bool) -> Iterator[Finding]
         )
         yield Finding("label-case", Level.QUESTION, text)
     if empty := cells - account.labels:
-        gaps = counted(empty, "cell" if wide else "row")
-        yield Finding("no-label", Level.NOTE, f"Left out: {gaps} with no label.")
+        missing = counted(empty, "cell" if wide else "row")
+        yield Finding("no-label", Level.NOTE, f"Left out: {missing} with no label.")
     if alone := int((~votes.paired).sum()):
         unrated = int((votes.sizes == 0).sum())
         yield Finding(
             "unpaired",
             Level.NOTE,
             f"The coefficients leave out {counted(alone, 'item')} with fewer than two ratings."
-            + f" With no rating, and so no consensus: {unrated:,}." * bool(unrated),
+            + (f" {unrated:,} of them have no rating, and so no consensus." if unrated else ""),
         )
 
 
 def _groups(groups: Sequence[Sequence[str]]) -> str:
     shown = "; ".join(listing(map(quoted, group)) for group in groups[:3])
-    return shown + f"; and {len(groups) - 3:,} more" * (len(groups) > 3)
+    return f"{shown}; and {len(groups) - 3:,} more" if len(groups) > 3 else shown

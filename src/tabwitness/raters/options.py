@@ -8,14 +8,18 @@ from tabwitness.options import Option, PathLike
 
 
 class AgreementOptions(TableOptions):
-    """Measure how well raters agree, and find each item's likeliest label."""
+    """Measure inter-rater agreement, and find each item's consensus label."""
 
     command = "agreement"
 
-    item: Annotated[str | None, Option("The column that says what was rated.", "C")] = None
+    item: Annotated[str | None, Option("The column that identifies the rated item.", "C")] = None
     rater: Annotated[
         str | Sequence[str],
-        Option("The column that says who rated. Or repeat it: one column a rater.", "C"),
+        Option(
+            "The column that identifies the rater. If each rater has a column of labels, repeat "
+            "it for each.",
+            "C",
+        ),
     ]
     label: Annotated[
         str | None, Option("The column of labels. Leave it out if each rater has a column.", "C")
@@ -23,14 +27,16 @@ class AgreementOptions(TableOptions):
     scale: Annotated[
         str,
         Option(
-            "For alpha: nominal, ordinal or interval.",
+            "The scale for Krippendorff's alpha: nominal, ordinal or interval.",
             "NAME",
             values=("ordinal", "interval"),
         ),
     ] = "nominal"
     order: Annotated[
         str | Sequence[str | float],
-        Option("Repeat it for each label, from lowest to highest.", "LABEL"),
+        Option(
+            "The order of the labels. Repeat it for each label, from lowest to highest.", "LABEL"
+        ),
     ] = ()
     out: Annotated[
         PathLike | None, Option("Write each item's consensus and soft labels to this table.", "F")

@@ -49,7 +49,7 @@ class Ratings:
 
 
 def number_ratings(cells: pl.DataFrame, order: Sequence[str] = (), *, wide: bool) -> Ratings:
-    """`cells` has item, rater and label as text, null for gaps, in the table's order."""
+    """`cells` has item, rater and label as text, null for missing values, in the table's order."""
     seen = cells["item"].drop_nulls().unique(maintain_order=True)
     labelled = cells.drop_nulls("label")
     whole = labelled.drop_nulls()
@@ -58,7 +58,7 @@ def number_ratings(cells: pl.DataFrame, order: Sequence[str] = (), *, wide: bool
     labels = settle_labels(whole["label"], order, shared_keys(order) if order else _cased(whole))
     merged = () if wide else _one_rater_twice(whole)
     named = whole.with_columns(
-        pl.col("rater").replace({one: group[0] for group in merged for one in group[1:]}),
+        pl.col("rater").replace({spelling: group[0] for group in merged for spelling in group[1:]}),
         pl.col("label").replace_strict(labels.numbers, return_dtype=pl.Int64),
     )
     last = pl.col("label").last().over("item", "rater")
@@ -83,7 +83,7 @@ def _cased(cells: pl.DataFrame) -> set[str]:
     if not any(variants.is_code for variants in pooled):
         return set()
     busiest = cells["rater"].value_counts().sort("count", "rater")["rater"].tail(_RATERS_READ)
-    own = case_variants(cells.filter(pl.col("rater") == one)["label"] for one in busiest)
+    own = case_variants(cells.filter(pl.col("rater") == rater)["label"] for rater in busiest)
     # Most of the ratings must come from raters who each use both cases.
     mixing = sum(variants.rows for variants in own if variants.is_code and variants.is_common)
     rated = cells.filter(pl.col("rater").is_in(busiest.to_list()))["label"]
@@ -106,7 +106,7 @@ def _one_rater_twice(cells: pl.DataFrame) -> tuple[tuple[str, ...], ...]:
     """Ann and ann are one rater, unless both rated one item: in some ids, case has meaning."""
     counts = cells["rater"].value_counts().sort("count", "rater", descending=[True, False])
     groups = alike_ids(counts["rater"])
-    usual = {one: group[0] for group in groups for one in group}
+    usual = {spelling: group[0] for group in groups for spelling in group}
     rated = cells.filter(pl.col("rater").is_in(list(usual))).select("item", "rater").unique()
     rated = rated.with_columns(pl.col("rater").replace(usual))
     distinct = set(rated.filter(rated.is_duplicated())["rater"])

@@ -22,7 +22,7 @@ from tabwitness.phrasing import listing, quoted
 
 @dataclass(frozen=True)
 class RatingCells:
-    frame: pl.DataFrame  # item, rater and label as text, null for gaps
+    frame: pl.DataFrame  # item, rater and label as text, null for missing values
     heads: tuple[str, str]  # of the consensus table's first two columns
     item_type: pl.DataType | None  # None where the source has only text
     label_type: pl.DataType | None
@@ -35,29 +35,29 @@ def read_rating_cells(
     """Without `label`, each of `raters` is a column of labels. Without `item`, rows are items."""
     labelled = [dataset.by_name[name] for name in ([label] if label else raters)]
     ids = [dataset.by_name[name] for name in (item, label and raters[0]) if name]
-    gaps = {column.name: _declared(column, dataset) for column in (*ids, *labelled)}
+    missing = {column.name: _declared(column, dataset) for column in (*ids, *labelled)}
     for column in ids:
-        gaps[column.name] |= {word for word in _proven(column) if word.lower() in CERTAIN_WORDS}
-    # A word that is a gap for one rater is a gap for all, however few labels another used.
+        missing[column.name] |= {word for word in _proven(column) if word.lower() in CERTAIN_WORDS}
+    # A word that is missing for one rater is missing for all, however few labels another used.
     words = set().union(*map(_proven, labelled))
     coded: Counter[str] = Counter()
     parts, types, start = [], {}, 1
-    for batch in read_batches(dataset, gaps):
+    for batch in read_batches(dataset, missing):
         cells = {}
         for column in (*ids, *labelled):
             raw, is_id = batch[column.name].raw, any(column is c for c in ids)
             raw = text_of(raw) if is_stored(raw.dtype) else raw
             types[column.name] = raw.dtype
             text = _text(raw, column, is_id)
-            gap = _is_among(text, gaps[column.name] | (set() if is_id else words))
-            coded.update(dict(text.filter(gap).str.strip_chars().value_counts().iter_rows()))
-            cells[column.name] = text.set(gap, None)
+            is_missing = _is_among(text, missing[column.name] | (set() if is_id else words))
+            coded.update(dict(text.filter(is_missing).str.strip_chars().value_counts().iter_rows()))
+            cells[column.name] = text.set(is_missing, None)
         rows = pl.int_range(start, start := start + len(text), eager=True)
         items = cells[item] if item else rows.cast(pl.String)
         for column in labelled:
             rater = cells[raters[0]] if label else pl.repeat(column.name, len(items), eager=True)
             part = pl.DataFrame({"item": items, "rater": rater, "label": cells[column.name]})
-            # A wide table may be mostly empty. The first rater's gaps stay, to keep every item.
+            # A wide table may be mostly empty. The first rater's nulls stay, to keep every item.
             parts.append(part if column is labelled[0] else part.drop_nulls("label"))
     text_only = not dataset.source.dialect.is_typed
     label_types = {types[column.name] for column in labelled}
@@ -94,7 +94,7 @@ def _declared(column: DatasetColumn, dataset: Dataset) -> set[str]:
 
 
 def _proven(column: DatasetColumn) -> set[str]:
-    """Words and marks that are surely gaps. Placeholders are never numbers."""
+    """Words and marks that are surely missing values. Placeholders are never numbers."""
     words = set(column.screened.survey.tally.placeholders)
     proven = {text for watch in column.plan.missing for text in watch.texts}
     if column.type != "string":
@@ -108,4 +108,4 @@ def _notices(dataset: Dataset, coded: Counter[str]) -> Iterator[Finding]:
     if coded:
         ranked = sorted(coded, key=lambda word: (-coded[word], word))
         words = listing(f"{quoted(word)} ({coded[word]:,})" for word in ranked)
-        yield Finding("missing-code", Level.NOTE, f"Read as gaps: {words}.")
+        yield Finding("missing-code", Level.NOTE, f"Read as missing values: {words}.")

@@ -40,7 +40,7 @@ def judge_raters(ratings: Ratings, fit: Fit) -> tuple[Rater, ...]:
             1 - rater, (np.cumsum(votes.paired) - 1)[votes.item[paired]]
         ]
     shape = (votes.raters, votes.labels)
-    totals, shared = (np.bincount(one, minlength=votes.raters) for one in (votes.rater, rater))
+    totals, shared = (np.bincount(codes, minlength=votes.raters) for codes in (votes.rater, rater))
     hits = np.bincount(rater, given == others, votes.raters)
     right = np.bincount(rater, fit.posterior[votes.item[paired], given], votes.raters)
     by_chance = (tally(rater, given, shape) * tally(rater, others, shape)).sum(axis=1)

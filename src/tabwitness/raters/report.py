@@ -28,13 +28,13 @@ _RATERS_ON_PAGE = 30
 
 def describe_agreement(result: Agreement) -> Document:
     sizes = (result.ratings, "rating"), (result.items, "item"), (len(result.raters), "rater")
-    summary = ", ".join(counted(*one) for one in (*sizes, (len(result.matrix.labels), "label")))
+    summary = ", ".join(counted(*size) for size in (*sizes, (len(result.matrix.labels), "label")))
     notices = Facts([(notice.level, notice.message) for notice in result.notices])
     few = len(result.matrix.labels) <= _LABELS_IN_TERMINAL
     sections = [
-        Section("Agreement beyond chance", list(_coefficients(result)), in_terminal=True),
+        Section("Chance-corrected agreement", list(_coefficients(result)), in_terminal=True),
         Section("What stands out", [Facts(list(_highlights(result)))], in_terminal=True),
-        Section("The matrix", _matrix(result), in_terminal=few),
+        Section("Confusion matrix", _matrix(result), in_terminal=few),
         Section("How the table was read", [notices], in_terminal=True),
         Section("Raters", _raters(result.raters)),
         Section("Where they disagree", list(_disagreement(result))),
@@ -44,19 +44,19 @@ def describe_agreement(result: Agreement) -> Document:
 
 def _verdict(result: Agreement) -> str:
     if result.kappa is None:
-        return "Every shared item got the same label, so agreement cannot be told from chance."
+        return "Every shared item got the same label, so kappa is undefined."
     scaled = ""
     if result.scale != "nominal" and result.alpha:
         scaled = f"On the {result.scale} scale, alpha is {_coefficient(result.alpha)}. "
     return (
         f"{scaled}Kappa is {_coefficient(result.kappa)}. Two ratings of one item agree "
-        f"{percent(result.observed.value)} of the time, where chance gives "
-        f"{percent(result.chance)}."
+        f"{percent(result.observed.value)} of the time, against {percent(result.chance)} expected "
+        "by chance."
     )
 
 
-def _coefficient(one: Estimate) -> str:
-    return f"{one.value:z.2f} ({one.low:z.2f} to {one.high:z.2f})"
+def _coefficient(estimate: Estimate) -> str:
+    return f"{estimate.value:z.2f} ({estimate.low:z.2f} to {estimate.high:z.2f})"
 
 
 def _share(estimate: Estimate | None) -> str:
@@ -76,27 +76,42 @@ def _coefficients(result: Agreement) -> Iterator[Block]:
     ]
     if intervals:
         caption = (
-            f"0 is chance and 1 is perfect. 95% intervals, from {result.paired_items:,} items."
+            "0 is chance and 1 is perfect. 95% confidence intervals, from "
+            f"{result.paired_items:,} items."
         )
         yield Intervals(intervals, min(0, *(interval.low for interval in intervals)), 1, 0, caption)
 
 
 def _highlights(result: Agreement) -> Iterator[tuple[str, str]]:
     found = result.disagreement
-    half = f" Half of all disagreement is in {counted(found.half, 'item')}." * bool(found.half)
-    yield "Items", f"Unanimous: {found.unanimous:,} of {result.paired_items:,}.{half}"
+    text = f"The raters are unanimous on {found.unanimous:,} of {result.paired_items:,}."
+    if found.half:
+        text += f" Half of all disagreement is in {counted(found.half, 'item')}."
+    yield "Items", text
     if pair := next((p for p in found.pairs if p.share >= _CONFUSED * p.by_chance), None):
-        text = f"{' against '.join(map(quoted, pair.labels))} is {percent(pair.share)} of all"
-        yield "Labels", f"{text} disagreement, where chance gives {percent(pair.by_chance)}."
+        text = f"{' versus '.join(map(quoted, pair.labels))} makes up {percent(pair.share)} of all"
+        yield (
+            "Labels",
+            f"{text} disagreement, against {percent(pair.by_chance)} expected by chance.",
+        )
     if weak := [rater for rater in result.raters if rater.weak]:
         names = listing((quoted(rater.name) for rater in weak), 3)
         share = percent(sum(rater.ratings for rater in weak) / result.ratings)
         yield "Raters", f"Far less reliable than the rest: {names}, with {share} of the ratings."
     if len(result.raters) == 2 and found.half:
-        yield "Consensus", "Where two raters differ, it is a guess. Have a third rate those items."
+        yield (
+            "Consensus",
+            (
+                "Where the two raters differ, the consensus is a guess. Ask a third rater to label "
+                "those items."
+            ),
+        )
     elif result.overruled:
         items = counted(result.overruled, "item")
-        yield "Consensus", f"Weighing each rater by their record overrules the vote on {items}."
+        yield (
+            "Consensus",
+            f"Weighting each rater by their reliability overrules the majority vote on {items}.",
+        )
 
 
 def _matrix(result: Agreement) -> list[Block]:
@@ -107,15 +122,18 @@ def _matrix(result: Agreement) -> list[Block]:
     if matrix.raters:
         first, second = map(quoted, matrix.raters)
         caption = f"Items by label: {first} down the side, {second} across the top."
-        cells = [[number(one) for one in row] for row in counts[np.ix_(shown, shown)]]
+        cells = [[number(count) for count in row] for row in counts[np.ix_(shown, shown)]]
     else:
-        caption = "When one rater gives the label at the side, what another gives the same item."
+        caption = (
+            "Given one rater's label (rows), the label that another rater gave the same item "
+            "(columns)."
+        )
         cells = [
             [percent(count / counts[at].sum()) if count else "0%" for count in counts[at, shown]]
             for at in shown
         ]
     if len(shown) < len(counts):
-        caption += f" These are the {len(shown)} commonest labels; the JSON has all."
+        caption += f" These are the {len(shown)} most common labels. The JSON lists all of them."
     rows = [(name, *row) for name, row in zip(names, cells, strict=True)]
     return [Paragraph(caption), Table(("", *names), rows, frozenset(range(1, len(names) + 1)))]
 
@@ -125,7 +143,7 @@ def _raters(raters: Sequence[Rater]) -> list[Block]:
     width = len(head) - (len(raters) == 2)
     rows = [
         (
-            shortened(rater.name) + " (weak)" * rater.weak,
+            shortened(rater.name) + (" (weak)" if rater.weak else ""),
             f"{rater.ratings:,}",
             _share(rater.agreement),
             "" if rater.chance is None else f"{rater.chance:.0%}",
@@ -135,19 +153,21 @@ def _raters(raters: Sequence[Rater]) -> list[Block]:
     ]
     caption = "Each rater is compared with the consensus of the others, the least reliable first."
     if len(raters) > len(rows):
-        caption += f" These are {len(rows)} of {len(raters):,}; the JSON has all."
+        caption += f" These are {len(rows)} of {len(raters):,}. The JSON lists all of them."
     return [Paragraph(caption), Table(head[:width], rows, frozenset(range(1, width)))]
 
 
 def _disagreement(result: Agreement) -> Iterator[Block]:
     found = result.disagreement
     if found.pairs and len(result.matrix.labels) > 2:
-        yield Paragraph("Labels confused well beyond chance may need a clearer rule between them.")
+        yield Paragraph(
+            "Labels that are confused much more often than expected may need clearer guidelines."
+        )
         pairs = [
             (" / ".join(map(shortened, pair.labels)), percent(pair.share), percent(pair.by_chance))
             for pair in found.pairs
         ]
-        yield Table(("Labels", "Share of disagreement", "By chance"), pairs, frozenset({1, 2}))
+        yield Table(("Labels", "Proportion of disagreement", "By chance"), pairs, frozenset({1, 2}))
     if found.items:
         yield Paragraph("The most evenly split items. A hard item is not a wrong label.")
         items = [

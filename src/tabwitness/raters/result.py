@@ -20,7 +20,20 @@ _LOW_AGREEMENT = 0.6
 
 @dataclass(frozen=True, repr=False)
 class Agreement(Result):
-    """A coefficient is None when every rating is the same label."""
+    """The result of `agreement`. A coefficient is None when every rating is the same label.
+
+    Attributes
+    ----------
+    kappa, alpha
+        Cohen's kappa for two raters or Fleiss' for more, and Krippendorff's alpha. Each has a
+        `value`, and the `low` and `high` ends of its 95% confidence interval.
+    raters
+        Each rater's agreement with the others and estimated accuracy, the least reliable first.
+    disagreement
+        The labels that are confused most often, and the most evenly split items.
+    consensus
+        A Polars frame with each item's most likely label.
+    """
 
     name: str
     ratings: int
@@ -60,14 +73,15 @@ class Agreement(Result):
 
     @property
     def headline(self) -> Estimate | None:
-        """On a scale it is alpha, since kappa counts a near miss as a whole one."""
+        """Kappa, or alpha on an ordered scale, where kappa gives a near miss no credit."""
         return self.kappa if self.scale == "nominal" else self.alpha
 
     def _conclusions(self) -> Iterator[Finding]:
         if not self.headline or self.headline.value < _LOW_AGREEMENT:
             value = f"only {self.headline.value:z.2f}" if self.headline else "unknown"
             text = (
-                f"Agreement beyond chance is {value}, where {_LOW_AGREEMENT} is the least to trust."
+                f"Chance-corrected agreement is {value}. Below {_LOW_AGREEMENT}, the labels "
+                "should not be treated as reliable."
             )
             yield Finding("low-agreement", Level.WARNING, text)
 

@@ -24,18 +24,20 @@ class Change:
 
 
 def find_changes(series: list[Floats], times: Floats, least: float) -> list[Change]:
-    """Each series is a matrix of indicators, rows in time order, with NaN for gaps.
+    """Each series is a matrix of indicators, rows in time order, with NaN for missing values.
 
     With indicators "at or below each quantile", the distance is Kolmogorov and Smirnov's. Whole
     blocks of time are permuted, and the best break is sought again in every permutation. Series
     whose distance is under `least` get a p-value of 1.
     """
     centred = [_centred(indicators) for indicators in series]
-    breaks = [_best_break(one, whole) for one, whole in zip(centred, series, strict=True)]
+    breaks = [
+        _best_break(deviations, whole) for deviations, whole in zip(centred, series, strict=True)
+    ]
     if all(distance < least for _, distance in breaks):
         return [Change(at, distance, 1.0) for at, distance in breaks]
     fine = time_blocks(times, min(len(times), _FINE_BLOCKS))
-    counts = [_block_count(_block_sums(one, fine)) for one in centred]
+    counts = [_block_count(_block_sums(deviations, fine)) for deviations in centred]
     probabilities: dict[int, float] = {}
     used = sorted(set(counts) - {0})
     for count in used:
@@ -135,7 +137,7 @@ def _permutation_p(sums: list[Floats]) -> list[float]:
         running += joined[orders[:, place]]
         np.maximum(largest, np.abs(running) * weight, out=largest)
     null = largest[1:].max(axis=1)
-    parts = np.split(largest[0], np.cumsum([one.shape[1] for one in sums])[:-1])
+    parts = np.split(largest[0], np.cumsum([block.shape[1] for block in sums])[:-1])
     return [
         (1 + int((null >= part.max() * (1 - 1e-5)).sum())) / (PERMUTATIONS + 1) for part in parts
     ]

@@ -62,7 +62,7 @@ class Dependence:
             parts.append(f"{counted(self.group_count, 'group')} of {listing(self.group)}")
         if self.blocks is not None:
             parts.append(f"time order in {listing(self.time)}")
-        return f"allow for {listing(parts)}" if parts else "treat rows as independent"
+        return f"account for {listing(parts)}" if parts else "treat rows as independent"
 
     def _is_one_unit(self, mean: Mean) -> bool:
         """Whether all the weight lies in one row, one group or one block of time."""

@@ -40,8 +40,8 @@ def cohen_kappa(votes: Votes) -> Coefficient:
     first, second = votes.side_by_side()
     rows, shape = np.arange(len(first)), (len(first), votes.labels)
 
-    def expected(one: Floats, other: Floats) -> float:
-        return float(1 - one @ other / one.sum() ** 2)
+    def expected(first: Floats, other: Floats) -> float:
+        return float(1 - first @ other / first.sum() ** 2)
 
     margins = [tally(rows, given, shape) for given in (first, second)]
     return _coefficient((first != second).astype(np.float64), margins, expected, 1.0)

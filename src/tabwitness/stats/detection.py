@@ -40,7 +40,7 @@ class Detector:
         bar = student_quantile(dof, 2 * alpha / self.sides)
         # SciPy gives NaN for a tail that is too small to compute.
         missed, wrong = (
-            0.0 if math.isnan(one) else float(one) for one in nctdtr(dof, signal, [bar, -bar])
+            0.0 if math.isnan(tail) else float(tail) for tail in nctdtr(dof, signal, [bar, -bar])
         )
         return min(1.0, 1 - missed + wrong * (self.sides == 2))
 

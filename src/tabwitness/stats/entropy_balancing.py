@@ -5,7 +5,7 @@ import numpy as np
 from tabwitness.stats.arrays import Floats, Mask
 from tabwitness.stats.ipw import Mean, hajek
 
-# Worth one row. It keeps the slopes finite where no weights could match the gaps.
+# Worth one row. It keeps the slopes finite where no weights could match the missing values.
 _RIDGE = 1.0
 _MOST_STEPS = 60
 
@@ -17,16 +17,16 @@ def balanced_mean(values: Floats, scores: Floats, reached: Mask) -> Mean:
     `reached` rows. Any other row with a value stands only for itself.
     """
     filled = ~np.isnan(values)
-    donors, gaps = filled & reached, ~filled & reached
+    donors, missing = filled & reached, ~filled & reached
     weights = 1.0 * filled
-    if not gaps.any():
+    if not missing.any():
         return hajek(values, weights)
     spread = scores[reached].std(axis=0)
     varies = spread > 1e-9 * np.abs(scores).max(axis=0)
-    scores = (scores - scores[gaps].mean(axis=0))[:, varies] / spread[varies]
-    ridge = _RIDGE / gaps.sum()
+    scores = (scores - scores[missing].mean(axis=0))[:, varies] / spread[varies]
+    ridge = _RIDGE / missing.sum()
     shares = _tilt(scores[donors], ridge)
-    weights[donors] += gaps.sum() * shares
+    weights[donors] += missing.sum() * shares
     # Weights that were fitted cancel the part of the error that the scores explain.
     centre, level = shares @ scores[donors], shares @ values[donors]
     centred = scores[donors] - centre

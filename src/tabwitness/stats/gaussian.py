@@ -1,4 +1,4 @@
-"""A multivariate normal, fitted by expectation-maximisation to rows with gaps."""
+"""A multivariate normal, fitted by expectation-maximisation to rows with missing values."""
 
 from dataclasses import dataclass
 
@@ -19,7 +19,7 @@ class Gaussian:
 
     @classmethod
     def fit(cls, values: Floats, steps: int = 5, prior_rows: float = 1.0) -> "Gaussian":
-        """Gaps are NaN. Correlations shrink as if `prior_rows` more rows had shown none."""
+        """NaN is missing. Correlations shrink as if `prior_rows` more rows had shown none."""
         rows, width = values.shape
         known = ~np.isnan(values)
         counts = np.maximum(known.sum(axis=0), 1)
@@ -38,19 +38,19 @@ class Gaussian:
         return model
 
     def complete(self, values: Floats) -> tuple[Floats, Floats]:
-        """Gaps as their conditional means, and the sum of the rows' conditional covariances."""
+        """Missing values as conditional means, and the sum of the conditional covariances."""
         precision = np.linalg.inv(self.covariance)
         filled, doubt = values.copy(), np.zeros_like(precision)
-        gaps = np.isnan(values)
-        sizes = gaps.sum(axis=1)
-        # Rows with equally many gaps are solved together, each for its gaps alone.
+        missing = np.isnan(values)
+        sizes = missing.sum(axis=1)
+        # Rows with equally many missing values are solved together, each for those alone.
         for size in np.unique(sizes[sizes > 0]):
             alike = np.flatnonzero(sizes == size)
             for start in range(0, len(alike), _BLOCK_ROWS):
                 rows = alike[start : start + _BLOCK_ROWS]
-                at = np.nonzero(gaps[rows])[1].reshape(len(rows), size)
+                at = np.nonzero(missing[rows])[1].reshape(len(rows), size)
                 spread = np.linalg.inv(precision[at[:, :, None], at[:, None, :]])
-                pull = np.where(gaps[rows], 0, values[rows] - self.mean) @ precision
+                pull = np.where(missing[rows], 0, values[rows] - self.mean) @ precision
                 shift = np.einsum("nij,nj->ni", spread, np.take_along_axis(pull, at, axis=1))
                 filled[rows[:, None], at] = self.mean[at] - shift
                 cells = (at[:, :, None] * len(doubt) + at[:, None, :]).ravel()

@@ -31,7 +31,7 @@ def effective_rows(weights: Floats) -> float:
 
 
 def inverse_weights(values: Floats, propensities: Floats) -> Floats:
-    """One over the chance where there is a value, and 0 at the gaps, which are NaN."""
+    """One over the chance where there is a value, and 0 at the missing values, which are NaN."""
     return 1 / np.where(np.isnan(values), np.inf, propensities)
 
 

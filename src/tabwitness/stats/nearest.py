@@ -122,9 +122,9 @@ def _leaves(points: Singles, leaf: int, random: np.random.Generator) -> list[Int
         if len(members) <= leaf:
             leaves.append(members)
             continue
-        one, other = points[random.choice(members, 2, replace=False)]
+        pivot, other = points[random.choice(members, 2, replace=False)]
         half = len(members) // 2
-        members = members[np.argpartition(points.take(members, axis=0) @ (one - other), half)]
+        members = members[np.argpartition(points.take(members, axis=0) @ (pivot - other), half)]
         waiting += [members[:half], members[half:]]
     return leaves
 

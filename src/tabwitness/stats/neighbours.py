@@ -39,8 +39,8 @@ def close_pairs(points: Floats, labels: Hashes) -> tuple[Ints, Ints, Floats]:
         order = order[stable_order((points * direction).sum(axis=1)[order], bucket[order])]
         for gap in range(1, _WINDOW + 1):
             same = bucket[order[gap:]] == bucket[order[:-gap]]
-            one, other = order[:-gap][same], order[gap:][same]
-            found.append(np.minimum(one, other) * rows + np.maximum(one, other))
+            earlier, other = order[:-gap][same], order[gap:][same]
+            found.append(np.minimum(earlier, other) * rows + np.maximum(earlier, other))
     first, second = np.divmod(distinct_of(np.concatenate(found)), rows)
     squares = sum(np.square(column[first] - column[second]) for column in points.T)
     return first, second, np.sqrt(squares / width)

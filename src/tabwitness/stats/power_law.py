@@ -78,7 +78,7 @@ class Laws:
         They all share one error, with the standard deviation `shared`. `noise` is the covariance
         of what is left, and so of the curve's shape.
         """
-        exponents, removable = (one.ravel() for one in np.meshgrid(_EXPONENTS, _REMOVABLE))
+        exponents, removable = (grid.ravel() for grid in np.meshgrid(_EXPONENTS, _REMOVABLE))
         falls = (sizes / sizes[-1]) ** -exponents[:, None]
         whiten = np.linalg.inv(np.linalg.cholesky(noise))
         shapes = np.sqrt(1 + removable[:, None] * (falls - 1)) @ whiten.T

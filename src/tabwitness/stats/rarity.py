@@ -31,7 +31,7 @@ class Rarity:
         """The count lies between these in at least 95% of samples."""
         counts = range(rows + 1)
         low, high = (
-            bisect_left(counts, tail, key=lambda one: self.chance_of_fewer(one + 1, rows))
+            bisect_left(counts, tail, key=lambda count: self.chance_of_fewer(count + 1, rows))
             for tail in (0.025, 0.975)
         )
         return low, high

@@ -18,13 +18,13 @@ class Pooled:
     high: float
     standard_error: float
     dof: float
-    missing_information: float  # the share of the variance that is due to the gaps
+    missing_information: float  # the share of the variance that is due to the missing values
 
 
 def pool(estimates: Sequence[float], variances: Sequence[float], dof: float = math.inf) -> Pooled:
     """One estimate and its 95% interval. `variances` are the squared standard errors.
 
-    `dof` is the degrees of freedom that the analysis would have had with no gaps, for
+    `dof` is the degrees of freedom that the analysis would have had with no missing values, for
     Barnard and Rubin's small-sample correction.
 
     >>> pooled = pool([9.0, 10.0, 11.0], [1.0, 1.0, 1.0])

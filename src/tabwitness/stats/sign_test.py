@@ -59,7 +59,7 @@ def first_choice_test(choices: Floats) -> float:
         spread = (probabilities * np.square(leads - means) / totals).sum()
         return (largest + np.log(totals)).sum() + tilt / 2, means.sum() + 0.5, spread
 
-    tilt = brentq(lambda one: cumulants(one)[1], -50, 50)
+    tilt = brentq(lambda trial: cumulants(trial)[1], -50, 50)
     height, _, spread = cumulants(tilt)
     root = np.sign(tilt) * np.sqrt(max(-2 * height, 0))
     if abs(root) > 0.01:  # the correction is 0/0 at the centre

@@ -17,8 +17,8 @@ _MOST_UNITS = 200
 def ks_distance(first: Floats, second: Floats) -> float:
     """The largest gap between the two cumulative distributions."""
     points = np.concatenate([first, second])
-    one, other = (np.searchsorted(np.sort(x), points, "right") / len(x) for x in (first, second))
-    return float(np.abs(one - other).max())
+    cdf, other = (np.searchsorted(np.sort(x), points, "right") / len(x) for x in (first, second))
+    return float(np.abs(cdf - other).max())
 
 
 def ks_bound(first: int, second: int) -> float:

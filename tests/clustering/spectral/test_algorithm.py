@@ -106,7 +106,7 @@ def test_a_graph_is_left_as_it_was():
         (np.ones((0, 2)), {}, "shape"),
         (np.arange(9), {}, "shape"),
         ([["a"], ["b"]], {}, "not all numbers"),
-        ([[np.nan], [1]], {}, "gaps"),
+        ([[np.nan], [1]], {}, "missing values"),
         (np.eye(3), {"clusters": 0}, "clusters"),
         (np.eye(3), {"neighbours": 2.5}, "neighbours"),
         (np.arange(20_000)[:, None], {"neighbours": 15_000}, "fewer neighbours"),

@@ -102,7 +102,9 @@ def _checked_points(points: NDArray[Any]) -> Floats:
             f"The points have the shape {values.shape}. Give rows by columns, at least one of each."
         )
     if not (np.abs(values) < LARGEST).all():
-        raise InputError("The points hold gaps, infinities or huge numbers. Fill or remove them.")
+        raise InputError(
+            "The points hold missing values, infinities or huge numbers. Fill or remove them."
+        )
     return values
 
 
@@ -160,11 +162,11 @@ def _doubts(settled: bool, residual: float, labels: Ints, clusters: int) -> list
     notices = []
     if not settled:
         message = (
-            f"The eigenvectors had not settled when the solver stopped (residual "
-            f"{number(residual)}), so the clusters may be off. Try another solver."
+            "The eigenvectors had not converged when the solver stopped (residual "
+            f"{number(residual)}), so the clusters may be wrong. Try another solver."
         )
         notices.append(Finding("unsettled", Level.WARNING, message))
     if (found := int(labels.max()) + 1) < clusters:
-        message = f"Only {found:,} of the {clusters:,} clusters won any rows. Ask for fewer."
+        message = f"Only {found:,} of the {clusters:,} clusters received any rows. Ask for fewer."
         notices.append(Finding("empty-clusters", Level.WARNING, message))
     return notices

@@ -80,18 +80,20 @@ class Pieces:
     def notices(self, *, by_distance: bool) -> list[Finding]:
         notices = []
         if self.kept > self.clusters:
-            how = "Nearby pieces were joined" if by_distance else "The smallest share one cluster"
+            how = (
+                "Nearby components were joined" if by_distance else "The smallest share one cluster"
+            )
             remedy = ", or more neighbours" if by_distance else ""
             message = (
-                f"The graph falls into {self.kept:,} pieces with no link between them, more than "
-                f"the {counted(self.clusters, 'cluster')} asked for. {how}. "
-                f"Ask for more clusters{remedy}."
+                f"The graph has {self.kept:,} connected components, more than the "
+                f"{counted(self.clusters, 'cluster')} asked for. {how}. Ask for more "
+                f"clusters{remedy}."
             )
             notices.append(Finding("disconnected", Level.WARNING, message))
         if specks := len(self.rows) - self.kept:
             message = (
                 f"{counted(int(self.rows[self.kept :].sum()), 'row')} in "
-                f"{counted(specks, 'small piece')} had no link to the rest, and joined the "
+                f"{counted(specks, 'small component')} had no link to the rest, and joined the "
                 f"{'nearest' if by_distance else 'largest'} cluster."
             )
             notices.append(Finding("specks", Level.NOTE, message))

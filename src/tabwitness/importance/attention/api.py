@@ -53,11 +53,16 @@ def attention(table: Any, new: Any = None, *, options: AttentionOptions) -> Atte
     outcomes = without_huge(numbers_of(cells.pop(target), target))
     known = ~np.isnan(outcomes)
     if known.sum() < 3:
-        raise InputError(f"{quoted(target)} has {counted(int(known.sum()), 'value')}. It takes 3.")
+        raise InputError(
+            f"{quoted(target)} has {counted(int(known.sum()), 'value')}. At least 3 are needed."
+        )
     training = {name: cell.filter(known) for name, cell in cells.items()}
     coding = Encoder.fit(training)
     if dataset.rows * coding.width > MOST_CELLS:
-        raise InputError(f"Rows times terms is over {MOST_CELLS:,}. Use fewer rows or columns.")
+        raise InputError(
+            f"The number of rows times the number of model terms is over {MOST_CELLS:,}. Use "
+            "fewer rows or columns."
+        )
     notices = [*chosen.notices, *reading_notices(dataset, [*chosen.names, target])]
     if new is not None:
         asked = read_like(TableSource.of(new, None), dataset, chosen.names)
@@ -68,14 +73,20 @@ def attention(table: Any, new: Any = None, *, options: AttentionOptions) -> Atte
     if gappy := [
         name for name, cell in cells.items() if cell.has_nulls() or training[name].has_nulls()
     ]:
-        text = f"Gaps in {listing(gappy)} take the mean, and a term of their own."
+        text = (
+            f"Missing values in {listing(gappy)} were filled with the mean, and given an "
+            "indicator term."
+        )
         notices.append(Finding("gaps", Level.NOTE, text))
     if unseen := [
         encoder.name
         for encoder in coding.columns
         if encoder.categorical and (encoder.codes(cells[encoder.name]) >= encoder.width).any()
     ]:
-        text = f"Levels of {listing(unseen)} that training never saw count as an average one."
+        text = (
+            f"Categories of {listing(unseen)} that do not occur in the training rows were treated "
+            "as an average category."
+        )
         notices.append(Finding("unseen-levels", Level.WARNING, text))
     queries = model.queries(_terms(coding, cells, training))
     return Attended(
@@ -88,15 +99,16 @@ def attention(table: Any, new: Any = None, *, options: AttentionOptions) -> Atte
 def _terms(
     coding: Encoder, cells: Mapping[str, pl.Series], training: Mapping[str, pl.Series]
 ) -> Floats:
-    """Numbers as they are, a term for each level, and one for the gaps where training had any."""
+    """Numbers as they are, a term for each category, and any indicator of missing values."""
     terms = []
     for encoder in coding.columns:
         codes, learnt = encoder.codes(cells[encoder.name]), encoder.codes(training[encoder.name])
-        gaps, had_gaps = np.isnan(codes), np.isnan(learnt)
+        missing, had_missing = np.isnan(codes), np.isnan(learnt)
         if encoder.categorical:
             terms.append(encoder.space(np.where(codes < encoder.width, codes, np.nan)))
         else:
-            mean = 0.0 if had_gaps.all() else learnt[~had_gaps].mean()
-            terms.append(np.where(gaps, mean, codes)[:, None])
-        terms += [1.0 * gaps[:, None]] * bool(had_gaps.any())
+            mean = 0.0 if had_missing.all() else learnt[~had_missing].mean()
+            terms.append(np.where(missing, mean, codes)[:, None])
+        if had_missing.any():
+            terms.append(1.0 * missing[:, None])
     return np.hstack(terms)

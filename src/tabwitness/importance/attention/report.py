@@ -28,20 +28,21 @@ def describe_attention(result: Attended) -> Document:
     explained = result.explanations()
     first, heaviest = explained[0], explained[0].heaviest[0]
     verdict = (
-        f"The first prediction of {result.target}, {number(first.prediction.value)}, rests on "
-        f"the equal of {number(first.effective_rows, 2)} rows. Row {heaviest.row:,} weighs "
-        f"most, at {'-' * (heaviest.weight < 0)}{percent(abs(heaviest.weight))}."
+        f"The first prediction of {result.target}, {number(first.prediction.value)}, has an "
+        f"effective sample size of {number(first.effective_rows, 2)} rows. Row {heaviest.row:,} "
+        "has the largest weight, "
+        f"{'-' if heaviest.weight < 0 else ''}{percent(abs(heaviest.weight))}."
     )
     rows = [
         (
-            str(at) + " (extrapolated)" * explanation.outside,
+            f"{at} (extrapolated)" if explanation.outside else str(at),
             estimate_text(explanation.prediction),
             number(explanation.effective_rows, 2),
             listing(f"{part.row} ({part.weight:.2g})" for part in explanation.heaviest[:3]),
         )
         for at, explanation in enumerate(explained)
     ]
-    head = ("Place", "Prediction", "Rests on", "Heaviest rows, with their weights")
+    head = ("Place", "Prediction", "Effective rows", "Most influential rows (weight)")
     blocks: list[Block] = [Table(head, rows, frozenset([1, 2]))]
     if rest := len(result.queries) - len(explained):
         blocks.append(Paragraph(f"For the other {rest:,}, call explain(place).", quiet=True))

@@ -35,6 +35,16 @@ class Explanation:
 
 @dataclass(frozen=True, repr=False)
 class Attended(Result):
+    """The result of `attention`: linear predictions as weighted sums of the training outcomes.
+
+    Attributes
+    ----------
+    predictions
+        One for each new row, equal to scikit-learn's `LinearRegression` or `Ridge`.
+    rows
+        The training rows that have a target, counted from 1.
+    """
+
     name: str
     target: str
     columns: tuple[str, ...]
@@ -50,7 +60,7 @@ class Attended(Result):
 
     @property
     def leverage(self) -> Floats:
-        """Of each of `rows`."""
+        """The weight of each of `rows` in its own prediction."""
         return self.model.leverage
 
     def weights(self, at: int) -> Floats:
@@ -58,6 +68,7 @@ class Attended(Result):
         return self.model.weights(self.queries[at])
 
     def explain(self, at: int, top: int = 5) -> Explanation:
+        """The prediction at this place, counted from 0, with its `top` most influential rows."""
         weights = self.weights(at)
         pulls, value = weights * self.model.surprises(self.outcomes), float(weights @ self.outcomes)
         dof = max(1, round(len(weights) - self.leverage.sum()))
