@@ -106,3 +106,16 @@ def test_an_emptied_parent_file_is_named_as_such(tmp_path):
     assert "It has no rows" in tw.audit(child).findings[0].message
     child.write_text("amount,shop\n5,\n8,\n")
     assert "broken-key" not in [finding.check for finding in tw.audit(child).findings]
+
+
+@pytest.mark.parametrize("redact", [False, True])
+def test_accepting_a_delivery_that_would_fail_asks_about_it(orders, path, redact):
+    def questions(table):
+        notices = tw.baseline(table, passport=path, redact=redact).notices
+        return [notice.message for notice in notices if notice.check == "unusual-delivery"]
+
+    assert questions(orders(2)) == questions(orders(3)) == []
+    assert questions(orders(1)) == []  # an old delivery, added late
+    [question] = questions(orders(4).with_columns(pl.col("weight") * 1000))
+    assert "weight" in question and "unit" in question
+    assert ("1,000" in question) is not redact

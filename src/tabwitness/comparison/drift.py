@@ -23,9 +23,9 @@ _ADVICE = (
     "current table."
 )
 _MEASURES = {
-    "numbers": "Kolmogorov-Smirnov distance",
-    "categories": "Total variation distance",
-    "missing": "Change in the proportion missing",
+    "numbers": "The Kolmogorov-Smirnov distance",
+    "categories": "The total variation distance",
+    "missing": "The change in the proportion missing",
 }
 
 
@@ -70,7 +70,7 @@ def _level(shift: Shift) -> Level | None:
 def _describe(pair: Pair, shift: Shift, levels: dict[str, Levels], level: Level) -> Finding:
     name = shift.column
     reasons = [
-        f"{_MEASURES[shift.aspect]} {shift.distance:.2f}, on a scale from 0 to 1.",
+        f"{_MEASURES[shift.aspect]} is {shift.distance:.2f}, on a scale from 0 to 1.",
         f"p = {number(shift.p_value, 2)} from a permutation test on {shift.permuted}, adjusted "
         "for multiple comparisons.",
     ]
@@ -134,13 +134,15 @@ def _moments(pair: Pair, name: str, side: int, sampled: Floats) -> Moments:
 
 def _price_of_numbers(before: Moments, after: Moments) -> tuple[str, Cost]:
     cost = Cost("mean", after.mean, before.mean)
-    price = "Mean {} in the reference and {} now".format(*contrast(cost.corrected, cost.as_is))
+    price = "The mean is {} in the reference and {} now".format(
+        *contrast(cost.corrected, cost.as_is)
+    )
     spreads = before.sd, after.sd
     moved = (cost.as_is - cost.corrected) / spreads[0] if spreads[0] else 0.0
     if abs(moved) >= 0.1:
         price += f", {number(abs(moved), 2)} standard deviations {'up' if moved > 0 else 'down'}"
     if any(spreads) and (abs(moved) < 0.1 or max(spreads) > 1.3 * min(spreads)):
-        price += "; standard deviation {} and {}".format(*contrast(*spreads))
+        price += "; the standard deviations are {} and {}".format(*contrast(*spreads))
     return price + ".", cost
 
 

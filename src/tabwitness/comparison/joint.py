@@ -228,7 +228,7 @@ def find_joint_shift(pair: Pair, joint: JointShift, explained: bool) -> Iterator
         evidence=(
             f"The density ratio distinguishes the tables with AUC {joint.auc:.2f} on held-out "
             f"rows (p = {number(joint.p_value, 2)}). The charts show the ratio for those rows.",
-            f"Relative Pearson divergence {found.value:.2f} (95% confidence interval "
+            f"The relative Pearson divergence is {found.value:.2f} (95% confidence interval "
             f"{found.low:.2f} to {found.high:.2f}).",
         ),
         exhibit=Exhibit(charts=histograms(*joint.held_out)),

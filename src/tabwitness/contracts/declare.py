@@ -8,6 +8,7 @@ from typing import Any
 from tabwitness.checks.broken_key.check import key_findings
 from tabwitness.checks.broken_rule.check import finding_for
 from tabwitness.checks.broken_rule.probes import try_rules
+from tabwitness.checks.gate import remarked
 from tabwitness.checks.reading_findings import source_notices
 from tabwitness.contracts.options import DeclareOptions
 from tabwitness.contracts.passport import has_changed, keeping_hash, path_notices, update_passport
@@ -86,7 +87,13 @@ def _rule_notices(old: Passport, new: Passport, dataset: Dataset) -> list[Findin
     known = old.table.rules or []
     added = [rule for rule in new.table.rules or [] if rule not in known and not rule.learnt]
     findings = filter(None, (finding_for(trial, dataset) for trial in try_rules(added, dataset)))
-    return [replace(finding, level=Level.NOTE) for finding in findings]
+    return [
+        replace(
+            remarked(finding, "Audits will report this until the rows or the rule change."),
+            level=Level.NOTE,
+        )
+        for finding in findings
+    ]
 
 
 def _dictionary_notices(taken: Taken) -> list[Finding]:

@@ -74,7 +74,7 @@ def describe_dictionary(result: Dictionary) -> Document:
     asked = sum(bool(row["questions"]) for row in rows)
     summary = f"{counted(len(rows), 'column')}, {asked:,} with questions"
     verdict = f"Wrote {result.out}" if result.out else "Nothing was written"
-    steps = [("then run", result.next_command)]
+    steps = [("Fill it in, then run", result.next_command)]
     if result.endpoint:
         calls = counted(len(result.prompts), "prompt")
         kept = result.passport_path or "the result's dataset"

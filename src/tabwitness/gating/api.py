@@ -32,8 +32,11 @@ from tabwitness.levels import Level
 from tabwitness.passports.declarations import mark
 from tabwitness.passports.deliveries import Delivery
 from tabwitness.passports.model import Passport, Resource
-from tabwitness.phrasing import listing, quoted
+from tabwitness.phrasing import counted, listing, quoted
 from tabwitness.results.history import history_section
+
+# Enough to recognise a bad delivery. An audit lists them all.
+_SHOWN_CHANGES = 3
 
 
 @job(BaselineOptions)
@@ -59,7 +62,7 @@ def baseline(table: Any, *more: Any, options: BaselineOptions) -> LearntBaseline
             "A baseline of several deliveries, or of a table in memory, needs a path for its "
             "passport. Pass --passport, such as orders.passport.json."
         )
-    learnt = Learnt(Resource(), 0, [], [])
+    learnt = Learnt(Resource(), 0, [], [], [])
     datasets: list[Dataset] = []
     sources: list[TableSource] = []
 
@@ -101,7 +104,11 @@ def baseline(table: Any, *more: Any, options: BaselineOptions) -> LearntBaseline
         tuple(crashes),
         replace(newest.suggester, passport=str(path), loaded=False),
         history_section(deliveries, redacting_by=spreads if options.redact else None),
-        notices=(*_column_notices(datasets, new.table), *_clock_notices(newest, deliveries[-1])),
+        notices=(
+            *(_change_notice(*change, options.redact) for change in learnt.changes),
+            *_column_notices(datasets, new.table),
+            *_clock_notices(newest, deliveries[-1]),
+        ),
         describe=describe_baseline,
     )
 
@@ -163,6 +170,22 @@ def _learnt_rules(table: Resource, redact: bool) -> tuple[LearntRule, ...]:
         )
         for rule in table.rules or []
         if rule.learnt and not rule.struck
+    )
+
+
+def _change_notice(name: str, changes: list[Finding], redact: bool) -> Finding:
+    """A bad delivery that is accepted by mistake would make its faults look normal."""
+    if redact:
+        changes = [redact_finding(change, BY_NAME[change.check], {}) for change in changes]
+    shown = [change.headline for change in changes[:_SHOWN_CHANGES]]
+    if (more := len(changes) - _SHOWN_CHANGES) > 0:
+        shown.append(f"It has {counted(more, 'more difference')}.")
+    return Finding(
+        "unusual-delivery",
+        Level.QUESTION,
+        f"Is {name} a good delivery? It was accepted, but differs from the earlier ones enough to "
+        f"fail the gate. {' '.join(shown)} If it is not good, restore the passport or start "
+        "again with --afresh.",
     )
 
 

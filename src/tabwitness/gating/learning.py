@@ -2,19 +2,23 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from tabwitness.checks.broken_rule.learning import learn_rules
 from tabwitness.checks.catalog import BY_NAME, CHECKS
 from tabwitness.checks.check import Gate
 from tabwitness.checks.context import AuditContext
-from tabwitness.checks.delivery.profile import profile_delivery
+from tabwitness.checks.delivery.check import DELIVERY, compare_delivery
+from tabwitness.checks.delivery.profile import Arrival, survey_delivery
 from tabwitness.checks.dismissals import measured_for_baseline
 from tabwitness.checks.gate import as_known
+from tabwitness.checks.runner import run_checks
 from tabwitness.checks.table_runner import check_table
 from tabwitness.dataset.dataset import Dataset
 from tabwitness.dataset.saving.passport import content_hash
 from tabwitness.findings import CheckOutcome, Finding, Outcome
+from tabwitness.levels import Level
 from tabwitness.passports.baseline import AcceptedDelivery, Baseline, KnownFinding, largest
 from tabwitness.passports.model import Resource
 
@@ -29,6 +33,7 @@ class Learnt(NamedTuple):
     added: int  # deliveries that the baseline did not hold
     findings: list[Finding]  # those now taken as known
     crashes: list[CheckOutcome]
+    changes: list[tuple[str, list[Finding]]]  # by name, the new deliveries unlike those before
 
 
 def without_baseline(table: Resource) -> Resource:
@@ -56,11 +61,19 @@ def learn(table: Resource, datasets: Sequence[Dataset]) -> Learnt:
     old = table.baseline
     deliveries = list(old.deliveries if old else [])
     contexts = {content_of(dataset): AuditContext.of(dataset) for dataset in datasets}
-    new = []
+    new, changes = [], []
     for content, context in contexts.items():
         if not any(_is_same(delivery, content, context) for delivery in deliveries):
-            profile = profile_delivery(context, deliveries)
-            deliveries.append(AcceptedDelivery(**dict(profile), content=content))
+            arrival = survey_delivery(context, deliveries)
+            deliveries.append(AcceptedDelivery(**dict(arrival.delivery), content=content))
+            *earlier, latest = _in_order(deliveries)
+            # An old delivery that is added late is expected to look out of date.
+            if (
+                earlier
+                and latest is deliveries[-1]
+                and (found := _changes(arrival, earlier, context))
+            ):
+                changes.append((context.name, found))
             new.append(context)
     known, findings, crashes = list(old.findings if old else []), [], []
     learnt_rules = {rule.name for rule in table.rules or [] if rule.learnt}
@@ -82,7 +95,16 @@ def learn(table: Resource, datasets: Sequence[Dataset]) -> Learnt:
     rules = learn_rules(table.rules or [], new, first=old is None) if new else table.rules
     answers = [measured_for_baseline(d, list(contexts.values())) for d in table.dismissed or []]
     update = {"baseline": baseline, "rules": rules or None, "dismissed": answers or None}
-    return Learnt(table.model_copy(update=update), len(new), findings, crashes)
+    return Learnt(table.model_copy(update=update), len(new), findings, crashes, changes)
+
+
+def _changes(
+    arrival: Arrival, earlier: Sequence[AcceptedDelivery], context: AuditContext
+) -> list[Finding]:
+    """The differences from the earlier deliveries that would have failed the gate."""
+    check = replace(DELIVERY, find=lambda _: compare_delivery(arrival, earlier))
+    run = run_checks([check], context, [context.passport])
+    return [finding for finding in run.findings if finding.level.reaches(Level.WARNING)]
 
 
 def _is_same(delivery: AcceptedDelivery, content: str, dataset: Dataset) -> bool:

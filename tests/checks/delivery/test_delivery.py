@@ -9,7 +9,7 @@ from scipy.stats import chi2_contingency
 
 import tabwitness
 from tabwitness.checks.delivery.check import compare_delivery
-from tabwitness.checks.delivery.profile import profile_delivery, survey_delivery
+from tabwitness.checks.delivery.profile import survey_delivery
 from tabwitness.passports.deliveries import Delivery
 
 DAY = pl.col("at").dt.day()
@@ -43,7 +43,7 @@ def month(number, year=2023):
 def profiles(*frames):
     good = []
     for place, frame in enumerate(frames):
-        delivery = profile_delivery(tabwitness.load(frame), good)
+        delivery = survey_delivery(tabwitness.load(frame), good).delivery
         good.append(delivery.model_copy(update={"name": f"good {place}"}))
     return good
 
@@ -237,7 +237,7 @@ def test_a_declared_code_is_missing_and_in_no_quantile(tmp_path):
     file = tmp_path / "orders.csv"
     month(1).with_columns(price=pl.when(EVERY_FIFTH).then(-200).otherwise("price")).write_csv(file)
     tabwitness.declare(file, "price", missing=[-200])
-    price = profile_delivery(tabwitness.load(file)).columns["price"]
+    price = survey_delivery(tabwitness.load(file), []).delivery.columns["price"]
     assert price.missing == pytest.approx(0.2, abs=0.01)
     assert price.quantiles[0] > 0
 

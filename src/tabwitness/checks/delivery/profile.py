@@ -42,12 +42,8 @@ class Arrival(NamedTuple):
     scattered: dict[str, set[str]]  # each column's labels that do not come in spells
 
 
-def profile_delivery(dataset: Dataset, earlier: Sequence[Delivery] = ()) -> Delivery:
-    """Its period is on the clock of the `earlier` deliveries, where it has that clock."""
-    return survey_delivery(dataset, earlier).delivery
-
-
 def survey_delivery(dataset: Dataset, earlier: Sequence[Delivery]) -> Arrival:
+    """Its period uses the time column of the `earlier` deliveries, if it has that column."""
     usual = next((old.period for old in reversed(earlier) if old.period), None)
     clock = clock_of(dataset, usual)
     period, ticks = trace_period(dataset, clock, usual) if clock else (None, np.empty(0, np.int64))
