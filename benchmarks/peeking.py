@@ -1,14 +1,13 @@
 """How often each stopping rule declares a false win over 30 looks, and how much sample it saves.
 
-python benchmarks/peeking.py [--runs 2000] [--planned 3000] [--only NAME ...] [--speed]
+python benchmarks/peeking.py [--runs 2000] [--planned 3000] [--only NAME ...]
 """
 
 import argparse
-import time
 
 import numpy as np
 
-from tabwitness.experiments.sequential.analysis import compare, look_at, peek
+from tabwitness.experiments.sequential.analysis import compare, look_at
 from tabwitness.experiments.sequential.rules import Rule
 from tabwitness.experiments.sequential.statistic import Stream
 from tabwitness.experiments.units import Metric, Units
@@ -75,25 +74,12 @@ def first_stops(seed, case, rules):
     return stops
 
 
-def speed():
-    random = np.random.default_rng(0)
-    arms = random.integers(0, 2, 1_000_000)
-    for draw, test in ((skewed, "t"), (common, "proportion"), (skewed, "rank")):
-        units = Units(("a", "b"), arms, (draw(random, arms),))
-        start = time.perf_counter()
-        peek(units, planned=2_000_000, shares=np.ones(2), test=test)
-        print(f"{test}: {time.perf_counter() - start:.2f} s for a million units")
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=2000)
     parser.add_argument("--planned", type=int, default=3000)
     parser.add_argument("--only", nargs="+", choices=CASES, default=list(CASES))
-    parser.add_argument("--speed", action="store_true")
     given = parser.parse_args()
-    if given.speed:
-        return speed()
     named = (("predictive", None), ("obrien-fleming", None), ("obrien-fleming", LOOKS))
     rules = [Rule(name, given.planned, looks, 1) for name, looks in named]
     print("wins (sample saved): predictive, O'Brien-Fleming, the same with --looks, naive")
@@ -102,7 +88,6 @@ def main():
         saved = np.where(stops > 0, 1 - stops / given.planned, 0).mean(axis=0)
         cells = (f"{a:.1%} ({b:.0%})" for a, b in zip((stops > 0).mean(axis=0), saved, strict=True))
         print(f"{name:15}", *cells, sep="  ", flush=True)
-    return None
 
 
 if __name__ == "__main__":

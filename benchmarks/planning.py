@@ -2,7 +2,7 @@
 
 python benchmarks/planning.py paired
 python benchmarks/planning.py curves [--runs 200]     simple models, which are quick to fit
-python benchmarks/planning.py quick [--runs 100]      the quick model
+python benchmarks/planning.py quick [--runs 100]      the reference model
 python benchmarks/planning.py worth [--runs 200]
 python benchmarks/planning.py tables FILE:TARGET...   forecast from an eighth of the training rows
 """

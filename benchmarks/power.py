@@ -2,12 +2,10 @@
 
 python benchmarks/power.py planned    the power that planned sizes really have
 python benchmarks/power.py past       how often a size's interval holds the true size
-python benchmarks/power.py bundles    the A/A rate, against dealing every unit
-python benchmarks/power.py speed      a million units
+python benchmarks/power.py bundles    the A/A rate, against assigning every unit
 """
 
 import argparse
-import time
 
 import numpy as np
 import polars as pl
@@ -82,19 +80,8 @@ def bundles():
         )
 
 
-def speed():
-    random, units = np.random.default_rng(0), 10**6
-    table = pl.DataFrame(
-        {"mean": random.lognormal(size=units), "share": random.random(units) < 0.1}
-    )
-    for metric in table.columns:
-        start = time.process_time()
-        plan("aa", table, metric=metric)
-        print(metric, f"{time.process_time() - start:.1f} CPU s")
-
-
 if __name__ == "__main__":
-    parts = {one.__name__: one for one in (planned, past, bundles, speed)}
+    parts = {part.__name__: part for part in (planned, past, bundles)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parts[parser.parse_args().part]()

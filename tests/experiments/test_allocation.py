@@ -144,7 +144,7 @@ def test_an_arm_with_no_units_is_a_sample_ratio_error():
     assert '"other"' in result.findings[0].headline
     assert result.findings[0].count == 300
     for arm in ("old", "new"):
-        with pytest.raises(InputError, match=f'sample-ratio: no row .* "{arm}"'):
+        with pytest.raises(InputError, match=f'sample-ratio.: no row .* "{arm}"'):
             experiment(table.filter(pl.col("arm") != arm), allocation="old=1,new=1", **AB)
     with pytest.raises(InputError, match='leaves out the arm "new"'):
         experiment(table, allocation="old=1,nwe=1", **AB)

@@ -128,7 +128,7 @@ def test_a_covariate_that_the_treatment_moved_is_not_adjusted_for(estimator):
     assert result.effects[0].low < 1 < result.effects[0].high
     assert [one.used for one in result.balance] == [False, True]
     (finding,) = result.findings
-    assert finding.columns == ("clicks",) and "do not adjust" in finding.message
+    assert finding.columns == ("clicks",) and "are not adjusted" in finding.message
     assert (finding.cost.as_is, finding.cost.corrected) == pytest.approx((-2, 1), abs=0.3)
 
 
@@ -228,7 +228,7 @@ def test_no_events_is_not_certainty_and_minus_one_is_an_arm():
         ({"arm": "before"}, "too many values"),
         ({"metric": "town"}, "no number"),
         ({"metric": "spend/visits"}, 'no column "visits"'),
-        ({"metric": "spend/before"}, "no denominator"),
+        ({"metric": "spend/before"}, "cannot be the denominator"),
         ({"covariate": "spend"}, "named twice"),
         ({"prediction": "llm"}, '"llm_old" and "llm_new"'),
         ({"allocation": "1,1,1"}, "each of 2 arms"),
@@ -313,7 +313,7 @@ def test_arms_are_read_as_they_are_written(write, arms):
 
 def test_versions_that_are_one_number_are_not_merged(write):
     text = "v,y\n" + "\n".join(f"{('1.0', '1.1', '1.10')[at % 3]},{at % 7}" for at in range(60))
-    with pytest.raises(InputError, match="may be two arms"):
+    with pytest.raises(InputError, match="may be two different arms"):
         experiment(write(text), arm="v", control="1.0", metric="y")
 
 

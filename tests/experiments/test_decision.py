@@ -1,3 +1,4 @@
+import io
 import json
 import runpy
 import shlex
@@ -6,10 +7,13 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
+from rich.console import Console
 from statsmodels.stats.power import NormalIndPower
 from statsmodels.stats.weightstats import CompareMeans, DescrStatsW
 
+import tabwitness
 from tabwitness import InputError, experiment
+from tabwitness.report.terminal import print_document
 
 AB = {"arm": "page", "control": "old"}
 
@@ -159,8 +163,8 @@ def test_an_open_guardrail_keeps_a_won_test_running():
         ({"guardrail": "latency=-2%"}, "without a sign"),
         ({"guardrail": "latncy=2%"}, "latency"),
         ({"guardrail": ["latency=1", "latency=2"]}, "twice"),
-        ({"guardrail": "bought=1"}, "is a share"),
-        ({"guardrail": "latency=1pp"}, "not a share"),
+        ({"guardrail": "bought=1"}, "is a proportion"),
+        ({"guardrail": "latency=1pp"}, "not a proportion"),
         ({"lower_is_better": "latency"}, "not a metric"),
         ({"lower_is_better": "spend", "higher_is_better": "spend"}, "both directions"),
     ],
@@ -186,6 +190,21 @@ def test_the_next_command_of_an_undecided_test_runs(run, tmp_path, plan, follows
     command = json.loads(run(*words, "--allocation", plan, "--json")[1])["next"]
     _, *words = shlex.split(command)
     assert (words[0], run(*words)[0]) == (follows, 0)
+
+
+def test_a_python_caller_is_offered_python_that_runs():
+    table = trial()
+    step = experiment(table, metric="spend", allocation=(50, 50), **AB).next_step
+    exec(step.command, names := {"tabwitness": tabwitness, "table": table})
+    assert names["result"].solved_for == "effect"
+
+
+def test_a_narrow_terminal_keeps_each_interval_on_one_line():
+    rows = trial(1).rename({"bought": "bought_within_a_week"})
+    document = experiment(rows, metric=["bought_within_a_week", "spend"], **AB).document()
+    print_document(document, console := Console(file=io.StringIO(), width=80))
+    table = console.file.getvalue().split("\n\n")[1].splitlines()
+    assert len(table) > 3 and all(line.count("(") == line.count(")") for line in table)
 
 
 def test_means_and_ratios_agree_with_tea_tasting():

@@ -67,7 +67,7 @@ def test_a_column_that_the_treatment_could_have_moved_is_refused():
         tabwitness.experiment(data, **ARMS, metric="spend", by="opened")
     with pytest.raises(InputError, match="it is a metric"):
         tabwitness.experiment(data, **ARMS, metric="p90(spend)", by="spend")
-    with pytest.raises(InputError, match="known only afterwards"):
+    with pytest.raises(InputError, match="known only after"):
         tabwitness.experiment(
             data.declare("age", known_at="after"), **ARMS, metric="spend", by="age"
         )

@@ -46,7 +46,7 @@ def test_each_outlook_is_said_plainly():
     law, floor = ask(None).law, ask(None).floor
     for error, outlook, words in [
         (1.3, "reached", "already reached"),
-        (law.at(300), "probably-reached", "but not surely"),
+        (law.at(300), "probably-reached", "probably reached"),
         (law.at(1500), "within-reach", "takes about 1,500 rows"),
         (law.at(50_000), "too-far", "too far out to forecast"),
         (0.98 * floor.value, "unlikely", "probably out of reach"),

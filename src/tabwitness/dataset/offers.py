@@ -45,8 +45,10 @@ class Offer:
         }
         if in_python:
             table = self.table if isinstance(self.table, Code) else str(self.table)
-            arguments = [repr(table), *(f"{name}={value!r}" for name, value in given.items())]
-            function = self.command.replace("-", "_")
+            function, *subcommand = self.command.split()
+            function = function.replace("-", "_")
+            arguments = [repr(argument) for argument in (*subcommand, table)]
+            arguments += [f"{name}={value!r}" for name, value in given.items()]
             return NextStep(self.reason, f"result = tabwitness.{function}({', '.join(arguments)})")
         file = str(self.table)
         word = shell_word(f"./{file}" if file.startswith("-") else file)

@@ -21,18 +21,18 @@ def parse_allocation(values: Sequence[str | float], arm_names: Sequence[str]) ->
     signs = {bool(sign) for _, sign, _ in named}
     if len(signs) > 1 or (signs != {True} and len(named) != len(arm_names)):
         raise InputError(
-            f"--allocation needs a part for each of {counted(len(arm_names), 'arm')}: "
-            f"{listing(map(quoted, arm_names), 8)}. Give them in that order, or each as ARM=PART, "
-            "which can also name an arm that has no rows."
+            f"--allocation needs a proportion for each of {counted(len(arm_names), 'arm')}: "
+            f"{listing(map(quoted, arm_names), 8)}. Pass them in that order, such as 50,50, or "
+            "each as ARM=PART, which can also name an arm that has no rows."
         )
     parts = np.array([_part(text) for _, _, text in named])
     if named[0][1]:
         given = label_keys([name for name, _, _ in named])
         if len(set(given)) < len(given):
-            raise InputError("--allocation names an arm twice. Give each arm one part.")
+            raise InputError("--allocation names an arm twice. List each arm once.")
         for name, key in zip(arm_names, label_keys(arm_names), strict=True):
             if key not in given:
-                others = suggestion(name, (one for one, _, _ in named))
+                others = suggestion(name, (typed for typed, _, _ in named))
                 raise InputError(f"--allocation leaves out the arm {quoted(name)}. {others}")
         parts = parts[[given.index(key) for key in label_keys(arm_names)]]
     return np.asarray(parts / parts.sum())

@@ -60,8 +60,8 @@ def require_outcomes(study: Study) -> None:
             arm = units.arm_names[counts.argmin()]
             raise InputError(
                 f"The arm {quoted(arm)} has {counted(int(counts.min()), 'unit')} with a value of "
-                f"{quoted(metric.name)}, and an interval needs two. If it is no real arm, declare "
-                "that value missing."
+                f"{quoted(metric.name)}, and a confidence interval needs at least two. If this is "
+                "not a real arm, declare it as a missing-value code."
             )
 
 
@@ -80,14 +80,17 @@ def analyse(
     folds = folds_by_arm(units.arms, options.seed) if fits_models else np.zeros_like(units.arms)
     if len(design.sources) > MOST_COVARIATES:
         raise InputError(
-            f"The covariates and their levels make {len(design.sources):,} columns, and the limit "
-            f"is {MOST_COVARIATES}. Name fewer."
+            f"The covariates expand to {len(design.sources):,} columns after one-hot encoding, "
+            f"and the limit is {MOST_COVARIATES}. Pass fewer covariates."
         )
     study, leaks = _without_leaks(study)
     propensities = floored = None
     if options.observational:
         if any(metric.ranked for metric in units.metrics):
-            raise InputError("A quantile cannot be adjusted, so it needs randomised arms.")
+            raise InputError(
+                "A quantile metric cannot be adjusted for covariates, so it cannot be used with "
+                "--observational."
+            )
         if not design.sources:
             raise InputError("--observational needs a usable --covariate to adjust for.")
         propensities = fit_propensities(
@@ -98,7 +101,7 @@ def analyse(
     absent = absent_arms(options.parts, units.arm_names)
     context = ExperimentContext(study, shares, design, balance, propensities, leaks, absent)
     checked = run_checks(CHECKS, context, [passport])
-    if moved := [one.column for one in balance if not one.used]:
+    if moved := [covariate.column for covariate in balance if not covariate.used]:
         study = replace(study, covariates=study.covariates.without(moved))
         design = design_of(study.covariates)
     adjustment = Adjustment(
@@ -118,7 +121,7 @@ def analyse(
         order = (CUPED, PLAIN)
     leads = [next(name for name in order if name in fits) for _, _, fits in fitted]
     if options.observational and PLAIN in leads:
-        raise InputError("An arm has too few outcomes to fit a model to. Add units.")
+        raise InputError("An arm has too few outcomes to fit the outcome model. Add more units.")
     p_values = np.array(
         [fits[lead].p_value for (*_, fits), lead in zip(fitted, leads, strict=True)]
     )
@@ -127,8 +130,8 @@ def analyse(
     for family in (guarded, ~guarded):
         p_values[family] = holm(p_values[family])
     effects = tuple(
-        _effect(study, *one, lead, float(p_value), len(fitted), peeking, options.observational)
-        for one, lead, p_value in zip(fitted, leads, p_values, strict=True)
+        _effect(study, *entry, lead, float(p_value), len(fitted), peeking, options.observational)
+        for entry, lead, p_value in zip(fitted, leads, p_values, strict=True)
     )
     criteria = [
         judge(
@@ -175,13 +178,13 @@ def analyse(
 
 
 def _without_leaks(study: Study) -> tuple[Study, tuple[str, ...]]:
-    """An honest prediction cannot know which arm a unit is in, so it is alike in all of them."""
+    """A valid prediction cannot know which arm a unit is in, so it is alike in all of them."""
     leaks = []
     for name, columns in study.predictions.items():
         width = columns.shape[1]
         design = design_of(Features((name,) * width, columns, np.zeros(width, bool)))
         balance = measure_balance(design, study.units.arms, periods=study.units.periods)
-        if not all(one.used for one in balance):
+        if not all(column.used for column in balance):
             leaks.append(name)
     honest = {
         name: prediction for name, prediction in study.predictions.items() if name not in leaks
@@ -206,11 +209,18 @@ def _effect(
         return fit.reach(0.05 / (effects if together else 1))
 
     answers = []
-    for name, one in fits.items():
-        found, comparable = one.interval(reach(one)), one.error and not observational
-        worth = (fits[PLAIN].error / one.error) ** 2 - 1 if comparable and name != PLAIN else None
+    for name, candidate in fits.items():
+        found, comparable = (
+            candidate.interval(reach(candidate)),
+            candidate.error and not observational,
+        )
+        worth = (
+            (fits[PLAIN].error / candidate.error) ** 2 - 1 if comparable and name != PLAIN else None
+        )
         answers.append(
-            Answer(name, found.value, found.low, found.high, one.error, worth, one.weights)
+            Answer(
+                name, found.value, found.low, found.high, candidate.error, worth, candidate.weights
+            )
         )
     fit = fits[lead]
     found = fit.interval(reach(fit))
@@ -238,28 +248,31 @@ def _notices(
     units = study.units
     quantiles = np.repeat([bool(m.ranked) for m in units.metrics], len(units.arm_names) - 1)
     if headline != PLAIN and quantiles.any():
-        yield Finding("fallback", Level.NOTE, "Quantiles are plain differences, not adjusted.")
+        yield Finding("fallback", Level.NOTE, "Quantile metrics are not adjusted for covariates.")
     if fallen := [lead for lead in compress(leads, ~quantiles) if lead != headline]:
-        cause = "It has too few units." if study.covariates.sources else "It has no usable column."
+        cause = "there are too few units" if study.covariates.sources else "no covariate is usable"
         if units.periods is not None and CUPED in fallen:
-            cause = "It is the one that works within periods."
+            cause = "the arms are compared within periods"
         elif headline == HYBRID and not study.predictions:
-            cause = "It has no usable prediction."
+            cause = "no prediction is usable"
         elif headline == HYBRID:
-            cause = f"It needs {UNITS_PER_MODEL} units for each outside model."
-        text = f"The {fallen[0]} estimator stands in for {headline}. {cause}"
+            cause = f"hybrid needs {UNITS_PER_MODEL} units for each external model"
+        text = f"The {fallen[0]} estimator was used instead of {headline}, because {cause}."
         yield Finding("fallback", Level.NOTE, text)
-    if gaps := [
+    if missing := [
         f"{metric.name} ({n:,})" for metric in units.metrics if (n := int((~metric.observed).sum()))
     ]:
-        text = f"Units with no outcome are left out of its effects: {listing(gaps)}."
+        text = f"Units with a missing value are excluded from that metric: {listing(missing)}."
         yield Finding("no-outcome", Level.NOTE, text)
     if units.sizes.min() < _FEW_UNITS:
-        text = f"With only {units.sizes.min()} units in an arm, the intervals are rough."
+        text = (
+            f"With only {units.sizes.min()} units in an arm, the confidence intervals are "
+            "approximate."
+        )
         yield Finding("few-units", Level.NOTE, text)
     if observational:
         text = (
-            "Nothing was randomised. These are effects only if the covariates hold everything "
-            "that decided both the arm and the outcome, which no table can show."
+            "The arms were not randomised. These estimates are causal effects only if the "
+            "covariates include every confounder, which cannot be checked from the data."
         )
         yield Finding("observational", Level.QUESTION, text)

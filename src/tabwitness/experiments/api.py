@@ -17,7 +17,7 @@ from tabwitness.experiments.arrival import with_periods
 from tabwitness.experiments.breakdown import with_breakdown
 from tabwitness.experiments.decision.aims import margins_of
 from tabwitness.experiments.effects import AIPW, CUPED, ESTIMATORS, HYBRID, PLAIN
-from tabwitness.experiments.next_step import next_step
+from tabwitness.experiments.next_step import after_experiment
 from tabwitness.experiments.options import ExperimentOptions
 from tabwitness.experiments.reading import columns_of, needs_of, read_experiment
 from tabwitness.experiments.recommendation import decision_findings
@@ -33,14 +33,14 @@ from tabwitness.phrasing import listing, quoted, suggestion
 _MOST_ELSEWHERE = 3
 
 
-@job(ExperimentOptions)
+@job(ExperimentOptions, then=after_experiment)
 def experiment(table: Any, options: ExperimentOptions) -> Experiment:
     """Check an experiment, estimate each arm's effects, and decide whether to ship.
 
-    A `metric` is a column, or "A/B" for a ratio of two. A `covariate` must be known before
-    assignment. `group` is the unit of randomisation, if rows repeat it. With `planned`, the total
-    of units that the test is to reach, the verdict is whether it may stop. `learner` and
-    `propensity` are scikit-learn models to use in place of ours. Raises InputError on bad input.
+    A `metric` is a column, "A/B" for a ratio of two columns, or a quantile such as "p95(latency)".
+    A `covariate` must be measured before assignment. If a unit has several rows, pass its id as
+    `group`. With `planned`, the final sample size, the test is sequential and the result says
+    whether it can stop. Raises InputError on bad input.
 
     >>> import polars as pl
     >>> rows = pl.DataFrame({"page": ["old", "new"] * 3, "spend": [1, 4, 2, 5, 3, 6]})
@@ -50,10 +50,15 @@ def experiment(table: Any, options: ExperimentOptions) -> Experiment:
     covariates, predictions = listed(options.covariate), listed(options.prediction)
     parts, headline = options.parts, _headline(options)
     stopping = (options.rule, options.test, options.looks)
-    if options.planned is None and any(one is not None for one in stopping):
-        raise InputError("--rule, --test and --looks need the test's size. Give it with --planned.")
+    if options.planned is None and any(option is not None for option in stopping):
+        raise InputError(
+            "--rule, --test and --looks need the planned sample size. Pass it with --planned."
+        )
     if options.observational and (options.planned is not None or parts):
-        raise InputError("--planned and --allocation are for randomised arms, not --observational.")
+        raise InputError(
+            "--planned and --allocation apply to randomised experiments, and cannot be used with "
+            "--observational."
+        )
     metrics = list(dict.fromkeys([*listed(options.metric), *margins_of(options)]))
     needs = needs_of(metrics, [options.arm, *covariates, *listed(options.by)], predictions)
     needs = replace(needs, doubted=tuple(check.name for check in DOUBTING_NUMBERS))
@@ -75,9 +80,9 @@ def experiment(table: Any, options: ExperimentOptions) -> Experiment:
             unordered = dataset.timeline and not dataset.roles.follows_time
             if unordered and len(study.units) > options.planned:
                 raise InputError(
-                    f"The test ends at its first {options.planned:,} units, and the file is not "
-                    f"in order of {listing(dataset.time_columns)}. Name the time of arrival with "
-                    "--time."
+                    f"The test ends at its first {options.planned:,} units, but the file is not "
+                    f"sorted by {listing(dataset.time_columns)}. Pass the column that holds the "
+                    "assignment time with --time."
                 )
             peeking = peek(
                 study.units,
@@ -102,8 +107,8 @@ def experiment(table: Any, options: ExperimentOptions) -> Experiment:
     # Only where nothing was randomised can a covariate's values bias an effect.
     deciding = [*used, *covariates] if options.observational else used
     result = replace(result, other_reading=other_reading(dataset, result, answer, deciding))
-    doubts = _value_findings(dataset, set(used), result.found)
-    findings = gravest_first([*result.found, *decision_findings(result), *doubts])
+    about_values = _value_findings(dataset, set(used), result.found)
+    findings = gravest_first([*result.found, *decision_findings(result), *about_values])
     # The findings say the same as these notices, and with a price.
     priced = {"doubts", *(check.name for check in DOUBTING_NUMBERS)}
     notices = [
@@ -111,12 +116,7 @@ def experiment(table: Any, options: ExperimentOptions) -> Experiment:
         for finding in result.notices
         if finding.check not in priced or finding.level is Level.NOTE
     ]
-    return replace(
-        result,
-        found=findings,
-        notices=tuple(notices),
-        next_step=next_step(result, options, dataset),
-    )
+    return replace(result, found=findings, notices=tuple(notices))
 
 
 def _headline(options: ExperimentOptions) -> str:
@@ -127,8 +127,8 @@ def _headline(options: ExperimentOptions) -> str:
         raise InputError(f"There is no estimator {quoted(name)}. {suggestion(name, ESTIMATORS)}")
     if options.observational and (predictions or name != AIPW):
         raise InputError(
-            "--observational takes the aipw estimator, with --covariate for all that decided who "
-            "got each arm, and no --prediction."
+            "--observational needs the aipw estimator. Pass every confounder with --covariate, "
+            "and leave out --prediction."
         )
     if (name in (CUPED, AIPW) and not covariates) or (name == HYBRID and not predictions):
         needed = "--prediction" if name == HYBRID else "--covariate"
@@ -137,7 +137,7 @@ def _headline(options: ExperimentOptions) -> str:
 
 
 def _value_findings(dataset: AuditContext, used: set[str], own: Sequence[Finding]) -> list[Finding]:
-    """The audit's doubts about the metrics' values, and its graver ones about other columns."""
+    """The audit's findings about the metrics' values, and its severe ones about other columns."""
     named = {(finding.columns, finding.rows) for finding in own}
     found = [
         finding

@@ -30,8 +30,8 @@ def _is_late(dataset: Dataset) -> bool:
     return any(column.screened.declared.known_at == "after" for column in columns)
 
 
-def tells_arrival(study: Study, dataset: Dataset) -> bool:
-    """Whether the table has a clock that shows when the units arrived."""
+def has_arrival_time(study: Study, dataset: Dataset) -> bool:
+    """Whether the table has a time column that shows when the units arrived."""
     if study.times is None or _is_late(dataset):
         return False
     names = dataset.time_columns
@@ -49,7 +49,7 @@ def with_periods(study: Study, dataset: Dataset) -> Study:
         return study
     units, names = study.units, dataset.time_columns
     if study.times is not None and not _is_late(dataset):
-        times, is_arrival = study.times, tells_arrival(study, dataset)
+        times, is_arrival = study.times, has_arrival_time(study, dataset)
     else:
         times, names, is_arrival = study.first_rows.astype(np.float64), (), False
     undated = np.isnan(times)

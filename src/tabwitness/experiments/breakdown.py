@@ -5,7 +5,7 @@ from dataclasses import replace
 from tabwitness.dataset.columns import listed
 from tabwitness.dataset.dataset import Dataset
 from tabwitness.errors import InputError
-from tabwitness.experiments.arrival import tells_arrival
+from tabwitness.experiments.arrival import has_arrival_time
 from tabwitness.experiments.breakdown_report import interaction_notices, novelty_notices
 from tabwitness.experiments.heterogeneity import Breakdown
 from tabwitness.experiments.novelty import trends_of
@@ -24,8 +24,8 @@ def with_breakdown(
     if options.observational:
         if columns:
             raise InputError(
-                "--by needs randomised arms, since its differences are not adjusted. With "
-                "--observational, run each segment as a table of its own."
+                "--by cannot be used with --observational, because segment effects are not "
+                "adjusted for confounders. Analyse each segment as a separate table."
             )
         return result
     # Whoever looks at the whole again and again looks at its parts as often.
@@ -33,7 +33,7 @@ def with_breakdown(
     read = [read_segments(dataset, study, name) for name in columns]
     breakdown = Breakdown(
         interactions_of(study.units, [segmentation for segmentation, _ in read], widening),
-        trends_of(study, dataset, widening) if tells_arrival(study, dataset) else (),
+        trends_of(study, dataset, widening) if has_arrival_time(study, dataset) else (),
     )
     result = replace(result, breakdown=breakdown)
     notices = [notice for _, own in read for notice in own]

@@ -25,10 +25,10 @@ def interaction_notices(result: Experiment) -> Iterator[Finding]:
             yield Finding(
                 "interaction",
                 Level.QUESTION,
-                f"{_subject(result, test)} differs by {test.by} ({p_text(test.p_value)}). Should "
-                "every segment get the same arm?",
+                f"{_subject(result, test)} differs by {test.by} (interaction test, "
+                f"{p_text(test.p_value)}). Should every segment get the same arm?",
                 (test.by,),
-                "The overall effect holds only for this mix of segments.",
+                "The overall effect applies only to this mix of segments.",
             )
 
 
@@ -55,10 +55,11 @@ def _segments(result: Experiment) -> Iterator[Block]:
             yield Paragraph(_sentence(result, test))
             yield from _forest(result, test)
     if tests:
-        allowance = f" p allows for {len(tests)} such tests, by Holm's method." if tests[1:] else ""
+        allowance = f" The p-values are Holm-adjusted for {len(tests)} tests." if tests[1:] else ""
         yield Paragraph(
-            f"Plain differences with {_intervals(result)}. Segments differ only if the interaction "
-            f"test says so, even where one is significant and another is not.{allowance}",
+            f"Segment effects are unadjusted differences with {_intervals(result)}. Use the "
+            "interaction test to compare them: a significant effect in one segment and not in "
+            f"another does not show that they differ.{allowance}",
             quiet=True,
         )
 
@@ -73,20 +74,20 @@ def _sentence(result: Experiment, test: Interaction) -> str:
     most = max(test.segments, key=lambda segment: segment.low)
     least = min((s for s in test.segments if s is not most), key=lambda segment: segment.high)
     text = (
-        f"{subject} differs by {test.by} ({p_value}): {_text(result, most)} where it is "
+        f"{subject} differs by {test.by} ({p_value}): {_text(result, most)} where {test.by} is "
         f"{most.value}, and {_text(result, least)} where it is {least.value}."
     )
-    if gap := test.difference:
+    if difference := test.difference:
         sign = 1 if most is test.segments[1] else -1
-        low, high = sorted([sign * gap.low, sign * gap.high])
-        size = effect_text(_overall(result, test), sign * gap.value, low, high)
+        low, high = sorted([sign * difference.low, sign * difference.high])
+        size = effect_text(_overall(result, test), sign * difference.value, low, high)
         text += f" The difference is {size}."
     return text
 
 
 def _over_time(result: Experiment) -> Iterator[Block]:
     for test in result.breakdown.trends:
-        verdict = "has a trend" if test.significant else "has no clear trend"
+        verdict = "has a significant trend" if test.significant else "has no significant trend"
         yield Paragraph(
             f"{_subject(result, test)} {verdict} with {test.by} ({p_text(test.p_value)})."
         )
@@ -111,14 +112,18 @@ def _forest(result: Experiment, test: Interaction) -> Iterator[Block]:
     shown = sum(s.units for s in test.segments if s.high - s.low < float("inf"))
     if test in result.breakdown.interactions and shown < overall.units:
         yield Paragraph(
-            f"Not shown: {counted(overall.units - shown, 'unit')} in segments too small for an "
-            f"interval, which needs at least {FEWEST_IN_ARM} units in each arm.",
+            f"Not shown: {counted(overall.units - shown, 'unit')} in segments too small for a "
+            f"confidence interval, which needs at least {FEWEST_IN_ARM} units in each arm.",
             quiet=True,
         )
 
 
 def _intervals(result: Experiment) -> str:
-    return "intervals widened for the stopping rule" if result.peeking else "95% intervals"
+    return (
+        "confidence intervals widened for sequential testing"
+        if result.peeking
+        else "95% confidence intervals"
+    )
 
 
 def _subject(result: Experiment, test: Interaction) -> str:

@@ -18,7 +18,7 @@ from tabwitness.stats.arrays import Mask
 from tabwitness.stats.multiple_testing import holm
 from tabwitness.stats.student import NORMAL_95
 
-# A smaller difference in a covariate, in standard deviations, is idle unless it is beyond doubt.
+# A smaller difference in a covariate, in standard deviations, is ignored unless p is below MOVED.
 _SLIGHT = 0.02
 # One unit is named if it is half the variance, or a fifth of it and turns the verdict.
 _DOMINANT, _HEAVY, _FEWEST_UNITS = 0.5, 0.2, 30
@@ -30,15 +30,15 @@ _EXAMPLES = 5
 def find_mixed_units(context: ExperimentContext) -> Iterator[Finding]:
     study = context.study
     if not study.unit_columns:
-        raise NotApplicable("Each row is a unit of its own.")
+        raise NotApplicable("Each row is a separate unit.")
     if not study.mixed.any():
         return
     metric, count = study.units.metrics[0], int(study.mixed.sum())
-    cost, price = None, "Each is counted in the arm that it met first."
+    cost, price = None, "Each is counted in the first arm it appears in."
     if without := context.without(metric, study.mixed):
         as_is = context.plain(metric)[0].estimate
         cost = Cost(f"effect on {metric.name}", as_is, without[0].estimate)
-        price += " The plain effect of {} on {} is {} with them, and {} without.".format(
+        price += " The unadjusted effect of {} on {} is {} with them, and {} without.".format(
             study.arm_titles[1], metric.name, *contrast(cost.as_is, cost.corrected)
         )
     yield Finding(
@@ -47,7 +47,7 @@ def find_mixed_units(context: ExperimentContext) -> Iterator[Finding]:
         f"{counted(count, 'unit')} of {listing(study.unit_columns)} "
         f"{'is' if count == 1 else 'are'} in more than one arm.",
         (*study.unit_columns, study.arm),
-        "Find why the assignment did not hold. Units that saw both arms dilute the effect.",
+        "Find out why units changed arm. Units that saw both arms dilute the effect.",
         count,
         price,
         cost,
@@ -58,42 +58,44 @@ def find_mixed_units(context: ExperimentContext) -> Iterator[Finding]:
 def find_late_covariates(context: ExperimentContext) -> Iterator[Finding]:
     study = context.study
     if not (study.late or context.leaks or study.covariates.sources or study.predictions):
-        raise NotApplicable("There is no covariate.")
+        raise NotApplicable("No covariate was given.")
     if context.leaks:
         yield Finding(
             "post-assignment",
             Level.WARNING,
-            f"The predictions {listing(context.leaks)} differ by the arm that units were really "
-            "in, and so were not used.",
+            f"The predictions {listing(context.leaks)} differ by assigned arm, so they were not "
+            "used.",
             context.leaks,
-            "Make them again, from columns that were fixed before the units were assigned.",
+            "Recompute them from columns that were measured before the units were assigned.",
             len(context.leaks),
-            "They have seen the arm, or something that it changed, and would bias the effect.",
+            "They depend on the arm or on something it changed, and would bias the effect.",
         )
     if study.late:
         yield Finding(
             "post-assignment",
             Level.ERROR,
-            f"Declared as known only afterwards, and so not used: {listing(study.late)}.",
+            "These columns are declared as known only after assignment, so they were not used: "
+            f"{listing(study.late)}.",
             study.late,
-            "Use only columns that were fixed before the units were assigned.",
+            "Use only columns that were measured before the units were assigned.",
             len(study.late),
-            "Adjusting for what the treatment can change would bias the effect.",
+            "Adjusting for a post-treatment variable would bias the effect.",
         )
 
 
 def find_imbalance(context: ExperimentContext) -> Iterator[Finding]:
     context.require_randomised()
     if not context.balance:
-        raise NotApplicable("There is no covariate.")
+        raise NotApplicable("No covariate was given.")
     if moved := [balance for balance in context.balance if not balance.used]:
         them = "it" if len(moved) == 1 else "them"
         yield _imbalance(
             context,
             moved,
-            f"If the arms were randomised, the treatment changed {them}, so the effects do not "
-            f"adjust for {them}. If not, add --observational.",
-            "To adjust for what was fixed before assignment, declare it --known-at before.",
+            f"If the arms were randomised, the treatment changed {them}, so the effects are not "
+            f"adjusted for {them}. If they were not randomised, add --observational.",
+            "To adjust for a column that was measured before assignment, declare it --known-at "
+            "before.",
         )
     off = [
         balance
@@ -104,16 +106,17 @@ def find_imbalance(context: ExperimentContext) -> Iterator[Finding]:
         yield _imbalance(
             context,
             fixed,
-            "That was fixed before assignment, so the randomisation may have failed.",
-            "Find how the units were assigned. If it was not at random, add --observational.",
+            "This imbalance existed before assignment, so the randomisation may have failed.",
+            "Check how the units were assigned. If assignment was not random, add --observational.",
         )
-    if doubted := [balance for balance in off if balance.column not in context.study.vouched]:
+    if undeclared := [balance for balance in off if balance.column not in context.study.vouched]:
         yield _imbalance(
             context,
-            doubted,
-            "Bad luck can do that, so the effects are still adjusted.",
-            "If it was measured after assignment, leave it out. If the arms were not randomised, "
-            "add --observational.",
+            undeclared,
+            "An imbalance of this size can occur by chance, so the effects are still adjusted "
+            "for it.",
+            "If the covariate was measured after assignment, leave it out. If the arms were not "
+            "randomised, add --observational.",
         )
 
 
@@ -139,15 +142,18 @@ def _imbalance(
     if adjusted is not None and unadjusted is not None and units.periods is None:
         arm = int(np.abs(adjusted - unadjusted).argmax())
         cost = Cost(f"effect on {metric.name}", float(adjusted[arm]), float(unadjusted[arm]))
-        meaning += " By least squares, the effect of {} on {} is {} adjusted, and {} not.".format(
+        meaning += (
+            " By least squares, the effect of {} on {} is {} with the adjustment and {} without it."
+        ).format(
             context.study.arm_titles[arm + 1], metric.name, *contrast(cost.as_is, cost.corrected)
         )
     worst = max(off, key=lambda balance: balance.difference)
+    up_to = "up to " if len(off) > 1 else ""
     return Finding(
         "covariate-balance",
         Level.WARNING,
-        f"The arms differ in {listing(names)}, by {'up to ' * (len(off) > 1)}"
-        f"{number(worst.difference, 2)} standard deviations ({p_text(worst.p_value)}).",
+        f"The arms differ in {listing(names)}, by {up_to}{number(worst.difference, 2)} standard "
+        f"deviations ({p_text(worst.p_value)}).",
         names,
         advice,
         len(off),
@@ -156,31 +162,36 @@ def _imbalance(
     )
 
 
-def find_uneven_gaps(context: ExperimentContext) -> Iterator[Finding]:
+def find_differential_attrition(context: ExperimentContext) -> Iterator[Finding]:
     from scipy.special import chdtrc
 
     units = context.study.units
-    gappy = [metric for metric in units.metrics if not metric.observed.all()]
-    rates = [np.bincount(units.arms, ~metric.observed) / units.sizes for metric in gappy]
+    incomplete = [metric for metric in units.metrics if not metric.observed.all()]
+    rates = [np.bincount(units.arms, ~metric.observed) / units.sizes for metric in incomplete]
     p_values = []
-    for metric, own in zip(gappy, rates, strict=True):
+    for metric, own in zip(incomplete, rates, strict=True):
         usual = 1 - metric.observed.mean()
         excess = units.sizes @ np.square(own - usual) / (usual * (1 - usual))
         p_values.append(chdtrc(len(own) - 1, excess))
-    for metric, own, p_value in zip(gappy, rates, holm(p_values), strict=True):
+    for metric, own, p_value in zip(incomplete, rates, holm(p_values), strict=True):
         if p_value >= SUSPECT:
             continue
         arm = 1 + int(np.abs(own[1:] - own[0]).argmax())
         shares = (f"{number(100 * own[at])}% of {context.study.arm_titles[at]}" for at in (arm, 0))
-        low, high = contrast(*_trimming_bounds(metric, units.arms == 0, units.arms == arm))
-        bounds = f"The effect could be anywhere from {low} to {high}, before sampling error."
+        scale, unit = (100, " points") if metric.kind == "proportion" else (1, "")
+        ends = _trimming_bounds(metric, units.arms == 0, units.arms == arm)
+        low, high = contrast(*(scale * end for end in ends))
+        bounds = (
+            f"The effect could be anywhere from {low} to {high}{unit}, before sampling error (Lee "
+            "bounds)."
+        )
         yield Finding(
             "missing-pattern",
             Level.WARNING,
             f"{metric.name} is missing for {' and '.join(shares)} ({p_text(p_value)}).",
             context.study.metric_columns[metric.name],
-            "The units that remain are no longer alike. Find the outcomes, or fill in 0 if a gap "
-            "means that nothing happened.",
+            "The remaining units are no longer comparable (differential attrition). Recover the "
+            "missing outcomes, or fill in 0 if a missing value means that nothing happened.",
             int((~metric.observed).sum()),
             "" if metric.ranked else bounds,
         )
@@ -219,19 +230,20 @@ def find_deciding_units(context: ExperimentContext) -> Iterator[Finding]:
                     found.append((share, unit, arm, fit, other))
         if not found:
             continue
-        share, unit, arm, fit, other = max(found, key=lambda one: one[0])
+        share, unit, arm, fit, other = max(found, key=lambda candidate: candidate[0])
         row, (as_is, without) = int(study.first_rows[unit]), contrast(fit.estimate, other.estimate)
         yield Finding(
             "influential-row",
             Level.WARNING,
-            f"One unit, in row {row:,} with a total of {number(metric.sums[unit], 6)}, is "
-            f"{percent(share)} of the variance of the effect on {metric.name}.",
+            f"One unit, in row {row:,} with a total of {number(metric.sums[unit], 6)}, accounts "
+            f"for {percent(share)} of the variance of the effect on {metric.name}.",
             study.metric_columns[metric.name],
-            "Check it against the source. Next time, choose a cap before the test starts.",
+            "Check this value against the source. For future tests, choose a cap (winsorisation) "
+            "before the test starts.",
             1,
-            f"The plain effect of {study.arm_titles[arm]} is {as_is} ± "
-            f"{number(NORMAL_95 * fit.error, 2)} "
-            f"with it, and {without} ± {number(NORMAL_95 * other.error, 2)} without.",
+            f"The unadjusted effect of {study.arm_titles[arm]} is {as_is} ± "
+            f"{number(NORMAL_95 * fit.error, 2)} with it, and {without} ± "
+            f"{number(NORMAL_95 * other.error, 2)} without.",
             Cost(f"effect on {metric.name}", fit.estimate, other.estimate),
             rows=(row,),
         )
@@ -245,28 +257,33 @@ def find_poor_overlap(context: ExperimentContext) -> Iterator[Finding]:
         yield Finding(
             "overlap",
             Level.WARNING,
-            f"{percent(float(stranded.mean()))} of the units have almost no counterpart in some "
-            "arm.",
+            f"{percent(float(stranded.mean()))} of the units have almost no comparable units in "
+            "another arm (poor propensity score overlap).",
             tuple(dict.fromkeys(context.study.covariates.sources)),
             "Restrict the table to the kinds of unit that occur in every arm.",
             int(stranded.sum()),
-            "For them the effect is a model's guess, which the interval does not allow for.",
+            "Their effect is extrapolated by a model, and the confidence interval does not "
+            "include that uncertainty.",
             rows=tuple(context.study.first_rows[stranded][:_EXAMPLES].tolist()),
         )
 
 
 CHECKS = (
-    Check("sample-ratio", find_sample_ratio, "The arms' sizes are within chance of the plan."),
-    Check("allocation-change", find_ramp, "No change in the arms' shares moves an effect."),
+    Check("sample-ratio", find_sample_ratio, "There is no sample ratio mismatch (SRM)."),
+    Check("allocation-change", find_ramp, "No change of allocation affects the estimates."),
     Check(
         "concurrent-arms",
         find_separate_times,
         "No date shows that the arms ran at different times.",
     ),
     Check("contamination", find_mixed_units, "Each unit is in one arm."),
-    Check("post-assignment", find_late_covariates, "No covariate is declared as known afterwards."),
-    Check("covariate-balance", find_imbalance, "The covariates differ only by chance."),
-    Check("missing-pattern", find_uneven_gaps, "No arm lacks more outcomes than chance explains."),
-    Check("influential-row", find_deciding_units, "No one unit decides a result."),
+    Check("post-assignment", find_late_covariates, "No covariate is declared as post-treatment."),
+    Check("covariate-balance", find_imbalance, "The covariates are balanced between the arms."),
+    Check(
+        "missing-pattern",
+        find_differential_attrition,
+        "The rate of missing outcomes does not differ significantly by arm.",
+    ),
+    Check("influential-row", find_deciding_units, "No single unit determines a result."),
     Check("overlap", find_poor_overlap, "Nearly every unit could have been in any arm."),
 )

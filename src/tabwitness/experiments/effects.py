@@ -25,7 +25,7 @@ _UNITS_PER_SLOPE = 4
 
 @dataclass(frozen=True)
 class Adjustment:
-    """What may lessen the variance, for every unit."""
+    """What may reduce the variance, for every unit."""
 
     features: Features
     design: Floats
@@ -64,7 +64,9 @@ class Fit:
         if not abs(self.control) > reach * self.control_error:
             return None
         value = self.estimate / abs(self.control)
-        own, base = (reach * one / abs(self.control) for one in (self.error, self.control_error))
+        own, base = (
+            reach * error / abs(self.control) for error in (self.error, self.control_error)
+        )
         middle = value - np.sign(self.control) * self.correlation * own * base
         half = np.sqrt(max(0.0, middle**2 - (1 - base**2) * (value**2 - own**2)))
         low, high = ((middle + sign * half) / (1 - base**2) for sign in (-1, 1))
@@ -83,16 +85,16 @@ def plain_fits(metric: Metric, arms: Ints, count: int, periods: Ints | None = No
 
     def fit_of(test: Welch) -> Fit:
         error = float(test.error)
-        level, linked = origin + float(control.value), -spread / error if error else 0.0
-        return Fit(float(test.estimate), error, float(test.dof), level, spread, linked)
+        level, correlation = origin + float(control.value), -spread / error if error else 0.0
+        return Fit(float(test.estimate), error, float(test.dof), level, spread, correlation)
 
     return [fit_of(welch(control, sums, skewness)) for sums in others]
 
 
 def _quantile_fit(ranked: Ranked, arms: Ints, arm: int, periods: Ints | None) -> Fit:
     estimate, error, dof, control, spread = compare_quantiles(ranked, arms, arm, periods)
-    linked = -min(1.0, spread / error) if 0 < error < np.inf else 0.0
-    return Fit(estimate, error, dof, control, spread, linked)
+    correlation = -min(1.0, spread / error) if 0 < error < np.inf else 0.0
+    return Fit(estimate, error, dof, control, spread, correlation)
 
 
 def _stratified_fit(metric: Metric, arms: Ints, arm: int, periods: Ints) -> Fit:
@@ -117,10 +119,13 @@ def fit_within_periods(
     metric: Metric, arms: Ints, count: int, periods: Ints, adjustment: Adjustment
 ) -> list[dict[str, Fit]]:
     """As `fit_metric`, where the arms' shares changed. Predictions serve as covariates."""
-    fits = [{PLAIN: one} for one in plain_fits(metric, arms, count, periods)]
-    outside = (one for columns in adjustment.predictions.values() for one in columns.T)
-    predicted = [one for one in outside if not np.isnan(one).all()]
-    filled = [np.nan_to_num((one - np.nanmean(one)) / (np.nanstd(one) or 1)) for one in predicted]
+    fits = [{PLAIN: plain} for plain in plain_fits(metric, arms, count, periods)]
+    outside = (column for columns in adjustment.predictions.values() for column in columns.T)
+    predicted = [column for column in outside if not np.isnan(column).all()]
+    filled = [
+        np.nan_to_num((column - np.nanmean(column)) / (np.nanstd(column) or 1))
+        for column in predicted
+    ]
     design, units = np.column_stack([adjustment.design, *filled]), int(metric.observed.sum())
     if not metric.ranked and 0 < design.shape[1] <= units / UNITS_PER_MODEL:
         adjusted = without_covariates(metric, periods * count + arms, design)
@@ -151,7 +156,9 @@ def fit_metric(
     outcome = _linearised(metric.take(seen), arms)
     members = [np.flatnonzero(arms == arm) for arm in range(count)]
     levels = [np.full(len(arms), outcome[own].mean()) for own in members]
-    bare = [aipw_scores(outcome, *one, None) for one in zip(members, levels, strict=True)]
+    bare = [
+        aipw_scores(outcome, own, level, None) for own, level in zip(members, levels, strict=True)
+    ]
     by_name, spent = {PLAIN: bare}, 0
     if design.shape[1] and min(len(np.unique(folds[own])) for own in members) > 1:
         features = replace(adjustment.features, matrix=adjustment.features.matrix[seen])
@@ -168,7 +175,9 @@ def fit_metric(
     }
     for arm, found in enumerate(fits, 1):
         plain, pair = found[PLAIN], (members[0], members[arm])
-        scores = {name: Scores(one[0], one[arm] - one[0]) for name, one in by_name.items()}
+        scores = {
+            name: Scores(by_arm[0], by_arm[arm] - by_arm[0]) for name, by_arm in by_name.items()
+        }
         if CUPED in scores:
             textbook = np.sqrt(sum(outcome[own].var(ddof=1) / len(own) for own in pair))
             fit = _fit(scores[CUPED], plain, float(textbook))
@@ -178,7 +187,7 @@ def fit_metric(
             found[AIPW] = _fit(scores[AIPW], plain, unaided)
         if 0 < len(outside) <= sum(map(len, pair)) / UNITS_PER_MODEL:
             ours = [name for name in (AIPW, PLAIN) if name in scores]
-            others = [Scores(one[0], one[arm] - one[0]) for one in outside.values()]
+            others = [Scores(by_arm[0], by_arm[arm] - by_arm[0]) for by_arm in outside.values()]
             mixed, weights = hybrid([*(scores[name] for name in ours), *others], folds)
             labels = [*ours, *(f"{name} (column)" if name in ours else name for name in outside)]
             named = dict(zip(labels, weights.tolist(), strict=True))
@@ -214,6 +223,6 @@ def _fit(scores: Scores, plain: Fit, unaided: float) -> Fit:
     covariance = scores.covariance
     base, own = np.sqrt(np.diag(covariance)).tolist()
     allowance = plain.error / unaided
-    linked = float(covariance[0, 1] / base / own) if base and own else 0.0
+    correlation = float(covariance[0, 1] / base / own) if base and own else 0.0
     estimate, control = float(scores.difference.mean()), float(scores.control.mean())
-    return Fit(estimate, allowance * own, plain.dof, control, allowance * base, linked)
+    return Fit(estimate, allowance * own, plain.dof, control, allowance * base, correlation)

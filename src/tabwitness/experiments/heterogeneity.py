@@ -19,7 +19,7 @@ FEWEST_IN_ARM = 10
 
 @dataclass(frozen=True)
 class Segment:
-    """An arm less the control, in one segment or one stretch of time."""
+    """An arm less the control, in one segment or one time window."""
 
     by: str
     value: str

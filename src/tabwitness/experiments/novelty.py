@@ -21,10 +21,10 @@ from tabwitness.stats.multiple_testing import holm
 from tabwitness.stats.student import two_sided_p
 
 ARRIVAL, EXPOSURE = "time of arrival", "time since first exposure"
-# Nobody asked for this test, so it may cry wolf only as often as the other checks do.
+# Nobody asked for this test, so it may raise a false alarm only as often as the other checks do.
 _FALSE_ALARMS = 0.01
-# Enough stretches to show a shape, each with enough units in the smallest arm to say something.
-_MOST_STRETCHES, _UNITS_PER_STRETCH = 8, 50
+# Enough windows to show a shape, each with enough units in the smallest arm to say something.
+_MOST_WINDOWS, _UNITS_PER_WINDOW = 8, 50
 # Units are followed over time if a tenth of the rows come this share of the test after their first.
 _FOLLOWED = 0.25
 # Times are rounded down to the longest of these that the test lasted four of.
@@ -34,7 +34,7 @@ _STEPS, _FEWEST_STEPS = {"day": 86400, "hour": 3600, "minute": 60, "second": 1},
 def trends_of(study: Study, dataset: Dataset, widening: float) -> tuple[Interaction, ...]:
     """Along each unit's own time if units return, and else along the calendar."""
     records, units = study.records, study.units
-    count = min(_MOST_STRETCHES, int(units.sizes.min()) // _UNITS_PER_STRETCH)
+    count = min(_MOST_WINDOWS, int(units.sizes.min()) // _UNITS_PER_WINDOW)
     if study.times is None or dataset.timeline is None or count < 2:
         return ()
     times, arrivals = dataset.row_keys.whole("times")[records.rows], study.times[records.units]
@@ -43,13 +43,13 @@ def trends_of(study: Study, dataset: Dataset, widening: float) -> tuple[Interact
     if not span:
         return ()
     followed = np.mean((times - arrivals)[dated] >= _FOLLOWED * span) >= 0.1
-    clock, noun = times - arrivals if followed else arrivals, ""
+    elapsed, noun = times - arrivals if followed else arrivals, ""
     step = 1
     if dataset.timeline.kind != "number":
         fitting = (name for name, size in _STEPS.items() if span >= _FEWEST_STEPS * size)
         noun = "day" if dataset.timeline.kind == "date" else next(fitting, "second")
         step = _STEPS[noun]
-        clock = np.floor(clock / step)
+        elapsed = np.floor(elapsed / step)
 
     def name_of(first: float, last: float) -> str:
         ends = dict.fromkeys(
@@ -58,32 +58,32 @@ def trends_of(study: Study, dataset: Dataset, widening: float) -> tuple[Interact
         )
         return f"{noun if followed else ''} {' to '.join(ends)}".strip()
 
-    starts = np.unique(np.nanquantile(clock, np.arange(count) / count, method="higher"))
+    starts = np.unique(np.nanquantile(elapsed, np.arange(count) / count, method="higher"))
     members = [
-        np.flatnonzero((clock >= start) & (clock < end))
+        np.flatnonzero((elapsed >= start) & (elapsed < end))
         for start, end in zip(starts, [*starts[1:], np.inf], strict=True)
     ]
-    stretches = [(name_of(clock[rows].min(), clock[rows].max()), rows) for rows in members]
-    return trends_along(EXPOSURE if followed else ARRIVAL, stretches, records, units, widening)
+    windows = [(name_of(elapsed[rows].min(), elapsed[rows].max()), rows) for rows in members]
+    return trends_along(EXPOSURE if followed else ARRIVAL, windows, records, units, widening)
 
 
 def trends_along(
     by: str,
-    stretches: Sequence[tuple[str, Ints]],
+    windows: Sequence[tuple[str, Ints]],
     records: Records,
     units: Units,
     widening: float = 1.0,
 ) -> tuple[Interaction, ...]:
-    """`stretches` are in order, each with its name and its places in `records`."""
+    """`windows` are in order, each with its name and its places in `records`."""
     repeated = len(records.units) > len(units)
     present = [
         np.unique(records.units[rows], return_inverse=True) if repeated else (rows, None)
-        for _, rows in stretches
+        for _, rows in windows
     ]
     fitted = []
     for metric, arm in product(records.metrics, range(1, len(units.arm_names))):
         parts, moves = [], []
-        for (name, rows), (own, of_rows) in zip(stretches, present, strict=True):
+        for (name, rows), (own, of_rows) in zip(windows, present, strict=True):
             outcome, arms = metric.take(rows), units.arms[own]
             if of_rows is not None:
                 outcome = outcome.by_unit(of_rows)

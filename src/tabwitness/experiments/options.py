@@ -8,14 +8,21 @@ from tabwitness.options import Option
 
 
 class ExperimentOptions(TableOptions):
-    """Check an A/B test, estimate its effects, and say whether to ship."""
+    """Check an A/B test, estimate its effects, and decide whether to ship."""
 
     command = "experiment"
 
     arm: Annotated[str, Option("The column that says which arm each row is in.", "C")]
-    control: Annotated[str | float, Option("The arm that the others are compared with.", "VALUE")]
+    control: Annotated[
+        str | float, Option("The control arm, which the others are compared with.", "VALUE")
+    ]
     metric: Annotated[
-        str | Sequence[str], Option("An outcome, A/B for a ratio, or p95(C). Repeatable.", "C")
+        str | Sequence[str],
+        Option(
+            "A metric: a column, A/B for a ratio of two columns, or a quantile such as p95(C). "
+            "Repeatable.",
+            "C",
+        ),
     ]
     lower_is_better: Annotated[
         str | Sequence[str], Option("A metric that should fall, such as latency or churn.", "M")
@@ -25,47 +32,96 @@ class ExperimentOptions(TableOptions):
     ] = ()
     guardrail: Annotated[
         str | Sequence[str],
-        Option("A metric that may worsen by at most this: latency=5 or latency=2%.", "M=MARGIN"),
+        Option(
+            "A guardrail metric and how much worse it may get: latency=5 in its own units, "
+            "latency=2% of the control's value, or churn=0.5pp. Repeatable.",
+            "M=MARGIN",
+        ),
     ] = ()
     by: Annotated[
-        str | Sequence[str], Option("Known before assignment: the effect in each segment.", "C")
+        str | Sequence[str],
+        Option(
+            "Estimate the effect in each segment of this column, which must be measured before "
+            "assignment. Repeatable.",
+            "C",
+        ),
     ] = ()
     covariate: Annotated[
-        str | Sequence[str], Option("Known before assignment, to lessen the variance.", "C")
+        str | Sequence[str],
+        Option(
+            "A column measured before assignment, used to reduce variance (CUPED, AIPW). "
+            "Repeatable.",
+            "C",
+        ),
     ] = ()
     prediction: Annotated[
-        str | Sequence[str], Option("An outside model's predictions, in columns NAME_ARM.", "NAME")
+        str | Sequence[str],
+        Option(
+            "An external model's predicted outcomes, used to reduce variance: a column NAME_ARM "
+            "for each arm, or one column NAME.",
+            "NAME",
+        ),
     ] = ()
     allocation: Annotated[
         str | Sequence[str | float],
-        Option("The planned shares: 90,10 with the control first, or ARM=90.", "PART"),
+        Option(
+            "The planned traffic split, for the sample ratio mismatch check: 90,10 with the "
+            "control first and the other arms sorted, or old=90,new=10.",
+            "PART",
+        ),
     ] = ()
-    group: Annotated[str | None, Option("The unit of randomisation, if rows repeat it.", "C")] = (
-        None
-    )
+    group: Annotated[
+        str | None,
+        Option("The unit of randomisation, such as a user id, if it has several rows.", "C"),
+    ] = None
     time: Time = None
     estimator: Annotated[
-        str | None, Option("The headline: plain, cuped, aipw or hybrid.", "NAME")
+        str | None,
+        Option("The estimator that the decision uses: plain, cuped, aipw or hybrid.", "NAME"),
     ] = None
-    observational: Annotated[bool, Option("The arms were not randomised.")] = False
+    observational: Annotated[
+        bool, Option("The arms were not randomised: adjust for the covariates as confounders.")
+    ] = False
     planned: Annotated[
-        int | None, Option("The units that the test is to reach. Asks whether it may stop.", "N")
+        int | None,
+        Option(
+            "The planned sample size over all arms. Turns on sequential testing, which says "
+            "whether the test can stop early.",
+            "N",
+        ),
     ] = None
     rule: Annotated[
         str | None,
-        Option("To stop by: predictive or obrien-fleming.", "NAME", values=("obrien-fleming",)),
+        Option(
+            "The stopping rule: predictive (the default) or obrien-fleming.",
+            "NAME",
+            values=("obrien-fleming",),
+        ),
     ] = None
     test: Annotated[
-        str | None, Option("The rule's test: t, proportion or rank.", "NAME", values=("rank",))
+        str | None,
+        Option(
+            "The stopping rule's test: t, proportion or rank. By default, proportion for a "
+            "binary metric and t for others.",
+            "NAME",
+            values=("rank",),
+        ),
     ] = None
-    looks: Annotated[int | None, Option("How many evenly spaced looks were planned.", "N")] = None
+    looks: Annotated[
+        int | None,
+        Option(
+            "For obrien-fleming: the number of evenly spaced interim analyses, at most 200. By "
+            "default, any number is allowed.",
+            "N",
+        ),
+    ] = None
     learner: Annotated[
-        Any, Option("A scikit-learn model of the outcome, in place of ours.", flags=())
+        Any, Option("A scikit-learn regressor to use as AIPW's outcome model.", flags=())
     ] = None
     propensity: Annotated[
-        Any, Option("A scikit-learn model of the arm, in place of ours.", flags=())
+        Any, Option("A scikit-learn classifier to use as the propensity model.", flags=())
     ] = None
-    seed: Annotated[int, Option("For folds and completions.", "N")] = 0
+    seed: Annotated[int, Option("The random seed for cross-fitting and simulation.", "N")] = 0
 
     @property
     def parts(self) -> list[str | float]:

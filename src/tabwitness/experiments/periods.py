@@ -113,7 +113,7 @@ def ran_together(metric: Metric, arms: Ints, periods: Ints, count: int) -> bool:
         return False
     control, *others = _by_arm(periods[seen], arms[seen], count).T.astype(np.float64)
     return all(
-        period_weights(control, one).sum()
-        >= max(_FEWEST_SHARED, _LEAST_OVERLAP * period_weights(control.sum(), one.sum()))
-        for one in others
+        period_weights(control, treated).sum()
+        >= max(_FEWEST_SHARED, _LEAST_OVERLAP * period_weights(control.sum(), treated.sum()))
+        for treated in others
     )

@@ -20,7 +20,7 @@ _FEWEST_FOR_TREES, _MOST_ROWS, _BINS = 1000, 60_000, 20
 def fit_propensities(
     features: Features, design: Floats, arms: Ints, folds: Ints, classifier: Any = None
 ) -> Floats:
-    """Out of fold: logistic regression, mixed with the quick model where that predicts better."""
+    """Out of fold: logistic regression, mixed with the reference model where that is better."""
     from sklearn.base import clone
     from sklearn.linear_model import LogisticRegression
 
@@ -63,9 +63,9 @@ def overlap_plot(propensities: Floats, arms: Ints, arm: int, names: list[str]) -
     """One arm against the control, by the chance of that arm among the two."""
     chance = propensities[:, arm] / np.maximum(propensities[:, arm] + propensities[:, 0], 1e-300)
     edges, series = np.linspace(0, 1, _BINS + 1), []
-    for one in (0, arm):
-        shares = np.histogram(chance[arms == one], edges)[0] / np.sum(arms == one)
+    for side in (0, arm):
+        shares = np.histogram(chance[arms == side], edges)[0] / np.sum(arms == side)
         steps = (np.repeat(edges, 2)[1:-1].tolist(), np.repeat(shares, 2).tolist())
-        series.append(Series(names[one], *steps))
-    x = Axis(f"Chance of {names[arm]}, from the covariates", 0, 1, percent=True)
-    return Plot(series, x, Axis("Share of the arm", 0, percent=True), "Overlap")
+        series.append(Series(names[side], *steps))
+    x = Axis(f"Propensity score for {names[arm]}", 0, 1, percent=True)
+    return Plot(series, x, Axis("Percentage of the arm", 0, percent=True), "Overlap")

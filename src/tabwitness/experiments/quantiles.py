@@ -97,10 +97,10 @@ def _rank_variance(
     shares = weights / weights.sum()
     moves = shares * (_above(values, weights, level) - (1 - level))
     sizes, totals = np.bincount(units, shares), np.bincount(units, moves)
-    worth = max(1 / float(sizes @ sizes), 2)
+    effective_n = max(1 / float(sizes @ sizes), 2)
     design_effect = (totals @ totals) / (moves @ moves) if moves.any() else 1.0
     variance = level * (1 - level) * (shares @ shares) * max(design_effect, 1)
-    return float(variance * worth / (worth - 1)), worth - 1
+    return float(variance * effective_n / (effective_n - 1)), effective_n - 1
 
 
 def _same_mix(periods: Ints, arms: Ints, arm: int) -> Floats:

@@ -20,7 +20,7 @@ from tabwitness.stats.arrays import Hashes, Ints, Mask, labels_of
 _MIXED_IF_NAMED, _MIXED_IF_GUESSED = 0.3, 0.02
 # With fewer values than this in an arm, an id names a variant or a campaign, and not a unit.
 _FEWEST_GUESSED = 10
-# Units that were dealt to the arms at random have about as many rows in each.
+# Units that were assigned to the arms at random have about as many rows in each.
 _UNEVEN = 4
 # A value that spans arms with this many times the usual rows is a stand-in, such as "guest".
 _STAND_IN, _FEWEST_STAND_IN = 20, 30
@@ -51,8 +51,9 @@ def group_rows(
         own, stand_ins = _without_stand_ins(keys[rows], arms)
         if stand_ins:
             text = (
-                f"{counted(stand_ins, 'row')} share a {listing(columns)} that is in several arms "
-                "and far commoner than any other, such as a guest's. Each is a unit of its own."
+                f"{counted(stand_ins, 'row')} share a {listing(columns)} that appears in several "
+                "arms and is far more common than any other value. It looks like a placeholder, "
+                "such as a guest id, so each of these rows is treated as a separate unit."
             )
             notices.append(Finding("stand-in", Level.WARNING, text))
         labels = number_groups(own)
@@ -65,8 +66,8 @@ def group_rows(
             fewest = _FEWEST_GUESSED if names_a_subject(columns[0]) else _FEWEST_WITHOUT_ARMS
             if _FEWEST_GUESSED <= len(firsts) < fewest:
                 text = (
-                    f"Rows were taken as the units. If the {len(firsts)} values of "
-                    f"{listing(columns)} are what will be randomised, name it with --group."
+                    f"Each row is treated as a unit. If you will randomise the {len(firsts)} "
+                    f"values of {listing(columns)} instead, pass that column with --group."
                 )
                 notices.append(Finding("maybe-the-unit", Level.NOTE, text))
             if len(firsts) < fewest:
@@ -75,8 +76,9 @@ def group_rows(
             nested = (arms == arms[firsts][labels]).all()
             if nested and np.bincount(arms[firsts]).min() > 2 and len(firsts) < len(rows) / 10:
                 text = (
-                    f"Each {listing(columns)} lies in one arm. Rows were taken as the units; if "
-                    "it is what was randomised, name it with --group."
+                    f"Each {listing(columns)} appears in only one arm, but each row is treated as "
+                    f"a unit. If {listing(columns)} was the unit of randomisation, the confidence "
+                    "intervals are too narrow: pass it with --group."
                 )
                 notices.append(Finding("maybe-the-unit", Level.QUESTION, text))
             continue

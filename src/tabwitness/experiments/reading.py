@@ -63,7 +63,7 @@ def read_experiment(
     """With no `arm`, all the units are in one. With no `control`, it is the first in order."""
     names = dataset.names
     if not metrics:
-        raise InputError("Name the outcome with --metric.")
+        raise InputError("Pass the outcome column with --metric.")
     parts = {metric: columns_of(metric, names) for metric in metrics}
     outcomes = list(dict.fromkeys(name for part in parts.values() for name in part))
     for name in covariates:
@@ -77,7 +77,10 @@ def read_experiment(
     if twice := [name for name in roles if roles.count(name) > 1]:
         raise InputError(f"{quoted(twice[0])} is named twice. Give each column one role.")
     if arm and arm == dataset.passport.group:
-        raise InputError(f"{quoted(arm)} is the arm. --group names what was randomised.")
+        raise InputError(
+            f"{quoted(arm)} is the arm column. Pass the unit of randomisation, such as a user id, "
+            "with --group."
+        )
     known_at = {name: dataset.by_name[name].screened.declared.known_at for name in roles}
     late = {name for name in roles if known_at[name] == "after"}
     grouping, about_units = group_rows(dataset, rows, arms, roles)
@@ -90,7 +93,10 @@ def read_experiment(
     usable = {name: cells[name] for name in covariates if name not in late}
     features = _by_unit(encode(_plain(usable), len(rows)), grouping)
     if unused := [name for name in usable if name not in features.sources]:
-        text = f"Not used, for being constant, an id or free text: {listing(unused)}."
+        text = (
+            "These covariates were not used, because they are constant, ids or free text: "
+            f"{listing(unused)}."
+        )
         notices.append(Finding("unused-covariate", Level.NOTE, text))
     outside = {
         prefix: np.column_stack([_unit_means(_finite(cells[n], n), grouping) for n in columns])
@@ -156,22 +162,24 @@ def _read_arms(
     absent = list(absent_arms(allocation, seen)) if seen else []
     if absent and (len(seen) == 1 or label_keys([str(control)])[0] in label_keys(absent)):
         raise InputError(
-            f"sample-ratio: no row of {quoted(arm)} is in {listing(map(quoted, absent))}, which "
-            f"the allocation names, so {listing(map(quoted, seen))} cannot be compared with a "
-            "control. Find whether those units were lost or put in another arm."
+            f"Sample ratio mismatch (sample-ratio): no row of {quoted(arm)} is in "
+            f"{listing(map(quoted, absent))}, which the allocation names, so "
+            f"{listing(map(quoted, seen))} cannot be compared with a control. Check whether those "
+            "units were lost or put in another arm."
         )
     if many or not 2 <= len(seen) <= MOST_ARMS:
         held = "too many values" if many or len(seen) > 2 else counted(len(seen), "value")
         raise InputError(
-            f"{quoted(arm)} has {held}, and an experiment has 2 to {MOST_ARMS} arms. Name the "
-            "column that says which arm each row is in."
+            f"{quoted(arm)} has {held}, and an experiment has 2 to {MOST_ARMS} arms. Pass the "
+            "column that holds each row's arm with --arm."
         )
     spellings = sorted(cells.drop_nulls().unique().cast(pl.String).str.strip_chars().unique())
     for key, spelt in zip(label_keys(spellings), spellings, strict=True):
         if "." in key and spelt != key == spelt.rstrip("0") and key in spellings:
             raise InputError(
-                f"{quoted(arm)} holds {quoted(key)} and {quoted(spelt)}, which are one number but "
-                "may be two arms. Spell them alike, or else rename one."
+                f"{quoted(arm)} holds {quoted(key)} and {quoted(spelt)}, which are the same "
+                "number but may be two different arms. Write them the same way if they are one "
+                "arm, or rename one of them."
             )
     keys = label_keys(seen)
     wanted = keys[0] if control is None else as_boolean(label_keys([control])[0], keys)
@@ -181,7 +189,7 @@ def _read_arms(
             f"{suggestion(str(control), seen)}"
         )
     first = seen[keys.index(wanted)]
-    names = (first, *(one for one in seen if one != first))
+    names = (first, *(name for name in seen if name != first))
     places = places_among(cells, names)[0][rows]
     known = ~np.isnan(places)
     notices = [
@@ -192,10 +200,14 @@ def _read_arms(
     if variants := case_variants([cells]):
         spelt = listing(" / ".join(map(quoted, variant.spellings)) for variant in variants)
         unsure = any(variant.is_code and variant.is_common for variant in variants)
-        text = f"Read as one arm: {spelt}." + (" If they differ, rename one." if unsure else "")
+        text = f"These spellings were read as one arm: {spelt}." + (
+            " If they are different arms, rename one." if unsure else ""
+        )
         notices.append(Finding("label-case", Level.QUESTION if unsure else Level.NOTE, text))
     if not known.all():
-        text = f"Left out: {counted(int((~known).sum()), 'row')} with no {arm}."
+        text = (
+            f"The analysis excludes {counted(int((~known).sum()), 'row')} where {arm} is missing."
+        )
         notices.append(Finding("no-arm", Level.WARNING, text))
     rows, arms = rows[known], places[known].astype(np.int64)
     if dataset.roles.follows_time:
@@ -218,11 +230,11 @@ def _prediction_columns(prefix: str, arms: Sequence[str], names: tuple[str, ...]
     spelt = dict(zip(label_keys(names), names, strict=True))
     wanted = [f"{prefix}_{arm}" for arm in arms]
     found = [
-        one if one in names else spelt.get(key)
-        for one, key in zip(wanted, label_keys(wanted), strict=True)
+        name if name in names else spelt.get(key)
+        for name, key in zip(wanted, label_keys(wanted), strict=True)
     ]
     if all(found):
-        return [one for one in found if one]
+        return [name for name in found if name]
     if prefix in names:
         return [prefix] * len(arms)
     raise InputError(
@@ -236,12 +248,15 @@ def _finite(cells: pl.Series, name: str) -> Floats:
     values = np.where(np.isinf(values), np.nan, values)
     if (np.abs(values) > _LARGEST_OUTCOME).any():
         raise InputError(
-            f"{quoted(name)} holds values beyond {number(_LARGEST_OUTCOME)}. Declare them missing "
-            "if they are codes, or else rescale the column."
+            f"{quoted(name)} holds values beyond {number(_LARGEST_OUTCOME)}. Declare them if they "
+            "are missing-value codes, or rescale the column."
         )
     slight = np.abs(values) < 1 / _LARGEST_OUTCOME
     if values[slight].any() and (slight | np.isnan(values)).all():
-        raise InputError(f"The values of {quoted(name)} are too small to square. Rescale them.")
+        raise InputError(
+            f"The values of {quoted(name)} are too close to zero to compute a variance. Rescale "
+            "them."
+        )
     return np.where(slight, 0.0, values)
 
 
@@ -254,7 +269,9 @@ def _by_row(name: str, columns: Sequence[str], cells: Mapping[str, pl.Series]) -
         return by_row
     counts = _finite(cells[columns[1]], columns[1])
     if (counts < 0).any():
-        raise InputError(f"{quoted(columns[1])} has negative values, so it is no denominator.")
+        raise InputError(
+            f"{quoted(columns[1])} has negative values, so it cannot be the denominator of a ratio."
+        )
     both = by_row.observed & ~np.isnan(counts)
     return Metric(name, "ratio", by_row.sums * both, np.nan_to_num(counts) * both, both)
 

@@ -11,8 +11,9 @@ from tabwitness.report.blocks import Facts, Section, Table
 
 # Past this many times the present units, the figure is noise and no one would run the test.
 HOPELESS = 100
+_STATES = {"open": "inconclusive", "past margin": "beyond margin"}
 _FAILURES = {
-    "sample-ratio": "the arms' sizes show a sample ratio mismatch",
+    "sample-ratio": "the arm sizes show a sample ratio mismatch (SRM)",
     "concurrent-arms": "the arms did not run at the same time",
     "missing-pattern": "outcomes are missing more often in one arm",
     "overlap": "the arms have too few comparable units",
@@ -44,7 +45,10 @@ def headline(result: Experiment) -> str:
         text += f" {_sentence(_clauses(result, guardrails))}"
     shipping = (name for name, decision in ruling.by_arm.items() if decision == "ship")
     if others := [result.title_of(name) for name in shipping if name != ruling.arm]:
-        text += f" The rule also passes {listing(others)}; arms are not tested against each other."
+        text += (
+            f" The same decision holds for {listing(others)}; arms are compared only with the "
+            "control, not with each other."
+        )
     if any(finding.check == "sample-ratio" for finding in result.found):
         text += " This holds only if the arms were meant to differ in size."
     return text + _progress(result)
@@ -59,28 +63,38 @@ def _progress(result: Experiment) -> str:
     if not peeking or peeking.finished:
         return ""
     return (
-        f" Stop: that is clear after {peeking.units:,} of {peeking.rule.planned:,} planned units."
+        f" The test can stop early, after {peeking.units:,} of {peeking.rule.planned:,} planned "
+        "units."
     )
 
 
 def _what_it_lacks(result: Experiment) -> str:
     ruling, peeking = result.ruling, result.peeking
     if ruling.lacks == "randomisation":
-        return "Nothing was randomised, so it takes a randomised test to ship."
+        return "The arms were not randomised, and a decision to ship needs a randomised test."
     if ruling.lacks == "direction":
         return "Whether that is good depends on the metric's direction, which was not stated."
     if peeking and not peeking.finished:
-        text = f"Go on: {peeking.units:,} of {peeking.rule.planned:,} planned units are in."
+        text = (
+            f"Continue the test: it has {peeking.units:,} of {peeking.rule.planned:,} planned "
+            "units."
+        )
         coming = [size for size in peeking.rule.schedule if size > peeking.units]
         return f"{text} The next look is at {coming[0]:,}." if coming else text
-    ended = f"Stop: the planned {peeking.rule.planned:,} units are in. " if peeking else ""
+    ended = (
+        f"Stop the test: it has reached the planned {peeking.rule.planned:,} units. "
+        if peeking
+        else ""
+    )
     needed = ruling.units_needed
     if needed is None:
-        return f"{ended}These data do not show how many more units would settle it."
+        return f"{ended}These data do not show how many more units a decision would need."
     if needed > HOPELESS * sum(result.arms.values()):
-        return f"{ended}A difference this small would take over {HOPELESS} times the units."
+        return f"{ended}A difference this small would need over {HOPELESS} times as many units."
     rounded = int(float(f"{needed:.2g}"))
-    return f"{ended}If the estimate is right, settling it takes about {rounded:,} more units."
+    return (
+        f"{ended}If the estimate is the true effect, a decision needs about {rounded:,} more units."
+    )
 
 
 def _clauses(result: Experiment, criteria: Iterable[Criterion], most: int = 2) -> str:
@@ -96,14 +110,14 @@ def _effect_of(result: Experiment, criterion: Criterion) -> Effect:
 def _clause(result: Experiment, criterion: Criterion) -> str:
     effect, aim = _effect_of(result, criterion), criterion.aim
     arm, metric = result.title_of(effect.arm), effect.metric
-    change = effect_text(effect, effect.estimate, effect.low, effect.high, "points")
+    change = effect_text(effect, effect.estimate, effect.low, effect.high, "points", labelled=True)
     only_arm = len(result.arms) == 2
     arm_is_named = result.decision == "ship" or (result.decision == "do-not-ship" and only_arm)
     if aim.margin:
         if aim.margin.relative and effect.relative:
             change = estimate_text(effect.relative, share=True, fine=True)
         limit = f"{'fall' if aim.sign > 0 else 'rise'} of {aim.margin.text(effect.kind)}"
-        place = {"within margin": "within", "past margin": "past", "open": "which may be past"}
+        place = {"within margin": "within", "past margin": "beyond", "open": "which may exceed"}
         where = "" if arm_is_named or only_arm else f" in {arm}"
         return (
             f"the guardrail {metric} changes by {change}{where}, {place[criterion.state]} the "
@@ -111,14 +125,17 @@ def _clause(result: Experiment, criterion: Criterion) -> str:
         )
     p_value = "" if effect.p_value is None else f", {p_text(effect.p_value)}"
     if criterion.state == "open":
-        return f"no clear effect of {arm} on {metric}, at {change}{p_value}"
+        status = "is not statistically significant"
+        if result.peeking and not result.peeking.finished:
+            status = "has not crossed the stopping boundary"
+        return f"the effect of {arm} on {metric} {status}, at {change}{p_value}"
     low, high = sorted(end if effect.estimate > 0 else -end for end in (effect.low, effect.high))
-    size = effect_text(effect, abs(effect.estimate), low, high, "points")
+    size = effect_text(effect, abs(effect.estimate), low, high, "points", labelled=True)
     subject = "it" if arm_is_named else arm
-    lead = "if the covariates explain who got it, " if result.observational else ""
+    lead = "if the covariates include every confounder, " if result.observational else ""
     verb = "raises" if effect.estimate > 0 else "lowers"
     control = result.title_of(result.control)
-    return f"{lead}{subject} {verb} {metric} by {size} against {control}{p_value}"
+    return f"{lead}{subject} {verb} {metric} by {size} compared with {control}{p_value}"
 
 
 def decision_findings(result: Experiment) -> Iterator[Finding]:
@@ -131,22 +148,22 @@ def decision_findings(result: Experiment) -> Iterator[Finding]:
         told = harm.aim.source == "stated" or harm.aim.margin
         if ruling.decision == "do-not-ship" and told and not result.observational:
             level = Level.ERROR
-        harm_done = "past its margin" if harm.aim.margin else "the wrong way"
-        text = f"{result.title_of(harm.arm)} moves {harm.metric} {harm_done}."
+        extent = ", by more than its margin" if harm.aim.margin else ""
+        text = f"{result.title_of(harm.arm)} makes {harm.metric} significantly worse{extent}."
         if harm.aim.source == "default":
-            text += " If lower is better there, name it with --lower-is-better."
+            text += " If lower values of this metric are better, pass it with --lower-is-better."
         advice = "Do not ship this arm."
         yield Finding("guardrail" if harm.aim.margin else "harm", level, text, advice=advice)
     for metric, aim in {c.metric: c.aim for c in ruling.criteria}.items():
         # Such a guardrail passes for rising, and would fail if less of it were wanted.
         risen = aim.margin and any(e.metric == metric and e.low > 0 for e in result.effects)
         if aim.source == "name" or (aim.source == "default" and risen):
-            basis = "from its name" if aim.source == "name" else "by default"
+            basis = "based on its name" if aim.source == "name" else "by default"
             yield Finding(
                 "metric-direction",
                 Level.QUESTION,
-                f"The direction of {metric} was not stated, and {aim.better} is taken as better, "
-                f"{basis}. State it with --lower-is-better or --higher-is-better.",
+                f"The direction of {metric} was not stated, so {aim.better} is assumed to be "
+                f"better, {basis}. State it with --lower-is-better or --higher-is-better.",
             )
 
 
@@ -156,7 +173,11 @@ def decision_section(result: Experiment) -> Section:
     for criterion in result.ruling.criteria:
         aim, kind = criterion.aim, _effect_of(result, criterion).kind
         role = f"guardrail, {aim.margin.text(kind)}" if aim.margin else "goal"
-        state = "not judged" if result.decision == "invalid" else criterion.state
+        state = (
+            "not judged"
+            if result.decision == "invalid"
+            else _STATES.get(criterion.state, criterion.state)
+        )
         rows.append(
             [criterion.metric, criterion.arm, role, aim.better + sources[aim.source], state]
         )
@@ -168,9 +189,9 @@ def decision_section(result: Experiment) -> Section:
 def _rule(result: Experiment) -> Iterator[tuple[str, str]]:
     criteria = result.ruling.criteria
     goals = sum(not criterion.aim.margin for criterion in criteria)
-    test = "past the stopping bound" if result.peeking else "two-sided p ≤ 0.05"
+    test = "beyond the stopping boundary" if result.peeking else "two-sided p ≤ 0.05"
     if goals > 1:
-        test += f", allowing for {counted(goals, 'comparison')}"
+        test += f", adjusted for {counted(goals, 'comparison')}"
     conditions = [f"a goal metric is better ({test}) and none is worse"] if goals else []
     if goals < len(criteria):
         widened = " for the looks and comparisons" if result.peeking else " for the number of arms"
@@ -184,11 +205,14 @@ def _rule(result: Experiment) -> Iterator[tuple[str, str]]:
     yield (
         "Do not ship",
         "A goal metric is significantly worse, or a guardrail is significantly worse and its "
-        "estimate is past its margin.",
+        "estimate is beyond its margin.",
     )
     yield (
         "Inconclusive",
-        f"Neither holds. The units needed give {percent(POWER)} power if the estimate is the true "
-        "effect, so they are a rough guide.",
+        f"Neither of the above. The additional units are those that give {percent(POWER)} power "
+        "if the estimate is the true effect, so they are a rough guide.",
     )
-    yield "Invalid", "A check shows that the comparison is biased, as a sample ratio mismatch does."
+    yield (
+        "Invalid",
+        "A check shows that the comparison is biased, for example by a sample ratio mismatch.",
+    )

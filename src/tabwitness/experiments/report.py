@@ -36,8 +36,13 @@ from tabwitness.results.sections import (
     notices_section,
 )
 
-_TITLES = {"plain": "Plain difference", "cuped": "CUPED", "aipw": "AIPW", "hybrid": "Hybrid AIPW"}
-# Green is only for a decision to ship with nothing in doubt.
+_TITLES = {
+    "plain": "Difference in means",
+    "cuped": "CUPED",
+    "aipw": "AIPW",
+    "hybrid": "Hybrid AIPW",
+}
+# Green is only for a decision to ship with no open finding.
 _COLOURS = {"do-not-ship": Level.ERROR, "invalid": Level.ERROR}
 
 
@@ -68,19 +73,21 @@ def describe_experiment(result: Experiment) -> Document:
 
 def _effects(result: Experiment) -> Iterator[Block]:
     effects, rows = result.effects, []
-    for one in effects:
-        scale, unit = (100, "%") if one.kind == "proportion" else (1, "")
+    for effect in effects:
+        scale, unit = (100, "%") if effect.kind == "proportion" else (1, "")
         level, _, _ = supported(
-            scale * one.control_level, scale * one.low, scale * one.high, fine=True
+            scale * effect.control_level, scale * effect.low, scale * effect.high, fine=True
         )
-        effect = effect_text(one, one.estimate, one.low, one.high)
-        relative = estimate_text(one.relative, share=True, fine=True) if one.relative else ""
-        row = [one.metric, one.arm, level + unit, effect, relative]
-        rows.append(row + ([] if one.p_value is None else [p_figure(one.p_value)]))
-    head = ["Metric", "Arm", "Control", "Effect", "Relative"] + ["p"] * (not result.peeking)
+        change = effect_text(effect, effect.estimate, effect.low, effect.high)
+        relative = estimate_text(effect.relative, share=True, fine=True) if effect.relative else ""
+        row = [effect.metric, effect.arm, level + unit, change, relative]
+        rows.append(row + ([] if effect.p_value is None else [p_figure(effect.p_value)]))
+    head = ["Metric", "Arm", "Control", "Effect (95% CI)", "Relative effect"]
+    if not result.peeking:
+        head.append("p")
     yield Table(head, rows, frozenset(range(2, len(head))))
     yield Facts(list(_basis(result)))
-    for metric, group in groupby(effects, lambda one: one.metric):
+    for metric, group in groupby(effects, lambda effect: effect.metric):
         drawn = [
             _line(result.title_of(effect.arm), effect, effect, effect.significant)
             for effect in group
@@ -90,16 +97,16 @@ def _effects(result: Experiment) -> Iterator[Block]:
 
 
 def _basis(result: Experiment) -> Iterator[tuple[str, str]]:
-    sizes = [f"{count:,} in {result.title_of(name)}" for name, count in result.arms.items()]
-    yield "Arms", listing([f"{sizes[0]} (control)", *sizes[1:]], 8)
+    sizes = [f"{result.title_of(name)} has {count:,}" for name, count in result.arms.items()]
+    yield "Arms", listing([f"{sizes[0]} units (control)", *sizes[1:]], 8)
     if result.unit:
-        text = f"by {listing(result.unit)}, from {result.rows:,} rows; means are for each row"
+        text = f"one per {listing(result.unit)}, from {result.rows:,} rows; means are per row"
         yield "Units", text
-    text = listing(dict.fromkeys(_TITLES[one.estimator] for one in result.effects))
+    text = listing(dict.fromkeys(_TITLES[effect.estimator] for effect in result.effects))
     if result.periods:
         text += f" within {result.periods} periods"
     worths = [a.worth for e in result.effects for a in e.answers if a.estimator == e.estimator]
-    if known := [one for one in worths if one is not None]:
+    if known := [worth for worth in worths if worth is not None]:
         text += f", {_worth(min(known), max(known))}"
     if len(result.effects) == 1:
         (effect,) = result.effects
@@ -107,30 +114,36 @@ def _basis(result: Experiment) -> Iterator[tuple[str, str]]:
         text += f"; standard error {number(scale * effect.standard_error)}{unit}"
     yield "Estimator", text
     if moved := [balance.column for balance in result.balance if not balance.used]:
-        yield "Not adjusted for", f"{listing(moved)}, in which the arms differ far beyond chance"
+        yield "Not adjusted for", f"{listing(moved)}, which the treatment seems to have changed"
     if result.peeking:
-        text = "widened so that they hold under the stopping rule, for all effects at once"
+        text = (
+            "95% confidence intervals, widened for sequential testing and for the number of effects"
+        )
         yield "Intervals", text
     elif len(result.effects) > 1:
         family = f"{len(result.effects)} effects"
         if any(criterion.aim.margin for criterion in result.ruling.criteria):
-            family = "the number of goals, or of guardrails"
-        yield "Intervals", f"95% each; p allows for {family}, by Holm's method"
+            family = "goals and guardrails separately"
+        yield "Intervals", f"95% confidence intervals; p-values are Holm-adjusted for {family}"
 
 
 def _worth(least: float, most: float) -> str:
     low, high = round(100 * least), round(100 * most)
     if high <= 0:
-        return "with no saving"
-    return f"worth {'up to ' * (low < high)}{high:,}% more users"
+        return "with no variance reduction"
+    up_to = "up to " if low < high else ""
+    return f"equivalent to {up_to}{high:,}% more units"
 
 
 def _estimators(result: Experiment, effects: Sequence[Effect]) -> Iterator[Block]:
-    def label(effect: Effect, one: Answer) -> str:
-        text = _TITLES[one.estimator] + " (headline)" * (one.estimator == effect.estimator)
-        if one.worth is not None:
-            return f"{text}, {_worth(one.worth, one.worth)}"
-        return text + ", confounded" * (result.observational and one.estimator == "plain")
+    def label(effect: Effect, answer: Answer) -> str:
+        text = _TITLES[answer.estimator]
+        if answer.estimator == effect.estimator:
+            text += " (used for the decision)"
+        if answer.worth is not None:
+            return f"{text}, {_worth(answer.worth, answer.worth)}"
+        confounded = result.observational and answer.estimator == "plain"
+        return f"{text}, confounded" if confounded else text
 
     for effect in effects:
         drawn = [
@@ -140,14 +153,14 @@ def _estimators(result: Experiment, effects: Sequence[Effect]) -> Iterator[Block
         yield from _about_zero(drawn, f"Effect of {result.title_of(effect.arm)} on {effect.metric}")
         if weights := effect.answers[-1].weights:
             parts = (f"{name} {weight:z.2f}" for name, weight in weights.items())
-            yield Facts([("Hybrid's weights", listing(parts, 12))])
+            yield Facts([("Hybrid weights", listing(parts, 12))])
 
 
 def _balance(result: Experiment) -> Iterator[Block]:
     yield Plots(result.plots)
     rows = [
         (
-            balance.column + " (not used)" * (not balance.used),
+            balance.column if balance.used else f"{balance.column} (not used)",
             f"{balance.difference:.2f}",
             p_figure(balance.p_value) if balance.weighted is None else f"{balance.weighted:.2f}",
         )

@@ -23,7 +23,7 @@ from tabwitness.stats.resampling import Estimate
 
 @dataclass(frozen=True)
 class Answer:
-    """One estimator's."""
+    """One estimator's estimate of an effect."""
 
     estimator: str
     estimate: float
@@ -36,7 +36,7 @@ class Answer:
 
 @dataclass(frozen=True)
 class Effect:
-    """An arm less the control, by the headline estimator."""
+    """An arm minus the control, by the headline estimator."""
 
     arm: str
     metric: str
@@ -60,6 +60,29 @@ class Effect:
 
 @dataclass(frozen=True, repr=False)
 class Experiment(CheckedResult, Claiming):
+    """The result of `experiment`: the decision, the effects and the validity checks.
+
+    Attributes
+    ----------
+    decision : str
+        "ship", "do-not-ship", "inconclusive" or "invalid".
+    effects : tuple
+        One for each arm and metric, with `estimate`, the 95% confidence interval `low` to `high`,
+        the adjusted `p_value`, the `relative` effect, and each estimator's result in `answers`.
+    segments : tuple
+        The effect in each segment of the `by` columns.
+    ruling : Ruling
+        The `arm` that the decision is about, each arm's decision in `by_arm`, and `units_needed`.
+    arms : dict
+        The number of units in each arm, with the control first.
+    balance : tuple
+        Each covariate's standardised `difference` between the arms, and whether it was `used`.
+    peeking : Peeking or None
+        With `planned`, the sequential test. Its `verdict` is "stop" or "go on".
+    findings : tuple of Finding
+        The problems found, most severe first.
+    """
+
     name: str
     arm: str  # the column
     arms: dict[str, int]  # their units, with the control first
@@ -125,7 +148,9 @@ class Experiment(CheckedResult, Claiming):
             conclusion = "statistically significant" if effect.significant else "not significant"
             if peeking:
                 clear = (effect.arm, effect.metric) in decided
-                conclusion = "past the stopping bound" if clear else "inside the stopping bound"
+                conclusion = (
+                    "beyond the stopping boundary" if clear else "inside the stopping boundary"
+                )
             conclusion = guardrails.get((effect.arm, effect.metric), conclusion)
             name = f"the effect of {self.title_of(effect.arm)} on {effect.metric}"
             text = effect_text(effect, effect.estimate, effect.low, effect.high, "points")
@@ -139,10 +164,19 @@ class Experiment(CheckedResult, Claiming):
         )  # fmt: skip
 
 
-def effect_text(effect: Effect, value: float, low: float, high: float, points: str = "pp") -> str:
+def effect_text(
+    effect: Effect,
+    value: float,
+    low: float,
+    high: float,
+    points: str = "pp",
+    *,
+    labelled: bool = False,
+) -> str:
     """A proportion's effect is in percentage points."""
     if not math.isfinite(high - low) or (effect.kind == "proportion" and high - low > 2):
         return f"{number(value)} (too few units for an interval)"
     scale, unit = (100, f" {points}") if effect.kind == "proportion" else (1, "")
     middle, start, end = supported(scale * value, scale * low, scale * high, fine=True)
-    return f"{middle}{unit} ({start} to {end})"
+    label = "95% CI " if labelled else ""
+    return f"{middle}{unit} ({label}{start} to {end})"

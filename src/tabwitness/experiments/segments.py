@@ -52,23 +52,27 @@ def read_segments(dataset: Dataset, study: Study, name: str) -> tuple[Segmentati
     column, records, notices = dataset.by_name[name], study.records, []
     known_at = column.screened.declared.known_at
     if name == study.arm:
-        raise InputError(f"{quoted(name)} is the arm. Give --by a column that describes the units.")
+        raise InputError(
+            f"{quoted(name)} is the arm column. For --by, pass a column that describes the units."
+        )
     if any(name in columns for columns in study.metric_columns.values()):
         raise _refusal(name, "it is a metric", "take it out of --metric and --guardrail.")
     declare = (
         f"declare that: {AuditContext.of(dataset).suggester.declare([name], known_at='before')}"
     )
     if known_at == "after":
-        raise _refusal(name, "it is declared as known only afterwards", declare)
+        raise _refusal(name, "it is declared as known only after assignment", declare)
     cells = read_columns(dataset, [name], as_text=[name] if is_labelled(column) else [])[name]
     if cells.dtype.is_nested():
-        raise InputError(f"{quoted(name)} holds lists or records. Give --by plain values.")
+        raise InputError(
+            f"{quoted(name)} holds lists or records. For --by, pass a column of single values."
+        )
     own = cells.gather(study.first_rows - 1)
     codes, names = _cut(own, study.units)
     if np.sum(_expected(codes, study.units) >= FEWEST_IN_ARM) < 2:
         raise InputError(
             f"{quoted(name)} does not make two segments with {FEWEST_IN_ARM} units in each arm. "
-            "Give --by a column with two or more common values."
+            "For --by, pass a column with two or more common values."
         )
     # The codes in order show a shift over all the ranges, which each range alone may not.
     matrix = np.column_stack([codes, codes[:, None] == np.arange(len(names))]).astype(np.float64)
@@ -79,7 +83,7 @@ def read_segments(dataset: Dataset, study: Study, name: str) -> tuple[Segmentati
         reason = f"it differs between the arms ({p_text(balance.p_value)})"
         if known_at != "before":
             raise _refusal(name, reason, declare)
-        text = f"{name} was fixed before assignment, yet {reason}. Check the randomisation."
+        text = f"{name} was measured before assignment, but {reason}. Check the randomisation."
         notices.append(Finding("segment-balance", Level.WARNING, text, (name,)))
     if study.unit_columns:
         changed = hash_cells(cells.gather(records.rows)) != hash_cells(own)[records.units]
@@ -94,9 +98,9 @@ def read_segments(dataset: Dataset, study: Study, name: str) -> tuple[Segmentati
 
 def _refusal(name: str, reason: str, remedy: str) -> InputError:
     return InputError(
-        f"--by {quoted(name)} is refused: {reason}. If the treatment can move a column, its "
-        "segments hold different kinds of unit in each arm, and their effects are biased. If it "
-        f"was fixed before assignment, {remedy}"
+        f"--by cannot use {quoted(name)}, because {reason}. Segmenting by a column that the "
+        "treatment can change gives biased effects (post-treatment bias). If it was measured "
+        f"before assignment, {remedy}"
     )
 
 

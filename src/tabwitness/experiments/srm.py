@@ -29,21 +29,29 @@ def find_sample_ratio(context: ExperimentContext) -> Iterator[Finding]:
     if p_value >= SUSPECT:
         return
     titles = context.study.arm_titles
-    sizes = listing(f"{n:,} in {name}" for n, name in zip(units.sizes, titles, strict=True))
+    sizes = listing(f"{name} has {n:,}" for n, name in zip(units.sizes, titles, strict=True))
     short = int((units.sizes / shares).argmin())
     lost = round(float((units.sizes / shares).max() * shares[short] - units.sizes[short]))
+    price = (
+        f"{lost:,} units are missing from {titles[short]}, and they may differ from the units "
+        "that remain."
+    )
+    if told:
+        price = f"About {price}"
+    else:
+        price = (
+            "If this was planned, pass the split with --allocation. If not, it is a sample ratio "
+            f"mismatch (SRM): about {price}"
+        )
     yield Finding(
         "sample-ratio",
         Level.QUESTION if not told else Level.ERROR if p_value < CERTAIN else Level.WARNING,
-        f"The arms {'do not match the allocation' if told else 'are not equal'}: {sizes} "
+        f"{'Sample ratio mismatch (SRM)' if told else 'The arm sizes are not equal'}: {sizes} "
         f"({p_text(p_value)}).",
         (context.study.arm,),
-        "Find what lost or misassigned the units before trusting any effect."
-        if told
-        else "If they were meant to differ, give the planned shares with --allocation.",
+        "Find out how units were lost or misassigned before you trust any effect.",
         lost,
-        f"{'About' if told else 'If they were meant to be, about'} {lost:,} "
-        f"units are missing from {titles[short]}, and may be unlike the rest.",
+        price,
         Cost(f"share of {titles[short]}", units.sizes[short] / len(units), shares[short]),
     )
 
@@ -59,10 +67,10 @@ def _empty_arms(context: ExperimentContext) -> Finding:
         Level.ERROR if p_value < CERTAIN else Level.WARNING,
         f"No unit is in {names}, which the allocation gives {percent(share)} ({p_text(p_value)}).",
         (context.study.arm,),
-        "Find whether its units were lost or put in another arm before trusting any effect. If it "
-        "never ran, leave it out of --allocation.",
+        "Check whether its units were lost or put in another arm before you trust any effect. If "
+        "it never ran, leave it out of --allocation.",
         lost,
-        f"About {counted(lost, 'unit')} should be there.",
+        f"About {counted(lost, 'unit')} would be expected in it.",
         Cost(f"share of {listing(context.absent)}", 0.0, share),
     )
 
@@ -79,7 +87,7 @@ def find_ramp(context: ExperimentContext) -> Iterator[Finding]:
         for metric in units.metrics
         if ran_together(metric, units.arms, periods, count)
         # Rows that were sorted by the outcome are in no order of time.
-        and (ramp.clock or not is_sorted(metric))
+        and (ramp.time_columns or not is_sorted(metric))
         for arm, pooled, within in zip(
             range(1, count),
             plain_fits(metric, units.arms, count),
@@ -92,30 +100,36 @@ def find_ramp(context: ExperimentContext) -> Iterator[Finding]:
     if not pairs:
         return
     metric, arm, pooled, within = max(
-        pairs, key=lambda one: abs(one[2].estimate - one[3].estimate) / (one[2].error or 1)
+        pairs, key=lambda pair: abs(pair[2].estimate - pair[3].estimate) / (pair[2].error or 1)
     )
     scale, unit = (100, " points") if metric.kind == "proportion" else (1, "")
     as_is, corrected = contrast(scale * pooled.estimate, scale * within.estimate)
     # Of two arms, the control's share moves as far as the other's.
     moved = 1 + int(np.abs(change.after - change.before)[1:].argmax())
-    order = listing(ramp.clock) or "the order of the rows"
-    shares = (round(100 * one[moved], 1) for one in (change.before, change.after))
+    order = listing(ramp.time_columns) or "the order of the rows"
+    shares = (round(100 * split[moved], 1) for split in (change.before, change.after))
     before, after = contrast(*shares)
     price = (
-        f"The plain effect of {study.arm_titles[arm]} on {metric.name} is {corrected}{unit} within "
-        f"periods, and {as_is}{unit} pooled, which mixes it with any change over time."
+        f"The effect of {study.arm_titles[arm]} on {metric.name} is {corrected}{unit} within "
+        f"periods, and {as_is}{unit} pooled. The pooled estimate is confounded by any trend over "
+        "time (Simpson's paradox)."
     )
     if not ramp.is_arrival:
-        price += " The pooled one is shown. If this is the order in which units were assigned, "
-        price += "name their time with --time."
+        price += (
+            " The report shows the pooled estimate. If this is the order in which units were "
+            "assigned, "
+        )
+        price += "pass the assignment time with --time."
+    advice = "If the change was not planned, find its cause."
+    if ramp.time_columns:
+        advice += " If the treatment can change this date, declare it --known-at after."
     yield Finding(
         "allocation-change",
         Level.WARNING if ramp.is_arrival else Level.QUESTION,
         f"The allocation changes with {order}: {study.arm_titles[moved]} has {before}% of the "
         f"units before {ramp.when}, and {after}% from then on ({p_text(change.p_value)}).",
         (study.arm,),
-        "If the change was not planned, find its cause. If the treatment can move this date, "
-        "declare it --known-at after.",
+        advice,
         len(units),
         price,
         Cost(f"effect on {metric.name}", pooled.estimate, within.estimate),
@@ -129,9 +143,11 @@ def find_separate_times(context: ExperimentContext) -> Iterator[Finding]:
         yield Finding(
             "concurrent-arms",
             Level.WARNING,
-            f"By {listing(ramp.clock)}, an arm hardly ran at the same time as the control.",
-            (study.arm, *ramp.clock),
-            "Run the arms side by side. If whole days were randomised, name them with --group.",
+            f"According to {listing(ramp.time_columns)}, an arm hardly overlapped in time with "
+            "the control.",
+            (study.arm, *ramp.time_columns),
+            "Run the arms at the same time. If whole days were randomised, pass the day column "
+            "with --group.",
             len(study.units),
-            "Its effect cannot be told from any other change over time.",
+            "Its effect cannot be distinguished from any other change over time.",
         )

@@ -37,8 +37,8 @@ def rare_error(share: Metric, treated: Mask, periods: Ints) -> float:
     """The pooled standard error, where an arm has too few events to show its own; else 0."""
     size = int(periods.max()) + 1
     units, events = (
-        np.array([np.bincount(periods[own], one[own], size) for own in (~treated, treated)])
-        for one in (share.counts, share.sums)
+        np.array([np.bincount(periods[own], totals[own], size) for own in (~treated, treated)])
+        for totals in (share.counts, share.sums)
     )
     weights = period_weights(*units)
     events, units = events[:, weights > 0], units[:, weights > 0]
@@ -57,7 +57,7 @@ def without_covariates(metric: Metric, cells: Ints, design: Floats) -> Metric:
     """
     counts = metric.counts
     totals = np.maximum(np.bincount(cells, counts), 1e-300)
-    means = np.column_stack([np.bincount(cells, counts * one) / totals for one in design.T])
+    means = np.column_stack([np.bincount(cells, counts * column) / totals for column in design.T])
     within = design - means[cells]
     residuals = metric.sums - counts * (np.bincount(cells, metric.sums) / totals)[cells]
     moments = within.T @ (within * counts[:, None])

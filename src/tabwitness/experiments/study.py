@@ -18,7 +18,7 @@ class Ramp:
     """A change in the arms' shares, and what it was seen along."""
 
     change: AllocationChange
-    clock: tuple[str, ...]  # none if it is the order of the rows
+    time_columns: tuple[str, ...]  # none if it is the order of the rows
     when: str
     is_arrival: bool  # the order is known to be that in which the units were assigned
     together: bool  # each arm ran beside the control for long enough
@@ -51,12 +51,12 @@ class Study:
     mixed: Mask  # seen in several arms, and counted in the first
     metric_columns: dict[str, tuple[str, ...]]
     covariates: Features
-    predictions: dict[str, Floats]  # a column for each arm, with NaN for gaps
+    predictions: dict[str, Floats]  # a column for each arm, with NaN for missing values
     late: tuple[str, ...]  # predictors that are declared to be known after assignment, and unused
     vouched: tuple[str, ...]  # covariates that are declared to be known before it
     notices: tuple[Finding, ...]
     records: Records
-    times: Floats | None = None  # each unit's earliest, if there is a clock
+    times: Floats | None = None  # each unit's earliest, if there is a time column
     ramp: Ramp | None = None
 
     def first(self, count: int) -> "Study":

@@ -42,7 +42,7 @@ class Metric:
 
     @classmethod
     def of(cls, name: str, values: Floats) -> "Metric":
-        """From one value for each unit, with NaN for gaps."""
+        """From one value for each unit, with NaN for missing values."""
         observed = ~np.isnan(values)
         sums, counts = np.nan_to_num(values), observed.astype(np.float64)
         is_share = np.isin(values[observed], (0, 1)).all()

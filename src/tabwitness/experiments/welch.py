@@ -37,17 +37,17 @@ class Sums:
         return self.s / self.c
 
     @property
-    def worth(self) -> Floats:
-        """The number of equal units that these uneven ones are worth."""
+    def effective_n(self) -> Floats:
+        """The effective sample size of these uneven units."""
         return np.asarray(np.maximum(np.square(self.c) / self.cc, np.minimum(self.n, 2)))
 
     @property
     def variance(self) -> Floats:
         """Of `value`, by the delta method. For a rare share, at least Agresti and Caffo's."""
-        value, worth = self.value, self.worth
+        value, effective_n = self.value, self.effective_n
         squares = np.maximum(self.ss - 2 * value * self.sc + np.square(value) * self.cc, 0)
         # Large units pull the value toward themselves, and so hide more of their error.
-        hidden = 2 / worth - 1 / self.n
+        hidden = 2 / effective_n - 1 / self.n
         variance = squares / np.square(self.c) / np.maximum(1 - hidden, 0.25)
         padded = (self.s + 1) * (self.n - self.s + 1) / (self.n + 2) ** 3
         return np.where(self.events < _FEW_EVENTS, np.maximum(variance, padded), variance)
@@ -84,8 +84,10 @@ def welch(first: Sums, second: Sums, skewness: float = 0.0) -> Welch:
     with np.errstate(divide="ignore", invalid="ignore"):
         estimate, variances = second.value - first.value, (first.variance, second.variance)
         total = variances[0] + variances[1]
-        pairs = zip(variances, (first.worth, second.worth), strict=True)
-        spread = sum(np.square(one / total) / np.maximum(worth - 1, 1) for one, worth in pairs)
+        pairs = zip(variances, (first.effective_n, second.effective_n), strict=True)
+        spread = sum(
+            np.square(part / total) / np.maximum(effective_n - 1, 1) for part, effective_n in pairs
+        )
         dof = np.where(total > 0, 1 / spread, first.n + second.n - 2)
         pooled = (first.s + second.s) / (first.n + second.n)
         fewer, more = np.minimum(first.events, second.events), first.events + second.events

@@ -38,16 +38,18 @@ def plan(what: Literal["experiment"], /, table: Any = None, **options: Any) -> E
 @overload
 def plan(what: Literal["aa"], /, table: Any, **options: Any) -> AATest: ...
 def plan(what: str, /, *inputs: Any, **options: Any) -> Result:
-    """Work out how many rows a question needs. Shares are written 0.9, not 90.
+    """Calculate a sample size. Proportions are written as 0.9, not 90.
 
-    - "test-set": the rows that show a `difference` in `accuracy` or give a `margin`, and what a
-      number of `rows` can tell.
-    - "rare-class": the chance that `rows` miss a class with this `share`, and the rows that see it.
-    - "learning-curve": from a table and a `target`, the quick model's error at other sizes, and
-      the rows that reach an `error`.
-    - "experiment": the `units`, the `power` or the `effect` (or relative `lift`) of an A/B test,
-      from the other two. Give a `baseline` share, an `sd`, or a table of past data and a `metric`.
-    - "aa": from a table and a `metric`, how often the test finds an effect in random splits.
+    - "test-set": the rows needed to detect a `difference` in `accuracy` or to reach a `margin` of
+      error, or the precision that a number of `rows` gives.
+    - "rare-class": the probability that a sample of `rows` misses a class with this `share`, and
+      the rows needed to include it.
+    - "learning-curve": from a table and a `target`, the reference model's error at other training
+      sizes, and the rows needed to reach an `error`.
+    - "experiment": the `units`, the `power` or the minimum detectable `effect` (or relative `lift`)
+      of an A/B test, from the other two. Pass a `baseline` rate, an `sd`, or a table of past data
+      and a `metric`.
+    - "aa": from a table and a `metric`, the test's false positive rate in random splits.
 
     Raises InputError on bad input.
 

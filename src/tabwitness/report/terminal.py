@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import zip_longest
 
 from rich.console import Console
 from rich.padding import Padding
@@ -89,9 +90,21 @@ def _print_block(block: Block, console: Console, width: int, most: int) -> None:
             grid.add_column(justify="right" if figure else "left", overflow="fold")
         if isinstance(block, Table):
             grid.add_row(*(_text(cell, "dim") for cell in block.head))
+        stacked = _stacked_columns(block, width) if isinstance(block, Table) else frozenset()
         for row in rows:
-            grid.add_row(*map(_text, row))
+            grid.add_row(*(_cell(cell, at in stacked) for at, cell in enumerate(row)))
         console.print(grid, width=width)
+
+
+def _stacked_columns(table: Table, width: int) -> frozenset[int]:
+    """The columns of figures, if the table is too wide to print a row on one line."""
+    widths = [max(map(len, cells)) for cells in zip_longest(table.head, *table.rows, fillvalue="")]
+    return frozenset(table.figures if sum(widths) + 2 * (len(widths) - 1) > width else ())
+
+
+def _cell(text: str, stacked: bool) -> Text:
+    """A stacked cell has its confidence interval on a line of its own, so that it stays whole."""
+    return Text(printable(text).replace(" (", "\n(", 1)) if stacked else _text(text)
 
 
 def _print_items(items: Sequence[Item], console: Console, width: int, most: int) -> None:

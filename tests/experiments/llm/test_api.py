@@ -122,15 +122,15 @@ def test_cells_stay_text(predict, server, rows):
     [
         ({"template": "{arm} {offer}"}, "the assigned arm"),
         ({"template": "{arm} { visits }", "metric": ["spend", "visits"]}, "an outcome"),
-        ({"template": "{arm} {sent}"}, 'gives away "offer"'),
-        ({"template": "{arm} {cents}"}, 'gives away "spend"'),
-        ({"template": "{arm} {age.__class__}"}, "no column"),
+        ({"template": "{arm} {sent}"}, 'reveals "offer"'),
+        ({"template": "{arm} {cents}"}, 'reveals "spend"'),
+        ({"template": "{arm} {age.__class__}"}, "not a column"),
         ({"template": "{arm} {{age}}"}, "single braces"),
         ({"template": "{age}"}, "no {arm}"),
         ({"template": "{arm}"}, "names no column"),
         ({"metric": []}, "every outcome"),
-        ({"metric": "spent"}, "no column"),
-        ({"describe": {"cupon": "x"}}, "no arm"),
+        ({"metric": "spent"}, "not a column"),
+        ({"describe": {"cupon": "x"}}, "not an arm"),
         ({"max_calls": 9}, "max_calls=10"),
         ({"confirm": lambda _: False}, "Nothing was sent"),
         ({"endpoint": ""}, "full address"),
@@ -149,7 +149,7 @@ def test_the_passport_bars_columns_too(predict, tmp_path):
     with pytest.raises(InputError, match="passport's target"):
         predict(template="{arm} {visits}")
     tabwitness.declare(tmp_path / "test.csv", "age", known_at="after")
-    with pytest.raises(InputError, match="known afterwards"):
+    with pytest.raises(InputError, match="known only after"):
         predict()
 
 
@@ -369,7 +369,7 @@ def test_the_first_format_of_the_cache_opens_and_other_files_are_left_alone(pred
     first = '{"tabwitness": "replies", "format": 1}\n{"key": "ab", "text": "3", "end": "stop"}\n'
     assert load_replies(write(first, "old.jsonl")) == {"ab": Reply("3")}
     write('{"mine": 1}\n', "out.csv.replies.jsonl")
-    with pytest.raises(InputError, match="left alone"):
+    with pytest.raises(InputError, match="not changed"):
         predict()
 
 

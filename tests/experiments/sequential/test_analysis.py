@@ -134,7 +134,7 @@ def test_one_giant_stalls_the_t_test_and_not_the_rank_test():
         ({"test": "proportion"}, "yes-or-no"),
         ({"looks": 4}, "any number of looks"),
         ({"rule": RULES[1], "looks": 0}, "--looks"),
-        ({"shares": np.array([1.0, 0.0])}, "share"),
+        ({"shares": np.array([1.0, 0.0])}, "planned proportion"),
         ({"seed": -1}, "seed must"),
     ],
 )

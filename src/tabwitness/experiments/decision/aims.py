@@ -62,9 +62,9 @@ def margins_of(options: ExperimentOptions) -> dict[str, Margin]:
         match = _MARGIN.fullmatch(text.lower())
         if not name or not match:
             raise InputError(
-                f"--guardrail cannot read {quoted(str(given))}. Give a metric and how much worse "
+                f"--guardrail cannot read {quoted(str(given))}. Pass a metric and how much worse "
                 "it may get, without a sign: latency=5 in its own units, latency=2% of the "
-                "control's level, or churn=0.5pp in percentage points."
+                "control's value, or churn=0.5pp in percentage points."
             )
         if name in margins:
             raise InputError(f"--guardrail names {quoted(name)} twice. Give it one margin.")
@@ -93,13 +93,14 @@ def aims_of(
         margin, words = margins.get(name), words_of(numerator)
         if margin and not margin.relative and margin.size >= 1 and kinds[name] == "proportion":
             raise InputError(
-                f"{quoted(name)} is a share, so a margin of {literal(margin.size)} could never be "
-                "passed. Add pp for percentage points, or % for a part of the control's level."
+                f"{quoted(name)} is a proportion, so a margin of {literal(margin.size)} could "
+                "never be exceeded. Add pp for percentage points, or % for a percentage of the "
+                "control's value."
             )
         if margin and margin.unit == "pp" and kinds[name] in ("mean", "quantile"):
             raise InputError(
-                f"{quoted(name)} is not a share, so it has no percentage points. Give its margin "
-                "in its own units, or with % for a part of the control's level."
+                f"{quoted(name)} is not a proportion, so percentage points do not apply. Give its "
+                "margin in its own units, or with % for a percentage of the control's value."
             )
         stated_as = name if denominator or name in (*lower, *higher) else numerator
         if stated_as in (*lower, *higher):

@@ -62,9 +62,11 @@ def judge(
     if aim.margin.relative and math.isfinite(error):
         # The margin is then an estimate too. This is the test behind Fieller's interval.
         slack = gain + aim.margin.size * abs(fit.control)
-        wobble = aim.margin.size * fit.control_error
-        linked = aim.sign * math.copysign(1, fit.control) * fit.correlation
-        error = math.sqrt(max(0.0, error**2 + wobble**2 + 2 * linked * error * wobble))
+        margin_error = aim.margin.size * fit.control_error
+        correlation = aim.sign * math.copysign(1, fit.control) * fit.correlation
+        error = math.sqrt(
+            max(0.0, error**2 + margin_error**2 + 2 * correlation * error * margin_error)
+        )
     if slack < 0:
         return Criterion(arm, metric, aim, "past margin" if differs else "open", growth)
     state = "within margin" if testable and slack >= hold_reach * error else "open"

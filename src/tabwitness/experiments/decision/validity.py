@@ -39,7 +39,7 @@ def failing(finding: Finding) -> Finding:
 
 
 def _meant_to_be_equal(context: ExperimentContext) -> bool:
-    """And are not, far beyond chance."""
+    """Whether the arms look planned as equal, and differ very significantly in size."""
     from scipy.special import chdtrc
 
     sizes = context.study.units.sizes

@@ -65,7 +65,7 @@ def predict_arms(table: Any, options: PredictArmsOptions) -> ArmPredictions:
     metrics = listed(options.metric or ())
     if not options.arm or not metrics:
         raise InputError(
-            "Name the assigned arm with --arm and every outcome with --metric, so that they can "
+            "Pass the assigned arm with --arm and every outcome with --metric, so that they can "
             "be kept out of the prompts."
         )
     if not options.name.strip():
@@ -143,13 +143,13 @@ def _descriptions(describe: str | Sequence[str] | Mapping[Any, str]) -> dict[str
     if isinstance(describe, Mapping):
         return {str(arm): words for arm, words in describe.items()}
     given = listed(describe or ())
-    if any("=" not in one for one in given):
+    if any("=" not in text for text in given):
         raise InputError('--describe takes ARM=TEXT, such as --describe "1=a training course".')
-    return dict(one.split("=", 1) for one in given)
+    return dict(text.split("=", 1) for text in given)
 
 
 def _check_files(written: Sequence[PathLike | None], read: Sequence[PathLike | None]) -> None:
-    paths = [Path(one).expanduser().resolve() for one in (*written, *read) if one]
+    paths = [Path(file).expanduser().resolve() for file in (*written, *read) if file]
     if twice := next((path for path in paths if paths.count(path) > 1), None):
         raise InputError(f"{twice} is named for two purposes. Give each its own file.")
 
@@ -178,7 +178,7 @@ def _agree(calls: Calls, max_calls: int, confirm: Callable[[Calls], bool] | None
     if calls.needed:
         if calls.needed > max_calls:
             raise InputError(
-                f"This takes {counted(calls.needed, 'call')}, and the limit is {max_calls:,}. "
+                f"This job needs {counted(calls.needed, 'call')}, and the limit is {max_calls:,}. "
                 f"Allow it with --max-calls {calls.needed}, or use fewer or coarser columns."
             )
         require_client()
@@ -215,7 +215,7 @@ def _call(
             if kept := sum(is_answered(saved.get(key)) for key in job.questions):
                 raise InputError(
                     f"{error} {kept:,} of {len(job.questions):,} replies are saved: run the same "
-                    "command to go on."
+                    "command to resume."
                 ) from None
             raise
     if not any(is_answered(replies[key]) for key in job.questions):

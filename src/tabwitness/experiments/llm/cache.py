@@ -30,8 +30,8 @@ def load_replies(path: Path) -> dict[str, Reply]:
     with path.open("rb") as lines:
         if not _HEADER.startswith(lines.readline(len(_HEADER)).rstrip()):
             raise InputError(
-                f"{path} is not a file of replies that this version can read, so it is left "
-                "alone. Move it, or name another --out."
+                f"{path} is not a file of replies that this version can read, so it was not "
+                "changed. Move it, or pass a different --out."
             )
         for line in lines:
             try:
@@ -56,7 +56,7 @@ def keeping(path: Path, sources: Iterable[Path]) -> Iterator[Callable[[str, Repl
         file = path.open("a+b")
     except OSError as error:
         raise InputError(
-            f"{path} cannot be written: {error.strerror}. Name another --out."
+            f"{path} cannot be written: {error.strerror}. Pass a different --out."
         ) from None
     with file:
         restrict(path, sources)

@@ -58,6 +58,7 @@ def reply_notices(job: Job, new: pl.DataFrame, flaws: list[Unusable]) -> Iterato
         yield Finding("unusable", Level.WARNING if share > _MANY_UNUSABLE else Level.NOTE, text)
     if share < 1 and all(column.drop_nulls().n_unique() <= 1 for column in new):
         text = (
-            "Within each arm the model gave every row the same number, which cannot cut variance."
+            "Within each arm the model gave every row the same number, which cannot reduce "
+            "variance."
         )
         yield Finding("constant", Level.WARNING, text)

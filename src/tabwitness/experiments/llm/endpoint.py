@@ -62,7 +62,7 @@ class Endpoint:
 
     def hide(self, text: str, shortest_key: int = 1) -> str:
         """Servers repeat what they were sent."""
-        tokens = [one for one in urlsplit(self.url).path.split("/") if len(one) >= _TOKEN_LENGTH]
+        tokens = [part for part in urlsplit(self.url).path.split("/") if len(part) >= _TOKEN_LENGTH]
         for secret in [self.key] * (len(self.key) >= shortest_key) + tokens:
             text = text.replace(secret, "[hidden]")
         return text

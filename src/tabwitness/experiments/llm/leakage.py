@@ -22,7 +22,7 @@ def secrets_of(dataset: Dataset, arm: str, metrics: Sequence[str]) -> dict[str, 
 def refuse_named(dataset: Dataset, columns: Sequence[str], secrets: Mapping[str, str]) -> None:
     for name in columns:
         later = dataset.by_name[name].screened.declared.known_at == "after"
-        if what := secrets.get(name, "declared as known afterwards" if later else None):
+        if what := secrets.get(name, "declared as known only after assignment" if later else None):
             raise InputError(
                 f"The prompt uses {quoted(name)}, which is {what}. Take it out: a prompt may hold "
                 "only what was known before assignment, and {arm} for the arm that it asks about."
@@ -42,27 +42,29 @@ def refuse_disguised(
             found = association(cells, hidden[secret])
             if found is Association.EXACT:
                 raise InputError(
-                    f"The prompt uses {quoted(name)}, which gives away {quoted(secret)}, {what}. "
+                    f"The prompt uses {quoted(name)}, which reveals {quoted(secret)}, {what}. "
                     "Take it out."
                 )
             if found is Association.NEAR and not vouched:
                 raise InputError(
-                    f"The prompt uses {quoted(name)}, which is nearly a copy of {quoted(secret)}, "
-                    f"{what}. Take it out or, if it was recorded before assignment, say so: "
+                    f"The prompt uses {quoted(name)}, which is a near duplicate of "
+                    f"{quoted(secret)}, {what}. Take it out or, if it was recorded before "
+                    "assignment, declare that: "
                     f"{dataset.suggester.declare([name], known_at='before')}"
                 )
         if not vouched and is_one_sided(cells, hidden[arm]):
             raise InputError(
                 f"The prompt uses {quoted(name)}, which has values that some arm lacks, so it "
-                "tells the arm. Take it out or, if it was recorded before assignment, say so: "
-                f"{dataset.suggester.declare([name], known_at='before')}"
+                "reveals the arm. Take it out or, if it was recorded before assignment, declare "
+                f"that: {dataset.suggester.declare([name], known_at='before')}"
             )
 
 
 def lineage_notices(dataset: Dataset) -> Iterator[Finding]:
     if any(step.command == "impute" for step in dataset.passport.lineage or []):
         text = (
-            "This table went through impute, whose fills may have been learnt from the arm or the "
-            "outcome. Use the table from before that step: a prompt can hold gaps."
+            "This table went through impute, whose imputed values may have been learnt from the "
+            "arm or the outcome. Use the table from before that step: a prompt can contain "
+            "missing values."
         )
         yield Finding("imputed", Level.WARNING, text)

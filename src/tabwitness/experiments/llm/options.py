@@ -16,9 +16,12 @@ class PredictArmsOptions(TableOptions):
     model: Annotated[str, Option("The model, as that server names it.", "NAME")]
     arm: Annotated[str, Option("The column with each row's assigned arm.", "C")]
     metric: Annotated[
-        str | Sequence[str], Option("Every outcome. The first is the one predicted.", "C")
+        str | Sequence[str],
+        Option("Every outcome column, to keep out of the prompts. The first is predicted.", "C"),
     ]
-    out: Annotated[PathLike, Option("The table with a new column for each arm.", "F")]
+    out: Annotated[
+        PathLike, Option("Where to write the table, with a prediction column for each arm.", "F")
+    ]
     prompt: Annotated[
         PathLike | None,
         Option("A text file with {arm} and {column} placeholders.", "F", required=True),
@@ -27,16 +30,28 @@ class PredictArmsOptions(TableOptions):
         None
     )
     describe: Annotated[
-        str | Sequence[str] | Mapping[Any, str], Option("What {arm} says for it.", "ARM=TEXT")
+        str | Sequence[str] | Mapping[Any, str],
+        Option(
+            "The text that replaces {arm} for this arm. By default, the arm's value.", "ARM=TEXT"
+        ),
     ] = ()
     name: Annotated[str, Option("The new columns' prefix.", "PREFIX")] = "predicted"
-    key_env: Annotated[str | None, Option("The variable that holds the key.", "NAME")] = None
+    key_env: Annotated[
+        str | None,
+        Option(
+            "The environment variable that holds the API key. By default, no key is sent.", "NAME"
+        ),
+    ] = None
     temperature: Annotated[float, Option("The model's sampling temperature.", "X")] = 0.0
-    max_tokens: Annotated[int, Option("The most in a reply, or 0 for no limit.", "N")] = 200
-    max_calls: Annotated[int, Option("Refuse a larger job.", "N")] = 10000
-    workers: Annotated[int, Option("Calls at once.", "N")] = 4
+    max_tokens: Annotated[
+        int, Option("The maximum number of tokens in a reply, or 0 for no limit.", "N")
+    ] = 200
+    max_calls: Annotated[int, Option("Refuse a job that needs more calls than this.", "N")] = 10000
+    workers: Annotated[int, Option("The number of concurrent calls.", "N")] = 4
     timeout: Annotated[float, Option("How long to wait for each call.", "SECONDS")] = 120.0
-    dry_run: Annotated[bool, Option("Count the calls and show a prompt.")] = False
+    dry_run: Annotated[
+        bool, Option("Count the calls and show one prompt, without sending anything.")
+    ] = False
     confirm: Annotated[
         Callable[[Any], bool] | None,
         Option("Sees the calls before any is made, and stops them by returning False.", flags=()),

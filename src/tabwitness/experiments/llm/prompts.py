@@ -113,7 +113,7 @@ def _wording(arms: Sequence[str], describe: Mapping[str, str]) -> dict[str, str]
     for key, (given, words) in zip(label_keys(list(describe)), describe.items(), strict=True):
         if key not in by_key:
             raise InputError(
-                f"--describe names {quoted(given)}, which is no arm. {suggestion(given, arms)}"
+                f"--describe names {quoted(given)}, which is not an arm. {suggestion(given, arms)}"
             )
         wording[by_key[key]] = words
     if len(set(wording.values())) < len(arms):

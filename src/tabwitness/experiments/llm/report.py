@@ -55,8 +55,11 @@ def _outcome(result: ArmPredictions) -> list[Section]:
     blocks: list[Block] = [Table(head, rows, frozenset(range(1, 6))), Facts([("Calls", made)])]
     shares = [at / 100 for at in range(101)]
     if curves := [Series(a.arm, a.percentiles, shares) for a in result.arms if a.rows]:
-        upright = Axis.of_shares("Share of rows at or below it")
-        caption = "The model's guesses under each arm. The gap between them is not an effect."
+        upright = Axis.of_shares("Percentage of rows at or below it")
+        caption = (
+            "The model's predictions under each arm. The difference between them is not an "
+            "estimate of the effect."
+        )
         blocks.append(Plots([Plot(curves, Axis("Prediction"), upright, caption)]))
     sections = [Section("Predictions", blocks, in_terminal=True)]
     if flaws := [(a.reason, f"{a.replies:,}", quoted(a.example, 55)) for a in result.flaws]:

@@ -54,6 +54,23 @@ class Unusable:
 
 @dataclass(frozen=True, repr=False)
 class ArmPredictions(Written):
+    """The result of `predict_arms`: the calls that were made and the table that was written.
+
+    Attributes
+    ----------
+    out : Path or None
+        The table with a prediction column for each arm. None for a dry run.
+    calls : Calls
+        The number of distinct `prompts`, how many were `cached` or `needed`, and the `columns`
+        that are sent to the server.
+    arms : tuple
+        Each arm's prediction column and the number of rows that were filled.
+    unusable : int
+        The number of replies that held no usable number. `flaws` counts them by reason.
+    next_command : str or None
+        The `experiment` command that uses the predictions.
+    """
+
     name: str
     rows: int
     calls: Calls

@@ -31,18 +31,18 @@ class Template:
                     f"The prompt has {quoted(name)} in double braces, which would not be filled "
                     "in. Use single braces."
                 )
-        found = [one[1].strip() for one in _TOKEN.finditer(text) if one[1] is not None]
+        found = [token[1].strip() for token in _TOKEN.finditer(text) if token[1] is not None]
         columns = tuple(name for name in dict.fromkeys(found) if name != ARM)
         for name in columns:
             if name not in names:
                 raise InputError(
-                    f"The prompt has a placeholder {quoted(name)}, which is no column. "
+                    f"The prompt has a placeholder {quoted(name)}, which is not a column. "
                     f"{suggestion(name, [ARM, *names])} For a plain brace, write two."
                 )
         return cls(text, columns)
 
     def require_complete(self) -> None:
-        if not any((one[1] or "").strip() == ARM for one in _TOKEN.finditer(self.text)):
+        if not any((token[1] or "").strip() == ARM for token in _TOKEN.finditer(self.text)):
             raise InputError(
                 "The prompt has no {arm}, so every arm would get the same prediction. Put {arm} "
                 "where it should say what the unit is given."

@@ -124,7 +124,9 @@ def _require(units: Units, shares: Floats, test: str | None, seed: int) -> None:
     if arms < 2 or not units.metrics:
         raise InputError("A stopping rule needs a control, another arm and a metric.")
     if shares.shape != (arms,) or not (np.isfinite(shares) & (shares > 0)).all():
-        raise InputError(f"Give a planned share above 0 for each of the {counted(arms, 'arm')}.")
+        raise InputError(
+            f"Pass a planned proportion above 0 for each of the {counted(arms, 'arm')}."
+        )
     require_seed(seed)
     if test is not None and test not in TESTS:
         raise InputError(f"There is no test {quoted(test)}. {suggestion(test, TESTS)}")

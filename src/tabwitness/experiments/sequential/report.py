@@ -23,23 +23,24 @@ _BOUND_POINTS = 100
 
 def section_of(result: Peeking) -> Section:
     blocks = _table(result), Paragraph(_explanation(result), True), Plots(list(_plots(result)))
-    return Section("The final test" if result.finished else "May it stop?", blocks, True)
+    return Section("The final test" if result.finished else "Sequential test", blocks, True)
 
 
 def _table(result: Peeking) -> Table:
     with_q = any(comparison.q is not None for comparison in result.comparisons)
     rows = []
-    for one in result.comparisons:
+    for comparison in result.comparisons:
         z, bound, state = "", "", "too little data" if result.judged else "no look yet"
-        if one.z is not None:
-            size, bound = contrast(abs(one.z), one.path[-1].bound)
-            z = "-" * (one.z < 0) + size
-            undecided = "not shown" if result.finished else "open"
-            state = ("higher" if one.z > 0 else "lower") if one.decided else undecided
+        if comparison.z is not None:
+            size, bound = contrast(abs(comparison.z), comparison.path[-1].bound)
+            z = f"-{size}" if comparison.z < 0 else size
+            undecided = "not significant" if result.finished else "undecided"
+            state = ("higher" if comparison.z > 0 else "lower") if comparison.decided else undecided
         # Rounded down, so that a Q which falls short never reads as the threshold.
-        q = "" if one.q is None else f"{math.floor(1000 * one.q) / 1000:.3f}"
-        rows.append([one.metric, one.arm, one.test, z, bound and f"±{bound}", *[q] * with_q, state])
-    head = ["Metric", "Arm", "Test", "z", "Bound", *["Q"] * with_q, "Difference"]
+        q = "" if comparison.q is None else f"{math.floor(1000 * comparison.q) / 1000:.3f}"
+        figures = [z, bound and f"±{bound}", *([q] if with_q else [])]
+        rows.append([comparison.metric, comparison.arm, comparison.test, *figures, state])
+    head = ["Metric", "Arm", "Test", "z", "Boundary", *(["Q"] if with_q else []), "Difference"]
     return Table(head, rows, frozenset(range(3, len(head) - 1)))
 
 
@@ -47,19 +48,19 @@ def _explanation(result: Peeking) -> str:
     rule = result.rule
     if result.finished:
         level = number(rule.final_level)
-        text = f"To pay for the right to stop early, the final test needs p ≤ {level}."
+        text = f"Because the test could have stopped early, the final test needs p ≤ {level}."
     elif rule.name == PREDICTIVE:
         text = (
-            f"Q is the chance that the final test finds a difference even if the units to come "
-            f"show none ({COMPLETIONS:,} completions from both arms pooled). The rule stops at "
-            f"Q ≥ {CERTAIN}."
+            "Q is the predictive probability that the final test is significant even if the "
+            f"remaining units show no effect ({COMPLETIONS:,} simulations). The rule stops at Q ≥ "
+            f"{CERTAIN}."
         )
     else:
-        looks = f" at one of {counted(rule.looks, 'even look')}" if rule.looks else ""
-        text = f"The O'Brien-Fleming rule stops when z is beyond the bound{looks}."
-    shared = f", split among {rule.comparisons:,} comparisons" * (rule.comparisons > 1)
+        looks = f" at one of {counted(rule.looks, 'evenly spaced look')}" if rule.looks else ""
+        text = f"The O'Brien-Fleming rule stops when z is beyond the boundary{looks}."
+    shared = f", split among {rule.comparisons:,} comparisons" if rule.comparisons > 1 else ""
     return (
-        f"{text} However often you ask, the chance of a false win stays within "
+        f"{text} However often you check, the false positive rate stays within "
         f"{percent(ALPHA)}{shared}, if the size, rule and test were chosen beforehand."
     )
 
@@ -75,14 +76,17 @@ def _plots(result: Peeking) -> Iterator[Plot]:
         ]
         if not drawn:
             continue
-        paths = [one for at, each in enumerate(drawn) for one in _z_path(each, at)]
+        paths = [series for at, each in enumerate(drawn) for series in _z_path(each, at)]
         height = max(_LEAST_HEIGHT, *(1.1 * abs(z) for path in paths for z in path.y))
-        caption = f"{shortened(metric)}: the path and the bounds"
+        caption = f"{shortened(metric)}: z statistic and stopping boundaries"
         yield Plot([*_bounds(rule), *paths], across, Axis("z", -height, height), caption)
         if any(comparison.q is not None for comparison in drawn):
-            paths = [column for at, each in enumerate(drawn) for column in _q_path(each, at, rule)]
+            paths = [series for at, each in enumerate(drawn) for series in _q_path(each, at, rule)]
             line = Series("stop above", [0, rule.planned], [CERTAIN, CERTAIN], "guide")
-            caption = f"{shortened(metric)}: the chance of a win if the rest shows no effect"
+            caption = (
+                f"{shortened(metric)}: probability of a significant result if the remaining units "
+                "show no effect"
+            )
             yield Plot([line, *paths], across, Axis("Q", 0, 1.02), caption)
 
 

@@ -43,7 +43,7 @@ class Peeking:
     rule: Rule
     control: str
     units: int
-    judged: int  # the verdict rests on this many units, the first to arrive
+    judged: int  # the verdict uses this many units, the first to arrive
     comparisons: tuple[Comparison, ...]
     notices: tuple[Finding, ...] = ()
     settled: bool | None = None  # with guardrails, whether the decision needs no more units

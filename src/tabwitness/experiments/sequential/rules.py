@@ -65,7 +65,7 @@ class Rule:
         Stopping at the plan's size, and at its last look, keeps extra runs from being extra tests.
         """
         if self.looks:
-            return max((one for one in self.schedule if one <= units), default=0)
+            return max((size for size in self.schedule if size <= units), default=0)
         return min(units, self.planned)
 
     def bound(self, units: int) -> float:
@@ -75,7 +75,7 @@ class Rule:
             return sequential.predictive_bound(units / self.planned, self.alpha)
         if units not in schedule:
             return sequential.continuous_bound(units / self.planned, self.alpha)
-        fractions = tuple(one / self.planned for one in schedule)
+        fractions = tuple(size / self.planned for size in schedule)
         return sequential.spending_bounds(fractions, self.alpha)[schedule.index(units)]
 
     @property

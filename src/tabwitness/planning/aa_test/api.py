@@ -42,7 +42,7 @@ _BINS = 20
 def plan_aa(table: Any, options: AATestOptions) -> AATest:
     question = question_of(options.effect, options.lift, options.units, None, options.alpha)
     if not isinstance(options.metric, str):
-        raise InputError("Name one outcome with --metric.")
+        raise InputError("Pass one outcome with --metric.")
     if options.runs not in range(_FEWEST_RUNS, _MOST_RUNS + 1):
         raise InputError(f"--runs must be from {_FEWEST_RUNS} to {_MOST_RUNS:,}.")
     if options.looks not in range(1, _MOST_LOOKS + 1):
@@ -58,8 +58,8 @@ def plan_aa(table: Any, options: AATestOptions) -> AATest:
         raise InputError(f"--units must be at most {most:,} for this table.")
     if units > held:
         text = (
-            f"The table has {counted(held, 'unit')}, so they are drawn with replacement. A real "
-            "test of this size may meet rarer values than any here."
+            f"The table has {counted(held, 'unit')}, so they are sampled with replacement. A real "
+            "test of this size may include more extreme values than any in the table."
         )
         notices.append(Finding("resampled", Level.NOTE, text))
     effect = question.effect_on(baseline) or Comparison(design, baseline).detectable(units, POWER)

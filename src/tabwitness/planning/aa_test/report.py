@@ -38,7 +38,9 @@ def describe_aa(result: AATest) -> Document:
     end = 1.1 * max(result.alpha, *(interval.high for interval in rates))
     blocks: list[Block] = [
         *map(Paragraph, _advice(result)),
-        Intervals(rates, 0, min(end, 1), result.alpha, "False positives, with no effect at all"),
+        Intervals(
+            rates, 0, min(end, 1), result.alpha, "False positive rate (95% confidence interval)"
+        ),
         Facts(list(_facts(result))),
         Plots(list(_plots(result))),
     ]
@@ -48,45 +50,47 @@ def describe_aa(result: AATest) -> Document:
 
 def _verdict(result: AATest) -> str:
     where = f"on {result.baseline.name} at this size"
-    found = f"{_rate(result.false_positives)} of splits, against {number(100 * result.alpha)}%"
+    found = (
+        f"{_rate(result.false_positives)}, compared with a nominal {number(100 * result.alpha)}%"
+    )
     if result.verdict == "lopsided":
         rises, falls = result.false_rises, result.false_falls
-        way, worse = ("rise", rises) if rises.value > falls.value else ("fall", falls)
+        way, worse = ("increase", rises) if rises.value > falls.value else ("decrease", falls)
         return (
             f"Do not trust the test {where}: it finds a false {way} in {_rate(worse)} of splits, "
-            f"against {number(50 * result.alpha)}% promised."
+            f"compared with a nominal {number(50 * result.alpha)}%."
         )
     opening = {
         "sound": f"The test can be trusted {where}",
-        "cautious": f"The test is safe {where}, but cautious",
-        "unclear": f"It is unclear whether the test holds {where}",
+        "cautious": f"The test is valid {where}, but conservative",
+        "unclear": f"It is unclear whether the test is valid {where}",
         "inflated": f"Do not trust the test {where}",
     }
-    return f"{opening[result.verdict]}: it finds a false effect in {found} promised."
+    return f"{opening[result.verdict]}: its false positive rate is {found}."
 
 
 def _advice(result: AATest) -> Iterator[str]:
     past = result.baseline.past
     if result.verdict == "unclear":
-        yield "Give more --runs to settle it."
+        yield "Increase --runs for a more precise estimate."
     elif not result.trusted:
-        even = "equal arms, " * (result.equal_arms is not None)
-        capped = " or a cap on the metric that is fixed beforehand" * (not result.baseline.binomial)
+        even = "" if result.equal_arms is None else "equal arms, "
+        capped = "" if result.baseline.binomial else " or a cap on the metric, chosen beforehand"
         yield (
-            "This happens when an arm is too small to hold its share of the rare or extreme "
+            "This happens when an arm is too small to include enough of the rare or extreme "
             f"values. Try {even}more units{capped}."
         )
     if past and past.largest_share >= _DOMINANT and result.verdict != "sound":
-        yield f"One unit holds {percent(past.largest_share)} of the metric's variance."
+        yield f"One unit accounts for {percent(past.largest_share)} of the metric's variance."
 
 
 def _rates(result: AATest) -> Iterator[Interval]:
     looks = len(result.peeking)
     named = {
-        "Welch's test, read once": result.false_positives,
+        "Welch's t-test, run once at the end": result.false_positives,
         "with equal arms": result.equal_arms,
-        "if repeated rows were taken as independent": result.ignoring_units,
-        f"if you looked {looks} times and stopped at any alarm": (
+        "if repeated rows were treated as independent": result.ignoring_units,
+        f"with peeking: {looks} looks, stopping at the first significant one": (
             result.peeking[-1] if looks > 1 else None
         ),
     }
@@ -98,15 +102,16 @@ def _rates(result: AATest) -> Iterator[Interval]:
 def _facts(result: AATest) -> Iterator[tuple[str, str]]:
     baseline = result.baseline
     yield "Baseline", baseline_in_words(baseline)
-    yield "False rises", _rate(result.false_rises)
-    yield "False falls", _rate(result.false_falls)
+    yield "False increases", _rate(result.false_rises)
+    yield "False decreases", _rate(result.false_falls)
     if baseline.past and baseline.past.design_effect:
         yield "Design effect", number(baseline.past.design_effect)
-    if one := result.injected:
+    if injected := result.injected:
         yield (
             "Power",
-            f"{_rate(one.power)} for an injected {baseline.amount(one.effect)}; the plan says "
-            f"{percent(one.planned_power)}",
+            f"{_rate(injected.power)} for a simulated effect of "
+            f"{baseline.amount(injected.effect)}; the formula gives "
+            f"{percent(injected.planned_power)}",
         )
 
 
@@ -118,11 +123,13 @@ def _plots(result: AATest) -> Iterator[Plot]:
         Series("if the test were exact", [0, 1], [1 / bins] * 2, "guide"),
     ]
     up = Axis("splits", 0, percent=True)
-    yield Plot(series, Axis("p-value", 0, 1), up, "The p-values, which should be level")
+    yield Plot(
+        series, Axis("p-value", 0, 1), up, "Distribution of p-values, which should be uniform"
+    )
     if (looks := len(result.peeking)) > 1:
         series = [
             Series.of("", range(1, looks + 1), result.peeking, "points"),
-            Series("promised", [1, looks], [result.alpha] * 2, "guide"),
+            Series("nominal rate", [1, looks], [result.alpha] * 2, "guide"),
         ]
         up = Axis("false positives so far", 0, percent=True)
         yield Plot(series, Axis("look"), up, "Stopping at the first significant look")

@@ -26,6 +26,23 @@ class Injection:
 
 @dataclass(frozen=True, repr=False)
 class AATest(Result):
+    """The result of `plan("aa")`: the test's false positive rate on random splits of a table.
+
+    Attributes
+    ----------
+    verdict : str
+        "sound", "cautious", "unclear", "lopsided" or "inflated".
+    trusted : bool
+        Whether the verdict is "sound" or "cautious".
+    false_positives, false_rises, false_falls : Estimate
+        The rate of significant splits, overall and in each direction, with a 95% confidence
+        interval.
+    peeking : tuple of Estimate
+        The cumulative false positive rate at each look, if any significant look stops the test.
+    injected : Injection or None
+        The simulated `power` and the `planned_power` for an added effect.
+    """
+
     name: str
     baseline: Baseline
     units: int
@@ -52,7 +69,10 @@ class AATest(Result):
     def _conclusions(self) -> Iterator[Finding]:
         if not self.trusted:
             rate = estimate_text(self.false_positives, share=True)
-            text = f"A false effect is found in {rate} of splits. The verdict is: {self.verdict}."
+            text = (
+                f"A false effect is found in {rate} of splits. The test's false positive rate is "
+                f"rated {self.verdict}."
+            )
             yield Finding("false-positives", Level.WARNING, text)
 
     def to_polars(self) -> pl.DataFrame:

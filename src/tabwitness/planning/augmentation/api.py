@@ -30,12 +30,12 @@ def augmentation(
     augment: Callable[[Any, float, np.random.Generator], Any],
     options: AugmentationOptions,
 ) -> Augmentation:
-    """The strength at which an augmentation changes labels, and what a copy is worth in real rows.
+    """Test whether a data augmentation preserves labels, and how many real rows it is worth.
 
     `augment(rows, strength, random)` returns one copy of each row, in order, made from that row
     alone. `data` is an array with rows first, and `target`, `group` and `time` are arrays; or it is
-    a table, and they are column names. `estimator` has `fit` and `predict`, and replaces the quick
-    model. Copies of test rows are never trained on. Raises InputError on bad input.
+    a table, and they are column names. `estimator` has `fit` and `predict`, and replaces the
+    reference model. Copies of test rows are never trained on. Raises InputError on bad input.
 
     >>> rows = np.random.default_rng(0).normal(size=(200, 2))
     >>> def turn(rows, strength, random):
@@ -50,10 +50,10 @@ def augmentation(
     material: Material
     if options.target is None or isinstance(options.target, str):
         if isinstance(data, np.ndarray) or not all(
-            isinstance(one, str | None) for one in (options.group, options.time)
+            isinstance(role, str | None) for role in (options.group, options.time)
         ):
             raise InputError(
-                "Give target, group and time as arrays for an array, and as column names for a "
+                "Pass target, group and time as arrays for an array, and as column names for a "
                 "table."
             )
         dataset = load_table(data, options)
@@ -62,11 +62,13 @@ def augmentation(
         name, notices = dataset.name, posed.notices
     else:
         if hasattr(data, "columns"):
-            raise InputError("For a table, give the target as the name of one of its columns.")
+            raise InputError("For a table, pass the target as the name of one of its columns.")
         name, notices = "array", []
         problem, material = pose_arrays(data, options.target, options.group, options.time, random)
         if len(problem.weights) < len(data):
-            text = f"The models saw a sample of {len(problem.weights):,} of the {len(data):,} rows."
+            text = (
+                f"The models used a sample of {len(problem.weights):,} of the {len(data):,} rows."
+            )
             notices.append(Finding("sample", Level.NOTE, text))
     _, learn = material.with_copies([], problem.target, options.estimator)
     curve = Curve.measure(problem, learn, random, options.progress)
@@ -74,13 +76,13 @@ def augmentation(
     for at, strength in enumerate(tried):
         if options.progress:
             options.progress("Trying strengths", at / len(tried))
-        # Every strength meets the same luck, so that they differ by strength alone.
-        luck = np.random.default_rng([options.seed, 1])
-        made = [augment(material.fresh(), strength, luck) for _ in range(options.copies)]
+        # Every strength gets the same random numbers, so that they differ by strength alone.
+        generator = np.random.default_rng([options.seed, 1])
+        made = [augment(material.fresh(), strength, generator) for _ in range(options.copies)]
         features, learn = material.with_copies(made, problem.target, options.estimator)
         seen = read_copies(problem, features, learn)
         labels = judge_labels(seen, curve, learn)
-        gain, worth = measure_worth(curve, laws, learn, options.copies, luck)
+        gain, worth = measure_worth(curve, laws, learn, options.copies, generator)
         found.append(Strength(float(strength), labels, seen.changes, seen.unfamiliar, gain, worth))
     points = curve.points()
     return Augmentation(
@@ -109,4 +111,4 @@ def _require_sense(
         raise InputError(f"copies must be a whole number from 1 to {_MOST_COPIES}.")
     if estimator is not None and not (hasattr(estimator, "fit") and hasattr(estimator, "predict")):
         raise InputError("The estimator must have fit and predict, as scikit-learn's do.")
-    return sorted(set(given), key=lambda one: (abs(one), one))
+    return sorted(set(given), key=lambda strength: (abs(strength), strength))

@@ -9,7 +9,7 @@ from tabwitness.planning.augmentation.label_changes import FEWEST_OF_A_CLASS, MO
 from tabwitness.planning.augmentation.result import Strength
 from tabwitness.planning.learning_curve.curve import Curve
 
-# A model that removes less of the do-nothing error cannot tell one class from another.
+# A model that removes less of the baseline error cannot distinguish the classes.
 _LEAST_SKILL = 0.1
 
 
@@ -18,8 +18,8 @@ def blind_spots(curve: Curve, strengths: list[Strength]) -> Iterator[Finding]:
     problem = curve.problem
     if curve.points()[-1].error.value > (1 - _LEAST_SKILL) * problem.baseline:
         text = (
-            "The model hardly beats always giving the same answer, so it could miss a change of "
-            "labels. Pass a better estimator."
+            "The model is hardly better than the baseline of a constant prediction, so it could "
+            "miss a change of labels. Pass a better estimator."
         )
         yield Finding("no-skill", Level.WARNING, text)
     strange = [
@@ -29,9 +29,9 @@ def blind_spots(curve: Curve, strengths: list[Strength]) -> Iterator[Finding]:
     ]
     if strange:
         text = (
-            f"At strength {listing(number(one.strength) for one in strange)}, most copies are like "
-            "no real row. They pass for no other class, but look at a few to see that they still "
-            "show their own."
+            f"At strength {listing(number(tried.strength) for tried in strange)}, most augmented "
+            "rows are unlike any real row. They do not resemble another class, but inspect a few "
+            "to confirm that their labels still apply."
         )
         yield Finding("unfamiliar", Level.QUESTION, text)
     classes = Classes.of(problem)
@@ -40,5 +40,8 @@ def blind_spots(curve: Curve, strengths: list[Strength]) -> Iterator[Finding]:
         name for at, name in enumerate(classes.names) if (labels == at).sum() < FEWEST_OF_A_CLASS
     ]
     if small:
-        text = f"Not judged, for having under {FEWEST_OF_A_CLASS} test rows: {listing(small)}."
+        text = (
+            f"These classes were not checked, because they have fewer than {FEWEST_OF_A_CLASS} "
+            f"test rows: {listing(small)}."
+        )
         yield Finding("rare-class", Level.NOTE, text)

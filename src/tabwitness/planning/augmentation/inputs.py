@@ -32,7 +32,7 @@ class Material(ABC):
 
     @abstractmethod
     def stack(self, copies: Sequence[Any]) -> tuple[Features, Callable[[Ints], Any]]:
-        """For the quick model, and a way to pick rows for the user's estimator."""
+        """For the reference model, and a way to pick rows for the user's estimator."""
 
     def with_copies(
         self, copies: Sequence[Any], target: Target, estimator: Any
@@ -74,7 +74,7 @@ class Arrays(Material):
         return self.rows.copy()
 
     def stack(self, copies: Sequence[Any]) -> tuple[Features, Callable[[Ints], Any]]:
-        parts = [numbers_of(one, "What the function returns") for one in (self.rows, *copies)]
+        parts = [numbers_of(rows, "The function's result") for rows in (self.rows, *copies)]
         for part in parts:
             if part.shape != self.rows.shape:
                 raise InputError(
@@ -116,7 +116,7 @@ class Frames(Material):
         if not hasattr(copy, "columns"):
             raise InputError(f"The function must return a table, and not {type(copy).__name__}.")
         frame, rows = pl.DataFrame(copy), len(self.cells[self.usable[0]])
-        if lost := [quoted(one) for one in self.usable if one not in frame.columns]:
+        if lost := [quoted(name) for name in self.usable if name not in frame.columns]:
             raise InputError(f"The function must keep the columns, and it lost {listing(lost)}.")
         if frame.height != rows:
             raise InputError(

@@ -29,13 +29,17 @@ def describe_augmentation(result: Augmentation) -> Document:
         ]
         for strength in result.strengths
     ]
-    head = ["strength", "labels", f"fall in {NAMES[result.metric]}", "real rows a copy is worth"]
+    head = [
+        "strength",
+        "labels",
+        f"reduction in {NAMES[result.metric]}",
+        "real rows per augmented row",
+    ]
     method = (
-        f"Copies were added to {result.added_at.rows:,} training rows, whose "
-        f"{NAMES[result.metric]} alone is {error_text(result.metric, result.added_at.error)}. It "
-        "is tested without "
-        "copies, on "
-        f"{result.held_out}. Intervals are 95%."
+        f"Augmented rows were added to {result.added_at.rows:,} training rows, whose "
+        f"{NAMES[result.metric]} without them is "
+        f"{error_text(result.metric, result.added_at.error)}. The model is tested on "
+        f"{result.held_out}, without augmentation. Ranges are 95% confidence intervals."
     )
     changes = [
         [number(strength.strength), change.was, change.becomes, _share(change)]
@@ -44,7 +48,7 @@ def describe_augmentation(result: Augmentation) -> Document:
         if at == 0 or change.share >= CHANGED_SHARE
     ]
     blocks = Table(head, rows, frozenset({0})), Paragraph(method, True), Plots(list(_plots(result)))
-    head = ["strength", "class", "passes for", "share of its rows"]
+    head = ["strength", "class", "resembles", "percentage of its rows"]
     sections = [
         Section("Each strength", blocks, in_terminal=True),
         notices_section(result.notices),
@@ -60,21 +64,27 @@ def _share(change: Change) -> str:
 
 def _worth(worth: Worth) -> str:
     if worth.low is None:
-        return "more than the curve can tell"
+        return "too large to estimate"
     if worth.value is None or worth.high is None:
-        return f"at least {number(worth.low, 2)}" if worth.low > 0 else "too uncertain to say"
+        return f"at least {number(worth.low, 2)}" if worth.low > 0 else "too uncertain to estimate"
     return with_interval(worth.value, worth.low, worth.high)
 
 
 def _labels(result: Augmentation) -> str:
     if result.passed:
-        return f"No change of labels shows up to strength {number(result.strengths[-1].strength)}."
+        return (
+            f"No label changes were found up to strength {number(result.strengths[-1].strength)}."
+        )
     first = next(strength for strength in result.strengths if strength.labels != "keeps")
-    safe = "" if result.safe_up_to is None else f" None shows up to {number(result.safe_up_to)}."
+    safe = (
+        ""
+        if result.safe_up_to is None
+        else f" No change was found up to {number(result.safe_up_to)}."
+    )
     if first.labels == "erases":
         return (
-            f"Labels are erased at strength {number(first.strength)}: the copies no longer show "
-            f"their class.{safe}"
+            f"Labels are erased at strength {number(first.strength)}: the augmented rows can no "
+            f"longer be classified.{safe}"
         )
     change = first.changes[0]
     return (
@@ -88,17 +98,17 @@ def _best(result: Augmentation) -> Iterator[str]:
     kept = [strength for strength in result.strengths if strength.labels == "keeps"]
     if not kept:
         return
-    best = max(kept, key=lambda balance: balance.gain.value)
+    best = max(kept, key=lambda strength: strength.gain.value)
     if best.gain.low > 0:
-        text = f"Copies help most at strength {number(best.strength)}"
+        text = f"Augmentation helps most at strength {number(best.strength)}"
         if best.worth.value is not None and best.worth.high is not None:
             rows = number(rows_with_copies(result.added_at.rows, result.copies, best.worth.value))
-            text += f", where they make {result.added_at.rows:,} rows teach as much as about {rows}"
+            text += f", where it makes {result.added_at.rows:,} rows equivalent to about {rows}"
         yield text + "."
     elif best.gain.high < 0:
-        yield "The copies make this model worse."
+        yield "The augmentation makes this model worse."
     else:
-        yield "The copies do not clearly help this model."
+        yield "The augmentation does not significantly improve this model."
 
 
 def _plots(result: Augmentation) -> Iterator[Plot]:
@@ -114,22 +124,25 @@ def _plots(result: Augmentation) -> Iterator[Plot]:
         *((change.share, change.low, change.high) for change in worst), strict=True
     )
     series = [
-        Series("pass for another class, at worst", strengths, shares, "points", low, high),
+        Series("resemble another class (worst class)", strengths, shares, "points", low, high),
         Series(
-            "are like no real row", strengths, [strength.unfamiliar for strength in tried], "points"
+            "are unlike any real row",
+            strengths,
+            [strength.unfamiliar for strength in tried],
+            "points",
         ),
         Series(f"limit of {percent(CHANGED_SHARE)}", ends, [CHANGED_SHARE] * 2, "guide"),
     ]
-    yield Plot(series, across, Axis.of_shares("copies"), "What the copies resemble")
+    yield Plot(series, across, Axis.of_shares("augmented rows"), "What the augmented rows resemble")
     values, least, most = (
-        [math.nan if one is None else one for one in part]
+        [math.nan if value is None else value for value in part]
         for part in zip(*((s.worth.value, s.worth.low, s.worth.high) for s in tried), strict=True)
     )
     series = [
         Series("", strengths, values, "points", least, most),
         Series("", ends, [0, 0], "guide"),
     ]
-    yield Plot(series, across, Axis("real rows"), "What one copy is worth")
+    yield Plot(series, across, Axis("real rows"), "Real rows per augmented row")
     sizes, start = [result.points[0].rows, result.points[-1].rows], result.added_at.error.value
     series = [series_of("real rows only", result.points, "line")] + [
         Series(
@@ -142,6 +155,6 @@ def _plots(result: Augmentation) -> Iterator[Plot]:
     ]
     up = Axis(NAMES[result.metric], percent=result.metric == "error-rate")
     caption = (
-        f"The learning curve, and the error of {result.added_at.rows:,} rows with their copies"
+        f"The learning curve, and the error of {result.added_at.rows:,} rows with augmentation"
     )
     yield Plot(series, Axis("real training rows", log=True), up, caption)

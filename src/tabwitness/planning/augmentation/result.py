@@ -29,6 +29,21 @@ class Strength:
 
 @dataclass(frozen=True, repr=False)
 class Augmentation(Result):
+    """The result of `augmentation`: its effect on the labels and the error at each strength.
+
+    Attributes
+    ----------
+    passed : bool
+        Whether every strength preserves the labels.
+    safe_up_to, changes_at : float or None
+        The last strength that preserves labels, and the first that changes or erases them.
+    strengths : tuple
+        For each strength, the verdict in `labels`, the largest `changes` of class, the reduction
+        in error (`gain`), and the number of real rows that an augmented row is `worth`.
+    points : tuple
+        The learning curve on real rows.
+    """
+
     name: str
     metric: Metric
     rows: int
@@ -49,7 +64,7 @@ class Augmentation(Result):
     @property
     def safe_up_to(self) -> float | None:
         """The last strength before the first that changes labels or may do so."""
-        kept = list(takewhile(lambda one: one.labels == "keeps", self.strengths))
+        kept = list(takewhile(lambda tried: tried.labels == "keeps", self.strengths))
         return kept[-1].strength if kept else None
 
     @property
@@ -63,7 +78,7 @@ class Augmentation(Result):
         if doubted := [
             number(tried.strength) for tried in self.strengths if tried.labels != "keeps"
         ]:
-            text = f"The copies may not keep their labels at strength {listing(doubted)}."
+            text = f"The augmentation may not preserve labels at strength {listing(doubted)}."
             yield Finding("changed-labels", Level.WARNING, text)
 
     def to_polars(self) -> pl.DataFrame:

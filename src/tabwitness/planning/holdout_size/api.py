@@ -9,6 +9,7 @@ from tabwitness.phrasing import number
 from tabwitness.planning.bounds import (
     design_effect_from,
     require_counts,
+    require_numbers,
     require_shares,
 )
 from tabwitness.planning.holdout_size.report import describe_sizing
@@ -25,9 +26,10 @@ _ROUNDING = 1e-12
 def plan_test_set(options: HoldoutSizeOptions) -> Sizing:
     if options.difference is None and options.margin is None and options.rows is None:
         raise InputError(
-            "Say what to plan for: --difference or --margin for the rows needed, or --rows for "
-            "what they can tell."
+            "Pass --difference or --margin to calculate the rows needed, or --rows to see the "
+            "precision of a given size."
         )
+    require_numbers(difference=options.difference)
     require_shares(
         accuracy=options.accuracy, difference=options.difference and abs(options.difference),
         margin=options.margin, disagreement=options.disagreement, alpha=options.alpha,
@@ -39,7 +41,9 @@ def plan_test_set(options: HoldoutSizeOptions) -> Sizing:
     _require_possible(options.accuracy, options.difference or 0, options.disagreement)
     effect = design_effect_from(options.design_effect, options.group_size, options.correlation)
     if options.rows is not None and options.rows < effect:
-        raise InputError("--rows is less than the design effect, so not even one row's worth.")
+        raise InputError(
+            "--rows is less than the design effect, so the effective sample size is below 1."
+        )
     paired = options.paired or options.disagreement is not None
     design = Design(
         options.accuracy,
@@ -57,14 +61,14 @@ def _require_possible(accuracy: float, difference: float, disagreement: float | 
     other = accuracy + difference
     if not 0 <= other <= 1:
         raise InputError(
-            f"--accuracy plus --difference is {number(other)}, which no model can score. Give a "
+            f"--accuracy plus --difference is {number(other)}, which no model can score. Pass a "
             "smaller difference."
         )
     least, most = abs(difference), min(accuracy + other, 2 - accuracy - other)
     if disagreement is not None and not least <= disagreement <= most + _ROUNDING:
         raise InputError(
             f"Models that score {number(accuracy, 6)} and {number(other, 6)} disagree on "
-            f"{number(least, 6)} to {number(most, 6)} of the rows. Give a --disagreement in that "
+            f"{number(least, 6)} to {number(most, 6)} of the rows. Pass a --disagreement in that "
             "range."
         )
 
@@ -88,12 +92,12 @@ def _size_up(design: Design, options: HoldoutSizeOptions) -> Sizing:
 
 
 def _resolution(design: Design, rows: int, difference: float | None) -> Resolution:
-    worth = rows / design.design_effect
+    effective_rows = rows / design.design_effect
     return Resolution(
         rows,
-        worth,
+        effective_rows,
         design.margin_of(rows),
-        wilson(design.accuracy * worth, worth, critical_value(design.alpha)),
+        wilson(design.accuracy * effective_rows, effective_rows, critical_value(design.alpha)),
         design.gain_shown_by(rows),
         None if difference is None else design.power_of(difference, rows),
     )

@@ -41,8 +41,10 @@ class Design:
         return margin_of(self.accuracy, rows / self.design_effect, self.alpha)
 
     def gain_shown_by(self, rows: float) -> float | None:
-        worth = rows / self.design_effect
-        return detectable_gain(worth, self.accuracy, self.disagreement, self.alpha, self.power)
+        effective_rows = rows / self.design_effect
+        return detectable_gain(
+            effective_rows, self.accuracy, self.disagreement, self.alpha, self.power
+        )
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,21 @@ class Pairing:
 
 @dataclass(frozen=True, repr=False)
 class Sizing(Result):
+    """The result of `plan("test-set")`: the rows that a test set needs, or its precision.
+
+    Attributes
+    ----------
+    rows_needed : int or None
+        The rows needed to detect `difference`: for each model, or in total if they are paired.
+    rows_for_margin : int or None
+        The rows needed to reach the margin of error `margin`.
+    resolution : Resolution or None
+        For the given `rows`: the `margin`, the Wilson `interval`, the `detectable_gain` and the
+        `power`.
+    pairings : tuple
+        The rows that a paired test would need at several rates of disagreement.
+    """
+
     design: Design
     difference: float | None
     rows_needed: int | None  # for the difference; for each model, unless they are paired
@@ -74,11 +91,14 @@ class Sizing(Result):
     def _conclusions(self) -> Iterator[Finding]:
         needed = max(self.rows_needed or 0, self.rows_for_margin or 0)
         if self.resolution and self.resolution.rows < needed:
-            text = f"It takes {needed:,} rows, and the test set has {self.resolution.rows:,}."
+            text = (
+                f"The plan needs {needed:,} rows, but the test set has only "
+                f"{self.resolution.rows:,}."
+            )
             yield Finding("too-few-rows", Level.WARNING, text)
 
     def to_polars(self) -> pl.DataFrame:
-        """A row for each size that was given or worked out, with what that size can tell."""
+        """A row for each size that was given or worked out, with its precision."""
         given, design = self.resolution and self.resolution.rows, self.design
         sizes = {"difference": self.rows_needed, "margin": self.rows_for_margin, "given": given}
         rows = [

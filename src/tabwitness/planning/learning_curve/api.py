@@ -71,9 +71,9 @@ def forecast(
         horizon=horizon,
         now=point(rows) if rows <= horizon else None,
         forecasts=tuple(map(point, [*ahead, horizon])),
-        band=tuple(point(round(one)) for one in np.geomspace(curve.sizes[0], horizon, 30)),
+        band=tuple(point(round(size)) for size in np.geomspace(curve.sizes[0], horizon, 30)),
         needed=None if error is None else _need(laws, law, error, rows, curve.sizes[0]),
-        notices=gravest_first([*_doubts(curve, laws), *notices]),
+        notices=gravest_first([*_caveats(curve, laws), *notices]),
         describe=describe_forecast,
     )
 
@@ -100,18 +100,24 @@ def _need(laws: Laws, law: PowerLaw, error: float, rows: int, fewest: int) -> Ne
     return Need(error, outlook, whole(found.value), low, whole(found.high))
 
 
-def _doubts(curve: Curve, laws: Laws) -> Iterator[Finding]:
+def _caveats(curve: Curve, laws: Laws) -> Iterator[Finding]:
     if curve.lead.low <= 0:
         text = (
-            "The model does not clearly beat always giving the same answer, so the curve may not "
-            "have begun to fall, and the forecast cannot see a later fall."
+            "The model is not significantly better than the baseline of a constant prediction. "
+            "The error may only start to fall with more rows, which this forecast cannot predict."
         )
         if curve.problem.metric == "error-rate":
             text += " For a rare class, try --metric brier."
         yield Finding("no-skill", Level.WARNING, text)
     if laws.misfit > _POOR_FIT:
-        text = "The points do not follow a power law. The intervals are widened, and still rough."
+        text = (
+            "The measured errors do not follow a power law. The confidence intervals are "
+            "widened, but remain approximate."
+        )
         yield Finding("poor-fit", Level.WARNING, text)
     if curve.problem.dependence.times is not None:
-        text = "More rows means more history like this. The forecast cannot foresee drift."
+        text = (
+            "The forecast assumes more history from the same distribution, and does not allow "
+            "for drift."
+        )
         yield Finding("time", Level.NOTE, text)

@@ -232,13 +232,13 @@ def _sizes(problem: Problem, largest: int) -> list[int]:
     fewest = max(_FEWEST_ROWS, _ROWS_A_CLASS * len(problem.target.classes))
     if largest < _LEAST_SPAN * fewest or len(problem.tested) < _FEWEST_TESTED:
         raise InputError(
-            f"A learning curve takes {_LEAST_SPAN * fewest} rows to train on and {_FEWEST_TESTED} "
+            f"A learning curve needs {_LEAST_SPAN * fewest} rows to train on and {_FEWEST_TESTED} "
             f"more to test on, and the split leaves {largest:,} and {len(problem.tested):,}. "
             "Collect more rows with a target first."
         )
     if not np.isfinite(problem.ties.mean(np.zeros(len(problem.tested))).high):
         raise InputError(
-            "The test rows all belong to one group, so no interval can be given. Name another "
-            "column with --group."
+            "The test rows all belong to one group, so no confidence interval can be calculated. "
+            "Pass another column with --group."
         )
     return [round(one) for one in np.geomspace(max(fewest, largest / _SPAN), largest, _SIZES)]

@@ -26,7 +26,7 @@ from tabwitness.scan.hashing import GAP
 from tabwitness.stats.arrays import Floats
 from tabwitness.stats.cluster_robust import Dependence
 
-# The quick model sums its errors in single precision, which overflows not far above this.
+# The reference model sums its errors in single precision, which overflows not far above this.
 _LARGEST_TARGET = 1e30
 
 
@@ -38,10 +38,12 @@ def pose(target: Target, ties: Dependence, weights: Floats, metric: str | None =
     """Every row must have a target."""
     allowed = ("rmse",) if target.kind == "regression" else ("error-rate", "brier")
     if metric is not None and metric.lower() not in allowed:
-        kind = "is a quantity" if target.kind == "regression" else "holds classes"
+        kind = "is numeric" if target.kind == "regression" else "is categorical"
         raise InputError(f"The target {kind}, so --metric must be {' or '.join(allowed)}.")
     if np.abs(target.values).max() > _LARGEST_TARGET:
-        raise InputError(f"The target has values past {_LARGEST_TARGET:g}. Rescale or remove them.")
+        raise InputError(
+            f"The target has values beyond {_LARGEST_TARGET:g}. Rescale or remove them."
+        )
     rows = np.arange(len(weights))
     if ties.times is None:
         folds = cross_folds(target, rows, ties.groups)
@@ -82,8 +84,8 @@ def pose_table(dataset: Dataset, metric: str | None = None) -> Posed:
     usable = tuple(source for source in study.inputs if source not in names | setup.dropped)
     if not set(usable) & set(study.features.sources):
         raise InputError(
-            "No column is left to learn from, once ids, leaks and constant columns are set aside. "
-            "See tabwitness audit."
+            "No column is left to learn from, once ids, leaking columns and constant columns are "
+            "excluded. Run tabwitness audit for details."
         )
     target = replace(study.target, values=study.target.values[rows])
     ties = ties.take(dataset.count.study.rows[rows])
@@ -107,21 +109,23 @@ def pose_table(dataset: Dataset, metric: str | None = None) -> Posed:
 def _left_out(context: AuditContext, ids: list[str], used: int) -> Iterator[Finding]:
     study, ladder = context.study, context.ladder
     if leaks := [source for source in study.inputs if source in ladder.leak_free.dropped]:
-        text = f"Not used, for giving the target away or being known too late: {listing(leaks)}."
+        text = f"These columns were excluded for target leakage: {listing(leaks)}."
         yield Finding("target-leak", Level.NOTE, text)
     if asked := [name for leak in ladder.questions for name in leak.columns]:
         text = (
-            f"The model leans on {listing(asked)}. If that is not known at the moment of "
-            "prediction, the curve is too good. See tabwitness audit."
+            f"The model relies heavily on {listing(asked)}. If that is not known at prediction "
+            "time, the curve is too optimistic (target leakage). Run tabwitness audit for "
+            "details."
         )
         yield Finding("target-leak", Level.QUESTION, text)
     if ids:
-        yield Finding(
-            "ids", Level.NOTE, f"Not used, for only naming rows or groups: {listing(ids)}."
-        )
+        yield Finding("ids", Level.NOTE, f"These id columns were excluded: {listing(ids)}.")
     if unused := len(study.weights) - used:
-        text = f"Not used, as copies or for lack of a target or group: {counted(unused, 'row')}."
+        text = (
+            f"The curve excludes {counted(unused, 'row')}: duplicates, or rows with a missing "
+            "target or group."
+        )
         yield Finding("rows", Level.NOTE, text)
     if len(study.weights) < context.rows:
-        text = f"The models saw a sample of {len(study.weights):,} of the {context.rows:,} rows."
+        text = f"The models used a sample of {len(study.weights):,} of the {context.rows:,} rows."
         yield Finding("sample", Level.NOTE, text)

@@ -40,7 +40,7 @@ def series_of(label: str, points: Sequence[Point], style: Style) -> Series:
 def describe_forecast(result: LearningCurve) -> Document:
     summary = f"{NAMES[result.metric]} in predicting {result.target}, {counted(result.rows, 'row')}"
     sections = [
-        Section("What more rows would buy", list(_outlook(result)), True, terminal_blocks=3),
+        Section("Forecast error with more rows", list(_outlook(result)), True, terminal_blocks=3),
         notices_section(result.notices),
         Section("What was measured", [_table(result, result.points), Paragraph(_METHOD, True)]),
     ]
@@ -50,8 +50,9 @@ def describe_forecast(result: LearningCurve) -> Document:
 
 
 _METHOD = (
-    "Each size was scored on rows that the model had not seen. The forecast is for the quick model "
-    "and for more rows like these: a better model or new columns could go below its floor."
+    "Each size was scored on rows that the model had not seen. The forecast is for the reference "
+    "model (small gradient-boosted trees) and for more rows from the same distribution. A better "
+    "model or new features could reach a lower error."
 )
 
 
@@ -64,7 +65,8 @@ def _gain(result: LearningCurve) -> str:
     if result.now is None:
         return (
             f"At {last.rows:,} rows the {name} would be {error_text(result.metric, last.error)}. "
-            "The table has more, but a curve from its sample cannot be trusted further."
+            "The table has more rows, but the curve was measured on a sample and cannot be "
+            "extrapolated further."
         )
     return (
         f"From {result.rows:,} rows to {result.forecasts[0].rows:,}, the {name} would go from "
@@ -79,30 +81,29 @@ def _need(result: LearningCurve, need: Need) -> str:
     floor = f"the curve levels off at {error_text(result.metric, result.floor)}"
     if need.low is None:
         return f"{goal} is out of reach by adding rows: {floor}."
-    least = f"It would take {_about(need.low)} rows at the least."
+    least = f"It would need at least {_about(need.low)} rows."
     if need.low <= result.rows:
-        least = "The test is too noisy to rule out that these rows already reach it."
+        least = "The estimate is too noisy to rule out that these rows already reach it."
     if need.outlook == "unlikely":
         return f"{goal} is probably out of reach: {floor}. {least}"
     if need.rows is None:
         return (
-            f"{goal} lies too far out to forecast: past {result.horizon:,} rows, which is as far "
-            f"as this curve can be trusted. {least}"
+            f"{goal} probably needs more than {result.horizon:,} rows, which is as far as this "
+            f"curve can be extrapolated. {least}"
         )
     high = _about(need.high) if need.high else f"more than {result.horizon:,}"
-    rows = f"about {_about(need.rows)} rows ({_about(need.low)} to {high})"
-    rows += f", and there are {result.rows:,}."
+    rows = f"about {_about(need.rows)} rows (95% CI {_about(need.low)} to {high})"
+    rows += f", and the table has {result.rows:,}."
     if need.outlook == "within-reach":
-        return f"{goal} takes {rows}" + " It may never be reached." * (
-            need.error <= result.floor.high
-        )
-    surely = "already" if need.outlook == "reached" else "probably, but not surely,"
-    return f"{goal} is {surely} reached: it takes {rows}"
+        caveat = " It may never be reached." if need.error <= result.floor.high else ""
+        return f"{goal} needs {rows}{caveat}"
+    surely = "already" if need.outlook == "reached" else "probably"
+    return f"{goal} is {surely} reached: it needs {rows}"
 
 
 def _table(result: LearningCurve, points: Sequence[Point]) -> Table:
     rows = [[f"{point.rows:,}", error_text(result.metric, point.error)] for point in points]
-    return Table(["training rows", f"{NAMES[result.metric]} (95% interval)"], rows, frozenset({0}))
+    return Table(["training rows", f"{NAMES[result.metric]} (95% CI)"], rows, frozenset({0}))
 
 
 def _outlook(result: LearningCurve) -> Iterator[Block]:
@@ -116,9 +117,9 @@ def _outlook(result: LearningCurve) -> Iterator[Block]:
     yield Facts(
         [
             ("Power law", formula),
-            ("Floor", error_text(metric, result.floor)),
+            ("Error floor", error_text(metric, result.floor)),
             ("Exponent", estimate_text(exponent)),
-            ("Doing nothing", error_text(metric, result.baseline)),
+            ("Baseline", error_text(metric, result.baseline)),
             ("Measured", f"up to {law.rows:,.0f} training rows, tested on {result.held_out}"),
         ]
     )
@@ -131,10 +132,10 @@ def _plot(result: LearningCurve) -> Plot:
         series_of("measured", result.points, "points"),
     ]
     if result.needed:
-        series.append(Series("wanted", ends, [result.needed.error] * 2, "guide"))
+        series.append(Series("target", ends, [result.needed.error] * 2, "guide"))
     return Plot(
         series,
         Axis("training rows", log=True),
         Axis(NAMES[result.metric], percent=result.metric == "error-rate"),
-        "The learning curve and its forecast, with 95% intervals",
+        "The learning curve and its forecast, with 95% confidence intervals",
     )

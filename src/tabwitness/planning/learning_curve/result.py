@@ -32,6 +32,25 @@ class Need:
 
 @dataclass(frozen=True, repr=False)
 class LearningCurve(Result):
+    """The result of `plan("learning-curve")`: the measured errors and their extrapolation.
+
+    Attributes
+    ----------
+    metric : str
+        "error-rate", "brier" or "rmse".
+    points, forecasts : tuple
+        The measured and the forecast `error` at each number of `rows`, with a 95% confidence
+        interval.
+    baseline : float
+        The error of a constant prediction.
+    floor : Estimate
+        The error that the curve approaches with unlimited rows.
+    horizon : int
+        The largest size that is forecast.
+    needed : Need or None
+        With `error`, the `rows` needed to reach it (`low` to `high`) and the `outlook`.
+    """
+
     name: str
     target: str
     metric: Metric
@@ -50,7 +69,10 @@ class LearningCurve(Result):
 
     def _conclusions(self) -> Iterator[Finding]:
         if self.needed and self.needed.rows is None:
-            text = f"The wanted error is not forecast within {counted(self.horizon, 'row')}."
+            text = (
+                "The target error is not forecast to be reached within "
+                f"{counted(self.horizon, 'row')}."
+            )
             yield Finding("out-of-reach", Level.WARNING, text)
 
     def to_polars(self) -> pl.DataFrame:

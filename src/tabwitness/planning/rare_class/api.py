@@ -26,7 +26,7 @@ def plan_rare_class(options: RareClassOptions) -> RareClass:
     if options.rows and options.population and options.rows > options.population:
         raise InputError("--rows is more than --population, from which they are drawn.")
     if at_least / rarity.share > MOST_ROWS / 100:
-        raise InputError("That would take more rows than any table has. Lower --at-least.")
+        raise InputError("That would need more rows than any table has. Lower --at-least.")
     return RareClass(
         rarity.share, rarity.population, at_least, options.chance,
         rarity.rows_to_see(at_least, options.chance),
@@ -43,10 +43,13 @@ def _rarity(
             return Rarity(share)
         members = round(share * population)
     elif share is not None or members is None or population is None:
-        raise InputError("Say how rare the class is: --share, or else --members with --population.")
+        raise InputError(
+            "Pass the frequency of the class, either as --share or as --members with --population."
+        )
     if population > _LARGEST_POPULATION:
         raise InputError(
-            f"--population may be at most {_LARGEST_POPULATION:,}. For more, give --share alone."
+            f"--population may be at most {_LARGEST_POPULATION:,}. For a larger population, pass "
+            "--share alone."
         )
     if members >= population:
         raise InputError("The class must be smaller than --population.")

@@ -16,8 +16,8 @@ def describe_rare_class(result: RareClass) -> Document:
     summary = f"{number(100 * result.share)}% of "
     summary += counted(result.population, "row") if result.population else "the rows"
     verdict = (
-        f"It takes {counted(result.rows_needed, 'random row')} to see at least "
-        f"{result.at_least:,} with a chance of {exact_percent(result.chance)}."
+        f"You need {counted(result.rows_needed, 'random row')} to include at least "
+        f"{result.at_least:,} of the class with a probability of {exact_percent(result.chance)}."
     )
     if sample := result.sample:
         held = "none" if result.at_least == 1 else f"fewer than {result.at_least:,}"
@@ -32,17 +32,23 @@ def describe_rare_class(result: RareClass) -> Document:
 def _facts(result: RareClass) -> Iterator[tuple[str, str]]:
     if sample := result.sample:
         usual = f"{sample.low:,} to {sample.high:,} in 95% of samples"
-        yield "At random", f"{number(sample.count)} of the class on average; {usual}"
+        yield "Random sample", f"{number(sample.count)} of the class on average; {usual}"
         fewest, most = sample.stratified
-        yield "Stratified", f"exactly {most:,}" if fewest == most else f"{fewest:,} or {most:,}"
-    yield "Assumed", "rows are drawn one by one; if the class comes in groups, count groups"
+        yield (
+            "Stratified sample",
+            f"exactly {most:,}" if fewest == most else f"{fewest:,} or {most:,}",
+        )
+    yield (
+        "Assumed",
+        "rows are sampled independently; if the class occurs in groups, count groups instead",
+    )
 
 
 def _plot(result: RareClass) -> Plot:
     rarity = Rarity(result.share, result.population)
     marked = [result.rows_needed, *([result.sample.rows] if result.sample else [])]
     end = min(1.5 * max(marked), result.population or math.inf)
-    sizes = sorted({round(one) for one in np.linspace(1, end, 60).tolist()})
+    sizes = sorted({round(size) for size in np.linspace(1, end, 60).tolist()})
 
     def probabilities(rows: list[int]) -> list[float]:
         return [rarity.chance_of_fewer(result.at_least, row) for row in rows]
@@ -52,8 +58,8 @@ def _plot(result: RareClass) -> Plot:
         Series("accepted", [1, end], [1 - result.chance] * 2, "guide"),
         Series("", marked, probabilities(marked), "points", colour=0),
     ]
-    caption = f"The chance of fewer than {counted(result.at_least, 'row')} of the class"
-    return Plot(series, Axis("rows drawn", 0), Axis.of_shares("chance"), caption)
+    caption = f"Probability of fewer than {counted(result.at_least, 'row')} of the class"
+    return Plot(series, Axis("rows drawn", 0), Axis.of_shares("probability"), caption)
 
 
 def _often(chance: float) -> str:

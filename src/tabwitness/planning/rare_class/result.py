@@ -35,6 +35,17 @@ class Catch:
 
 @dataclass(frozen=True, repr=False)
 class RareClass(Result):
+    """The result of `plan("rare-class")`: how likely a random sample is to include a rare class.
+
+    Attributes
+    ----------
+    rows_needed : int
+        The sample size that includes `at_least` rows of the class with probability `chance`.
+    sample : Catch or None
+        For the given `rows`: the `chance_of_none`, the `chance_of_too_few`, and the expected
+        `count` with its 95% range from `low` to `high`.
+    """
+
     share: float
     population: int | None
     at_least: int
@@ -44,7 +55,10 @@ class RareClass(Result):
 
     def _conclusions(self) -> Iterator[Finding]:
         if self.sample and self.sample.rows < self.rows_needed:
-            text = f"It takes {self.rows_needed:,} rows, and the sample has {self.sample.rows:,}."
+            text = (
+                f"The plan needs {self.rows_needed:,} rows, but the sample has only "
+                f"{self.sample.rows:,}."
+            )
             yield Finding("too-few-rows", Level.WARNING, text)
 
     def to_polars(self) -> pl.DataFrame:

@@ -42,14 +42,18 @@ def plan_for(
     detector = comparison.detector(hardest.effect, hardest.units)
     right = hardest.power * (1 - detector.wrong_sign(level))
     wins = tuple(
-        Wins(one, precision(one, hardest.power, level), precision(one, right, level / design.sides))
-        for one in (_PRIORS if prior is None else (prior,))
+        Wins(
+            rate,
+            precision(rate, hardest.power, level),
+            precision(rate, right, level / design.sides),
+        )
+        for rate in (_PRIORS if prior is None else (prior,))
     )
     return ExperimentPlan(
         name, design, question.unknown, hardest.units, design.arm_sizes(hardest.units),
         hardest.power, hardest.effect, hardest.lift, detector.signal, detector.auc,
         detector.exaggeration(level), detector.wrong_sign(level), wins, tuple(answers),
-        notices=(*notices, *_doubts(design, baselines, hardest.units)), describe=describe_plan,
+        notices=(*notices, *_caveats(design, baselines, hardest.units)), describe=describe_plan,
     )  # fmt: skip
 
 
@@ -59,15 +63,15 @@ def _answer(comparison: Comparison, question: Question) -> Answer:
     if units is None:
         units = comparison.units_for(effect or 0, power)
         if units is None:
-            raise InputError(f"That takes over {MOST_UNITS:,} units. Plan for a larger effect.")
+            raise InputError(f"That needs over {MOST_UNITS:,} units. Plan for a larger effect.")
     elif effect is not None:
         power = comparison.power(effect, units)
     if effect is None:
         effect = comparison.detectable(units, power) or comparison.detectable(units, power, -1)
         if effect is None:
             raise InputError(
-                f"With {counted(units, 'unit')}, no possible change has a power of "
-                f"{percent(power)}. Give more --units."
+                f"With {counted(units, 'unit')}, no possible effect can be detected with "
+                f"{percent(power)} power. Increase --units."
             )
     interval = None
     if past := baseline.past:
@@ -83,19 +87,24 @@ def _answer(comparison: Comparison, question: Question) -> Answer:
     return Answer(baseline, units, power, effect, baseline.lift_of(effect), interval)
 
 
-def _doubts(design: Design, baselines: Sequence[Baseline], units: int) -> Iterator[Finding]:
+def _caveats(design: Design, baselines: Sequence[Baseline], units: int) -> Iterator[Finding]:
     smallest = min(design.arm_sizes(units))
-    for one in baselines:
-        if one.past and one.variance_removed > _TOO_GOOD:
+    for baseline in baselines:
+        if baseline.past and baseline.variance_removed > _TOO_GOOD:
             text = (
-                f"The covariates remove {percent(one.variance_removed)} of the variance of "
-                f"{one.name}. Check that each is known before assignment."
+                f"The covariates remove {percent(baseline.variance_removed)} of the variance of "
+                f"{baseline.name}. Check that each is known before assignment."
             )
             yield Finding("target-leak", Level.WARNING, text)
-        if one.past and not one.binomial and abs(one.past.skewness) > _MOST_SKEW * smallest**0.5:
+        if (
+            baseline.past
+            and not baseline.binomial
+            and abs(baseline.past.skewness) > _MOST_SKEW * smallest**0.5
+        ):
             text = (
-                f"{one.name} has a long tail for this size: one unit holds "
-                f"{percent(one.past.largest_share)} of its variance. The plan and its interval are "
-                f"rough. Check them with tabwitness plan aa --units {units}."
+                f"{baseline.name} is heavily skewed for this sample size: one unit accounts for "
+                f"{percent(baseline.past.largest_share)} of its variance. The plan and its "
+                "confidence interval are approximate. Check them with tabwitness plan aa --units "
+                f"{units}."
             )
             yield Finding("long-tail", Level.WARNING, text)

@@ -64,7 +64,7 @@ class Baseline:
         if counting < FEWEST_UNITS:
             raise InputError(
                 f"{quoted(metric.name)} has a value for {counted(counting, 'unit')}, and a plan "
-                f"needs {FEWEST_UNITS}. Give more data."
+                f"needs {FEWEST_UNITS}. Use more data."
             )
         units, value = len(metric.sums), float(metric.sums.sum() / metric.counts.sum())
         weights = metric.counts / metric.counts.mean()
@@ -72,8 +72,8 @@ class Baseline:
         sd = float(pulls.std())
         if sd <= _ROUNDING * abs(value):
             raise InputError(
-                f"{quoted(metric.name)} is {number(value)} for every unit, so its spread is "
-                "unknown. Give more data, or another metric."
+                f"{quoted(metric.name)} is {number(value)} for every unit, so its variance cannot "
+                "be estimated. Use more data, or another metric."
             )
         value = value if abs(value) > _ROUNDING * sd else 0.0
         scores = pulls / sd
@@ -111,7 +111,7 @@ class Baseline:
 
     def amount(self, effect: float) -> str:
         """An effect in words, with its relative size where there is one."""
-        sign, lift = "+" * (effect > 0), self.lift_of(effect)
+        sign, lift = "+" if effect > 0 else "", self.lift_of(effect)
         text = number(effect if self.share is None else 100 * effect)
         if self.share is not None:
             text += " point" if text.lstrip("-") == "1" else " points"

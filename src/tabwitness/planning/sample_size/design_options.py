@@ -7,7 +7,7 @@ from tabwitness.errors import InputError
 from tabwitness.experiments.allocation import parse_allocation
 from tabwitness.experiments.reading import MOST_ARMS
 from tabwitness.phrasing import number
-from tabwitness.planning.bounds import require_counts, require_shares
+from tabwitness.planning.bounds import require_counts, require_numbers, require_shares
 from tabwitness.planning.options import Allocation
 from tabwitness.planning.sample_size.baseline import Baseline
 from tabwitness.planning.sample_size.power import SMALLEST_ARM, Design
@@ -37,13 +37,16 @@ class Question:
         effect = self.effect
         if self.lift is not None:
             if not baseline.value:
-                raise InputError("--lift needs a baseline that is known and not 0. Give --effect.")
+                raise InputError(
+                    "--lift needs a baseline that is known and not 0. Pass --effect instead."
+                )
             effect = self.lift * abs(baseline.value)
         share = baseline.share
         if effect is not None and share is not None and not 0 <= round(share + effect, 12) <= 1:
             raise InputError(
-                f"That would move a share of {number(share)} to {number(share + effect)}. Give a "
-                "smaller change: --effect 0.01 is one point, and --lift 0.05 is 5% of the baseline."
+                f"That would move a rate of {number(share)} to {number(share + effect)}. Pass a "
+                "smaller change: --effect 0.01 is one percentage point, and --lift 0.05 is 5% of "
+                "the baseline."
             )
         return effect
 
@@ -57,7 +60,7 @@ def allocation_of(allocation: Allocation | None, arms: int | None) -> tuple[floa
         count = int(arms or 2)
         return (1 / count,) * count
     if any("=" in str(part) for part in parts):
-        raise InputError("A plan's arms have no names. Give --allocation as 90,10, control first.")
+        raise InputError("A plan's arms have no names. Pass --allocation as 90,10, control first.")
     if arms is None:
         typed = str(parts[0]).translate(str.maketrans(",;:/", "    ")).split()
         arms = min(max(len(parts if len(parts) > 1 else typed), 2), MOST_ARMS)
@@ -72,12 +75,13 @@ def allocation_of(allocation: Allocation | None, arms: int | None) -> tuple[floa
 def question_of(
     effect: float | None, lift: float | None, units: int | None, power: float | None, alpha: float
 ) -> Question:
+    require_numbers(effect=effect, lift=lift)
     require_shares(alpha=alpha, power=power)
     require_counts(units=units)
     if alpha >= 0.5 or (power is not None and power <= 2 * alpha):
         raise InputError("--alpha must be below 0.5, and --power more than twice --alpha.")
     if effect is not None and lift is not None:
-        raise InputError("Give --effect (absolute) or --lift (relative), but not both.")
+        raise InputError("Pass --effect (absolute) or --lift (relative), but not both.")
     for name, size in (("--effect", effect), ("--lift", lift)):
         if size is not None and not SMALLEST < abs(size) < LARGEST:
             raise InputError(f"{name} must be a number other than 0, such as 0.02 or -0.02.")
@@ -87,6 +91,6 @@ def question_of(
 def require_enough(units: int, design: Design) -> None:
     if units < design.fewest_units:
         raise InputError(
-            f"Each arm needs {SMALLEST_ARM} independent units, which takes "
-            f"{design.fewest_units:,} in all and not {units:,}. Give more --units."
+            f"Each arm needs {SMALLEST_ARM} independent units, which means at least "
+            f"{design.fewest_units:,} in total, not {units:,}. Increase --units."
         )

@@ -1,4 +1,4 @@
-"""Past data as the untreated units that a plan rests on, and what their covariates would remove."""
+"""Past data as a plan's untreated units, and the variance that their covariates would remove."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -44,7 +44,9 @@ def read_untreated(
 ) -> Untreated:
     """Of an earlier experiment, only the control: other arms' effects would pass for noise."""
     if (arm is None) != (control is None):
-        raise InputError("--arm and --control go together. Give both, or neither to use every row.")
+        raise InputError(
+            "--arm and --control must be used together. Pass both, or neither to use every row."
+        )
     study = read_experiment(
         dataset,
         arm=arm,
@@ -54,8 +56,8 @@ def read_untreated(
     )
     if quantiles := [metric.name for metric in study.units.metrics if metric.ranked]:
         raise InputError(
-            f"{quoted(quantiles[0])} is a quantile, which only experiment takes. Plan with a "
-            "column that says whether each row is over a limit."
+            f"{quoted(quantiles[0])} is a quantile, which the planning commands do not support. "
+            "Plan with a binary column that says whether each row is over a threshold."
         )
     units, notices = study.units.take(study.units.arms == 0), list(study.notices)
     if arm is not None:
@@ -69,7 +71,10 @@ def read_untreated(
         for metric in units.metrics
     )
     if study.late:
-        text = f"Not used, for being declared as known after assignment: {listing(study.late)}."
+        text = (
+            "These covariates were not used, because they are declared as known after "
+            f"assignment: {listing(study.late)}."
+        )
         notices.append(Finding("unused-covariate", Level.WARNING, text))
     if study.covariates.sources:
         known = replace(study.covariates, matrix=study.covariates.matrix[study.units.arms == 0])

@@ -34,7 +34,7 @@ def describe_plan(result: ExperimentPlan) -> Document:
     comparison = Comparison(design, baseline)
     summary = (
         f"{counted(len(design.allocation), 'arm')}, {'one' if design.sides == 1 else 'two'}-sided "
-        f"level {number(100 * design.alpha)}%"
+        f"significance level {number(100 * design.alpha)}%"
     )
     blocks: list[Block] = [Facts(list(_facts(result, comparison)))]
     if len(result.metrics) > 1:
@@ -50,9 +50,9 @@ def describe_plan(result: ExperimentPlan) -> Document:
 
 def baseline_in_words(baseline: Baseline) -> str:
     if baseline.share is not None:
-        return f"a share of {number(100 * baseline.share)}%"
+        return f"a rate of {number(100 * baseline.share)}%"
     value = "" if baseline.value is None else f" of {number(baseline.value)}"
-    return f"a {baseline.kind}{value}, with a standard deviation of {number(baseline.sd)} a unit"
+    return f"a {baseline.kind}{value}, with a standard deviation of {number(baseline.sd)} per unit"
 
 
 def _verdict(result: ExperimentPlan) -> str:
@@ -60,10 +60,10 @@ def _verdict(result: ExperimentPlan) -> str:
     change = baseline.amount(result.effect) + (f" in {baseline.name}" if baseline.name else "")
     power = percent(result.power)
     if result.solved_for == "units":
-        return f"It takes {units} in all to see a change of {change} with {power} power."
+        return f"You need {units} in total to detect a change of {change} with {power} power."
     if result.solved_for == "effect":
-        return f"With {units} in all, the smallest change seen with {power} power is {change}."
-    return f"With {units} in all, the chance of seeing a change of {change} is {power}."
+        return f"With {units} in total, the minimum detectable effect at {power} power is {change}."
+    return f"With {units} in total, the power to detect a change of {change} is {power}."
 
 
 def _solved(result: ExperimentPlan, answer: Answer) -> str:
@@ -77,23 +77,23 @@ def _solved(result: ExperimentPlan, answer: Answer) -> str:
 def _facts(result: ExperimentPlan, comparison: Comparison) -> Iterator[tuple[str, str]]:
     design, baseline = result.design, comparison.baseline
     control, *others = result.arm_sizes
-    unequal = f"{control:,} in control, against {listing(f'{one:,}' for one in others)}"
+    unequal = f"{control:,} in control, and {listing(f'{size:,}' for size in others)} in the rest"
     yield "Arms", f"{control:,} each" if set(others) == {control} else unequal
     yield "Baseline", baseline_in_words(baseline)
     if past := baseline.past:
         yield (
             result.solved_for.capitalize(),
-            f"{_solved(result, result.metrics[0])}, allowing for the luck of "
+            f"{_solved(result, result.metrics[0])}, a 95% confidence interval from "
             f"{counted(past.units, 'past unit')}",
         )
         if past.design_effect:
             yield (
                 "Repeated rows",
-                f"allowed for: their design effect is {number(past.design_effect)}",
+                f"accounted for: the design effect is {number(past.design_effect)}",
             )
     if result.solved_for == "effect" and baseline.share is not None and result.effect > 0:
         fall = comparison.detectable(result.units, result.power, -1)
-        yield "Smallest fall", baseline.amount(fall) if fall else "none would show"
+        yield "Detectable decrease", baseline.amount(fall) if fall else "none"
     if result.solved_for == "power" and result.power < POWER:
         needed = comparison.units_for(result.effect, POWER)
         yield f"For {percent(POWER)} power", counted(needed, "unit") if needed else "out of reach"
@@ -102,12 +102,13 @@ def _facts(result: ExperimentPlan, comparison: Comparison) -> Iterator[tuple[str
     if design.design_effect > 1:
         yield (
             "Design effect",
-            f"{number(design.design_effect)} units are worth one independent unit",
+            f"{number(design.design_effect)} (units divided by effective sample size)",
         )
     if baseline.variance_removed:
         yield "Covariates", f"remove {percent(baseline.variance_removed)} of the variance"
     exact = comparison.is_exact(result.effect, result.units)
-    yield "Test", "Welch's, read once at the end" + "; its power is summed over all counts" * exact
+    test = "Welch's t-test, run once at the end"
+    yield "Test", f"{test}; exact power for small counts" if exact else test
 
 
 def _metrics(result: ExperimentPlan) -> Table:
@@ -115,9 +116,7 @@ def _metrics(result: ExperimentPlan) -> Table:
         [answer.baseline.name or "", answer.baseline.amount(answer.effect), _solved(result, answer)]
         for answer in result.metrics
     ]
-    return Table(
-        ["metric", "change", f"{result.solved_for} (95% interval)"], rows, frozenset({1, 2})
-    )
+    return Table(["metric", "change", f"{result.solved_for} (95% CI)"], rows, frozenset({1, 2}))
 
 
 def _power_plots(result: ExperimentPlan, comparison: Comparison) -> list[Plot]:
@@ -139,7 +138,7 @@ def _power_plots(result: ExperimentPlan, comparison: Comparison) -> list[Plot]:
         Series("the plan", [scale * effect], [power], "points"),
     ]
     return [
-        Plot(by_size, Axis("units in all", log=True), up, "Power at other sizes"),
+        Plot(by_size, Axis("total units", log=True), up, "Power at other sizes"),
         Plot(by_effect, Axis(title), up, "Power for other effects"),
     ]
 
@@ -147,8 +146,9 @@ def _power_plots(result: ExperimentPlan, comparison: Comparison) -> list[Plot]:
 def _classifier(result: ExperimentPlan) -> Section:
     design, detector = result.design, Detector(result.signal, result.design.sides)
     text = (
-        f"As a classifier of ideas, the test has a recall of {percent(result.power)}, a "
-        f"false-positive rate of {number(100 * design.level)}% and an AUC of {result.auc:.3f}."
+        "How often a significant result is real depends on how many of your ideas work. As a "
+        f"classifier of ideas, the test has a recall of {percent(result.power)}, a false positive "
+        f"rate of {number(100 * design.level)}% and an AUC of {result.auc:.3f}."
     )
     head = ["ideas that work", "wins that are real", "significant results that are real"]
     rows = [
@@ -174,12 +174,14 @@ def _classifier(result: ExperimentPlan) -> Section:
     ]
     shares = Axis.of_shares
     plots = [
-        Plot(roc, shares("false-positive rate"), shares("power"), "The test's ROC curve"),
-        Plot(real, shares("ideas that work"), shares("real wins"), "What a win is worth"),
+        Plot(roc, shares("false positive rate"), shares("power"), "The test's ROC curve"),
+        Plot(
+            real, shares("ideas that work"), shares("real wins"), "Probability that a win is real"
+        ),
     ]
     meaning = (
-        "A win is a significant result in the direction hoped for. An idea is taken to have either "
-        "the planned effect or none."
+        "A win is a significant result in the intended direction. Each idea is assumed to have "
+        "either the planned effect or none."
     )
     blocks: list[Block] = [Paragraph(text), table, Paragraph(meaning, quiet=True), Plots(plots)]
     return Section("The test as a classifier", blocks, True, 2)
@@ -198,10 +200,10 @@ def _exaggeration(result: ExperimentPlan, comparison: Comparison) -> Section:
             ]
         )
     text = (
-        "Only the luckier estimates are significant. On average, one that is will be "
-        f"{number(result.exaggeration)} times the true effect."
+        "Significant estimates tend to overstate the effect (the winner's curse). At this power, "
+        f"they average {number(result.exaggeration)} times the true effect."
     )
-    curve = [Detector(one, result.design.sides) for one in np.linspace(0.5, 7, 2 * _POINTS)]
+    curve = [Detector(signal, result.design.sides) for signal in np.linspace(0.5, 7, 2 * _POINTS)]
     powers = [detector.power(level) for detector in curve]
     planned = Detector(result.signal, result.design.sides).power(level)
     series = [
@@ -209,7 +211,7 @@ def _exaggeration(result: ExperimentPlan, comparison: Comparison) -> Section:
         Series("the plan", [planned], [result.exaggeration], "points"),
     ]
     plot = Plot(
-        series, Axis.of_shares("power"), Axis("estimate over truth", 1), "Exaggeration by power"
+        series, Axis.of_shares("power"), Axis("estimate / true effect", 1), "Exaggeration by power"
     )
     table = Table(
         ["true effect", "power", "exaggeration", "wrong sign"], rows, frozenset({1, 2, 3})

@@ -25,7 +25,7 @@ class Answer:
     power: float
     effect: float
     lift: float | None
-    interval: Estimate | None  # of what was solved for, from the luck of the past data
+    interval: Estimate | None  # of what was solved for, from the sampling error of the past data
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,24 @@ class Wins:
 
 @dataclass(frozen=True, repr=False)
 class ExperimentPlan(Result):
-    """The figures at the top are those of the hardest metric, which is first in `metrics`."""
+    """The result of `plan("experiment")`, for the metric that needs the most units.
+
+    Attributes
+    ----------
+    units : int
+        The sample size over all arms. `arm_sizes` has each arm's, with the control first.
+    power : float
+        The probability of a significant result if the effect is real.
+    effect, lift : float
+        The absolute and the relative effect. `lift` is None if the baseline is unknown.
+    solved_for : str
+        Which of "units", "power" and "effect" was calculated.
+    exaggeration, wrong_sign : float
+        The mean ratio of a significant estimate to the true effect (type M error), and the
+        proportion of significant estimates with the wrong sign (type S error).
+    metrics : tuple
+        The same figures for each metric, with a 95% confidence `interval` if past data was given.
+    """
 
     name: str
     design: Design
