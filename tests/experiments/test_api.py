@@ -226,7 +226,7 @@ def test_no_events_is_not_certainty_and_minus_one_is_an_arm():
     [
         ({"control": "olde"}, 'Did you mean "old"'),
         ({"arm": "before"}, "too many values"),
-        ({"metric": "town"}, "no number"),
+        ({"metric": "town"}, "not a number"),
         ({"metric": "spend/visits"}, 'no column "visits"'),
         ({"metric": "spend/before"}, "cannot be the denominator"),
         ({"covariate": "spend"}, "named twice"),

@@ -47,8 +47,8 @@ def test_each_outlook_is_said_plainly():
     for error, outlook, words in [
         (1.3, "reached", "already reached"),
         (law.at(300), "probably-reached", "probably reached"),
-        (law.at(1500), "within-reach", "takes about 1,500 rows"),
-        (law.at(50_000), "too-far", "too far out to forecast"),
+        (law.at(1500), "within-reach", "needs about 1,500 rows"),
+        (law.at(50_000), "too-far", "probably needs more than"),
         (0.98 * floor.value, "unlikely", "probably out of reach"),
         (0.5, "out-of-reach", "is out of reach"),
     ]:
@@ -57,7 +57,7 @@ def test_each_outlook_is_said_plainly():
         assert words in result.document().verdict
         assert (result.needed.rows is None) == (outlook in ("too-far", "unlikely", "out-of-reach"))
         assert result.to_json() and result.to_html()
-    assert "cannot be trusted further" in ask(None, rows=10**6).document().verdict
+    assert "cannot be extrapolated further" in ask(None, rows=10**6).document().verdict
 
 
 def test_training_rows_are_whole_groups_from_the_past():

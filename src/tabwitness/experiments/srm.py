@@ -111,7 +111,7 @@ def find_ramp(context: ExperimentContext) -> Iterator[Finding]:
     before, after = contrast(*shares)
     price = (
         f"The effect of {study.arm_titles[arm]} on {metric.name} is {corrected}{unit} within "
-        f"periods, and {as_is}{unit} pooled. The pooled estimate is confounded by any trend over "
+        f"periods, and {as_is}{unit} pooled. The pooled estimate can be biased by a trend over "
         "time (Simpson's paradox)."
     )
     if not ramp.is_arrival:

@@ -129,7 +129,7 @@ def test_cells_stay_text(predict, server, rows):
         ({"template": "{age}"}, "no {arm}"),
         ({"template": "{arm}"}, "names no column"),
         ({"metric": []}, "every outcome"),
-        ({"metric": "spent"}, "not a column"),
+        ({"metric": "spent"}, "no column"),
         ({"describe": {"cupon": "x"}}, "not an arm"),
         ({"max_calls": 9}, "max_calls=10"),
         ({"confirm": lambda _: False}, "Nothing was sent"),
