@@ -190,3 +190,9 @@ def test_ids_that_were_exported_as_floats_are_still_labels():
     values = 9.78e12 + np.r_[random.integers(0, 2e9, 95), random.integers(5e9, 1e10, 5)]
     assert not raised({"isbn": values})
     assert raised({"amount": values})
+
+
+def test_years_have_no_thousands_separator():
+    values = np.r_[np.random.default_rng(0).integers(1950, 2011, 500), 2907]
+    (finding,) = found({"year_built": values}, "outlier")
+    assert "2907" in finding.message and "1,9" not in finding.message

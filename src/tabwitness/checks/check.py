@@ -56,17 +56,27 @@ class Repairer:
 
 @dataclass(frozen=True)
 class Check:
-    """One kind of fault: how it is found, told, redacted and repaired.
+    """A check of your own, to pass to `audit` in `checks`.
 
-    Args:
-        name: Lower-case words joined by hyphens. Its findings carry the same name.
-        find: Takes the table and yields a `Finding` for each fault.
-        passed: What it means that nothing was found.
-        redacted: A finding's message under `redact=True`. `{count}` stands for its count.
-        redacted_advice: What to do about it, likewise.
+    Parameters
+    ----------
+    name : str
+        Lower-case words joined by hyphens. The check's findings must have the same name.
+    find : callable
+        Takes the table, and yields a `Finding` for each problem.
+    passed : str, optional
+        What the report says when the check finds nothing.
+    redacted : str, optional
+        The message of a finding under `redact=True`. `{count}` is replaced by its count.
+    redacted_advice : str, optional
+        The advice of a finding under `redact=True`.
 
-    The other fields serve the built-in checks.
+    Notes
+    -----
+    The other fields are for the built-in checks.
 
+    Examples
+    --------
     >>> import polars as pl, tabwitness
     >>> def find_late(table):
     ...     orders = table.to_polars()

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from tabwitness.dataset.held_columns import HeldColumns
-from tabwitness.dataset.roles.ids import names_row_labels
+from tabwitness.dataset.roles.ids import names_row_labels, words_of
 from tabwitness.dataset.roles.resolver import Roles, resolve_roles
 from tabwitness.dataset.roles.timeline import Timeline, trace_timeline
 from tabwitness.dataset.screening.plan import Screening
@@ -34,6 +34,7 @@ from tabwitness.stats.moments import Moments
 from tabwitness.stats.sketches import Distinct
 
 _Made = TypeVar("_Made")
+_YEARS = (1800, 2200)  # numbers in this range could be calendar years
 _EPOCH = datetime(1970, 1, 1)
 _Dataset = TypeVar("_Dataset", bound="Dataset")
 
@@ -75,6 +76,11 @@ class DatasetColumn:
         return not self.screened.is_temporal and self.type not in ("array", "object")
 
     def with_unit(self, text: str) -> str:
+        """A written number with the declared unit or, for years, without a thousands separator."""
+        body = self.screened.body
+        named_years = not {"year", "yr"}.isdisjoint(words_of(self.name))
+        if named_years and len(body) and _YEARS[0] <= body.median <= _YEARS[1]:
+            text = text.replace(",", "")
         return f"{text} {self.screened.declared.unit or ''}".strip()
 
 
@@ -84,7 +90,8 @@ def number_or_year(value: float, digits: int = 3) -> str:
     >>> number_or_year(1982.0), number_or_year(3500.0)
     ('1982', '3,500')
     """
-    return f"{value:.0f}" if 1800 <= value <= 2200 and value % 1 == 0 else number(value, digits)
+    is_year = _YEARS[0] <= value <= _YEARS[1] and value % 1 == 0
+    return f"{value:.0f}" if is_year else number(value, digits)
 
 
 def moment_text(seconds: float, kind: str, *, iso: bool = False) -> str:

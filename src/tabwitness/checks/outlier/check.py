@@ -10,9 +10,9 @@ from tabwitness.checks.outlier.odd_rows import EXPECTED, find_odd_rows
 from tabwitness.checks.outlier.rule import FEWEST_ROWS, suspect_far_values
 from tabwitness.checks.outlier.slips import correct_or_empty
 from tabwitness.checks.pricing import finding_of, price_of_change
-from tabwitness.dataset.dataset import Dataset, DatasetColumn, number_or_year
+from tabwitness.dataset.dataset import Dataset, DatasetColumn
 from tabwitness.findings import Finding, NotApplicable, Skipped
-from tabwitness.phrasing import counted
+from tabwitness.phrasing import counted, number
 
 
 def find_outliers(dataset: AuditContext) -> Iterator[Finding]:
@@ -27,8 +27,7 @@ def find_outliers(dataset: AuditContext) -> Iterator[Finding]:
     for column, suspect, hits in dataset.flagged("outlier"):
         ends = (hits.inside.low, hits.inside.high)
         low, high = (
-            column.measure(end) if column.screened.is_temporal else number_or_year(end, 6)
-            for end in ends
+            column.measure(end) if column.screened.is_temporal else number(end, 6) for end in ends
         )
         values = column.with_unit(low if low == high else f"{low} to {high}")
         where = f"row {hits.rows[0]:,}" if hits.count == 1 else counted(hits.count, "row")
