@@ -58,4 +58,4 @@ def test_a_guessed_thousands_mark_is_told_where_the_column_is_used(run, write):
     draw = Random(0)
     write("n,pay\n" + "".join(f'{n},"{draw.randrange(10**4, 10**5):,}"\n' for n in range(50)))
     code, printed, _ = run("estimate", "table.csv", "--column", "pay", "--fail-on", "question")
-    assert code == 1 and "thousandfold" in printed
+    assert code == 1 and "factor of 1,000" in " ".join(printed.split())

@@ -138,5 +138,5 @@ def test_a_file_that_was_downloaded_twice_is_refused(tmp_path):
     text = "n,x\n" + "".join(f"{at},{at % 7}\n" for at in range(1000))
     for name in ("sales.csv", "sales (1).csv"):
         (tmp_path / name).write_text(text)
-    with pytest.raises(tabwitness.InputError, match="the same bytes"):
+    with pytest.raises(tabwitness.InputError, match="identical files"):
         tabwitness.audit(tmp_path)

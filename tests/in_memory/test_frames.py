@@ -203,7 +203,7 @@ def test_a_finding_says_when_it_has_only_examples():
     frame = varied().drop(columns="age")
     frame = pd.concat([frame, frame.iloc[:20]], ignore_index=True)
     finding = next(found for found in tw.audit(frame).findings if found.check == "duplicate-rows")
-    with pytest.warns(UserWarning, match="counts 20, but keeps only 10"):
+    with pytest.warns(UserWarning, match="count of 20, but stores only 10"):
         assert finding.take(frame).index.tolist() == list(range(120, 130))
     with pytest.raises(tw.InputError, match="Pass the table that it was found in"):
         finding.take(frame.head())

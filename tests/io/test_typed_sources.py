@@ -62,7 +62,7 @@ def test_a_half_hour_offset_and_256_bit_decimals_are_read(tmp_path):
 
 def test_a_type_that_cannot_be_read_is_named():
     months = pa.array([pa.MonthDayNano([1, 0, 0])])
-    with pytest.raises(tabwitness.InputError, match='"wait" holds Arrow'):
+    with pytest.raises(tabwitness.InputError, match='"wait" has the unsupported Arrow'):
         tabwitness.audit(pa.table({"wait": months}))
 
 

@@ -10,8 +10,10 @@ EXAMPLES: dict[str, dict[str, str]] = {
         "audit shop.sqlite": "Check every table of a database, and the keys between them",
     },
     "baseline": {
-        "baseline jan.csv feb.csv mar.csv": "Learn from three good deliveries",
-        "audit apr.csv --passport jan.csv.passport.json --fail-on warning": (
+        "baseline jan.csv feb.csv mar.csv --passport orders.passport.json": (
+            "Learn from three good deliveries"
+        ),
+        "audit apr.csv --passport orders.passport.json --fail-on warning": (
             "Then check the next delivery against them"
         ),
     },

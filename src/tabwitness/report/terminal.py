@@ -40,6 +40,16 @@ _INDENT = 10
 
 
 def print_document(document: Document, console: Console) -> None:
+    if console.is_terminal:
+        _print_document(document, console)
+        return
+    # Rich pads the rows of a grid with spaces, which would be clutter in a log or a file.
+    with console.capture() as capture:
+        _print_document(document, console)
+    console.file.writelines(line.rstrip() + "\n" for line in capture.get().split("\n")[:-1])
+
+
+def _print_document(document: Document, console: Console) -> None:
     width = min(console.width, _WIDEST)
     title = _text(document.title, "bold").append(_text("  " + document.summary, "not bold"))
     console.print(title, width=width)

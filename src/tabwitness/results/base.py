@@ -173,8 +173,11 @@ class Result:
         from tabwitness.report.terminal import print_document
 
         screen = io.StringIO()
-        print_document(self.document(), Console(file=screen, width=100, force_jupyter=False))
-        return "\n".join(line.rstrip() for line in screen.getvalue().splitlines())
+        print_document(
+            self.document(),
+            Console(file=screen, width=100, force_jupyter=False, force_terminal=False),
+        )
+        return screen.getvalue().removesuffix("\n")
 
     def __repr__(self) -> str:
         return str(self)
