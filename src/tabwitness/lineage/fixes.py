@@ -73,6 +73,7 @@ FIXES = (
         "it to missing",
         ("clean",),
     ),
+    Fix("0.6", "the index names in a pandas pivot table are read as part of its header"),
 )
 
 
