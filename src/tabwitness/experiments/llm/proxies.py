@@ -28,7 +28,7 @@ class Association(IntEnum):
 
 
 def association(column: pl.Series, secret: pl.Series) -> Association:
-    """How well `column` tells `secret`: by its labels, its order, a threshold or its gaps."""
+    """How well `column` reveals `secret`: by its labels, order, a threshold or missing values."""
     known = secret.is_not_null()
     column, secret = column.filter(known), secret.filter(known)
     x, y = _ranks(column), _ranks(secret)
@@ -81,7 +81,7 @@ def _picks_out(members: Mask, places: np.ndarray, sizes: np.ndarray, few: bool) 
     if few:
         slips, rules = np.minimum(inside, outside).sum(), 2 ** len(sizes)
     else:
-        # The best threshold, with the lowest value, which may be the gaps, on either side.
+        # The best threshold, with the lowest value, which may mean missing, on either side.
         lead = np.cumsum(outside[1:] - inside[1:])
         lead = np.append(lead, 0)
         rest = min(inside[1:].sum() + lead.min(), outside[1:].sum() - lead.max())

@@ -50,7 +50,7 @@ def measure_worth(
         laws.rows_for(laws.errors_at(size) - gains[:-1]),
     )
     per_copy = (
-        None if one > HORIZON * laws.rows else (one / size - 1) / copies
-        for one in (rows.value, rows.low, rows.high)
+        None if end > HORIZON * laws.rows else (end / size - 1) / copies
+        for end in (rows.value, rows.low, rows.high)
     )
     return gain, Worth(*per_copy)

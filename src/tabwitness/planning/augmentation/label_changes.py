@@ -50,7 +50,9 @@ class Reading:
     @property
     def verdict(self) -> Verdict:
         large = [change for change in self.changes if change.share >= CHANGED_SHARE]
-        return "changes" if any(one.low > 0 for one in large) else "unclear" if large else "keeps"
+        return (
+            "changes" if any(found.low > 0 for found in large) else "unclear" if large else "keeps"
+        )
 
 
 @dataclass(frozen=True)

@@ -241,4 +241,4 @@ def _sizes(problem: Problem, largest: int) -> list[int]:
             "The test rows all belong to one group, so no confidence interval can be calculated. "
             "Pass another column with --group."
         )
-    return [round(one) for one in np.geomspace(max(fewest, largest / _SPAN), largest, _SIZES)]
+    return [round(size) for size in np.geomspace(max(fewest, largest / _SPAN), largest, _SIZES)]

@@ -42,7 +42,7 @@ class Design:
 
     def arm_sizes(self, units: int) -> tuple[int, ...]:
         ends = np.round(np.cumsum(self.allocation) * units)
-        return tuple(int(one) for one in np.diff(ends, prepend=0))
+        return tuple(int(size) for size in np.diff(ends, prepend=0))
 
 
 @dataclass(frozen=True)
