@@ -84,6 +84,11 @@ def test_a_guardrail_that_passes_by_rising_asks_for_its_direction():
     rows = trial(1, 0.2).rename({"latency": "p95"})
     result = experiment(rows, metric="spend", guardrail="p95=5%", **AB)
     assert levels(result) == {"metric-direction": "question"}
+    assert (result.decision, result.ruling.lacks) == ("inconclusive", "direction")
+    asked = {"metric": "spend", "guardrail": "p95=5%", **AB}
+    assert experiment(rows, higher_is_better="p95", **asked).decision == "ship"
+    assert experiment(rows, lower_is_better="p95", **asked).decision == "do-not-ship"
+    assert experiment(rows, **asked | {"guardrail": "p95=30%"}).decision == "ship"
 
 
 def test_a_guardrail_holds_just_where_the_independent_test_says():

@@ -73,6 +73,11 @@ def _what_it_lacks(result: Experiment) -> str:
     if ruling.lacks == "randomisation":
         return "The arms were not randomised, and a decision to ship needs a randomised test."
     if ruling.lacks == "direction":
+        if risen := [own.metric for own in ruling.of(ruling.arm) if own.needs_direction]:
+            return (
+                f"But {listing(risen)} rose by more than the guardrail's margin. State whether "
+                "that is good, with --higher-is-better or --lower-is-better."
+            )
         return "Whether that is good depends on the metric's direction, which was not stated."
     if peeking and not peeking.finished:
         text = (

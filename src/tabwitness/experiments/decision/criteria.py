@@ -25,6 +25,8 @@ class Criterion:
     aim: Aim
     state: State
     growth: float  # the factor on the units that would settle it, if the estimate is the truth
+    # A guardrail that rose so far that it would fail if lower were better, which nobody ruled out.
+    needs_direction: bool = False
 
     @property
     def is_harm(self) -> bool:
@@ -70,7 +72,9 @@ def judge(
     if slack < 0:
         return Criterion(arm, metric, aim, "past margin" if differs else "open", growth)
     state = "within margin" if testable and slack >= hold_reach * error else "open"
-    return Criterion(arm, metric, aim, state, _growth(slack, error, hold_reach))
+    margin = slack - gain
+    needs_direction = aim.source == "default" and differs and gain > margin
+    return Criterion(arm, metric, aim, state, _growth(slack, error, hold_reach), needs_direction)
 
 
 def _growth(distance: float, error: float, reach: float) -> float:

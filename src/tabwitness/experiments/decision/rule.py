@@ -71,7 +71,8 @@ def _lacks(criteria: Sequence[Criterion], observational: bool) -> Iterator[Lack]
         yield "randomisation"
     if (goals and not wins) or any(c.aim.margin and c.state == "open" for c in criteria):
         yield "units"
-    if wins and all(win.aim.source == "name" for win in wins):
+    guessed_wins = wins and all(win.aim.source == "name" for win in wins)
+    if guessed_wins or any(criterion.needs_direction for criterion in criteria):
         yield "direction"
 
 
