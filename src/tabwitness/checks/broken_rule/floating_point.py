@@ -44,7 +44,7 @@ def tolerant(words: Sequence[str], reader: Reader, empty: pl.DataFrame) -> list[
 
 def _operand(words: Sequence[str], reader: Reader, at: int, step: int) -> Iterator[int]:
     """The places on one side of an operator. Of a bracket, call or CASE, only the far end."""
-    far_end = dict(span[::step] for span in reader.spans)
+    far_end = dict(reader.spans) if step > 0 else {last: first for first, last in reader.spans}
     at += step
     while 0 <= at < len(words) and (at in far_end or words[at] not in _OPERAND_ENDS):
         yield (at := far_end.get(at, at))
