@@ -201,7 +201,7 @@ def test_no_file_is_lost_to_a_wrong_name(file, out, write):
         ({"save": file}, "never overwritten"),
         ({"save": write("{}", "other.json")}, "left alone"),
         ({"html": file}, "never overwritten"),
-        ({"html": write("kept", "notes.txt")}, "left alone"),
+        ({"html": write("kept", "notes.txt")}, "not overwritten"),
         ({"apply_to_passport": file}, "Give both"),
         ({"save": out}, "different files"),
         ({"out": file}, "never overwritten"),

@@ -89,7 +89,7 @@ def test_its_declarations_can_go_to_the_files_passport_but_replace_no_others(fil
     data = tw.load(file).declare("age", unit="years")
     tw.passport(data)
     tw.declare(file, "spend", unit="EUR")
-    with pytest.raises(tw.InputError, match="left alone"):
+    with pytest.raises(tw.InputError, match="not overwritten"):
         tw.passport(data)
     fields = tw.load(file).passport.fields_by_name()
     assert (fields["age"].unit, fields["spend"].unit) == ("years", "EUR")

@@ -147,7 +147,7 @@ def test_croissant(chain, tmp_path):
     assert len(document["rai:dataPreprocessingProtocol"]) == 2
     tabwitness.passport(chain[2], croissant=tmp_path / "croissant.json")
     (other := tmp_path / "settings.json").write_text("{}")
-    with pytest.raises(tabwitness.InputError, match="left alone"):
+    with pytest.raises(tabwitness.InputError, match="not overwritten"):
         tabwitness.passport(chain[2], croissant=other)
 
 

@@ -146,7 +146,8 @@ def _winners(result: Imputation) -> list[Block]:
     key = [*_key(result), "Spread: the change in the column's variability."]
     if any("blend" in row[2] for row in rows):
         key.append("A blend averages the best methods.")
-    table = Table(head, rows, frozenset({1, 4}))
+    # A figure never wraps, and one with its pattern is too wide for a phone.
+    table = Table(head, rows, frozenset({4} if any(" " in row[1] for row in rows) else {1, 4}))
     return [table, Paragraph(" ".join(key), quiet=True)] if rows else []
 
 

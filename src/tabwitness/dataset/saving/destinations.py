@@ -35,7 +35,7 @@ def require_destination(
     # Spark cannot tell which files a cached or derived DataFrame came from.
     if path.exists() and any(source.spark and not source.file for source in inputs):
         raise InputError(
-            f"{path} exists and may be the source of the DataFrame, so it is not overwritten. "
+            f"{path} exists and may be the source of the DataFrame, so it was not overwritten. "
             "Remove it, or choose another path."
         )
     if in_parts and path.is_dir():
@@ -63,7 +63,7 @@ def _require_ours(folder: Path, source: TableSource) -> None:
         and steps[-1].output.hash == f"sha256:{sha256_of(folder, source.each)}"
     ):
         raise InputError(
-            f"{folder} holds files that tabwitness did not write, so it is not overwritten. Move "
+            f"{folder} holds files that tabwitness did not write, so it was not overwritten. Move "
             "it, or choose another folder."
         )
 
@@ -111,7 +111,7 @@ def _require_page(path: Path, inputs: Sequence[TableSource]) -> None:
         _require_apart(kept, path)
     if path.is_file() and path.suffix.lower() not in (".html", ".htm"):
         raise InputError(
-            f"{path} exists and is not an HTML report, so it is not overwritten. Choose another "
+            f"{path} exists and is not an HTML report, so it was not overwritten. Choose another "
             "file."
         )
     require_file(path)
