@@ -153,7 +153,7 @@ def test_the_turning_shift_does_turn_the_conclusion():
     ("options", "message"),
     [
         ({"column": "spent"}, 'Did you mean "spend"'),
-        ({"column": "shop"}, "no number"),
+        ({"column": "shop"}, "not a number"),
         ({"column": "p", "probability": "spend"}, "first in row 1, where it is 2"),
         ({"column": "spend", "group": "spend"}, "only one role"),
         ({"column": "spend", "group": "shop"}, "share one"),

@@ -95,7 +95,7 @@ def test_parts_keep_the_protections_that_files_have():
     assert tw.verify(train).ok
     leaky = tw.verify(tw.impute(parts.datasets["test"]).dataset)
     assert not leaky.ok
-    assert "fitted on the test part" in leaky.comparisons[-1].detail
+    assert "fitted on the test set" in leaky.comparisons[-1].detail
     with pytest.raises(tw.InputError, match="No target is named"):
         tw.impute(tw.split(customers()).datasets["train"])
 
