@@ -83,6 +83,12 @@ def test_every_command_and_check_has_its_reference():
     assert {check.name for check in CHECKS} <= set(titles)
 
 
+def test_every_page_is_in_the_index():
+    index = ROOT / "docs" / "README.md"
+    names = (page.relative_to(index.parent).as_posix() for page in PAGES[2:] if page != index)
+    assert [name for name in names if f"]({name})" not in text_of(index)] == []
+
+
 def test_the_generated_pages_are_current():
     for name, make in runpy.run_path(ROOT / "docs" / "generate.py")["PAGES"].items():
         text = (REFERENCE / name).read_text(encoding="utf-8")
