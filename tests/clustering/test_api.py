@@ -99,7 +99,7 @@ def test_two_clusters_split_into_train_and_test(file):
         TableSource.of(result.parts[1].file, None).passport.table.lineage[-1].options["validation"]
         == 0
     )
-    with pytest.raises(InputError, match="cannot fill 3 parts"):
+    with pytest.raises(InputError, match="cannot fill 3 sets"):
         tabwitness.split(out, group="kind", validation=0.1)
     again = tabwitness.cluster(out, clusters=3, out=file.with_name("d.csv"))
     assert "kind" not in again.columns

@@ -56,7 +56,7 @@ def test_fitting_before_the_split_fails(raw, tmp_path):
 def test_fitting_on_held_out_rows_fails(raw, tmp_path):
     tabwitness.split(raw, out=tmp_path / "parts", test=0.4)
     tabwitness.impute(tmp_path / "parts" / "test.csv", out=tmp_path / "own.csv", target="none")
-    assert "fitted on the test part" in failures(tmp_path / "own.csv")[0]
+    assert "fitted on the test set" in failures(tmp_path / "own.csv")[0]
     tabwitness.impute(
         tmp_path / "parts" / "train.csv", fit_on=raw, target="none", out=tmp_path / "whole.csv"
     )

@@ -99,7 +99,7 @@ def test_the_driver_gets_no_more_from_ten_times_the_rows(spark, monkeypatch, tmp
         roles = {"target": "b", "group": "customer", "validation": 0}
         parts = tabwitness.split(frame, out=tmp_path / str(rows), **roles).parts
         assert parts[1].rows == pytest.approx(0.15 * rows, rel=0.01)
-    # The deal alone would add a byte a row.
+    # The assignment alone would add a byte a row.
     assert received[1] - received[0] < 1_000_000
 
 

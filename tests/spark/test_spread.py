@@ -32,10 +32,10 @@ def test_items_keep_their_order(spread_of, in_scratch, tmp_path, monkeypatch):
     assert list(kept) == words and kept.first() == words[0]
     assert kept.merged(add) == "".join(words)
     assert list(kept.followed_by(LocalSpread(lambda: "ab"))) == [*words, "a", "b"]
-    dealt = kept.map(lambda word: (int(word[-2]) * 4, word)).dealt(5)
-    assert list(dealt) == [[word for word in words if word[-2] == step] for step in "01"]
+    bucketed = kept.map(lambda word: (int(word[-2]) * 4, word)).bucketed(5)
+    assert list(bucketed) == [[word for word in words if word[-2] == step] for step in "01"]
     assert any(tmp_path.iterdir()) == in_scratch
-    del kept, dealt
+    del kept, bucketed
     gc.collect()
     assert not any(tmp_path.iterdir())
 

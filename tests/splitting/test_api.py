@@ -13,7 +13,7 @@ from tabwitness.dataset.source import TableSource
 from tabwitness.io import source
 from tabwitness.scan import sample
 from tabwitness.splitting import rows as split_rows
-from tabwitness.splitting import validation as checking
+from tabwitness.splitting import running
 
 PARTS = ("train", "validation", "test")
 
@@ -193,7 +193,7 @@ def test_nothing_stale_stays_unnoticed_and_nothing_is_deleted(write, tmp_path):
     for table, options, why in [
         (path, {"validation": 0}, r"validation\.csv from an earlier split"),
         (path, {"folds": 2}, "from an earlier split"),
-        (other, {}, "part of another table"),
+        (other, {}, "split from another table"),
         (out / "train.csv", {}, "never overwritten"),
     ]:
         with pytest.raises(tabwitness.InputError, match=why):
@@ -215,14 +215,14 @@ def test_nothing_stale_stays_unnoticed_and_nothing_is_deleted(write, tmp_path):
     ("options", "message"),
     [
         (["--test", "20"], "such as 0.2"),
-        (["--folds", "1"], "at least 2 folds"),
-        (["--folds", "3", "--test", "0.2"], "takes no --test"),
-        (["--gap", "2d", "--ignore", "time"], "takes no --gap"),
+        (["--folds", "1"], "at least 2, not 1"),
+        (["--folds", "3", "--test", "0.2"], "cannot be used with --test"),
+        (["--gap", "2d", "--ignore", "time"], "--gap cannot be used"),
         (["--time", "seen", "--gap", "2"], "with its unit"),
         (["--time", "patient"], "neither dates nor numbers"),
-        (["--group", "ill"], "2 groups, which cannot fill 3 parts"),
+        (["--group", "ill"], "2 groups, which cannot fill 3 sets"),
         (["--target", "Ill"], 'Did you mean "ill"'),
-        (["--ignore", "patient"], "no role to ignore"),
+        (["--ignore", "patient"], "not a role to ignore"),
     ],
 )
 def test_bad_options_are_refused_and_nothing_is_made(run, tmp_path, options, message):
@@ -234,7 +234,7 @@ def test_bad_options_are_refused_and_nothing_is_made(run, tmp_path, options, mes
 
 def test_a_split_that_fails_its_own_check_is_not_written(run, tmp_path, monkeypatch):
     visits().write_csv(tmp_path / "all.csv")
-    monkeypatch.setattr(checking, "assign", lambda ties, _: [np.arange(ties.rows) % 3])
+    monkeypatch.setattr(running, "assign", lambda ties, _: [np.arange(ties.rows) % 3])
     code, _, said = run("split", "all.csv", "--out", "parts", "--group", "patient")
     assert (code, (tmp_path / "parts").exists()) == (3, False)
     assert "its own check of groups" in said

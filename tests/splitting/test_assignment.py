@@ -6,8 +6,9 @@ from hypothesis import event, given, settings
 from hypothesis import strategies as st
 
 from tabwitness import InputError
+from tabwitness.splitting.assigned import Assigned
 from tabwitness.splitting.assignment import Place, assign
-from tabwitness.splitting.design import Design, gap_size
+from tabwitness.splitting.design import Design, embargo_size
 from tabwitness.splitting.strata import Outcome
 from tabwitness.splitting.ties import Ties
 from tabwitness.splitting.validation import check_split
@@ -75,7 +76,7 @@ def test_no_split_loses_a_row_shares_a_group_or_copy_or_breaks_time_order(case):
     tested = sum((places == Place.TEST).astype(int) for places in rounds)
     assert tested.max() == 1
     assert tested.min() == 1 or not design.folds or ties.times is not None
-    assert "found" not in {one.outcome for one in check_split(ties, design, rounds)}
+    assert "found" not in {one.outcome for one in check_split(Assigned.of(ties, rounds), design)}
     assert np.array_equal(rounds, assign(ties, design))
 
 
@@ -137,9 +138,9 @@ def test_group_and_time_keep_the_shares_of_a_panel_and_every_row_of_short_groups
 def test_a_gap_takes_just_its_length_and_a_late_copy_goes():
     ties = Ties(100, copies=np.array([[95], [3]]), times=np.arange(100.0))
     (places,) = assign(ties, Design(gap=2))
-    assert np.flatnonzero(places == Place.GAP).tolist() == [68, 69, 83, 84]
-    assert np.flatnonzero(places == Place.COPY).tolist() == [95]
-    with pytest.raises(InputError, match=r"validation part has no rows.*shorter --gap"):
+    assert np.flatnonzero(places == Place.EMBARGO).tolist() == [68, 69, 83, 84]
+    assert np.flatnonzero(places == Place.DUPLICATE).tolist() == [95]
+    with pytest.raises(InputError, match=r"validation set has no rows.*shorter --gap"):
         assign(ties, Design(gap=15))
 
 
@@ -155,7 +156,7 @@ def test_a_gap_takes_just_its_length_and_a_late_copy_goes():
 )
 def test_the_check_finds_each_planted_fault(places, fault):
     ties = Ties(8, None, grouped([0, 0, 1, 2, 3, 4, 5, 6]), np.array([[3], [2]]), np.arange(8.0))
-    checks = check_split(ties, Design(0, 0.5), [np.array(places, np.int8)])
+    checks = check_split(Assigned.of(ties, [np.array(places, np.int8)]), Design(0, 0.5))
     assert [one.check for one in checks if one.outcome == "found"] == [fault] * bool(fault)
 
 
@@ -164,4 +165,4 @@ def test_the_check_finds_each_planted_fault(places, fault):
 )
 def test_an_ambiguous_gap_is_refused(gap, clock):
     with pytest.raises(InputError, match="cannot be used"):
-        gap_size(gap, on_a_clock=clock)
+        embargo_size(gap, has_dates=clock)

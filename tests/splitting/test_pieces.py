@@ -7,12 +7,14 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from tabwitness.scan import spilled
+from tabwitness.splitting.assigned import Assigned
+from tabwitness.splitting.assignment import Place, assign
 from tabwitness.splitting.design import Design
 from tabwitness.splitting.parts import list_parts
 from tabwitness.splitting.resolution import resolve
 from tabwitness.splitting.strata import Outcome
 from tabwitness.splitting.ties import Ties
-from tabwitness.splitting.validation import check_split, checked_assignment
+from tabwitness.splitting.validation import check_split
 from tabwitness.stats.arrays import scramble
 from tabwitness.stats.icc import design_effect, intraclass_correlation
 from tabwitness.stats.resampling import time_blocks
@@ -64,7 +66,7 @@ def example(roles):
 
 
 def digest(roles):
-    return hashlib.sha256(np.array(checked_assignment(*example(roles))[0])).hexdigest()[:16]
+    return hashlib.sha256(np.array(assign(*example(roles)))).hexdigest()[:16]
 
 
 @pytest.mark.parametrize("roles", PLACES)
@@ -85,8 +87,8 @@ def test_units_are_the_connected_sets():
 
 def test_a_part_is_described_as_its_whole_arrays_would_be():
     ties, design = example("quantity people time")
-    rounds, _ = checked_assignment(ties, design)
-    for part in [*list_parts(ties, design, rounds, float)][:3]:
+    rounds = assign(ties, design)
+    for part in [*list_parts(Assigned.of(ties, rounds), design, float)][:3]:
         rows = part.among(rounds[0])
         assert part.groups == {"people": len(set(ties.groups["people"][rows]) - {0})}
         assert part.mean == pytest.approx(np.nanmean(ties.outcome.values[:][rows]))
@@ -95,18 +97,19 @@ def test_a_part_is_described_as_its_whole_arrays_would_be():
 
 def test_design_effects_are_those_of_the_whole_arrays():
     people, tested = drawn(1, 3500), drawn(2, 3) == 0
+    rounds = [np.where(tested, Place.TEST, Place.TRAIN).astype(np.int8)]
     values = people + drawn(3, 3000) * 1.0
     grouped = Ties(ROWS, Outcome("y", values), {"people": people.astype(np.uint64) + np.uint64(1)})
     effect = design_effect(np.bincount(people[tested]), intraclass_correlation(values, people))
-    assert resolve(grouped, tested).design_effect == pytest.approx(effect, rel=1e-9)
+    assert resolve(Assigned.of(grouped, rounds)).design_effect == pytest.approx(effect, rel=1e-9)
     blocks = time_blocks(people[tested])
     effect = design_effect(np.bincount(blocks), intraclass_correlation(values[tested], blocks))
     timed = Ties(ROWS, Outcome("y", values), times=people * 1.0)
-    assert resolve(timed, tested).design_effect == pytest.approx(effect, rel=1e-9)
+    assert resolve(Assigned.of(timed, rounds)).design_effect == pytest.approx(effect, rel=1e-9)
 
 
 def test_the_check_finds_a_group_whose_rows_lie_far_apart():
     groups, places = np.arange(ROWS, dtype=np.uint64) + np.uint64(1), np.zeros(ROWS, np.int8)
     groups[-1], places[-1] = groups[0], 2
-    checks = check_split(Ties(ROWS, groups={"site": groups}), Design(0, 0.5), [places])
+    checks = check_split(Assigned.of(Ties(ROWS, groups={"site": groups}), [places]), Design(0, 0.5))
     assert [one.check for one in checks if one.outcome == "found"] == ["groups"]

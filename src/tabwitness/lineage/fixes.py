@@ -77,6 +77,7 @@ FIXES = (
     Fix("0.6", "accepting one column of a leaking group drops only that column", ("clean",)),
     Fix("0.6", "an age below 1 and a large id are no longer corrected as errors", ("clean",)),
     Fix("0.6", "fewer rows that differ in one measurement are near duplicates", ("clean", "split")),
+    Fix("0.6", "a table of more than 10 million rows is assigned in buckets", ("split",)),
 )
 
 

@@ -39,7 +39,7 @@ def regrouped(
 ) -> Spread[Piece]:
     """A piece for each bucket that has rows. Within one they keep their order."""
 
-    def deal(run: Iterator[Piece]) -> Iterator[tuple[int, Piece]]:
+    def send(run: Iterator[Piece]) -> Iterator[tuple[int, Piece]]:
         for piece in coalesced(run):
             if buckets == 1:
                 yield 0, piece
@@ -47,7 +47,7 @@ def regrouped(
             labels = bucket_of(piece)
             yield from ((int(labels[own[0]]), take(piece, own)) for own in places_by(labels))
 
-    return pieces.through(deal).dealt(buckets).map(joined)
+    return pieces.through(send).bucketed(buckets).map(joined)
 
 
 def by_hash(

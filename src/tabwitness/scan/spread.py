@@ -1,11 +1,11 @@
-"""Items in order that are worked on where they lie: on this machine, or on Spark's executors.
+"""Items in order that are worked on where they are: on this machine, or on Spark's executors.
 
 All work over every row is written against this, so it exists once and runs on both.
 """
 
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial, reduce
 from itertools import chain
@@ -22,13 +22,14 @@ Piece = Mapping[str, NDArray[Any]]
 _Item = TypeVar("_Item", covariant=True)
 _Made = TypeVar("_Made")
 _Note = TypeVar("_Note")
+_Batch = TypeVar("_Batch", bound=Sized)
 _Given = TypeVar("_Given")
 # Each worker holds a batch, so this bounds memory on machines with many cores.
 _MOST_WORKERS = 4
 
 
 class Spread(ABC, Generic[_Item]):
-    """Work is done anew for each use of its result, unless that is `kept` or `dealt`.
+    """Work is done anew for each use of its result, unless that is `kept` or `bucketed`.
 
     The functions given may run in another process, so they must change nothing outside them.
     """
@@ -46,14 +47,18 @@ class Spread(ABC, Generic[_Item]):
 
     @abstractmethod
     def hosting(self, other: "Spread[_Made]") -> "Spread[_Made]":
-        """The other's items, moved to the executors if these lie there."""
+        """The other's items, moved to the executors if these are there."""
 
     @abstractmethod
     def kept(self: "Spread[Piece]") -> "Spread[Piece]": ...
 
     @abstractmethod
-    def dealt(self: "Spread[tuple[int, Piece]]", buckets: int) -> "Spread[list[Piece]]":
+    def bucketed(self: "Spread[tuple[int, Piece]]", buckets: int) -> "Spread[list[Piece]]":
         """The pieces of each bucket that has any, in the buckets' order and then in their own."""
+
+    @abstractmethod
+    def with_offsets(self: "Spread[_Batch]") -> "Spread[tuple[int, _Batch]]":
+        """Each batch after the total length of those before it."""
 
     @abstractmethod
     def noting(
@@ -81,6 +86,12 @@ def merge_run(merge: Callable[[_Made, _Made], _Made], items: Iterator[_Made]) ->
     """One item, or none for none."""
     for first in items:
         yield reduce(merge, items, first)
+
+
+def offsets_from(offset: int, batches: Iterator[_Batch]) -> Iterator[tuple[int, _Batch]]:
+    for batch in batches:
+        yield offset, batch
+        offset += len(batch)
 
 
 def in_parallel(
@@ -126,12 +137,15 @@ class LocalSpread(Spread[_Item]):
         held = [_Shelved(spool, piece) for piece in self]
         return LocalSpread(lambda: held)
 
-    def dealt(self: Spread[tuple[int, Piece]], buckets: int) -> Spread[list[Piece]]:
+    def bucketed(self: Spread[tuple[int, Piece]], buckets: int) -> Spread[list[Piece]]:
         spool, held = Spool(), dict[int, list[Piece]]()
         for bucket, piece in self:
             # A lone bucket is about to be in memory whole, so shelving it would only copy it.
             held.setdefault(bucket, []).append(piece if buckets == 1 else _Shelved(spool, piece))
         return LocalSpread(lambda: (held[bucket] for bucket in sorted(held)))
+
+    def with_offsets(self: Spread[_Batch]) -> Spread[tuple[int, _Batch]]:
+        return self.through(partial(offsets_from, 0))
 
     def noting(self: Spread[tuple[_Made, _Note]], note: Callable[[_Note], object]) -> Spread[_Made]:
         def first(pair: tuple[_Made, _Note]) -> _Made:
@@ -147,7 +161,7 @@ class _Shelved(Piece):
     def __init__(self, spool: Spool, piece: Piece) -> None:
         arrays = dict(piece)
         different = {id(array): array for array in arrays.values()}
-        offsets = {key: spool.put(one) for key, one in different.items()}
+        offsets = {key: spool.put(array) for key, array in different.items()}
         self._spool = spool
         self._places = {
             name: (offsets[id(array)], len(array), array.dtype) for name, array in arrays.items()

@@ -28,18 +28,18 @@ from tabwitness.passports.account import Account
 from tabwitness.passports.declarations import ROLES
 from tabwitness.phrasing import counted, duration, number, quoted, suggestion
 from tabwitness.scan.spread import LocalSpread
-from tabwitness.splitting.dealing import deal
-from tabwitness.splitting.design import HELD_OUT, Design, gap_text
+from tabwitness.splitting.design import HELD_OUT, Design, embargo_text
 from tabwitness.splitting.ending import lossless_ending, require_ending
 from tabwitness.splitting.folder import earlier_parts, outdated_tables, refuse_stale
 from tabwitness.splitting.next_step import after_split
-from tabwitness.splitting.on_spark import deal_on_spark
 from tabwitness.splitting.options import SplitOptions
 from tabwitness.splitting.parts import LEFT_OUT, Part
 from tabwitness.splitting.report import describe_split, method_text
 from tabwitness.splitting.result import Method, Split
 from tabwitness.splitting.roles import read_ties
-from tabwitness.splitting.rows import PartRows, frames_of, where_they_lie
+from tabwitness.splitting.rows import PartRows, frames_of, frames_on_spark
+from tabwitness.splitting.running import assign_table
+from tabwitness.splitting.summary import summarize
 
 # Every fold is a whole copy of the table on disk.
 MOST_FOLDS = 50
@@ -47,14 +47,14 @@ MOST_FOLDS = 50
 
 @job(SplitOptions, then=after_split)
 def split(table: Any, options: SplitOptions) -> Split:
-    """Train, validation and test parts, or folds, that share no group or copy.
+    """Split into training, validation and test sets, or folds, that share no group or duplicate.
 
     `table` is a path, or a Polars, pandas, Arrow or Spark table. `spark` is a session or a master
     to read Parquet with. Roles that are not given come from the passport, unless `ignore` lists
-    them. The parts are the result's `frames` and `datasets`.
+    them. The sets are the result's `frames` and `datasets`.
     They are saved in the folder `out`, if there is one, as CSV unless that would lose
-    a type; `ending` names another format, such as "parquet". Raises InputError on bad input,
-    and where some part would be empty.
+    a type; `ending` chooses another format, such as "parquet". Raises InputError on bad input,
+    and where a set would be empty.
 
     >>> import polars as pl
     >>> sales = pl.DataFrame({"week": range(20), "sold": range(40, 80, 2)})
@@ -64,14 +64,16 @@ def split(table: Any, options: SplitOptions) -> Split:
     roles = options.roles
     validation = options.validation
     design = _design(validation, options.test, options.folds, options.seed)
-    gap = gap_text(options.gap) if isinstance(options.gap, timedelta) else options.gap
+    gap = embargo_text(options.gap) if isinstance(options.gap, timedelta) else options.gap
     source = TableSource.of(table, options.passport, spark=options.spark)
     # In a forecast a group only names the series, so it can be both given and ignored.
     ruling = roles | {"group": None} if source.passport.table.task == "forecast" else roles
     ignored = _ignored(listed(options.ignore), ruling)
     ending = require_ending(options.ending, source)
     if gap is not None and "time" in ignored:
-        raise InputError("A gap lies between periods of time, so --ignore time takes no --gap.")
+        raise InputError(
+            "An embargo needs a split by time, so --gap cannot be used with --ignore time."
+        )
     by_time = "time" not in ignored and bool(
         gap is not None or options.time or source.passport.table.time
     )
@@ -95,12 +97,12 @@ def split(table: Any, options: SplitOptions) -> Split:
     )
     if context.same_series:
         ignored = sorted({*ignored, *SERIES_ROLES})
-    # Two clusters were asked for on purpose, where two groups of another kind are likely a slip.
+    # Two clusters were asked for on purpose, where two groups of another kind are likely a mistake.
     in_two = validation is None and options.folds is None and _by_two_clusters(context, ignored)
     result = _plan(context, replace(design, validation=0) if in_two else design, gap, ignored)
     if in_two:
         validation = 0  # for the lineage, since a replayed step does not see those before it
-        text = "Two clusters can fill only train and test, so there is no validation part."
+        text = "Two clusters can fill only two sets, so there is no validation set."
         result = replace(result, notices=(Finding("parts", Level.WARNING, text), *result.notices))
     if folder or address:
         ending = "parquet" if source.spark else ending or lossless_ending(context)
@@ -117,7 +119,7 @@ def split(table: Any, options: SplitOptions) -> Split:
         with _spare_file(folder) as spare:
             rows = PartRows(context, result, spare, options.progress, log_for(context, folder))
             frames = (
-                partial(where_they_lie, context, result, rows.log) if source.spark else rows.frames
+                partial(frames_on_spark, context, result, rows.log) if source.spark else rows.frames
             )
             outputs = [Output(path, frames(part, path), part.name) for path, part in files.items()]
             save_tables(outputs, inputs=[source], like=context, **step)
@@ -142,7 +144,7 @@ def _at_address(
     for part in result.parts:
         file = folder / f"{part.name}.parquet"
         parts.append(replace(part, file=file))
-        frames = where_they_lie(context, result, log, part, Path(file.name))
+        frames = frames_on_spark(context, result, log, part, Path(file.name))
         outputs.append(Output(file, frames, part.name))
     made = deliver(outputs, inputs=[source], like=context, **step)
     return replace(result, parts=tuple(parts), changes=log.changes, made=made)
@@ -164,17 +166,17 @@ def _ignored(ignore: Sequence[str], given: dict[str, str | None]) -> list[str]:
     roles = sorted({role.strip().lower() for role in ignore})
     for role in roles:
         if role not in ROLES:
-            raise InputError(f"{quoted(role)} is no role to ignore. {suggestion(role, ROLES)}")
+            raise InputError(f"{quoted(role)} is not a role to ignore. {suggestion(role, ROLES)}")
         if given.get(role):
-            raise InputError(f"--{role} and --ignore {role} contradict each other. Drop one.")
+            raise InputError(f"--{role} and --ignore {role} contradict each other. Remove one.")
     return roles
 
 
 def _design(validation: float | None, test: float | None, folds: int | None, seed: int) -> Design:
     if folds is not None and (validation is not None or test is not None):
         raise InputError(
-            "Folds are of equal size, so --folds takes no --test or --validation. To keep a test "
-            "part as well, split it off first and then fold the training file."
+            "Folds have equal sizes, so --folds cannot be used with --test or --validation. To "
+            "keep a test set too, split it off first, and then make folds of the training file."
         )
     if folds is not None and folds > MOST_FOLDS:
         raise InputError(
@@ -196,40 +198,40 @@ def _plan(
     context: AuditContext, design: Design, gap: str | float | None, ignored: list[str]
 ) -> Split:
     clock = context.screening.plan.clock
-    on_a_clock = clock is not None and clock.kind != "number"
+    has_dates = clock is not None and clock.kind != "number"
     if clock:
-        design = design.with_gap(gap, on_a_clock=on_a_clock)
+        design = design.with_embargo(gap, has_dates=has_dates)
     ties, about_ties = read_ties(context, ignored)
     timed, target_name = ties.times is not None, ties.target[0] if ties.target else None
     icc = context.entity.correlation if ties.groups and context.entity else 1.0
     kind = context.timeline.kind if timed and context.timeline else "number"
-    work = partial(deal, ties, design, icc, partial(moment_text, kind=kind, iso=True))
-    dealt, rounds = deal_on_spark(context, work) if context.table_source.spark else work()
+    describe = partial(summarize, design, icc, partial(moment_text, kind=kind, iso=True))
+    summary, rounds = assign_table(context, ties, design, describe)
     method = Method(
         target=target_name,
         stratified=target_name is not None and not timed,
         groups=tuple(ties.groups),
         time=context.time_columns if timed else (),
-        gap=_gap_in_words(design, on_a_clock) if design.gap else None,
-        copies=dealt.copies,
+        gap=_embargo_in_words(design, has_dates) if design.gap else None,
+        copies=summary.duplicates,
         folds=design.folds,
         seed=design.seed,
     )
-    notices = gravest_first([*about_ties, *dealt.notices])
+    notices = gravest_first([*about_ties, *summary.notices])
     target = context.passport.target
     no_inputs = {target, *method.groups, *method.time}
     missing = sum(c.count.gaps.count for c in context.columns if c.name not in no_inputs)
     return Split(
-        context.name, context.rows, context.sha256, context.roles, method, dealt.parts,
-        dealt.checks, dealt.resolution, rounds, target, missing, notices=notices,
+        context.name, context.rows, context.sha256, context.roles, method, summary.parts,
+        summary.checks, summary.resolution, rounds, target, missing, notices=notices,
         describe=describe_split,
     )  # fmt: skip
 
 
-def _gap_in_words(design: Design, on_a_clock: bool) -> str:
+def _embargo_in_words(design: Design, has_dates: bool) -> str:
     if design.gap_in_months:
         return counted(int(design.gap), "month")
-    return duration(design.gap) if on_a_clock else number(design.gap)
+    return duration(design.gap) if has_dates else number(design.gap)
 
 
 def _spare_file(folder: Path) -> IO[bytes]:
@@ -240,5 +242,5 @@ def _spare_file(folder: Path) -> IO[bytes]:
     except OSError as error:
         raise InputError(
             f"{folder} cannot be {'written' if folder.is_dir() else 'made'}: {error.strerror}. "
-            "Name another --out."
+            "Pass another --out."
         ) from None

@@ -1,6 +1,9 @@
 """Where every row goes."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -10,11 +13,11 @@ from tabwitness.errors import InputError
 from tabwitness.phrasing import counted, listing
 from tabwitness.scan.spilled import spans
 from tabwitness.splitting.design import Design
-from tabwitness.splitting.piecewise import FloatColumn, counts_of, finite_values
+from tabwitness.splitting.piecewise import FloatColumn, Narrow, counts_of, finite_values
 from tabwitness.splitting.stratification import assign_stratified
 from tabwitness.splitting.ties import Ties
-from tabwitness.splitting.time_split import choose_periods, find_walls, shortfall
-from tabwitness.stats.arrays import Floats
+from tabwitness.splitting.time_split import choose_periods, find_boundaries, shortfall
+from tabwitness.stats.arrays import Floats, Ints
 
 Places = NDArray[np.int8]
 
@@ -24,169 +27,216 @@ class Place(IntEnum):
     VALIDATION = 1
     TEST = 2
     NO_TIME = 3
-    GAP = 4
+    EMBARGO = 4
     GROUP = 5
-    COPY = 6
+    DUPLICATE = 6
     LATER = 7
 
 
+# These are written into the tables, so stored lineages replay only while they stay as they are.
 REASONS = {
     Place.NO_TIME: "no time",
-    Place.GAP: "in the gap",
+    Place.EMBARGO: "in the gap",
     Place.GROUP: "its group is in another period's part",
-    Place.COPY: "a copy is in an earlier part",
+    Place.DUPLICATE: "a copy is in an earlier part",
     Place.LATER: "after this fold's test period",
 }
-# Where groups last the whole time, a part keeps its share of the groups times its share of the
+# Where groups last the whole time, a set keeps its share of the groups times its share of the
 # time. So periods in proportion to these powers of the shares are tried.
 _POWERS = (1.0, 0.8, 0.6)
+
+
+class Bonds(NamedTuple):
+    """What keeps rows together."""
+
+    groups: tuple[str, ...]
+    duplicates: bool
+
+
+class Block(NamedTuple):
+    """The places of consecutive rows, in each round."""
+
+    start: int
+    rounds: Sequence[Places]
+
+
+@dataclass(frozen=True)
+class Cut:
+    """One way to divide the time into the sets' periods."""
+
+    boundaries: Floats  # the first time of every set but the first
+    parts: dict[Place, float]  # with the proportions that are wanted
+    end: float = np.inf  # of the last set
+
+    def periods(self, column: FloatColumn, design: Design) -> Places:
+        """The embargo is taken from before each boundary, so the test set stays whole."""
+        places, parts = np.empty(len(column), np.int8), np.array([*self.parts], np.int8)
+        embargoes = np.append(design.embargoes_before(self.boundaries), 0)
+        for at in spans(len(places)):
+            times = column[at]
+            periods = np.searchsorted(self.boundaries, times, side="right")
+            places[at] = parts[periods]
+            with np.errstate(over="ignore"):  # an infinite distance is longer than any embargo
+                distances = np.append(self.boundaries, np.nan)[periods] - times
+            places[at][distances <= embargoes[periods]] = Place.EMBARGO
+            places[at][times >= self.end] = Place.LATER
+            places[at][~np.isfinite(times)] = Place.NO_TIME
+        return places
+
+    def homes(
+        self, counts: Narrow, by_group: bool, random: Generator, others: Ints | int = 0
+    ) -> Narrow:
+        """Each unit's position in `parts`, from its rows in each period. Duplicates take the first.
+
+        `others` is the rows that each set already has from other units.
+        """
+        if by_group:
+            return choose_periods(counts, np.array([*self.parts.values()]), random, others)
+        firsts = ((counts[at] > 0).argmax(axis=1).astype(np.int8) for at in spans(len(counts)))
+        return np.concatenate([*firsts])
+
+    def cost(self, kept: Ints) -> float:
+        return float(shortfall(kept.astype(np.float64), np.array([*self.parts.values()])))
 
 
 def assign(ties: Ties, design: Design) -> list[Places]:
     """Every row's place: once for a plain split, and otherwise once for each fold.
 
-    Raises InputError where some part would be empty.
+    Raises InputError where some set would be empty.
     """
     random = np.random.default_rng(design.seed)
+    bonds = Bonds(tuple(ties.groups), bool(ties.copies.size))
     if ties.times is None:
-        return _at_random(ties, design, random)
-    if design.folds:
-        rounds = _forward_folds(ties, ties.times, design, design.folds, random)
-    else:
-        rounds = [_by_time(ties, ties.times, design, random)]
-    for fold, places in enumerate(rounds, 1):
-        for part in parts_of(design):
-            if not (places == part).any():
-                raise InputError(_why_empty(ties, design, part, fold))
+        require_units(len(ties.sizes), ties.rows, bonds, design)
+        strata = ties.outcome.strata() if ties.outcome else np.zeros(ties.rows, np.uint8)
+        homes = assign_stratified(ties.units, ties.sizes, strata, random_shares(design), random)
+        return rounds_of(homes, design)
+    ordered = finite_values(ties.times)
+    ordered.sort()
+    cuts = cuts_of(ordered, design, bool(ties.groups), ties.period)
+    del ordered
+    tried = (_keep_units_whole(ties, cut.periods(ties.times, design), cut, random) for cut in cuts)
+
+    def cost(places: Places) -> float:
+        return cuts[0].cost(counts_of(places, len(Place))[[*cuts[0].parts]])
+
+    rounds = [*tried] if design.folds else [min(tried, key=cost)]
+    counts = np.array([counts_of(places, len(Place)) for places in rounds])
+    require_filled(counts, bonds, design, by_time=True)
     return rounds
 
 
 def parts_of(design: Design) -> dict[Place, float]:
-    """The parts in time order, with the shares that they have in a plain split."""
+    """The sets in time order, with the shares that they have in a plain split."""
     validation = 0 if design.folds else design.validation
     shares = (1 - validation - design.test, validation, design.test)
     return {Place(at): share for at, share in enumerate(shares) if share}
 
 
-def _at_random(ties: Ties, design: Design, random: Generator) -> list[Places]:
-    parts = parts_of(design)
-    shares = (
-        np.full(design.folds, 1 / design.folds) if design.folds else np.array([*parts.values()])
-    )
-    if (count := len(ties.sizes)) < len(shares):
-        wanted = counted(len(shares), "fold" if design.folds else "part")
-        remedy = "Ask for fewer" if count > 1 else "A split needs more"
-        if count == ties.rows:
-            raise InputError(f"{counted(count, 'row')} cannot fill {wanted}. {remedy}.")
-        bonds = listing([*ties.groups, *["copies"] * bool(ties.copies.size)])
-        raise InputError(
-            f"Held together by {bonds}, the rows form {counted(count, 'group')}, which cannot "
-            f"fill {wanted}. {remedy}: --folds and --validation 0 set the number of parts, and "
-            "--group and --ignore the groups."
-        )
-    strata = ties.outcome.strata() if ties.outcome else np.zeros(ties.rows, np.uint8)
-    assigned = assign_stratified(ties.units, ties.sizes, strata, shares, random)
+def random_shares(design: Design) -> Floats:
+    """Of the sets, or of the folds' test sets."""
+    if design.folds:
+        return np.full(design.folds, 1 / design.folds)
+    return np.array([*parts_of(design).values()])
+
+
+def rounds_of(homes: Narrow, design: Design) -> list[Places]:
+    """From each row's position in `random_shares`."""
     if not design.folds:
-        return [np.array([*parts], np.int8)[assigned]]
+        return [np.array([*parts_of(design)], np.int8)[homes]]
     test, train = np.int8(Place.TEST), np.int8(Place.TRAIN)
-    return [np.where(assigned == fold, test, train) for fold in range(design.folds)]
+    return [np.where(homes == fold, test, train) for fold in range(design.folds)]
 
 
-def _walls(times: FloatColumn, layouts: list[Floats], period: float | None) -> list[Floats]:
-    """For each set of shares. All are found at once, so that the sorted times are soon let go."""
-    ordered, periods = finite_values(times), len(layouts[0])
-    ordered.sort()
+def cuts_of(ordered: Floats, design: Design, by_group: bool, period: float | None) -> list[Cut]:
+    """From the sorted times: one for each fold, or those to try for a plain split.
+
+    Each fold tests one period, and trains on all that came before it.
+    """
+    parts, folds = parts_of(design), design.folds
+    periods = folds + 1 if folds else len(parts)
     count = seen = 0
     while count < periods and seen < len(ordered):
         count, seen = count + 1, int(np.searchsorted(ordered, ordered[seen], side="right"))
     if count < periods:
         raise InputError(
             f"The table has {counted(count, 'different time')}, and this split needs {periods}. "
-            "Ask for fewer parts or folds, or name another time column."
+            "Ask for fewer sets or folds, or pass another time column."
         )
-    return [find_walls(ordered, shares, period) for shares in layouts]
+    if folds:
+        starts = np.append(find_boundaries(ordered, np.full(periods, 1 / periods), period), np.inf)
+        return [
+            Cut(
+                starts[[fold]],
+                {Place.TRAIN: (fold + 1) / (fold + 2), Place.TEST: 1 / (fold + 2)},
+                starts[fold + 1],
+            )
+            for fold in range(folds)
+        ]
+    shares, powers = np.array([*parts.values()]), _POWERS if by_group else _POWERS[:1]
+    layouts = (shares**power / (shares**power).sum() for power in powers)
+    return [Cut(find_boundaries(ordered, layout, period), parts) for layout in layouts]
 
 
-def _by_time(ties: Ties, times: FloatColumn, design: Design, random: Generator) -> Places:
-    parts = parts_of(design)
-    shares = np.array([*parts.values()])
-    powers = _POWERS if ties.groups else _POWERS[:1]
-    layouts = [shares**power / (shares**power).sum() for power in powers]
-
-    def attempt(walls: Floats) -> Places:
-        return _keep_units_whole(ties, _periods(times, walls, [*parts], design), parts, random)
-
-    def cost(places: Places) -> float:
-        kept = counts_of(places, len(Place))[[*parts]]
-        return float(shortfall(kept.astype(np.float64), shares))
-
-    return min(map(attempt, _walls(times, layouts, ties.period)), key=cost)
+def leave_out(places: Places, cut: Cut, homes: Narrow, by_group: bool) -> None:
+    """In place, the rows that are outside the period of their unit's home."""
+    outside = (places <= Place.TEST) & (places != np.array([*cut.parts])[homes])
+    places[outside] = Place.GROUP if by_group else Place.DUPLICATE
 
 
-def _forward_folds(
-    ties: Ties, times: FloatColumn, design: Design, folds: int, random: Generator
-) -> list[Places]:
-    """Each fold tests one period, and trains on all that came before it."""
-    equal = np.full(folds + 1, 1 / (folds + 1))
-    walls = np.append(_walls(times, [equal], ties.period)[0], np.inf)
-    rounds = []
-    for fold in range(folds):
-        parts = {Place.TRAIN: (fold + 1) / (fold + 2), Place.TEST: 1 / (fold + 2)}
-        places = _periods(times, walls[[fold]], [*parts], design, walls[fold + 1])
-        rounds.append(_keep_units_whole(ties, places, parts, random))
-    return rounds
-
-
-def _periods(
-    column: FloatColumn, walls: Floats, parts: list[Place], design: Design, end: float = np.inf
-) -> Places:
-    """The gap is taken from the earlier side of each wall, so the test part stays whole."""
-    places, gaps = np.empty(len(column), np.int8), np.append(design.gaps_before(walls), 0)
-    for at in spans(len(places)):
-        times = column[at]
-        periods = np.searchsorted(walls, times, side="right")
-        places[at] = np.array(parts, np.int8)[periods]
-        with np.errstate(over="ignore"):  # an infinite distance is past any gap
-            places[at][np.append(walls, np.nan)[periods] - times <= gaps[periods]] = Place.GAP
-        places[at][times >= end] = Place.LATER
-        places[at][~np.isfinite(times)] = Place.NO_TIME
-    return places
-
-
-def _keep_units_whole(
-    ties: Ties, places: Places, parts: dict[Place, float], random: Generator
-) -> Places:
+def _keep_units_whole(ties: Ties, places: Places, cut: Cut, random: Generator) -> Places:
     if not ties.groups and not ties.copies.size:
         return places
-    counts = np.empty((len(ties.sizes), len(parts)), ties.sizes.dtype)
-    for column, part in zip(counts.T, parts, strict=True):
+    counts = np.empty((len(ties.sizes), len(cut.parts)), ties.sizes.dtype)
+    for column, part in zip(counts.T, cut.parts, strict=True):
         column[:] = ties.sizes_among(places == part)
-    if ties.groups:
-        homes, reason = choose_periods(counts, np.array([*parts.values()]), random), Place.GROUP
-    else:
-        firsts = ((counts[at] > 0).argmax(axis=1).astype(np.int8) for at in spans(len(counts)))
-        homes, reason = np.concatenate([*firsts]), Place.COPY
+    homes = cut.homes(counts, bool(ties.groups), random)
     for at in spans(ties.rows):
-        own = places[at]
-        own[(own <= Place.TEST) & (own != np.array([*parts])[homes[ties.units[at]]])] = reason
+        leave_out(places[at], cut, homes[ties.units[at]], bool(ties.groups))
     return places
 
 
-def _why_empty(ties: Ties, design: Design, part: Place, fold: int) -> str:
+def require_units(units: int, rows: int, bonds: Bonds, design: Design) -> None:
+    if units >= (count := len(random_shares(design))):
+        return
+    wanted = counted(count, "fold" if design.folds else "set")
+    if units == rows:
+        remedy = "Ask for fewer with --folds or --validation 0" if rows > 1 else "Add more rows"
+        raise InputError(f"{counted(rows, 'row')} cannot fill {wanted}. {remedy}.")
+    causes = [*bonds.groups, "duplicates"] if bonds.duplicates else bonds.groups
+    fewer = "Ask for fewer with --folds or --validation 0, or change" if units > 1 else "Change"
+    raise InputError(
+        f"When kept together by {listing(causes)}, the rows form {counted(units, 'group')}, which "
+        f"cannot fill {wanted}. {fewer} the grouping with --group or --ignore."
+    )
+
+
+def require_filled(counts: Ints, bonds: Bonds, design: Design, *, by_time: bool) -> None:
+    """`counts` has a line for each round, with the rows in each place."""
+    for fold, own in enumerate(counts, 1):
+        for part in parts_of(design):
+            if own[part]:
+                continue
+            name = f"The {part.name.lower()} set" + (f" of fold {fold}" if design.folds else "")
+            if by_time:
+                raise InputError(f"{name} has no rows once {_why_empty(bonds, design)}")
+            raise InputError(f"{name} would have no rows. Ask for larger sets or fewer folds.")
+
+
+def _why_empty(bonds: Bonds, design: Design) -> str:
     causes = {
-        "the gap is taken out": design.gap,
-        f"each {listing(ties.groups)} is kept to one period": ties.groups,
-        "copies of earlier rows are left out": ties.copies.size,
+        "the embargo is removed": design.gap,
+        f"each {listing(bonds.groups)} is limited to one period": bonds.groups,
+        "duplicates of earlier rows are left out": bonds.duplicates,
     }
     remedies = {
         "a shorter --gap": design.gap,
         "fewer --folds": design.folds,
         "--validation 0": not design.folds and design.validation,
-        "a split by group or by time alone (--ignore)": ties.groups,
-        "a split at random (--ignore time)": not ties.groups,
+        "a split by group or by time alone (--ignore)": bonds.groups,
+        "a random split (--ignore time)": not bonds.groups,
     }
     return (
-        f"The {part.name.lower()} part{f' of fold {fold}' * bool(design.folds)} has no rows once "
         f"{listing(cause for cause, holds in causes.items() if holds)}. "
         f"Try {', or '.join(remedy for remedy, helps in remedies.items() if helps)}."
     )

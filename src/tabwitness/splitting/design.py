@@ -33,7 +33,7 @@ _MONTHS = {
     }.items()
     for spelling in spellings.split()
 }
-# Ten thousand years is longer than any clock, and safe to count in seconds.
+# Ten thousand years is longer than any time column, and safe to count in seconds.
 _MOST_MONTHS = 120_000
 
 
@@ -42,30 +42,32 @@ class Design:
     validation: float = HELD_OUT
     test: float = HELD_OUT
     folds: int | None = None
-    gap: float = 0.0  # in the times' own unit, or in months
+    gap: float = 0.0  # the embargo, in the times' own unit, or in months
     seed: int = SEED
     gap_in_months: bool = False
 
     def __post_init__(self) -> None:
         if not (self.test > 0 and self.validation >= 0 and self.test + self.validation < 1):
             raise InputError(
-                "--test and --validation are shares of the rows, such as 0.2. The test part needs "
+                "--test and --validation are proportions of the rows, such as 0.2. --test must be "
                 "more than 0, and together they must leave some rows to train on."
             )
         if self.folds is not None and not (
             isinstance(self.folds, int | np.integer) and self.folds >= 2
         ):
-            raise InputError(f"It takes at least 2 folds, in a whole number, and not {self.folds}.")
+            raise InputError(
+                f"The number of folds must be an integer of at least 2, not {self.folds}."
+            )
         require_seed(self.seed)
 
-    def with_gap(self, gap: str | float | None, *, on_a_clock: bool) -> "Design":
+    def with_embargo(self, gap: str | float | None, *, has_dates: bool) -> "Design":
         if gap is None:
             return self
-        size, in_months = gap_size(gap, on_a_clock=on_a_clock)
+        size, in_months = embargo_size(gap, has_dates=has_dates)
         return replace(self, gap=size, gap_in_months=in_months)
 
-    def gaps_before(self, starts: Floats) -> Floats:
-        """The gap's length before each of these times. One in months begins at midnight."""
+    def embargoes_before(self, starts: Floats) -> Floats:
+        """The embargo's length before each of these times. One in months begins at midnight."""
         if not self.gap_in_months or not self.gap:
             return np.full(len(starts), self.gap)
         days = starts.astype("datetime64[s]").astype("datetime64[D]")
@@ -76,27 +78,27 @@ class Design:
         return np.asarray(starts - begins.astype("datetime64[s]").astype(np.float64))
 
 
-def gap_text(gap: timedelta) -> str:
+def embargo_text(gap: timedelta) -> str:
     return f"{gap.total_seconds()}s"
 
 
-def gap_size(gap: str | float, *, on_a_clock: bool) -> tuple[float, bool]:
+def embargo_size(gap: str | float, *, has_dates: bool) -> tuple[float, bool]:
     """The size, and whether it is in months. Otherwise it is in seconds, or a plain number.
 
-    >>> gap_size("2 Days", on_a_clock=True), gap_size("1 quarter", on_a_clock=True)
+    >>> embargo_size("2 Days", has_dates=True), embargo_size("1 quarter", has_dates=True)
     ((172800.0, False), (3.0, True))
     """
     found = re.fullmatch(r"(\d*\.?\d+(?:e[-+]?\d+)?)\s*([a-z]*)", str(gap).strip().lower())
     if found and math.isfinite(size := float(found[1])):
-        if on_a_clock and found[2] in _SECONDS:
+        if has_dates and found[2] in _SECONDS:
             return size * _SECONDS[found[2]], False
-        if on_a_clock and found[2] in _MONTHS and (size * _MONTHS[found[2]]).is_integer():
+        if has_dates and found[2] in _MONTHS and (size * _MONTHS[found[2]]).is_integer():
             return min(size * _MONTHS[found[2]], _MOST_MONTHS), True
-        if not found[2] and not (on_a_clock and size):
+        if not found[2] and not (has_dates and size):
             return size, False
     wanted = (
         "a length with its unit: 90s, 30min, 12h, 7d, 2w, or whole months as 3mo, 1q or 1y"
-        if on_a_clock
+        if has_dates
         else "a plain number, 0 or more, since the time column holds plain numbers"
     )
-    raise InputError(f"The gap {quoted(str(gap))} cannot be used. Give {wanted}.")
+    raise InputError(f"The embargo (--gap) {quoted(str(gap))} cannot be used. Pass {wanted}.")

@@ -1,4 +1,4 @@
-"""Copies as pairs of rows, over the whole table."""
+"""Duplicates as pairs of rows, over the whole table."""
 
 import numpy as np
 
@@ -12,7 +12,7 @@ Copies = list[Repeats | FewRepeats]
 
 
 def find_copies(context: AuditContext) -> Copies:
-    """Those beyond chance. Exact ones are not listed until `pairs_of` is called."""
+    """Those that chance does not explain. Exact ones are not listed until `pairs_of` is called."""
     found: Copies = [context.exact_copies] if context.exact_copies else []
     if not dismissal_of(context.passport, "near-duplicates", (), None):
         found += [
@@ -25,5 +25,5 @@ def find_copies(context: AuditContext) -> Copies:
 
 
 def pairs_of(copies: Copies) -> Ints:
-    """Two lines: the copies, and under each the row that it copies."""
+    """Two lines: the duplicates, and under each its original row."""
     return np.hstack([np.empty((2, 0), np.int64), *(np.array(kind.listed) for kind in copies)])

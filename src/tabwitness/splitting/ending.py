@@ -1,4 +1,4 @@
-"""The format that a split's parts are written in."""
+"""The format that a split's sets are written in."""
 
 import polars as pl
 
@@ -19,9 +19,10 @@ def require_ending(ending: str | None, source: TableSource) -> str | None:
         return None
     ending = ending.lower().removeprefix(".")
     if f".{ending}" not in EXTENSIONS:
-        raise InputError(f"--ending must be one of {listing((one[1:] for one in EXTENSIONS), 10)}.")
+        known = listing((extension[1:] for extension in EXTENSIONS), 10)
+        raise InputError(f"--ending must be one of {known}.")
     if source.spark and ending != "parquet":
-        raise InputError("On Spark the parts are written as Parquet, so leave out --ending.")
+        raise InputError("On Spark the sets are written as Parquet, so leave out --ending.")
     return ending
 
 

@@ -20,12 +20,12 @@ _PART = re.compile(
 
 
 def earlier_parts(folder: Path, table_source: TableSource) -> list[Path]:
-    """The untouched parts of an earlier split of this table. Any other namesake is refused."""
+    """The untouched parts of an earlier split of this table. Any other such name is refused."""
     require_outside(folder / "train.csv", table_source.file)
     if not folder.exists():
         return []
     if not folder.is_dir():
-        raise InputError(f"{folder} is a file, and the parts need a folder. Name another --out.")
+        raise InputError(f"{folder} is a file, and the sets need a folder. Pass another --out.")
     found = sorted(path for path in folder.iterdir() if _PART.fullmatch(path.name))
     remote = table_source.remote
     file, origin = (remote.file, remote.origin()) if remote else (table_source.file, None)
@@ -42,10 +42,10 @@ def earlier_parts(folder: Path, table_source: TableSource) -> list[Path]:
             (read.path and (folder / read.path).resolve(), _unversioned(read.origin))
             for read in step.inputs
         ]:
-            why = "is a part of another table"
+            why = "was split from another table"
         else:
             continue
-        raise InputError(f"{path} {why}, so it is left alone. Move it, or name another --out.")
+        raise InputError(f"{path} {why}, so it is left alone. Move it, or pass another --out.")
     return found
 
 
@@ -54,7 +54,7 @@ def refuse_stale(earlier: Collection[Path], new: Collection[Path]) -> None:
         raise InputError(
             f"{stale[0].parent} holds {listing(path.name for path in stale)} from an earlier "
             "split, which this one would not replace, so rows would be in both. Remove that "
-            "split, or name another --out."
+            "split, or pass another --out."
         )
 
 
@@ -73,7 +73,7 @@ def outdated_tables(folder: Path, new: Collection[Path]) -> Iterator[Finding]:
     if names:
         text = (
             f"{listing(names)} came from the split that this one replaced, and may share rows with "
-            "any new part. Make such tables again."
+            "any new set. Create these tables again."
         )
         yield Finding("stale", Level.WARNING, text)
 

@@ -1,60 +1,64 @@
-"""How alike the target is within units, or within blocks of time."""
+"""The intraclass correlation (ICC) of the target within units, or within blocks of time."""
 
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from tabwitness.scan.spilled import spans
-from tabwitness.splitting.piecewise import Narrow, sum_of_squares
-from tabwitness.splitting.strata import Outcome
-from tabwitness.stats.arrays import LARGEST, Floats, Mask
+from tabwitness.scan.spread import Piece
+from tabwitness.splitting.assigned import Assigned
+from tabwitness.splitting.assignment import Place
+from tabwitness.stats.arrays import LARGEST, Floats
 
-# The commonest classes carry nearly all the weight of an average over classes.
+# The most common classes carry nearly all the weight of an average over classes.
 _CLASSES_AVERAGED = 10
 
 
-def correlation_within(outcome: Outcome, rows: Mask, clusters: Narrow, sizes: Narrow) -> float:
-    """For classes, the mean over "this class or not", weighted by how common each is.
+@dataclass(frozen=True)
+class Scores:
+    """What is correlated: a numeric target, or an indicator of each of the most common classes."""
 
-    All of `rows` have a target, and `sizes` counts them in each cluster.
-    """
+    labels: Sequence[int] = ()
+    weights: Sequence[int] = (1,)
+    origin: float = 0.0  # one of the values, so that their squares lose few digits
 
-    def pieces(label: int | None) -> Iterator[tuple[Floats, Narrow]]:
-        for at in spans(len(rows)):
-            values = outcome.values[at][rows[at]]
-            scores = np.clip(values, -LARGEST, LARGEST) if label is None else values != label
-            yield scores.astype(np.float64, copy=False), clusters[at][rows[at]]
+    @classmethod
+    def of(cls, assigned: Assigned, only_tested: bool) -> "Scores":
+        among = np.s_[:, Place.TEST] if only_tested else np.s_[0]
+        if not assigned.classes:
+            least = assigned.totals["least target"][among].min()
+            return cls(origin=float(np.clip(least, -LARGEST, LARGEST)))
+        counts = assigned.totals["classes"][among].sum(axis=0)
+        # Two classes have the same correlation.
+        common = np.argsort(-counts, kind="stable")[: 1 if len(counts) == 2 else _CLASSES_AVERAGED]
+        return cls(common.tolist(), counts[common].tolist())
 
-    if not outcome.classes:
-        return _intraclass(partial(pieces, None), sizes)
-    counts = outcome.class_counts(rows)
-    common = np.argsort(-counts, kind="stable")[:_CLASSES_AVERAGED]
-    each = [_intraclass(partial(pieces, label), sizes) for label in common.tolist()]
-    return float(np.average(each, weights=counts[common]))
+    def terms(self, values: Floats) -> Piece:
+        """To be summed over each cluster."""
+        if self.labels:
+            return {f"score {at}": values == label for at, label in enumerate(self.labels)}
+        scores = np.clip(values, -LARGEST, LARGEST) - self.origin
+        return {"score 0": scores, "squares": np.square(scores)}
 
+    def totals(self, clusters: Piece) -> Piece:
+        """From the clusters' summed `terms`, and in turn to be summed."""
+        sizes = clusters["rows"].astype(np.float64)
+        sums = np.array([clusters[f"score {at}"] for at in range(len(self.weights))], np.float64)
+        return {
+            "sizes": np.array([len(sizes), sizes.sum(), np.square(sizes).sum()]),
+            "sums": sums.sum(axis=1),
+            "fitted": (np.square(sums) / sizes).sum(axis=1),
+            "squares": sums.sum(axis=1) if self.labels else clusters["squares"].sum(keepdims=True),
+        }
 
-def _intraclass(pieces: Callable[[], Iterator[tuple[Floats, Narrow]]], sizes: Narrow) -> float:
-    """`stats.groups.intraclass_correlation` in two passes, which hold only the clusters' means."""
-    rows, count = int(sizes.sum()), int(np.count_nonzero(sizes))
-    if count < 2 or rows == count:
-        return 0.0
-    # Most clusters may be single rows. They share line 0, and each is its own mean.
-    shared = sizes > 1
-    lines = shared.astype(np.min_scalar_type(np.count_nonzero(shared)))
-    np.cumsum(lines, out=lines, dtype=lines.dtype)
-    lines *= shared
-    means, low, high = np.zeros(int(lines.max()) + 1), np.inf, -np.inf
-    for values, clusters in pieces():
-        np.add.at(means, lines[clusters], values)
-        low, high = values.min(initial=low), values.max(initial=high)
-    if low == high:
-        return 0.0
-    mean, within, between = means.sum() / rows, 0.0, 0.0
-    means[1:] /= sizes[shared]
-    for values, clusters in pieces():
-        fitted = np.where(shared[clusters], means[lines[clusters]], values)
-        within += np.square(values - fitted).sum() / (rows - count)
-        between += np.square(fitted - mean).sum() / (count - 1)
-    size = (rows - sum_of_squares(sizes) / rows) / (count - 1)
-    return float((between - within) / (between + (size - 1) * within))
+    def correlation(self, totals: Piece) -> float:
+        """As `stats.icc.intraclass_correlation`. For classes, the mean weighted by their counts."""
+        count, rows, squared_sizes = totals["sizes"]
+        if count < 2 or rows == count:
+            return 0.0
+        within = np.maximum(totals["squares"] - totals["fitted"], 0) / (rows - count)
+        between = np.maximum(totals["fitted"] - np.square(totals["sums"]) / rows, 0) / (count - 1)
+        size = (rows - squared_sizes / rows) / (count - 1)
+        variance = between + (size - 1) * within
+        each = np.divide(between - within, variance, np.zeros_like(variance), where=variance > 0)
+        return float(np.average(each, weights=self.weights))

@@ -1,82 +1,94 @@
-"""The deal on an executor, and the rows' places, which stay there.
-
-It takes one task, because each class's units are shuffled by one stream of random numbers. Any
-other draw would put the rows elsewhere than stored lineages say.
-"""
+"""The rows' places on Spark, where they stay on the executors."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, cast
+from functools import partial
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 
 from tabwitness.dataset.dataset import Dataset
 from tabwitness.dataset.rows import Rows
 from tabwitness.scan.spread import Spread
-from tabwitness.splitting.assignment import Places
-from tabwitness.splitting.dealing import Deal
+from tabwitness.splitting.assignment import Block, Places
+from tabwitness.splitting.summary import Summary
 from tabwitness.splitting.validation import BrokenSplit
 
 if TYPE_CHECKING:
     from tabwitness.scan.spark.spread import SparkSpread
 
 
-@dataclass(frozen=True)
-class _Stretch:
-    """The places that one run of the table's batches has in one round."""
+class _Run(NamedTuple):
+    """One run of the table's batches."""
 
-    round: int
-    run: int
+    number: int
     start: int
-    places: Places
+    stop: int
 
 
 @dataclass(frozen=True)
 class RoundsOnSpark:
-    dealt: "SparkSpread[Any]"
+    blocks: "SparkSpread[Block]"
+    runs: list[_Run]
 
     def __getitem__(self, at: int) -> Places:
         """Brings a byte for each row to the driver."""
-        return np.concatenate([stretch.places for stretch in self._round(at).gathered()])
+        return np.concatenate(self.blocks.map(lambda block: block.rounds[at]).gathered())
 
     def beside(self, at: int, batches: Spread[Rows]) -> Spread[tuple[Rows, Places]]:
         """Each of the table's batches, with its rows' places in that round."""
 
-        def own(pair: tuple[Rows, _Stretch]) -> tuple[Rows, Places]:
-            rows, stretch = pair
-            return rows, stretch.places[rows.offset - stretch.start :][: len(rows)]
+        def own(pair: tuple[Rows, list[tuple[int, Places]]]) -> tuple[Rows, Places]:
+            rows, slices = pair
+            stop = rows.offset + len(rows)
+            cut = (_between(start, places, rows.offset, stop) for start, places in slices)
+            return rows, np.concatenate([np.empty(0, np.int8), *cut])
 
-        sent = self._round(at).map(lambda stretch: (stretch.run, stretch))
+        sent = self.blocks.through(partial(_by_run, self.runs, at))
         return cast("SparkSpread[Rows]", batches).beside(sent).map(own)
 
-    def _round(self, at: int) -> Spread[_Stretch]:
-        return self.dealt.through(
-            lambda run: (item for item in run if isinstance(item, _Stretch) and item.round == at)
-        )
+
+def _by_run(
+    runs: list[_Run], at: int, blocks: Iterator[Block]
+) -> Iterator[tuple[int, tuple[int, Places]]]:
+    for start, rounds in blocks:
+        for run in runs:
+            if len(places := _between(start, rounds[at], run.start, run.stop)):
+                yield run.number, (max(start, run.start), places)
 
 
-def deal_on_spark(
-    dataset: Dataset, work: Callable[[], tuple[Deal, Sequence[Places]]]
-) -> tuple[Deal, RoundsOnSpark]:
-    from tabwitness.scan.spark.one_task import in_one_task
+def _between(first_row: int, places: Places, start: int, stop: int) -> Places:
+    return places[max(start - first_row, 0) : max(stop - first_row, 0)]
 
+
+def rounds_on_spark(dataset: Dataset, blocks: Spread[Block]) -> RoundsOnSpark:
     keys = cast("SparkSpread[Any]", dataset.row_keys.pieces())
     starts = keys.numbered(lambda at, run: [(at, int(piece["rows"][0])) for piece in run][:1])
-    runs, bounds = zip(*starts.gathered(), strict=True)
+    bounds = pairwise([*starts.gathered(), (0, dataset.rows)])
+    runs = [_Run(number, start, stop) for (number, start), (_, stop) in bounds]
+    return RoundsOnSpark(cast("SparkSpread[Block]", blocks), runs)
 
-    def results() -> Iterator[Deal | BrokenSplit | _Stretch]:
+
+def assign_in_one_task(
+    dataset: Dataset, work: Callable[[], tuple[Summary, Sequence[Places]]]
+) -> tuple[Summary, RoundsOnSpark]:
+    """For a table that is short enough to be assigned at once."""
+    from tabwitness.scan.spark.one_task import in_one_task
+
+    def results() -> Iterator[Summary | BrokenSplit | Block]:
         try:
-            told, rounds = work()
+            summary, rounds = work()
         except BrokenSplit as fault:
             yield fault
             return
-        yield told
-        for at, places in enumerate(rounds):
-            for run, start, own in zip(runs, bounds, np.split(places, bounds[1:]), strict=True):
-                yield _Stretch(at, run, start, own)
+        yield summary
+        yield Block(0, rounds)
 
-    dealt = in_one_task(keys.frame.sparkSession, results)
-    (told,) = dealt.through(lambda run: [i for i in run if not isinstance(i, _Stretch)]).gathered()
-    if isinstance(told, BrokenSplit):
-        raise told
-    return told, RoundsOnSpark(dealt)
+    session = cast("SparkSpread[Any]", dataset.row_keys.batches).frame.sparkSession
+    found = in_one_task(session, results)
+    (summary,) = found.through(lambda run: [next(run)]).gathered()
+    if isinstance(summary, BrokenSplit):
+        raise summary
+    blocks = found.through(lambda run: (item for item in run if isinstance(item, Block)))
+    return cast(Summary, summary), rounds_on_spark(dataset, blocks)

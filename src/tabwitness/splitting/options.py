@@ -14,19 +14,28 @@ class SplitOptions(TableOptions):
     command = "split"
 
     out: Annotated[
-        PathLike | None, Option("The folder for the parts.", "DIR", required=True, on_spark=True)
+        PathLike | None, Option("The folder for the sets.", "DIR", required=True, on_spark=True)
     ] = None
-    target: Annotated[str | None, Option("Keep this column's classes in proportion.", "C")] = None
-    group: Annotated[str | None, Option("Keep each of this column's groups whole.", "C")] = None
+    target: Annotated[str | None, Option("Stratify by this column.", "C")] = None
+    group: Annotated[str | None, Option("Keep each group of this column in one set.", "C")] = None
     time: Annotated[str | None, Option("Train on the past and test on the future.", "C")] = None
     validation: Annotated[
-        float | None, Option("The validation part's share: 0.15 unless given, 0 for none.", "SHARE")
+        float | None,
+        Option("The validation set's proportion: 0.15 by default, 0 for none.", "SHARE"),
     ] = None
-    test: Annotated[float | None, Option("The test part's: 0.15 unless given.", "SHARE")] = None
-    folds: Annotated[int | None, Option("Write K pairs of train and test instead.", "K")] = None
+    test: Annotated[
+        float | None, Option("The test set's proportion: 0.15 by default.", "SHARE")
+    ] = None
+    folds: Annotated[
+        int | None, Option("Write K cross-validation folds instead, at most 50.", "K")
+    ] = None
     gap: Annotated[
         str | float | timedelta | None,
-        Option("Time to leave out before each later part, such as 7d or 3mo.", "LENGTH"),
+        Option(
+            "The embargo: time to leave out before each later set, such as 30min, 12h, 7d, 2w, "
+            "3mo, 1q or 1y, or a plain number if the times are numbers.",
+            "LENGTH",
+        ),
     ] = None
     ignore: Annotated[
         str | Sequence[str],
@@ -38,7 +47,7 @@ class SplitOptions(TableOptions):
     ] = ()
     ending: Annotated[
         str | None,
-        Option("The parts' format. By default csv, unless that would lose a type.", "EXT"),
+        Option("The sets' format. By default csv, unless that would lose a type.", "EXT"),
     ] = None
-    seed: Annotated[int, Option("Another number gives another draw.", "N")] = 0
+    seed: Annotated[int, Option("The random seed.", "N")] = 0
     spark: Spark = None

@@ -1,16 +1,13 @@
 """The tables that an assignment makes, and what is in each."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
-import numpy as np
-
 from tabwitness.dataset.saving.addresses import Address
+from tabwitness.splitting.assigned import Assigned
 from tabwitness.splitting.assignment import REASONS, Place, Places, parts_of
 from tabwitness.splitting.design import Design
-from tabwitness.splitting.piecewise import counts_of, extent
-from tabwitness.splitting.ties import Ties, memberships
 from tabwitness.stats.arrays import Mask
 
 LEFT_OUT = "left_out"
@@ -41,31 +38,24 @@ class Part:
 
 
 def list_parts(
-    ties: Ties, design: Design, rounds: list[Places], moment: Callable[[float], str]
+    assigned: Assigned, design: Design, moment: Callable[[float], str]
 ) -> Iterator[Part]:
-    """`moment` puts a time into words."""
-    for at, places in enumerate(rounds, 1):
-        fold = at if design.folds else None
-        groups = {name: np.zeros(len(Place), np.int64) for name in ties.groups}
-        for name, hashes in ties.groups.items():
-            for _, own in memberships(hashes, places, parts_of(design)):
-                groups[name] += counts_of(own, len(Place))
+    """`moment` formats a time."""
+    for at, counts in enumerate(assigned.totals["rows"].tolist()):
+        fold = at + 1 if design.folds else None
         for place in parts_of(design):
-            part = _part(ties, place.name.lower(), fold, places == place, moment)
-            yield replace(part, groups={name: int(group[place]) for name, group in groups.items()})
-        counts = counts_of(places, len(Place))
-        if reasons := {why: int(counts[place]) for place, why in REASONS.items() if counts[place]}:
+            groups = {
+                name: int(assigned.memberships[f"group {name}"][at, place])
+                for name in assigned.groups
+            }
+            classes, mean, start, end = {}, None, None, None
+            if assigned.classes:
+                members = assigned.totals["classes"][at, place].tolist()
+                classes = dict(zip(assigned.classes, members, strict=True))
+            elif assigned.target is not None:
+                mean = assigned.mean(at, place)
+            if assigned.by_time:
+                start, end = map(moment, assigned.extents(at)[place].tolist())
+            yield Part(place.name.lower(), fold, counts[place], groups, classes, mean, start, end)
+        if reasons := {why: counts[place] for place, why in REASONS.items() if counts[place]}:
             yield Part(LEFT_OUT, fold, sum(reasons.values()), reasons=reasons)
-
-
-def _part(
-    ties: Ties, role: str, fold: int | None, rows: Mask, moment: Callable[[float], str]
-) -> Part:
-    classes, mean, start, end = {}, None, None, None
-    if (outcome := ties.outcome) and outcome.classes:
-        classes = dict(zip(outcome.classes, outcome.class_counts(rows).tolist(), strict=True))
-    elif outcome:
-        mean = outcome.mean(rows)
-    if ties.times is not None:
-        start, end = map(moment, extent(ties.times, rows))
-    return Part(role, fold, int(np.count_nonzero(rows)), {}, classes, mean, start, end)

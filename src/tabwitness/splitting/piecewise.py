@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tabwitness.scan.spilled import Spilled, spans
-from tabwitness.stats.arrays import Floats, Hashes, Ints, Mask
+from tabwitness.stats.arrays import Floats, Hashes, Ints
 
 # Whole numbers in the narrowest type that holds them. Widen them before any arithmetic.
 Narrow = NDArray[np.integer[Any]]
@@ -32,25 +32,12 @@ def counts_of(labels: Narrow, count: int) -> Ints:
     return tally([labels], count, len(labels)).astype(np.int64)
 
 
-def sum_of_squares(sizes: Narrow) -> float:
-    return float(sum(np.square(sizes[at], dtype=np.float64).sum() for at in spans(len(sizes))))
-
-
-def finite_values(column: FloatColumn, among: Mask | None = None) -> Floats:
+def finite_values(column: FloatColumn) -> Floats:
     """A copy, which the caller may sort in place."""
-    found, filled = np.empty(len(column) if among is None else np.count_nonzero(among)), 0
+    found, filled = np.empty(len(column)), 0
     for at in spans(len(column)):
-        values = column[at] if among is None else column[at][among[at]]
+        values = column[at]
         values = values[np.isfinite(values)]
         found[filled : filled + len(values)] = values
         filled += len(values)
     return found[:filled]
-
-
-def extent(column: FloatColumn, among: Mask) -> tuple[float, float]:
-    """The least and the greatest. With no rows they are inf and -inf, and NaN spreads to both."""
-    low, high = np.inf, -np.inf
-    for at in spans(len(column)):
-        values = column[at][among[at]]
-        low, high = values.min(initial=low), values.max(initial=high)
-    return float(low), float(high)

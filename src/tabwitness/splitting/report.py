@@ -12,6 +12,7 @@ _MOST_CLASSES = 50
 _NOTICEABLE_EFFECT = 1.1
 # With fewer rows, the normal margin at 90% passes 100%.
 _FEWEST_FOR_A_MARGIN = 35
+_CAUSES = {"groups": "groups", "copies": "duplicates", "time": "correlation over time"}
 
 
 def describe_split(result: Split) -> Document:
@@ -31,9 +32,9 @@ def describe_split(result: Split) -> Document:
         (check.check, check.outcome.replace("-", " "), check.reason) for check in result.checks
     ]
     sections = [
-        Section("Parts", [_parts(result), *_reasons(result)], in_terminal=True),
+        Section("Sets", [_parts(result), *_reasons(result)], in_terminal=True),
         Section("What to keep in mind", [items, *notes], in_terminal=True),
-        Section("What the test rows can tell", _resolution(result), True, terminal_blocks=1),
+        Section("Precision of the test set", _resolution(result), True, terminal_blocks=1),
         Section("Classes", _classes(result)),
         Section("Result", closing, in_terminal=True),
         Section("Checks", [Table(("Check", "Outcome", "Detail"), checks)]),
@@ -50,19 +51,23 @@ def method_text(method: Method) -> str:
         ways.append(f"by group ({listing(method.groups)})")
     if method.time:
         ways.append(f"by time ({listing(method.time)})")
-    text = "Split " + f"into {method.folds} folds " * bool(method.folds)
+    text = f"Split into {method.folds} folds " if method.folds else "Split "
     text += " and ".join(ways) or "at random"
-    text += f", with a gap of {method.gap}" * bool(method.gap)
-    text += f", stratified by {method.target}" * method.stratified
-    return text + ", with copies on one side" * bool(method.copies) + "."
+    if method.gap:
+        text += f", with an embargo of {method.gap}"
+    if method.stratified:
+        text += f", stratified by {method.target}"
+    if method.copies:
+        text += ", with duplicates kept together"
+    return text + "."
 
 
 def _parts(result: Split) -> Table:
     method, parts = result.method, result.parts
     columns = {
-        "Part": [part.name for part in parts],
+        "Set": [part.name for part in parts],
         "Rows": [f"{part.rows:,}" for part in parts],
-        "Share": [percent(part.rows / result.rows) for part in parts],
+        "Proportion": [percent(part.rows / result.rows) for part in parts],
     }
     for at, name in enumerate(method.groups):
         title = "Groups" if len(method.groups) == 1 else f"Groups {at + 1}"
@@ -114,24 +119,26 @@ def _resolution(result: Split) -> list[Block]:
     found, method = result.resolution, result.method
     if found is None:
         return [Paragraph(f"No test row has a value of {method.target}, so none can be scored.")]
-    rows = counted(found.rows, "test row") + " over all folds" * bool(method.folds)
+    rows = counted(found.rows, "test row")
+    if method.folds:
+        rows += " over all folds"
     if found.design_effect >= _NOTICEABLE_EFFECT:
-        cause = "neighbours in time" if found.alike_within == "time" else found.alike_within
         rows += (
-            f", worth about {number(round(found.effective_rows))} independent ones (a design "
-            f"effect of {number(found.design_effect, 2)} from {cause})"
+            f" (an effective sample size of about {number(round(found.effective_rows))}, after a "
+            f"design effect of {number(found.design_effect, 2)} from "
+            f"{_CAUSES[found.alike_within or 'groups']})"
         )
     if method.target and not result.parts[0].classes:
-        told = f"With {rows}, an RMSE is known to about ±{percent(found.rmse_margin)} of itself."
-        more = "That is a 95% margin for normal errors. Heavy tails widen it."
+        main = f"With {rows}, an RMSE has a margin of error of about ±{percent(found.rmse_margin)}."
+        more = "That is a 95% margin for normally distributed errors. Heavy tails widen it."
     else:
-        told, more = _for_classes(found, rows)
+        main, more = _for_classes(found, rows)
     if method.time and not method.target:
-        told += " That is at best: --target lets it allow for neighbours in time being alike."
-    blocks: list[Block] = [Paragraph(told), Paragraph(more)]
+        main += " That is the best case: pass --target to allow for correlation over time."
+    blocks: list[Block] = [Paragraph(main), Paragraph(more)]
     if found.alike_within:
         alike = "the target is" if method.target else "the columns are"
-        assumed = f"The design effect takes a model's errors to be as alike as {alike}."
+        assumed = f"The design effect assumes that a model's errors are as correlated as {alike}."
         blocks.append(Paragraph(assumed, quiet=True))
     return blocks
 
@@ -139,24 +146,25 @@ def _resolution(result: Split) -> list[Block]:
 def _for_classes(found: Resolution, rows: str) -> tuple[str, str]:
     score = percent(found.accuracy)
     interval = f"{100 * found.low:.1f}% to {100 * found.high:.1f}%"
-    enough = found.effective_rows >= _FEWEST_FOR_A_MARGIN
-    known = f"is known to ±{_points(found.margin)}" if enough else f"could be {interval}"
-    told = f"With {rows}, an accuracy of {score} {known}."
+    main = f"With {rows}, an accuracy of {score} "
+    if found.effective_rows >= _FEWEST_FOR_A_MARGIN:
+        main += f"has a margin of error of ±{_points(found.margin)}."
+    else:
+        main += f"has a 95% confidence interval of {interval}."
     if found.rarest_class is not None and found.rarest_rows and found.recall_margin:
         recall = (
-            f"a recall of {score} is known to ±{_points(found.recall_margin)}"
+            f"so a recall of {score} has a margin of ±{_points(found.recall_margin)}"
             if found.accuracy + found.recall_margin <= 1
-            else "too few to know its recall within 10 points"
+            else "too few to estimate its recall within 10 points"
         )
-        told += (
-            f" The rarest class, {quoted(found.rarest_class)}, has {found.rarest_rows:,}: {recall}."
-        )
+        count = counted(found.rarest_rows, "test row")
+        main += f" The rarest class, {quoted(found.rarest_class)}, has {count}, {recall}."
     rival = (
-        f"A rival must be {_points(found.detectable_gain)} better"
+        f"Another model must be {_points(found.detectable_gain)} better"
         if found.detectable_gain
-        else "Even a perfect rival is not enough better"
+        else "Even a perfect model would not be enough better"
     )
-    return told, (
-        f"Wilson's 95% interval is {interval}. {rival} for an unpaired test to show it four times "
-        "in five. A paired test on the same rows needs less."
+    return main, (
+        f"The Wilson 95% confidence interval is {interval}. {rival} for an unpaired test to detect "
+        "the difference with 80% power. A paired test on the same rows detects smaller ones."
     )

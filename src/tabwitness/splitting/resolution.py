@@ -1,21 +1,17 @@
-"""What the test rows can tell, before any model has seen them."""
+"""How precisely the test set can measure a score, before any model has been fitted."""
 
 import math
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from tabwitness.scan.spilled import spans
-from tabwitness.splitting.icc import correlation_within
-from tabwitness.splitting.piecewise import (
-    FloatColumn,
-    Narrow,
-    finite_values,
-    sum_of_squares,
-    tally,
-)
-from tabwitness.splitting.ties import Ties
-from tabwitness.stats.arrays import Mask
+from tabwitness.scan.pieces import take
+from tabwitness.scan.spread import Piece, Spread
+from tabwitness.splitting.assigned import Assigned, times_tested
+from tabwitness.splitting.assignment import Place
+from tabwitness.splitting.icc import Scores
+from tabwitness.splitting.merging import per_key, sample_of, summed
 from tabwitness.stats.icc import design_effect_of
 from tabwitness.stats.power import ACCURACY, critical_value, detectable_gain, margin_of
 from tabwitness.stats.resampling import TIME_BLOCKS, wilson
@@ -41,60 +37,82 @@ class Resolution:
     recall_margin: float | None = None  # for that class, at the same score
 
 
-def resolve(ties: Ties, tested: Mask, icc: float = 1.0) -> Resolution | None:
+def resolve(assigned: Assigned, icc: float = 1.0) -> Resolution | None:
     """None if no tested row has a target.
 
-    A model's errors are taken to be as alike within a unit as the target is. With no target,
-    `icc` stands in for that correlation.
+    A model's errors are assumed to be as correlated within a unit as the target is. With no
+    target, `icc` stands in for that correlation.
     """
-    outcome = ties.outcome
-    if outcome:
-        tested = tested & outcome.known()
-    if not (rows := int(np.count_nonzero(tested))):
+    has_target = assigned.target is not None
+    if not (rows := int(assigned.totals["known" if has_target else "rows"][:, Place.TEST].sum())):
         return None
+    label, rarest_rows = None, None
+    if len(assigned.classes) > 1:
+        counts = assigned.totals["classes"][:, Place.TEST].sum(axis=0)
+        label, rarest_rows = int(counts.argmin()), int(counts.min())
+    scored = assigned.pieces.map(partial(_scored, assigned.rounds))
     effects: dict[str | None, float] = {None: 1.0}
-    if (size := _typical(ties.sizes_among(tested))) > 1:
-        if outcome:
-            known = outcome.known()
-            icc = correlation_within(outcome, known, ties.units, ties.sizes_among(known))
-        effects["groups" if ties.groups else "copies"] = design_effect_of(size, icc)
-    if outcome and ties.times is not None and rows >= _ROWS_A_BLOCK * TIME_BLOCKS:
-        blocks = _blocks(ties.times, tested)
-        sizes = tally([blocks[tested]], TIME_BLOCKS, rows)
-        alike = correlation_within(outcome, tested, blocks, sizes)
-        effects["time"] = design_effect_of(_typical(sizes), alike)
-    within = max(effects, key=lambda one: effects[one])
-    worth = rows / effects[within]
-    interval = wilson(ACCURACY * worth, worth)
-    rarest, rarest_rows, recall = None, None, None
-    if outcome and len(outcome.classes) > 1:
-        counts = outcome.class_counts(tested)
-        rarest, rarest_rows = outcome.classes[counts.argmin()], int(counts.min())
+    crowding = 1.0  # the rarest class's tested rows in a typical unit that has any
+    if assigned.has_units:
+        scores = Scores.of(assigned, only_tested=False) if has_target else None
+        totals = _unit_totals(scored, assigned.rows, scores, label)
+        if (size := float(totals["tested"]) / rows) > 1:
+            icc = scores.correlation(totals) if scores else icc
+            effects["groups" if assigned.groups else "copies"] = design_effect_of(size, icc)
         if rarest_rows:
-            # A group seldom holds as many of a rare class as it holds rows.
-            members = ties.sizes_among(tested & outcome.members(int(counts.argmin())))
-            crowding = min(design_effect_of(_typical(members), 1), effects[within])
-            recall = margin_of(
-                ACCURACY, rarest_rows / (effects[within] if within == "time" else crowding)
-            )
+            crowding = float(totals["rarest"]) / rarest_rows
+    if has_target and assigned.by_time and rows >= _ROWS_A_BLOCK * TIME_BLOCKS:
+        effects["time"] = _time_effect(scored, rows, Scores.of(assigned, only_tested=True))
+    within = max(effects, key=lambda cause: effects[cause])
+    effective = rows / effects[within]
+    interval, recall = wilson(ACCURACY * effective, effective), None
+    if rarest_rows:
+        # A group seldom holds as many of a rare class as it holds rows.
+        effect = effects[within] if within == "time" else min(crowding, effects[within])
+        recall = margin_of(ACCURACY, rarest_rows / effect)
     return Resolution(
-        rows, effects[within], within, worth, ACCURACY, margin_of(ACCURACY, worth),
-        interval.low, interval.high, detectable_gain(worth),
-        critical_value() / math.sqrt(2 * worth), rarest, rarest_rows, recall,
+        rows, effects[within], within, effective, ACCURACY, margin_of(ACCURACY, effective),
+        interval.low, interval.high, detectable_gain(effective),
+        critical_value() / math.sqrt(2 * effective),
+        None if label is None else assigned.classes[label], rarest_rows, recall,
     )  # fmt: skip
 
 
-def _typical(sizes: Narrow) -> float:
-    """The size of a typical row's cluster."""
-    return sum_of_squares(sizes) / int(sizes.sum())
+def _scored(rounds: int, piece: Piece) -> Piece:
+    """The rows that have a target, if there is one, and whether each is `tested`."""
+    own = {name: piece[name] for name in ("rows", "unit", "target", "time") if name in piece}
+    own["tested"] = times_tested(piece, rounds) > 0
+    return take(own, ~np.isnan(own["target"])) if "target" in own else own
 
 
-def _blocks(times: FloatColumn, tested: Mask) -> Narrow:
-    """Each has an equal number of the tested rows. Rows with one time stay together."""
-    ordered = finite_values(times, tested)
-    ordered.sort()
+def _unit_totals(
+    scored: Spread[Piece], rows: int, scores: Scores | None, rarest: int | None
+) -> Piece:
+    """With the summed squares of the units' `tested` rows, and of those of the `rarest` class."""
+
+    def terms(piece: Piece) -> Piece:
+        own = {"key": piece["unit"].astype(np.uint64), "tested": piece["tested"]}
+        if rarest is not None:
+            own["rarest"] = piece["tested"] & (piece["target"] == rarest)
+        return {**own, **scores.terms(piece["target"])} if scores else own
+
+    def totals(units: Piece) -> Piece:
+        names = [name for name in ("tested", "rarest") if name in units]
+        squares = {name: np.square(units[name], dtype=np.float64).sum() for name in names}
+        return {**squares, **scores.totals(units)} if scores else squares
+
+    return summed(per_key(scored.map(terms), rows).map(totals))
+
+
+def _time_effect(scored: Spread[Piece], rows: int, scores: Scores) -> float:
+    """Each block has an equal number of the tested rows. Rows with one time stay together."""
+    tested = scored.map(lambda piece: take(piece, piece["tested"]))
+    ordered = sample_of(tested, "time")
     lasts = ordered[(np.arange(1, TIME_BLOCKS) * len(ordered) - 1) // TIME_BLOCKS]
-    del ordered
-    return np.concatenate(
-        [np.searchsorted(lasts, times[at]).astype(np.uint8) for at in spans(len(tested))]
-    )
+
+    def terms(piece: Piece) -> Piece:
+        blocks = np.searchsorted(lasts, piece["time"]).astype(np.uint64)
+        return {"key": blocks, **scores.terms(piece["target"])}
+
+    totals = summed(per_key(tested.map(terms), TIME_BLOCKS).map(scores.totals))
+    return design_effect_of(totals["sizes"][2] / rows, scores.correlation(totals))

@@ -1,6 +1,5 @@
 """The split."""
 
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,10 +13,9 @@ from tabwitness.errors import InputError
 from tabwitness.phrasing import quoted, suggestion
 from tabwitness.results.base import attributes_frame
 from tabwitness.results.changes import Written
-from tabwitness.splitting.assignment import Places
-from tabwitness.splitting.on_spark import RoundsOnSpark
 from tabwitness.splitting.parts import Part
 from tabwitness.splitting.resolution import Resolution
+from tabwitness.splitting.running import Rounds
 from tabwitness.splitting.validation import Check
 from tabwitness.stats.arrays import Ints
 
@@ -36,6 +34,24 @@ class Method:
 
 @dataclass(frozen=True, repr=False)
 class Split(Written):
+    """The result of `split`.
+
+    Attributes
+    ----------
+    parts : tuple of Part
+        Each set's `name`, `rows`, `classes`, `groups`, `start`, `end` and `file`.
+    method : Method
+        The target, groups, time columns, embargo, folds and seed that were used.
+    checks : tuple of Check
+        What was verified before anything was written.
+    resolution : Resolution or None
+        The test set's effective sample size and margins of error.
+    frames : dict
+        Each set's rows, by its name.
+    files : dict
+        Each set's file, by its name, if they were saved.
+    """
+
     name: str
     rows: int
     sha256: str | None
@@ -44,7 +60,7 @@ class Split(Written):
     parts: tuple[Part, ...]
     checks: tuple[Check, ...]
     resolution: Resolution | None  # None if no tested row has a target
-    rounds: Sequence[Places] | RoundsOnSpark = field(compare=False)
+    rounds: Rounds = field(compare=False)
     target: str | None = None  # the table's, even if the split ignored it
     missing_inputs: int = 0  # missing values outside the target, the groups and the time
 
@@ -53,11 +69,11 @@ class Split(Written):
         return {part.name: part.file for part in self.parts if part.file}
 
     def rows_of(self, name: str) -> Ints:
-        """The rows of a part such as "train" or "test_2", counted from 0."""
+        """The rows of a set such as "train" or "test_2", counted from 0."""
         parts = {part.name: part for part in self.parts}
         if name not in parts:
-            raise InputError(f"The split has no part {quoted(name)}. {suggestion(name, parts)}")
-        return np.flatnonzero(parts[name].among(self.rounds[(parts[name].fold or 1) - 1]))
+            raise InputError(f"The split has no set {quoted(name)}. {suggestion(name, parts)}")
+        return np.flatnonzero(parts[name].among(self.rounds[(parts[name].fold or 1) - 1][:]))
 
     def content(self) -> dict[str, Any]:
         return {
@@ -73,7 +89,7 @@ class Split(Written):
         }
 
     def to_polars(self) -> pl.DataFrame:
-        """A row for each part."""
+        """A row for each set."""
         return attributes_frame(
             self.parts, name=str, role=str, fold=int, rows=int, mean=float, start=str, end=str
         )

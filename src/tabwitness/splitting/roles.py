@@ -20,8 +20,8 @@ from tabwitness.phrasing import listing, quoted, suggestion
 from tabwitness.scan.column_count import without_codes
 from tabwitness.scan.hashing import hash_groups
 from tabwitness.scan.spread import Spread
-from tabwitness.splitting.dealing import TieColumns
 from tabwitness.splitting.duplicates import find_copies
+from tabwitness.splitting.ties import TieColumns
 from tabwitness.stats.arrays import Hashes
 
 
@@ -43,22 +43,22 @@ def read_ties(context: AuditContext, ignore: Collection[str]) -> tuple[TieColumn
     if context.passport.task == "forecast" and "time" not in {*named, *ignore}:
         if not context.roles.follows_time:
             raise InputError(
-                "A forecast, or a --gap, needs a split by time, and no time column was found. Name "
-                "it with --time, or split at random with --ignore time."
+                "A forecast or an embargo (--gap) needs a split by time, but no time column was "
+                "found. Pass --time, or split at random with --ignore time."
             )
         named["time"] = context.time_columns[0]
     entity = context.entity if context.roles.entity and "entity" not in ignore else None
-    told = dict.fromkeys(named[role] for role in ("entity", "group") if role in named)
+    declared = dict.fromkeys(named[role] for role in ("entity", "group") if role in named)
     stemmed = entity.columns[0] if entity and entity.declared and entity.example else None
-    groups = {name: _group_hashes(context, name) for name in told if name != stemmed}
+    groups = {name: _group_hashes(context, name) for name in declared if name != stemmed}
     notices = []
     if context.same_series and (series := context.roles.declared or context.series_columns):
         text = (
-            f"The task is a forecast, so each {listing(series)} runs through all the parts. To "
-            "test on new ones, take that back with declare --forget task."
+            f"The task is a forecast, so each {listing(series)} appears in all the sets. To "
+            "test on new ones instead, run declare --forget task."
         )
         notices.append(Finding("entity", Level.NOTE, text))
-    if entity and entity.example and stemmed in told:
+    if entity and entity.example and stemmed in declared:
         groups[_entity_name(entity)] = context.row_keys.column("entities")
         text = (
             f"{entity.columns[0]} never repeats, but a part of it such as "
@@ -71,7 +71,7 @@ def read_ties(context: AuditContext, ignore: Collection[str]) -> tuple[TieColumn
         if respected:
             groups[_entity_name(entity)] = context.row_keys.column("entities")
     if "time" not in named and "time" not in ignore and context.roles.follows_time:
-        notices += _unused_clock(context)
+        notices += _unused_time(context)
     outcome = None
     if target := named.get("target"):
         batches = read_rows(context, [target]).map(
@@ -107,7 +107,7 @@ def _entity_name(entity: Entity) -> str:
 def _judge_entity(
     context: AuditContext, entity: Entity, by_time: bool
 ) -> tuple[bool, Finding | None]:
-    """Whether to respect an entity that nobody declared, and what to say of it."""
+    """Whether to respect an entity that was not declared, and the finding about it."""
     is_subject = context.roles.is_certain
     try:
         tried, inflates = context.ladder.entity_gain is not None, context.ladder.entity_inflates
@@ -129,31 +129,31 @@ def _judge_entity(
     harmless = tried and not inflates and not is_subject
     if harmless and (gain := context.ladder.entity_gain) and is_inflation(gain):
         text = (
-            f"{found}, and holding them out lowers a quick model's score by {gain.value:.2f}. If "
-            f"the model is for new ones, {remedy} keeps each in one part."
+            f"{found}, and holding them out lowers the reference model's score by "
+            f"{gain.value:.2f}. If the model is for new ones, {remedy} keeps each in one set."
         )
         return False, Finding("entity", Level.QUESTION, text)
     if harmless:
         text = (
-            f"{found}, but holding them out hardly moved a quick model's score. {remedy} keeps "
-            "each whole."
+            f"{found}, but holding them out hardly changed the reference model's score. "
+            f"{remedy} keeps each in one set."
         )
         return False, Finding("entity", Level.NOTE, text)
-    # Beside time it costs rows, so it takes proof. Parallel series are there to be forecast.
+    # With a split by time it costs rows, so it needs evidence. Parallel series are to be forecast.
     panel = bool(set(context.series_columns) & set(entity.columns))
     level = Level.WARNING if inflates else Level.NOTE if slight else Level.QUESTION
     if by_time and (panel or not inflates):
         text = (
             f"{found}, and a split by time alone does not keep them apart. That suits a forecast "
-            f"for the same ones. If the model is for new ones, {remedy} keeps each in one part."
+            f"for the same ones. If the model is for new ones, {remedy} keeps each in one set."
         )
         return False, Finding("entity", level, text)
-    why = ", and a split by row flatters a quick model" if inflates else ""
-    text = f"{found}{why}, so each is kept in one part. --ignore entity turns that off."
+    why = ", and a split by row inflates the reference model's score" if inflates else ""
+    text = f"{found}{why}, so each is kept in one set. --ignore entity turns that off."
     return True, Finding("entity", level, text)
 
 
-def _unused_clock(context: AuditContext) -> Iterator[Finding]:
+def _unused_time(context: AuditContext) -> Iterator[Finding]:
     if not dismissal_of(context.passport, "time-leak", context.time_columns, None):
         text = (
             f"The rows follow {listing(context.time_columns)}, and this split mixes past and "
@@ -168,7 +168,7 @@ def _of_the_values(context: AuditContext) -> Iterator[Finding]:
     if any(step.command == "impute" for step in context.passport.lineage or []):
         text = (
             "Missing values were filled before this split, so the test rows helped to fill the "
-            "training rows. Split the unfilled table, then impute with --fit-on and --target."
+            "training rows. Split the original table, then impute with --fit-on and --target."
         )
         yield Finding("imputed", Level.WARNING, text)
     yield from oversampling_notices(context)

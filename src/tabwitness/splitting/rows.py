@@ -95,7 +95,7 @@ class PartRows:
             yield at, self._frame(part, (at, self._wanted_later(at), frame.get_columns()))
 
 
-def where_they_lie(
+def frames_on_spark(
     context: AuditContext, split: Split, log: ChangeLog, part: Part, path: Path
 ) -> Spread[pl.DataFrame]:
     """For Spark's executors to write. They read the table for each part."""
@@ -115,7 +115,8 @@ def frames_of(split: Split, part: Part, batches: Spread[Rows]) -> Spread[pl.Data
 
     if isinstance(rounds, RoundsOnSpark):
         return rounds.beside(fold, batches).map(frame_of)
-    return batches.map(lambda rows: frame_of((rows, rounds[fold][rows.offset :][: len(rows)])))
+    places = rounds[fold]
+    return batches.map(lambda rows: frame_of((rows, places[rows.offset : rows.offset + len(rows)])))
 
 
 def _chosen(cells: list[pl.Series], rows: Mask) -> pl.DataFrame:

@@ -18,27 +18,45 @@ from tabwitness.errors import InputError
 from tabwitness.models.series import series_of
 from tabwitness.scan.hashing import hash_groups
 from tabwitness.scan.typed import as_floats
-from tabwitness.splitting.assignment import Place
-from tabwitness.splitting.design import Design, gap_text
+from tabwitness.splitting.assigned import Assigned
+from tabwitness.splitting.assignment import Place, assign
+from tabwitness.splitting.design import Design, embargo_text
 from tabwitness.splitting.duplicates import find_copies, pairs_of
 from tabwitness.splitting.findings import review
 from tabwitness.splitting.parts import list_parts
 from tabwitness.splitting.piecewise import HashColumn
 from tabwitness.splitting.strata import Outcome
 from tabwitness.splitting.ties import Ties
-from tabwitness.splitting.validation import checked_assignment
+from tabwitness.splitting.validation import require_sound
 from tabwitness.stats.arrays import Floats, Ints
 from tabwitness.stats.resampling import SEED
 
 
 class Splitter(BaseCrossValidator):  # type: ignore[misc]
-    """Folds that are stratified by `y`, keep `groups` and copies whole, and can follow time.
+    """Cross-validation folds that keep groups and duplicates together, and can follow time.
 
-    `time` is the name of a column of X, or a date or number for every row. Each fold then tests
-    one period and trains on what came more than `gap` before it. With groups as well, rows that
-    would put a group on both sides are in neither. Copies are found as the audit finds them,
-    unless X is sparse or `copies` is false.
+    Use it wherever scikit-learn takes `cv`. It reads no passport and infers no entity, so pass
+    `groups` to `split`. With both groups and times, rows that would put a group on both sides are
+    in neither set.
 
+    Parameters
+    ----------
+    n_splits : int
+        The number of folds.
+    time : str or array-like, optional
+        The name of a column of X, or a date or number for every row. Each fold then tests one
+        period and trains on the earlier ones. Inside another cross-validation, use a name.
+    gap : str, float or timedelta, optional
+        The embargo before each test period, such as "7d", or a number if the times are numbers.
+    stratify : bool
+        Whether to stratify by `y`.
+    copies : bool
+        Whether to keep duplicate rows of X together. A sparse X is not searched.
+    seed : int
+        The random seed.
+
+    Examples
+    --------
     >>> folds = Splitter(2, time=[1, 2, 3, 4, 5, 6]).split(np.eye(6))
     >>> [(train.tolist(), test.tolist()) for train, test in folds]
     [([0, 1], [2, 3]), ([0, 1, 2, 3], [4, 5])]
@@ -59,7 +77,7 @@ class Splitter(BaseCrossValidator):  # type: ignore[misc]
     ) -> None:
         Design(folds=n_splits, seed=seed)  # bad values are refused now, and not during a search
         if gap is not None and time is None:
-            raise InputError("A gap lies between periods of time. Give the times as time=.")
+            raise InputError("An embargo (gap=) needs a split by time. Pass the times as time=.")
         self.n_splits, self.time, self.gap = n_splits, time, gap
         self.stratify, self.copies, self.seed = stratify, copies, seed
 
@@ -75,13 +93,15 @@ class Splitter(BaseCrossValidator):  # type: ignore[misc]
         named: dict[str, HashColumn] = {}
         if groups is not None:
             named["group"] = hash_groups(_labels(groups, "group"))
-        times, on_a_clock = self._times(X, rows)
-        gap = gap_text(self.gap) if isinstance(self.gap, timedelta) else self.gap
+        times, has_dates = self._times(X, rows)
+        gap = embargo_text(self.gap) if isinstance(self.gap, timedelta) else self.gap
         pairs = _copies(X) if self.copies and not issparse(X) else np.empty((2, 0), np.int64)
         ties = Ties(rows, outcome, named, pairs, times)
-        design = Design(folds=self.n_splits, seed=self.seed).with_gap(gap, on_a_clock=on_a_clock)
-        rounds, _ = checked_assignment(ties, design)
-        for notice in review(ties, design, [*list_parts(ties, design, rounds, str)]):
+        design = Design(folds=self.n_splits, seed=self.seed).with_embargo(gap, has_dates=has_dates)
+        rounds = assign(ties, design)
+        assigned = Assigned.of(ties, rounds)
+        require_sound(assigned, design)
+        for notice in review(assigned, design, [*list_parts(assigned, design, str)]):
             if notice.check in ("rare-class", "no-time"):
                 warn(notice.message, stacklevel=2)
         for places in rounds:
@@ -93,20 +113,20 @@ class Splitter(BaseCrossValidator):  # type: ignore[misc]
         if isinstance(self.time, str):
             dataset = load_dataset(TableSource.of(_table(X), None), {}, {"time": self.time})
             times, clock = dataset.row_keys.whole("times"), dataset.screening.plan.clock
-            on_a_clock = clock is not None and clock.kind != "number"
+            has_dates = clock is not None and clock.kind != "number"
         else:
             cells = series_of(self.time)
             if not (cells.dtype.is_numeric() or cells.dtype.is_temporal()):
                 raise InputError("The times are neither dates nor numbers. Convert them first.")
             if cells.dtype == pl.Duration:
                 cells = cells.to_physical().cast(pl.Datetime("us"))
-            times, on_a_clock = as_floats(cells), cells.dtype in (pl.Date, pl.Datetime, pl.Time)
+            times, has_dates = as_floats(cells), cells.dtype in (pl.Date, pl.Datetime, pl.Time)
         if len(times) != rows:
             raise InputError(
-                f"There are {len(times):,} times for {rows:,} rows. Give one for each row; inside "
-                "another cross-validation, name a column of X."
+                f"There are {len(times):,} times for {rows:,} rows. Pass one for each row or, "
+                "inside another cross-validation, the name of a column of X."
             )
-        return times, on_a_clock
+        return times, has_dates
 
 
 def _labels(values: Any, name: str) -> pl.Series:

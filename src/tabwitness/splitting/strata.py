@@ -1,6 +1,6 @@
 """The target of every row, and the strata that a split keeps in proportion."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,66 +11,85 @@ from tabwitness.phrasing import literal
 from tabwitness.scan.spilled import Spilled, Spool, spans
 from tabwitness.scan.typed import as_floats
 from tabwitness.splitting.piecewise import FloatColumn, Narrow, finite_values
-from tabwitness.stats.arrays import Floats, Ints, Mask, run_starts
+from tabwitness.stats.arrays import Floats, Ints, run_starts
 
 # A text with more values is no class label. Its later values share one stratum.
 _MOST_LABELS = 1000
-# Tenths hold a quantity's shape, and each needs enough rows to reach every part.
+# Tenths hold a quantity's shape, and each needs enough rows to reach every set.
 _BINS, _ROWS_A_BIN = 10, 20
+
+
+@dataclass(frozen=True)
+class Coding:
+    """How a target's cells become numbers. Those of its batches are merged in order."""
+
+    labels: tuple[str, ...] = ()  # of a text, as they first appear, with one too many at most
+    levels: tuple[float, ...] = ()  # of a number, in order, likewise
+
+    @classmethod
+    def of(cls, cells: pl.Series) -> "Coding":
+        if _is_number(cells):
+            return cls(levels=tuple(_levels(_numbers(cells), MOST_NUMBERED_CLASSES).tolist()))
+        labels = cells.cast(pl.String).drop_nulls().unique(maintain_order=True)
+        return cls(tuple(labels.head(_MOST_LABELS + 1)))
+
+    def merge(self, later: "Coding") -> "Coding":
+        labels = tuple(dict.fromkeys(self.labels + later.labels))[: _MOST_LABELS + 1]
+        levels = sorted({*self.levels, *later.levels})[: MOST_NUMBERED_CLASSES + 1]
+        return Coding(labels, tuple(levels))
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """Empty for a quantity."""
+        if len(self.labels) > _MOST_LABELS:
+            return (*self.labels[:_MOST_LABELS], "any other value")
+        if self.labels:
+            return self.labels
+        count, fractional = len(self.levels), any(level % 1 for level in self.levels)
+        if count > 2 and (count > MOST_NUMBERED_CLASSES or fractional):
+            return ()
+        return tuple(map(literal, self.levels))
+
+    def values(self, cells: pl.Series) -> Floats:
+        """A class's position in `classes`, or the quantity. NaN where it is missing."""
+        if _is_number(cells):
+            return self.ranked(_numbers(cells))
+        text, places = cells.cast(pl.String), {label: at for at, label in enumerate(self.labels)}
+        codes = text.replace_strict(places, default=_MOST_LABELS, return_dtype=pl.Float64)
+        return np.where(text.is_null().to_numpy(), np.nan, codes.to_numpy())
+
+    def ranked(self, numbers: Floats) -> Floats:
+        if self.labels or not self.classes:
+            return numbers
+        return np.where(np.isnan(numbers), np.nan, np.searchsorted(self.levels, numbers))
 
 
 @dataclass(frozen=True)
 class Outcome:
     name: str
-    values: FloatColumn  # a class's place in `classes`, or the quantity; NaN where it is empty
+    values: FloatColumn  # as `Coding.values`
     classes: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, name: str, batches: Iterable[pl.Series]) -> "Outcome":
-        places: dict[str, int] = {}
-        values, others = Spilled(Spool(), np.float64), False
+        """In one pass. A label's position is final once it is seen, but a number's is not."""
+        coding, values = Coding(), Spilled(Spool(), np.float64)
         for cells in batches:
-            if cells.dtype.is_numeric() or cells.dtype.is_temporal():
-                numbers = as_floats(cells)
-                values.append(np.where(np.isfinite(numbers), numbers, np.nan))
-                continue
-            text = cells.cast(pl.String)
-            for label in text.drop_nulls().unique(maintain_order=True).head(2 * _MOST_LABELS):
-                if len(places) < _MOST_LABELS:
-                    places.setdefault(label, len(places))
-            codes = text.replace_strict(places, default=_MOST_LABELS, return_dtype=pl.Float64)
-            numbers = np.where(text.is_null().to_numpy(), np.nan, codes.to_numpy())
-            others |= bool((numbers == _MOST_LABELS).any())
-            values.append(numbers)
-        if places:
-            return cls(name, values, (*places, *("any other value",) * others))
-        levels = _levels(values, MOST_NUMBERED_CLASSES)
-        if len(levels) > 2 and (len(levels) > MOST_NUMBERED_CLASSES or (levels % 1).any()):
-            return cls(name, values)
-        ranks = (
-            np.where(np.isnan(numbers), np.nan, np.searchsorted(levels, numbers))
-            for _, numbers in values.pieces()
-        )
-        return cls(name, Spilled.of(ranks, np.float64), tuple(map(literal, levels.tolist())))
-
-    def known(self) -> Mask:
-        """The rows that have a target."""
-        return np.concatenate([~np.isnan(self.values[at]) for at in spans(len(self.values))])
-
-    def members(self, label: int) -> Mask:
-        """The rows of the class at this place in `classes`."""
-        return np.concatenate([self.values[at] == label for at in spans(len(self.values))])
+            coding = coding.merge(Coding.of(cells))
+            values.append(_numbers(cells) if _is_number(cells) else coding.values(cells))
+        if coding.classes and not coding.labels:
+            values = Spilled.of((coding.ranked(own) for _, own in values.pieces()), np.float64)
+        return cls(name, values, coding.classes)
 
     def strata(self) -> Narrow:
         """A label for each row. The rows with no target are a stratum too."""
-        edges = self._edges()
+        edges = self.edges()
         strata: Narrow = np.empty(len(self.values), np.min_scalar_type(len(edges)))
         for at in spans(len(strata)):
-            values = self.values[at]
-            strata[at] = np.where(np.isnan(values), len(edges), np.searchsorted(edges, values))
+            strata[at] = strata_of(self.values[at], edges)
         return strata
 
-    def _edges(self) -> Floats:
+    def edges(self) -> Floats:
         if self.classes:
             return np.arange(len(self.classes), dtype=np.float64)
         known = finite_values(self.values)
@@ -81,21 +100,19 @@ class Outcome:
         shares = np.arange(1, bins + 1) / bins
         return np.unique(np.quantile(known, shares, method="lower", overwrite_input=True))
 
-    def _among(self, rows: Mask) -> Iterator[Floats]:
-        for at in spans(len(rows)):
-            values = self.values[at][rows[at]]
-            yield values[~np.isnan(values)]
 
-    def class_counts(self, rows: Mask) -> Ints:
-        counts = np.zeros(len(self.classes), np.int64)
-        for values in self._among(rows):
-            counts += np.bincount(values.astype(np.int64), minlength=len(counts))
-        return counts
+def strata_of(values: Floats, edges: Floats) -> Ints:
+    """Edges from a sample may end below the greatest value, which then joins the last stratum."""
+    return np.where(np.isnan(values), len(edges), np.searchsorted(edges[:-1], values))
 
-    def mean(self, rows: Mask) -> float | None:
-        """Each value is divided first, since the sum of huge ones would overflow."""
-        count = sum(map(len, self._among(rows)))
-        return float(sum((one / count).sum() for one in self._among(rows))) if count else None
+
+def _is_number(cells: pl.Series) -> bool:
+    return cells.dtype.is_numeric() or cells.dtype.is_temporal()
+
+
+def _numbers(cells: pl.Series) -> Floats:
+    numbers = as_floats(cells)
+    return np.where(np.isfinite(numbers), numbers, np.nan)
 
 
 def _levels(values: FloatColumn, most: int) -> Floats:

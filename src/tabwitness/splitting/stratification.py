@@ -1,4 +1,4 @@
-"""Deals whole units to parts, so that each part has its share of every stratum."""
+"""Assigns whole units to sets, so that each set has its share of every stratum."""
 
 from collections.abc import Iterable, Iterator
 from operator import itemgetter
@@ -11,9 +11,9 @@ from tabwitness.splitting.piecewise import Narrow, counts_of
 from tabwitness.stats.arrays import Floats, Ints, run_starts
 
 # So many of the largest units are placed one by one. The rest are small enough to even out.
-_MOST_PLACED = 2000
+MOST_PLACED = 2000
 # With no more units than this, every exchange of two can be tried.
-_MOST_EXCHANGED, _SWEEPS = 200, 6
+MOST_EXCHANGED, _SWEEPS = 200, 6
 # Sizes are blurred by about this share before they are ranked, so that the seed matters.
 _BLUR = 0.25
 # A part without some stratum costs as much as a stratum that is far out of proportion.
@@ -29,15 +29,17 @@ def assign_stratified(
     """
     totals = _rarest_first(strata)
     homes: Narrow = np.full(len(sizes), -1, np.min_scalar_type(-len(shares)))
-    few = len(sizes) <= _MOST_EXCHANGED and sizes.max() > 1
+    few = len(sizes) <= MOST_EXCHANGED and sizes.max() > 1
     large = _largest(sizes, 1 if few else 2)
     if len(large):
-        loads = _loads(units, strata, large, totals)
-        homes[large] = _place(loads, shares, random)
+        table = _table(units, strata, large, len(totals))
+        homes[large] = place_largest(loads_of(table, totals), shares, random)
         if few:
-            homes[:] = _exchange(loads[np.argsort(large)], _filled(homes, sizes, shares), shares)
-    _pour(homes, np.zeros_like(sizes), _members(units, strata, totals), shares, random)
-    return _filled(homes, sizes, shares)[units]
+            loads = loads_of(table[np.argsort(large)], totals)
+            homes[:] = exchange(loads, fill_empty(homes, sizes, shares), shares)
+    members = ((own, shares) for own in _members(units, strata, totals))
+    pour(homes, np.zeros_like(sizes), members, random)
+    return fill_empty(homes, sizes, shares)[units]
 
 
 def _rarest_first(strata: Narrow) -> Ints:
@@ -55,24 +57,28 @@ def _largest(sizes: Narrow, least: int) -> Ints:
     large = np.empty(0, np.int64)
     for at in spans(len(sizes)):
         large = np.concatenate([large, np.flatnonzero(sizes[at] >= least) + at.start])
-        large = large[np.argsort(-sizes[large].astype(np.int64), kind="stable")[:_MOST_PLACED]]
+        large = large[np.argsort(-sizes[large].astype(np.int64), kind="stable")[:MOST_PLACED]]
     return large
 
 
-def _loads(units: Narrow, strata: Narrow, chosen: Ints, totals: Ints) -> Floats:
-    """Each chosen unit's share of every stratum and, last, of all the rows."""
+def _table(units: Narrow, strata: Narrow, chosen: Ints, width: int) -> Ints:
+    """Each chosen unit's rows in each stratum."""
     line = np.full(int(units.max()) + 1, len(chosen), np.min_scalar_type(len(chosen)))
     line[chosen] = np.arange(len(chosen))
-    width = len(totals)
     counts = np.zeros((len(chosen) + 1) * width, np.int64)
     for at in spans(len(units)):
         np.add.at(counts, line[units[at]].astype(np.int64) * width + strata[at], 1)
-    table = counts.reshape(-1, width)[:-1]
+    return counts.reshape(-1, width)[:-1]
+
+
+def loads_of(table: Ints, totals: Ints) -> Floats:
+    """Each unit's share of every stratum and, last, of all the rows."""
     # The size counts for as much as all the strata together.
-    return np.column_stack([table / totals, table.sum(axis=1) / totals.sum() * np.sqrt(width)])
+    sizes = table.sum(axis=1) / totals.sum() * np.sqrt(len(totals))
+    return np.column_stack([table / totals, sizes])
 
 
-def _place(loads: Floats, shares: Floats, random: Generator) -> Ints:
+def place_largest(loads: Floats, shares: Floats, random: Generator) -> Ints:
     """Heaviest first, each to the part where it adds least to the chi-square distance."""
     weights = np.linalg.norm(loads, axis=1) * random.lognormal(0, _BLUR, len(loads))
     held, homes = np.zeros((len(shares), loads.shape[1])), np.empty(len(loads), np.int64)
@@ -84,7 +90,7 @@ def _place(loads: Floats, shares: Floats, random: Generator) -> Ints:
     return homes
 
 
-def _exchange(loads: Floats, homes: Narrow, shares: Floats) -> Narrow:
+def exchange(loads: Floats, homes: Narrow, shares: Floats) -> Narrow:
     """Moves and swaps units while that brings the parts nearer their shares. Empties no part."""
 
     def cost(held: Floats, parts: Narrow) -> Floats:
@@ -121,17 +127,19 @@ def _members(units: Narrow, strata: Narrow, totals: Ints) -> Iterator[Narrow]:
     return map(itemgetter(0), regroup(pieces, itemgetter(1), len(totals)))
 
 
-def _pour(
-    homes: Narrow, weights: Narrow, strata: Iterable[Narrow], shares: Floats, random: Generator
+def pour(
+    homes: Narrow, weights: Narrow, strata: Iterable[tuple[Narrow, Floats]], random: Generator
 ) -> None:
-    """Places the units that have no home yet, stratum by stratum, where a part lacks rows."""
-    owed = np.zeros(len(shares))  # rows that rounding has cost each part so far
-    for members in strata:
+    """Places the units that have no home yet, stratum by stratum, where a set lacks rows.
+
+    A stratum is its rows' units, and the share of it that each set should have.
+    """
+    owed = np.zeros(1)  # rows that rounding has cost each set so far
+    for members, shares in strata:
         total = len(members)
         waiting, held = _waiting(members, homes, weights, len(shares))
         if len(waiting):
-            lacking = np.maximum(total * shares - held, 0)
-            counts = _apportion(lacking * (total - held.sum()) / lacking.sum(), owed, held, shares)
+            counts = quota(total, held, owed, shares)
             random.shuffle(waiting)
             poured = 0
             for at in spans(len(waiting)):
@@ -140,7 +148,13 @@ def _pour(
                 homes[waiting[at]] = parts
                 np.add.at(held, parts, own)
                 poured += int(own.sum())
-        owed += total * shares - held
+        owed = owed + (total * shares - held)
+
+
+def quota(total: int, held: Ints, owed: Floats, shares: Floats) -> Ints:
+    """How many of a stratum's remaining rows each set gets, given those that it holds."""
+    lacking = np.maximum(total * shares - held, 0)
+    return apportion(lacking * (total - held.sum()) / lacking.sum(), owed, held, shares)
 
 
 def _waiting(members: Narrow, homes: Narrow, weights: Narrow, parts: int) -> tuple[Narrow, Ints]:
@@ -162,7 +176,7 @@ def _waiting(members: Narrow, homes: Narrow, weights: Narrow, parts: int) -> tup
     return members[:count], held
 
 
-def _apportion(quotas: Floats, owed: Floats, held: Ints, shares: Floats) -> Ints:
+def apportion(quotas: Floats, owed: Floats, held: Ints, shares: Floats) -> Ints:
     """Rounds each quota up or down. A part that would have none of the stratum comes first."""
     counts = np.floor(quotas + 1e-9).astype(np.int64)
     left = quotas - counts
@@ -173,7 +187,7 @@ def _apportion(quotas: Floats, owed: Floats, held: Ints, shares: Floats) -> Ints
     return counts
 
 
-def _filled(homes: Narrow, sizes: Narrow, shares: Floats) -> Narrow:
+def fill_empty(homes: Narrow, sizes: Narrow, shares: Floats) -> Narrow:
     """Gives each empty part the smallest unit of the part that has most."""
     for part in np.flatnonzero(counts_of(homes, len(shares)) == 0):
         spare = homes == counts_of(homes, len(shares)).argmax()

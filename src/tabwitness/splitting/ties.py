@@ -5,12 +5,15 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
+import polars as pl
 
 from tabwitness.scan.hashing import GAP
-from tabwitness.scan.spilled import Arrays, piece_count, regroup, spans
+from tabwitness.scan.spilled import Arrays, Spilled, piece_count, regroup, spans
+from tabwitness.scan.spread import Spread
+from tabwitness.splitting.duplicates import Copies, pairs_of
 from tabwitness.splitting.piecewise import FloatColumn, HashColumn, Narrow, tally
 from tabwitness.splitting.strata import Outcome
-from tabwitness.stats.arrays import Ints, Mask, repeats_in, run_starts, scramble
+from tabwitness.stats.arrays import Floats, Hashes, Ints, Mask, repeats_in, scramble
 
 
 @dataclass(frozen=True)
@@ -20,11 +23,11 @@ class Ties:
     groups: dict[str, HashColumn] = field(default_factory=dict)  # by name; GAP is in no group
     copies: Ints = field(default_factory=lambda: np.empty((2, 0), np.int64))  # over its original
     times: FloatColumn | None = None
-    period: float | None = None  # walls in time fall on a multiple of this, where one is near
+    period: float | None = None  # split boundaries fall on a multiple of this, where one is near
 
     @cached_property
     def units(self) -> Narrow:
-        """A label from 0 for each set of rows that groups and copies connect, by first row."""
+        """A label from 0 for each set of rows that groups and duplicates connect, by first row."""
         parents: Narrow = np.arange(self.rows, dtype=np.min_scalar_type(self.rows))
         for at in spans(self.copies.shape[1]):
             _join(parents, self.copies[0, at], self.copies[1, at])
@@ -44,24 +47,40 @@ class Ties:
         return tally(units, len(self.sizes), int(self.sizes.max()))
 
 
-def memberships(hashes: HashColumn, places: Narrow, parts: Iterable[int]) -> Iterator[Arrays]:
-    """Groups and their parts, each such pair once. A group's pairs all come in one bucket."""
-    wanted = [*parts]
+@dataclass(frozen=True)
+class TieColumns:
+    """What `Ties` is made of, still where the rows are."""
 
-    def distinct(groups: Narrow, own: Narrow) -> Arrays:
-        ordered = (np.sort(groups[(own == part) & (groups != GAP)]) for part in wanted)
-        each = [one[run_starts(one)] for one in ordered]
-        return np.concatenate(each), np.repeat(np.array(wanted, np.int8), [*map(len, each)])
+    rows: int
+    target: tuple[str, Spread[pl.Series]] | None
+    groups: dict[str, Spread[Hashes]]
+    copies: Copies
+    times: Spread[Floats] | None
+    period: float | None
 
-    pieces = (distinct(hashes[at], places[at]) for at in spans(len(hashes)))
-    return (distinct(*bucket) for bucket in _by_group(pieces, len(hashes)))
+    def read(self) -> Ties:
+        return Ties(
+            self.rows,
+            Outcome.of(*self.target) if self.target else None,
+            {name: Spilled.of(hashes, np.uint64) for name, hashes in self.groups.items()},
+            pairs_of(self.copies),
+            Spilled.of(self.times, np.float64) if self.times else None,
+            self.period,
+        )
+
+
+def connected(count: int, first: Ints, second: Ints) -> Narrow:
+    """For each of `count` nodes, the least one that these edges connect it to."""
+    parents = np.arange(count)
+    _join(parents, first, second)
+    return _roots(parents, np.arange(count))
 
 
 def _by_group(pieces: Iterable[Arrays], rows: int) -> Iterator[Arrays]:
     """The first array holds the groups. Name each once a piece, or a large one fills a bucket."""
     count = piece_count(rows)
     return regroup(
-        pieces, lambda one: (scramble(one[0]) % np.uint64(count)).astype(np.int64), count
+        pieces, lambda piece: (scramble(piece[0]) % np.uint64(count)).astype(np.int64), count
     )
 
 
@@ -82,13 +101,13 @@ def _join_groups(parents: Narrow, hashes: HashColumn) -> None:
         _join(parents, rows[later], rows[first])
 
 
-def _join(parents: Narrow, one: Narrow, other: Narrow) -> None:
+def _join(parents: Narrow, first: Narrow, second: Narrow) -> None:
     """A row's parent is never after it, so the root of a set is its first row."""
-    while len(one):
-        one, other = _roots(parents, one), _roots(parents, other)
-        apart = one != other
-        one, other = np.maximum(one, other)[apart], np.minimum(one, other)[apart]
-        np.minimum.at(parents, one, other)
+    while len(first):
+        first, second = _roots(parents, first), _roots(parents, second)
+        apart = first != second
+        first, second = np.maximum(first, second)[apart], np.minimum(first, second)[apart]
+        np.minimum.at(parents, first, second)
 
 
 def _roots(parents: Narrow, rows: Narrow) -> Narrow:

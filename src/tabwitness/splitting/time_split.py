@@ -1,4 +1,4 @@
-"""Walls in time, and the one period that each unit may keep its rows in."""
+"""Split boundaries in time, and the one period that each unit may keep its rows in."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
@@ -10,36 +10,36 @@ from numpy.random import Generator
 
 from tabwitness.scan.spilled import Arrays, regroup, spans
 from tabwitness.splitting.piecewise import Narrow
-from tabwitness.stats.arrays import Floats
+from tabwitness.stats.arrays import Floats, Ints
 
-# A wall moves by up to this share of the smallest part, to fall between two days.
+# A boundary moves by up to this share of the smallest set, to fall between two days.
 _SNAP = 0.05
-# How much more a part that is short of its share counts than the rows that are left out. With 3,
+# How much more a set that is short of its share counts than the rows that are left out. With 3,
 # a full panel asked for 70:15:15 comes out near 74:13:13.
 _FAIRNESS = 3
 # More units than this are moved in bundles of like ones.
 _MOST_BUNDLES, _SWEEPS = 400, 12
 
 
-def find_walls(ordered: Floats, shares: Floats, period: float | None) -> Floats:
-    """The first time of every part but the first. Rows with one time stay together.
+def find_boundaries(ordered: Floats, shares: Floats, period: float | None) -> Floats:
+    """The first time of every set but the first. Rows with one time stay together.
 
-    `ordered` holds the known times, with at least as many different ones as there are parts.
+    `ordered` holds the known times, with at least as many different ones as there are sets.
     """
-    # Each later wall needs a time of its own.
+    # Each later boundary needs a time of its own.
     latest = [len(ordered)]
     for _ in shares[1:]:
         latest.append(_run(ordered, latest[-1] - 1)[0])
-    walls, reach = [0], _SNAP * shares.min() * len(ordered)
+    starts, reach = [0], _SNAP * shares.min() * len(ordered)
     for wanted in np.cumsum(shares)[:-1] * len(ordered):
-        first, last = _run(ordered, walls[-1])[1], latest.pop()
+        first, last = _run(ordered, starts[-1])[1], latest.pop()
         nearest = min(max(int(wanted), first), last)
-        free = [one for one in _run(ordered, nearest) if one <= last]
+        free = [at for at in _run(ordered, nearest) if at <= last]
         on_period = _run(ordered, nearest, period) if period else ()
-        near = [one for one in on_period if first <= one <= last and abs(one - wanted) <= reach]
+        near = [at for at in on_period if first <= at <= last and abs(at - wanted) <= reach]
         choices = np.array(near or free)
-        walls.append(int(choices[np.abs(choices - wanted).argmin()]))
-    return ordered[walls[1:]]
+        starts.append(int(choices[np.abs(choices - wanted).argmin()]))
+    return ordered[starts[1:]]
 
 
 def _run(ordered: Floats, at: int, period: float | None = None) -> tuple[int, int]:
@@ -53,13 +53,13 @@ def _run(ordered: Floats, at: int, period: float | None = None) -> tuple[int, in
 
 
 def shortfall(kept: Floats, shares: Floats) -> Floats:
-    """Small where many rows are kept, in the wanted shares. The parts are on the last axis."""
+    """Small where many rows are kept, in the wanted shares. The sets are on the last axis."""
     costs: Floats = (shares * (shares / (kept + 1e-3)) ** _FAIRNESS).sum(axis=-1)
     return costs
 
 
-def choose_periods(counts: Narrow, shares: Floats, random: Generator) -> Narrow:
-    """Each unit's part, from its number of rows in each part's period."""
+def choose_periods(counts: Narrow, shares: Floats, random: Generator, others: Ints | int) -> Narrow:
+    """Each unit's set, from its rows in each set's period. The sets have `others` rows already."""
     homes = np.concatenate([counts[at].argmax(axis=1).astype(np.int8) for at in spans(len(counts))])
     if not len(torn := _torn(counts, random)):
         return homes
@@ -67,15 +67,15 @@ def choose_periods(counts: Narrow, shares: Floats, random: Generator) -> Narrow:
     ends = [-(-at * len(torn) // count) for at in range(count + 1)]
     bundles = [torn[start:stop] for start, stop in pairwise(ends)]
     loads = np.array([counts[units].sum(axis=0) for units in bundles], np.float64)
-    settled = counts.sum(axis=0) - loads.sum(axis=0)
+    settled = counts.sum(axis=0) - loads.sum(axis=0) + others
     chosen, parts = loads.argmax(axis=1), np.eye(len(shares))
     kept = settled + (loads * parts[chosen]).sum(axis=0)
     for _ in range(_SWEEPS):
         before = chosen.copy()
-        for one in random.permutation(len(loads)):
-            options = kept - loads[one] * parts[chosen[one]] + loads[one] * parts
-            chosen[one] = shortfall(options, shares).argmin()
-            kept = options[chosen[one]]
+        for bundle in random.permutation(len(loads)):
+            options = kept - loads[bundle] * parts[chosen[bundle]] + loads[bundle] * parts
+            chosen[bundle] = shortfall(options, shares).argmin()
+            kept = options[chosen[bundle]]
         if np.array_equal(before, chosen):
             break
     # A unit does not follow its bundle to a period in which it has no row.

@@ -101,7 +101,7 @@ def write_parts(
     def write(at: int, run: Iterator[pl.DataFrame]) -> Iterator[tuple[Path, int, list[str]]]:
         if not attempts.is_dir():
             raise InputError(
-                f"Spark's executors cannot reach {attempts.parents[1]}. Name a place on storage "
+                f"Spark's executors cannot reach {attempts.parents[1]}. Use a folder on storage "
                 "that every machine has under that path."
             )
         for first in run:

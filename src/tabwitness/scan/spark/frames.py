@@ -30,7 +30,9 @@ class HeldFrame:
 def hold_frame(frame: DataFrame) -> HeldFrame:
     """Computes it once. Run again, a query may give other rows, or the same in another order."""
     if frame.isStreaming:
-        raise InputError("A stream has no end to read to. Give a batch of it, as in foreachBatch.")
+        raise InputError(
+            "A streaming DataFrame cannot be read. Pass one batch of it, as in foreachBatch."
+        )
     if not frame.columns:
         raise InputError("The DataFrame has no columns.")
     names = unique_names(frame.columns)

@@ -44,7 +44,7 @@ def keep(frame: DataFrame) -> Kept:
         if "NOT_SUPPORTED" not in str(error).partition("\n")[0]:
             raise
         raise InputError(
-            "This Spark keeps no checkpoints, and tabwitness reads the rows several times. Set "
+            "This Spark refuses checkpoints, and tabwitness reads the rows several times. Set "
             f"{SCRATCH} to a private folder that Spark can write, such as one in a volume."
         ) from None
 

@@ -2,6 +2,8 @@
 
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING, Any, cast
 
@@ -38,7 +40,7 @@ def session_of(spark: Any) -> "SparkSession":
         raise InputError(
             f"Spark is already running on {quoted(str(master), 80)}, and not on "
             f"{quoted(spark, 80)}. "
-            "Name that master, or stop its session."
+            "Pass that master, or stop its session."
         )
     return session
 
@@ -59,8 +61,8 @@ def _connect(address: str) -> "SparkSession":
         session.range(0).collect()
     except (grpc.FutureTimeoutError, PySparkException, ValueError):
         raise InputError(
-            f"No Spark Connect server let tabwitness in at {server}. Check that it is running, "
-            "and the address and token, as in sc://HOST:15002/;token=TOKEN."
+            f"Could not connect to a Spark Connect server at {server}. Check that it is running, "
+            "and check the address and token, as in sc://HOST:15002/;token=TOKEN."
         ) from None
     return cast("SparkSession", session)
 
@@ -72,15 +74,28 @@ def _start(master: str) -> "SparkSession":
 
     builder = SparkSession.builder.master(master).appName("tabwitness")
     builder = builder.config("spark.ui.showConsoleProgress", "false")
+    defaults = {}
     if master.startswith("local"):
         # Its workers need this Python's packages, and nothing need reach it from outside.
-        os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
-        os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+        defaults = {"PYSPARK_PYTHON": sys.executable, "SPARK_LOCAL_IP": "127.0.0.1"}
         builder = builder.config("spark.ui.enabled", "false").config("spark.log.level", "ERROR")
     try:
-        return builder.getOrCreate()
+        with _environment(defaults):
+            return builder.getOrCreate()
     except (Py4JError, PySparkException):
         raise InputError(
             f"Spark did not start on {quoted(master, 80)}. It needs Java 17 or newer, and a "
             'master such as "local[*]", "yarn" or "spark://HOST:7077".'
         ) from None
+
+
+@contextmanager
+def _environment(defaults: dict[str, str]) -> Iterator[None]:
+    """PySpark takes its workers' Python from no setting, so these are set just while it starts."""
+    added = {name: value for name, value in defaults.items() if name not in os.environ}
+    os.environ.update(added)
+    try:
+        yield
+    finally:
+        for name in added:
+            del os.environ[name]

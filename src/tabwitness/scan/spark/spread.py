@@ -1,13 +1,13 @@
 """A `Spread` on the DataFrame API, which classic sessions and Spark Connect both have."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import groupby, islice
+from itertools import accumulate, chain, groupby, islice
 from operator import attrgetter, itemgetter
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
@@ -15,17 +15,22 @@ from pyspark.sql import DataFrame, SparkSession
 from tabwitness.errors import InputError
 from tabwitness.scan.spark import packing
 from tabwitness.scan.spark.keeping import Folder, Kept, keep
-from tabwitness.scan.spread import Piece, Spread, merge_run
+from tabwitness.scan.spread import Piece, Spread, merge_run, offsets_from
 
 _Item = TypeVar("_Item", covariant=True)
 _Made = TypeVar("_Made")
 _Note = TypeVar("_Note")
+_Batch = TypeVar("_Batch", bound=Sized)
 _Work = Callable[[int, Iterator[Any]], Iterable[Any]]
 
 # So many summaries are merged in one task, which holds them all.
 _FAN_IN = 8
 _REFUSAL = re.compile(r"^\s*tabwitness\.errors\.InputError: (.*)", re.MULTILINE)
 _NOT_INSTALLED = re.compile(r"^\s*ModuleNotFoundError: No module named '(\w+)", re.MULTILINE)
+
+
+class _Extras(list[Any]):
+    """What `beside` puts before a run's own items."""
 
 
 def _unchanged(at: int, run: Iterator[Any]) -> Iterator[Any]:
@@ -135,13 +140,18 @@ class SparkSpread(Spread[_Item]):
         folders = self.folders + later.folders
         return SparkSpread(self._packed().union(moved), self.runs + later.runs, folders=folders)
 
-    def beside(self, extras: Spread[tuple[int, _Made]]) -> "SparkSpread[tuple[_Item, _Made]]":
-        """Each item with the one extra that names its run. They meet before any work is done."""
-        earlier, sent = self.work, self.hosting(extras).shuffled(self.runs).kept()
+    def beside(self, extras: Spread[tuple[int, _Made]]) -> "SparkSpread[tuple[_Item, list[_Made]]]":
+        """Each item with the extras that name its run. They meet before any work is done."""
+        earlier = self.work
+        sent = self.hosting(extras).shuffled(self.runs).through(lambda run: [_Extras(run)]).kept()
 
-        def paired(at: int, run: Iterator[Any]) -> Iterator[tuple[_Item, _Made]]:
-            extra = next(run, None)
-            return ((item, cast(_Made, extra)) for item in earlier(at, run))
+        def paired(at: int, run: Iterator[Any]) -> Iterator[tuple[_Item, list[_Made]]]:
+            first = list(islice(run, 1))
+            if first and isinstance(first[0], _Extras):
+                own, items = first[0], run
+            else:
+                own, items = _Extras(), chain(first, run)
+            return ((item, own) for item in earlier(at, items))
 
         both = _with(sent.frame, source="-1").union(self.frame)
         frame, folders = _in_order(both, self.runs), self.folders + sent.folders
@@ -151,7 +161,7 @@ class SparkSpread(Spread[_Item]):
         with plain_errors():
             return self.over(keep(self._packed()), self.runs, self.in_order)
 
-    def dealt(self: "SparkSpread[tuple[int, Piece]]", buckets: int) -> Spread[list[Piece]]:
+    def bucketed(self: "SparkSpread[tuple[int, Piece]]", buckets: int) -> Spread[list[Piece]]:
         return self.shuffled(buckets).kept().through(lambda run: [list(run)])
 
     def shuffled(self: "SparkSpread[tuple[int, _Made]]", runs: int) -> "SparkSpread[_Made]":
@@ -160,6 +170,11 @@ class SparkSpread(Spread[_Item]):
             lambda at, run: packing.to_arrow(packing.chunks_of(at, run)), packing.COLUMNS
         )
         return SparkSpread(_by_run(sent, runs), runs, folders=self.folders)
+
+    def with_offsets(self: "SparkSpread[_Batch]") -> "SparkSpread[tuple[int, _Batch]]":
+        lengths = dict(self.numbered(lambda at, run: [(at, sum(map(len, run)))]).gathered())
+        starts = dict(zip(lengths, accumulate(lengths.values(), initial=0), strict=False))
+        return self.numbered(lambda at, run: offsets_from(starts[at], run))
 
     def noting(
         self: "SparkSpread[tuple[_Made, _Note]]", note: Callable[[_Note], object]

@@ -95,4 +95,6 @@ def _at(address: str) -> Iterator[None]:
     except Exception as error:  # each file system has its own
         cause = getattr(error, "java_exception", error)
         said = shortened(str(cause).strip().partition("\n")[0].rstrip("."), 300)
-        raise InputError(f"Spark cannot write to {address}: {said}. Name another place.") from error
+        raise InputError(
+            f"Spark cannot write to {address}: {said}. Pass another address."
+        ) from error
