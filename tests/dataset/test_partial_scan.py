@@ -124,6 +124,24 @@ def test_other_columns_still_settle_a_decimal_mark(table, random, tmp_path):
     assert 1 < read_columns(some, ["dose"])["dose"].mean() < 2
 
 
+@pytest.mark.parametrize(
+    ("spelling", "proof"),
+    [("{},{}00", "12,5"), ("{}.{}00", "12,5"), ("0{}/0{}/2024", "01/31/2024")],
+)
+def test_cells_outside_the_sample_still_settle_a_spelling(random, tmp_path, spelling, proof):
+    unsampled = np.argsort(sample.lottery(np.arange(ROWS)))[-20:]
+    table = pl.DataFrame(
+        {
+            "arm": random.choice(["a", "b"], ROWS),
+            "dose": [spelling.format(*digits) for digits in random.integers(1, 10, (ROWS, 2))],
+            "other": pl.Series([None] * ROWS, dtype=pl.String).scatter(np.sort(unsampled), proof),
+        }
+    )
+    table.write_csv(tmp_path / "t.csv", separator="\t")
+    some, whole = both(tmp_path / "t.csv", "dose")
+    assert read_columns(some, ["dose"])["dose"].equals(read_columns(whole, ["dose"])["dose"])
+
+
 def test_a_missing_value_code_is_judged_beside_every_column(table):
     failed = pl.int_range(ROWS).is_between(4_000, 4_060)
     table = table.with_columns(

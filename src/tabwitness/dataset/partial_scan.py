@@ -16,6 +16,7 @@ from tabwitness.dataset.screening.plan import Screening
 from tabwitness.dataset.screening.view import Column, View
 from tabwitness.errors import InputError
 from tabwitness.io.source import RawBatch, Source
+from tabwitness.io.types.formats import NUMERIC
 from tabwitness.levels import Level
 from tabwitness.scan import sample
 from tabwitness.scan.row_keys import RowKeys
@@ -198,7 +199,7 @@ class _Blanking:
 
 
 def _with_sampled(survey: Survey, blanking: _Blanking, reading: Reading) -> Survey | None:
-    """With the sample's survey of the unread columns. None if they bear on how others are read."""
+    """With the sample's survey of the unread columns. None if they may bear on reading others."""
     known = [reading.known[index] for index in blanking.unread]
     sampled, typed = summarize(
         RawBatch(0, blanking.sample.frame), Reading(known, reading.separator)
@@ -208,10 +209,14 @@ def _with_sampled(survey: Survey, blanking: _Blanking, reading: Reading) -> Surv
     for at, index in enumerate(blanking.unread):
         columns[index], formats[index] = sampled.columns[at], sampled.formats[at]
         cells[index] = typed.columns[at].alias(cells[index].name)
-    # A column that leaves its decimal mark or its order of day and month open follows the table.
+    # A column that leaves its decimal mark or its order of day and month open follows the table,
+    # whose proof may lie in a few cells outside the sample.
     together = reading.decide([column.tally for column in columns])
     for index in set(range(len(columns))) - set(blanking.unread):
-        if (together[index], together[index].doubt) != (formats[index], formats[index].doubt):
+        numbers, own = columns[index].tally.numbers, formats[index]
+        marked = own.type in NUMERIC and (numbers.point.either or numbers.comma.either)
+        unproven = marked and not (numbers.proven_mark or reading.known[index].decimal)
+        if unproven or own.doubt or together[index].doubt or together[index] != own:
             return None
     drawn = replace(survey.sample, frame=pl.DataFrame(cells))
     return replace(survey, columns=columns, formats=formats, sample=drawn)
