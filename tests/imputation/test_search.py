@@ -1,5 +1,11 @@
+import multiprocessing
+import sys
+import threading
+import time
 import tracemalloc
+import warnings
 
+import joblib
 import numpy as np
 import pytest
 
@@ -209,6 +215,37 @@ def test_worker_processes_fill_as_threads_do(monkeypatch):
     monkeypatch.setattr(fitting, "_MANY_COLUMNS", 2)
     assert np.isfinite(by_threads).all()
     assert np.array_equal(filled(), by_threads)
+
+
+@pytest.mark.parametrize("parent", ["frozen", "daemon"])
+def test_a_program_that_cannot_start_processes_uses_threads(monkeypatch, parent):
+    program = sys if parent == "frozen" else multiprocessing.current_process()
+    monkeypatch.setattr(program, parent, True, raising=False)
+    monkeypatch.setattr(fitting, "_MANY_COLUMNS", 1)
+    monkeypatch.setattr(joblib, "Parallel", None)
+    cells = np.random.default_rng(0).normal(size=(60, 2))
+    cells[:5, 0] = np.nan
+    assert len(fit(grid_of(cells))) == 1
+
+
+def test_an_interrupted_search_leaves_no_thread_to_silence_warnings(monkeypatch):
+    started, ended = threading.Event(), threading.Event()
+
+    def hold(_search, kinds):
+        if kinds == (SHORT,):
+            started.wait(10)
+            raise KeyboardInterrupt
+        started.set()
+        time.sleep(0.3)
+        ended.set()
+
+    monkeypatch.setattr(joblib, "cpu_count", lambda: 2)
+    monkeypatch.setattr(fitting.MethodSearch, "hold", hold)
+    grid, filters = grid_of(np.random.default_rng(0).normal(size=(60, 2))), warnings.filters
+    with pytest.raises(KeyboardInterrupt):
+        fit_fillers(grid, [Column("a"), Column("b")], {0: (SHORT,), 1: (LONG,)}, Settings())
+    assert ended.is_set()
+    assert warnings.filters is filters
 
 
 def test_a_table_of_sixty_columns_has_the_full_search():

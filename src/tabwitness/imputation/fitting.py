@@ -1,9 +1,13 @@
 """A method search for each column, and the filling of rows with the selected methods."""
 
+import multiprocessing
+import operator
+import sys
 import warnings
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Generator, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -39,32 +43,43 @@ def fit_fillers(
     """`wanted` has each column's missingness patterns. No column's search depends on the others."""
     if not wanted:
         return []
-    from joblib import Parallel, cpu_count, delayed
-
     related = _most_related(grid, columns, sorted(wanted))
-    batches = np.array_split(sorted(wanted), min(len(wanted), _BATCHES))
-    searches = (
-        delayed(_search)(
-            grid, columns, {at: (related[at], wanted[at]) for at in batch.tolist()}, settings
-        )
-        for batch in batches
-    )
-    apart = len(grid) <= _SMALL_ROWS and len(wanted) >= _MANY_COLUMNS
-    workers = Parallel(
-        min(_MOST_WORKERS, cpu_count()),
-        backend="loky" if apart else "threading",
-        return_as="generator",
-        batch_size=1,
-        max_nbytes=None,  # or the table would be copied to a temporary file
-    )
+    apart = len(grid) <= _SMALL_ROWS and len(wanted) >= _MANY_COLUMNS and _can_start_processes()
+    # An interrupted run waits for each thread's batch, so a thread takes one column at a time.
+    batches = np.array_split(sorted(wanted), min(len(wanted), _BATCHES) if apart else len(wanted))
+    searches = [
+        partial(_search, grid, columns, {at: (related[at], wanted[at]) for at in batch}, settings)
+        for batch in map(np.ndarray.tolist, batches)
+    ]
     fillers: list[Filler] = []
     # Each thread's own limits are undone in no fixed order, so they are also set around them all.
-    with _quiet_and_serial(), closing(workers(searches)) as done:
+    with _quiet_and_serial(), closing(_side_by_side(searches, apart)) as done:
         for found in done:
             fillers += found
             if progress:
                 progress("Comparing imputation methods", len(fillers) / len(wanted))
     return fillers
+
+
+def _can_start_processes() -> bool:
+    """A daemon may have no children, and a frozen program would be started again in each."""
+    return not (multiprocessing.current_process().daemon or getattr(sys, "frozen", False))
+
+
+def _side_by_side(
+    searches: Sequence[Callable[[], list[Filler]]], apart: bool
+) -> Generator[list[Filler], None, None]:
+    from joblib import Parallel, cpu_count, delayed
+
+    workers = min(_MOST_WORKERS, cpu_count())
+    if apart:
+        # With a `max_nbytes`, the table would be copied to a temporary file.
+        processes = Parallel(workers, "loky", return_as="generator", batch_size=1, max_nbytes=None)
+        yield from processes(delayed(search)() for search in searches)
+    else:
+        # joblib's threads outlive an interruption, and would then leave warnings silenced.
+        with ThreadPoolExecutor(workers) as threads:
+            yield from threads.map(operator.call, searches)
 
 
 @contextmanager
