@@ -113,6 +113,6 @@ def write_parts(
     attempts.mkdir()
     folder.mkdir()
     written = frames.numbered(write).gathered()
-    for at, (path, _, _) in enumerate([one for one in written if one[1]] or written[:1]):
+    for at, (path, _, _) in enumerate([part for part in written if part[1]] or written[:1]):
         path.rename(folder / part_name(at))
     return sum(rows for _, rows, _ in written), written[0][2]
