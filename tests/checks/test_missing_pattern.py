@@ -73,3 +73,10 @@ def test_a_nearly_empty_column_is_described_by_where_it_is_filled():
 def test_unrelated_columns_that_are_nearly_empty_are_not_missing_together():
     other = np.where(LOTS > 0.98, INCOME, np.nan)
     assert not found(with_gaps(LOTS > 0.02, other=other), "missing-pattern")
+
+
+def test_nearly_empty_columns_do_not_crowd_out_a_pattern():
+    random = np.random.default_rng(1)
+    sparse = {f"extra_{at}": np.where(random.random(4000) < 0.02, AGE, np.nan) for at in range(13)}
+    table = with_gaps(np.where(AGE > 55, 0.7, 0.05) > LOTS, **sparse)
+    assert ("income",) in [finding.columns for finding in found(table, "missing-pattern")]

@@ -19,6 +19,8 @@ from tabwitness.stats.metrics import roc_auc
 
 _FEWEST_GAPS, _LEAST_SHARE = 10, 0.005
 _MOST_PATTERNS, _MOST_PREDICTORS = 12, 40
+# Few analyses use a column with a higher missing rate than this.
+_SPARSE = 0.9
 # Columns whose missing values, and whose filled ones, overlap this much have one cause.
 _TOGETHER, _FILLED_ALIKE = 0.9, 0.5
 # A predictor must beat this AUC out of sample, and chance by this many standard errors.
@@ -76,7 +78,13 @@ def find_patterns(dataset: Dataset) -> list[Pattern]:
     least = max(_FEWEST_GAPS, _LEAST_SHARE * dataset.rows)
     most, target = dataset.rows - _FEWEST_GAPS, dataset.passport.target
     gappy = [column for column in dataset.columns if least <= column.count.gaps.count <= most]
-    gappy.sort(key=lambda column: (column.name != target, -column.count.gaps.count))
+
+    def priority(column: DatasetColumn) -> tuple[bool, bool, int]:
+        """Nearly empty columns come last, or a wide table's would use up all the places."""
+        count = column.count.gaps.count
+        return column.name != target, count > _SPARSE * dataset.rows, -count
+
+    gappy.sort(key=priority)
     groups: list[list[DatasetColumn]] = []
     while gappy and len(groups) < _MOST_PATTERNS:
         groups.append([gappy[0], *_companions(dataset, gappy[0], gappy[1:])])
