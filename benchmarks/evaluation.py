@@ -1,18 +1,12 @@
-"""How often the intervals of `evaluate` hold the true value, and how long a large file takes.
+"""How often the confidence intervals of `evaluate` contain the true value.
 
-python benchmarks/evaluation.py coverage [RUNS] [SEED]
-python benchmarks/evaluation.py speed
+python benchmarks/evaluation.py [RUNS] [SEED]
 """
 
-import subprocess
 import sys
-import tempfile
-import time
 from collections import Counter
-from pathlib import Path
 
 import numpy as np
-import polars as pl
 from scipy.signal import lfilter
 from scipy.special import expit, softmax
 
@@ -83,44 +77,28 @@ def draw(
 def coverage(task, rows, design, runs, seed):
     """The share of runs that covered, for each metric and for the two models' difference in it."""
     random = np.random.default_rng(seed)
-    independent = {name: one for name, one in design.items() if name not in ("groups", "memory")}
-    true = [measure(one) for one in draw(random, task, POPULATION, **independent)[0]]
+    independent = {
+        name: value for name, value in design.items() if name not in ("groups", "memory")
+    }
+    true = [measure(trial) for trial in draw(random, task, POPULATION, **independent)[0]]
     hits, tries = Counter(), Counter()
     for _ in range(runs):
         trials, dependence = draw(random, task, rows, **design)
         first, second = map(measure, trials)
         for name in first.keys() & second.keys():
             found = interval_of(name, first[name], dependence)
-            gap = difference_of(name, first[name].minus(second[name]), dependence)
+            difference = difference_of(name, first[name].minus(second[name]), dependence)
             hits[name, 0] += found.low <= true[0][name].value <= found.high
-            hits[name, 1] += gap.low <= true[0][name].value - true[1][name].value <= gap.high
+            hits[name, 1] += (
+                difference.low <= true[0][name].value - true[1][name].value <= difference.high
+            )
             tries.update([(name, 0), (name, 1)])
     return [{name: hits[name, at] / tries[name, at] for name in true[0]} for at in (0, 1)]
 
 
-def speed():
-    (first, second), _ = draw(np.random.default_rng(0), "binary", 1_000_000)
-    columns = {"truth": first.labels, "p": first.flagged_by, "q": second.flagged_by}
-    with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder) / "predictions.csv"
-        pl.DataFrame(columns).with_columns(user=pl.int_range(pl.len()) // 20).write_csv(file)
-        command = [sys.executable, "-m", "tabwitness", "evaluate", file, "--truth", "truth"]
-        command += ["--score", "p", "--html", Path(folder) / "report.html"]
-        for extra in ([], ["--group", "user", "--versus", "q"]):
-            seconds = []
-            for _ in range(3):
-                start = time.perf_counter()
-                subprocess.run([*command, *extra], check=True, capture_output=True)
-                seconds.append(time.perf_counter() - start)
-            print(f"{np.median(seconds):.1f} s", *extra)
-
-
 if __name__ == "__main__":
-    if sys.argv[1:] == ["speed"]:
-        speed()
-    else:
-        runs, seed = [*map(int, sys.argv[2:]), *(2000, 0)[len(sys.argv[2:]) :]]
-        for title, task, rows, design in CASES:
-            print(title)
-            for kind, shares in zip("MΔ", coverage(task, rows, design, runs, seed), strict=True):
-                print(f"  {kind}", *(f"{name} {100 * one:.1f}" for name, one in shares.items()))
+    runs, seed = [*map(int, sys.argv[1:]), *(2000, 0)[len(sys.argv[1:]) :]]
+    for title, task, rows, design in CASES:
+        print(title)
+        for kind, rates in zip("MΔ", coverage(task, rows, design, runs, seed), strict=True):
+            print(f"  {kind}", *(f"{name} {100 * rate:.1f}" for name, rate in rates.items()))

@@ -10,6 +10,8 @@ from tabwitness.phrasing import UNPRINTABLE, printable
 _PLAIN_IN_CMD = re.compile(r"[\w./:\\-]+")
 # What is expanded even inside double quotes: %NAME% by cmd.exe, and $name or $(...) by PowerShell.
 _EXPANDED = re.compile(r"(%(?=.*%)|\$(?=[\w({$?^]))")
+# Keywords whose flag has another name.
+_FLAG_NAMES = {"classes": "class", "table_name": "table"}
 
 
 def shell_command(words: Iterable[str]) -> str:
@@ -18,7 +20,7 @@ def shell_command(words: Iterable[str]) -> str:
 
 def shell_flags(name: str, value: object) -> list[str]:
     """A keyword and its value as flags."""
-    flag = "--" + name.replace("_", "-")
+    flag = "--" + _FLAG_NAMES.get(name, name).replace("_", "-")
     if name == "day_first":
         return [flag if value else "--month-first"]
     if isinstance(value, bool):

@@ -60,7 +60,7 @@ def test_the_reported_change_is_that_of_the_written_column(run, file, out):
 
 def test_good_scores_are_left_alone_to_the_last_digit(out):
     result = tabwitness.calibrate(sales(sharpness=1), out=out, **ROLES)
-    assert "Leave the scores alone" in str(result) and not result.notices
+    assert "Keep the original scores" in str(result) and not result.notices
     assert pl.read_csv(out)["calibrated"].equals(sales(sharpness=1)["p"])
 
 
@@ -178,15 +178,15 @@ def test_the_report_has_plots_and_keeps_labels_as_text(out, tmp_path):
     ("rows", "options", "message"),
     [
         (sales(5), {}, "at least 10 rows"),
-        (sales().with_columns(sold=pl.lit("yes")), {}, "all of one class"),
+        (sales().with_columns(sold=pl.lit("yes")), {}, "have the same class"),
         (sales(), {"score": "z"}, "logits="),
-        (sales(), {"truth": "z"}, "quantity cannot be calibrated"),
+        (sales(), {"truth": "z"}, "predictions cannot be calibrated"),
         (sales().with_columns(p=None), {}, "is empty"),
         (sales().with_columns(p="sold"), {}, "predicted classes"),
         (sales(), {"truth": None}, "truth="),
         (sales(), {"method": "plat"}, 'Did you mean "platt"'),
         (sales(), {"name": "z"}, "name="),
-        (sales(), {"calibrator": "map.json"}, "Leave out truth="),
+        (sales(), {"calibrator": "map.json"}, "Remove truth="),
         (sales(), {"apply_to": sales().drop("p")}, 'In table: The table has no column "p"'),
     ],
 )
@@ -199,10 +199,10 @@ def test_bad_input_gets_a_sentence_and_writes_nothing(rows, options, message, ou
 def test_no_file_is_lost_to_a_wrong_name(file, out, write):
     for options, message in (
         ({"save": file}, "never overwritten"),
-        ({"save": write("{}", "other.json")}, "left alone"),
+        ({"save": write("{}", "other.json")}, "not overwritten"),
         ({"html": file}, "never overwritten"),
         ({"html": write("kept", "notes.txt")}, "not overwritten"),
-        ({"apply_to_passport": file}, "Give both"),
+        ({"apply_to_passport": file}, "Pass both"),
         ({"save": out}, "different files"),
         ({"out": file}, "never overwritten"),
         ({"apply_to": file}, "out of fold"),

@@ -60,19 +60,19 @@ def test_a_frames_columns_are_found_by_name_after_loading(tmp_path):
         assert one.predict_proba(frame["pc", "pa", "pb"]) == pytest.approx(
             calibrator.predict_proba(frame)
         )
-        with pytest.raises(InputError, match="needs the columns"):
+        with pytest.raises(InputError, match="must have the columns"):
             one.predict_proba(frame.rename({"pa": "x"}))
 
 
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda text: text[:-40], "cut short"),
-        (lambda text: "", "cut short"),
+        (lambda text: text[:-40], "truncated"),
+        (lambda text: "", "truncated"),
         (lambda text: text.replace('"platt"', '"sigmoid"'), "was changed"),
         (lambda text: text.replace("0.", "1.", 1), "was changed"),
         (lambda text: text.replace('"format": 1', '"format": 2'), "Upgrade"),
-        (lambda text: "[1]", "is no calibrator"),
+        (lambda text: "[1]", "is not a calibrator"),
     ],
 )
 def test_a_damaged_file_is_refused(saved, damage, message):
@@ -87,7 +87,7 @@ def test_a_damaged_file_is_refused(saved, damage, message):
 )
 def test_nonsense_under_a_fresh_checksum_is_refused(saved, change):
     document = json.loads(saved.read_text()) | change
-    with pytest.raises(InputError, match="make no calibrator"):
+    with pytest.raises(InputError, match="invalid parameters"):
         Stored.from_dict(document | {"checksum": _checksum(document)})
 
 
@@ -107,7 +107,7 @@ def test_a_class_that_the_truth_lacks_must_be_named():
 
 @pytest.mark.parametrize("scores", [LOGITS, SCORES / 2, SCORES * [1, np.nan, 1]])
 def test_scores_that_are_no_probabilities_are_refused(scores):
-    with pytest.raises(InputError, match=r"must hold probabilities|NaN"):
+    with pytest.raises(InputError, match=r"must contain probabilities|NaN"):
         Calibrator().fit(scores, TRUTH)
 
 

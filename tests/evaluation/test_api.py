@@ -50,7 +50,7 @@ def test_costs_give_the_threshold_and_its_class_weight(two_normals):
     assert result.threshold.cost.value == pytest.approx(result.threshold.hindsight[1], rel=0.01)
     weighted = evaluate(two_normals, truth="y", score="weighted")
     assert weighted.metrics["recall"] == result.metrics["recall"]
-    assert "by 12 in training" in weighted.notices[0].message
+    assert "class weight of 12" in weighted.notices[0].message
 
 
 @pytest.mark.parametrize("told", [{"trained_weight": 12}, {"trained_share": 12 / 31}])
@@ -86,7 +86,7 @@ def test_checked_rows_set_a_ceiling_and_a_score_above_it_is_flagged():
     table = pl.DataFrame({"y": y, "p": 0.01 + 0.98 * y, "trusted": trusted})
     result = evaluate(table, truth="y", score="p", checked="trusted")
     assert round(result.ceiling.scores["accuracy"], 3) == 0.892
-    assert "look for a leak" in result.notices[0].message
+    assert "look for target leakage" in result.notices[0].message
     assert "above-ceiling" not in kinds(
         evaluate(calibrated(), truth="y", score="p", label_noise=0.1)
     )
@@ -108,7 +108,7 @@ def test_a_paired_comparison_says_when_it_cannot_tell():
     )
     near = evaluate(table, truth="y", score="z", versus="near", logits=True)
     assert near.versus.better is None
-    assert "cannot tell z from near" in str(near)
+    assert "z and near are not significantly different" in str(near)
     far = evaluate(table, truth="y", score="far", versus="z", logits=True)
     gap = roc_auc_score(table["y"], table["far"]) - roc_auc_score(table["y"], table["z"])
     assert far.versus.differences["roc_auc"].value == pytest.approx(gap)
@@ -232,7 +232,7 @@ def test_degenerate_predictions_are_reported(table):
     frame = pl.DataFrame(table).with_columns(q="p", k=pl.int_range(pl.len()) % 2)
     result = evaluate(frame, truth="y", score="p", versus="q", by="k")
     assert json.loads(result.to_json())["versus"]["better"] is None
-    assert "cannot tell" in result.to_html()
+    assert "not significantly different" in result.to_html()
 
 
 def test_a_perfect_score_on_few_rows_is_not_called_certain():
@@ -245,15 +245,18 @@ def test_a_perfect_score_on_few_rows_is_not_called_certain():
     [
         ({"score": "z"}, "logits="),
         ({"score": "P"}, 'Did you mean "p"'),
-        ({"score": "y"}, "both the truth and a score"),
-        ({"score": ["p", "noise"], "logits": True, "classes": ["a", "b"]}, "beside the classes"),
+        ({"score": "y"}, "both truth= and score="),
+        (
+            {"score": ["p", "noise"], "logits": True, "classes": ["a", "b"]},
+            "in addition to the classes",
+        ),
         ({"score": "p", "positive": "yes"}, "not one of the true labels"),
         ({"score": "p", "weight": "z"}, "weight of 0 or more"),
         ({"score": "p", "recall": 90}, "such as 0.9"),
-        ({"score": "p", "recall": 0.9, "threshold": 0.2}, "Give one"),
-        ({"score": "p", "label_noise": 5}, "share of wrong labels"),
+        ({"score": "p", "recall": 0.9, "threshold": 0.2}, "Pass only one"),
+        ({"score": "p", "label_noise": 5}, "proportion of wrong labels"),
         ({"score": "p", "trained_share": 1.5}, "between 0 and 1"),
-        ({"score": "z", "ranks": True, "cost_fn": 3}, "Calibrate them first"),
+        ({"score": "z", "ranks": True, "cost_fn": 3}, "Calibrate the scores first"),
         ({"score": "z", "task": "regression", "recall": 0.5}, "two classes"),
     ],
 )

@@ -10,7 +10,9 @@ import pytest
 from scipy.special import expit
 from scipy.stats import bootstrap, sem
 
+import tabwitness
 from tabwitness import InputError, evaluate
+from tabwitness.keywords import keeping_flags
 
 
 def customers(rows=2000, seed=0):
@@ -144,7 +146,8 @@ def test_the_advice_and_the_next_command_fit_the_case(tmp_path):
     ).write_csv(file)
 
     def words(score, **options):
-        return shlex.split(judged(file, score, **options).next_step.command)[1:]
+        with keeping_flags():
+            return shlex.split(judged(file, score, **options).next_step.command)[1:]
 
     assert words("p") == [
         "evaluate",
@@ -163,7 +166,16 @@ def test_the_advice_and_the_next_command_fit_the_case(tmp_path):
     perfect = judged(file, "perfect")
     assert "leakage" in perfect.recommendation
     assert "Label noise" not in str(perfect)
-    assert str(perfect).rstrip().endswith("--target y")
+    assert perfect.next_step.command == "result = tabwitness.audit('TRAINING_FILE', target='y')"
+    assert words("p", classes=["0", "1"])[6:10] == ["--class", "0", "--class", "1"]
+    assert words("p", cost_fn=4, html=tmp_path / "r.html")[::2] == ["compare", "NEW_FILE"]
+
+
+def test_the_next_step_in_python_is_a_call_that_runs():
+    names = {"tabwitness": tabwitness, "table": customers()}
+    exec(judged(names["table"], "p").next_step.command, names)
+    assert names["result"].capacity.share == pytest.approx(0.1)
+    assert judged(names["table"], names["table"]["p"].to_numpy()).next_step is None
 
 
 @pytest.mark.slow

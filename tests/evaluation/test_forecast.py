@@ -78,8 +78,34 @@ def test_baselines_that_cannot_be_made_are_an_error_only_if_asked_for():
     with pytest.raises(InputError, match="needs a time column"):
         evaluate(timeless, horizon=1)
     result = evaluate(tabwitness.load(timeless).declare(task="forecast"))
-    assert any("No forecast baselines" in finding.message for finding in result.findings)
+    assert any("The naive forecasts could not" in finding.message for finding in result.findings)
     with pytest.raises(InputError, match="too few earlier values"):
         evaluate(PAST, history=TEST)
     with pytest.raises(InputError, match='no column "shop"'):
         evaluate(TEST, history=PAST.drop("shop"))
+
+
+def checks(result):
+    return {finding.check for finding in result.findings}
+
+
+def test_series_are_not_praised_for_beating_their_mean():
+    result = evaluate(TEST)
+    assert "has not been compared with a naive forecast" in result.recommendation
+    assert result.next_step.command.endswith("horizon=1)")
+    noise = np.random.default_rng(2).normal(size=(2, len(TEST)))
+    unrelated = TEST.with_columns(sold=noise[0], p=noise.sum(axis=0) / 2)
+    assert "maybe-forecast" not in checks(evaluate(unrelated, group="shop", time="year"))
+
+
+def test_a_hole_after_the_history_is_reported():
+    result = evaluate(TEST, history=PAST.filter(pl.col("year") < 2014), horizon=3)
+    assert (result.forecast.history_gap, "history-gap" in checks(result)) == (12, True)
+    assert "history-gap" not in checks(evaluate(TEST, history=PAST, horizon=3))
+
+
+def test_a_forecast_that_saw_the_future_is_not_recommended():
+    result = evaluate(TEST.with_columns(p=pl.col("sold") + 0.01), history=PAST, horizon=3)
+    assert result.recommendation.startswith("Rule out")
+    assert "0.01 (0.01 to 0.01)" in str(result)
+    assert "Label noise" not in str(result)

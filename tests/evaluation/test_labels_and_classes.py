@@ -83,8 +83,8 @@ def test_the_rarer_class_is_positive_and_backward_scores_lead_the_verdict():
     expected = roc_auc_score(table["status"] == "Charged Off", table["p"])
     assert result.metrics["roc_auc"].value == pytest.approx(expected)
     verdict = evaluate(table, truth="status", score="q").document().verdict
-    assert verdict.startswith("The scores run backwards")
-    assert '--positive "Fully Paid"' in verdict
+    assert verdict.startswith("The scores are reversed")
+    assert 'positive="Fully Paid"' in verdict
 
 
 def test_classes_of_about_one_size_do_not_swap_by_chance():
@@ -94,7 +94,7 @@ def test_classes_of_about_one_size_do_not_swap_by_chance():
 
 def test_calibrate_keeps_the_direction_and_refuses_backward_scores(tmp_path):
     table, out = loans(), tmp_path / "out.csv"
-    with pytest.raises(InputError, match=r'runs backwards.*positive="Fully Paid"'):
+    with pytest.raises(InputError, match=r'is reversed.*positive="Fully Paid"'):
         tabwitness.calibrate(table, truth="status", score="q", out=out, save=tmp_path / "map.json")
     assert not list(tmp_path.iterdir())
     for score, positive in (("p", None), ("q", "Fully Paid"), ("q", LAST_IN_ORDER)):
@@ -121,7 +121,7 @@ def test_backward_scores_for_several_classes_are_refused(tmp_path):
     logits = random.normal(size=(600, 3))
     truth = (logits + random.gumbel(size=(600, 3))).argmax(axis=1)
     table = pl.DataFrame(softmax(-logits, axis=1), schema=list("pqr")).with_columns(y=truth)
-    with pytest.raises(InputError, match="run backwards"):
+    with pytest.raises(InputError, match="are reversed"):
         tabwitness.calibrate(
             table, truth="y", score=list("pqr"), classes=[0, 1, 2], out=tmp_path / "out.csv"
         )

@@ -53,7 +53,7 @@ def test_a_weak_slice_is_found_priced_and_reported():
     assert finding.columns == ("shop",)
     assert finding.cost.corrected < finding.cost.as_is
     assert json.loads(result.to_json())["weak_slices"]["found"][0]["where"] == weak.where
-    assert "The model is weak where" in str(result)
+    assert "The model underperforms where" in str(result)
     assert "Weak slices" in result.to_html()
 
 
@@ -127,7 +127,7 @@ def test_the_search_is_bounded_and_says_so(monkeypatch):
     result = evaluate(broken(scored(), pl.col("shop") == "east"), truth="y", score="p")
     assert (result.weak_slices.rows, result.weak_slices.columns) == (2000, ("shop", "age"))
     assert result.weak_slices.found[0].rows == pytest.approx(ROWS / 4, rel=0.1)
-    assert "stopped short of the last 1 column" in result.to_html()
+    assert "The last 1 column exceeded" in result.to_html()
 
 
 def test_there_is_no_search_without_columns_or_rows():

@@ -160,7 +160,7 @@ def test_many_series_of_small_counts_are_told_apart_and_a_flag_names_none():
     )
     result = backtest(table, 1)
     assert (set(result.series_columns), result.series) == ({"store", "item"}, 200)
-    with pytest.raises(InputError, match="7,960 rows repeat"):
+    with pytest.raises(InputError, match="7,960 rows with the same time"):
         backtest(table.drop("store", "item"), 1)
 
 
@@ -198,15 +198,15 @@ def test_the_audit_shows_the_backtest_and_redacts_it(run, tmp_path):
         (None, {"target": "shop"}, "no number"),
         (None, {"horizon": None, "season": 4}, "Add horizon"),
         (lambda table: table.drop("year", "month"), {}, "needs a time column"),
-        (lambda table: table.drop("shop"), {}, "one value a step"),
-        (lambda table: table.with_columns(sold=1.0), {}, "no scale"),
+        (lambda table: table.drop("shop"), {}, "one value per time step"),
+        (lambda table: table.with_columns(sold=1.0), {}, "MASE cannot be computed"),
         (lambda table: table.with_columns(sold=pl.concat_list("sold")), {}, "no number"),
         (
             lambda table: table.with_columns(
                 at=np.random.default_rng(0).exponential(size=960).cumsum()
             ),
             {"time": "at"},
-            "no schedule",
+            "not regularly spaced",
         ),
     ],
 )

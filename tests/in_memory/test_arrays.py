@@ -69,7 +69,7 @@ def test_calibrate_keeps_the_index_and_applies_to_new_scores():
     assert applied.to_dict() == pytest.approx((new**2).to_dict(), abs=0.1)
     again = tw.calibrate(score=new, calibrator=own.calibrator).frame["calibrated"]
     assert again.tolist() == pytest.approx(applied.tolist())
-    with pytest.raises(tw.InputError, match="look too good"):
+    with pytest.raises(tw.InputError, match="would be inflated"):
         tw.calibrate(truth=Y, score=P, apply_to=P)
 
 

@@ -6,6 +6,7 @@ import polars as pl
 import pytest
 
 import tabwitness
+from tabwitness.auditing.examples import sales
 from tabwitness.errors import InputError
 
 
@@ -68,7 +69,7 @@ def test_shuffled_predictions_verify_back_to_the_raw_bytes(job):
     assert result.document().verdict == result.recommendation
     assert "beats its baseline" in result.recommendation
     page = result.to_html()
-    titles = ["wrong with the data", "repaired", "were split", "its baseline", "still open"]
+    titles = ["found in the data", "made to the data", "were split", "its baseline", "Open issues"]
     places = [page.index(f"{title}</h2>") for title in titles]
     assert places == sorted(places)
     assert "exit_fee" in page and "-999 set to missing" in page
@@ -89,7 +90,7 @@ def test_shuffled_predictions_verify_back_to_the_raw_bytes(job):
         (lambda: part().head(100), "has 100 rows"),
         (lambda: part("validation"), "customer_id differs in 200 rows"),
         (lambda: part("validation").drop("customer_id"), "the values of usage"),
-        (lambda: part().with_columns(pl.col("left").reverse()), "is no recoding"),
+        (lambda: part().with_columns(pl.col("left").reverse()), "is not a recoding"),
     ],
 )
 def test_other_rows_are_refused_and_nothing_is_tied(job, rows, message):
@@ -129,7 +130,7 @@ def test_a_leak_that_is_still_in_the_part_is_not_recommended(job):
     result = tabwitness.evaluate(
         rows, truth="left", score="p", cost_fp=1, cost_fn=3, made_from="leaky/test.csv"
     )
-    assert result.recommendation.startswith("Do not rely on this score. exit_fee gives")
+    assert result.recommendation.startswith("Do not rely on this score. exit_fee reveals")
     assert result.to_dict()["recommendation"] == result.recommendation
 
 
@@ -164,7 +165,7 @@ def test_a_lineage_without_accounts_is_told_and_replayed(job):
     accounts = [step.pop("account") for step in passport["resources"][0]["tabwitness:lineage"]]
     assert len(json.dumps(accounts)) < 1000
     path.write_text(json.dumps(passport))
-    assert "kept no record of its faults" in judge(part()).to_html()
+    assert "kept no record of its problems" in judge(part()).to_html()
     assert tabwitness.replay("p.csv").ok
 
 
@@ -191,3 +192,26 @@ def test_a_part_in_memory_brings_its_lineage(kind):
     assert not objections(result)
     copied = tabwitness.evaluate(truth=test["left"], score=scores, made_from=test.copy())
     assert "not-held-out" in objections(copied)
+
+
+def test_the_test_set_is_not_used_up_by_calibration(job):
+    step = judge(part().with_columns(pl.col("p").sqrt())).next_step.command
+    assert "calibrate('VALIDATION_FILE'" in step and "apply_to='p.csv'" in step
+    tabwitness.calibrate("p.csv", truth="left", score="p", out="own.csv")
+    result = tabwitness.evaluate(
+        "own.csv", truth="left", score="calibrated", made_from="parts/test.csv"
+    )
+    assert objections(result) == ["fitted-on-test"]
+    assert result.next_step is None
+
+
+@pytest.mark.parametrize(("ignore", "expected"), [((), []), ("time", ["time-leak"])])
+def test_only_a_split_by_time_settles_the_warning_against_a_random_split(job, ignore, expected):
+    sales.tables()["sales"].write_csv("sales.csv")
+    tabwitness.declare("sales.csv", task="forecast")
+    tabwitness.split("sales.csv", target="units", out="by", ignore=ignore)
+    rows = pl.read_csv("by/test.csv")
+    noise = np.random.default_rng(0).normal(1, 0.3, len(rows))
+    rows = rows.with_columns(p=pl.col("units") * noise)
+    result = tabwitness.evaluate(rows, truth="units", score="p", made_from="by/test.csv")
+    assert objections(result) == expected

@@ -18,7 +18,7 @@ from tabwitness.options import Argument, Option, Options, PathLike
 
 DEMO_FOLDER = "tabwitness-demo"
 # The modules of `auditing.examples`. The first is the default.
-EXAMPLES = ("deliveries", "loans", "orders", "checkout")
+EXAMPLES = ("deliveries", "loans", "orders", "checkout", "credit", "sales")
 
 
 class AuditOptions(TableOptions):

@@ -1,4 +1,4 @@
-"""`calibrate`: make a model's probabilities mean what they say."""
+"""`calibrate`: probability calibration, by the method that cross-validates best."""
 
 import os
 from collections.abc import Sequence
@@ -42,12 +42,12 @@ LAST_IN_ORDER = ""
 
 @job(CalibrateOptions)
 def calibrate(table: Any = None, *, options: CalibrateOptions) -> Calibration:
-    """Add calibrated probabilities to a table, and return it with the league of methods.
+    """Add calibrated probabilities to a table, by the method that cross-validates best.
 
-    The map is learnt from `table`, whose rows the model must never have seen. The rows that are
-    written are those of `apply_to`, or else `table`'s own, out of fold. With `calibrator`, a saved
-    one or a fitted `Calibrator`, nothing is learnt. An array, a list or a Series may stand for any
-    column and for `apply_to`, and then no table is needed. Raises InputError on bad input.
+    The calibrator is fitted on `table`, which the model must not have been trained on. It is
+    applied to `apply_to`, or else to `table` itself, out of fold. With `calibrator`, a saved file
+    or a fitted `Calibrator`, nothing is fitted. An array, a list or a Series can be passed in place
+    of any column and of `apply_to`, and then no table is needed. Raises InputError on bad input.
 
     >>> result = calibrate(truth=[0, 1, 0, 1, 0, 1, 1, 0] * 25, score=[0.01, 0.99] * 100)
     >>> result.method, round(result.outcome.change.value, 2)
@@ -64,7 +64,7 @@ def calibrate(table: Any = None, *, options: CalibrateOptions) -> Calibration:
     elif options.apply_to is not None:
         inputs.insert(0, TableSource.of(options.apply_to, options.apply_to_passport))
     if options.apply_to is None and options.apply_to_passport is not None:
-        raise InputError("--apply-to-passport is for the table that --apply-to names. Give both.")
+        raise InputError("--apply-to-passport needs --apply-to. Pass both.")
     path = optional_destination(options.out, inputs)
     saved = None if options.save is None else Path(options.save).expanduser()
     _check_files(path, saved, options.html, inputs)
@@ -96,10 +96,14 @@ def calibrate(table: Any = None, *, options: CalibrateOptions) -> Calibration:
         given, notices = applying.read_for(written, columns, stored.logits)
         calibrated = applying.calibrated_by(stored, given)
         if written.sha256 and written.sha256 == stored.origin.sha256:
-            text = "The calibrator was fitted on these very rows, so it will look too good on them."
+            text = (
+                "The calibrator was fitted on these same rows, so scores on them will be inflated."
+            )
             notices.append(Finding("own-rows", Level.WARNING, text))
     elif options.truth is None:
-        raise InputError("Name the outcome with --truth, or give a saved map with --calibrator.")
+        raise InputError(
+            "Pass the column of true classes to --truth, or a saved calibrator to --calibrator."
+        )
     else:
         settled |= fitting
         uses = {options.truth, *scores}.__contains__
@@ -147,7 +151,7 @@ def _check_files(
         require_outside(path, source.file)
         if path.resolve() in {file.resolve() for file in source.files}:
             raise InputError(
-                f"{path} is an input, and inputs are never overwritten. Name another file."
+                f"{path} is an input, and inputs are never overwritten. Choose another file."
             )
     if saved:
         require_replaceable(saved)
@@ -156,9 +160,13 @@ def _check_files(
 def _saved(options: CalibrateOptions, fitting: dict[str, Any]) -> Stored:
     calibrator = options.calibrator
     fitting = fitting | {"apply_to": options.apply_to, "save": options.save}
-    if idle := [f"--{key.replace('_', '-')}" for key, one in fitting.items() if one is not None]:
+    if idle := [
+        f"--{key.replace('_', '-')}" for key, value in fitting.items() if value is not None
+    ]:
         flags = listing(idle).replace("--classes", "--class")
-        raise InputError(f"A saved calibrator learns nothing more. Leave out {flags}.")
+        raise InputError(
+            f"A saved calibrator is applied without being fitted again. Remove {flags}."
+        )
     if isinstance(calibrator, str | os.PathLike):
         stored = Stored.load(Path(calibrator).expanduser())
     elif isinstance(calibrator, dict):
@@ -166,9 +174,13 @@ def _saved(options: CalibrateOptions, fitting: dict[str, Any]) -> Stored:
     elif hasattr(calibrator, "stored_"):
         stored = calibrator.stored_
     else:
-        raise InputError("`calibrator` is the path of a saved one, or a Calibrator after `fit`.")
+        raise InputError(
+            "`calibrator` must be the path of a saved calibrator, or a fitted Calibrator."
+        )
     if options.logits and not stored.logits:
-        raise InputError("The calibrator was fitted on probabilities. Give it those, not logits.")
+        raise InputError(
+            "The calibrator was fitted on probabilities, so it cannot be used with --logits."
+        )
     return stored
 
 
@@ -188,7 +200,7 @@ def _examine_like(
         )
     if same:
         raise InputError(
-            "--apply-to names the rows that the map learns from, where it would look too good. "
-            "Leave it out, to get their values out of fold."
+            "--apply-to is the table that the calibrator is fitted on, so scores on it would be "
+            "inflated. Remove --apply-to to get out-of-fold probabilities for these rows."
         )
     return replace(other, has_passport=source.stored is not None)

@@ -20,9 +20,9 @@ from tabwitness.stats.arrays import Floats, Mask
 
 def require_probabilities(scores: Scores) -> None:
     if not scores.are_probabilities:
-        state = "holds predicted classes" if scores.known.any() else "is empty"
+        state = "contains predicted classes" if scores.known.any() else "is empty"
         raise InputError(
-            f"{quoted(scores.columns[0])} {state}. Give the model's probabilities or logits, with "
+            f"{quoted(scores.columns[0])} {state}. Pass the model's probabilities or logits, with "
             "one --score for each class if there are more than two."
         )
 
@@ -33,8 +33,8 @@ def score_columns(stored: Stored, given: Sequence[str]) -> Sequence[str]:
         return stored.columns
     if len(given) != stored.width:
         raise InputError(
-            f"The calibrator takes {counted(stored.width, 'score column')}. Name "
-            f"{'it' if stored.width == 1 else 'them'} with --score."
+            f"The calibrator takes {counted(stored.width, 'score column')}. Pass "
+            f"{'it' if stored.width == 1 else 'them'} to --score."
         )
     if stored.width == 1:
         return given
@@ -52,14 +52,17 @@ def read_for(dataset: Dataset, names: Sequence[str], logits: bool) -> tuple[Scor
     except InputError as error:
         raise InputError(f"In {dataset.name}: {error}") from None
     notices = reading_notices(dataset, names, verbatim=names)
-    if gaps := int(np.sum(~scores.known)):
-        text = f"Left empty: {counted(gaps, 'row')} of {dataset.name} with no score."
+    if missing := int(np.sum(~scores.known)):
+        text = (
+            f"The calibrated probability is missing for {counted(missing, 'row')} of "
+            f"{dataset.name} with no score."
+        )
         notices.append(Finding("no-score", Level.NOTE, text))
     return scores, notices
 
 
 def calibrated_by(stored: Stored, scores: Scores, rows: Mask | None = None) -> Floats:
-    """A column for each class, with gaps outside `rows`."""
+    """A column for each class, with missing values outside `rows`."""
     if stored.map.method == NONE:
         return scores.probabilities  # to the last digit
     return stored.apply(
@@ -74,7 +77,7 @@ def new_columns(
     if not name.strip():
         raise InputError("--name cannot be empty.")
     added = {name: 1} if width == 1 else {f"{name}_{label}": at for at, label in enumerate(classes)}
-    if taken := next((one for one in added if one in dataset.by_name), None):
+    if taken := next((column for column in added if column in dataset.by_name), None):
         raise InputError(
             f"{dataset.name} already has a column {quoted(taken)}. Choose another with --name."
         )

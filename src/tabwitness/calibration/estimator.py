@@ -1,4 +1,4 @@
-"""The contest as a scikit-learn estimator. Importing this loads scikit-learn."""
+"""Probability calibration as a scikit-learn estimator. Importing this loads scikit-learn."""
 
 import os
 from collections.abc import Sequence
@@ -29,12 +29,33 @@ _NOISE, _ROUNDING = 1e-6, 0.05
 
 
 class Calibrator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """Turns a model's scores into probabilities, by the method that cross-validates best.
+    """A scikit-learn classifier that calibrates another model's scores.
 
-    `X` holds scores of rows that the model was not trained on: a column for each class in sorted
-    order, or just the second class's. `classes` gives another order, or classes that `y` lacks.
-    After fitting, `method_` is the choice and `league_` has every method's standing, best first.
+    `X` holds the scores of rows that the model was not trained on: a column for each class in
+    sorted order, or only the second class's.
 
+    Parameters
+    ----------
+    method
+        A calibration method, or "auto" for the one with the best cross-validated Brier score.
+    logits
+        Whether the scores are logits.
+    classes
+        The class of each column, if they are not in sorted order or `y` lacks one.
+    random_state
+        The random seed for the cross-validation folds.
+
+    Attributes
+    ----------
+    method_
+        The method that was chosen.
+    league_
+        Each method's cross-validated Brier score, best first.
+    classes_
+        The classes, in the order of the columns of `predict_proba`.
+
+    Examples
+    --------
     >>> scores = np.repeat([0.01, 0.99], 100)
     >>> truth = np.repeat([0, 1, 0, 1], [80, 20, 20, 80])
     >>> calibrator = Calibrator().fit(scores, truth)
@@ -56,53 +77,54 @@ class Calibrator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, groups: Any = None, times: Any = None) -> Self:
-        """Folds keep `groups` whole, or else hold out stretches of `times`."""
+        """Choose a method and fit it. Folds keep `groups`, or periods of `times`, whole."""
         scores, labels = self._scores(X, reset=True), column_or_1d(y, warn=True)
         filled_column(labels, "y", len(scores))
         check_classification_targets(labels)
         if labels.dtype.kind in "mM":  # a saved calibrator could not name them
-            raise InputError("y holds times or durations. Give classes as numbers or words.")
+            raise InputError("y contains times or durations. Pass classes as numbers or strings.")
         seen, places = np.unique(labels, return_inverse=True)
         classes = (seen if self.classes is None else np.asarray(self.classes)).tolist()
-        if strangers := [str(one) for one in seen.tolist() if one not in classes]:
-            raise InputError(f"y holds {listing(strangers)}, which `classes` lacks.")
+        if unknown := [str(label) for label in seen.tolist() if label not in classes]:
+            raise InputError(f"y contains {listing(unknown)}, which `classes` does not list.")
         if len(set(classes)) != len(classes) or len(classes) != max(scores.shape[1], 2):
             raise InputError(
                 f"X has {counted(scores.shape[1], 'column')} for "
-                f"{counted(len(set(classes)), 'class', 'classes')}. Give a column for each class, "
+                f"{counted(len(set(classes)), 'class', 'classes')}. Pass a column for each class, "
                 "and name any that y lacks in `classes`."
             )
-        truth = np.array([classes.index(one) for one in seen.tolist()])[places]
+        truth = np.array([classes.index(label) for label in seen.tolist()])[places]
         dependence = dependence_of(len(scores), groups=groups, times=times)
-        league = select_method(
+        selection = select_method(
             as_logs(scores, self.logits), truth, dependence,
             logits=self.logits, method=method_named(self.method), seed=self.random_state,
         )  # fmt: skip
-        self.league_ = league.standings
+        self.league_ = selection.standings
         names, origin = tuple(getattr(self, "feature_names_in_", ())), Origin(rows=len(truth))
         return self._holding(
             Stored(
-                league.final, tuple(classes), self.logits, scores.shape[1], names or None, origin
+                selection.final, tuple(classes), self.logits, scores.shape[1], names or None, origin
             )
         )
 
     def predict_proba(self, X: Any) -> Floats:
-        """A column for each of `classes_`."""
+        """Calibrated probabilities, with a column for each of `classes_`."""
         check_is_fitted(self)
         return self.stored_.apply(self._scores(X, reset=False))
 
     def predict(self, X: Any) -> Any:
+        """The class with the highest calibrated probability."""
         likeliest = self.predict_proba(X).argmax(axis=1)
         return self.classes_[likeliest]
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """As JSON, which `load` and `tabwitness calibrate --calibrator` read."""
+        """Save it as JSON, which `load` and `tabwitness calibrate --calibrator` read."""
         check_is_fitted(self)
         self.stored_.save(Path(path).expanduser())
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
-        """A fitted calibrator, without its league. Raises InputError if the file was changed."""
+        """Read a saved calibrator, without `league_`. Raises InputError if the file was changed."""
         return cls.of(Stored.load(Path(path).expanduser()))
 
     @classmethod
@@ -119,7 +141,7 @@ class Calibrator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if named and set(named) <= set(getattr(X, "columns", ())):
             X = X[list(named)]
         elif named and len(named) > 1 and hasattr(X, "columns"):
-            raise InputError(f"X needs the columns {listing(named)}, or to be a plain array.")
+            raise InputError(f"X must have the columns {listing(named)}, or be a plain array.")
         if np.ndim(X) == 1 or (named and not hasattr(self, "feature_names_in_")):
             X = np.asarray(X).reshape(len(X), -1)
         try:
@@ -127,13 +149,13 @@ class Calibrator(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         except TypeError as error:
             raise InputError(f"X must be a dense array of numbers: {error}") from error
         if np.isnan(scores).any():
-            raise InputError("X holds NaN. Leave out the rows that have no score.")
+            raise InputError("X contains NaN. Remove the rows that have no score.")
         if self.logits:
             return np.asarray(scores)
         unsummed = scores.shape[1] > 1 and np.abs(scores.sum(axis=1) - 1).max() > _ROUNDING
         if scores.min() < -_NOISE or scores.max() > 1 + _NOISE or unsummed:
             raise InputError(
-                "X must hold probabilities, from 0 to 1 and adding up to 1 over the classes. For "
+                "X must contain probabilities from 0 to 1 that sum to 1 over the classes. For "
                 "logits, set logits=True."
             )
         return np.asarray(np.clip(scores, 0, 1))

@@ -17,7 +17,7 @@ from tabwitness.checks.reading_findings import reading_notices
 from tabwitness.dataset.dataset import Dataset
 from tabwitness.dataset.roles.dependence import dependence_notices, read_dependence
 from tabwitness.errors import InputError
-from tabwitness.evaluation.input_findings import gap_notices
+from tabwitness.evaluation.input_findings import missing_notices
 from tabwitness.evaluation.intervals import above_zero
 from tabwitness.evaluation.reading import Told, is_regression, read_classes, require_roles
 from tabwitness.evaluation.reliability import reliability_series
@@ -33,12 +33,15 @@ from tabwitness.stats.cluster_robust import Dependence
 from tabwitness.stats.ipw import hajek
 
 # Standard errors below zero. Scores that know nothing get this far in one table of a hundred.
-_BACKWARDS = 2.33
+_REVERSED = 2.33
 _PARTS = {
-    "train": "If the model was trained on them, its scores there are too good, and the map will "
-    "make it overconfident. Use the validation part.",
-    "test": "They are no longer a fair test, and verify will fail. Fit on the validation part, and "
-    "give the test part with --apply-to.",
+    "train": "The calibrator was fitted on the training set. If the model was trained on "
+    "these rows, its "
+    "scores on them are inflated, and the calibrator will make it overconfident. Use the "
+    "validation set.",
+    "test": "The calibrator was fitted on the test set, which is then no longer held out, so "
+    "verify will "
+    "fail. Fit on the validation set, and pass the test set to --apply-to.",
 }
 _CURVE_POINTS = 101
 # A fall of less than a tenth of a point is no reversal that a user would see.
@@ -58,8 +61,8 @@ def read_examples(dataset: Dataset, truth: str, scores: Sequence[str], told: Tol
     cells = read_cells(dataset, [truth, *scores])
     if is_regression(dataset, cells, truth, [scores], told):
         raise InputError(
-            f"{quoted(truth)} does not hold two classes. If it holds more, repeat --score once "
-            "for each class. A quantity cannot be calibrated."
+            f"{quoted(truth)} does not have two classes. If it has more, pass --score once for "
+            "each class. Regression predictions cannot be calibrated."
         )
     found = read_classes(dataset, cells, truth, scores, told)
     require_probabilities(found.scores)
@@ -78,7 +81,7 @@ def learn(
     _require_forwards(predictions.take(known), logs)
     dependence = read_dependence(dataset, names)
     dependence = dependence.take(known) if known.any() else dependence
-    league = select_method(
+    selection = select_method(
         logs,
         truth,
         dependence,
@@ -91,11 +94,11 @@ def learn(
         rows=len(truth), name=dataset.name, sha256=dataset.sha256, part=part_of(dataset.passport)
     )
     stored = Stored(
-        league.final, predictions.classes, logits, len(scores.columns), scores.columns, origin
+        selection.final, predictions.classes, logits, len(scores.columns), scores.columns, origin
     )
-    held_out = league.out_of_fold(logs)
-    outcome = measure(league, logs, held_out, truth, dependence)
-    if league.final.method == NONE:
+    held_out = selection.out_of_fold(logs)
+    outcome = measure(selection, logs, held_out, truth, dependence)
+    if selection.final.method == NONE:
         calibrated = scores.probabilities
     else:
         # No map has seen the truth of a row that has none.
@@ -103,7 +106,7 @@ def learn(
         calibrated[known] = held_out.T
     notices = (
         *review(outcome, truth, predictions.classes),
-        *gap_notices(predictions),
+        *missing_notices(predictions),
         *reading_notices(dataset, names, verbatim=names),
         *dependence_notices(dependence),
     )
@@ -113,34 +116,36 @@ def learn(
 def _require_forwards(known: Predictions, logs: Floats) -> None:
     """A map would turn such scores upside down, and the column would pass for the given one."""
     count, rows = logs.shape
-    links = []
+    correlations = []
     for at in range(1 if count == 2 else 0, count):
         ranks, member = ranks_of(logs[at]), known.labels == at
         if 0 < member.sum() < rows and np.ptp(ranks):
-            links.append(np.corrcoef(ranks, member)[0, 1])
-    if not links or np.sum(links) * np.sqrt((rows - 1) / len(links)) > -_BACKWARDS:
+            correlations.append(np.corrcoef(ranks, member)[0, 1])
+    if (
+        not correlations
+        or np.sum(correlations) * np.sqrt((rows - 1) / len(correlations)) > -_REVERSED
+    ):
         return
     columns, classes = known.scores.columns, known.classes
     if len(columns) > 1:
         raise InputError(
-            "The scores run backwards: a higher one goes with fewer rows of its class. Repeat "
-            "--class to name each column's class, in the order of --score."
+            "The scores are reversed: a higher score makes its class less likely. Pass --class "
+            "once for each column, in the order of --score."
         )
     raise InputError(
-        f"{quoted(columns[0])} runs backwards for the positive class {quoted(classes[1])}: higher "
-        f"scores go with less of it. If it is the score of {quoted(classes[0])}, add --positive "
-        f"{quoted(classes[0])}."
+        f"{quoted(columns[0])} is reversed for the positive class {quoted(classes[1])}: a higher "
+        f"score makes that class less likely. If it is the score for {quoted(classes[0])}, pass "
+        f"--positive {quoted(classes[0])}."
     )
 
 
 def origin_notices(origin: Origin) -> Iterator[Finding]:
     if origin.part in _PARTS:
-        text = f"The map was fitted on rows of a split's {origin.part} part. {_PARTS[origin.part]}"
-        yield Finding(f"{origin.part}-rows", Level.WARNING, text)
+        yield Finding(f"{origin.part}-rows", Level.WARNING, _PARTS[origin.part])
 
 
 def measure(
-    league: Selection, logs: Floats, calibrated: Floats, truth: Ints, dependence: Dependence
+    selection: Selection, logs: Floats, calibrated: Floats, truth: Ints, dependence: Dependence
 ) -> Outcome:
     """`logs` and `calibrated` have a row for each class."""
     given, weights = np.exp(logs), np.ones(len(truth))
@@ -151,38 +156,41 @@ def measure(
         above_zero(hajek(after, weights), dependence),
         dependence.mean(after - before),
         int(np.sum(given.argmax(axis=0) != calibrated.argmax(axis=0))),
-        league.standings,
-        league.rows,
-        len(league.held_out),
+        selection.standings,
+        selection.rows,
+        len(selection.held_out),
         str(dependence),
         (
-            reliability_series("As given", given.T, truth, weights, dependence),
+            reliability_series("Original", given.T, truth, weights, dependence),
             reliability_series("Calibrated", calibrated.T, truth, weights, dependence),
         ),
-        _curve(league, logs) if len(logs) == 2 else None,
+        _curve(selection, logs) if len(logs) == 2 else None,
     )
 
 
-def _curve(league: Selection, logs: Floats) -> Series:
+def _curve(selection: Selection, logs: Floats) -> Series:
     """Drawn evenly over the scores' range, and more finely where they are many."""
     given, steps = np.exp(logs[1]), np.linspace(0, 1, _CURVE_POINTS)
     places = np.union1d(np.quantile(given, steps), given.min() + steps * np.ptp(given)).clip(0, 1)
     with np.errstate(divide="ignore"):
-        mapped = league.final.apply(np.log([1 - places, places]))[1]
-    return Series(league.final.method, places.tolist(), mapped.tolist())
+        mapped = selection.final.apply(np.log([1 - places, places]))[1]
+    return Series(selection.final.method, places.tolist(), mapped.tolist())
 
 
 def review(outcome: Outcome, truth: Ints, classes: Sequence[str]) -> Iterator[Finding]:
     counts = np.bincount(truth, minlength=len(classes))
     if absent := [quoted(name) for name, count in zip(classes, counts, strict=True) if not count]:
-        text = f"No row is of class {listing(absent)}, so the map can only make it rarer."
+        text = (
+            f"No row has the class {listing(absent)}, so calibration can only lower its "
+            "probability."
+        )
         yield Finding("absent-class", Level.WARNING, text)
     if outcome.curve is None:
         return
     mapped = np.array(outcome.curve.y)
     if np.max(np.maximum.accumulate(mapped) - mapped) > _VISIBLE_FALL:
         text = (
-            "The map falls in places, so it reorders some rows. --method centred-isotonic never "
-            "does."
+            "The calibration function is not monotonic, so it changes the ranking of some rows. "
+            "To keep the ranking, pass --method centred-isotonic."
         )
         yield Finding("reordered", Level.NOTE, text)

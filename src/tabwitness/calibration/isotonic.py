@@ -42,11 +42,13 @@ class _Pools(NamedTuple):
 
     def merged(self, starts: Ints) -> "_Pools":
         weight = np.add.reduceat(self.weight, starts)
-        place, rate = (np.add.reduceat(one * self.weight, starts) / weight for one in self[:2])
+        place, rate = (
+            np.add.reduceat(values * self.weight, starts) / weight for values in self[:2]
+        )
         return _Pools(place, rate, weight)
 
     def plateaus(self) -> Ints:
-        """Where each level stretch of the best rising fit starts."""
+        """Where each flat segment of the best rising fit starts."""
         from scipy.optimize import isotonic_regression
 
         return run_starts(isotonic_regression(self.rate, weights=self.weight).x)

@@ -78,7 +78,9 @@ def method_named(name: str) -> str:
 def candidates(method: str, classes: int) -> list[str]:
     """Leaving the scores alone always comes first."""
     if method.endswith("matrix") and classes > _LARGEST_MATRIX:
-        raise InputError(f"A matrix is fitted for up to {_LARGEST_MATRIX:,} classes. Use vector.")
+        raise InputError(
+            f"Matrix scaling supports up to {_LARGEST_MATRIX:,} classes. Use the vector method."
+        )
     if method != AUTO:
         return list(dict.fromkeys([NONE, method]))
     if classes == 2:

@@ -9,32 +9,49 @@ from tabwitness.options import Option, PathLike
 
 
 class CalibrateOptions(TableOptions):
-    """Make probabilities mean what they say, by the method that cross-validates best."""
+    """Calibrate a model's probabilities, by the method that cross-validates best."""
 
     command = "calibrate"
 
     out: Annotated[
-        PathLike | None, Option("The table with its calibrated probabilities.", "F", required=True)
+        PathLike | None,
+        Option("Where to write the table with its calibrated probabilities.", "F", required=True),
     ] = None
-    truth: Annotated[str | Any | None, Option("The column with each row's real class.", "C")] = None
+    truth: Annotated[str | Any | None, Option("The column of true classes.", "C")] = None
     score: Annotated[
         str | Sequence[str] | Any,
-        Option("The scores. With several classes, one each in sorted order.", "C"),
+        Option(
+            "The column of scores. With more than two classes, repeat it for each class in sorted "
+            "order.",
+            "C",
+        ),
     ] = ()
-    apply_to: Annotated[Any, Option("Learn from FILE, and write these rows.", "G")] = None
+    apply_to: Annotated[
+        Any,
+        Option(
+            "Fit on the first table, and calibrate this one instead. It needs no true classes.", "G"
+        ),
+    ] = None
     logits: Logits = False
     positive: Positive = None
     classes: Classes = ()
     method: Annotated[
         str,
-        Option("Force a method, such as platt or isotonic.", "NAME", values=("centred-isotonic",)),
+        Option(
+            "Use this method, such as platt or isotonic, instead of the best.",
+            "NAME",
+            values=("centred-isotonic",),
+        ),
     ] = "auto"
     save: Annotated[PathLike | None, Option("Save the calibrator as JSON.", "F")] = None
     calibrator: Annotated[
-        Any, Option("Apply this saved calibrator to FILE.", "F", recorded_as=dict)
+        Any, Option("Apply this saved calibrator instead of fitting one.", "F", recorded_as=dict)
     ] = None
-    name: Annotated[str, Option("The new column.", "C")] = "calibrated"
+    name: Annotated[str, Option("The name of the new column.", "C")] = "calibrated"
     group: GroupOrArray = None
     time: TimeOrArray = None
-    seed: Annotated[int, Option("For the folds.", "N")] = 0
-    apply_to_passport: Annotated[PathLike | None, Option("The same for G.", "F")] = None
+    seed: Annotated[int, Option("The random seed for the cross-validation folds.", "N")] = 0
+    apply_to_passport: Annotated[
+        PathLike | None,
+        Option("The passport of the --apply-to table, if it is not beside it.", "F"),
+    ] = None

@@ -8,19 +8,17 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from tabwitness.calibration.methods import NONE
+from tabwitness.calibration.selection import MethodScore
 from tabwitness.calibration.stored import Stored
 from tabwitness.findings import Finding
 from tabwitness.levels import Level
+from tabwitness.report.blocks import Series
 from tabwitness.results.base import ends_of, frame_of
 from tabwitness.results.changes import Written
+from tabwitness.stats.resampling import Estimate
 
 if TYPE_CHECKING:
     from tabwitness.calibration.estimator import Calibrator
-
-
-from tabwitness.calibration.selection import MethodScore
-from tabwitness.report.blocks import Series
-from tabwitness.stats.resampling import Estimate
 
 
 @dataclass(frozen=True)
@@ -40,23 +38,41 @@ class Outcome:
 
 @dataclass(frozen=True, repr=False)
 class Calibration(Written):
+    """The result of `calibrate`: the table with calibrated probabilities, and how much they help.
+
+    Attributes
+    ----------
+    columns
+        The names of the columns that were added.
+    outcome
+        The cross-validated Brier score `before` and `after` calibration and its `change`, each
+        with a 95% confidence interval. None if a saved calibrator was applied.
+    out_of_fold
+        Whether each row's probability comes from a calibrator that was fitted without that row.
+    out
+        The file that was written, if any.
+    saved
+        The file that the calibrator was saved to, if any.
+    """
+
     name: str  # of the table whose rows were written
     rows: int
     stored: Stored
-    outcome: Outcome | None  # None if a saved calibrator was applied
+    outcome: Outcome | None
     forced: bool
     out_of_fold: bool
     out: Path | None
-    columns: tuple[str, ...]  # that were added
+    columns: tuple[str, ...]
     saved: Path | None
 
     @property
     def method(self) -> str:
+        """The method that was used, or "none" if the scores are unchanged."""
         return self.stored.map.method
 
     @property
     def calibrator(self) -> "Calibrator":
-        """The map that was fitted on every fold, as a scikit-learn estimator."""
+        """The calibrator that was fitted on all rows, as a scikit-learn estimator."""
         from tabwitness.calibration.estimator import Calibrator
 
         return Calibrator.of(self.stored)
@@ -77,7 +93,7 @@ class Calibration(Written):
 
     def _conclusions(self) -> Iterator[Finding]:
         if self.outcome and self.method != NONE and self.outcome.change.value > 0:
-            text = f"The {self.method} method raises the Brier score. Keep the scores as given."
+            text = f"The {self.method} method raises the Brier score. Keep the original scores."
             yield Finding("no-gain", Level.WARNING, text)
 
     def to_polars(self) -> pl.DataFrame:

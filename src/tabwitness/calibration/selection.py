@@ -85,28 +85,28 @@ def select_method(
 def _require_evidence(truth: Ints, dependence: Dependence) -> None:
     if len(truth) < FEWEST_ROWS:
         raise InputError(
-            f"Calibration needs at least {FEWEST_ROWS} rows with both a truth and a score, and "
-            f"this has {counted(len(truth), 'row')}. Score more held-out rows."
+            f"Calibration needs at least {FEWEST_ROWS} rows with both a true class and a score, "
+            f"and this table has {counted(len(truth), 'row')}. Score more held-out rows."
         )
     if truth.min() == truth.max():
         raise InputError(
-            "The rows with a score are all of one class, so no map can be learnt. Add rows of "
-            "another class."
+            "All rows with a score have the same class, so no calibrator can be fitted. Add rows "
+            "of another class."
         )
     if dependence.group_count == 1:
         raise InputError(
-            "The rows with a truth and a score are all of one group, so none can be held out. Add "
-            "rows of other groups."
+            "All rows with a true class and a score belong to one group, so none can be held out "
+            "for cross-validation. Add rows of other groups."
         )
 
 
 def _folds(truth: Ints, dependence: Dependence, random: np.random.Generator) -> Ints:
-    """Whole groups, or else unbroken stretches of time, or else rows with the classes in step."""
+    """Whole groups, or else contiguous periods, or else rows with the classes in step."""
     units = dependence.groups
     if units is None and dependence.times is not None:
-        stretches = assign_time_folds(dependence.times, FOLDS)
-        if stretches.any():
-            return stretches
+        periods = assign_time_folds(dependence.times, FOLDS)
+        if periods.any():
+            return periods
     units = np.arange(len(truth)) if units is None else units
     # Renumbering the units is what lets the seed move the folds.
     renumbered = random.permutation(int(units.max()) + 1)[units]
@@ -146,10 +146,10 @@ def _score_methods(
     best = min(briers, key=lambda name: briers[name])
     standings = []
     for name, own in losses.items():
-        gap = hajek(own - losses[best], weights)
-        wide = name == NONE or gap.value <= NEARLY_ALL * (briers[NONE] - briers[best])
-        slack = (WIDE_TIE if wide else TIE) * ties.error(gap)[0]
-        tied = gap.value <= max(slack, NEGLIGIBLE * briers[best])
+        shortfall = hajek(own - losses[best], weights)
+        wide = name == NONE or shortfall.value <= NEARLY_ALL * (briers[NONE] - briers[best])
+        slack = (WIDE_TIE if wide else TIE) * ties.error(shortfall)[0]
+        tied = shortfall.value <= max(slack, NEGLIGIBLE * briers[best])
         standings.append(
             MethodScore(name, briers[name], ties.mean(own - losses[NONE], weights), tied)
         )

@@ -19,7 +19,7 @@ from tabwitness.stats.arrays import Floats
 KIND, FORMAT = "tabwitness calibrator", 1
 # A matrix for the most classes that are allowed takes a third of this.
 _MOST_BYTES = 100_000_000
-_REMEDY = "Restore it, or make it again with: tabwitness calibrate --save"
+_REMEDY = "Restore it, or create it again with: tabwitness calibrate --save"
 
 Label = str | bool | int | float
 
@@ -56,7 +56,7 @@ class Stored:
     origin: Origin
 
     def apply(self, scores: Floats) -> Floats:
-        """A column for each class. A row with a gap stays one."""
+        """A column for each class. A row with a missing score stays missing."""
         known = ~np.isnan(scores).any(axis=1)
         probabilities = np.full((len(scores), len(self.classes)), np.nan)
         probabilities[known] = self.map.apply(as_logs(scores[known], self.logits)).T
@@ -71,7 +71,9 @@ class Stored:
             columns=list(self.columns) if self.columns else None,
             fitted_on=self.origin,
             floor=self.map.floor,
-            parts=[{name: one.tolist() for name, one in part.items()} for part in self.map.parts],
+            parts=[
+                {name: values.tolist() for name, values in part.items()} for part in self.map.parts
+            ],
         )
         document = {"kind": KIND, "format": FORMAT, **content.model_dump(exclude_none=True)}
         return document | {"checksum": _checksum(document)}
@@ -79,7 +81,9 @@ class Stored:
     @classmethod
     def from_dict(cls, document: Any, name: str = "The calibrator") -> "Stored":
         if not isinstance(document, dict) or document.get("kind") != KIND:
-            raise InputError(f"{name} is no calibrator. Make one with: tabwitness calibrate --save")
+            raise InputError(
+                f"{name} is not a calibrator. Create one with: tabwitness calibrate --save"
+            )
         version = document.get("format")
         if isinstance(version, int) and version > FORMAT:
             raise InputError(
@@ -91,11 +95,13 @@ class Stored:
         try:
             return cls._of(_Content.model_validate({"columns": None, **document}))
         except (ValueError, LookupError, TypeError):
-            raise InputError(f"{name} holds numbers that make no calibrator. {_REMEDY}") from None
+            raise InputError(f"{name} contains invalid parameters. {_REMEDY}") from None
 
     @classmethod
     def _of(cls, content: _Content) -> "Stored":
-        parts = tuple({key: np.array(one) for key, one in part.items()} for part in content.parts)
+        parts = tuple(
+            {key: np.array(values) for key, values in part.items()} for part in content.parts
+        )
         fitted, classes = Map(content.method, content.floor, parts), len(content.classes)
         fitted.apply(np.full((classes, 1), -np.log(classes)))  # fails if the shapes do not fit
         if content.width != classes and (content.width, classes) != (1, 2):
@@ -119,7 +125,7 @@ class Stored:
             raise InputError(f"The calibrator {path} cannot be opened: {error.strerror}.") from None
         except (ValueError, RecursionError):
             raise InputError(
-                f"{path} is cut short, damaged, or not a calibrator's JSON. {_REMEDY}"
+                f"{path} is truncated, damaged, or not a saved calibrator. {_REMEDY}"
             ) from None
         return cls.from_dict(document, str(path))
 
@@ -127,15 +133,15 @@ class Stored:
 def require_replaceable(path: Path) -> None:
     """Only an earlier calibrator is written over, even a damaged one."""
     if not path.resolve().parent.is_dir():
-        raise InputError(f"The folder of {path} does not exist. Name another place.")
+        raise InputError(f"The folder of {path} does not exist. Choose another path.")
     if path.is_dir():
-        raise InputError(f"{path} is a folder. Name a file to write.")
+        raise InputError(f"{path} is a folder. Pass a file name.")
     if path.is_file() and path.stat().st_size:
         with path.open("rb") as file:
             if f'"{KIND}"'.encode() not in file.read(200):
                 raise InputError(
-                    f"{path} exists and is not a calibrator, so it is left alone. Name another "
-                    "file."
+                    f"{path} exists and is not a calibrator, so it was not overwritten. Choose "
+                    "another file."
                 )
 
 

@@ -15,9 +15,9 @@ _SETTLED = 1e-7
 def _targets(examples: Examples) -> Floats:
     """The truth with one imagined row spread over all classes, so that separation has a fit."""
     classes, rows = examples.logs.shape
-    doubt = 1 / (examples.weights.sum() + 1)
-    targets = np.full((classes, rows), doubt / classes)
-    targets[examples.truth, np.arange(rows)] += 1 - doubt
+    smoothing = 1 / (examples.weights.sum() + 1)
+    targets = np.full((classes, rows), smoothing / classes)
+    targets[examples.truth, np.arange(rows)] += 1 - smoothing
     return targets
 
 
@@ -45,8 +45,10 @@ def apply_temperature(fitted: Parameters, logs: Floats) -> Floats:
 
 def _tempered(fitted: Parameters, logs: Floats) -> Floats:
     """After the temperature, and mixed with a little of the uniform, which bounds the logs."""
-    doubt = fitted["doubt"][0]
-    return np.asarray(np.log((1 - doubt) * apply_temperature(fitted, logs) + doubt / len(logs)))
+    smoothing = fitted["doubt"][0]
+    return np.asarray(
+        np.log((1 - smoothing) * apply_temperature(fitted, logs) + smoothing / len(logs))
+    )
 
 
 def _moved(logs: Floats, change: Floats, bias: Floats) -> Floats:

@@ -1,7 +1,7 @@
 """The command that a job offers as its next step, for a shell or for Python."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
@@ -36,6 +36,7 @@ class Offer:
     command: str
     table: Path | Code
     options: Mapping[str, Any] = field(default_factory=dict)  # None is left out
+    others: Sequence[str] = ()  # further tables, after the first
 
     def step(self, in_python: bool) -> NextStep:
         given = {
@@ -47,13 +48,14 @@ class Offer:
             table = self.table if isinstance(self.table, Code) else str(self.table)
             function, *subcommand = self.command.split()
             function = function.replace("-", "_")
-            arguments = [repr(argument) for argument in (*subcommand, table)]
+            arguments = [repr(argument) for argument in (*subcommand, table, *self.others)]
             arguments += [f"{name}={value!r}" for name, value in given.items()]
             return NextStep(self.reason, f"result = tabwitness.{function}({', '.join(arguments)})")
         file = str(self.table)
         word = shell_word(f"./{file}" if file.startswith("-") else file)
         flags = [flag for name, value in given.items() for flag in shell_flags(name, value)]
-        return NextStep(self.reason, " ".join(["tabwitness", self.command, word, *flags]))
+        words = ["tabwitness", self.command, word, *map(shell_word, self.others), *flags]
+        return NextStep(self.reason, " ".join(words))
 
 
 def named_again(table: Any, options: TableOptions) -> Path | Code | None:

@@ -93,9 +93,11 @@ def _judge(name: str, rows: Rows, request: Request, beside: Executor) -> Evaluat
         (headline for headline in headlines if headline in means and headline in rival_means), None
     )
     if metric is None:
-        raise InputError("Ranks can be judged only on rows of both classes, or with --threshold.")
+        raise InputError(
+            "Ranks can only be evaluated if both classes are present, or with --threshold."
+        )
     metrics = {name: interval_of(name, mean, dependence) for name, mean in means.items()}
-    baselines = {name: one for name, one in bounds.baselines_of(trial).items() if name in means}
+    baselines = {name: score for name, score in bounds.baselines_of(trial).items() if name in means}
 
     correction = versus = None
     if undone is not None:
@@ -120,11 +122,11 @@ def _judge(name: str, rows: Rows, request: Request, beside: Executor) -> Evaluat
         # Predicted classes cannot be held to a capacity, so their cost would not be comparable.
         if versus and rival and rival.decisions is not None and (rival_source or not limit):
             by_rival = _flagged(rival, rival_source, limit)
-            gap = cost_of(trial, flagged, costs).minus(cost_of(rival, by_rival, costs))
+            difference = cost_of(trial, flagged, costs).minus(cost_of(rival, by_rival, costs))
             versus = replace(
                 versus,
                 policy=policy_of(rival, by_rival, costs, dependence, limited=bool(limit)),
-                cost_difference=cost_difference(gap, costs, dependence),
+                cost_difference=cost_difference(difference, costs, dependence),
             )
     result = Evaluation(
         name=name,
@@ -156,7 +158,7 @@ def _judge(name: str, rows: Rows, request: Request, beside: Executor) -> Evaluat
         describe=describe_evaluation,
     )
     notices = beside.submit(lambda: tuple(review(result, trial, dependence)))
-    others = {"As given": as_is} if correction else {}
+    others = {"Uncorrected": as_is} if correction else {}
     others |= {listing(rival.predictions.scores.columns, 1): rival} if rival else {}
     plots = _plots(result, drawn, {label: trial}, others, dependence, request)
     return replace(result, plots=tuple(plots), notices=notices.result())
@@ -245,7 +247,9 @@ def _plots(
         if trial.predictions.scores.are_probabilities
     ]
     if series:
-        caption = "Reliability" + " of the predicted class" * (result.task == "multiclass")
+        caption = "Calibration curve"
+        if result.task == "multiclass":
+            caption += " of the predicted class"
         plots.append(reliability_plot(series, caption))
     if result.deciles:
         plots += curves.lift_plots(result.deciles, label)

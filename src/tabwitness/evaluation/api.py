@@ -1,4 +1,4 @@
-"""`evaluate`: is this score real, and what can these rows tell?"""
+"""`evaluate`: metrics for a model's predictions, with confidence intervals and baselines."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -18,9 +18,9 @@ from tabwitness.dataset.roles.dependence import dependence_notices, read_depende
 from tabwitness.dataset.source import TableSource
 from tabwitness.errors import InputError
 from tabwitness.evaluation.analysis import Rows, judge
-from tabwitness.evaluation.forecast import score_forecast
-from tabwitness.evaluation.input_findings import gap_notices, task_notices
-from tabwitness.evaluation.next_step import next_step
+from tabwitness.evaluation.forecast import forecast_notices, score_forecast, series_notices
+from tabwitness.evaluation.input_findings import missing_notices, task_notices
+from tabwitness.evaluation.next_step import after_evaluation
 from tabwitness.evaluation.options import EvaluateOptions
 from tabwitness.evaluation.reading import (
     Told,
@@ -52,15 +52,15 @@ from tabwitness.story.matching import match_rows
 _MAY_BE_ARRAYS = ("truth", "score", "versus", "group", "time", "weight", "by", "checked")
 
 
-@job(EvaluateOptions)
+@job(EvaluateOptions, then=after_evaluation)
 def evaluate(table: Any = None, *, options: EvaluateOptions) -> Evaluation:
-    """Metrics with 95% intervals, beside what doing nothing and a perfect model would score.
+    """Score a model's predictions, with 95% confidence intervals and a baseline for each metric.
 
-    `score` is one column of probabilities, predicted classes or quantities, or a column for each
-    class in sorted order. `versus` is a second model on the same rows. The rows must be ones that
-    the model never saw. An array, a list or a Series may stand for any column, and then no table is
-    needed. A forecast is also scored by MASE and WAPE, beside the naive and seasonal-naive ones.
-    Raises InputError on bad input.
+    `score` is one column of probabilities, predicted classes or predicted numbers, or a column for
+    each class in sorted order. `versus` is a second model on the same rows. The model must not have
+    been trained on these rows. An array, a list or a Series can be passed in place of any column,
+    and then no table is needed. A forecast is also scored by MASE and WAPE, against the naive and
+    seasonal-naive forecasts. Raises InputError on bad input.
 
     >>> import polars as pl
     >>> rows = pl.DataFrame({"sold": [0, 0, 1, 1], "p": [0.1, 0.4, 0.35, 0.8]})
@@ -71,19 +71,23 @@ def evaluate(table: Any = None, *, options: EvaluateOptions) -> Evaluation:
     given = {name: getattr(options, name) for name in _MAY_BE_ARRAYS}
     source, columns = with_arrays(TableSource.of(table, options.passport), given, options.reading)
     options = replace(options, **columns)
-    scores, rivals, by = (listed(one) for one in (options.score, options.versus, options.by))
+    scores, rivals, by = (listed(names) for names in (options.score, options.versus, options.by))
     task = options.task and options.task.lower()
     if task not in (None, "classification", "regression"):
-        raise InputError("--task is classification or regression.")
+        raise InputError("--task must be classification or regression.")
     if options.label_noise is not None and options.checked is not None:
-        raise InputError("--label-noise states what --checked measures. Give one.")
+        raise InputError(
+            "--label-noise states the label noise and --checked measures it. Pass only one of them."
+        )
     require_steps(options.horizon, "--horizon")
     require_steps(options.season, "--season")
     given_history = options.history
     earlier = given_history if isinstance(given_history, list | tuple) else [given_history]
     is_forecast = bool(options.horizon or options.season or earlier)
     if is_forecast and task == "classification":
-        raise InputError("--horizon, --history and --season are for quantities, not classes.")
+        raise InputError(
+            "--horizon, --history and --season apply to regression, not to classification."
+        )
     request = Request(
         options.weight, options.threshold, options.recall, options.cost_fp, options.cost_fn,
         options.prevalence, options.label_noise,
@@ -123,7 +127,9 @@ def evaluate(table: Any = None, *, options: EvaluateOptions) -> Evaluation:
     )
 
     match = part and match_rows(dataset, part, options.truth, [*scores, *rivals])
-    history = [_load_history(one, dataset, options) for one in earlier]
+    history = [_load_history(past, dataset, options) for past in earlier]
+
+    in_split = part_of((part or dataset).passport)
 
     def answer(dataset: Dataset) -> Evaluation:
         cells = read_cells(dataset, roles, by)
@@ -133,20 +139,20 @@ def evaluate(table: Any = None, *, options: EvaluateOptions) -> Evaluation:
             else is_regression(dataset, cells, options.truth, models, told)
         )
         first, second = _read_models(dataset, cells, options.truth, models, told, regression)
-        gaps = first
+        paired = first
         if second:
             unpaired = np.where(second.scores.known[:, None], first.scores.values, np.nan)
-            gaps = replace(first, scores=replace(first.scores, values=unpaired))
+            paired = replace(first, scores=replace(first.scores, values=unpaired))
         weights = (
-            _read_weights(cells[options.weight], options.weight, gaps.known)
+            _read_weights(cells[options.weight], options.weight, paired.known)
             if options.weight
             else np.ones(dataset.rows)
         )
-        kept = gaps.known & (weights > 0)
+        kept = paired.known & (weights > 0)
         if kept.sum() < 2:
             raise InputError(
                 f"There {'is' if kept.any() else 'are'} {counted(int(kept.sum()), 'row')} with "
-                "both a truth and a prediction, and an interval needs two."
+                "both a true value and a prediction, and a confidence interval needs at least two."
             )
         unrelated = [name for name in roles if name not in (options.group, options.time)]
         dependence = read_dependence(dataset, unrelated).take(kept)
@@ -163,7 +169,7 @@ def evaluate(table: Any = None, *, options: EvaluateOptions) -> Evaluation:
             or slice_columns(dataset, np.flatnonzero(kept), roles),
         )
         result = judge(dataset.name, rows, request)
-        no_baselines = []
+        of_series: list[Finding] = []
         if is_forecast or (regression and dataset.passport.task == "forecast"):
             predicted = {
                 predictions.scores.columns[0]: predictions.scores.values[:, 0]
@@ -176,25 +182,31 @@ def evaluate(table: Any = None, *, options: EvaluateOptions) -> Evaluation:
                     options.horizon or 1, options.season,
                 )  # fmt: skip
                 result = replace(result, forecast=forecast)
+                of_series += forecast_notices(forecast)
             except InputError as why:
                 if is_forecast:
                     raise
-                no_baselines = [Finding("forecast", Level.NOTE, f"No forecast baselines. {why}")]
+                of_series = [
+                    Finding(
+                        "forecast", Level.NOTE, f"The naive forecasts could not be computed. {why}"
+                    )
+                ]
+        elif regression:
+            of_series += series_notices(rows.predictions, dependence)
         verbatim = {*roles, *(name for name in by if is_labelled(dataset.by_name[name]))}
         verbatim -= {options.truth, options.checked} if regression else set()
         notices = [
             *_lineage_notices(dataset, options.weight),
             *result.notices,
-            *no_baselines,
+            *of_series,
             *(() if task or is_forecast else task_notices(rows.predictions)),
             *(() if told.classes else case_notices(cells, first)),
-            *gap_notices(gaps),
+            *missing_notices(paired),
             *reading_notices(dataset, [*roles, *by], verbatim),
             *dependence_notices(dependence),
         ]
-        result = replace(result, notices=gravest_first(notices), roles=dataset.roles)
-        step = next_step(result, source.file, options)
-        return replace(result, recommendation=recommendation_of(result), next_step=step)
+        result = replace(result, notices=gravest_first(notices), roles=dataset.roles, part=in_split)
+        return replace(result, recommendation=recommendation_of(result))
 
     result, judged = answer(dataset), [options.truth, *scores, *rivals]
     kept = judged[1:] if result.task == "regression" else judged
@@ -203,14 +215,14 @@ def evaluate(table: Any = None, *, options: EvaluateOptions) -> Evaluation:
 
 
 def _load_history(table: Any, dataset: Dataset, options: EvaluateOptions) -> Dataset:
-    source, clock = TableSource.of(table, None), dataset.time_columns
+    source, time_columns = TableSource.of(table, None), dataset.time_columns
     reading = {} if source.is_frame else options.reading
     history = load_dataset(source, reading, {}, options.progress)
-    for name in (options.truth, *clock, *dataset.roles.declared, *dataset.series_columns):
+    for name in (options.truth, *time_columns, *dataset.roles.declared, *dataset.series_columns):
         if name not in history.by_name:
             raise InputError(f"{history.name} has no column {quoted(name)}, which --history needs.")
-    if clock and history.time_columns != clock:
-        history = load_dataset(source, reading, {"time": clock[0]}, options.progress)
+    if time_columns and history.time_columns != time_columns:
+        history = load_dataset(source, reading, {"time": time_columns[0]}, options.progress)
     return history
 
 
@@ -235,13 +247,13 @@ def _read_models(
 
 
 def _read_weights(cells: pl.Series, name: str, judged: Mask) -> Floats:
-    remedy = "Give every judged row a weight of 0 or more."
+    remedy = "Give every evaluated row a weight of 0 or more."
     if not cells.dtype.is_numeric():
-        raise InputError(f"{quoted(name)} does not hold numbers. {remedy}")
+        raise InputError(f"{quoted(name)} is not numeric. {remedy}")
     weights = as_floats(cells)
     if (wrong := judged & ~((weights >= 0) & (weights < LARGEST))).any():
         row = int(wrong.argmax())
-        held = "empty" if np.isnan(weights[row]) else number(weights[row], 6)
+        held = "missing" if np.isnan(weights[row]) else number(weights[row], 6)
         raise InputError(f"{quoted(name)} is {held} in row {row + 1:,}. {remedy}")
     return np.nan_to_num(weights)
 
@@ -251,20 +263,23 @@ def _read_checked(dataset: Dataset, cells: Cells, name: str, predictions: Predic
     if not predictions.classes:
         trusted = as_quantity(dataset, name, cells)
         if not trusted.dtype.is_numeric():
-            raise InputError(f"{quoted(name)} must hold numbers, as the truth does.")
+            raise InputError(f"{quoted(name)} must be numeric, like the --truth column.")
         return without_huge(as_floats(trusted))
-    places, strangers = places_among(trusted, predictions.classes)
-    if strangers:
+    places, unknown = places_among(trusted, predictions.classes)
+    if unknown:
         raise InputError(
-            f"{quoted(name)} holds {listing(map(quoted, strangers))}, which the truth does not. "
-            "Give the trusted class of each checked row, and leave the others empty."
+            f"{quoted(name)} contains {listing(map(quoted, unknown))}, which the --truth column "
+            "does not. Enter the verified class of each checked row, and leave the other rows "
+            "empty."
         )
     return places
 
 
 def _sliceable(cells: pl.Series, name: str) -> pl.Series:
     if cells.dtype.is_nested():
-        raise InputError(f"{quoted(name)} holds lists or records. Name a column of plain values.")
+        raise InputError(
+            f"{quoted(name)} contains lists or records. Pass a column of plain values."
+        )
     return cells
 
 
@@ -272,13 +287,19 @@ def _lineage_notices(dataset: Dataset, weight: str | None) -> Iterator[Finding]:
     part, steps = part_of(dataset.passport), dataset.passport.lineage or []
     if part == "train":
         text = (
-            "The lineage shows that these are training rows. Unless the predictions were made out "
-            "of fold, every score here flatters the model. Evaluate the test part."
+            "The lineage shows that these rows are the training set. Unless the predictions were "
+            "made out of fold, every metric here is inflated. Evaluate the test set instead."
         )
         yield Finding("training-rows", Level.WARNING, text)
     elif part == "validation":
-        text = "These are validation rows. If they chose the model, report the test part's score."
+        text = (
+            "These rows are the validation set. If it was used to choose the model, report the "
+            "score on the test set instead."
+        )
         yield Finding("validation-rows", Level.NOTE, text)
     if weight is None and steps and (steps[-1].command, steps[-1].part) == ("compare", "weights"):
-        text = "This file has weights from compare, which were not used. Name them with --weight."
+        text = (
+            "This file has weights from compare, which were not used. Pass their column to "
+            "--weight."
+        )
         yield Finding("unused-weights", Level.WARNING, text)

@@ -1,4 +1,4 @@
-"""The floor that doing nothing reaches, and the ceiling that wrong labels set."""
+"""The baseline of a constant prediction, and the ceiling that label noise sets."""
 
 from dataclasses import dataclass
 
@@ -67,12 +67,12 @@ def checked_ceiling(trial: Trial, trusted: Floats, dependence: Dependence) -> Ce
     """`trusted` is a second truth, NaN where nobody checked."""
     rows = ~np.isnan(trusted)
     if rows.sum() < 2:
-        raise InputError("--checked has a value in fewer than two of the rows that are judged.")
-    gaps, weights = trusted[rows] - trial.predictions.truth[rows], trial.weights[rows]
+        raise InputError("--checked has a value in fewer than two of the evaluated rows.")
+    errors, weights = trusted[rows] - trial.predictions.truth[rows], trial.weights[rows]
     if trial.predictions.task == "regression":
-        noise = above_zero(root_of(hajek(np.square(gaps), weights)), dependence.take(rows))
+        noise = above_zero(root_of(hajek(np.square(errors), weights)), dependence.take(rows))
     else:
-        noise = dependence.take(rows).share(hajek(1.0 * (gaps != 0), weights))
+        noise = dependence.take(rows).share(hajek(1.0 * (errors != 0), weights))
     return _ceiling(trial, noise, int(rows.sum()))
 
 
@@ -86,8 +86,8 @@ def _perfect(trial: Trial, noise: float) -> dict[str, float]:
         spread = _spread(trial)
         if noise > spread:
             raise InputError(
-                f"Label noise of {number(noise)} is more than the truth's own standard deviation, "
-                f"{number(spread)}. Check --label-noise or --checked."
+                f"Label noise of {number(noise)} exceeds the standard deviation of the true "
+                f"values, {number(spread)}. Check --label-noise or --checked."
             )
         # The absolute error has no floor without a shape for the noise.
         return {"rmse": noise} | ({"r2": 1 - (noise / spread) ** 2} if spread else {})
@@ -113,7 +113,9 @@ def _perfect(trial: Trial, noise: float) -> dict[str, float]:
 
 def beyond(ceiling: Ceiling, metrics: dict[str, Estimate]) -> str | None:
     """A sentence about the first score that wrong labels should not allow."""
-    for name in sorted(ceiling.scores.keys() & metrics.keys(), key=lambda one: one != "accuracy"):
+    for name in sorted(
+        ceiling.scores.keys() & metrics.keys(), key=lambda metric: metric != "accuracy"
+    ):
         found, sign = metrics[name], KINDS[name].sign
         surely = min(sign * found.low, sign * found.high) > sign * ceiling.utmost[name]
         # The other ceilings lean on how the wrong labels fall, so only a clear excess counts.
@@ -122,12 +124,12 @@ def beyond(ceiling: Ceiling, metrics: dict[str, Estimate]) -> str | None:
             best = ceiling.scores[name]
             written = f"{number(100 * best)}%" if name == "accuracy" else number(best)
             text = (
-                f"{KINDS[name].title} beats the {written} that a perfect model "
-                "would measure against these labels. "
+                f"{KINDS[name].title} is better than the {written} that a perfect model would "
+                "score against these noisy labels. "
             )
             return text + (
-                "The model has learnt the labels' mistakes: look for a leak, or for training rows."
+                "The model reproduces the labels' errors: look for target leakage or training rows."
                 if surely
-                else "That is within sampling error, but expect no more from a better model."
+                else "That is within sampling error, but a better model could not score higher."
             )
     return None

@@ -28,17 +28,17 @@ def trained_weights(
         return None
     option = "--trained-weight" if weights else "--trained-share"
     if not trial.predictions.scores.are_probabilities:
-        raise InputError(f"{option} corrects probabilities or logits, and these are neither.")
+        raise InputError(f"{option} needs scores that are probabilities or logits.")
     if count == 2 and len(given) == 1:
         given = np.array([1.0 if weights else 1 - given[0], given[0]])
     elif count == 2 or len(given) != count:
         wanted = "once, for the positive class" if count == 2 else "for each class, in order"
-        raise InputError(f"Give {option} {wanted}.")
+        raise InputError(f"Pass {option} {wanted}.")
     if not (np.isfinite(given) & (given > 0)).all():
         raise InputError(f"{option} must be {'above 0' if weights else 'between 0 and 1'}.")
     if shares:
         if not trial.shares.all():
-            raise InputError(f"{option} needs rows of every class here. Give --trained-weight.")
+            raise InputError(f"{option} needs rows of every class. Pass --trained-weight instead.")
         given = given / trial.shares
     return np.asarray(given / given[0])
 

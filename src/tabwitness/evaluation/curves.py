@@ -68,7 +68,9 @@ class RankingCurves:
             )
         return [
             Plot(roc, Axis("False-positive rate", 0, 1, percent=True), _RECALL, "ROC"),
-            Plot(precision, _RECALL, Axis("Precision", 0, 1, percent=True), "Precision and recall"),
+            Plot(
+                precision, _RECALL, Axis("Precision", 0, 1, percent=True), "Precision-recall curve"
+            ),
         ]
 
 
@@ -85,7 +87,7 @@ def lift_plots(deciles: Sequence[Decile], label: str) -> list[Plot]:
         Series("Chance", (0, 1), (0, 1), "guide"),
     ]
     lift = [
-        Series.of("Down to here", depths, [decile.cumulative_lift for decile in deciles], "line"),
+        Series.of("Cumulative", depths, [decile.cumulative_lift for decile in deciles], "line"),
         Series("Each decile", depths, [decile.lift for decile in deciles], "points"),
         Series("Chance", (0, 1), (1, 1), "guide"),
     ]
@@ -101,14 +103,14 @@ def cost_plot(trial: Trial, ranking: Ranking, costs: Costs, policy: Policy) -> P
     at = _thinned(ranking.recalls, ranking.false_alarms)
     cuts = np.empty(len(each))
     cuts[ranking.steps] = trial.flagged_by
-    nothing = policy.constant_cost
-    top = 1.5 * nothing
+    baseline = policy.constant_cost
+    top = 1.5 * baseline
     series = [
         Series("", cuts[at].tolist(), each[at].tolist()),
         Series("Threshold", (trial.threshold,) * 2, (0, top), "guide", colour=1),
-        Series(f"Flag {policy.constant}", (cuts[0], cuts[-1]), (nothing,) * 2, "guide"),
+        Series(f"Flag {policy.constant}", (cuts[0], cuts[-1]), (baseline,) * 2, "guide"),
     ]
-    return Plot(series, Axis("Threshold"), Axis("Cost for each row", 0, top), "Cost")
+    return Plot(series, Axis("Threshold"), Axis("Cost per row", 0, top), "Cost")
 
 
 def error_plots(trial: Trial, dependence: Dependence) -> list[Plot]:
@@ -116,10 +118,12 @@ def error_plots(trial: Trial, dependence: Dependence) -> list[Plot]:
     shown = np.random.default_rng(SEED).choice(len(truth), min(len(truth), _DOTS), replace=False)
     ends = (float(predicted[shown].min()), float(predicted[shown].max()))
     dots = Series("", predicted[shown].tolist(), truth[shown].tolist(), "cloud")
-    caption = "Truth and prediction" + f", in {_DOTS:,} random rows" * (len(truth) > _DOTS)
+    caption = "True and predicted values"
+    if len(truth) > _DOTS:
+        caption += f", for {_DOTS:,} random rows"
     bins = prediction_bins(predicted, tenths=False)
     places, means = [], []
-    for rows in (np.flatnonzero(bins == one) for one in range(bins.max() + 1)):
+    for rows in (np.flatnonzero(bins == place) for place in range(bins.max() + 1)):
         places.append(float(np.average(predicted[rows], weights=trial.weights[rows])))
         means.append(dependence.take(rows).mean((predicted - truth)[rows], trial.weights[rows]))
     low, high = [mean.low for mean in means], [estimate.high for estimate in means]
@@ -128,5 +132,5 @@ def error_plots(trial: Trial, dependence: Dependence) -> list[Plot]:
     x, name = Axis("Predicted"), trial.predictions.truth_column
     return [
         Plot([dots, Series("Perfect", ends, ends, "guide")], x, Axis(name), caption),
-        Plot([errors, level], x, Axis("Predicted less true"), "Mean error along the predictions"),
+        Plot([errors, level], x, Axis("Predicted minus true"), "Mean error by predicted value"),
     ]

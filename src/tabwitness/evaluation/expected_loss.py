@@ -35,24 +35,24 @@ class Losses:
         )
 
     def excesses(self, inside: Mask) -> list[tuple[Mean, float]]:
-        """By each yardstick, how far the slice's mean loss is above its due, and that due.
+        """By each reference, how far the slice's mean loss is above the expected one, and that.
 
-        The due is the yardstick's loss in the slice, scaled by how the model fares against the
-        same yardstick elsewhere.
+        The expected loss is the reference's loss there, scaled by how the model compares
+        with the same reference elsewhere.
         """
         second = self._baseline(inside) if self.claimed is None else self.claimed
-        excesses = [self._excess(inside, yardstick) for yardstick in (self.expected, second)]
+        excesses = [self._excess(inside, reference) for reference in (self.expected, second)]
         if self.claimed is None and self.measure == "error_rate":
             # Classes alone cannot tell a poor guess from a toss-up, unless a constant beats them.
             within = self.weights * inside
             excesses.append((hajek(self.observed - second, within), hajek(second, within).value))
         return excesses
 
-    def _excess(self, inside: Mask, yardstick: Floats) -> tuple[Mean, float]:
+    def _excess(self, inside: Mask, reference: Floats) -> tuple[Mean, float]:
         within, outside = self.weights * inside, self.weights * ~inside
-        elsewhere = float(outside @ yardstick) or np.inf
-        ratio, level = outside @ self.observed / elsewhere, within @ yardstick / within.sum()
-        residuals = self.observed - ratio * yardstick
+        elsewhere = float(outside @ reference) or np.inf
+        ratio, level = outside @ self.observed / elsewhere, within @ reference / within.sum()
+        residuals = self.observed - ratio * reference
         excess = hajek(residuals, within)
         influence = excess.influence - level * outside * residuals / elsewhere
         mass = within / within.sum() + outside / outside.sum()

@@ -8,16 +8,24 @@ import numpy as np
 from tabwitness.dataset.columns import numbers_of, read_columns
 from tabwitness.dataset.dataset import Dataset
 from tabwitness.errors import InputError
+from tabwitness.findings import Finding
 from tabwitness.forecasting.history import History
 from tabwitness.forecasting.scores import Lead, Score, Scorer, scale_text
 from tabwitness.forecasting.series import find_series, series_keys
 from tabwitness.forecasting.steps import Steps
-from tabwitness.phrasing import counted, estimate_text, listing, quoted
+from tabwitness.levels import Level
+from tabwitness.models.predictions import Predictions
+from tabwitness.phrasing import counted, estimate_text, listing, number, quoted
 from tabwitness.report.blocks import Block, Facts, Table
 from tabwitness.stats.arrays import Floats, Ints, without_huge
+from tabwitness.stats.cluster_robust import Dependence
 
 # With no history, the first season only feeds the baseline. It may cost up to this share of rows.
 _MOST_SPENT = 2 / 3
+# Real series have noise, so a forecast with this fraction of the best naive error has seen them.
+_TOO_ACCURATE = 0.05
+# If the previous value has under this fraction of the best constant's error, rows are a series.
+_PERSISTENT = 0.7
 
 
 @dataclass(frozen=True)
@@ -26,6 +34,7 @@ class ForecastScores:
     season: int | None  # in steps
     series_columns: tuple[str, ...]
     history_rows: int  # true values from before the first prediction
+    history_gap: int  # steps without a true value between those and the first prediction
     rows: int  # on which the models are compared
     unscaled_rows: int  # of those, the ones that count in WAPE alone
     scores: tuple[Score, ...]  # the user's models come first
@@ -61,7 +70,7 @@ def score_forecast(
     rows = rows[history.rows]
     places = np.flatnonzero(np.isin(rows, np.flatnonzero(weights)))
     if not len(places):
-        raise InputError("No row with a prediction has a time. Name another column with --time.")
+        raise InputError("No row with a prediction has a time. Pass another column to --time.")
     end = int(history.steps[places].min()) - 1
     scales = history.scales(past_season := history.season(season or steps.season, end))
     scales = history.at(history.latest(places, np.full(len(places), end)), scales)
@@ -71,8 +80,8 @@ def score_forecast(
         season, origins = past_season, np.maximum(origins, end)
     elif len(datasets) > 1:
         raise InputError(
-            f"--history has too few earlier values of {quoted(truth)} for these series. It takes "
-            "the rows before the first prediction, such as the training part."
+            f"--history has too few earlier values of {quoted(truth)} for these series. It should "
+            "contain the rows before the first prediction, such as the training set."
         )
     else:
         season, scales = _without_history(history, places, origins, season or steps.season)
@@ -80,8 +89,8 @@ def score_forecast(
     places, origins, scales = places[usable], origins[usable], scales[usable]
     if np.isnan(scales).all():
         raise InputError(
-            f"The series of {quoted(truth)} are too short, or never vary, so MASE has no scale. "
-            "Give the earlier rows with --history."
+            f"The series of {quoted(truth)} are too short or constant, so MASE cannot be "
+            "computed. Pass more of the earlier rows with --history."
         )
     judged, baselines = rows[places], history.baselines(places, origins, season)
     scorer = Scorer.of(history, places, scales, horizon, weights[judged])
@@ -91,11 +100,54 @@ def score_forecast(
         season=None if season == 1 else int(season),
         series_columns=names,
         history_rows=int(np.sum(history.steps <= end)) if has_history else 0,
+        history_gap=end - int(history.steps[history.steps <= end].max()) if has_history else 0,
         rows=len(places),
         unscaled_rows=int(np.isnan(scales).sum()),
-        scores=tuple(scorer.score(*one) for one in (*forecasts, *baselines.items())),
+        scores=tuple(scorer.score(*model) for model in (*forecasts, *baselines.items())),
         lead=scorer.lead(*forecasts[0], baselines),
     )
+
+
+def forecast_notices(forecast: ForecastScores) -> Iterator[Finding]:
+    if forecast.history_gap > forecast.horizon:
+        text = (
+            f"The history ends {counted(forecast.history_gap + 1, 'step')} before the first "
+            "prediction, so the naive forecasts use outdated values and are too easy to beat."
+        )
+        advice = "Add the rows in between, such as the validation set, with another --history."
+        yield Finding("history-gap", Level.WARNING, text, advice=advice)
+    mase = forecast.scores[0].mase
+    if mase < _TOO_ACCURATE * (mase + forecast.lead.value):
+        text = (
+            f"The forecast has less than {_TOO_ACCURATE:.0%} of the error of the best naive "
+            "forecast. Unless the series is that predictable, look for temporal leakage: an input "
+            "that was not yet known when the forecast was made."
+        )
+        yield Finding("near-perfect", Level.WARNING, text)
+
+
+def series_notices(predictions: Predictions, dependence: Dependence) -> Iterator[Finding]:
+    """For a regression that was not declared a forecast, where the mean is too easy a baseline."""
+    if dependence.times is None:
+        return
+    groups = np.zeros(len(dependence.times)) if dependence.groups is None else dependence.groups
+    order = np.lexsort((dependence.times, groups))
+    follows = (np.diff(groups[order]) == 0) & (np.diff(dependence.times[order]) > 0)
+    if follows.mean() < 1 / 2:  # most rows have no previous value
+        return
+    truth, predicted = predictions.truth[order], predictions.scores.values[order, 0]
+    naive, own, constant = (
+        float(np.abs(truth[1:] - guess)[follows].mean())
+        for guess in (truth[:-1], predicted[1:], np.median(truth))
+    )
+    if naive < _PERSISTENT * constant:
+        text = (
+            "Are these predictions forecasts? The rows are time series, so a constant is too easy "
+            f"a baseline: repeating the previous value has an MAE of {number(naive)}, and the "
+            f"model has {number(own)}."
+        )
+        advice = "If they are, pass --horizon to compare them with the naive forecasts."
+        yield Finding("maybe-forecast", Level.QUESTION, text, advice=advice)
 
 
 def _truth(dataset: Dataset, name: str) -> Floats:
@@ -125,15 +177,15 @@ def describe_forecast(forecast: ForecastScores) -> list[Block]:
 
 def _basis(forecast: ForecastScores) -> Iterator[tuple[str, str]]:
     within = f" of the same {listing(forecast.series_columns)}" if forecast.series_columns else ""
-    text = f"know the true values{within} up to {counted(forecast.horizon, 'step')} earlier"
-    yield "Baselines", f"{text}; --horizon says how far ahead the model predicted"
+    ahead = counted(forecast.horizon, "step")
+    yield "Naive forecasts", f"are made {ahead} ahead (--horizon), from earlier values{within}"
     scale = scale_text(forecast.season or 1)
     if forecast.history_rows:
         yield "Scale", f"{scale}, in {counted(forecast.history_rows, 'earlier row')}"
     else:
-        remedy = "For the usual MASE, give the training rows with --history"
+        remedy = "For the usual MASE, pass the training set with --history"
         yield "Scale", f"{scale}, in these rows themselves. {remedy}"
-    text = f"{counted(forecast.rows, 'row')} with an earlier value for the baselines"
+    text = f"{counted(forecast.rows, 'row')} that have an earlier value for the naive forecasts"
     if forecast.unscaled_rows:
-        text += f"; {forecast.unscaled_rows:,} of them have no scale, and count in WAPE alone"
+        text += f"; {forecast.unscaled_rows:,} of them have no MASE scale and count only in WAPE"
     yield "Compared on", text

@@ -1,4 +1,4 @@
-"""The rows that cannot be judged, and signs that the task was mistaken."""
+"""The rows that cannot be evaluated, and signs that the task was mistaken."""
 
 from collections.abc import Iterator
 
@@ -14,15 +14,17 @@ from tabwitness.phrasing import counted, percent
 _EXACT = 0.25
 
 
-def gap_notices(predictions: Predictions) -> Iterator[Finding]:
+def missing_notices(predictions: Predictions) -> Iterator[Finding]:
     unlabelled = np.isnan(predictions.truth)
     if count := int(unlabelled.sum()):
-        text = f"Not judged: {counted(count, 'row')} with no {predictions.truth_column}."
+        text = (
+            f"Excluded {counted(count, 'row')} with a missing value in {predictions.truth_column}."
+        )
         yield Finding("no-truth", Level.NOTE, text)
     if count := int(np.sum(~unlabelled & ~predictions.scores.known)):
         text = (
-            f"Not judged: {counted(count, 'row')} with no prediction. If the model fails on its "
-            "hardest rows, the rest flatter it."
+            f"Excluded {counted(count, 'row')} with no prediction. If these are the hardest rows "
+            "to predict, the metrics are inflated."
         )
         yield Finding("no-score", Level.WARNING, text)
 
@@ -37,15 +39,15 @@ def task_notices(known: Predictions) -> Iterator[Finding]:
     if not (said % 1).any() and hits[said != 0].sum() > _EXACT * len(said):
         text = (
             f"{percent(hits.mean())} of the predictions are exactly right. If they are classes, "
-            "add --task classification."
+            "pass --task classification."
         )
     # A rare event's expected count is below 1 too, but then so is the truth's mean.
     elif numbered and 0 <= said.min() <= said.max() <= 1 < truth.mean():
         text = (
-            "the predictions look like one class's probabilities. If they are, repeat --score once "
-            "for each class."
+            "the predictions look like the probabilities of one class. If they are, pass --score "
+            "once for each class."
         )
     else:
         return
-    text = f"These numbers were judged as quantities, but {text}"
+    text = f"The task was treated as regression, but {text}"
     yield Finding("maybe-classes", Level.QUESTION, text)

@@ -26,10 +26,10 @@ def interval_of(name: str, mean: Mean, dependence: Dependence) -> Estimate:
         return dependence.share(mean)
     if name == "f1":
         # F1 counts each hit twice. Jaccard's index is the share of rows behind it.
-        gap = 2 - mean.value
-        jaccard = Mean(mean.value / gap, 2 * mean.influence / gap**2, mean.mass)
+        denominator = 2 - mean.value
+        jaccard = Mean(mean.value / denominator, 2 * mean.influence / denominator**2, mean.mass)
         found = _within_unit(jaccard, dependence)
-        low, high = (2 * one / (1 + one) for one in (found.low, found.high))
+        low, high = (2 * end / (1 + end) for end in (found.low, found.high))
         return Estimate(mean.value, min(low, mean.value), max(high, mean.value))
     if scale == "unit":
         return _within_unit(mean, dependence)
@@ -93,12 +93,14 @@ class Difference(Estimate):
     p_value: float
 
 
-def difference_of(name: str, gap: Mean, dependence: Dependence) -> Difference:
+def difference_of(name: str, difference: Mean, dependence: Dependence) -> Difference:
     """Scores that count rows gain one unseen disagreement, as in Agresti and Min's interval."""
 
-    error, dof = dependence.error(gap)
+    error, dof = dependence.error(difference)
     if KINDS[name].scale in ("share", "unit") and (name not in RANKED or error < 1e-12):
-        error = float(np.hypot(error, 1 / effective_rows(gap.mass)))
+        error = float(np.hypot(error, 1 / effective_rows(difference.mass)))
     half = student_quantile(dof) * error
-    p_value = two_sided_p(gap.value, error, dof)
-    return Difference(gap.value, gap.value - half, gap.value + half, error, float(p_value))
+    p_value = two_sided_p(difference.value, error, dof)
+    return Difference(
+        difference.value, difference.value - half, difference.value + half, error, float(p_value)
+    )

@@ -88,8 +88,10 @@ def capacity_of(
     at_cut = (below - above) / (depths[2] - depths[0])
     moves = taken * (ranking.positive - at_cut) + at_cut * share - within
     precision = Mean(float(within / share), weights * moves / share, trial.weights * taken)
-    gap = precision.minus(hajek(ranking.positive.astype(np.float64), trial.weights))
-    extra = difference_of("precision", Mean(gap.value, gap.influence, precision.mass), dependence)
+    excess = precision.minus(hajek(ranking.positive.astype(np.float64), trial.weights))
+    extra = difference_of(
+        "precision", Mean(excess.value, excess.influence, precision.mass), dependence
+    )
     return Capacity(
         rows=rows,
         share=share,

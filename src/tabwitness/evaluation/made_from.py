@@ -12,6 +12,7 @@ from tabwitness.evaluation.result import Evaluation, score_text
 from tabwitness.evaluation.slice_conditions import SliceColumns, slice_columns
 from tabwitness.evaluation.verdict import beside, recommendation_of
 from tabwitness.findings import gravest_first
+from tabwitness.forecasting.scores import mase_chart
 from tabwitness.in_memory.derived import source_of
 from tabwitness.phrasing import listing
 from tabwitness.report.blocks import Document, Interval, Intervals
@@ -26,6 +27,15 @@ from tabwitness.story.tying import save_tie
 _RETOLD = ("training-rows", "validation-rows")
 # The baseline of each score whose best is 1.
 _NO_SKILL = {"roc_auc": 0.5, "r2": 0.0}
+# The headline metrics, for a reader who is not an analyst.
+_MEANINGS = {
+    "roc_auc": "AUC is the probability that a positive row scores higher than a negative row: "
+    "0.5 is random guessing and 1 is perfect.",
+    "accuracy": "Accuracy is the percentage of rows whose class was predicted correctly.",
+    "rmse": "RMSE is the typical size of an error, in the target's units. Lower is better.",
+    "mase": "MASE is the average error relative to that of a naive forecast in the past. Lower is "
+    "better.",
+}
 
 
 def load_part(options: EvaluateOptions) -> Dataset:
@@ -72,7 +82,6 @@ def with_story(
     return replace(
         result,
         recommendation=refusal(story) or recommendation_of(result),
-        next_step=None if story.objections else result.next_step,
         describe=partial(_describe, result.describe, story),
     )
 
@@ -80,9 +89,9 @@ def with_story(
 def _describe(
     describe: Callable[[Evaluation], Document], story: Story, result: Evaluation
 ) -> Document:
-    # In Python their flags have since been respelt as keywords, so they are told by name.
-    told = {finding.check for finding in (*story.objections, *story.cautions)}
-    own = tuple(notice for notice in result.notices if notice.check not in told)
+    # In Python their flags have since been respelt as keywords, so they are matched by name.
+    in_story = {finding.check for finding in (*story.objections, *story.cautions)}
+    own = tuple(notice for notice in result.notices if notice.check not in in_story)
     scored = describe(replace(result, notices=own))
     name, model = result.metric, listing(result.scores, 1)
     found, baseline = result.metrics[name], result.baselines[name]
@@ -92,11 +101,12 @@ def _describe(
         Interval.of(f"The model ({model})", found, text, strong=True),
     ]
     caption = f"{KINDS[name].title}, with its 95% confidence interval"
-    score = Score(
-        result.truth,
-        result.rows,
-        f"{KINDS[name].title} {text}, against a baseline of {constant}.",
-        Intervals.around(lines, baseline, caption),
-    )
+    summary = f"{KINDS[name].title} {text}, against a baseline of {constant}."
+    chart = Intervals.around(lines, baseline, caption)
+    if forecast := result.forecast:  # nearly any forecast beats the mean
+        name, summary = "mase", forecast.verdict
+        chart = mase_chart(forecast.scores, "MASE, with its 95% confidence interval")
+    meaning = f"{_MEANINGS.get(name, '')} Ranges in parentheses are 95% confidence intervals."
+    score = Score(result.truth, result.rows, summary, meaning.strip(), chart)
     document = replace(scored, verdict=result.recommendation, level=result.level)
     return describe_story(story, document, score)

@@ -144,7 +144,7 @@ def measure(
             found |= _rankings(trial, watch)
         if not only or set(only) - set(found):
             found |= _decisions(trial) | _probabilities(trial)
-    return {name: one for name in only or KINDS if (one := found.get(name)) is not None}
+    return {name: mean for name in only or KINDS if (mean := found.get(name)) is not None}
 
 
 def _rankings(trial: Trial, watch: Callable[[int, Ranking], None]) -> dict[str, Mean | None]:

@@ -49,8 +49,8 @@ def compare_models(
     dependence: Dependence,
 ) -> Comparison:
     differences = {
-        name: difference_of(name, one.minus(second[name]), dependence)
-        for name, one in first.items()
+        name: difference_of(name, mean.minus(second[name]), dependence)
+        for name, mean in first.items()
         if name in second
     }
     found, rows = differences[metric], len(first[metric].mass)

@@ -55,18 +55,19 @@ def compare_by_series(first: Trial, second: Trial, dependence: Dependence) -> By
     mass = by_cell(np.ones(len(cells)))
     mass /= mass.sum(axis=1, keepdims=True)
     own_sum, rival_sum = own.sum(axis=1, keepdims=True), rival.sum(axis=1, keepdims=True)
-    gaps = _gaps(own_sum, rival_sum)
+    contrasts = _contrasts(own_sum, rival_sum)
     # Each block is really left out: a linear approximation understates what one large shock does.
-    moves = (1 - mass) * (gaps - _gaps(own_sum - own, rival_sum - rival))
-    moves += mass * (gaps - gaps.mean() - moves.sum(axis=1, keepdims=True))
-    mean = Mean(float(gaps.mean()), moves[mass > 0] / len(sizes), mass[mass > 0])
+    moves = (1 - mass) * (contrasts - _contrasts(own_sum - own, rival_sum - rival))
+    moves += mass * (contrasts - contrasts.mean() - moves.sum(axis=1, keepdims=True))
+    mean = Mean(float(contrasts.mean()), moves[mass > 0] / len(sizes), mass[mass > 0])
     members, blocks = np.nonzero(mass)
     in_blocks = Dependence(members, blocks.astype(np.float64))
     found = in_blocks.interval(mean).within(-1, 1)
     ratios = [
-        (1 + gap) / (1 - gap) if gap < 1 else np.inf for gap in (found.value, found.low, found.high)
+        (1 + contrast) / (1 - contrast) if contrast < 1 else np.inf
+        for contrast in (found.value, found.low, found.high)
     ]
-    wins, losses = int(np.sum(gaps < 0)), int(np.sum(gaps > 0))
+    wins, losses = int(np.sum(contrasts < 0)), int(np.sum(contrasts > 0))
     return BySeries(
         dependence.group, len(sizes), wins, losses, Estimate(*ratios), in_blocks.p_value(mean)
     )
@@ -76,7 +77,7 @@ def _squared_errors(trial: Trial) -> Floats:
     return np.square(trial.predictions.scores.values[:, 0] - trial.predictions.truth)
 
 
-def _gaps(own: Floats, rival: Floats) -> Floats:
+def _contrasts(own: Floats, rival: Floats) -> Floats:
     """From two models' sums of squared errors on the same rows."""
     first, second = np.sqrt(own), np.sqrt(rival)
     return np.asarray((first - second) / np.where(first + second > 0, first + second, 1))

@@ -63,7 +63,9 @@ def require_roles(
     require_column(truth, dataset.names, "--truth")
     require_scores(dataset, scores, option)
     if truth in scores:
-        raise InputError(f"{quoted(truth)} is both the truth and a score. Give it one role.")
+        raise InputError(
+            f"{quoted(truth)} is passed as both --truth and {option}. Pass different columns."
+        )
 
 
 def is_regression(
@@ -83,7 +85,9 @@ def read_quantities(
     dataset: Dataset, cells: Cells, truth: str, scores: Sequence[str], told: Told
 ) -> Predictions:
     if told.about_classes or len(scores) > 1:
-        raise InputError("A quantity takes one --score, and no option about classes.")
+        raise InputError(
+            "Regression takes a single --score, and no --positive, --class, --logits or --ranks."
+        )
     values = numbers_in(as_quantity(dataset, truth, cells), truth, "Check --truth and --task.")
     found = read_scores(dataset, scores, (), cells=cells)
     return Predictions(truth, (), without_huge(values), found)
@@ -103,7 +107,7 @@ def read_classes(
     """
     given = plain_cells(cells[truth])
     if not given.count():
-        raise InputError(f"{quoted(truth)} is empty, so nothing can be judged against it.")
+        raise InputError(f"{quoted(truth)} is empty, so there are no true values to compare with.")
     names = _classes(given, truth, scores, cells[scores[0]], told, _is_text(dataset, truth))
     if len(names) == 2:
         positive, source = _inherited(dataset, scores[0], told.positive)
@@ -117,12 +121,13 @@ def read_classes(
         ordered = positive_last(names, positive)
         scores, names = scores if ordered == names else scores[::-1], ordered
     elif told.positive is not None:
-        raise InputError(f"--positive is for two classes, and there are {len(names)}.")
-    places, strangers = places_among(given, names)
-    if strangers:
+        raise InputError(f"--positive needs exactly two classes, and there are {len(names)}.")
+    places, unknown = places_among(given, names)
+    if unknown:
         raise InputError(
-            f"{quoted(truth)} holds {listing(map(quoted, strangers))}, beside the classes "
-            f"{listing(map(quoted, names))}. Name every class, or declare such values missing."
+            f"{quoted(truth)} contains {listing(map(quoted, unknown))} in addition to the classes "
+            f"{listing(map(quoted, names))}. Pass every class with --class, or declare these "
+            "values as missing."
         )
     found = read_scores(dataset, scores, names, logits=told.logits, ranks=told.ranks, cells=cells)
     predictions = Predictions(truth, names, places, found)
@@ -144,8 +149,8 @@ def _require_order(predictions: Predictions) -> None:
         pairs = zip(predictions.scores.columns, order, strict=True)
         guesses = listing(f"{name} for {quoted(predictions.classes[at])}" for name, at in pairs)
         raise InputError(
-            f"The scores do not fit the classes in sorted order, but would with {guesses}. Repeat "
-            "--class to name each column's class, in the order of --score."
+            "The score columns do not match the classes in sorted order. They would match with "
+            f"{guesses}. Pass --class once for each column, in the order of --score."
         )
 
 
@@ -184,7 +189,7 @@ def _classes(
         if len(set(label_keys(named, shared_keys(named)))) != max(len(named), 2) or len(
             scores
         ) not in (1, len(named)):
-            raise InputError("Repeat --class once for each class, in the order of the scores.")
+            raise InputError("Pass --class once for each class, in the order of --score.")
         return tuple(named)
     try:
         seen = classes_in(truth)
@@ -196,7 +201,7 @@ def _classes(
             apart = {variant.key for variant in variants}
         seen = classes_in(truth, apart) if apart else seen
     except InputError as error:
-        raise InputError(f"{quoted(name)} cannot hold the classes. {error}") from None
+        raise InputError(f"{quoted(name)} cannot be used as class labels. {error}") from None
     if len(scores) > 1:  # scikit-learn sorts text as text, so "10" comes before "9"
         return classes_of_columns(sorted(seen) if is_text else seen, scores)
     if first.dtype == pl.String or (len(seen) > 2 and first.dtype.is_integer()):
@@ -210,5 +215,6 @@ def _classes(
     if pair := implied_pair(seen):
         return pair
     raise InputError(
-        f"The truth holds only {quoted(seen[0])}. Name both classes by repeating --class."
+        f"{quoted(name)} contains only the class {quoted(seen[0])}. Pass --class twice to name "
+        "both classes."
     )

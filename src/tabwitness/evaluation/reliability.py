@@ -36,8 +36,8 @@ def reliability_series(
     probabilities, outcomes = probabilities[np.arange(len(truth)), about], 1.0 * (truth == about)
     bins = prediction_bins(probabilities, tenths=True)
     places, shares = [], []
-    for one in range(bins.max() + 1):
-        rows = np.flatnonzero(bins == one)
+    for place in range(bins.max() + 1):
+        rows = np.flatnonzero(bins == place)
         places.append(float(np.average(probabilities[rows], weights=weights[rows])))
         mean = hajek(outcomes[rows], weights[rows])
         shares.append(dependence.take(rows).share(mean))
@@ -47,7 +47,7 @@ def reliability_series(
 
 def reliability_plot(series: list[Series], caption: str = "Reliability") -> Plot:
     """The axes end early where every probability is small."""
-    end = min(1.0, 1.1 * max(value for one in series for value in (*one.x, *one.y)) or 1.0)
+    end = min(1.0, 1.1 * max(value for line in series for value in (*line.x, *line.y)) or 1.0)
     ideal = Series("Perfect", (0, end), (0, end), "guide")
-    x = Axis("Predicted chance", 0, end, percent=True)
-    return Plot([*series, ideal], x, Axis("Share that came true", 0, end, percent=True), caption)
+    x = Axis("Predicted probability", 0, end, percent=True)
+    return Plot([*series, ideal], x, Axis("Observed frequency", 0, end, percent=True), caption)

@@ -35,13 +35,13 @@ from tabwitness.results.sections import (
     notices_section,
 )
 
-# A larger matrix does not fit a page, and each class's commonest mistake is listed anyway.
+# A larger matrix does not fit a page, and each class's most common mistake is listed anyway.
 _MOST_IN_MATRIX = 12
 _SOURCES = {
     "default": "the default",
     "given": "as given",
-    "costs": "from the costs",
-    "recall": "the highest that reaches the wanted recall here",
+    "costs": "set by the costs",
+    "recall": "the highest that reaches the requested recall on these rows",
     "capacity": "the lowest that stays within the capacity",
 }
 
@@ -49,19 +49,19 @@ _SOURCES = {
 def describe_evaluation(result: Evaluation) -> Document:
     table = _differences(result, result.versus) if result.versus else _scores(result)
     sections = [
-        Section("The scores", [table, Facts(list(_basis(result)))], in_terminal=True),
         Section(
-            "As a forecast",
+            "Forecast accuracy",
             describe_forecast(result.forecast) if result.forecast else [],
             in_terminal=True,
         ),
+        Section("Metrics", [table, Facts(list(_basis(result)))], in_terminal=True),
         notices_section(result.notices),
-        Section("Each model", [_scores(result)] if result.versus else []),
+        Section("Metrics by model", [_scores(result)] if result.versus else []),
         Section("Plots", [Plots(result.plots)]),
         weak_slice_section(result.weak_slices),
         Section("Slices", list(_slices(result)), in_terminal=True),
         Section("Lift and gain", list(_deciles(result)), in_terminal=bool(result.capacity)),
-        Section("Each class", list(_classes(result))),
+        Section("Metrics by class", list(_classes(result))),
     ]
     summary = f"{counted(result.rows, 'row')}, {result.task}"
     return Document("evaluate", result.name, summary, verdict_of(result), result.level, sections)
@@ -69,17 +69,17 @@ def describe_evaluation(result: Evaluation) -> Document:
 
 def _title(result: Evaluation, name: str) -> str:
     averaged = result.task == "multiclass" and (name in RANKED or name == "f1")
-    return KINDS[name].title + " (macro)" * averaged
+    return f"{KINDS[name].title} (macro)" if averaged else KINDS[name].title
 
 
 def _differences(result: Evaluation, versus: Comparison) -> Table:
-    head = ("", listing(result.scores, 1), listing(versus.columns, 1), "Difference", "Do nothing")
+    head = ("", listing(result.scores, 1), listing(versus.columns, 1), "Difference", "Baseline")
     rows = []
-    for name, gap in versus.differences.items():
+    for name, difference in versus.differences.items():
         estimate = result.metrics[name]
         values = (estimate.value, versus.metrics[name].value, result.baselines.get(name))
-        first, second, nothing = (beside(name, value, estimate) for value in values)
-        rows.append((_title(result, name), first, second, score_text(name, gap), nothing))
+        first, second, baseline = (beside(name, value, estimate) for value in values)
+        rows.append((_title(result, name), first, second, score_text(name, difference), baseline))
     return Table(head, rows, frozenset(range(1, len(head))))
 
 
@@ -87,7 +87,7 @@ def _scores(result: Evaluation) -> Table:
     versus, ceiling = result.versus, result.ceiling
     head = ["", listing(result.scores, 1)]
     head += [listing(versus.columns, 1)] if versus else []
-    head += ["Do nothing"] + ["Ceiling"] * bool(ceiling)
+    head += ["Baseline", "Ceiling"] if ceiling else ["Baseline"]
     rows = []
     for name, estimate in result.metrics.items():
         row = [_title(result, name), score_text(name, estimate)]
@@ -101,8 +101,9 @@ def _scores(result: Evaluation) -> Table:
 
 def _basis(result: Evaluation) -> Iterator[tuple[str, str]]:
     if result.task == "binary":
-        one = result.classes[1]
-        yield "Positive class", f"{one.name}, in {counted(one.rows, 'row')} ({percent(one.share)})"
+        positive = result.classes[1]
+        rows = counted(positive.rows, "row")
+        yield "Positive class", f"{positive.name}, in {rows} ({percent(positive.share)})"
     elif result.classes and len(result.scores) > 1:
         pairs = zip(result.scores, result.classes, strict=True)
         yield "Classes", listing((f"{column} is {scores.name}" for column, scores in pairs), 10)
@@ -116,62 +117,72 @@ def _basis(result: Evaluation) -> Iterator[tuple[str, str]]:
     if undone := result.correction:
         weights = [number(weight) for weight in undone.class_weights]
         rule = (
-            f"p / (p + {weights[1]} (1 - p)) replaces each probability"
+            f"Each probability p is replaced by p / (p + {weights[1]} (1 - p))"
             if result.task == "binary"
-            else f"The probabilities are divided by {listing(weights, 10)}, and scaled to add to 1"
+            else f"The probabilities are divided by {listing(weights, 10)} and rescaled to sum to 1"
         )
         before = score_text("brier", undone.brier_as_is)
-        yield "Weights undone", f"{rule}. As given, the Brier score was {before}."
+        yield "Class weight correction", f"{rule}. Before that, the Brier score was {before}."
     if (versus := result.versus) and (panel := versus.by_series):
         first, second = listing(result.scores, 1), listing(versus.columns, 1)
         text = (
-            f"{first} wins {panel.wins:,} and {second} {panel.losses:,} of the {panel.series:,} "
-            f"in {listing(panel.columns)}; {p_text(panel.p_value)}, allowing for shared shocks. "
-            "The table above pools all rows."
+            f"{first} is better in {panel.wins:,} and {second} in {panel.losses:,} of the "
+            f"{panel.series:,} series by {listing(panel.columns)} ({p_text(panel.p_value)}, "
+            "allowing for shocks that affect all series). The table above pools all rows."
         )
-        yield "Series by series", text
+        yield "By series", text
     elif versus and versus.better is None and math.isfinite(versus.resolution):
-        text = f"a difference of {number(versus.resolution, 2)} in {KINDS[versus.metric].title}"
+        text = f"{number(versus.resolution, 2)} in {KINDS[versus.metric].title}, with 80% power"
         if versus.rows_needed:
-            text += (
-                f". The one seen would need about {float(f'{versus.rows_needed:.2g}'):,.0f} rows"
-            )
-        yield "These rows can find", text
-    # A ceiling explains a score that falls short, not one that is perfect or no better than chance.
-    if result.ceiling or not {"near-perfect", "no-skill"} & {f.check for f in result.findings}:
+            rows = f"{float(f'{versus.rows_needed:.2g}'):,.0f}"
+            text += f". Detecting the observed difference would need about {rows} rows"
+        yield "Detectable difference", text
+    if result.ceiling or _could_be_label_noise(result):
         yield "Label noise", _noise(result)
     if result.weight:
-        yield "Weights", f"{result.weight}, worth {counted(round(result.effective_rows), 'row')}"
-    yield "95% intervals", result.intervals
+        yield "Weights", f"{result.weight}; effective sample size {result.effective_rows:,.0f}"
+    yield "Ranges", f"95% confidence intervals, which {result.intervals}"
+
+
+def _could_be_label_noise(result: Evaluation) -> bool:
+    """Wrong labels cannot explain a perfect score, a useless one, or a forecast's error."""
+    checks = {finding.check for finding in result.findings}
+    explained = checks & {"no-skill", "reversed", "maybe-forecast"}
+    return not (explained or result.forecast or result.is_nearly_perfect)
 
 
 def _threshold(cut: Threshold) -> Iterator[tuple[str, str]]:
     value = number(cut.value, 3 if cut.source == "costs" else 15)
     text = f"above {value}, {_SOURCES[cut.source]}; it flags {percent(cut.flagged)} of rows"
     if cut.class_weight and cut.value != 0.5 and cut.source != "capacity":
-        text += f", like a weight of {number(cut.class_weight)} on positives"
+        text += f", equivalent to a class weight of {number(cut.class_weight)} on positives"
     yield "Threshold", text
     if cut.source == "recall":
-        sure = "no threshold is, with so few positives"
-        yield "Sure of that recall", sure if cut.safer is None else f"above {number(cut.safer, 15)}"
+        text = "none: there are too few positives to be confident of that recall on new rows"
+        if cut.safer is not None:
+            text = f"above {number(cut.safer, 15)}, to be confident of that recall on new rows"
+        yield "Safer threshold", text
 
 
 def _decision(result: Evaluation) -> Iterator[tuple[str, str]]:
     if capacity := result.capacity:
         text = (
-            f"{counted(capacity.rows, 'row')} ({percent(capacity.share)}) hold "
+            f"{counted(capacity.rows, 'row')} ({percent(capacity.share)}) contain "
             f"{count_text(capacity.positives)} positives, {count_text(capacity.extra)} more than "
             "at random"
         )
         if result.threshold and result.threshold.source == "costs":
             text += ". At these costs it does not pay to fill the capacity"
         elif capacity.from_ties:
-            text += f". Pick the last {capacity.from_ties:,} at random from the next, equal scores"
+            text += (
+                f". The next scores are tied, so pick the last {capacity.from_ties:,} of these "
+                "rows at random"
+            )
         yield "Capacity", text
     if policy := result.policy:
         constant = beside("mae", policy.constant_cost, policy.cost)
         yield (
-            "Cost for each row",
+            "Cost per row",
             f"{estimate_text(policy.cost)}, against {constant} for flagging {policy.constant}",
         )
         saving = estimate_text(scaled(policy.saving, result.rows))
@@ -191,8 +202,8 @@ def _deciles(result: Evaluation) -> Iterator[Block]:
     yield Table(head, rows, frozenset(range(len(head))))
     if rows:
         text = (
-            f"Decile 1 has the highest scores in {listing(result.scores, 1)}. Gain is the share of "
-            "all positives found, and lift is how many times more that is than at random."
+            f"Decile 1 has the highest scores in {listing(result.scores, 1)}. Gain is the "
+            "percentage of all positives found. Lift is the ratio of that to random selection."
         )
         yield Paragraph(text, quiet=True)
 
@@ -200,25 +211,28 @@ def _deciles(result: Evaluation) -> Iterator[Block]:
 def _noise(result: Evaluation) -> str:
     ceiling = result.ceiling
     if ceiling is None:
-        return "unknown; give --label-noise or --checked to see the ceiling that it sets"
+        return "unknown; pass --label-noise or --checked to estimate the best achievable score"
     noise, classed = ceiling.noise, bool(result.classes)
     size = f"{number(100 * noise.value)}%" if classed else number(noise.value)
     size = score_text("accuracy" if classed else "rmse", noise) if ceiling.checked else size
     text = f"{size} of labels are wrong" if classed else f"a standard deviation of {size}"
-    return text + (f", by {ceiling.checked:,} checked rows" if ceiling.checked else ", as stated")
+    return text + (
+        f", estimated from {ceiling.checked:,} checked rows" if ceiling.checked else ", as stated"
+    )
 
 
 def _slices(result: Evaluation) -> Iterator[Block]:
     name, whole = result.metric, result.metrics[result.metric]
-    for column, group in groupby(result.slices, lambda one: one.column):
+    for column, group in groupby(result.slices, lambda subset: subset.column):
         slices = list(group)
         drawn = [
             Interval.of(
-                f"{one.value} ({counted(one.rows, 'row')})" + (", worse" if one.worse else ""),
-                one.score, score_text(name, one.score), one.worse,
+                f"{subset.value} ({counted(subset.rows, 'row')})"
+                + (", worse" if subset.worse else ""),
+                subset.score, score_text(name, subset.score), subset.worse,
             )
-            for one in slices
-            if one.score
+            for subset in slices
+            if subset.score
         ]  # fmt: skip
         if drawn:
             start = min(whole.value, *(interval.low for interval in drawn))
@@ -229,7 +243,7 @@ def _slices(result: Evaluation) -> Iterator[Block]:
             )
             caption = f"{KINDS[name].title} by {column}"
             yield Intervals(drawn, start, max(end, start + 1e-9), whole.value, caption)
-        if unscored := [one.value for one in slices if not one.score]:
+        if unscored := [subset.value for subset in slices if not subset.score]:
             text = f"Too few rows, or only one class, where {column} is {listing(unscored)}."
             yield Paragraph(text, quiet=True)
 
@@ -248,7 +262,9 @@ def _classes(result: Evaluation) -> Iterator[Block]:
         mistaken = f"{names[mistakes.index(most)]} ({most:,})" if most else ""
         rows.append([scores.name, f"{scores.rows:,}", *shares, mistaken])
     yield Table(
-        ("Class", "Rows", "Recall", "Precision", "Most taken for"), rows, frozenset([1, 2, 3])
+        ("Class", "Rows", "Recall", "Precision", "Most often confused with"),
+        rows,
+        frozenset([1, 2, 3]),
     )
     if len(names) <= _MOST_IN_MATRIX:
         matrix = [[label.name, *(f"{n:,}" for n in label.predicted_as)] for label in result.classes]

@@ -26,17 +26,21 @@ class Request:
 
     def __post_init__(self) -> None:
         if len(setting := [name for name, value in self._cuts.items() if value is not None]) > 1:
-            raise InputError(f"{listing(setting)} each set the threshold. Give one.")
+            raise InputError(f"{listing(setting)} each set the threshold. Pass only one of them.")
         if (size := self.capacity) is not None and not (size > 0 and (size < 1 or size % 1 == 0)):
-            raise InputError("--capacity is a number of rows, such as 500, or a share, as 0.1.")
+            raise InputError(
+                "--capacity must be a number of rows, such as 500, or a proportion, such as 0.1."
+            )
         if self.trained_weight and self.trained_share:
-            raise InputError("--trained-weight and --trained-share say the same thing. Give one.")
+            raise InputError(
+                "--trained-weight and --trained-share are alternatives. Pass only one of them."
+            )
         if self.threshold is not None and not math.isfinite(self.threshold):
             raise InputError("--threshold must be a finite number.")
         if self.recall is not None and not 0 < self.recall <= 1:
-            raise InputError("--recall must be a share above 0, such as 0.9.")
+            raise InputError("--recall must be above 0 and at most 1, such as 0.9.")
         if self.prevalence is not None and not 1 / LARGEST < self.prevalence < 1:
-            raise InputError("--prevalence must be a share between 0 and 1, such as 0.005.")
+            raise InputError("--prevalence must be between 0 and 1, such as 0.005.")
         if any(price is not None and not 1 / LARGEST < price < LARGEST for price in self._prices):
             raise InputError("--cost-fp and --cost-fn must be above 0.")
         if self.label_noise is not None and not 0 <= self.label_noise < math.inf:
@@ -52,8 +56,9 @@ class Request:
             return None
         if self.capacity >= rows:
             raise InputError(
-                f"--capacity {self.capacity:.0f} takes in all {rows:,} rows that are judged. For a "
-                "longer list, give the share of it that you can act on, such as 0.05."
+                f"--capacity {self.capacity:.0f} covers all {rows:,} evaluated rows. If it refers "
+                "to a longer list, pass the proportion of that list that you can act on, such as "
+                "0.05."
             )
         if self.capacity >= 1:
             return int(self.capacity)
@@ -78,13 +83,16 @@ class Request:
         }
         asked = [name for name, value in cutting.items() if value is not None]
         if asked and (predictions.task != "binary" or scores.form == "labels"):
-            held = {"labels": "predicted classes", "quantities": "quantities"}.get(
-                scores.form, f"for {len(predictions.classes)}"
+            held = {"labels": "predicted classes", "quantities": "regression predictions"}.get(
+                scores.form, f"for {len(predictions.classes)} classes"
             )
             raise InputError(f"{asked[0]} needs scores for two classes, and these are {held}.")
         if scores.are_probabilities and self.threshold is not None and not 0 <= self.threshold <= 1:
-            raise InputError("--threshold is a probability, from 0 to 1, even with --logits.")
+            raise InputError("--threshold must be a probability from 0 to 1, even with --logits.")
         if self.costs and scores.form == "ranks" and set(self._cuts.values()) == {None}:
-            raise InputError("Costs set a threshold only on probabilities. Calibrate them first.")
+            raise InputError(
+                "Costs can set the threshold only for probabilities. Calibrate the scores first, "
+                "or pass --threshold."
+            )
         if predictions.classes and (self.label_noise or 0) >= 1:
-            raise InputError("--label-noise is the share of wrong labels, such as 0.05.")
+            raise InputError("--label-noise must be the proportion of wrong labels, such as 0.05.")

@@ -34,7 +34,7 @@ def cost_of(trial: Trial, flagged: Floats, costs: Costs) -> Mean:
 def policy_of(
     trial: Trial, flagged: Floats, costs: Costs, dependence: Dependence, *, limited: bool = False
 ) -> Policy:
-    """Where the capacity is `limited`, flagging everyone is no choice.
+    """Where the capacity is `limited`, flagging everyone is not an option.
 
     These rows also pick the constant policy, so the saving's interval must hold against both.
     """
@@ -59,12 +59,12 @@ def policy_of(
     )
 
 
-def cost_difference(gap: Mean, costs: Costs, dependence: Dependence) -> Estimate:
-    """Between two models. The error gains one unseen disagreement of the dearer kind."""
-    error, dof = dependence.error(gap)
-    unseen = max(costs.false_negative, costs.false_positive) / effective_rows(gap.mass)
+def cost_difference(difference: Mean, costs: Costs, dependence: Dependence) -> Estimate:
+    """Between two models. The error gains one unseen disagreement of the costlier kind."""
+    error, dof = dependence.error(difference)
+    unseen = max(costs.false_negative, costs.false_positive) / effective_rows(difference.mass)
     half = student_quantile(dof) * float(np.hypot(error, unseen))
-    return Estimate(gap.value, gap.value - half, gap.value + half)
+    return Estimate(difference.value, difference.value - half, difference.value + half)
 
 
 def _net_of_shares(

@@ -23,24 +23,24 @@ _NOISE, _ROUNDING = 1e-6, 0.005
 
 def require_scores(dataset: Dataset, scores: Sequence[str], option: str = "--score") -> None:
     if not scores:
-        raise InputError(f"Name the column of predictions with {option}.")
+        raise InputError(f"Pass the column of predictions to {option}.")
     if len(set(scores)) < len(scores):
-        raise InputError(f"{option} names a column twice. Give one for each class.")
+        raise InputError(f"{option} names a column twice. Pass one column for each class.")
     for name in scores:
         require_column(name, dataset.names, option)
 
 
 def read_cells(dataset: Dataset, names: Sequence[str], others: Sequence[str] = ()) -> Cells:
-    """One pass over the table. `names` may hold labels, so nothing in them is taken for a code.
+    """One pass over the table. `names` may hold labels, so nothing in them is treated as missing.
 
-    Nor is a word among a few whole numbers, such as 4+, taken for a gap.
+    Nor is a word among a few whole numbers, such as 4+, treated as missing.
     """
     worded = [name for name in (*names, *others) if is_labelled(dataset.by_name[name])]
     return read_columns(dataset, [*names, *others], [*names, *worded], as_text=worded)
 
 
 def as_quantity(dataset: Dataset, name: str, cells: Cells, *, verbatim: bool = False) -> pl.Series:
-    """A column of `read_cells` as numbers: words are gaps, and so are codes unless `verbatim`."""
+    """A column of `read_cells` as numbers. Words become missing, as do codes unless `verbatim`."""
     column = dataset.by_name[name]
     if is_labelled(column):  # it was read as text
         return read_columns(dataset, [name], [name] * verbatim)[name]
@@ -50,7 +50,7 @@ def as_quantity(dataset: Dataset, name: str, cells: Cells, *, verbatim: bool = F
 
 def plain_cells(cells: pl.Series) -> pl.Series:
     if cells.dtype.is_nested():
-        raise InputError("A column of lists or records can be neither a truth nor a score.")
+        raise InputError("A column of lists or records cannot be used as --truth or --score.")
     return cells.set(~cells.is_finite().fill_null(True), None) if cells.dtype.is_float() else cells
 
 
@@ -68,28 +68,31 @@ def read_scores(
     cells = cells or read_columns(dataset, scores, verbatim=scores)
     names, first = tuple(scores), cells[scores[0]]
     if logits and ranks:
-        raise InputError("Scores are logits or ranks, and not both. Leave out one option.")
+        raise InputError("--logits and --ranks cannot be combined. Pass only one of them.")
     if classes and len(names) == 1 and not (logits or ranks) and _holds_labels(first, classes):
-        places, strangers = places_among(plain_cells(first), classes)
-        if strangers:
+        places, unknown = places_among(plain_cells(first), classes)
+        if unknown:
             numbered = first.dtype.is_numeric() and any(label.isdecimal() for label in classes)
+            hint = " For regression, use evaluate with --task regression." if numbered else ""
             raise InputError(
-                f"{quoted(names[0])} holds {quoted(strangers[0])}, which is no class of the truth "
-                f"({listing(map(quoted, classes))}). Give predicted classes, or a score column for "
-                "each class." + " For a quantity, use evaluate with --task regression." * numbered
+                f"{quoted(names[0])} contains {quoted(unknown[0])}, which is not one of the true "
+                f"classes ({listing(map(quoted, classes))}). Pass predicted classes, or a score "
+                f"column for each class.{hint}"
             )
         return Scores(names, "labels", places[:, None])
     if len(names) != max(len(classes), 1) and (len(names), len(classes)) != (1, 2):
         raise InputError(
-            f"The truth has {counted(len(classes), 'class', 'classes')}, and "
-            f"{counted(len(names), 'score column')} cannot serve them. Repeat --score once for "
-            "each class, in sorted order."
+            f"Found {counted(len(classes), 'class', 'classes')} but "
+            f"{counted(len(names), 'score column')}. Pass --score once for each class, in sorted "
+            "order."
         )
     if not classes:
         said = as_quantity(dataset, names[0], cells, verbatim=True)
-        values = without_huge(numbers_in(said, names[0], "Name the predictions."))
+        values = without_huge(numbers_in(said, names[0], "Pass the column of predictions."))
         return Scores(names, "quantities", values[:, None])
-    values = np.column_stack([numbers_in(cells[name], name, "Name the scores.") for name in names])
+    values = np.column_stack(
+        [numbers_in(cells[name], name, "Pass the column of scores.") for name in names]
+    )
     form: Form = "logits" if logits else "ranks" if ranks else "probabilities"
     if form == "probabilities":
         signs = [dataset.by_name[name].screened.survey.tally.numbers.symbols for name in names]
@@ -114,7 +117,7 @@ def numbers_in(cells: pl.Series, name: str, remedy: str) -> Floats:
         raise InputError(f"{quoted(name)} is empty. {remedy}")
     if not (cells.dtype.is_numeric() or cells.dtype == pl.Boolean):
         example = quoted(str(cells.drop_nulls()[0]))
-        raise InputError(f"{quoted(name)} holds {example}, which is no number. {remedy}")
+        raise InputError(f"{quoted(name)} contains {example}, which is not a number. {remedy}")
     return as_floats(cells)
 
 
@@ -123,8 +126,9 @@ def _as_probabilities(values: Floats, names: Sequence[str]) -> Floats:
     if outside.any():
         row, at = np.argwhere(outside)[0]
         raise InputError(
-            f"{quoted(names[at])} is {number(values[row, at], 6)} in row {row + 1:,}, which is no "
-            "probability. Add --logits if the scores are logits, or divide per cents by 100."
+            f"{quoted(names[at])} is {number(values[row, at], 6)} in row {row + 1:,}, which is "
+            "not a probability. If the scores are logits, pass --logits. If they are percentages, "
+            "divide them by 100."
         )
     values = np.clip(values, 0, 1)
     if len(names) == 1:
@@ -134,7 +138,7 @@ def _as_probabilities(values: Floats, names: Sequence[str]) -> Floats:
     if wrong.any():
         row = int(wrong.argmax())
         raise InputError(
-            f"The scores add up to {number(sums[row, 0])} in row {row + 1:,}, and probabilities "
-            "add up to 1. Give every class's column, or add --logits if they are logits."
+            f"The scores sum to {number(sums[row, 0])} in row {row + 1:,}, but probabilities must "
+            "sum to 1. Pass a column for every class, or --logits if they are logits."
         )
     return np.asarray(np.where(np.abs(sums - 1) > _NOISE, values / sums, values))

@@ -14,7 +14,7 @@ from tabwitness.stats.ipw import Mean
 from tabwitness.stats.multiple_testing import holm
 from tabwitness.stats.resampling import Estimate
 
-# A slice is named only if it trails by this share of the model's lead over doing nothing.
+# A slice is named only if it trails by this share of the model's lead over the baseline.
 _NOTABLE = 0.05
 
 
@@ -32,7 +32,7 @@ class Slice:
 def slice_by(
     trial: Trial, dependence: Dependence, metric: str, columns: dict[str, pl.Series], lead: float
 ) -> tuple[Slice, ...]:
-    """`lead` is the whole table's lead over doing nothing."""
+    """`lead` is the whole table's lead over the baseline."""
     drafts: list[tuple[str, str, int, Estimate | None, float | None]] = []
     tests = []
     for column, cells in columns.items():
@@ -55,8 +55,8 @@ def slice_by(
             rest = pooled.mass.sum() - weight
             influence, mass = -pooled.influence / rest, pooled.mass / rest
             influence[rows], mass[rows] = mean.influence, mean.mass / mean.mass.sum()
-            gap = Mean(mean.value - (total - weight * mean.value) / rest, influence, mass)
-            tests.append((at, difference_of(metric, gap, dependence)))
+            difference = Mean(mean.value - (total - weight * mean.value) / rest, influence, mass)
+            tests.append((at, difference_of(metric, difference, dependence)))
     adjusted = holm([difference.p_value for _, difference in tests]).tolist()
     notable = _NOTABLE * abs(lead)
     verdicts = {

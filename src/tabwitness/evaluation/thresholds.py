@@ -57,13 +57,13 @@ def cut_below(trial: Trial, ranking: Ranking, step: int) -> float:
     floor = float(rest.max()) if len(rest) else 0.0 if probabilities and lowest else lowest - 1
     middle = floor + (lowest - floor) / 2
     rounded = (float(f"{middle:.{digits}g}") for digits in range(2, 17))
-    return next((one for one in rounded if floor < one < lowest), floor)
+    return next((value for value in rounded if floor < value < lowest), floor)
 
 
 def cut_for_recall(trial: Trial, recall: float) -> float:
     ranking = trial.binary_ranking
     if ranking is None:
-        raise InputError("--recall needs rows of both classes. Give --threshold instead.")
+        raise InputError("--recall needs rows of both classes. Pass --threshold instead.")
     return cut_below(trial, ranking, _step_for(ranking, recall))
 
 
@@ -71,7 +71,7 @@ def cut_for_capacity(trial: Trial, rows: int) -> float:
     """The lowest threshold that flags no more than so many rows."""
     ranking = trial.binary_ranking
     if ranking is None:
-        raise InputError("--capacity needs rows of both classes. Give --threshold instead.")
+        raise InputError("--capacity needs rows of both classes. Pass --threshold instead.")
     whole = int(np.sum(taken_at(ranking, rows / len(trial.weights)) == 1))
     return cut_below(trial, ranking, whole - 1) if whole else float(trial.flagged_by.max())
 

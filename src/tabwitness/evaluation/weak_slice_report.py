@@ -10,9 +10,9 @@ from tabwitness.report.blocks import Block, Paragraph, Section, Table
 
 _TITLES = {"brier": "Brier score", "error_rate": "error rate", "mae": "MAE"}
 _ADVICE = (
-    "Check these rows' inputs and labels, and whether training had enough like them. If a column "
-    "is only known after the outcome, its slice says nothing of the model: declare it "
-    "--known-at after."
+    "Check the inputs and labels of these rows, and whether the training set had enough similar "
+    "rows. If a column is only known after the outcome, its slice says nothing about the model: "
+    "declare it with --known-at after."
 )
 
 
@@ -21,10 +21,10 @@ def weak_slice_findings(search: SliceSearch | None) -> Iterator[Finding]:
         return
     title = _TITLES[search.measure]
     for weak in search.found:
-        headline = f"The model is weak where {weak.where} ({_rows(search, weak)} rows)."
+        headline = f"The model underperforms where {weak.where} ({_rows(search, weak)} rows)."
         price = (
             f"Its {title} there is {_figure(search, weak.loss)}, against an expected "
-            f"{_figure(search, weak.expected)}. Fixing that would cut the overall {title} by "
+            f"{_figure(search, weak.expected)}. Fixing that would reduce the overall {title} by "
             f"{percent(weak.share_of_loss)}."
         )
         cost = Cost(title, search.loss, search.loss * (1 - weak.share_of_loss))
@@ -49,7 +49,14 @@ def _figure(search: SliceSearch, loss: float) -> str:
 def _blocks(search: SliceSearch) -> Iterator[Block]:
     title = _TITLES[search.measure]
     if search.found:
-        head = ("Where", "Rows", title[0].upper() + title[1:], "Expected", "Excess", "Of all loss")
+        head = (
+            "Where",
+            "Rows",
+            title[0].upper() + title[1:],
+            "Expected",
+            "Excess",
+            "Of total loss",
+        )
         rows = [
             [
                 weak.where, _rows(search, weak), _figure(search, weak.loss),
@@ -65,19 +72,20 @@ def _blocks(search: SliceSearch) -> Iterator[Block]:
         yield Paragraph("No weak slice was confirmed. A small or mild one could have been missed.")
     text = (
         f"The search covered {counted(len(search.columns), 'column')}, alone and in pairs, on "
-        f"{counted(search.rows, 'row')}. One half chose the slices, and the other tested and "
-        f"measured them. The expected {title} allows for rows that are harder for any model."
+        f"{counted(search.rows, 'row')}. Half of the rows were used to select slices, and the "
+        f"other half to test and measure them. The expected {title} allows for rows that are "
+        "harder for any model."
     )
     if len(search.found) > 1:
-        text += " The slices may overlap, so their shares do not add up."
+        text += " The slices may overlap, so their percentages do not add up."
     if search.outcome_columns:
         text += (
-            " Left out for repeating the truth, the scores or the errors: "
-            f"{listing(map(shortened, search.outcome_columns))}."
+            " These columns were excluded because they repeat the true values, the scores or the "
+            f"errors: {listing(map(shortened, search.outcome_columns))}."
         )
     if search.columns_over_limit:
         text += (
-            f" It stopped short of the last {counted(search.columns_over_limit, 'column')}, "
-            "which --by can score."
+            f" The last {counted(search.columns_over_limit, 'column')} exceeded the search's "
+            "limit; pass --by to score them."
         )
     yield Paragraph(text, quiet=True)

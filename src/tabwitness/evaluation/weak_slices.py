@@ -169,7 +169,7 @@ def _confirm(
     confirming: Mask,
     judged: int,
 ) -> Iterator[WeakSlice]:
-    """A slice must exceed every yardstick, so its p-value is the largest of theirs."""
+    """A slice must exceed every reference loss, so its p-value is the largest of theirs."""
     slices = [(conditions, _members(conditions)) for conditions in chosen]
     slices = [(conditions, rows) for conditions, rows in slices if _is_testable(rows[confirming])]
     tests = [losses.excesses(rows[confirming]) for _, rows in slices]

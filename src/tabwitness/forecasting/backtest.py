@@ -63,9 +63,12 @@ def backtest(
     """
     target = dataset.passport.target
     if target is None or target not in dataset.by_name:
-        raise InputError("--horizon needs a column to forecast. Name it with --target.")
+        raise InputError("--horizon needs a column to forecast. Pass it to --target.")
     if horizon > MOST_HORIZON:
-        raise InputError(f"--horizon takes up to {MOST_HORIZON:,} steps. Use longer steps.")
+        raise InputError(
+            f"--horizon can be at most {MOST_HORIZON:,} steps. Aggregate the data to longer time "
+            "steps."
+        )
     panel = _read_panel(dataset, target)
     history, distinct = panel.history, np.unique(panel.history.steps)
     first = int(
@@ -73,9 +76,9 @@ def backtest(
     )
     if (before := first - int(distinct[0])) < horizon + FEWEST_CHANGES:
         raise InputError(
-            f"{quoted(target)} has {counted(before, 'step')} before those that are tested, and a "
-            f"horizon of {horizon:,} takes {horizon + FEWEST_CHANGES:,}. Give a shorter "
-            "--horizon, or more history."
+            f"{quoted(target)} has {counted(before, 'time step')} before the test period, and a "
+            f"horizon of {horizon:,} needs {horizon + FEWEST_CHANGES:,}. Pass a shorter "
+            "--horizon, or add more history."
         )
     season = history.season(season or panel.season, first - horizon)
     lags, unused = _make_lags(dataset, panel, season, horizon, first - horizon, leaking)
@@ -88,8 +91,9 @@ def backtest(
     )
     if not scaled.any():
         raise InputError(
-            f"No series of {quoted(target)} both varies and has five values in a row before the "
-            "tested steps, so MASE has no scale. Check --target, --time and --group."
+            f"MASE cannot be computed: every series of {quoted(target)} is constant, or has fewer "
+            "than five consecutive values before the test period. Check --target, --time and "
+            "--group."
         )
     places, ahead = (
         np.repeat(tested[scaled], horizon),
@@ -175,13 +179,13 @@ def _make_lags(
 ) -> tuple[Lags, tuple[str, ...]]:
     """With the columns that cannot be used. Only the steps up to `until` decide which are which."""
     history, past = panel.history, panel.history.steps <= until
-    told = {
+    known_at = {
         column.name: column.screened.declared.known_at
         for column in dataset.columns
         if column.type not in ("array", "object")
         and column.name not in (dataset.passport.target, *dataset.time_columns)
     }
-    names = sorted(told, key=lambda name: told[name] != "before")[:_MOST_COLUMNS]
+    names = sorted(known_at, key=lambda name: known_at[name] != "before")[:_MOST_COLUMNS]
     rows, back = np.unique(panel.rows, return_inverse=True)
 
     def own_rows(batch: tuple[int, dict[str, pl.Series]]) -> dict[str, pl.Series]:
@@ -197,16 +201,16 @@ def _make_lags(
     for name in names:
         cells = pl.concat([batch[name] for batch in batches]).gather(back)
         values, categorical = as_input(cells, history)
-        if told[name] == "before" or follows_calendar(values, calendar, history.steps, past):
+        if known_at[name] == "before" or follows_calendar(values, calendar, history.steps, past):
             known_ahead.append(name)
         elif (
-            told[name] == "after"
+            known_at[name] == "after"
             or name in leaking
             or holds_later_target(values, history, horizon, past)
         ):
             continue
         columns[name] = values, categorical
-    unused = tuple(name for name in told if name not in columns)
+    unused = tuple(name for name in known_at if name not in columns)
     return Lags(history, season, calendar, columns, known_ahead), unused
 
 
@@ -219,13 +223,13 @@ def _forecast(lags: Lags, places: Ints, origins: Ints, cutoffs: Ints, horizon: i
         past = np.flatnonzero(history.steps <= cutoffs[turn])
         pairs = len(past) * horizon
         drawn = np.random.default_rng(SEED).choice(pairs, min(pairs, _MOST_TRAINED), replace=False)
-        taught = past[drawn // horizon]
-        starts = history.steps[taught] - drawn % horizon - 1
-        then = history.latest(taught, starts)
-        moves = (history.values[taught] - history.at(then)) / history.at(then, lags.scales)
+        trained = past[drawn // horizon]
+        starts = history.steps[trained] - drawn % horizon - 1
+        then = history.latest(trained, starts)
+        moves = (history.values[trained] - history.at(then)) / history.at(then, lags.scales)
         if (usable := ~np.isnan(moves)).sum() < _FEWEST_TRAINED:
             continue
-        features, moves = lags.features(taught[usable], starts[usable]), moves[usable]
+        features, moves = lags.features(trained[usable], starts[usable]), moves[usable]
         # Trees are slow to learn a straight line, so they only correct the best simple guess.
         misses = moves[:, None] - lags.guesses(features)
         best = np.abs(misses).mean(axis=0).argmin()

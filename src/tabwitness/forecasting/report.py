@@ -23,11 +23,15 @@ _MOST_IN_TABLE = 4
 def describe_backtest(backtest: Backtest) -> Section:
     several = backtest.horizon > 1
     ahead = f"1 to {backtest.horizon:,} steps" if several else "1 step"
-    caption = f"MASE for {backtest.target}, {ahead} ahead, with 95% intervals; lower is better"
+    caption = (
+        f"MASE for {backtest.target}, {ahead} ahead, with 95% confidence intervals; lower is better"
+    )
     verdict = f"In the backtest, {backtest.lead}."
     if backtest.season is None:
-        verdict += " There is no seasonal-naive forecast: no season is known, or the history is "
-        verdict += "too short for one. --season gives its length."
+        verdict += (
+            " There is no seasonal-naive forecast, because no seasonal period was found or the "
+            "history is too short for it. --season sets the period."
+        )
     shown: list[Block] = [mase_chart(backtest.scores, caption), Paragraph(verdict)]
     shown += [_by_horizon(backtest)] if several else []
     blocks = [*shown, Plots([_plot(backtest)] if several else []), Facts(list(_method(backtest)))]
@@ -38,7 +42,7 @@ def _by_horizon(backtest: Backtest) -> Table:
     last = len(backtest.by_horizon) - 1
     chosen = sorted({at * last // (_MOST_IN_TABLE - 1) for at in range(_MOST_IN_TABLE)})
     lines = [backtest.by_horizon[at] for at in chosen]
-    head = ["Ahead", *(score.model for score in backtest.scores)]
+    head = ["Horizon", *(score.model for score in backtest.scores)]
     rows = [[counted(line.horizon, "step"), *map(str, line.scores)] for line in lines]
     return Table(head, rows, frozenset(range(1, len(head))))
 
@@ -58,22 +62,28 @@ def _method(backtest: Backtest) -> Iterator[tuple[str, str]]:
     series += f" by {listing(backtest.series_columns)}" if backtest.series_columns else ""
     rows = ("A sample of " if backtest.sampled else "") + counted(backtest.rows, "row")
     tested = f"{rows} in the last {counted(backtest.steps, 'step')} of {series}"
-    yield "Tested", f"{tested}. Each forecast knows only the rows up to its origin."
+    yield (
+        "Tested",
+        f"{tested}. Each forecast uses only the rows up to its origin (a rolling-origin backtest).",
+    )
     if backtest.unscaled_rows:
         unscaled = counted(backtest.unscaled_rows, "row")
-        yield "Not scored", f"{unscaled} whose series was too new, or had not yet varied."
+        yield "Not scored", f"{unscaled} whose series was too short or constant so far."
     if backtest.repeated_rows:
         repeated = counted(backtest.repeated_rows, "row")
-        yield "Left out", f"{repeated} whose series has the same step again in a later row."
+        yield "Left out", f"{repeated} replaced by a later row for the same series and time."
     yield "Scale", f"{scale_text(backtest.season or 1)}, up to the origin."
     if backtest.lagged:
-        advice = "If one is planned ahead, declare it with --known-at before."
-        yield "Lagged", f"{listing(backtest.lagged, 10)}. {advice}"
+        advice = "If one is known in advance, declare it with --known-at before."
+        yield "Used as lags", f"{listing(backtest.lagged, 10)}. {advice}"
     if backtest.known_ahead:
         yield (
-            "Known ahead",
-            f"{listing(backtest.known_ahead, 10)}: declared, or set by the calendar.",
+            "Known in advance",
+            f"{listing(backtest.known_ahead, 10)}: declared, or determined by the date.",
         )
     if backtest.unused:
-        why = "declared known after, holding a later target, or past the first 100 columns"
+        why = (
+            "declared as known after the outcome, computed from a later value of the target, or "
+            "beyond the limit of 100 columns"
+        )
         yield "Not used", f"{listing(backtest.unused, 10)}: {why}."

@@ -18,12 +18,17 @@ class Horizon:
 class Backtest:
     """The result of `audit(horizon=N)`.
 
-    Attributes:
-        scores: MASE and WAPE of each model, over all forecasts from 1 to `horizon` steps ahead.
-        by_horizon: The same for each number of steps ahead, or for 24 of them, evenly spaced.
-        lead: Of the trees over the better baseline.
-        forecasts: A line for each tested row (from 1) and horizon, with the truth, MASE's scale
-            and each model's forecast. It is not in the JSON.
+    Attributes
+    ----------
+    scores
+        MASE and WAPE of each model, over all forecasts from 1 to `horizon` steps ahead.
+    by_horizon
+        The same for each number of steps ahead, or for 24 of them, evenly spaced.
+    lead
+        How much lower the MASE of the trees is than that of the better naive forecast.
+    forecasts
+        A row for each tested row (from 1) and horizon, with the true value, MASE's scale and each
+        model's forecast. It is not in the JSON.
     """
 
     target: str

@@ -44,11 +44,11 @@ class Lead:
     def __str__(self) -> str:
         if self.low > 0:
             ahead = with_interval(self.value, self.low, self.high)
-            return f"{self.model} did better than {self.over}, by {ahead}"
+            return f"{self.model} beats {self.over} by {ahead} in MASE"
         if self.high < 0:
             behind = with_interval(-self.value, -self.high, -self.low)
-            return f"{self.model} did worse than {self.over}, by {behind}"
-        return f"these rows cannot tell {self.model} from {self.over}"
+            return f"{self.model} is worse than {self.over} by {behind} in MASE"
+        return f"{self.model} is not significantly different from {self.over}"
 
 
 @dataclass(frozen=True)

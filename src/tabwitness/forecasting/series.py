@@ -48,8 +48,9 @@ def find_series(dataset: Dataset, rows: Mask, steps: Ints, values: Floats) -> tu
     if clashes > _SLIPS * len(keys):
         within = f" and {listing(names)}" if names else ""
         raise InputError(
-            f"{counted(clashes, 'row')} repeat the time{within} of another row, and a forecast "
-            "needs one value a step. Name the series with --group, or sum those rows first."
+            f"Found {counted(clashes, 'row')} with the same time{within} as another row, but a "
+            "forecast needs one value per time step. Pass the column that identifies each series "
+            "to --group, or aggregate those rows first."
         )
     return names
 

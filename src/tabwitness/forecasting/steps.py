@@ -25,12 +25,13 @@ class Steps:
         """Nights and weekends that never have a row are not counted."""
         line = dataset.timeline
         if line is None or not len(times):
-            raise InputError("A forecast needs a time column, and none was found. Add --time.")
+            raise InputError("A forecast needs a time column, and none was found. Pass --time.")
         axis, step = axis_of(times, line.in_months), line.step
         if step is None or np.ptp(axis) > _MOST_STEPS * step:
             raise InputError(
-                f"The times in {listing(dataset.time_columns)} follow no schedule, so a horizon "
-                "has no steps to count. Sum the rows by day, week or month, or name another --time."
+                f"The times in {listing(dataset.time_columns)} are not regularly spaced, so a "
+                "horizon cannot be counted in time steps. Aggregate the rows by day, week or "
+                "month, or pass another column to --time."
             )
         if line.kind == "number":
             # The schedule's step has three digits, which would drift over a century of months.
@@ -60,4 +61,6 @@ def _is_whole(count: float) -> bool:
 def require_steps(count: int | None, option: str) -> None:
     whole = isinstance(count, int | np.integer) and not isinstance(count, bool)
     if count is not None and not (whole and 1 <= count < _MOST_STEPS):
-        raise InputError(f"{option} counts the table's own steps. Give a whole number, 1 or more.")
+        raise InputError(
+            f"{option} is a number of time steps, so it must be a whole number of 1 or more."
+        )

@@ -63,7 +63,7 @@ def check_lineage(table: Resource, folder: Path, rehash: Rehash) -> list[Compari
         (snapshot.path, snapshot.hash): snapshot for step in steps for snapshot in step.inputs
     }
     links += dict.fromkeys(_file(table, folder, rehash) for table in sources.values())
-    leaks = list(_leaks(steps))
+    leaks = list(leaking_steps(steps))
     return [
         *links,
         Comparison(
@@ -129,7 +129,7 @@ def _part_behind_calibrator(step: Step) -> object:
     return None
 
 
-def _leaks(steps: Sequence[Step]) -> Iterator[str]:
+def leaking_steps(steps: Sequence[Step]) -> Iterator[str]:
     for at, step in enumerate(steps):
         barred, remedy = _BARRED_FOR.get(step.command, _BARRED)
         if _part_behind_calibrator(step) in barred:

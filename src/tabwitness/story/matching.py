@@ -20,7 +20,7 @@ _MOST_COLUMNS = 12
 # A truth such as "charged off or not" is made from a target with few classes. With many, nearly
 # every column would be a function of it.
 _ROWS_PER_CLASS = 5
-_REMEDY = "Give --made-from the table that the model predicted."
+_REMEDY = "Pass the table that the model predicted to --made-from."
 _Cells = dict[str, pl.Series]
 
 
@@ -39,13 +39,13 @@ def match_rows(predictions: Dataset, part: Dataset, truth: str, scores: Sequence
         raise InputError(
             f"{predictions.name} has {counted(predictions.rows, 'row')} and {part.name} has "
             f"{part.rows:,}, so they are not the same rows. {_REMEDY} To leave a row out of the "
-            "score, keep it and leave its truth empty."
+            "score, keep it and leave its true value empty."
         )
     target = truth if truth in part.by_name else part.passport.target
     if target is None or target not in part.by_name:
         raise InputError(
-            f"{part.name} has no column {quoted(truth)} and no declared target, so the truth "
-            "cannot be compared. Give the truth the name that it has there."
+            f"{part.name} has no column {quoted(truth)} and no declared target, so the true "
+            "values cannot be compared. Give the --truth column the name that it has there."
         )
     roles = {truth, target, *scores}
     shared = [name for name in part.by_name if name in predictions.by_name and name not in roles]
@@ -58,28 +58,28 @@ def match_rows(predictions: Dataset, part: Dataset, truth: str, scores: Sequence
     ours, theirs = _read(predictions, [truth, *ids, *others]), _read(part, [target, *ids, *others])
     ours[target] = ours[truth]
 
-    def strangers(names: Sequence[str]) -> int:
-        return _strangers(*(pl.DataFrame([side[n] for n in names]) for side in (ours, theirs)))
+    def unmatched(names: Sequence[str]) -> int:
+        return _unmatched(*(pl.DataFrame([side[n] for n in names]) for side in (ours, theirs)))
 
     for side in (ours, theirs):  # by position, since Polars reads some names as patterns
         side.update({name: side[name].alias(str(at)) for at, name in enumerate(side)})
-    differs = f"{predictions.name} does not hold the rows of {part.name}"
-    if ids and (count := strangers(ids)):
+    differs = f"{predictions.name} does not contain the rows of {part.name}"
+    if ids and (count := unmatched(ids)):
         raise InputError(f"{differs}: {listing(ids)} differs in {counted(count, 'row')}. {_REMEDY}")
     # The model's inputs may have been scaled or filled, so only most of them must agree.
-    same = [name for name in others if not strangers([name])]
+    same = [name for name in others if not unmatched([name])]
     if not ids and 2 * len(same) < len(others):
         changed = listing(name for name in others if name not in same)
         raise InputError(
             f"{differs}: the values of {changed} differ. {_REMEDY} If you transformed those "
-            "columns, leave them out of the predictions, or keep an id."
+            "columns, leave them out of the predictions, or keep an ID column."
         )
     keys = ids or same
-    if keys and (count := strangers(keys)):
+    if keys and (count := unmatched(keys)):
         raise InputError(f"{differs}: {counted(count, 'row')} cannot be found there. {_REMEDY}")
     distinct = pl.DataFrame([theirs[name] for name in keys]).n_unique() if keys else 0
     places = _order(theirs, keys, part.rows)[np.argsort(_order(ours, keys, part.rows))]
-    paired, count = theirs[target].gather(places), strangers([*keys, target])
+    paired, count = theirs[target].gather(places), unmatched([*keys, target])
     if not count or _is_recoding(paired, ours[target]):
         aligned = bool(count) or paired.equals(ours[target])
         in_order = aligned and _is_mixed(ours[target])
@@ -88,8 +88,8 @@ def match_rows(predictions: Dataset, part: Dataset, truth: str, scores: Sequence
         return Match(target, bool(count), tuple(keys), certain, found)
     raise InputError(
         f"{differs}: its {quoted(truth)} differs from {quoted(target)} there in "
-        f"{counted(count, 'row')}, and is no recoding of it. {_REMEDY} If the rows were shuffled, "
-        "keep an id, and keep each truth with its row."
+        f"{counted(count, 'row')}, and is not a recoding of it. {_REMEDY} If the rows were "
+        "shuffled, keep an ID column, and keep each true value with its row."
     )
 
 
@@ -114,7 +114,7 @@ def _comparable(cells: pl.Series) -> pl.Series:
     return fold(cells.cast(pl.String))
 
 
-def _strangers(ours: pl.DataFrame, theirs: pl.DataFrame) -> int:
+def _unmatched(ours: pl.DataFrame, theirs: pl.DataFrame) -> int:
     """How many of our rows are left over when each is paired with an equal one of theirs."""
     theirs = theirs.rename(dict(zip(theirs.columns, ours.columns, strict=True)))
     signed = pl.concat([ours.with_columns(side=1), theirs.with_columns(side=-1)])

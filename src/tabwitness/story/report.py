@@ -33,8 +33,9 @@ _PARTS = {"train": "training", "validation": "validation", "test": "test"}
 
 class Score(NamedTuple):
     truth: str
-    rows: int  # that were judged
+    rows: int  # that were evaluated
     text: str
+    meaning: str  # of the metric
     chart: Intervals
 
 
@@ -43,33 +44,35 @@ def refusal(story: Story) -> str | None:
     if not story.objections:
         return None
     first = story.objections[0]
-    doubt = first.level is Level.QUESTION
+    is_question = first.level is Level.QUESTION
     reason = first.headline
     if first.check == LEAK:
-        names, one = _names(first.columns), len(first.columns) == 1
-        reason = f"{names} {'gives' if one else 'give'} the outcome away (target leakage)."
-        if doubt:
-            reason = f"Someone must confirm that {names} {'is' if one else 'are'} known in time."
-    return f"Do not rely on this score{' yet' if doubt else ''}. {reason}"
+        names, single = _names(first.columns), len(first.columns) == 1
+        reason = f"{names} {'reveals' if single else 'reveal'} the outcome (target leakage)."
+        if is_question:
+            reason = (
+                f"Someone must confirm that {names} {'is' if single else 'are'} known before the "
+                "outcome."
+            )
+    return f"Do not rely on this score{' yet' if is_question else ''}. {reason}"
 
 
 def describe_story(story: Story, scored: Document, score: Score) -> Document:
     """`scored` is the evaluation's own report, with the recommendation as its verdict."""
-    scores, *details = scored.sections
+    details = scored.sections
     if story.objections:  # the terminal then shows no figure that could be taken for a result
-        scores, *details = (replace(section, in_terminal=False) for section in scored.sections)
+        details = [replace(section, in_terminal=False) for section in details]
     objections = Items([item_of(finding) for finding in story.objections])
     sections = [
-        Section("In short", [Facts(list(_in_short(story, score)))], in_terminal=True),
-        Section("What stands against the score", [objections], in_terminal=True),
-        Section("What was wrong with the data", list(_faults(story))),
-        Section("What was repaired", list(_repairs(story))),
+        Section("Summary", [Facts(list(_in_short(story, score)))], in_terminal=True),
+        Section("Why the score is not reliable", [objections], in_terminal=True),
+        Section("Problems found in the data", list(_faults(story))),
+        Section("Changes made to the data", list(_repairs(story))),
         Section("How the rows were split", list(_split(story))),
         Section("The score against its baseline", [score.chart]),
-        Section("What is still open", list(_open(story))),
-        replace(scores, title="Every score"),
+        Section("Open issues", list(_open(story))),
         *details,
-        Section("Where the rows came from", list(_trail(story))),
+        Section("Data lineage", list(_trail(story))),
     ]
     refused = any(finding.level is not Level.QUESTION for finding in story.objections)
     raw = _name(story.steps[0].inputs[0]) if story.steps and story.steps[0].inputs else story.name
@@ -99,26 +102,28 @@ def _recorded(story: Story) -> list[Fault]:
 def _in_short(story: Story, score: Score) -> Iterator[tuple[str, str]]:
     faults = _recorded(story)
     if fixed := [fault for fault in faults if fault.fixed]:
-        text = f"{counted(len(fixed), 'fault')} fixed before the model was fitted."
+        text = f"{counted(len(fixed), 'problem')} fixed before the model was trained."
         if leaks := {name for fault in fixed if fault.check == LEAK for name in fault.columns}:
-            text += f" Dropped {counted(len(leaks), 'column')} that gave the outcome away."
-        yield "The data", text
-    part = f", the {_PARTS[story.part]} part of the split" if story.part else ""
+            text += f" Dropped {counted(len(leaks), 'column')} with target leakage."
+        yield "Data", text
+    part = f", the {_PARTS[story.part]} set" if story.part else ""
     some = "The" if score.rows == story.rows else f"{score.rows:,} of the"
     yield "Scored on", f"{some} {counted(story.rows, 'row')} of {story.name}{part}."
-    yield "Not to be quoted" if story.objections else "The score", score.text
+    yield "Unreliable score" if story.objections else "Score", score.text
+    if not story.objections:
+        yield "How to read it", score.meaning
     if story.trusted:
-        yield "Taken on trust", f"Known before the outcome, as declared: {_names(story.trusted)}."
+        yield "Assumed", f"Declared as known before the outcome: {_names(story.trusted)}."
     yield from (("Keep in mind", finding.message) for finding in story.cautions)
     found = [*story.objections, *story.cautions, *story.remaining]
     asked = sum(finding.level is Level.QUESTION for finding in found)
     counts = {"finding": len(found) - asked, "unanswered question": asked}
-    text = listing(counted(count, noun) for noun, count in counts.items() if count) or "Nothing"
+    text = listing(counted(count, noun) for noun, count in counts.items() if count) or "None"
     yield (
-        "Still open",
+        "Open issues",
         f"{text}."
         if story.objections
-        else f"{text}. No remaining leak was found, though a weak one can be missed.",
+        else f"{text}. No remaining target leakage was found, though weak leakage can be missed.",
     )
 
 
@@ -126,18 +131,18 @@ def _fault_text(fault: Fault) -> str:
     check = BY_NAME.get(fault.check)
     text = check.redacted.replace("{count}", f"{fault.count:,}") if check else fault.check
     if fault.check == LEAK:
-        text = "Target leakage: the outcome is given away"
+        text = "Target leakage: the column reveals the outcome"
     if fault.cost:
         metric, before, after = fault.cost
         title = METRIC_NAMES.get(metric, metric)
-        text += f". A quick model's {title} is {before:.2f} with it, {after:.2f} without"
+        text += f". The reference model's {title} is {before:.2f} with it and {after:.2f} without"
     return f"{text}."
 
 
 def _outcome(fault: Fault, dropped: set[str]) -> str:
     if fault.fixed:
         return "fixed"
-    return "column dropped" if fault.columns and dropped >= set(fault.columns) else "left"
+    return "column dropped" if fault.columns and dropped >= set(fault.columns) else "not fixed"
 
 
 def _faults(story: Story) -> Iterator[Block]:
@@ -149,18 +154,20 @@ def _faults(story: Story) -> Iterator[Block]:
     rows = [
         (_fault_text(fault), _names(fault.columns), _outcome(fault, dropped))
         for fault in faults
-        if fault.fixed or fault.level != Level.QUESTION  # a question is no fault yet
+        if fault.fixed or fault.level != Level.QUESTION  # a question is not yet a problem
     ]
-    yield Table(("Fault", "In", "Outcome"), rows, wraps=True)
+    yield Table(("Problem", "Columns", "Outcome"), rows, wraps=True)
     cleanings = [step for step in story.steps if step.command == "clean"]
     if not cleanings:
-        yield Paragraph("The rows did not go through tabwitness clean, so no fault is on record.")
+        yield Paragraph(
+            "The table was not processed by tabwitness clean, so no problems are on record."
+        )
     elif not all(step.account for step in cleanings):
-        yield Paragraph("An earlier version cleaned the table, and kept no record of its faults.")
+        yield Paragraph("An earlier version cleaned the table, and kept no record of its problems.")
     elif not rows:
-        yield Paragraph("Cleaning found no fault.")
+        yield Paragraph("Cleaning found no problems.")
     if omitted := sum(step.account.omitted or 0 for step in cleanings if step.account):
-        yield Paragraph(f"{omitted:,} more faults and repairs are not on record.", quiet=True)
+        yield Paragraph(f"{omitted:,} more problems and changes are not on record.", quiet=True)
 
 
 def _repairs(story: Story) -> Iterator[Block]:
@@ -170,20 +177,20 @@ def _repairs(story: Story) -> Iterator[Block]:
             size = f"{counted(step.inputs[0].rows, 'row')} in, {step.output.rows:,} out"
             rows.append((step.command, size, "no details are on record", ""))
         for change in (step.account and step.account.changes) or []:
-            how = change.action + _learnt_from(step, story)
+            how = change.action + _fitted_on(step, story)
             size = counted(change.count, change.unit)
             rows.append((step.command, size, how, _names(change.columns)))
-    yield Table(("Step", "Changed", "How", "In"), rows)
+    yield Table(("Step", "Changed", "How", "Columns"), rows)
     yield Paragraph("" if rows else "No value was changed.")
 
 
-def _learnt_from(step: Step, story: Story) -> str:
+def _fitted_on(step: Step, story: Story) -> str:
     place = step.fitted_on
     if step.command != "impute" or place is None or not 0 <= place < len(step.inputs):
         return ""
     table = step.inputs[place]
     splits = [made for made in ancestry(table, story.lineage) if made.command == "split"]
-    return f", learnt from the {splits[0].part} rows" if splits else ", learnt from all rows"
+    return f", fitted on the {splits[0].part} rows" if splits else ", fitted on all rows"
 
 
 def _split(story: Story) -> Iterator[Block]:
@@ -196,20 +203,22 @@ def _split(story: Story) -> Iterator[Block]:
             (name, f"{rows:,}", percent(rows / max(whole, 1)), "yes" if name == step.part else "")
             for name, rows in parts.items()
         ]
-        yield Table(("Part", "Rows", "Share", "Scored here"), rows, frozenset({1, 2}))
+        yield Table(("Set", "Rows", "Percent", "Scored here"), rows, frozenset({1, 2}))
     if not splits:
         yield Paragraph("No split is on record.")
 
 
 def _open(story: Story) -> Iterator[Block]:
     if story.objections:
-        yield Paragraph("First of all, what stands against the score, above.")
+        yield Paragraph("First resolve the reasons why the score is not reliable, listed above.")
     alike: dict[tuple[str, Level], list[Finding]] = {}
     for finding in (*story.cautions, *story.remaining):
         alike.setdefault((finding.check, finding.level), []).append(finding)
     rows = [(_kind(first), _with_others(first, others)) for first, *others in alike.values()]
-    yield Table(("Kind", "What"), rows)
-    text = f"For the evidence, and how to answer each, audit {story.examined}."
+    yield Table(("Status", "Issue"), rows)
+    text = (
+        f"For the evidence and how to resolve each issue, run tabwitness audit on {story.examined}."
+    )
     yield Paragraph(text if rows else f"An audit of {story.examined} finds nothing else.", True)
 
 
@@ -244,8 +253,8 @@ def _trail(story: Story) -> Iterator[Block]:
     truth = f"a recoding of {match.truth}" if match.recoded else match.truth
     agreed = listing(["the number of rows", truth, *match.columns])
     yield Paragraph(
-        f"The predictions agree with {story.name} in {agreed}. The model was fitted outside "
-        "tabwitness, so what it was given is not on record.",
+        f"The predictions match {story.name} on {agreed}. The model was trained outside "
+        "tabwitness, so its inputs are not on record.",
         quiet=True,
     )
     if story.passport and (file := story.passport.name.removesuffix(".passport.json")):

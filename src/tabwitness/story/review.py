@@ -20,7 +20,7 @@ from tabwitness.io.options import ReadOptions
 from tabwitness.levels import Level
 from tabwitness.options import keywords_of
 from tabwitness.passports.files import is_at_hand
-from tabwitness.passports.lineage import ancestry, check_lineage, part_of
+from tabwitness.passports.lineage import ancestry, check_lineage, leaking_steps, part_of
 from tabwitness.passports.model import Field, Snapshot, Step
 from tabwitness.phrasing import listing
 from tabwitness.scan.running import Progress
@@ -30,9 +30,7 @@ from tabwitness.story.result import Story
 LEAK = "target-leak"
 # What these find inflates a score however the rows are split.
 _INFLATING = (LEAK, "time-leak", "oversampling")
-# These warn against a split by row, which `split` avoids unless it is told to ignore the role.
-_SETTLED_BY_SPLIT = {"repeated-entity": "group"}
-# Tuning may halve a quick model's distance from a perfect score. It seldom cuts it to a third.
+# Tuning may halve the reference model's error. It seldom cuts it to a third.
 _TIMES_THE_ERROR = 3
 
 
@@ -57,14 +55,15 @@ def review(
         for finding in findings
         if finding.level is not Level.NOTE
         and (not finding.columns or any(name in part.by_name for name in finding.columns))
-        and not _is_settled(finding, steps)
+        and not _is_settled(finding, steps, part)
     ]
     leaks = [finding for finding in findings if finding.check in _INFLATING]
-    accused = {name for leak in leaks for name in leak.columns}
+    flagged = {name for leak in leaks for name in leak.columns}
     objections = [
         *_about_the_rows(part, steps),
+        *_fitted_on_test_rows(predictions, part),
         *leaks,
-        *_known_leaks(steps, known_at, held - accused),
+        *_known_leaks(steps, known_at, held - flagged),
     ]
     if not objections:
         objections += _too_good(context, skill)
@@ -131,32 +130,53 @@ def _table_before_split(part: Dataset, steps: Sequence[Step]) -> TableSource | N
     return source if set(opened.names) >= set(part.by_name) else None
 
 
-def _is_settled(finding: Finding, steps: Sequence[Step]) -> bool:
-    role = _SETTLED_BY_SPLIT.get(finding.check)
+def _is_settled(finding: Finding, steps: Sequence[Step], part: Dataset) -> bool:
+    """Whether it only warns against a random split by row, which the actual split avoided."""
     splits = [step for step in steps if step.command == "split"]
-    return bool(role and splits) and role not in (splits[-1].options.get("ignore") or [])
+    if not splits:
+        return False
+    ignored = splits[-1].options.get("ignore") or []
+    # Every split by time marks its parts as a forecast.
+    by_time = part.passport.task == "forecast" and "time" not in ignored
+    if finding.check == "time-leak":
+        return by_time and finding.columns == part.time_columns
+    return finding.check == "repeated-entity" and "group" not in ignored
 
 
 def _about_the_rows(part: Dataset, steps: Sequence[Step]) -> Iterator[Finding]:
     table = part.table_source.passport.table
     if part_of(table) == "train":
-        text = f"{part.name} is the training part, so the model was scored on rows it learnt from."
-        yield Finding("training-rows", Level.ERROR, text, advice="Predict the test part.")
+        text = (
+            f"{part.name} is the training set, so the model was scored on rows that it was "
+            "trained on."
+        )
+        yield Finding("training-rows", Level.ERROR, text, advice="Evaluate the test set.")
     elif part_of(table) is None:
-        text = f"Nothing shows that the rows of {part.name} were kept from the model."
-        advice = "Make the parts with tabwitness split, and give --made-from the test part."
+        text = f"There is no record that the rows of {part.name} were held out from training."
+        advice = "Split the data with tabwitness split, and pass the test set to --made-from."
         if part.table_source.is_frame:
-            advice += " A copy of a frame has no lineage, so give the result's .datasets['test']."
+            advice += " A copy of a frame has no lineage, so pass the result's .datasets['test']."
         yield Finding("not-held-out", Level.WARNING, text, advice=advice)
     written = steps[-1].output if steps else None
     if written and written.path and part.sha256 and written.hash != f"sha256:{part.sha256}":
         text = f"{part.name} was changed after {steps[-1].command} wrote it."
-        advice = "Make it again, and save your predictions in a file of their own."
+        advice = "Run that step again, and save your predictions in a file of their own."
         yield Finding("differs", Level.ERROR, text, advice=advice)
     for link in check_lineage(table, part.table_source.passport_folder, rehash):
         if not link.same:
-            text = f"The lineage fails on {link.subject}: {link.detail.removesuffix('.')}."
+            text = f"The lineage check failed for {link.subject}: {link.detail.removesuffix('.')}."
             yield Finding("differs", Level.ERROR, text, advice="Run the steps again.")
+
+
+def _fitted_on_test_rows(predictions: Dataset, part: Dataset) -> Iterator[Finding]:
+    """A step such as `calibrate` comes after the model, so only the predictions record it."""
+    own, inherited = (
+        list(leaking_steps(table.table_source.passport.table.lineage or []))
+        for table in (predictions, part)
+    )
+    for text in own:
+        if text not in inherited:
+            yield Finding("fitted-on-test", Level.ERROR, text)
 
 
 def _known_leaks(
@@ -173,8 +193,8 @@ def _known_leaks(
     }
     late = {name for name, moment in known_at.items() if moment == "after"}
     if names := tuple(sorted(held & (found | late))):
-        text = f"Known target leakage is still among the model's rows, in {listing(names)}."
-        advice = "Fit the model without those columns, and leave them out of the predictions."
+        text = f"The evaluated data still has known target leakage, in {listing(names)}."
+        advice = "Train the model without those columns, and leave them out of the predictions."
         yield Finding(LEAK, Level.WARNING, text, names, advice)
 
 
@@ -190,26 +210,35 @@ def _too_good(context: AuditContext, skill: float | None) -> Iterator[Finding]:
         reach = (honest.high - honest.baseline) / (1 - honest.baseline)
         if 1 - reach > _TIMES_THE_ERROR * (1 - TOO_GOOD):
             text = (
-                "The score is near perfect, while a quick model on the same columns reaches "
-                f"{context.ladder.metric_name} {honest.score:.2f}."
+                "The score is nearly perfect, while the reference model reaches only "
+                f"{context.ladder.metric_name} {honest.score:.2f} with the same columns."
             )
-            advice = "Check that the model was not fitted on these rows, or given the truth."
+            advice = (
+                "Check that the model was not trained on these rows, and that the target was not "
+                "one of its inputs."
+            )
             yield Finding("too-good", Level.QUESTION, text, advice=advice)
 
 
 def _about_the_match(predictions: Dataset, part: Dataset, match: Match) -> Iterator[Finding]:
     if not match.certain:
         text = (
-            f"Only counts could be compared with {part.name}, and another part of the split may "
-            "have the same ones."
+            f"Only row and class counts could be compared with {part.name}, and another set of "
+            "the split may have the same counts."
         )
-        advice = "Keep an id among the predictions."
+        advice = "Keep an ID column in the predictions file."
         yield Finding("unmatched-rows", Level.QUESTION, text, advice=advice)
     for name in (part.passport.group or part.passport.entity, part.passport.time):
         if name and name not in predictions.by_name:
-            text = f"The predictions lack {name}, so the intervals ignore it and may be too narrow."
-            advice = "Keep that column among the predictions."
+            text = (
+                f"The predictions have no column {name}, so the confidence intervals ignore it "
+                "and may be too narrow."
+            )
+            advice = "Keep that column in the predictions file."
             yield Finding("lost-role", Level.WARNING, text, (name,), advice)
     if part_of(part.passport) == "validation":
-        text = "These are validation rows. If they chose the model, the score is inflated."
-        yield Finding("validation-rows", Level.NOTE, text, advice="Report the test part's.")
+        text = (
+            "These rows are the validation set. If it was used to choose the model, the score is "
+            "inflated."
+        )
+        yield Finding("validation-rows", Level.NOTE, text, advice="Report the test set's score.")
