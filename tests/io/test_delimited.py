@@ -119,6 +119,12 @@ def test_one_column(write, content, values):
     assert read(write(content)) == {"x": values}
 
 
+@pytest.mark.parametrize("cell", ["", "10:30"])
+def test_a_tab_after_a_date_starts_another_column(write, cell):
+    content = "day\tat\n" + "".join(f"2024-01-0{day}\t{cell}\n" for day in range(1, 9))
+    assert list(read(write(content))) == ["day", "at"]
+
+
 def test_quoted_newlines_and_inch_marks_are_cells(write):
     content = 'id,item\n1,"two\nlines, one cell"\n2,pipe 12"\n3,"a ""big"" one"\n4,"say "hi" now"\n'
     assert read(write(content))["item"] == [

@@ -124,7 +124,7 @@ def _unsure(chosen: str, rival: str) -> Guess:
 def _is_one_column(lines: list[str]) -> bool:
     """One name above values such as "1 234,5" or "May 1, 2024", whose marks are their own."""
     looks = [look(line) for line in lines]
-    if len(lines) < 2 or any(kind is Look.TEXT for kind in looks[1:]):
+    if len(lines) < 2 or "\t" in lines[0].strip() or Look.TEXT in looks[1:]:
         return False
     return Look.DATE in looks or not re.search("[\x01\t;|, ]", lines[0].strip())
 
