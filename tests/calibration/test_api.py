@@ -205,7 +205,7 @@ def test_no_file_is_lost_to_a_wrong_name(file, out, write):
         ({"apply_to_passport": file}, "Pass both"),
         ({"save": out}, "different files"),
         ({"out": file}, "never overwritten"),
-        ({"apply_to": file}, "out of fold"),
+        ({"apply_to": file}, "out-of-fold"),
     ):
         with pytest.raises(InputError, match=message):
             tabwitness.calibrate(file, **QUICK | {"out": out} | options)

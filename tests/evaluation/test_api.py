@@ -271,7 +271,7 @@ def test_a_count_that_mentions_users_is_no_group_and_a_found_group_can_be_dismis
     counts = evaluate(table.with_columns(user_complaints=levels), truth="y", score="p")
     assert counts.intervals == "treat rows as independent"
     table.with_columns(user=levels).write_csv(file)
-    assert evaluate(file, truth="y", score="p").intervals == "allow for 10 groups of user"
+    assert evaluate(file, truth="y", score="p").intervals == "account for 10 groups of user"
     tabwitness.declare(file, "user", dismiss="repeated-entity", reason="a rank")
     assert evaluate(file, truth="y", score="p").intervals == "treat rows as independent"
 
@@ -337,7 +337,7 @@ def test_deciles_are_no_groups_and_users_are():
     )
     assert evaluate(deciles, truth="y", score="p").intervals == "treat rows as independent"
     users = table.with_columns(user_id=(pl.int_range(2000) % 70).clip(10))
-    assert evaluate(users, truth="y", score="p").intervals == "allow for 60 groups of user_id"
+    assert evaluate(users, truth="y", score="p").intervals == "account for 60 groups of user_id"
 
 
 @pytest.mark.parametrize("logits", [False, True])

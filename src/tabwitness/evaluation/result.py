@@ -212,7 +212,7 @@ def score_text(name: str, estimate: Estimate) -> str:
     if not math.isfinite(estimate.high - estimate.low):
         return f"{number(estimate.value)} (too few rows for a confidence interval)"
     if has_own_digits(name, estimate):
-        value, low, high = (number(end) for end in ends_of(estimate))
+        value, low, high = map(number, (estimate.value, estimate.low, estimate.high))
         return f"{value} ({low} to {high})"
     return with_interval(
         estimate.value, estimate.low, estimate.high, share=KINDS[name].scale == "share"

@@ -165,7 +165,8 @@ def _faults(story: Story) -> Iterator[Block]:
     elif not all(step.account for step in cleanings):
         yield Paragraph("An earlier version cleaned the table, and kept no record of its problems.")
     elif not rows:
-        yield Paragraph("Cleaning found no problems.")
+        beyond = ", apart from those that the changes below fix" if changes else ""
+        yield Paragraph(f"Cleaning found no problems{beyond}.")
     if omitted := sum(step.account.omitted or 0 for step in cleanings if step.account):
         yield Paragraph(f"{omitted:,} more problems and changes are not on record.", quiet=True)
 
@@ -180,7 +181,7 @@ def _repairs(story: Story) -> Iterator[Block]:
             how = change.action + _fitted_on(step, story)
             size = counted(change.count, change.unit)
             rows.append((step.command, size, how, _names(change.columns)))
-    yield Table(("Step", "Changed", "How", "Columns"), rows)
+    yield Table(("Step", "Changed", "How", "Columns"), rows, wraps=True)
     yield Paragraph("" if rows else "No value was changed.")
 
 
