@@ -195,12 +195,12 @@ def test_the_audit_shows_the_backtest_and_redacts_it(run, tmp_path):
         (None, {"horizon": 1.5}, "whole number"),
         (None, {"horizon": 80}, "shorter horizon"),
         (None, {"target": None}, "column to forecast"),
-        (None, {"target": "shop"}, "no number"),
-        (None, {"horizon": None, "season": 4}, "Add horizon"),
+        (None, {"target": "shop"}, "not a number"),
+        (None, {"horizon": None, "season": 4}, "Pass horizon"),
         (lambda table: table.drop("year", "month"), {}, "needs a time column"),
         (lambda table: table.drop("shop"), {}, "one value per time step"),
         (lambda table: table.with_columns(sold=1.0), {}, "MASE cannot be computed"),
-        (lambda table: table.with_columns(sold=pl.concat_list("sold")), {}, "no number"),
+        (lambda table: table.with_columns(sold=pl.concat_list("sold")), {}, "not a number"),
         (
             lambda table: table.with_columns(
                 at=np.random.default_rng(0).exponential(size=960).cumsum()
