@@ -37,9 +37,11 @@ def main() -> None:
         "hourly, autocorrelation 0.9": lambda seed: slow_table(seed, 0.9),
     }
     for name, make in kinds.items():
-        gravest = [next(iter(tabwitness.audit(make(seed)).findings), None) for seed in seeds]
-        alarms = Counter(one.check for one in gravest if one and one.level in ("error", "warning"))
-        asked = sum(one is not None and one.level == "question" for one in gravest)
+        most_severe = [next(iter(tabwitness.audit(make(seed)).findings), None) for seed in seeds]
+        alarms = Counter(
+            one.check for one in most_severe if one and one.level in ("error", "warning")
+        )
+        asked = sum(one is not None and one.level == "question" for one in most_severe)
         print(
             f"{name}: {alarms.total()} of {len(seeds)} alarmed {dict(alarms)}, {asked} only asked"
         )

@@ -130,7 +130,7 @@ class Finding:
         }
 
 
-def gravest_first(notices: Iterable[Finding]) -> tuple[Finding, ...]:
+def most_severe_first(notices: Iterable[Finding]) -> tuple[Finding, ...]:
     return tuple(sorted(notices, key=lambda finding: finding.level.rank))
 
 

@@ -26,7 +26,7 @@ from tabwitness.dataset.source import TableSource
 from tabwitness.dataset.training import read_like
 from tabwitness.errors import InputError
 from tabwitness.evaluation.reading import Told
-from tabwitness.findings import Finding, gravest_first
+from tabwitness.findings import Finding, most_severe_first
 from tabwitness.in_memory.arrays import is_array, with_arrays
 from tabwitness.in_memory.derived import deliver
 from tabwitness.jobs import job
@@ -124,7 +124,7 @@ def calibrate(table: Any = None, *, options: CalibrateOptions) -> Calibration:
     result = Calibration(
         written.name, written.rows, stored, outcome, method != AUTO,
         outcome is not None and options.apply_to is None, path, tuple(added), saved,
-        notices=gravest_first(dict.fromkeys([*learning.origin_notices(stored.origin), *notices])),
+        notices=most_severe_first(dict.fromkeys([*learning.origin_notices(stored.origin), *notices])),
         describe=describe_calibration,
     )  # fmt: skip
     new = {name: pl.Series(calibrated[:, at], nan_to_null=True) for name, at in added.items()}

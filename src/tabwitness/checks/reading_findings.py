@@ -10,7 +10,7 @@ from tabwitness.dataset.columns import is_labelled, removed_codes
 from tabwitness.dataset.dataset import Dataset, DatasetColumn
 from tabwitness.dataset.doubts import is_inapplicable, open_doubts
 from tabwitness.dataset.screening.plan import dismissal_of
-from tabwitness.findings import Finding, gravest_first
+from tabwitness.findings import Finding, most_severe_first
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted, listing, number
 
@@ -51,7 +51,7 @@ def reading_notices(
             f"line {dataset.survey.aside.malformed_lines[0].place}. See tabwitness audit."
         )
         notices.append(Finding("malformed-rows", Level.WARNING, text))
-    doubts = gravest_first(_doubts(dataset, set(names) - set(verbatim)))
+    doubts = most_severe_first(_doubts(dataset, set(names) - set(verbatim)))
     if len(doubts) <= _MOST_NOTICES + 1:
         return [*notices, *doubts]
     text = (

@@ -23,7 +23,7 @@ from tabwitness.dataset.saving.destinations import require_destination
 from tabwitness.dataset.saving.tables import Output
 from tabwitness.dataset.source import TableSource
 from tabwitness.errors import InputError
-from tabwitness.findings import Finding, gravest_first
+from tabwitness.findings import Finding, most_severe_first
 from tabwitness.in_memory.derived import deliver, kept, on_demand
 from tabwitness.io.source import unique_names
 from tabwitness.jobs import job
@@ -68,7 +68,7 @@ def cluster(table: Any, options: ClusterOptions) -> Clustering:
                 "as `graph`."
             )
         result = find_clusters("graph", _links(table), recipe, progress=options.progress)
-        return replace(result, notices=gravest_first(result.notices))
+        return replace(result, notices=most_severe_first(result.notices))
     links = None if options.graph is None else _links(options.graph)
     source = TableSource.of(table, options.passport)
     path = None if options.out is None else require_destination(options.out, [source])
@@ -107,7 +107,7 @@ def cluster(table: Any, options: ClusterOptions) -> Clustering:
     else:
         made = on_demand(outputs, inputs=[kept(source)], like=lambda: dataset, **step)
         result = replace(result, made=made)
-    return replace(result, notices=gravest_first(result.notices))
+    return replace(result, notices=most_severe_first(result.notices))
 
 
 def _links(graph: Any) -> Any:

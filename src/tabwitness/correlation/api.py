@@ -19,7 +19,7 @@ from tabwitness.dataset.partial_scan import Needs
 from tabwitness.dataset.roles.dependence import dependence_notices, read_dependence
 from tabwitness.dataset.roles.ids import looks_like_an_id
 from tabwitness.errors import InputError
-from tabwitness.findings import Finding, gravest_first
+from tabwitness.findings import Finding, most_severe_first
 from tabwitness.jobs import job, load_table
 from tabwitness.levels import Level
 from tabwitness.models.classes import classes_in, places_among, positive_last
@@ -96,7 +96,9 @@ def correlate(table: Any, x: str, y: str, options: CorrelateOptions) -> Correlat
             *dependence_notices(dependence),
         ]
         scatter = _with_named_axes(result.plots[0], dataset, levels[:2])
-        return replace(result, plots=(scatter, *result.plots[1:]), notices=gravest_first(notices))
+        return replace(
+            result, plots=(scatter, *result.plots[1:]), notices=most_severe_first(notices)
+        )
 
     result = answer(dataset)
     return replace(result, other_reading=other_reading(dataset, result, answer, names))

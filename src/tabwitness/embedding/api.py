@@ -32,7 +32,7 @@ from tabwitness.embedding.report import describe_embedding
 from tabwitness.embedding.result import Embedding
 from tabwitness.embedding.writing import Writer
 from tabwitness.errors import InputError
-from tabwitness.findings import Finding, gravest_first
+from tabwitness.findings import Finding, most_severe_first
 from tabwitness.in_memory.derived import deliver
 from tabwitness.jobs import job
 from tabwitness.models.feature_columns import choose_columns
@@ -124,7 +124,7 @@ def embed(table: Any, options: EmbedOptions) -> Embedding:
         learnt.quality, new, tuple(forest.spectrum.values.tolist()) if forest else (),
         forest.forest.accuracies if forest else (), distortion, tuple(colours),
         tuple(_map(points, shown, cells[name], name, writer.added) for name in colours),
-        path, changes=writer.log.changes, notices=gravest_first(notices),
+        path, changes=writer.log.changes, notices=most_severe_first(notices),
         made=made, describe=describe_embedding,
     )  # fmt: skip
 

@@ -24,7 +24,7 @@ from tabwitness.estimation.propensity import model_propensities
 from tabwitness.estimation.reading import Scope, Study, read_propensities, read_scope
 from tabwitness.estimation.report import describe_estimation
 from tabwitness.estimation.result import Clusters, Estimation, Region, Weights
-from tabwitness.findings import gravest_first
+from tabwitness.findings import most_severe_first
 from tabwitness.jobs import job, load_table
 from tabwitness.phrasing import quoted
 from tabwitness.stats.ipw import effective_rows
@@ -126,7 +126,7 @@ def estimate(table: Any, options: EstimateOptions) -> Estimation:
             describe=describe_estimation,
         )
         notices += weight_notices(result)
-        return replace(result, notices=gravest_first(notices))
+        return replace(result, notices=most_severe_first(notices))
 
     result = answer(dataset, options.simulate)
     return replace(result, other_reading=other_reading(dataset, result, answer, [options.column]))

@@ -34,7 +34,7 @@ from tabwitness.evaluation.result import Evaluation
 from tabwitness.evaluation.scores import Cells, as_quantity, read_cells
 from tabwitness.evaluation.slice_conditions import slice_columns
 from tabwitness.evaluation.verdict import recommendation_of
-from tabwitness.findings import Finding, gravest_first
+from tabwitness.findings import Finding, most_severe_first
 from tabwitness.forecasting.steps import require_steps
 from tabwitness.in_memory.arrays import with_arrays
 from tabwitness.jobs import job
@@ -205,7 +205,9 @@ def evaluate(table: Any = None, *, options: EvaluateOptions) -> Evaluation:
             *reading_notices(dataset, [*roles, *by], verbatim),
             *dependence_notices(dependence),
         ]
-        result = replace(result, notices=gravest_first(notices), roles=dataset.roles, part=in_split)
+        result = replace(
+            result, notices=most_severe_first(notices), roles=dataset.roles, part=in_split
+        )
         return replace(result, recommendation=recommendation_of(result))
 
     result, judged = answer(dataset), [options.truth, *scores, *rivals]

@@ -11,7 +11,7 @@ from tabwitness.evaluation.options import EvaluateOptions
 from tabwitness.evaluation.result import Evaluation, score_text
 from tabwitness.evaluation.slice_conditions import SliceColumns, slice_columns
 from tabwitness.evaluation.verdict import beside, recommendation_of
-from tabwitness.findings import gravest_first
+from tabwitness.findings import most_severe_first
 from tabwitness.forecasting.scores import mase_chart
 from tabwitness.in_memory.derived import source_of
 from tabwitness.phrasing import listing
@@ -77,7 +77,9 @@ def with_story(
         retold.add("near-perfect")
     notices = [notice for notice in result.notices if notice.check not in retold]
     result = replace(
-        result, notices=gravest_first([*story.objections, *story.cautions, *notices]), story=story
+        result,
+        notices=most_severe_first([*story.objections, *story.cautions, *notices]),
+        story=story,
     )
     return replace(
         result,

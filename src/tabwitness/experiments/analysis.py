@@ -35,7 +35,7 @@ from tabwitness.experiments.result import Answer, Effect, Experiment
 from tabwitness.experiments.sequential.result import Peeking
 from tabwitness.experiments.study import Study
 from tabwitness.experiments.units import Metric
-from tabwitness.findings import Finding, gravest_first
+from tabwitness.findings import Finding, most_severe_first
 from tabwitness.levels import Level
 from tabwitness.models.features import Features
 from tabwitness.models.linear import design_of
@@ -172,7 +172,7 @@ def analyse(
         balance=balance,
         peeking=peeking,
         plots=tuple(plots),
-        notices=gravest_first(notices),
+        notices=most_severe_first(notices),
         describe=describe_experiment,
     )
 

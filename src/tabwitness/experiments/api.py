@@ -24,7 +24,7 @@ from tabwitness.experiments.recommendation import decision_findings
 from tabwitness.experiments.result import Experiment
 from tabwitness.experiments.sequential.analysis import peek
 from tabwitness.experiments.sequential.rules import PREDICTIVE
-from tabwitness.findings import Finding, gravest_first
+from tabwitness.findings import Finding, most_severe_first
 from tabwitness.jobs import job, load_table
 from tabwitness.levels import Level
 from tabwitness.phrasing import listing, quoted, suggestion
@@ -108,7 +108,7 @@ def experiment(table: Any, options: ExperimentOptions) -> Experiment:
     deciding = [*used, *covariates] if options.observational else used
     result = replace(result, other_reading=other_reading(dataset, result, answer, deciding))
     about_values = _value_findings(dataset, set(used), result.found)
-    findings = gravest_first([*result.found, *decision_findings(result), *about_values])
+    findings = most_severe_first([*result.found, *decision_findings(result), *about_values])
     # The findings say the same as these notices, and with a price.
     priced = {"doubts", *(check.name for check in DOUBTING_NUMBERS)}
     notices = [

@@ -13,7 +13,7 @@ from tabwitness.experiments.options import ExperimentOptions
 from tabwitness.experiments.result import Experiment
 from tabwitness.experiments.segments import interactions_of, read_segments
 from tabwitness.experiments.study import Study
-from tabwitness.findings import gravest_first
+from tabwitness.findings import most_severe_first
 from tabwitness.stats.student import NORMAL_95
 
 
@@ -39,7 +39,7 @@ def with_breakdown(
     notices = [notice for _, own in read for notice in own]
     return replace(
         result,
-        notices=gravest_first(
+        notices=most_severe_first(
             [*result.notices, *notices, *interaction_notices(result), *novelty_notices(result)]
         ),
     )

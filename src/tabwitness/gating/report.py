@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from tabwitness.findings import gravest_first
+from tabwitness.findings import most_severe_first
 from tabwitness.gating.result import LearntBaseline
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted, listing, number, percent
@@ -84,7 +84,7 @@ def _known(result: LearntBaseline) -> list[Block]:
         for finding in result.known
         if finding.level.reaches(Level.WARNING)
     }
-    faults = gravest_first(newest.values())
+    faults = most_severe_first(newest.values())
     if not faults:
         return []
     blocks: list[Block] = [

@@ -12,7 +12,7 @@ from tabwitness.dataset.columns import listed
 from tabwitness.dataset.loading import require_column
 from tabwitness.dataset.source import TableSource
 from tabwitness.errors import InputError
-from tabwitness.findings import Finding, gravest_first
+from tabwitness.findings import Finding, most_severe_first
 from tabwitness.importance.aico import MaskName, Trial, rank_features
 from tabwitness.importance.options import FeaturesOptions
 from tabwitness.importance.own_model import OwnModel
@@ -113,7 +113,7 @@ def features(table: Any, options: FeaturesOptions) -> Relevance:
         selection=None
         if options.select is None
         else judge_selection(problem, options.select, options.subsets, options.progress),
-        notices=gravest_first(notices),
+        notices=most_severe_first(notices),
         describe=describe_relevance,
     )
 

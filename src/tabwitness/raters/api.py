@@ -14,7 +14,7 @@ from tabwitness.dataset.saving.destinations import require_destination
 from tabwitness.dataset.saving.tables import save_table
 from tabwitness.dataset.source import TableSource
 from tabwitness.errors import InputError
-from tabwitness.findings import gravest_first
+from tabwitness.findings import most_severe_first
 from tabwitness.io.source import unique_names
 from tabwitness.jobs import job
 from tabwitness.models.labels import spelt
@@ -65,7 +65,7 @@ def agreement(table: Any, options: AgreementOptions) -> Agreement:
     ratings = number_ratings(cells.frame, ranked, wide=wide)
     notices = [*cells.notices, *notices_of(ratings, dataset.rows * len(raters), wide=wide)]
     result = _measure(dataset.name, ratings, cells, scale, ordered=bool(ranked))
-    result = replace(result, notices=gravest_first(notices))
+    result = replace(result, notices=most_severe_first(notices))
     if options.out is None:
         return result
     record = options.record(rater=raters, order=ranked)

@@ -12,7 +12,7 @@ from typing import Any
 
 import polars as pl
 
-from tabwitness.findings import CheckOutcome, Finding, Outcome, gravest_first
+from tabwitness.findings import CheckOutcome, Finding, Outcome, most_severe_first
 from tabwitness.levels import Level
 from tabwitness.report.blocks import NEXT, Command, Document, Paragraph, Section
 from tabwitness.report.markdown import MOST_BYTES, to_markdown
@@ -75,7 +75,7 @@ class Result:
     @cached_property
     def findings(self) -> tuple[Finding, ...]:
         """All the findings, with the most severe first."""
-        return gravest_first([*self._conclusions(), *self.notices])
+        return most_severe_first([*self._conclusions(), *self.notices])
 
     @property
     def level(self) -> Level | None:
@@ -208,4 +208,4 @@ class CheckedResult(Result):
     def findings(self) -> tuple[Finding, ...]:
         """The most severe first. Notes on how the table was read are only in `notices`."""
         raised = [notice for notice in self.notices if notice.level is not Level.NOTE]
-        return gravest_first([*self._conclusions(), *raised])
+        return most_severe_first([*self._conclusions(), *raised])

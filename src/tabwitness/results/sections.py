@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from tabwitness.findings import CheckOutcome, Finding, gravest_first
+from tabwitness.findings import CheckOutcome, Finding, most_severe_first
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted
 from tabwitness.report.blocks import Block, Document, Facts, Item, Items, Paragraph, Section, Table
@@ -13,7 +13,7 @@ MOST_ITEMS = 60
 
 
 def notices_section(notices: Iterable[Finding]) -> Section:
-    pairs = [(str(notice.level), notice.message) for notice in gravest_first(notices)]
+    pairs = [(str(notice.level), notice.message) for notice in most_severe_first(notices)]
     return Section("What to keep in mind", [Facts(pairs)], in_terminal=True)
 
 

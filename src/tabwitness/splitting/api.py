@@ -20,7 +20,7 @@ from tabwitness.dataset.saving.destinations import require_own_page
 from tabwitness.dataset.saving.tables import Output, save_tables
 from tabwitness.dataset.source import TableSource
 from tabwitness.errors import InputError
-from tabwitness.findings import Finding, gravest_first
+from tabwitness.findings import Finding, most_severe_first
 from tabwitness.in_memory.derived import deliver, kept, on_demand
 from tabwitness.jobs import job
 from tabwitness.levels import Level
@@ -217,7 +217,7 @@ def _plan(
         folds=design.folds,
         seed=design.seed,
     )
-    notices = gravest_first([*about_ties, *summary.notices])
+    notices = most_severe_first([*about_ties, *summary.notices])
     target = context.passport.target
     no_inputs = {target, *method.groups, *method.time}
     missing = sum(c.count.gaps.count for c in context.columns if c.name not in no_inputs)

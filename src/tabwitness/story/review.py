@@ -15,7 +15,7 @@ from tabwitness.dataset.dataset import Dataset
 from tabwitness.dataset.loading import read_options
 from tabwitness.dataset.locating import rehash
 from tabwitness.dataset.source import TableSource
-from tabwitness.findings import Finding, NotApplicable, Outcome, Skipped, gravest_first
+from tabwitness.findings import Finding, NotApplicable, Outcome, Skipped, most_severe_first
 from tabwitness.io.options import ReadOptions
 from tabwitness.levels import Level
 from tabwitness.options import keywords_of
@@ -77,9 +77,9 @@ def review(
             (objections if outcome.check == LEAK else remaining).append(unchecked)
     return Story(
         part.name, part_of(table), part.rows, match, tuple(steps), tuple(lineage), context.name,
-        gravest_first(objections), tuple(_about_the_match(predictions, part, match)),
+        most_severe_first(objections), tuple(_about_the_match(predictions, part, match)),
         tuple(name for name in part.by_name if known_at.get(name) == "before"),
-        gravest_first(remaining),
+        most_severe_first(remaining),
     )  # fmt: skip
 
 

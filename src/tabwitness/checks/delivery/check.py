@@ -15,7 +15,7 @@ from tabwitness.checks.delivery.profile import Arrival
 from tabwitness.checks.delivery.shares import find_share_changes
 from tabwitness.checks.delivery.swaps import find_swaps
 from tabwitness.checks.delivery.volume import find_volume
-from tabwitness.findings import Cost, Finding, NotApplicable, gravest_first
+from tabwitness.findings import Cost, Finding, NotApplicable, most_severe_first
 from tabwitness.levels import Level
 from tabwitness.passports.deliveries import Delivery
 from tabwitness.phrasing import counted, listing, quoted
@@ -95,14 +95,14 @@ def _find_in_rows(history: History, coverage: Coverage | None) -> Iterator[Findi
         return
     yield from coverage.find_skip()
     # Rows lost at random leave holes too.
-    yield from gravest_first([*volume, *coverage.find_holes()])[:1]
+    yield from most_severe_first([*volume, *coverage.find_holes()])[:1]
 
 
 def _find_in_columns(history: History) -> Iterator[Finding]:
     found: dict[str, Finding] = {}
     for name in filter(history.of, history.new.columns):
         searches = find_share_changes, find_moves, find_category_changes, find_damage
-        if findings := gravest_first(chain(*(search(history, name) for search in searches))):
+        if findings := most_severe_first(chain(*(search(history, name) for search in searches))):
             found[name] = findings[0]
     # Rain takes the place of snow with no swap.
     seasonal = {(kind, Level.QUESTION) for kind in ("died", "woke-up", "zeros")}

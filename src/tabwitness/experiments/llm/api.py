@@ -32,7 +32,7 @@ from tabwitness.experiments.llm.prompts import Job, pose
 from tabwitness.experiments.llm.rebuild import COMMAND
 from tabwitness.experiments.llm.report import describe_predictions
 from tabwitness.experiments.llm.result import ArmPredictions, Calls
-from tabwitness.findings import gravest_first
+from tabwitness.findings import most_severe_first
 from tabwitness.jobs import job
 from tabwitness.options import PathLike
 from tabwitness.passports.files import beside
@@ -101,7 +101,7 @@ def predict_arms(table: Any, options: PredictArmsOptions) -> ArmPredictions:
         dataset.name,
         dataset.rows,
         calls,
-        notices=gravest_first(job.notices),
+        notices=most_severe_first(job.notices),
         describe=describe_predictions,
     )
     if not options.dry_run:
@@ -132,7 +132,7 @@ def predict_arms(table: Any, options: PredictArmsOptions) -> ArmPredictions:
         arms = tuple(columns.summaries(job, new))
         usable = all(filled.rows for filled in arms)
         result = replace(
-            result, out=path, arms=arms, flaws=tuple(flaws), notices=gravest_first(notices),
+            result, out=path, arms=arms, flaws=tuple(flaws), notices=most_severe_first(notices),
             next_command=_next_command(path, job, options.arm, metrics[0]) if usable else None,
             changes=log.changes,
         )  # fmt: skip

@@ -13,7 +13,7 @@ from tabwitness.dataset.columns import listed, numbers_of, read_columns
 from tabwitness.dataset.source import TableSource
 from tabwitness.dataset.training import read_like
 from tabwitness.errors import InputError
-from tabwitness.findings import Finding, gravest_first
+from tabwitness.findings import Finding, most_severe_first
 from tabwitness.importance.attention.report import describe_attention
 from tabwitness.importance.attention.result import Attended
 from tabwitness.importance.options import AttentionOptions
@@ -91,7 +91,7 @@ def attention(table: Any, new: Any = None, *, options: AttentionOptions) -> Atte
     queries = model.queries(_terms(coding, cells, training))
     return Attended(
         dataset.name, target, chosen.names, options.ridge, np.flatnonzero(known) + 1,
-        outcomes[known], model, queries, notices=gravest_first(dict.fromkeys(notices)),
+        outcomes[known], model, queries, notices=most_severe_first(dict.fromkeys(notices)),
         describe=describe_attention,
     )  # fmt: skip
 

@@ -124,7 +124,7 @@ def _style(file: PartFile, places: Sequence[int]) -> Style:
 
 
 def _guesses(files: Sequence[PartFile], places: Sequence[Sequence[int]]) -> tuple[Guess, ...]:
-    """The gravest on each topic."""
+    """The most severe on each topic."""
     found: dict[str, list[Guess]] = {}
     for file, own in zip(files, places, strict=True):
         for guess in file.guesses:
@@ -134,14 +134,14 @@ def _guesses(files: Sequence[PartFile], places: Sequence[Sequence[int]]) -> tupl
                 columns=tuple(own[at] for at in guess.columns),
             )
             found.setdefault(guess.topic, []).append(named)
-    gravest = []
+    most_severe = []
     for alike in found.values():
         first = min(alike, key=lambda guess: guess.level.rank)
         if len(alike) > 1:
             more = f" The same applies to {counted(len(alike) - 1, 'other file')}."
             first = replace(first, message=first.message + more)
-        gravest.append(first)
-    return tuple(gravest)
+        most_severe.append(first)
+    return tuple(most_severe)
 
 
 def _arrow_schema(first: PartFile, places: Sequence[int]) -> "ArrowSchema | None":

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tabwitness.errors import InputError
-from tabwitness.findings import Finding, gravest_first
+from tabwitness.findings import Finding, most_severe_first
 from tabwitness.jobs import job, load_table
 from tabwitness.levels import Level
 from tabwitness.planning.augmentation.equivalent_rows import ADDED_AT, measure_worth
@@ -88,7 +88,7 @@ def augmentation(
     return Augmentation(
         name, problem.metric, len(problem.weights), options.copies, problem.held_out, points,
         points[ADDED_AT], tuple(found),
-        notices=gravest_first([*blind_spots(curve, found), *notices]),
+        notices=most_severe_first([*blind_spots(curve, found), *notices]),
         describe=describe_augmentation,
     )  # fmt: skip
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tabwitness.errors import InputError
-from tabwitness.findings import Finding, gravest_first
+from tabwitness.findings import Finding, most_severe_first
 from tabwitness.jobs import job, load_table
 from tabwitness.levels import Level
 from tabwitness.models.features import encode
@@ -73,7 +73,7 @@ def forecast(
         forecasts=tuple(map(point, [*ahead, horizon])),
         band=tuple(point(round(size)) for size in np.geomspace(curve.sizes[0], horizon, 30)),
         needed=None if error is None else _need(laws, law, error, rows, curve.sizes[0]),
-        notices=gravest_first([*_caveats(curve, laws), *notices]),
+        notices=most_severe_first([*_caveats(curve, laws), *notices]),
         describe=describe_forecast,
     )
 
