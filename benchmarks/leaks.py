@@ -1,4 +1,4 @@
-"""How many planted leaks are named in real tables, and how many untouched tables are accused.
+"""How many planted leaks are named in real tables, and how many untouched tables are flagged.
 
 python benchmarks/leaks.py {tuning,held-out}
 

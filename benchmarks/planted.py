@@ -53,7 +53,7 @@ def tables(half: str, most: int | None) -> list[Named]:
 
 
 def audit(name: str, text: pl.DataFrame) -> tuple[list, pl.DataFrame]:
-    """The findings and the accused cells of the table, saved as a CSV file."""
+    """The findings and the flagged cells of the table, saved as a CSV file."""
     with TemporaryDirectory() as folder:
         text.write_csv(path := Path(folder) / "table.csv")
         result = tabwitness.audit(path)
@@ -77,16 +77,16 @@ def score(planting: Planting, checks: tuple[str, ...], before: Verdict, after: V
     rows, columns = map(set, zip(*planting.cells, strict=True))
     grown = {check for check, column in after.counts - before.counts if column in {*columns, None}}
     moved = [row for row in range(len(planting.faulty)) if row not in planting.inserted]
-    accused = after.cells - {(moved[row], column) for row, column in before.cells}
-    # A row that is accused whole counts as one cell.
-    right = accused & (planting.cells | {(row, None) for row in rows})
+    flagged = after.cells - {(moved[row], column) for row, column in before.cells}
+    # A row that is flagged whole counts as one cell.
+    right = flagged & (planting.cells | {(row, None) for row in rows})
     return {
         "found": bool(grown & set(checks)),
         "noticed": bool(grown),
         "listed": len({row for row, _ in right}) / len(rows),
-        "accused": len(accused),
+        "flagged": len(flagged),
         "right": len(right),
-        "in row": sum(row in rows for row, _ in accused),
+        "in row": sum(row in rows for row, _ in flagged),
         "story": f"{planting.how} in {len(rows)} of {len(planting.faulty)} rows of "
         f"{', '.join(sorted(columns)[:3])}; reported by {', '.join(sorted(grown)) or 'nothing'}",
     }
@@ -128,7 +128,7 @@ def markdown(results: pl.DataFrame) -> Iterator[str]:
         if part.is_empty():
             continue
         figures = [share(part[key].sum(), len(part)) for key in ("found", "noticed", "listed")]
-        figures += [share(part[key].sum(), part["accused"].sum()) for key in ("right", "in row")]
+        figures += [share(part[key].sum(), part["flagged"].sum()) for key in ("right", "in row")]
         yield f"| {kind} | {len(part)} | {' | '.join(figures)} |"
 
 
@@ -141,7 +141,7 @@ def warnings(named: Named) -> list[str]:
         if finding.check in JUDGED and finding.level.reaches(Level.WARNING):
             examples = pl.col("(row)").is_in(finding.rows[:EXAMPLE_ROWS])
             shown = list(dict.fromkeys(["(row)", *finding.columns, *text.columns[:4]]))
-            accused = cells.filter(
+            flagged = cells.filter(
                 pl.col("check") == finding.check,
                 pl.col("column").is_in(finding.columns) | pl.col("column").is_null(),
             )
@@ -152,7 +152,7 @@ def warnings(named: Named) -> list[str]:
                 *(f"- {line}" for line in finding.evidence),
                 f"Example rows:\n{numbered.filter(examples).select(shown).write_csv()}",
                 f"Other rows:\n{others.select(shown).write_csv()}",
-                f"Accused cells:\n{accused.drop('check').head(EXAMPLE_ROWS).write_csv()}",
+                f"Flagged cells:\n{flagged.drop('check').head(EXAMPLE_ROWS).write_csv()}",
             ]
             told.append("\n".join(lines))
     return told
@@ -182,7 +182,7 @@ def main() -> None:
     if not results:
         sys.exit("None of these tables has a place for these kinds. Raise --tables.")
     for case in sorted(results, key=lambda case: case["kind"]) if options.misses else []:
-        if (wrong := case["accused"] - case["right"]) or not case["found"]:
+        if (wrong := case["flagged"] - case["right"]) or not case["found"]:
             outcome = "found" if case["found"] else "missed"
             print(
                 f"{outcome} {case['kind']}, {case['table']}: {case['story']}; {wrong} wrong cells"

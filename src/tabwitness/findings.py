@@ -102,10 +102,10 @@ class Finding:
         such as a missing-value code, gives all its rows. Any other gives the examples in `rows`,
         with a warning if it counts more.
         """
-        from tabwitness.scan.locating import take_accused
+        from tabwitness.scan.locating import take_flagged
 
         column = self.columns[0] if len(self.columns) == 1 else None
-        return take_accused(frame, self.rows, self.count, column, self.exhibit.watch)
+        return take_flagged(frame, self.rows, self.count, column, self.exhibit.watch)
 
     def to_dict(self) -> dict[str, Any]:
         """The finding as it appears in the JSON output."""

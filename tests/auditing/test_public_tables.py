@@ -88,7 +88,7 @@ def test_bikes_and_bank(public):
         ("occupancy_datatraining.txt", "Occupancy"),
     ],
 )
-def test_strong_honest_columns_are_not_accused(public, file, target):
+def test_strong_honest_columns_are_not_flagged(public, file, target):
     assert not leaks(audited(public / file, target=target), "warning", "error")
 
 

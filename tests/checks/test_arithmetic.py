@@ -137,7 +137,7 @@ def test_a_slip_in_a_part_is_blamed_on_that_part_and_corrected(tmp_path):
     assert pl.read_csv(tmp_path / "out.csv")["price"].to_list() == right.tolist()
 
 
-def test_two_equations_tell_which_cell_is_wrong_and_accuse_it_once():
+def test_two_equations_tell_which_cell_is_wrong_and_flag_it_once():
     random = np.random.default_rng(0)
     table, _ = product(random)
     table["freight"] = money(random)

@@ -32,7 +32,7 @@ def sales(rows=600, products=40):
     }
 
 
-def accused(table):
+def flagged(table):
     cells = audited(table).cells.filter(check=CHECK)
     return cells.select("row", "column", "suggestion").rows()
 
@@ -54,7 +54,7 @@ def test_the_wrong_cell_is_blamed_and_no_other(column):
     right = table[column][300]
     stranger = table["aisle"].index(other_than(table, "aisle", 300))
     table[column][300] = table[column][stranger]
-    assert accused(table) == [(301, column, right)]
+    assert flagged(table) == [(301, column, right)]
     assert [finding.level for finding in found(table, CHECK)] == ["warning"]
 
 
@@ -66,7 +66,7 @@ def test_an_id_with_two_names_has_no_suggestion():
     (finding,) = found(table, CHECK)
     assert (finding.level, finding.columns) == ("warning", ("product", "product_id"))
     assert (finding.cost.as_is, finding.cost.corrected) == (41, 40)
-    assert accused(table) == [(row + 1, "product", None) for row in rows]
+    assert flagged(table) == [(row + 1, "product", None) for row in rows]
 
 
 def test_a_strong_association_is_no_fault():
@@ -90,7 +90,7 @@ def test_no_value_is_suggested_where_the_key_may_be_the_wrong_cell():
     table["supplier"] = [name_of(int(key[1:]) % 5) for key in table["product_id"]]
     del table["product"]
     table["product_id"][300] = f"P{(int(table['product_id'][300][1:]) + 1) % 40:05}"
-    assert accused(table) == [(301, "aisle", None), (301, "supplier", None)]
+    assert flagged(table) == [(301, "aisle", None), (301, "supplier", None)]
     assert len(found(table, CHECK)) == 1
 
 
@@ -104,7 +104,7 @@ def test_ids_that_are_held_as_decimals():
     table = sales()
     table["product_id"] = [None, *(float(key[1:]) for key in table["product_id"][1:])]
     right, table["product"][300] = table["product"][300], "something else"
-    assert accused(table) == [(301, "product", right)]
+    assert flagged(table) == [(301, "product", right)]
 
 
 def test_two_towns_may_share_a_name():
@@ -131,7 +131,7 @@ def test_an_order_with_two_dates():
     table = {"order_id": [row // 5 for row in range(500)], "day": days}
     for row in range(2, 500, 100):
         days[row] += timedelta(40)
-    assert [row for row, _, _ in accused(table)] == [3, 103, 203, 303, 403]
+    assert [row for row, _, _ in flagged(table)] == [3, 103, 203, 303, 403]
 
 
 def reports(reporters):
@@ -148,7 +148,7 @@ def test_sources_that_disagree():
     table, truth, told = reports([name_of(at) for at in range(9)])
     (finding,) = found(table, CHECK)
     assert (finding.level, finding.columns) == ("question", ("tons", "length", "ship"))
-    cells = {row - 1: value for row, column, value in accused(table) if column == "tons"}
+    cells = {row - 1: value for row, column, value in flagged(table) if column == "tons"}
     assert set(np.flatnonzero(truth[:, 0] != told[:, 0])) <= set(cells)
     assert all(int(value) == truth[row, 0] for row, value in cells.items() if value)
 
@@ -163,7 +163,7 @@ def test_a_row_outside_the_sample_under_a_key_outside_it(monkeypatch):
     seen = {table["product_id"][row] for row in sampled}
     row = next(row for row in range(30_000, 60_000) if table["product_id"][row] not in seen)
     right, table["aisle"][row] = table["aisle"][row], other_than(table, "aisle", row)
-    assert accused(table) == [(row + 1, "aisle", right)]
+    assert flagged(table) == [(row + 1, "aisle", right)]
 
     monkeypatch.setattr(search, "MOST_ENTRIES", 8000)
     for row in range(0, 60_000, 500):
@@ -215,7 +215,7 @@ def test_a_key_that_nearly_is_one(name):
     assert (finding.level, finding.rows) == ("warning", (8, 251))
     frame = pl.DataFrame(table)
     assert finding.cost.as_is == len(frame.join(frame, on=name))
-    assert accused(table) == [(8, name, None), (251, name, None)]
+    assert flagged(table) == [(8, name, None), (251, name, None)]
 
 
 def test_repeats_that_are_not_a_broken_key():
@@ -256,7 +256,7 @@ def test_two_things_that_share_an_id_keep_their_names():
         rows = [row for row, own in enumerate(table["product_id"]) if own == f"P{key:05}"]
         for row in rows[1::2][:others]:
             table["product"][row] = name_of(1000 + key)
-    cells = accused(table)
+    cells = flagged(table)
     assert len(cells) == 17
     assert {suggestion for _, _, suggestion in cells} == {None}
 
@@ -266,7 +266,7 @@ def test_a_discount_is_not_overwritten_with_the_usual_price():
     table["unit_price"] = [20.5 + int(key[1:]) for key in table["product_id"]]
     table["unit_price"][300] -= 4
     assert [finding.level for finding in found(table, CHECK)] == ["question"]
-    assert accused(table) == [(301, "unit_price", None)]
+    assert flagged(table) == [(301, "unit_price", None)]
 
 
 def test_what_was_given_may_differ_from_what_was_booked():
@@ -287,4 +287,4 @@ def test_the_many_names_of_a_catch_all_id_are_kept():
     rows = [row for row, key in enumerate(table["product_id"]) if key == "P00007"][10:60:10]
     for row in rows:
         table["product"][row] = name_of(1000 + row)
-    assert accused(table) == [(row + 1, "product", None) for row in rows]
+    assert flagged(table) == [(row + 1, "product", None) for row in rows]

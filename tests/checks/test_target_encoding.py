@@ -33,7 +33,7 @@ def out_of_fold(y):
     return cross_val_predict(DecisionTreeRegressor(), GROUP[:, None], y, cv=folds)
 
 
-def accused(encoded, y, keyed=True):
+def flagged(encoded, y, keyed=True):
     table = pl.DataFrame({"rate": encoded.round(6), "other": OTHER, "y": y})
     if keyed:
         table = table.with_columns(shop=np.char.add("shop ", GROUP.astype(str)))
@@ -44,7 +44,7 @@ def accused(encoded, y, keyed=True):
 @pytest.mark.parametrize("y", [CLASSES, AMOUNTS], ids=["classes", "amounts"])
 @pytest.mark.parametrize("encode", [left_one_out, smoothed, noisy, out_of_fold])
 def test_beside_its_category(encode, y):
-    (finding,), result = accused(encode(y), y)
+    (finding,), result = flagged(encode(y), y)
     assert (finding.level, finding.columns) == ("warning", ("rate",))
     assert "of shop" in finding.message and finding.cost
     assert result.ladder[-1].score < result.ladder[-1].baseline + 0.06
@@ -53,14 +53,14 @@ def test_beside_its_category(encode, y):
 @pytest.mark.parametrize("y", [CLASSES, AMOUNTS], ids=["classes", "amounts"])
 @pytest.mark.parametrize("encode", [left_one_out, smoothed])
 def test_without_its_category(encode, y):
-    (finding,), _ = accused(encode(y), y, keyed=False)
+    (finding,), _ = flagged(encode(y), y, keyed=False)
     assert "leave-one-out" in finding.message
     assert finding.cost.corrected < min(0.56, finding.cost.as_is)
 
 
 def test_a_second_measurement_of_a_skewed_target_is_no_encoding():
     y = np.random.default_rng(4).lognormal(0, 1.5, ROWS)
-    assert not accused(0.99 * y + np.random.default_rng(5).normal(0, 0.1, ROWS), y)[0]
+    assert not flagged(0.99 * y + np.random.default_rng(5).normal(0, 0.1, ROWS), y)[0]
 
 
 def test_nor_is_a_smaller_measurement_in_small_groups():
@@ -71,12 +71,12 @@ def test_nor_is_a_smaller_measurement_in_small_groups():
 
 def test_of_one_class_among_several():
     y = np.array(["a", "b", "c"])[np.random.default_rng(2).choice(3, ROWS, p=[0.5, 0.3, 0.2])]
-    assert accused(left_one_out((y == "b") * 1), y)[0]
+    assert flagged(left_one_out((y == "b") * 1), y)[0]
 
 
 def test_a_table_longer_than_its_sample_is_judged_on_all_rows(monkeypatch):
     monkeypatch.setattr(sample, "SAMPLE_ROWS", 500)
-    assert accused(out_of_fold(CLASSES), CLASSES)[0]
+    assert flagged(out_of_fold(CLASSES), CLASSES)[0]
 
 
 @pytest.mark.parametrize("keyed", [True, False])
@@ -96,4 +96,4 @@ def test_honest_rates_are_left_alone(source, keyed):
         "earlier rows": history["running"].to_numpy(),
         "last rows": history["rolling"].to_numpy(),
     }
-    assert not accused(encoded[source], y, keyed)[0]
+    assert not flagged(encoded[source], y, keyed)[0]

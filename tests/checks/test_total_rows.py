@@ -38,7 +38,7 @@ def panel(name, total=lambda parts: parts.sum(), years=12, seed=0):
     return table.sample(fraction=1, shuffle=True, seed=seed)
 
 
-def accused(table):
+def flagged(table):
     result = audited(table.drop("truth"))
     (finding,) = (finding for finding in result.findings if finding.check == CHECK)
     rows = [
@@ -64,7 +64,7 @@ def accused(table):
 )
 def test_subtotals_in_a_report(options, level):
     table = report(**options)
-    finding = accused(table)
+    finding = flagged(table)
     assert finding.level == level
     assert finding.cost.corrected == pytest.approx(table.filter(~pl.col("truth"))["revenue"].sum())
     assert found(table.filter(~pl.col("truth")).drop("truth"), CHECK) == []
@@ -76,7 +76,7 @@ def test_one_grand_total_anywhere(label, place):
     amounts = np.random.default_rng(0).gamma(4, 900, 30).round(2)
     rows = [(f"Shop {at}", amount, False) for at, amount in enumerate(amounts)]
     rows.insert(place, (label, amounts.sum().round(2), True))
-    accused(pl.DataFrame(rows, ["shop", "revenue", "truth"], orient="row"))
+    flagged(pl.DataFrame(rows, ["shop", "revenue", "truth"], orient="row"))
 
 
 @pytest.mark.parametrize(
@@ -92,7 +92,7 @@ def test_one_grand_total_anywhere(label, place):
     ],
 )
 def test_a_category_that_is_the_total(name, total, level):
-    assert accused(panel(name, total)).level == level
+    assert flagged(panel(name, total)).level == level
 
 
 @pytest.mark.parametrize(
@@ -110,7 +110,7 @@ def test_a_category_that_is_only_large_or_named_so(name, total):
 @pytest.mark.parametrize(("label", "name"), [("Total", "Total Wine"), (None, None)])
 def test_a_shop_that_looks_like_a_total_is_spared(label, name):
     table = report(label, None, groups=12)
-    accused(table.with_columns(table["shop"].scatter(0, name)))
+    flagged(table.with_columns(table["shop"].scatter(0, name)))
 
 
 def test_a_value_that_each_visit_repeats_is_no_total():
@@ -122,7 +122,7 @@ def test_a_value_that_each_visit_repeats_is_no_total():
 @pytest.mark.parametrize("table", [report(groups=150), panel("Freedonia", years=80)])
 def test_a_table_that_is_larger_than_the_sample(table, monkeypatch):
     monkeypatch.setattr("tabwitness.scan.sample.SAMPLE_ROWS", 500)
-    assert accused(table).level == "warning"
+    assert flagged(table).level == "warning"
 
 
 def test_groups_do_not_depend_on_the_batches(monkeypatch):

@@ -104,7 +104,7 @@ def test_compare(spark, table, tmp_path):
 
 
 @pytest.mark.usefixtures("classic")
-def test_the_accused_cells_and_their_suggestions(spark, parts, tmp_path):
+def test_the_flagged_cells_and_their_suggestions(spark, parts, tmp_path):
     for name, session in (("there", spark), ("here", None)):
         tabwitness.audit(parts, spark=session, cells=tmp_path / f"{name}.csv")
     cells = pl.read_csv(tmp_path / "there.csv", infer_schema=False)

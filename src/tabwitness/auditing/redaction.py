@@ -143,8 +143,8 @@ def _unlabelled(chart: Chart) -> Chart:
     """Only the counts are taken over."""
     if isinstance(chart, Histogram):
         marks = [
-            Mark("apart", mark.count, mark.side, mark.bin, mark.accused) for mark in chart.marks
+            Mark("apart", mark.count, mark.side, mark.bin, mark.flagged) for mark in chart.marks
         ]
         return Histogram(list(chart.counts), "low", "high", marks)
     bars = chart.bars if isinstance(chart, Bars) else ()
-    return Bars([Bar(f"value {at}", bar.count, bar.accused) for at, bar in enumerate(bars, 1)])
+    return Bars([Bar(f"value {at}", bar.count, bar.flagged) for at, bar in enumerate(bars, 1)])

@@ -23,8 +23,8 @@ def histograms(first: Floats, second: Floats) -> tuple[Chart, ...]:
         inside = values[(values >= low) & (values <= high)]
         bins = np.minimum((inside - low) // width, count - 1).astype(np.int64)
         marks = [
-            Mark("lower", int(np.sum(values < low)), -1, accused=False),
-            Mark("higher", int(np.sum(values > high)), 1, accused=False),
+            Mark("lower", int(np.sum(values < low)), -1, flagged=False),
+            Mark("higher", int(np.sum(values > high)), 1, flagged=False),
         ]
         counts = np.bincount(bins, minlength=count).tolist()
         charts.append(

@@ -20,7 +20,7 @@ class Mark:
     count: int
     side: int  # -1 to the left, 1 to the right, 0 within
     bin: int = 0
-    accused: bool = True
+    flagged: bool = True
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Histogram:
 class Bar:
     label: str
     count: int
-    accused: bool = False
+    flagged: bool = False
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Strip:
     start: str
     end: str
     caption: str = ""
-    accused: bool = True
+    flagged: bool = True
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from tabwitness.scan.plan import Watch
 from tabwitness.stats.arrays import Ints
 
 
-def take_accused(
+def take_flagged(
     frame: Any, examples: Sequence[int], count: int, column: str | None, watch: Watch | None
 ) -> Any:
     """All `count` rows if `watch` finds that many in `column`, and otherwise the `examples`."""

@@ -41,14 +41,14 @@ def _histogram(column: DatasetColumn, focus: Watch | None, caption: str) -> Hist
         elif hits.inside.low == hits.inside.high and not body.low <= hits.inside.low <= body.high:
             counts[int(place)] -= hits.count  # a pile just past the edge, in the edge's own bin
             side = 1 if hits.inside.low > body.high else -1
-        accused = focus in (None, suspect.watch)
+        flagged = focus in (None, suspect.watch)
         marks.append(
-            Mark(_label(column, suspect), hits.count, side, 0 if side else int(place), accused)
+            Mark(_label(column, suspect), hits.count, side, 0 if side else int(place), flagged)
         )
     if outside[-1] > 0:
-        marks.append(Mark("lower", outside[-1], -1, accused=False))
+        marks.append(Mark("lower", outside[-1], -1, flagged=False))
     if outside[1] > 0:
-        marks.insert(0, Mark("higher", outside[1], 1, accused=False))
+        marks.insert(0, Mark("higher", outside[1], 1, flagged=False))
     ends = (max(body.low, start), min(body.high, start + width * bins))
     low, high = (
         column.measure(end) if column.screened.is_temporal else number(end, 4) for end in ends
@@ -77,25 +77,25 @@ def _level_bars(column: DatasetColumn, focus: Watch | None, caption: str) -> Bar
         return None
     watches = [focus] if focus else [suspect.watch for suspect in column.suspects]
 
-    def is_accused(level: str) -> bool:
+    def is_flagged(level: str) -> bool:
         return any(
             ((level if w.exact_spelling else level.strip()) in w.texts) != w.inverted
             for w in watches
         )
 
     ranked = sorted(sorted(levels), key=levels.__getitem__, reverse=True)
-    accused = [level for level in ranked if is_accused(level)][:3] if watches else []
-    shown = [level for level in ranked[: _MOST_BARS + 3] if level not in accused][
-        : _MOST_BARS - len(accused) + 1
+    flagged = [level for level in ranked if is_flagged(level)][:3] if watches else []
+    shown = [level for level in ranked[: _MOST_BARS + 3] if level not in flagged][
+        : _MOST_BARS - len(flagged) + 1
     ]
-    bars = [Bar(shortened(level), levels[level], level in accused) for level in shown + accused]
+    bars = [Bar(shortened(level), levels[level], level in flagged) for level in shown + flagged]
     if len(levels) > len(bars):
         caption = f"{caption or 'Values'}: {len(bars)} of {len(levels):,}"
     return Bars(bars, caption)
 
 
 def strip_chart(
-    dataset: Dataset, counts: Sequence[int], subject: str, *, of_rows: bool, accused: bool = True
+    dataset: Dataset, counts: Sequence[int], subject: str, *, of_rows: bool, flagged: bool = True
 ) -> Strip | None:
     """Counts for each block of the table; with `of_rows`, as a proportion of the rows there."""
     if not any(counts) or dataset.rows < 2 * len(counts):
@@ -104,9 +104,9 @@ def strip_chart(
     start, end = map(dataset.moment, span) if span else ("first row", "last row")
     caption = f"{subject} {'over time' if span else 'in row order'}"
     if not of_rows:
-        return Strip(counts, start, end, caption, accused)
+        return Strip(counts, start, end, caption, flagged)
     rows = dataset.count.stretch_rows.tolist()
     shares = [count / max(size, 1) for count, size in zip(counts, rows, strict=True)]
     return Strip(
-        shares, start, end, f"{caption}, peaking at {percent(max(shares))} of rows", accused
+        shares, start, end, f"{caption}, peaking at {percent(max(shares))} of rows", flagged
     )

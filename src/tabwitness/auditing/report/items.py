@@ -183,7 +183,7 @@ def _charts(finding: Finding, dataset: Dataset, named: bool) -> list[Chart]:
         column = dataset.by_name[finding.columns[0]]
         charts.append(column_chart(column, exhibit.watch, shortened(column.name)))
     if exhibit.parts:
-        bars = [Bar(shortened(label), count, accused) for label, count, accused in exhibit.parts]
+        bars = [Bar(shortened(label), count, flagged) for label, count, flagged in exhibit.parts]
         charts.append(Bars(bars, shortened(listing(finding.columns, 2)) if named else ""))
     elif not any(charts) and finding.columns and not exhibit.watch and not exhibit.spread:
         charts.append(column_chart(dataset.by_name[finding.columns[0]]))
