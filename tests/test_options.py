@@ -28,8 +28,8 @@ class Extended(CleanOptions):
     """Clean with more options."""
 
     most_rows: Annotated[int, Option("The most rows.", "N")] = 7
-    skip: Annotated[str | Sequence[str], Option("Skip this.", "C")] = ()
-    log: Annotated[PathLike | None, Option("A file.", "F")] = None
+    skip: Annotated[str | Sequence[str], Option("Skip this.", "COLUMN")] = ()
+    log: Annotated[PathLike | None, Option("A file.", "PATH")] = None
     hook: Annotated[Callable[[], None] | None, Option("A function.", flags=())] = None
     engine: Annotated[Any, Option("An object.", flags=())] = None
 

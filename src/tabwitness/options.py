@@ -103,7 +103,7 @@ class Options(OptionGroup):
     arguments: ClassVar[tuple[Argument, ...]] = ()
 
     html: Annotated[
-        PathLike | None, Option("Write the full report as an HTML page to this file.", "F")
+        PathLike | None, Option("Write the full report as an HTML page to this file.", "PATH")
     ] = None
 
     def record(self, **settled: Any) -> dict[str, Any]:

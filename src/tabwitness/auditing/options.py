@@ -39,7 +39,7 @@ class AuditOptions(TableOptions):
     season: Season = None
     cells: Annotated[
         PathLike | None,
-        Option("Write every flagged cell, with its suggested value, to this file.", "F"),
+        Option("Write every flagged cell, with its suggested value, to this file.", "PATH"),
     ] = None
     redact: Redact = False
     spark: Spark = None

@@ -15,15 +15,17 @@ class CalibrateOptions(TableOptions):
 
     out: Annotated[
         PathLike | None,
-        Option("Where to write the table with its calibrated probabilities.", "F", required=True),
+        Option(
+            "Where to write the table with its calibrated probabilities.", "PATH", required=True
+        ),
     ] = None
-    truth: Annotated[str | Any | None, Option("The column of true classes.", "C")] = None
+    truth: Annotated[str | Any | None, Option("The column of true classes.", "COLUMN")] = None
     score: Annotated[
         str | Sequence[str] | Any,
         Option(
             "The column of scores. With more than two classes, repeat it for each class in sorted "
             "order.",
-            "C",
+            "COLUMN",
         ),
     ] = ()
     apply_to: Annotated[
@@ -43,15 +45,15 @@ class CalibrateOptions(TableOptions):
             values=("centred-isotonic",),
         ),
     ] = "auto"
-    save: Annotated[PathLike | None, Option("Save the calibrator as JSON.", "F")] = None
+    save: Annotated[PathLike | None, Option("Save the calibrator as JSON.", "PATH")] = None
     calibrator: Annotated[
-        Any, Option("Apply this saved calibrator instead of fitting one.", "F", recorded_as=dict)
+        Any, Option("Apply this saved calibrator instead of fitting one.", "PATH", recorded_as=dict)
     ] = None
-    name: Annotated[str, Option("The name of the new column.", "C")] = "calibrated"
+    name: Annotated[str, Option("The name of the new column.", "COLUMN")] = "calibrated"
     group: GroupOrArray = None
     time: TimeOrArray = None
     seed: Annotated[int, Option("The random seed for the cross-validation folds.", "N")] = 0
     apply_to_passport: Annotated[
         PathLike | None,
-        Option("The passport of the --apply-to table, if it is not beside it.", "F"),
+        Option("The passport of the --apply-to table, if it is not beside it.", "PATH"),
     ] = None

@@ -15,7 +15,10 @@ class CleanOptions(TableOptions):
     out: Annotated[
         PathLike | None,
         Option(
-            "The file to write. Its extension sets the format.", "F", required=True, on_spark=True
+            "The file to write. Its extension sets the format.",
+            "PATH",
+            required=True,
+            on_spark=True,
         ),
     ] = None
     accept: Annotated[

@@ -23,8 +23,6 @@ _AS_TEXT: dict[Any, Any] = {
     list[Path]: list[str],
     list[Path] | None: list[str] | None,
 }
-# The two that most options take are declared by their initials.
-_METAVARS: dict[str | None, str] = {"C": "COLUMN", "F": "PATH"}
 _OUTPUT_FLAGS = (
     Keyword(
         "as_json",
@@ -32,9 +30,9 @@ _OUTPUT_FLAGS = (
         False,
         Option("Print the result as JSON instead of a summary.", flags=("--json",)),
     ),
-    Keyword("markdown", Path, None, Option("Write the summary as Markdown to this file.", "F")),
+    Keyword("markdown", Path, None, Option("Write the summary as Markdown to this file.", "PATH")),
     Keyword(
-        "junit", Path, None, Option("Write the checks as JUnit XML to this file, for CI.", "F")
+        "junit", Path, None, Option("Write the checks as JUnit XML to this file, for CI.", "PATH")
     ),
     Keyword(
         "fail_on",
@@ -123,7 +121,7 @@ def _flag(keyword: Keyword) -> Parameter:
     flag = typer.Option(
         *keyword.flags,
         help=option.help,
-        metavar=_METAVARS.get(option.metavar, option.metavar),
+        metavar=option.metavar,
         show_default=kind is not bool,
         case_sensitive=kind is not Level,
     )

@@ -15,7 +15,7 @@ class ClusterOptions(TableOptions):
     clusters: Annotated[int, Option("The number of clusters, from 2 to 100.", "K")]
     out: Annotated[
         PathLike | None,
-        Option("Where to write the table, with each row's cluster.", "F", required=True),
+        Option("Where to write the table, with each row's cluster.", "PATH", required=True),
     ] = None
     graph: Annotated[
         Any,
@@ -26,16 +26,16 @@ class ClusterOptions(TableOptions):
         ),
     ] = None
     column: Annotated[
-        str | Sequence[str], Option("Use only this column. Repeat it for more.", "C")
+        str | Sequence[str], Option("Use only this column. Repeat it for more.", "COLUMN")
     ] = ()
     ignore: Annotated[
-        str | Sequence[str], Option("Do not use this column. Repeat it for more.", "C")
+        str | Sequence[str], Option("Do not use this column. Repeat it for more.", "COLUMN")
     ] = ()
     target: Annotated[
         str | None,
         Option(
             "Leave this column out of the clustering, and report its mean or rate in each cluster.",
-            "C",
+            "COLUMN",
         ),
     ] = None
     group: Group = None
@@ -64,5 +64,5 @@ class ClusterOptions(TableOptions):
             "N",
         ),
     ] = None
-    name: Annotated[str, Option("The name of the new column.", "C")] = "cluster"
+    name: Annotated[str, Option("The name of the new column.", "COLUMN")] = "cluster"
     seed: Annotated[int, Option("The random seed.", "N")] = 0

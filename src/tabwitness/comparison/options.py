@@ -20,16 +20,17 @@ class CompareOptions(TableOptions):
     time: Time = None
     weights: Annotated[
         PathLike | None,
-        Option("Save the reference with importance weights that make it resemble CURRENT.", "F"),
+        Option("Save the reference with importance weights that make it resemble CURRENT.", "PATH"),
     ] = None
     novel: Annotated[
-        PathLike | None, Option("Save the current rows that are unlike the reference.", "F")
+        PathLike | None, Option("Save the current rows that are unlike the reference.", "PATH")
     ] = None
     passport: Annotated[
-        PathLike | None, Option("The reference's passport, if it is not next to the file.", "F")
+        PathLike | None, Option("The reference's passport, if it is not next to the file.", "PATH")
     ] = None
     current_passport: Annotated[
-        PathLike | None, Option("The current table's passport, if it is not next to the file.", "F")
+        PathLike | None,
+        Option("The current table's passport, if it is not next to the file.", "PATH"),
     ] = None
     spark: Spark = None
     redact: Redact = False

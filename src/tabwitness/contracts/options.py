@@ -14,7 +14,7 @@ class PassportOptions(TableOptions):
 
     croissant: Annotated[
         PathLike | None,
-        Option("Also write the description as Croissant 1.0 JSON-LD (.json or .jsonld).", "F"),
+        Option("Also write the description as Croissant 1.0 JSON-LD (.json or .jsonld).", "PATH"),
     ] = None
 
 
@@ -38,7 +38,7 @@ class DictionaryOptions(TableOptions):
     command = "dictionary"
 
     out: Annotated[
-        PathLike | None, Option("The workbook or CSV file to write.", "F", required=True)
+        PathLike | None, Option("The workbook or CSV file to write.", "PATH", required=True)
     ] = None
     target: Target = None
     endpoint: Annotated[

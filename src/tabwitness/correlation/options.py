@@ -19,7 +19,7 @@ class CorrelateOptions(TableOptions):
 
     given: Annotated[
         str | Sequence[str],
-        Option("Control for this column, which may have any type. Repeat it for more.", "C"),
+        Option("Control for this column, which may have any type. Repeat it for more.", "COLUMN"),
     ] = ()
     method: Annotated[
         str,

@@ -12,15 +12,15 @@ FILE = Argument(
     "or a quoted pattern of such files; or a database file or URL.",
 )
 
-Target = Annotated[str | None, Option("The column that you want to predict.", "C")]
+Target = Annotated[str | None, Option("The column that you want to predict.", "COLUMN")]
 Group = Annotated[
     str | None,
     Option(
         "The column that identifies the customer, patient or other unit that each row belongs to.",
-        "C",
+        "COLUMN",
     ),
 ]
-Time = Annotated[str | None, Option("The column that holds each row's date or time.", "C")]
+Time = Annotated[str | None, Option("The column that holds each row's date or time.", "COLUMN")]
 Season = Annotated[
     int | None,
     Option("The number of time steps in a season. By default it is inferred from the dates.", "N"),
@@ -52,7 +52,7 @@ class PassportedOptions(Options):
         Option(
             "The table's passport, which records its types and what you have declared. By default "
             "FILE.passport.json is used if it exists.",
-            "F",
+            "PATH",
         ),
     ] = None
     table_name: Annotated[

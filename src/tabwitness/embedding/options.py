@@ -14,7 +14,9 @@ class EmbedOptions(TableOptions):
 
     out: Annotated[
         PathLike | None,
-        Option("Write the table here, with the coordinates z1, z2, ... added.", "F", required=True),
+        Option(
+            "Write the table here, with the coordinates z1, z2, ... added.", "PATH", required=True
+        ),
     ] = None
     dimensions: Annotated[
         int,
@@ -35,16 +37,16 @@ class EmbedOptions(TableOptions):
         str | Sequence[str],
         Option(
             "Colour the report's map by this column. Repeat it for more.",
-            "C",
+            "COLUMN",
             flags=("--colour", "--color"),
             recorded=False,
         ),
     ] = ()
     column: Annotated[
-        str | Sequence[str], Option("Use only this column. Repeat it for more.", "C")
+        str | Sequence[str], Option("Use only this column. Repeat it for more.", "COLUMN")
     ] = ()
     ignore: Annotated[
-        str | Sequence[str], Option("Do not use this column. Repeat it for more.", "C")
+        str | Sequence[str], Option("Do not use this column. Repeat it for more.", "COLUMN")
     ] = ()
     fit_on: Annotated[
         Any, Option("Fit the embedding on this table only, such as the training set.", "TRAIN")
@@ -53,12 +55,13 @@ class EmbedOptions(TableOptions):
         str | None,
         Option(
             "The column to be predicted, which is left out of the embedding; or none.",
-            "C",
+            "COLUMN",
             values=("none",),
         ),
     ] = None
     group: Group = None
     seed: Annotated[int, Option("The random seed.", "N")] = 0
     fit_on_passport: Annotated[
-        PathLike | None, Option("The passport of the --fit-on table, if it is not beside it.", "F")
+        PathLike | None,
+        Option("The passport of the --fit-on table, if it is not beside it.", "PATH"),
     ] = None

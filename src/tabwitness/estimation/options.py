@@ -14,7 +14,9 @@ class EstimateOptions(TableOptions):
 
     column: Annotated[
         str,
-        Option("The column whose mean to estimate: numbers, or yes and no for a proportion.", "C"),
+        Option(
+            "The column whose mean to estimate: numbers, or yes and no for a proportion.", "COLUMN"
+        ),
     ]
     group: Group = None
     time: Time = None
@@ -23,17 +25,17 @@ class EstimateOptions(TableOptions):
         Option(
             "The column with each row's known probability of having a value. By default it is "
             "modelled.",
-            "C",
+            "COLUMN",
         ),
     ] = None
     population: Annotated[
-        Any, Option("Post-stratify to this table of strata and their sizes.", "F")
+        Any, Option("Post-stratify to this table of strata and their sizes.", "PATH")
     ] = None
     by: Annotated[
-        str | Sequence[str], Option("A column that defines the strata. Can be repeated.", "C")
+        str | Sequence[str], Option("A column that defines the strata. Can be repeated.", "COLUMN")
     ] = ()
     size: Annotated[
-        str | None, Option("The population table's column of counts or proportions.", "C")
+        str | None, Option("The population table's column of counts or proportions.", "COLUMN")
     ] = None
     threshold: Annotated[
         float | None,

@@ -24,18 +24,18 @@ class EvaluateOptions(TableOptions):
 
     command = "evaluate"
 
-    truth: Annotated[str | Any, Option("The column of true values.", "C")]
+    truth: Annotated[str | Any, Option("The column of true values.", "COLUMN")]
     score: Annotated[
         str | Sequence[str] | Any,
         Option(
             "The column of predictions. With more than two classes, repeat it for each class in "
             "sorted order.",
-            "C",
+            "COLUMN",
         ),
     ]
     versus: Annotated[
         str | Sequence[str] | Any,
-        Option("A second model's predictions, for a paired comparison.", "C"),
+        Option("A second model's predictions, for a paired comparison.", "COLUMN"),
     ] = ()
     logits: Logits = False
     ranks: Annotated[bool, Option("The scores only rank the rows, and are not probabilities.")] = (
@@ -62,16 +62,16 @@ class EvaluateOptions(TableOptions):
         Option(
             "For a forecast: a table of earlier true values, such as the training set. Can be "
             "repeated.",
-            "F",
+            "PATH",
         ),
     ] = ()
     season: Season = None
     weight: Annotated[
-        str | Any | None, Option("A column of sample weights, such as compare writes.", "C")
+        str | Any | None, Option("A column of sample weights, such as compare writes.", "COLUMN")
     ] = None
     by: Annotated[
         str | Sequence[str] | Any,
-        Option("Also score each value of this column. Can be repeated.", "C"),
+        Option("Also score each value of this column. Can be repeated.", "COLUMN"),
     ] = ()
     threshold: Annotated[
         float | None, Option("Flag rows that score above this. The default is 0.5.", "P")
@@ -123,7 +123,7 @@ class EvaluateOptions(TableOptions):
         Option(
             "A column of verified true values for a random sample of rows, to estimate "
             "label noise.",
-            "C",
+            "COLUMN",
         ),
     ] = None
     made_from: Annotated[

@@ -12,7 +12,7 @@ class ExperimentOptions(TableOptions):
 
     command = "experiment"
 
-    arm: Annotated[str, Option("The column that says which arm each row is in.", "C")]
+    arm: Annotated[str, Option("The column that says which arm each row is in.", "COLUMN")]
     control: Annotated[
         str | float, Option("The control arm, which the others are compared with.", "VALUE")
     ]
@@ -21,7 +21,7 @@ class ExperimentOptions(TableOptions):
         Option(
             "A metric: a column, A/B for a ratio of two columns, or a quantile such as p95(C). "
             "Repeatable.",
-            "C",
+            "COLUMN",
         ),
     ]
     lower_is_better: Annotated[
@@ -43,7 +43,7 @@ class ExperimentOptions(TableOptions):
         Option(
             "Estimate the effect in each segment of this column, which must be measured before "
             "assignment. Repeatable.",
-            "C",
+            "COLUMN",
         ),
     ] = ()
     covariate: Annotated[
@@ -51,7 +51,7 @@ class ExperimentOptions(TableOptions):
         Option(
             "A column measured before assignment, used to reduce variance (CUPED, AIPW). "
             "Repeatable.",
-            "C",
+            "COLUMN",
         ),
     ] = ()
     prediction: Annotated[
@@ -72,7 +72,7 @@ class ExperimentOptions(TableOptions):
     ] = ()
     group: Annotated[
         str | None,
-        Option("The unit of randomisation, such as a user id, if it has several rows.", "C"),
+        Option("The unit of randomisation, such as a user id, if it has several rows.", "COLUMN"),
     ] = None
     time: Time = None
     estimator: Annotated[

@@ -17,10 +17,11 @@ class FeaturesOptions(TableOptions):
         Any, Option("A fitted model to test, in place of the reference model.", flags=())
     ] = None
     column: Annotated[
-        str | Sequence[str], Option("Use only this column as a feature. Repeat it for more.", "C")
+        str | Sequence[str],
+        Option("Use only this column as a feature. Repeat it for more.", "COLUMN"),
     ] = ()
     ignore: Annotated[
-        str | Sequence[str], Option("Leave this column out. Repeat it for more.", "C")
+        str | Sequence[str], Option("Leave this column out. Repeat it for more.", "COLUMN")
     ] = ()
     group: Group = None
     time: Time = None

@@ -13,7 +13,7 @@ class ImputeOptions(TableOptions):
 
     out: Annotated[
         PathLike | None,
-        Option("The file to write or, for a split, the folder.", "F", required=True),
+        Option("The file to write or, for a split, the folder.", "PATH", required=True),
     ] = None
     fit_on: Annotated[
         Any, Option("Fit the imputation models on this training table only.", "TRAIN")
@@ -49,7 +49,7 @@ class ImputeOptions(TableOptions):
         str | None,
         Option(
             "The column to be predicted, which is neither imputed nor used to impute; or none.",
-            "C",
+            "COLUMN",
             values=("none",),
         ),
     ] = None
@@ -60,5 +60,5 @@ class ImputeOptions(TableOptions):
     ] = 0
     fit_on_passport: Annotated[
         PathLike | None,
-        Option("The passport of the --fit-on table, if it is not beside that file.", "F"),
+        Option("The passport of the --fit-on table, if it is not beside that file.", "PATH"),
     ] = None

@@ -20,9 +20,9 @@ class ReplayOptions(PassportedOptions):
 
     command = "replay"
 
-    out: Annotated[PathLike | None, Option("Save the rebuilt table here, if it matches.", "F")] = (
-        None
-    )
+    out: Annotated[
+        PathLike | None, Option("Save the rebuilt table here, if it matches.", "PATH")
+    ] = None
     source: Annotated[
         Sequence[str] | Any,
         Option("Allow replay to contact this server, if the lineage starts from it.", "URL"),

@@ -69,7 +69,7 @@ class Declaration(OptionGroup):
         ),
     ] = None
     reference: Annotated[
-        str | None, Option("Column: the trusted column that measures the same thing.", "C")
+        str | None, Option("Column: the trusted column that measures the same thing.", "COLUMN")
     ] = None
     foreign_key: Annotated[
         str | tuple[Any, Any] | None,
@@ -86,14 +86,16 @@ class Declaration(OptionGroup):
         Option(
             "Table: the column that identifies the customer, patient or device that rows belong "
             "to.",
-            "C",
+            "COLUMN",
         ),
     ] = None
-    group: Annotated[str | None, Option("Table: the column whose rows belong together.", "C")] = (
-        None
-    )
-    time: Annotated[str | None, Option("Table: the column that gives each row's time.", "C")] = None
-    target: Annotated[str | None, Option("Table: the column to be predicted.", "C")] = None
+    group: Annotated[
+        str | None, Option("Table: the column whose rows belong together.", "COLUMN")
+    ] = None
+    time: Annotated[
+        str | None, Option("Table: the column that gives each row's time.", "COLUMN")
+    ] = None
+    target: Annotated[str | None, Option("Table: the column to be predicted.", "COLUMN")] = None
     task: Annotated[
         str | None,
         Option(
@@ -105,7 +107,7 @@ class Declaration(OptionGroup):
         Option(
             "Table: a column of the primary key, which must be unique and never missing. "
             "Repeat the option for each one.",
-            "C",
+            "COLUMN",
         ),
     ] = ()
     rule: Annotated[
@@ -170,5 +172,5 @@ class FromDictionary(OptionGroup):
 
     dictionary: Annotated[
         Any,
-        Option("Take every column's facts from this data dictionary.", "F", flags=("--from",)),
+        Option("Take every column's facts from this data dictionary.", "PATH", flags=("--from",)),
     ] = None

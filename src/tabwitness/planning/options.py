@@ -26,9 +26,12 @@ Parts = Annotated[
     Allocation | None, Option("The traffic split, control first: 90,10. Equal by default.", "PARTS")
 ]
 Unit = Annotated[
-    str | None, Option("The unit of randomisation, such as a user id, if it has several rows.", "C")
+    str | None,
+    Option("The unit of randomisation, such as a user id, if it has several rows.", "COLUMN"),
 ]
-Arm = Annotated[str | None, Option("The arm column, if the file is an earlier experiment.", "C")]
+Arm = Annotated[
+    str | None, Option("The arm column, if the file is an earlier experiment.", "COLUMN")
+]
 Control = Annotated[
     str | None, Option("With --arm: the control arm, which is the only one used.", "VALUE")
 ]
@@ -132,7 +135,7 @@ class SampleSizeOptions(TableOptions):
     ] = None
     metric: Annotated[
         str | Sequence[str],
-        Option("A column of FILE, or A/B for a ratio of two columns. Repeatable.", "C"),
+        Option("A column of FILE, or A/B for a ratio of two columns. Repeatable.", "COLUMN"),
     ] = ()
     effect: Effect = None
     lift: Lift = None
@@ -166,7 +169,7 @@ class SampleSizeOptions(TableOptions):
     ] = 0.0
     covariate: Annotated[
         str | Sequence[str],
-        Option("A column of FILE whose variance reduction is measured. Repeatable.", "C"),
+        Option("A column of FILE whose variance reduction is measured. Repeatable.", "COLUMN"),
     ] = ()
     prior: Annotated[
         float | None,
@@ -183,7 +186,7 @@ class AATestOptions(TableOptions):
     command = "plan aa"
 
     metric: Annotated[
-        str | None, Option("The outcome: a column, or A/B for a ratio.", "C", required=True)
+        str | None, Option("The outcome: a column, or A/B for a ratio.", "COLUMN", required=True)
     ] = None
     group: Unit = None
     arm: Arm = None

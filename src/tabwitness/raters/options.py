@@ -12,17 +12,20 @@ class AgreementOptions(TableOptions):
 
     command = "agreement"
 
-    item: Annotated[str | None, Option("The column that identifies the rated item.", "C")] = None
+    item: Annotated[str | None, Option("The column that identifies the rated item.", "COLUMN")] = (
+        None
+    )
     rater: Annotated[
         str | Sequence[str],
         Option(
             "The column that identifies the rater. If each rater has a column of labels, repeat "
             "it for each.",
-            "C",
+            "COLUMN",
         ),
     ]
     label: Annotated[
-        str | None, Option("The column of labels. Leave it out if each rater has a column.", "C")
+        str | None,
+        Option("The column of labels. Leave it out if each rater has a column.", "COLUMN"),
     ] = None
     scale: Annotated[
         str,
@@ -39,5 +42,6 @@ class AgreementOptions(TableOptions):
         ),
     ] = ()
     out: Annotated[
-        PathLike | None, Option("Write each item's consensus and soft labels to this table.", "F")
+        PathLike | None,
+        Option("Write each item's consensus and soft labels to this table.", "PATH"),
     ] = None

@@ -16,9 +16,13 @@ class SplitOptions(TableOptions):
     out: Annotated[
         PathLike | None, Option("The folder for the sets.", "DIR", required=True, on_spark=True)
     ] = None
-    target: Annotated[str | None, Option("Stratify by this column.", "C")] = None
-    group: Annotated[str | None, Option("Keep each group of this column in one set.", "C")] = None
-    time: Annotated[str | None, Option("Train on the past and test on the future.", "C")] = None
+    target: Annotated[str | None, Option("Stratify by this column.", "COLUMN")] = None
+    group: Annotated[str | None, Option("Keep each group of this column in one set.", "COLUMN")] = (
+        None
+    )
+    time: Annotated[str | None, Option("Train on the past and test on the future.", "COLUMN")] = (
+        None
+    )
     validation: Annotated[
         float | None,
         Option("The validation set's proportion: 0.15 by default, 0 for none.", "SHARE"),

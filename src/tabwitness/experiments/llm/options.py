@@ -14,17 +14,19 @@ class PredictArmsOptions(TableOptions):
 
     endpoint: Annotated[str, Option("An OpenAI-compatible server. Cells are sent to it.", "URL")]
     model: Annotated[str, Option("The model, as that server names it.", "NAME")]
-    arm: Annotated[str, Option("The column with each row's assigned arm.", "C")]
+    arm: Annotated[str, Option("The column with each row's assigned arm.", "COLUMN")]
     metric: Annotated[
         str | Sequence[str],
-        Option("Every outcome column, to keep out of the prompts. The first is predicted.", "C"),
+        Option(
+            "Every outcome column, to keep out of the prompts. The first is predicted.", "COLUMN"
+        ),
     ]
     out: Annotated[
-        PathLike, Option("Where to write the table, with a prediction column for each arm.", "F")
+        PathLike, Option("Where to write the table, with a prediction column for each arm.", "PATH")
     ]
     prompt: Annotated[
         PathLike | None,
-        Option("A text file with {arm} and {column} placeholders.", "F", required=True),
+        Option("A text file with {arm} and {column} placeholders.", "PATH", required=True),
     ] = None
     template: Annotated[str | None, Option("The prompt's text, in place of a file.", flags=())] = (
         None
