@@ -95,10 +95,10 @@ def test_how_columns_were_read_carries_over(tmp_path, path):
     assert [column.type for column in data.columns] == ["date", "number", "integer", "string"]
     assert str(data.frame["day"][0]) == "2024-02-01"
     assert data.frame["price"].to_list() == [1.25, 2.5]
-    assert data.by_name["level"].count.gaps.count == 1
-    assert tw.load(new).by_name["level"].count.gaps.count == 0
+    assert data.by_name["level"].count.missing.count == 1
+    assert tw.load(new).by_name["level"].count.missing.count == 0
     tw.declare(good, "level", dismiss="missing-code", value=-999, reason="real", passport=path)
-    assert tw.load(new, passport=path).by_name["level"].count.gaps.count == 0
+    assert tw.load(new, passport=path).by_name["level"].count.missing.count == 0
 
 
 def test_derived_tables_hold_no_baseline_and_replay(files, tmp_path):

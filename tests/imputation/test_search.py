@@ -151,7 +151,7 @@ def test_neighbours_need_little_memory():
     grid = grid_of(cells)
     predictors, rows = (
         Predictors(grid, 0, tuple(range(1, 8)), grid.values),
-        np.flatnonzero(grid.gaps[:, 0]),
+        np.flatnonzero(grid.missing[:, 0]),
     )
     tracemalloc.start()
     filled = Neighbours(TrainingSet(predictors, grid.known(0), thorough=True)).predict(

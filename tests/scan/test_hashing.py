@@ -3,7 +3,7 @@
 import polars as pl
 import pytest
 
-from tabwitness.scan.hashing import GAP, fold, hash_cells
+from tabwitness.scan.hashing import MISSING_HASH, fold, hash_cells
 
 _FOLDED = {
     "plain text": "plain text",
@@ -29,5 +29,5 @@ def test_folding(text):
 def test_texts_of_every_length_hash_as_they_do_alone():
     texts = ["é123456789abcdefghijklmnopq"[:length] for length in range(27)]
     hashes = hash_cells(pl.Series([*texts, None])).tolist()
-    assert hashes == [*(hash_cells(pl.Series([text]))[0] for text in texts), GAP]
+    assert hashes == [*(hash_cells(pl.Series([text]))[0] for text in texts), MISSING_HASH]
     assert len(set(hashes)) == len(hashes)

@@ -21,7 +21,7 @@ from tabwitness.io.text import file as text_file
 from tabwitness.io.types.formats import Known
 from tabwitness.passports.model import Resource
 from tabwitness.scan import count, local, sample, spilled, survey
-from tabwitness.scan.row_keys import RowKeys, gaps_name
+from tabwitness.scan.row_keys import RowKeys, missing_mask_name
 from tabwitness.scan.spread import LocalSpread
 from tabwitness.stats import sketches
 from tabwitness.stats.sketches import Distinct
@@ -98,7 +98,7 @@ def scanned(frame, cuts, shuffler):
     counts, batches = zip(*(count.summarize(batch, plan) for batch in typed), strict=True)
     keys = RowKeys(LocalSpread(lambda: batches), frame.height)
     names = ["exact", "folded", "content", "times", "series", "entities", "stretch"]
-    names += map(gaps_name, range(frame.width))
+    names += map(missing_mask_name, range(frame.width))
     return first, plan, merged(counts, shuffler), [keys.whole(name) for name in names]
 
 

@@ -15,19 +15,19 @@ def votes_of(grid):
     return Votes(item, rater, label, *grid.shape, int(label.max()) + 1)
 
 
-def crowd(seed, items, skills, labels=4, gaps=0.0):
+def crowd(seed, items, skills, labels=4, missing=0.0):
     """A rater knows the truth with their skill's probability, and otherwise guesses."""
     random, shape = np.random.default_rng(seed), (items, len(skills))
     truth = random.integers(0, labels, items)
     grid = np.where(
         random.random(shape) < skills, truth[:, None], random.integers(0, labels, shape)
     )
-    return np.where(random.random(shape) < gaps, np.nan, grid), truth
+    return np.where(random.random(shape) < missing, np.nan, grid), truth
 
 
 @pytest.mark.parametrize("items", [600, 30_000])
 def test_cohen_and_its_interval_match_other_libraries(items):
-    grid, _ = crowd(1, items, [0.9, 0.6], gaps=0.1)
+    grid, _ = crowd(1, items, [0.9, 0.6], missing=0.1)
     first, second = grid[~np.isnan(grid).any(axis=1)].T
     found = concordance.cohen_kappa(votes_of(grid)).estimate
     assert found.value == pytest.approx(cohen_kappa_score(first, second))
@@ -51,7 +51,7 @@ def test_fleiss_with_unequal_ratings_by_hand():
 
 @pytest.mark.parametrize("scale", ["nominal", "ordinal", "interval"])
 def test_alpha_matches_the_krippendorff_package(scale):
-    grid, _ = crowd(3, 120, [0.7] * 5, gaps=0.5)
+    grid, _ = crowd(3, 120, [0.7] * 5, missing=0.5)
     votes, values = votes_of(grid), np.array([0.0, 1, 4, 9])
     places = {"nominal": None, "ordinal": concordance.ordinal_places(votes), "interval": values}
     theirs = krippendorff.alpha(grid.T**2, level_of_measurement=scale)
@@ -61,7 +61,7 @@ def test_alpha_matches_the_krippendorff_package(scale):
 
 def test_the_interval_covers_the_true_kappa(monkeypatch):
     monkeypatch.setattr(concordance, "_DRAWS", 150)
-    grids = (crowd(seed, 40, [0.8] * 4, gaps=0.3)[0] for seed in range(150))
+    grids = (crowd(seed, 40, [0.8] * 4, missing=0.3)[0] for seed in range(150))
     found = [concordance.fleiss_kappa(votes_of(grid)).estimate for grid in grids]
     assert 0.9 <= np.mean([one.low <= 0.8**2 <= one.high for one in found]) < 1
 
@@ -73,7 +73,7 @@ def test_a_few_items_that_all_agree_do_not_prove_perfection():
 
 
 def test_the_consensus_beats_the_vote_among_guessers_and_knows_how_sure_it_is():
-    grid, truth = crowd(4, 1500, [0.9, 0.8, 0.7, 0, 0, 0, 0], gaps=0.3)
+    grid, truth = crowd(4, 1500, [0.9, 0.8, 0.7, 0, 0, 0, 0], missing=0.3)
     votes = votes_of(grid)
     posterior = fit_dawid_skene(votes).posterior
     accuracy = np.mean(posterior.argmax(axis=1) == truth)
@@ -82,7 +82,7 @@ def test_the_consensus_beats_the_vote_among_guessers_and_knows_how_sure_it_is():
 
 
 def test_raters_with_few_ratings_each_cost_the_consensus_nothing():
-    grid, truth = crowd(5, 1500, [0.6] * 1000, labels=2, gaps=0.996)
+    grid, truth = crowd(5, 1500, [0.6] * 1000, labels=2, missing=0.996)
     votes = votes_of(grid)
     vote, model = votes.shares().argmax(axis=1), fit_dawid_skene(votes).posterior.argmax(axis=1)
     assert np.mean(model == truth) > np.mean(vote == truth) - 0.015

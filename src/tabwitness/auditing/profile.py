@@ -73,7 +73,7 @@ def profile_table(dataset: Dataset) -> TableProfile:
 
 
 def profile_column(column: DatasetColumn, rows: int) -> ColumnProfile:
-    moments, gaps = column.count.moments, column.count.gaps.count
+    moments, missing = column.count.moments, column.count.missing.count
     low: float | str | None = None
     high: float | str | None = None
     mean = sd = None
@@ -83,8 +83,17 @@ def profile_column(column: DatasetColumn, rows: int) -> ColumnProfile:
         if column.screened.is_numeric:
             low, high = column.count.extremes or (moments.low, moments.high)
         mean, sd = moments.mean, moments.sd if moments.sd < float("inf") else None
-    distinct = min(column.distinct.count, rows - gaps)
+    distinct = min(column.distinct.count, rows - missing)
     unit = column.screened.declared.unit
     return ColumnProfile(
-        column.name, column.type, gaps, distinct, column.distinct.exact, low, high, mean, sd, unit
+        column.name,
+        column.type,
+        missing,
+        distinct,
+        column.distinct.exact,
+        low,
+        high,
+        mean,
+        sd,
+        unit,
     )

@@ -121,10 +121,11 @@ def calibrate(table: Any = None, *, options: CalibrateOptions) -> Calibration:
         notices = [*remarks, *notices]
         if options.apply_to is not None:
             calibrated = applying.calibrated_by(stored, given)
+    notices = [*learning.origin_notices(stored.origin), *notices]
     result = Calibration(
         written.name, written.rows, stored, outcome, method != AUTO,
         outcome is not None and options.apply_to is None, path, tuple(added), saved,
-        notices=most_severe_first(dict.fromkeys([*learning.origin_notices(stored.origin), *notices])),
+        notices=most_severe_first(dict.fromkeys(notices)),
         describe=describe_calibration,
     )  # fmt: skip
     new = {name: pl.Series(calibrated[:, at], nan_to_null=True) for name, at in added.items()}

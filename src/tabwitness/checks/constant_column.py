@@ -16,15 +16,15 @@ def find_constant_columns(dataset: Dataset) -> Iterator[Finding]:
     for column in dataset.columns:
         if column.distinct.count > 1 or column.count.strays.count:
             continue
-        gaps = column.count.gaps.count
-        filled = dataset.rows - gaps
+        missing = column.count.missing.count
+        filled = dataset.rows - missing
         is_target = column.name == dataset.passport.target
         price = "It carries no information."
         advice = "Leave it out of models. If it should vary, check whether the export is complete."
         if is_target:
             advice = "Check the name of the target, and whether the export was filtered."
             price = "It is the target, so there is nothing to predict."
-        elif filled and gaps:
+        elif filled and missing:
             price = "Its only information is whether it is filled."
             advice = "In a model, replace it with an indicator of whether it is filled."
         value = _value(column) if filled else ""
@@ -32,13 +32,15 @@ def find_constant_columns(dataset: Dataset) -> Iterator[Finding]:
         yield Finding(
             "constant-column",
             Level.ERROR if is_target else Level.NOTE,
-            f"{headline} where it is filled." if filled and gaps else f"{headline}.",
+            f"{headline} where it is filled." if filled and missing else f"{headline}.",
             (column.name,),
             advice,
-            filled or gaps,
+            filled or missing,
             price,
             Cost("columns", width, width - 1),
-            exhibit=Exhibit(parts=((value or "filled", filled, True), ("empty", gaps, not filled))),
+            exhibit=Exhibit(
+                parts=((value or "filled", filled, True), ("empty", missing, not filled))
+            ),
         )
 
 
@@ -57,7 +59,9 @@ def _value(column: DatasetColumn) -> str:
 
 def _drop(names: list[str], dataset: Dataset) -> list[str]:
     """A column that is only sometimes filled is a tick box: being filled is what it says."""
-    return [name for name in names if dataset.by_name[name].count.gaps.count in (0, dataset.rows)]
+    return [
+        name for name in names if dataset.by_name[name].count.missing.count in (0, dataset.rows)
+    ]
 
 
 CONSTANT_COLUMN = Check(

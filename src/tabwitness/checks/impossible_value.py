@@ -108,7 +108,7 @@ def _unlisted(column: DatasetColumn, suspect: Suspect, hits: Hits, dataset: Data
     words = sorted(
         (w for w in levels if w.strip() not in suspect.watch.texts), key=lambda w: (-levels[w], w)
     )
-    filled = dataset.rows - column.count.gaps.count
+    filled = dataset.rows - column.count.missing.count
     return finding_of(
         dataset,
         suspect,

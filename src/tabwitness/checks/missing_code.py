@@ -77,7 +77,7 @@ def _price(column: DatasetColumn, code: Suspect, hits: Hits, rows: int) -> tuple
         return Cost("mean", known.mean, as_zero), f"The mean is {means}."
     if code.watch.texts:
         coded = sum(column.count.hits[watch].count for watch in column.plan.missing)
-        plain = (column.count.gaps.count - coded) / rows
+        plain = (column.count.missing.count - coded) / rows
         cost = Cost("share missing", plain, plain + hits.count / rows)
         seeming, real = percent(plain), percent(cost.corrected)
         instead = f", instead of {seeming}" if seeming != real else ""

@@ -69,7 +69,7 @@ def mixed_orders(column: Column) -> str:
 def _strays(column: DatasetColumn, strays: Strays, dataset: Dataset) -> Finding:
     words = sorted(strays.words.items(), key=lambda pair: (-pair[1], pair[0]))
     shown = [f"{quoted(word)} ({count:,})" for word, count in words]
-    kept = dataset.rows - column.count.gaps.count
+    kept = dataset.rows - column.count.missing.count
     reasons = [f"{quoted(word)}: {counted(count, 'row')}." for word, count in words[:_SHOWN_WORDS]]
     advice = (
         "Correct them in the source. Declare any that mean missing with --missing or, if the "
@@ -117,7 +117,7 @@ def _question(
         headline,
         (column.name,),
         "Declare which interpretation is correct, so that it is not guessed again.",
-        dataset.rows - column.count.gaps.count,
+        dataset.rows - column.count.missing.count,
         price,
         evidence=("Too few cells in the column show which it is.",),
         command=dataset.suggester.declare([column.name], **answer),

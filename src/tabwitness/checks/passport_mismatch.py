@@ -139,7 +139,7 @@ def _types(dataset: Dataset) -> Iterator[Finding]:
             f"{column.name} is {told.type} in the passport, and {column.type} in the table.",
             (column.name,),
             "Find out what changed in the export, or declare the type with --type.",
-            dataset.rows - column.count.gaps.count,
+            dataset.rows - column.count.missing.count,
             "Code that expects the recorded type may misread the column.",
         )
 
@@ -170,20 +170,21 @@ def _keys(dataset: Dataset) -> Iterator[Finding]:
 
 def _required(dataset: Dataset) -> Iterator[Finding]:
     for column in dataset.columns:
-        limits, gaps = column.screened.declared.constraints, column.count.gaps
-        if gaps.count and (column.name in dataset.passport.key or (limits and limits.required)):
+        limits, missing = column.screened.declared.constraints, column.count.missing
+        if missing.count and (column.name in dataset.passport.key or (limits and limits.required)):
             yield Finding(
                 _CHECK,
                 Level.ERROR,
                 f"{column.name} must be filled, and is empty in "
-                f"{rows_phrase(gaps.count, dataset.rows)}.",
+                f"{rows_phrase(missing.count, dataset.rows)}.",
                 (column.name,),
                 "Fill these rows at the source.",
-                gaps.count,
-                cost=Cost("usable values", dataset.rows - gaps.count, dataset.rows),
-                rows=gaps.rows,
+                missing.count,
+                cost=Cost("usable values", dataset.rows - missing.count, dataset.rows),
+                rows=missing.rows,
                 exhibit=Exhibit(
-                    locator=MissingValues(column.screened.index), spread=tuple(gaps.spread.tolist())
+                    locator=MissingValues(column.screened.index),
+                    spread=tuple(missing.spread.tolist()),
                 ),
             )
 

@@ -7,7 +7,7 @@ import numpy as np
 from tabwitness.dataset.dataset import Dataset
 from tabwitness.report.blocks import Trace
 from tabwitness.scan.column_count import EXAMPLE_ROWS
-from tabwitness.scan.row_keys import gaps_name
+from tabwitness.scan.row_keys import missing_mask_name
 from tabwitness.scan.spread import Piece
 from tabwitness.scan.typed import as_floats
 from tabwitness.stats.arrays import Floats, Ints, scramble, stable_order, without_huge
@@ -46,14 +46,14 @@ class Sequence:
 
     def rows_from(self, at: int, name: str) -> tuple[int, tuple[int, ...]]:
         """How many of all the rows from that time on have the column filled, and the first few."""
-        gaps = gaps_name(self.dataset.by_name[name].screened.index)
+        missing = missing_mask_name(self.dataset.by_name[name].screened.index)
         start, timed = self.times[at], self.dataset.roles.follows_time
 
         def filled(piece: Piece) -> tuple[int, tuple[int, ...]]:
-            rows = piece["rows"][(places_of(piece, timed) >= start) & ~piece[gaps]]
+            rows = piece["rows"][(places_of(piece, timed) >= start) & ~piece[missing]]
             return len(rows), tuple((rows[:EXAMPLE_ROWS] + 1).tolist())
 
-        found = self.dataset.row_keys.pieces("times", gaps).map(filled).gathered()
+        found = self.dataset.row_keys.pieces("times", missing).map(filled).gathered()
         firsts = tuple(row for _, rows in found for row in rows)
         return sum(count for count, _ in found), firsts[:EXAMPLE_ROWS]
 

@@ -19,7 +19,7 @@ from tabwitness.levels import Level
 from tabwitness.phrasing import listing, percent
 from tabwitness.report.blocks import Bar, Bars, Interval, Intervals
 from tabwitness.scan.column_count import EXAMPLE_ROWS
-from tabwitness.scan.hashing import GAP, hash_cells, place_weight
+from tabwitness.scan.hashing import MISSING_HASH, hash_cells, place_weight
 from tabwitness.scan.spread import Piece, Spread
 from tabwitness.scan.typed import finite
 from tabwitness.stats.arrays import Floats, Hashes, Mask
@@ -80,7 +80,9 @@ def _find_duplicates(pair: Pair) -> tuple[list[_Match], dict[str, Sums]]:
             chance, reason = judge_chance(pair, meeting.sums, names, settled)
         if not chance:
             keys = meeting.settled
-            settled = pair.is_current & meeting.census.in_reference(sampled) & (sampled != GAP)
+            settled = (
+                pair.is_current & meeting.census.in_reference(sampled) & (sampled != MISSING_HASH)
+            )
         if not chance or tier == "whole":
             found.append(_Match(tier, ignored, meeting, chance, reason))
     return found, sums

@@ -84,7 +84,7 @@ def _describe(pair: Pair, shift: Shift, levels: dict[str, Levels], level: Level)
     else:
         totals = pair.rows
         if shift.aspect == "missing":
-            counts = {"missing": (pair.totals[0].gaps[name], pair.totals[1].gaps[name])}
+            counts = {"missing": (pair.totals[0].missing[name], pair.totals[1].missing[name])}
         elif name in levels and levels[name].exact:
             counts = moved_levels(levels[name])
             totals = levels[name].filled(0), levels[name].filled(1)

@@ -13,7 +13,7 @@ from tabwitness.models.folds import Fold, future_folds
 from tabwitness.models.quick import HeldOut, hold_out
 from tabwitness.models.target import METRIC_NAMES, Target, UnusableTarget
 from tabwitness.report.blocks import Interval, Intervals
-from tabwitness.scan.hashing import GAP
+from tabwitness.scan.hashing import MISSING_HASH
 from tabwitness.stats.arrays import Floats, Hashes, Ints, labels_of
 from tabwitness.stats.resampling import Estimate, time_blocks
 
@@ -106,14 +106,16 @@ class Trial:
     def of_sharing(self, keys: Hashes, census: Census, noun: str) -> Inflation | None:
         """`keys` marks the sampled rows' duplicates or entities."""
         own = keys[self.test]
-        seen = census.in_reference(own) & (own != GAP)
+        seen = census.in_reference(own) & (own != MISSING_HASH)
         learnt = seen & np.isin(own, keys[self.train])
         if not learnt.any() or learnt.sum() < min(seen.sum(), _FEWEST_ROWS):
             return None
         # A row whose duplicate is not in the sample shows nothing, so those seen stand in.
         weights = np.where(seen, learnt * seen.sum() / learnt.sum(), 1.0)
         as_is = HeldOut(self.target, self.test, self._as_is.predicted, weights)
-        clusters = labels_of(np.where(keys == GAP, np.arange(len(keys), dtype=np.uint64), keys))
+        clusters = labels_of(
+            np.where(keys == MISSING_HASH, np.arange(len(keys), dtype=np.uint64), keys)
+        )
         if (~seen).sum() >= max(_FEWEST_UNSEEN, _LEAST_UNSEEN_SHARE * len(seen)):
             return self._weigh(as_is, as_is.on(self.test[~seen]), "on the unseen rows", clusters)
         part = clusters % _REFITS

@@ -10,7 +10,7 @@ from functools import partial, reduce
 import numpy as np
 
 from tabwitness.scan.column_count import EXAMPLE_ROWS
-from tabwitness.scan.hashing import GAP
+from tabwitness.scan.hashing import MISSING_HASH
 from tabwitness.scan.pieces import by_hash
 from tabwitness.scan.spread import Piece, Spread
 from tabwitness.stats.arrays import Hashes, Ints, Mask
@@ -44,14 +44,14 @@ class Census:
 
 @dataclass(frozen=True)
 class Sums:
-    """A current row is seen if its hash, other than GAP, is in the reference.
+    """A current row is seen if its hash, other than MISSING_HASH, is in the reference.
 
     It is open unless it is `settled`, as a copy already.
     """
 
     seen: int
     seen_open: int
-    found: int  # as `seen`, but with GAP too
+    found: int  # as `seen`, but with MISSING_HASH too
     open: int
     pairs: int  # of equal rows, one from each table
     open_pairs: int
@@ -59,7 +59,7 @@ class Sums:
     reference_found: int  # among the open rows
     open_repeated: int  # rows with their like on their own side
     reference_repeated: int
-    hashes: float  # different ones in the current table, other than GAP
+    hashes: float  # different ones in the current table, other than MISSING_HASH
     seen_hashes: float
     examples: tuple[int, ...]  # the first seen rows, counted from 1
 
@@ -119,7 +119,7 @@ def _likes(census: Census, name: str, piece: Piece) -> Ints:
 
 
 def _seen(piece: Piece, name: str, in_reference: Ints) -> Mask:
-    return np.asarray(piece["current"] & (in_reference > 0) & (piece[name] != GAP))
+    return np.asarray(piece["current"] & (in_reference > 0) & (piece[name] != MISSING_HASH))
 
 
 def _sums(census: Census, name: str, piece: Piece) -> Sums:
@@ -137,7 +137,7 @@ def _sums(census: Census, name: str, piece: Piece) -> Sums:
         reference_found=int(np.sum(in_open[~current] > 0)),
         open_repeated=int(np.sum(in_open[is_open] > 1)),
         reference_repeated=int(np.sum(in_reference[~current] > 1)),
-        hashes=float(np.sum(1 / in_current[current & (piece[name] != GAP)])),
+        hashes=float(np.sum(1 / in_current[current & (piece[name] != MISSING_HASH)])),
         seen_hashes=float(np.sum(1 / in_current[seen])),
         examples=first_rows(piece["rows"][seen]),
     )

@@ -68,17 +68,17 @@ def _tagged(columns: list[pl.Series], odd: int) -> Hashes:
 class Totals:
     """Of one table's shared columns, over all rows."""
 
-    gaps: Counter[str]
+    missing: Counter[str]
     start: float = np.inf
     end: float = -np.inf
     has_hours: bool = False
 
     @classmethod
     def of(cls, cells: Mapping[str, pl.Series], times: Floats | None) -> "Totals":
-        gaps = Counter({name: column.null_count() for name, column in cells.items()})
+        missing = Counter({name: column.null_count() for name, column in cells.items()})
         if times is None or not len(times := finite(times)):
-            return cls(gaps)
-        return cls(gaps, float(times.min()), float(times.max()), bool((times % 86400).any()))
+            return cls(missing)
+        return cls(missing, float(times.min()), float(times.max()), bool((times % 86400).any()))
 
     @property
     def is_timed(self) -> bool:
@@ -86,7 +86,7 @@ class Totals:
 
     def merge(self, other: "Totals") -> "Totals":
         return Totals(
-            self.gaps + other.gaps,
+            self.missing + other.missing,
             min(self.start, other.start),
             max(self.end, other.end),
             self.has_hours or other.has_hours,

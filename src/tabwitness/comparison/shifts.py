@@ -14,7 +14,7 @@ from tabwitness.comparison.overlap import Census
 from tabwitness.comparison.pair import Pair
 from tabwitness.models.encoder import level_codes
 from tabwitness.models.features import MAX_LEVELS
-from tabwitness.scan.hashing import GAP
+from tabwitness.scan.hashing import MISSING_HASH
 from tabwitness.scan.typed import as_floats, finite
 from tabwitness.stats.arrays import Floats, Ints, Mask, labels_of
 from tabwitness.stats.icc import design_effect, intraclass_correlation
@@ -52,7 +52,7 @@ def units_of(pair: Pair) -> Units:
     rows = np.arange(len(current))
     if pair.entities:
         entities = keys["entities"]
-        named = entities != GAP
+        named = entities != MISSING_HASH
         groups = labels_of(np.where(named, entities, rows.astype(np.uint64)))
         shared = (
             Census.of(pair.keys, "entities", entities).in_reference(entities[current & named]).sum()

@@ -166,7 +166,7 @@ def _grid(dataset: Dataset, asked: Sequence[Finding]) -> Grid:
 def _found(column: DatasetColumn, dataset: Dataset) -> Iterator[str]:
     screened, count = column.screened, column.count
     yield from (f"the {role}" for role in ROLES if getattr(dataset.passport, role) == column.name)
-    if count.gaps.count == dataset.rows:
+    if count.missing.count == dataset.rows:
         yield "empty"
     else:
         yield column.type
@@ -182,8 +182,8 @@ def _found(column: DatasetColumn, dataset: Dataset) -> Iterator[str]:
             yield f"{len(screened.levels)} values, such as {listing(levels[:3])}"
         else:
             yield listing(levels)
-    if 0 < count.gaps.count < dataset.rows:
-        yield f"{percent(count.gaps.count / dataset.rows)} missing"
+    if 0 < count.missing.count < dataset.rows:
+        yield f"{percent(count.missing.count / dataset.rows)} missing"
     if codes := [
         suspect.shown for suspect in column.suspects if suspect.watch in column.plan.missing
     ]:

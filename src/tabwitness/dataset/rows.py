@@ -14,7 +14,7 @@ from tabwitness.io.conversion import FRAME, Conversion
 from tabwitness.io.source import RawBatch
 from tabwitness.io.stored import as_text, is_stored
 from tabwitness.io.types.cells import convert_cells
-from tabwitness.io.types.placeholders import GAP_WORDS
+from tabwitness.io.types.placeholders import NULL_WORDS
 from tabwitness.io.writing import extension_of
 from tabwitness.options import PathLike
 from tabwitness.phrasing import quoted
@@ -169,14 +169,16 @@ def conversion_of(
     dataset: Dataset, column: DatasetColumn, extension: str, emptied: bool = False
 ) -> Conversion:
     tally = column.screened.survey.tally
-    coded = any(word.lower() not in GAP_WORDS for word in tally.placeholders)
+    coded = any(word.lower() not in NULL_WORDS for word in tally.placeholders)
     arrow = dataset.source.arrow and dataset.source.arrow.columns.get(column.screened.index)
     return Conversion(
         column.screened.format,
         tally,
         extension,
         dataset.source.is_text(column.screened.index),
-        has_words=bool(column.count.strays.count or _meant_gaps(column) or (coded and not emptied)),
+        has_words=bool(
+            column.count.strays.count or _not_applicable_nulls(column) or (coded and not emptied)
+        ),
         has_infinities=bool(column.count.infinite.count),
         has_offset=bool(arrow and arrow.has_offset),
         has_arrow_type=bool(arrow and is_stored(arrow.dtype) and not dataset.source.parts),
@@ -194,7 +196,7 @@ def _typed(dataset: Dataset, columns: Sequence[DatasetColumn], raw: RawBatch) ->
         else:
             values, words, _ = convert_cells(raw.frame.to_series(index), column.screened.format)
         typed[column.name], cells[column.name] = values, without_codes(values, column.plan.missing)
-        if meant := _meant_gaps(column):
+        if meant := _not_applicable_nulls(column):
             text = as_text(raw.frame.to_series(index)).str.strip_chars()
             text = text.set(~text.is_in(meant).fill_null(False), None)
             words = text if words is None else text.fill_null(words)
@@ -240,10 +242,10 @@ def _written(
     return replace(rows, written=written, conversions=conversions, changed=changed)
 
 
-def _meant_gaps(column: DatasetColumn) -> list[str]:
+def _not_applicable_nulls(column: DatasetColumn) -> list[str]:
     """Words such as NA that would read as plain missing values, but are declared not applicable."""
     if column.type == "string" or column.screened.survey.tally.native:
         return []
     return [
-        word for word in column.screened.declared.not_applicable or [] if word.lower() in GAP_WORDS
+        word for word in column.screened.declared.not_applicable or [] if word.lower() in NULL_WORDS
     ]

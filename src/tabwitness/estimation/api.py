@@ -178,4 +178,4 @@ def _simulate(
     cells = {name: cell.filter(filled) for name, cell in study.cells.items()}
     values = scope.seen.values[rows]
     favoured, described = simulation.choose_favoured(values, seconds, cells)
-    return simulation.simulate_gaps(values, favoured, described, keep, repeats, seed)
+    return simulation.simulate_missing(values, favoured, described, keep, repeats, seed)

@@ -14,7 +14,7 @@ from tabwitness.dataset.screening.declared import value_of
 from tabwitness.errors import InputError
 from tabwitness.io.stored import as_text
 from tabwitness.phrasing import counted, number, quoted
-from tabwitness.scan.row_keys import gaps_name
+from tabwitness.scan.row_keys import missing_mask_name
 from tabwitness.scan.typed import as_floats
 from tabwitness.stats.arrays import LARGEST, Floats, Ints, Mask
 from tabwitness.stats.cluster_robust import Dependence
@@ -96,9 +96,9 @@ class Scope:
         ]
 
     def _shares_outages(self, other: DatasetColumn) -> bool:
-        gaps = self.dataset.row_keys.whole(gaps_name(other.screened.index))[self.inside]
-        shared, own = np.sum(gaps & ~self.seen.filled), np.sum(~self.seen.filled)
-        return bool(shared >= max(_FEWEST_SHARED, _TOGETHER * gaps.sum(), own / 2))
+        missing = self.dataset.row_keys.whole(missing_mask_name(other.screened.index))[self.inside]
+        shared, own = np.sum(missing & ~self.seen.filled), np.sum(~self.seen.filled)
+        return bool(shared >= max(_FEWEST_SHARED, _TOGETHER * missing.sum(), own / 2))
 
     def clock_cells(self, rows: slice | Ints) -> dict[str, pl.Series]:
         """The time column as predictors, under names that no column has."""

@@ -99,7 +99,7 @@ def choose_favoured(
     return splits[best], best
 
 
-def simulate_gaps(
+def simulate_missing(
     values: Floats, favoured: Mask, described: str, share: float, repeats: int, seed: int
 ) -> Simulation:
     """The mechanisms share each repeat's uniforms, drawn again if one would leave no value."""

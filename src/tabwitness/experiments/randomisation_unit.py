@@ -13,7 +13,7 @@ from tabwitness.dataset.screening.plan import dismissal_of
 from tabwitness.findings import Finding
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted, listing, percent
-from tabwitness.scan.hashing import GAP, fold, hash_cells, number_groups
+from tabwitness.scan.hashing import MISSING_HASH, fold, hash_cells, number_groups
 from tabwitness.stats.arrays import Hashes, Ints, Mask, labels_of
 
 # If this share of rows is in groups that span arms, the groups were not what was randomised.
@@ -98,14 +98,14 @@ def group_rows(
 
 
 def _without_stand_ins(keys: Hashes, arms: Ints) -> tuple[Hashes, int]:
-    """With GAP in their place, and how many rows had one."""
+    """With MISSING_HASH in their place, and how many rows had one."""
     values, firsts, labels, sizes = np.unique(
         keys, return_index=True, return_inverse=True, return_counts=True
     )
     mixed = np.bincount(labels, arms != arms[firsts][labels]) > 0.1 * sizes
     huge = sizes >= max(_FEWEST_STAND_IN, _STAND_IN * np.quantile(sizes, 0.95, method="lower"))
-    rows = (mixed & huge & (values != GAP))[labels]
-    return np.where(rows, GAP, keys), int(rows.sum())
+    rows = (mixed & huge & (values != MISSING_HASH))[labels]
+    return np.where(rows, MISSING_HASH, keys), int(rows.sum())
 
 
 def _could_be_units(firsts: Ints, arms: Ints) -> bool:
@@ -131,7 +131,7 @@ def _candidates(
         if cells.dtype != pl.String:
             return hash_cells(cells)
         # These keys are never stored, so Polars' faster hash will do.
-        return np.where(cells.is_null().to_numpy(), GAP, cells.hash().to_numpy())
+        return np.where(cells.is_null().to_numpy(), MISSING_HASH, cells.hash().to_numpy())
 
     for name in roles.declared:
         yield (name,), keys_of(name), True

@@ -170,9 +170,9 @@ def widened(estimate: Estimate, stretch: float) -> Estimate:
 def _ring_test(totals: Sequence[Floats], steps: int | None = None) -> float:
     """A circular-shift permutation test: under the null, every rotation of a ring is as likely."""
     width = max(total.shape[1] for total in totals)
-    gaps = [((0, 0), (0, width - total.shape[1])) for total in totals]
+    padding = [((0, 0), (0, width - total.shape[1])) for total in totals]
     lines: Floats = np.vstack(
-        [np.pad(t, g, constant_values=np.nan) for t, g in zip(totals, gaps, strict=True)]
+        [np.pad(t, g, constant_values=np.nan) for t, g in zip(totals, padding, strict=True)]
     )
     lines -= lines[:, :1]
     if steps:

@@ -37,7 +37,7 @@ class Amputer:
         self.known = grid.known(column)  # the cells that may be hidden
         if self.late is not None:
             self.known = self.known[self.late[self.known]]
-        self.odds = _odds_of_a_gap(grid, column, inputs)[self.known]
+        self.odds = _odds_of_missing(grid, column, inputs)[self.known]
         self.odds /= self.odds.sum()
         self.firsts = run_starts(grid.groups)
         self.lasts = np.append(self.firsts[1:], len(grid)) - 1
@@ -46,13 +46,13 @@ class Amputer:
 
     def _real_runs(self) -> dict[bool, list[Run]]:
         """By whether they are long."""
-        gaps = self.grid.gaps[:, self.column]
-        starts = np.union1d(run_starts(gaps), self.firsts)
-        ends = np.append(starts[1:], len(gaps))
+        missing = self.grid.missing[:, self.column]
+        starts = np.union1d(run_starts(missing), self.firsts)
+        ends = np.append(starts[1:], len(missing))
         longest = max(SHORT_RUN + 1, int(_LONGEST_SHARE * len(self.grid.known(self.column))))
         runs: dict[bool, list[Run]] = {False: [], True: []}
         for start, end in zip(
-            starts[gaps[starts]].tolist(), ends[gaps[starts]].tolist(), strict=True
+            starts[missing[starts]].tolist(), ends[missing[starts]].tolist(), strict=True
         ):
             series = self.series[start]
             opens, closes = start == self.firsts[series], end - 1 == self.lasts[series]
@@ -71,7 +71,7 @@ class Amputer:
     def hide(self, kinds: Collection[int], random: np.random.Generator) -> Mask:
         """The cells to hide: the column's own, and those that vanish with them."""
         grid, wanted = self.grid, max(1, int(HIDDEN_SHARE * len(self.known)))
-        hidden = np.zeros(grid.gaps.shape, bool)
+        hidden = np.zeros(grid.missing.shape, bool)
         if grid.shape.ordered:
             lengths = {kind != SHORT for kind in kinds}
             budget = max(1, wanted // len(lengths))
@@ -80,8 +80,8 @@ class Amputer:
         if not 0 < hidden[self.known, self.column].sum() <= len(self.known) - 2:
             hidden[:] = False
             rows = random.choice(self.known, wanted, replace=False, p=self.odds)
-            if len(real := np.flatnonzero(grid.gaps[:, self.column])):
-                hidden[rows] = grid.gaps[random.choice(real, wanted)]
+            if len(real := np.flatnonzero(grid.missing[:, self.column])):
+                hidden[rows] = grid.missing[random.choice(real, wanted)]
             hidden[rows, self.column] = True
         return hidden & ~np.isnan(grid.values)
 
@@ -104,7 +104,7 @@ class Amputer:
             if touches or own[start:end].any() or own[beside].any():
                 continue
             if run.start is not None:
-                hidden[start:end] = self.grid.gaps[run.start : run.start + end - start]
+                hidden[start:end] = self.grid.missing[run.start : run.start + end - start]
             own[start:end] = True
             budget -= int((~unknown[start:end]).sum())
             if budget <= 0:
@@ -130,18 +130,18 @@ def _latest_rows(grid: Grid, column: int) -> Mask | None:
     return grid.times > cut if np.sum(times > cut) >= _FEWEST_LATE else None
 
 
-def _odds_of_a_gap(grid: Grid, column: int, inputs: tuple[int, ...]) -> Floats:
+def _odds_of_missing(grid: Grid, column: int, inputs: tuple[int, ...]) -> Floats:
     """Known rows drawn with these odds resemble the incomplete rows, on the other columns."""
-    gaps = grid.gaps[:, column].astype(np.float64)
+    missing = grid.missing[:, column].astype(np.float64)
     encoded = standardiser_of(grid, inputs)(grid.values[:, list(inputs)])
-    if not gaps.any() or not encoded.size:
+    if not missing.any() or not encoded.size:
         return np.ones(len(grid))
     encoded = np.nan_to_num(
         encoded - np.nansum(encoded, 0) / np.maximum((~np.isnan(encoded)).sum(0), 1)
     )
-    lift = encoded @ ridge(encoded, gaps)[:-1]
+    lift = encoded @ ridge(encoded, missing)[:-1]
     # So many inputs explain this much by chance, and only the rest is believed.
-    chance = encoded.shape[1] * gaps.var()
+    chance = encoded.shape[1] * missing.var()
     believed = max(0.0, 1 - chance / max(float(lift @ lift), 1e-12))
-    share = np.clip(gaps.mean() + believed * lift, _LEAST_CHANCE * gaps.mean(), _MOST_CHANCE)
+    share = np.clip(missing.mean() + believed * lift, _LEAST_CHANCE * missing.mean(), _MOST_CHANCE)
     return np.asarray(share / (1 - share))

@@ -80,7 +80,7 @@ class Fills:
                     file.write(bytes(8 * store.rows))
         columns = [filler.column for filler in fillers]
         for grid, asked in store.pieces() if fillers else ():
-            rows, gaps = store.order[grid.places[asked]], grid.gaps[asked][:, columns]
+            rows, missing = store.order[grid.places[asked]], grid.missing[asked][:, columns]
             disk = np.memmap(path, np.float64, "r+", shape=self.shape) if path else self._held
             labels = None if clusters is None else clusters[rows]
             kinds = np.column_stack([grid.kinds(at, np.flatnonzero(asked)) for at in columns])
@@ -93,12 +93,12 @@ class Fills:
                 )
                 values = whole[asked][:, columns]
                 if version:
-                    disk[version - 1, rows] = np.where(gaps, values, np.nan)
+                    disk[version - 1, rows] = np.where(missing, values, np.nan)
                 for at, tally in enumerate(self.tallies):
                     tally.add(version, values[:, at], labels)
             for at, tally in enumerate(self.tallies):
                 for kind in tally.filled:
-                    tally.filled[kind] += int((gaps[:, at] & (kinds[:, at] == kind)).sum())
+                    tally.filled[kind] += int((missing[:, at] & (kinds[:, at] == kind)).sum())
             if progress:
                 progress("Filling", (grid.places[asked][-1] + 1) / store.rows)
 

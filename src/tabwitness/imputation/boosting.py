@@ -40,7 +40,7 @@ class _Trees:
         predictors, rows = training.predictors, len(inputs)
         self.used = np.flatnonzero((~np.isnan(inputs)).any(axis=0))
         self.width = len(predictors.inputs)
-        self.most_gaps = np.sort(self._gaps(inputs))[-min(rows, _FAMILIAR_ROWS)]
+        self.most_missing = np.sort(self._count_missing(inputs))[-min(rows, _FAMILIAR_ROWS)]
         self.scale = 1.0 if predictors.levels else float(outcome.std()) or 1.0
         levels = np.zeros(inputs.shape[1], np.int64)
         levels[: len(predictors.inputs)] = [
@@ -80,12 +80,12 @@ class _Trees:
         )
         self.model.fit(inputs[:, self.used], outcome / self.scale)
 
-    def _gaps(self, inputs: Floats) -> Ints:
+    def _count_missing(self, inputs: Floats) -> Ints:
         return np.asarray(np.isnan(inputs[:, : self.width]).sum(axis=1))
 
     def familiar(self, inputs: Floats) -> Mask:
         """False in an outage that takes many columns at once. Then a linear estimate is safer."""
-        return np.asarray(self._gaps(inputs) <= self.most_gaps + 1)
+        return np.asarray(self._count_missing(inputs) <= self.most_missing + 1)
 
     def predict(self, inputs: Floats, levels: int) -> Floats:
         if not levels:

@@ -62,35 +62,37 @@ class Chained:
         cells = np.column_stack([training.encoded[kept, : self.width], training.truth[kept]])
         self.centre, self.scale = centre_and_scale(cells)
         cells = (cells - self.centre) / self.scale
-        gaps, cells = np.isnan(cells), np.nan_to_num(cells)
+        missing, cells = np.isnan(cells), np.nan_to_num(cells)
         random = np.random.default_rng(SEED)
         self.donors: dict[int, Donors] = {}
         for _ in range(_SWEEPS):
             # One inverse holds the ridge regression of every column on the others.
             precision = np.linalg.inv(cells.T @ cells + np.eye(cells.shape[1]))
             self.slopes = np.eye(len(precision)) - precision / np.diag(precision)
-            for at in np.flatnonzero(~gaps.all(axis=0)).tolist():
-                predicted, gap = cells @ self.slopes[:, at], gaps[:, at]
-                donors = self.donors[at] = Donors.of(predicted[~gap], cells[~gap, at])
-                picked = donors.pick(predicted[gap], random.random(gap.sum()), _DONORS)
-                cells[gap, at] = donors.truth[picked]
+            for at in np.flatnonzero(~missing.all(axis=0)).tolist():
+                predicted, unknown = cells @ self.slopes[:, at], missing[:, at]
+                donors = self.donors[at] = Donors.of(predicted[~unknown], cells[~unknown, at])
+                picked = donors.pick(predicted[unknown], random.random(unknown.sum()), _DONORS)
+                cells[unknown, at] = donors.truth[picked]
 
     def predict(self, predictors: Predictors, rows: Ints, draw: int = 0) -> Floats:
         others, shape = self.design(predictors.others(rows))[:, : self.width], predictors.grid.shape
         cells = (np.column_stack([others, np.full(len(rows), np.nan)]) - self.centre) / self.scale
-        gaps, cells = np.isnan(cells), np.nan_to_num(cells)
+        missing, cells = np.isnan(cells), np.nan_to_num(cells)
         # From the means, columns that vanish together would take many sweeps to spread out.
         for at, donors in self.donors.items():
-            luck = predictors.grid.luck(rows[gaps[:, at]], predictors.column, draw, _SWEEPS + 1, at)
-            cells[gaps[:, at], at] = donors.start(luck)
+            luck = predictors.grid.luck(
+                rows[missing[:, at]], predictors.column, draw, _SWEEPS + 1, at
+            )
+            cells[missing[:, at], at] = donors.start(luck)
         for sweep in range(_SWEEPS):
             for at, donors in self.donors.items():
-                if not (gap := gaps[:, at]).any():
+                if not (unknown := missing[:, at]).any():
                     continue
-                predicted = cells[gap] @ self.slopes[:, at]
-                luck = predictors.grid.luck(rows[gap], predictors.column, draw, sweep + 1, at)
+                predicted = cells[unknown] @ self.slopes[:, at]
+                luck = predictors.grid.luck(rows[unknown], predictors.column, draw, sweep + 1, at)
                 # A donor may be of another group or a later time. Then only its error is taken.
-                cells[gap, at] = (
+                cells[unknown, at] = (
                     donors.with_error(predicted, luck, _DONORS)
                     if shape.grouped or shape.forecast
                     else donors.truth[donors.pick(predicted, luck, _DONORS)]

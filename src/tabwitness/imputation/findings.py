@@ -61,7 +61,7 @@ def table_warnings(
     sparse = [
         plan.columns[at].name
         for at in filled
-        if learnt.gaps[at] >= SPARSE * (learnt.gaps[at] + learnt.known[at])
+        if learnt.missing[at] >= SPARSE * (learnt.missing[at] + learnt.known[at])
     ]
     if sparse:
         text = (

@@ -143,6 +143,6 @@ def fill_grid(
     seen = filled if settings.aim == "distribution" else grid.values
     with _thread_pools().limit(limits=1):
         for filler in fillers:
-            if len(rows := np.flatnonzero(grid.gaps[:, filler.column] & asked)):
+            if len(rows := np.flatnonzero(grid.missing[:, filler.column] & asked)):
                 filled[rows, filler.column] = filler.fill(grid, seen, rows, draw)
     return filled

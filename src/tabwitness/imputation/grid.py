@@ -63,7 +63,7 @@ class Anchors:
 class Grid:
     shape: Shape
     values: Floats  # categories as codes; NaN for gaps and unusable cells
-    gaps: Mask
+    missing: Mask
     times: Floats
     groups: Hashes
     places: Ints  # in the whole table, once it is sorted by group and time
@@ -78,17 +78,19 @@ class Grid:
         return len(self.values)
 
     def take(self, rows: Ints) -> "Grid":
-        parts = (self.values, self.gaps, self.times, self.groups, self.places)
+        parts = (self.values, self.missing, self.times, self.groups, self.places)
         return Grid(self.shape, *(part[rows] for part in parts))  # type: ignore[arg-type]
 
     def select(self, columns: list[int]) -> "Grid":
         shape = replace(self.shape, levels=tuple(self.shape.levels[at] for at in columns))
         return replace(
-            self, shape=shape, values=self.values[:, columns], gaps=self.gaps[:, columns]
+            self, shape=shape, values=self.values[:, columns], missing=self.missing[:, columns]
         )
 
     def hiding(self, cells: Mask) -> "Grid":
-        return replace(self, values=np.where(cells, np.nan, self.values), gaps=self.gaps | cells)
+        return replace(
+            self, values=np.where(cells, np.nan, self.values), missing=self.missing | cells
+        )
 
     def known(self, column: int) -> Ints:
         return np.flatnonzero(~np.isnan(self.values[:, column]))
@@ -136,7 +138,7 @@ class Grid:
 
     @cached_property
     def _in_outage(self) -> Mask:
-        gone, known = self.gaps.sum(axis=1) - 1, np.isfinite(self.values).sum(axis=1)
+        gone, known = self.missing.sum(axis=1) - 1, np.isfinite(self.values).sum(axis=1)
         return np.asarray(gone > np.maximum(known, 1))
 
     def luck(self, rows: Ints, *salt: int) -> Floats:

@@ -63,8 +63,10 @@ class Regression:
             self.classifier.fit(inputs, training.truth.astype(np.int64))
 
     def _inputs(self, encoded: Floats) -> Floats:
-        gaps = np.isnan(encoded)
-        return np.column_stack([np.where(gaps, 0, encoded - self.centre), gaps[:, self.firsts]])
+        missing = np.isnan(encoded)
+        return np.column_stack(
+            [np.where(missing, 0, encoded - self.centre), missing[:, self.firsts]]
+        )
 
     def predict(self, predictors: Predictors, rows: Ints) -> Floats:
         inputs = self._inputs(self.design(predictors.others(rows)))

@@ -44,8 +44,8 @@ def informative_columns(plan: Plan, grid: Grid, target: str | None) -> list[Info
     if target is None or place is None:
         return []
     rows = np.isfinite(grid.values[:, place]) & np.isfinite(grid.times)
-    gaps = grid.gaps[rows]
-    counts = gaps.sum(axis=0)
+    mask = grid.missing[rows]
+    counts = mask.sum(axis=0)
     if not counts.any():
         return []
     dependence = Dependence(
@@ -57,18 +57,18 @@ def informative_columns(plan: Plan, grid: Grid, target: str | None) -> list[Info
         at
         for at, column in enumerate(plan.columns)
         if column.informs and not column.left
-        if counts[at] and _has_enough(gaps[:, at], dependence)
+        if counts[at] and _has_enough(mask[:, at], dependence)
     ]
     if not tested:
         return []
     outcomes = dict(_outcomes(grid.values[rows, place], plan.columns[place].levels))
     pairs = [(at, label) for at in tested for label in outcomes]
-    tests = [mean_difference(outcomes[label], gaps[:, at], dependence) for at, label in pairs]
+    tests = [mean_difference(outcomes[label], mask[:, at], dependence) for at, label in pairs]
     found: dict[int, InformativeColumn] = {}
     adjusted = holm([p_value for _, p_value in tests])
     for index in np.argsort(adjusted, kind="stable"):
         (at, label), (difference, _) = pairs[index], tests[index]
-        outcome, missing = outcomes[label], gaps[:, at]
+        outcome, missing = outcomes[label], mask[:, at]
         if label is not None:  # two shares differ by at most 1
             difference = replace(
                 difference, low=max(difference.low, -1), high=min(difference.high, 1)

@@ -117,7 +117,7 @@ class Plan:
         """With the columns that have too few known cells set aside."""
         columns = []
         for at, column in enumerate(self.columns):
-            share = store.gaps[at] / max(1, store.gaps[at] + store.known[at])
+            share = store.missing[at] / max(1, store.missing[at] + store.known[at])
             if not column.left and not known[at]:
                 column = replace(column, informs=False, left=_EMPTY, flagged=True)
             elif not column.left and share >= SPARSE and not fill_sparse:
@@ -163,7 +163,7 @@ class Plan:
 
 def _column(scanned: DatasetColumn, sampled: pl.Series, categorical: bool) -> Column:
     moments = scanned.count.moments
-    if scanned.count.gaps.count and not moments.count and not scanned.screened.survey.filled:
+    if scanned.count.missing.count and not moments.count and not scanned.screened.survey.filled:
         return Column(scanned.name, informs=False, left=_EMPTY, flagged=True)
     if scanned.screened.format.doubt == "label":
         reason = "Its numbers may be labels. Declare its --type to impute it."

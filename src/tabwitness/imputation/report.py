@@ -218,8 +218,8 @@ def _league(name: str, league: Leaderboard) -> Intervals:
         )
         for entry in league.standings
     ]
-    gaps = _IN_PATTERN[league.gaps]
+    pattern = _IN_PATTERN[league.gaps]
     caption = (
-        f"{name}{gaps}: {_METRICS[league.metric]}, on {counted(league.cells, 'held-out cell')}"
+        f"{name}{pattern}: {_METRICS[league.metric]}, on {counted(league.cells, 'held-out cell')}"
     )
     return Intervals(intervals, 0.0, top, caption=caption)

@@ -142,10 +142,10 @@ class MethodSearch:
             known = training_sets[0].truth
             predicted, truth = np.full(len(known), known.mean()), known
             if tried := _nearest(attempts, kind):
-                gaps = grid.shape.kinds[kind]
+                pattern = grid.shape.kinds[kind]
                 units = tried.rows if clusters is None else clusters[tried.rows]
                 scorer = Scorer(self.trial, tried, self.finish, self.settings.aim)
-                candidate, league = scorer.decide(gaps, units)
+                candidate, league = scorer.decide(pattern, units)
                 if candidate.members != ("mean",):  # which can draw on every known cell
                     predicted, truth = tried.of(candidate), scorer.truth
             borrows = drawn and not predictors.levels and candidate.name != CHAINED

@@ -23,14 +23,14 @@ class Store:
     ) -> None:
         self.shape, self.width = shape, len(shape.levels)
         times, groups = [], []
-        self.gaps, self.known = np.zeros((2, self.width), np.int64)
+        self.missing, self.known = np.zeros((2, self.width), np.int64)
         self._held = BytesIO()
         with path.open("wb") if path else nullcontext(self._held) as file:
             for cells, own_times, own_groups in batches:
                 file.write(cells.tobytes())
                 times.append(own_times)
                 groups.append(own_groups)
-                self.gaps += np.isnan(cells).sum(axis=0)
+                self.missing += np.isnan(cells).sum(axis=0)
                 self.known += np.isfinite(cells).sum(axis=0)
         self.times, self.groups = np.concatenate(times), np.concatenate(groups)
         self.rows, self.path = len(self.times), path
@@ -76,11 +76,11 @@ class Store:
             places = places[(places >= 0) & (places < self.rows)]
             yield self.grid(places), (places >= own[0]) & (places <= own[-1])
 
-    def kinds_of_gap(self, columns: Iterable[int]) -> dict[int, set[int]]:
+    def missing_kinds(self, columns: Iterable[int]) -> dict[int, set[int]]:
         """For each column, the missingness patterns that it has."""
         kinds: dict[int, set[int]] = {at: set() for at in columns}
         for grid, asked in self.pieces():
             for at, found in kinds.items():
-                rows = np.flatnonzero(grid.gaps[:, at] & asked)
+                rows = np.flatnonzero(grid.missing[:, at] & asked)
                 found.update(np.unique(grid.kinds(at, rows)).tolist())
         return kinds

@@ -115,12 +115,14 @@ def fill_table(
         store = learnt if not elsewhere else plan.store(dataset, folder and folder / "table")
         grid = learnt.sample()
         plan = plan.judged(learnt, np.isfinite(grid.values).sum(axis=0) > 0, options.fill_sparse)
-        gappy = [at for at, column in enumerate(plan.columns) if store.gaps[at] and not column.left]
+        incomplete = [
+            at for at, column in enumerate(plan.columns) if store.missing[at] and not column.left
+        ]
         # Which missingness patterns the table has must not shape what is learnt from another.
         wanted = (
-            store.kinds_of_gap(gappy)
+            store.missing_kinds(incomplete)
             if not elsewhere
-            else {at: set(range(len(plan.shape.kinds))) for at in gappy}
+            else {at: set(range(len(plan.shape.kinds))) for at in incomplete}
         )
         fillers = fit.learn(plan, grid, wanted, training.passport.target, settings, options)
         fills = Fills(store, fillers, settings, folder and folder / "fills", options.progress)
@@ -131,7 +133,7 @@ def fill_table(
             for column in plan.columns
             if not column.left and column.name in dataset.by_name
         ]
-        marked = fillable if elsewhere else [plan.columns[at].name for at in gappy]
+        marked = fillable if elsewhere else [plan.columns[at].name for at in incomplete]
         tables = [
             writer.table(path, draw, marked if options.mark else ())
             for draw in range(options.draws)
@@ -154,7 +156,7 @@ def fill_table(
     warnings = (
         *findings.informative_warnings(fit.informative, options.mark),
         *findings.guess_warnings(columns),
-        *findings.table_warnings(plan, learnt, gappy, dataset),
+        *findings.table_warnings(plan, learnt, incomplete, dataset),
         *(findings.stale_warnings(path, unwritten) if path else ()),
     )
     targeted = bool(options.target or training.passport.target or dataset.passport.target)
@@ -207,15 +209,15 @@ def _filled(plan: Plan, filler: Filler, tally: Tally) -> FilledColumn:
 
 def _left(plan: Plan, store: Store, dataset: Dataset) -> list[LeftColumn]:
     left = [
-        LeftColumn(column.name, int(gaps), column.left, column.flagged)
-        for column, gaps in zip(plan.columns, store.gaps, strict=True)
-        if column.left and gaps
+        LeftColumn(column.name, int(missing), column.left, column.flagged)
+        for column, missing in zip(plan.columns, store.missing, strict=True)
+        if column.left and missing
     ]
     taught = {column.name for column in plan.columns}
     return left + [
         LeftColumn(
-            column.name, column.count.gaps.count, "The training table has no such column.", True
+            column.name, column.count.missing.count, "The training table has no such column.", True
         )
         for column in dataset.columns
-        if column.name not in taught and column.count.gaps.count
+        if column.name not in taught and column.count.missing.count
     ]

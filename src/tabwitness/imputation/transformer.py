@@ -158,8 +158,8 @@ class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: i
         filled = fill_grid(grid, self.fillers_, np.ones(len(grid), bool), self.rules_, 0)
         places, fills = np.argsort(order), {}
         for at in (filler.column for filler in self.fillers_):
-            column, gaps = self.columns_[at], grid.gaps[places, at]
-            values = column.decode(np.where(gaps, filled[places, at], np.nan))
+            column, missing = self.columns_[at], grid.missing[places, at]
+            values = column.decode(np.where(missing, filled[places, at], np.nan))
             if values.dtype.is_float() and column.levels and _is_number(cells[at]):
                 values = values.cast(cells[at].dtype)  # codes are learnt as floats
             if values.count():

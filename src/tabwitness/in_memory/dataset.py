@@ -131,7 +131,7 @@ class Dataset(scanned.Dataset, Loaded):
         width = max(len(column.name) for column in shown)
         lines = [f"Dataset {self.name}: {size}"]
         for column in shown:
-            declared, missing = column.screened.declared, column.count.gaps.count
+            declared, missing = column.screened.declared, column.count.missing.count
             facts = [role for role in ROLES if getattr(table, role) == column.name]
             if missing:
                 facts.append(f"{missing:,} missing")

@@ -100,7 +100,7 @@ def require_fit(said: Declaration, column: DatasetColumn, rows: int) -> None:
             f"{name} holds values of type {column.type}, which cannot be read as {said.type}. "
             "Leave out --type."
         )
-    if said.type and count.strays.count and count.gaps.count == rows:
+    if said.type and count.strays.count and count.missing.count == rows:
         raise InputError(
             f"No cell of {name} can be read as {said.type}, so all would become missing values. "
             "Check the column and the type."

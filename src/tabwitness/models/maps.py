@@ -41,5 +41,5 @@ def map_plot(
         dots = (across[rows].tolist(), up[rows].tolist())
         series.append(Series(name, *dots, "cloud", colour=colour, shade=shade))
     drawn = sum(len(column.x) for column in series)
-    caption = title + f" ({drawn:,} of the rows)" * (drawn < len(codes))
+    caption = f"{title} ({drawn:,} of the rows)" if drawn < len(codes) else title
     return Plot(series, Axis(axes[0]), Axis(axes[1]), caption, tall=True)

@@ -14,7 +14,7 @@ from tabwitness.dataset.columns import read_batches
 from tabwitness.dataset.dataset import Dataset, DatasetColumn
 from tabwitness.findings import Finding
 from tabwitness.io.stored import is_stored, text_of
-from tabwitness.io.types.placeholders import CERTAIN_WORDS, GAP_WORDS
+from tabwitness.io.types.placeholders import CERTAIN_WORDS, NULL_WORDS
 from tabwitness.levels import Level
 from tabwitness.models.labels import plain_number
 from tabwitness.phrasing import listing, quoted
@@ -98,7 +98,7 @@ def _proven(column: DatasetColumn) -> set[str]:
     words = set(column.screened.survey.tally.placeholders)
     proven = {text for watch in column.plan.missing for text in watch.texts}
     if column.type != "string":
-        proven |= {word for word in words if word.lower() in GAP_WORDS}
+        proven |= {word for word in words if word.lower() in NULL_WORDS}
     declared = set(column.screened.declared.declared_missing)
     return (words & proven) - declared
 

@@ -55,7 +55,7 @@ NO_HITS = Hits(0, (), np.zeros(STRETCHES, np.int64))
 
 @dataclass(frozen=True)
 class ColumnCount:
-    gaps: Hits  # blanks, codes and strays together
+    missing: Hits  # blanks, codes and strays together
     hits: dict[Watch, Hits]
     strays: Hits  # cells that neither fit the type nor are watched
     stray_words: Counter[str]

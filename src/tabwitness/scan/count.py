@@ -13,7 +13,7 @@ from tabwitness.io.slots import slot
 from tabwitness.scan import sample
 from tabwitness.scan.column_count import STRETCHES, ColumnCount, Place, count_column, without_codes
 from tabwitness.scan.hashing import (
-    GAP,
+    MISSING_HASH,
     fingerprint_weights,
     fold,
     hash_cells,
@@ -21,7 +21,7 @@ from tabwitness.scan.hashing import (
     place_weight,
 )
 from tabwitness.scan.plan import Plan, Probe
-from tabwitness.scan.row_keys import gaps_name, key_name
+from tabwitness.scan.row_keys import key_name, missing_mask_name
 from tabwitness.scan.sample import Sample, lottery
 from tabwitness.scan.spread import Piece
 from tabwitness.scan.typed import TypedBatch
@@ -81,8 +81,8 @@ def summarize(batch: TypedBatch, plan: Plan) -> tuple[Count, Piece]:
         counts.append(count_column(raw, kept, strays, column, place))
         hashes = written = folded = hash_cells(kept)
         if kept.has_nulls():
-            keys[gaps_name(column.index)] = np.packbits(hashes == GAP)
-            hashes = np.compress(hashes != GAP, hashes)
+            keys[missing_mask_name(column.index)] = np.packbits(hashes == MISSING_HASH)
+            hashes = np.compress(hashes != MISSING_HASH, hashes)
         distinct.append(Distinct.of(hashes[:0] if plan.brief else hashes, size))
         if column.missing:
             written = hash_cells(raw)
@@ -153,7 +153,7 @@ def _rows_of(batch: TypedBatch, chosen: Ints) -> list[pl.Series]:
 def _draw_study(batch: TypedBatch, keys: Piece, plan: Plan) -> Sample:
     tickets = batch.numbers.astype(np.uint64)
     if plan.draw_by == "entity":
-        tickets = np.where(keys["entities"] == GAP, tickets, keys["entities"])
+        tickets = np.where(keys["entities"] == MISSING_HASH, tickets, keys["entities"])
     elif plan.draw_by == "content":
         tickets = keys["content"] if plan.ids else keys.get("folded", keys["exact"])
     boost = np.ones(batch.rows)

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from tabwitness.scan.typed import physical
 from tabwitness.stats.arrays import Hashes, Ints, labels_of, scramble
 
-GAP = np.uint64(0)
+MISSING_HASH = np.uint64(0)
 # So many words of text stay in the processor's cache while they are mixed.
 _WORDS_AT_ONCE = 40_000
 _ZERO_WIDTH = "[\u00ad\u200b\u2060\ufeff]"
@@ -22,7 +22,7 @@ _ODD_SPACE = r"\s{2,}|[^\S ]"
 
 
 def hash_cells(column: pl.Series) -> Hashes:
-    """Equal values hash alike, 2 and 2.0 included. Missing values hash to GAP."""
+    """Equal values hash alike, 2 and 2.0 included. Missing values hash to MISSING_HASH."""
     bits: NDArray[Any]
     if column.dtype == pl.String:
         bits = _hash_text(column)
@@ -36,7 +36,7 @@ def hash_cells(column: pl.Series) -> Hashes:
             bits = numbers.to_numpy().astype(np.float64, copy=False) + 0.0  # -0.0 is 0.0
     hashes = scramble(bits.view(np.uint64))
     if column.has_nulls():
-        hashes[column.is_null().to_numpy()] = GAP
+        hashes[column.is_null().to_numpy()] = MISSING_HASH
     return hashes
 
 
@@ -84,7 +84,7 @@ def fingerprint_weights(rows: Ints) -> Hashes:
 
 
 def hash_rows(columns: Sequence[pl.Series]) -> Hashes:
-    """GAP where all the cells are missing values."""
+    """MISSING_HASH where all the cells are missing values."""
     return row_hashes(map(hash_cells, columns))
 
 
@@ -129,6 +129,6 @@ def hash_groups(cells: pl.Series) -> Hashes:
 
 def number_groups(keys: Hashes) -> Ints:
     """A row that names no group is a group of its own."""
-    labels, nameless = labels_of(keys), keys == GAP
+    labels, nameless = labels_of(keys), keys == MISSING_HASH
     labels[nameless] = labels.max() + 1 + np.arange(nameless.sum())
     return labels_of(labels)

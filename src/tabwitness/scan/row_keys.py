@@ -2,7 +2,7 @@
 
 By name: the hashes `exact`; `folded`, alike for rows that differ only in spelling; `content`, the
 same without the id columns; `series` and `entities`; the `times`; the `stretch` of the table that a
-row lies in; and those that `key_name` and `gaps_name` name.
+row lies in; and those that `key_name` and `missing_mask_name` name.
 """
 
 from collections.abc import Iterator
@@ -14,13 +14,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tabwitness.scan.hashing import GAP
+from tabwitness.scan.hashing import MISSING_HASH
 from tabwitness.scan.pieces import joined, take
 from tabwitness.scan.repeats import Repeats
 from tabwitness.scan.spread import Piece, Spread
 from tabwitness.stats.arrays import Ints
 
-_GAPS = "gaps in "
+_MISSING_MASK = "missing in "
 
 
 def key_name(place: int) -> str:
@@ -28,20 +28,20 @@ def key_name(place: int) -> str:
     return f"key {place}"
 
 
-def gaps_name(index: int) -> str:
-    """Of the mask of a column's gaps."""
-    return f"{_GAPS}{index}"
+def missing_mask_name(index: int) -> str:
+    """Of the mask of a column's missing values."""
+    return f"{_MISSING_MASK}{index}"
 
 
 @dataclass(frozen=True)
 class RowKeys:
-    """A batch holds its `span` of rows, gaps as bits, and no array that the plan has no use for."""
+    """A batch holds its `span` of rows, missing values as bits, and only the planned arrays."""
 
     batches: Spread[Piece]
     rows: int
 
     def pieces(self, *names: str) -> Spread[Piece]:
-        """These arrays and `rows`, in order. One that is not held is all GAP, NaN or False."""
+        """These arrays and `rows`, in order. One not held is all MISSING_HASH, NaN or False."""
         return self.batches.through(partial(_chosen, names))
 
     def at(self, rows: Ints, *names: str) -> Piece:
@@ -64,8 +64,10 @@ class RowKeys:
         return Repeats(self.pieces("stretch", name, *carried), name, self.rows)
 
     def named_repeats(self, name: str) -> Repeats:
-        """A row whose hash is GAP repeats nothing."""
-        named = self.pieces("stretch", name).map(lambda piece: take(piece, piece[name] != GAP))
+        """A row whose hash is MISSING_HASH repeats nothing."""
+        named = self.pieces("stretch", name).map(
+            lambda piece: take(piece, piece[name] != MISSING_HASH)
+        )
         return Repeats(named, name, self.rows)
 
     @cached_property
@@ -93,7 +95,7 @@ def _chosen(names: tuple[str, ...], batches: Iterator[Piece]) -> Iterator[Piece]
 
 
 def _array(batch: Piece, name: str, rows: int) -> NDArray[Any]:
-    if name.startswith(_GAPS):
+    if name.startswith(_MISSING_MASK):
         bits = np.unpackbits(batch[name], count=rows) if name in batch else np.zeros(rows, np.uint8)
         return bits.view(np.bool_)
     if name in batch:

@@ -220,7 +220,7 @@ def _plan(
     notices = most_severe_first([*about_ties, *summary.notices])
     target = context.passport.target
     no_inputs = {target, *method.groups, *method.time}
-    missing = sum(c.count.gaps.count for c in context.columns if c.name not in no_inputs)
+    missing = sum(c.count.missing.count for c in context.columns if c.name not in no_inputs)
     return Split(
         context.name, context.rows, context.sha256, context.roles, method, summary.parts,
         summary.checks, summary.resolution, rounds, target, missing, notices=notices,

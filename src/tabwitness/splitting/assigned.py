@@ -6,7 +6,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from tabwitness.scan.hashing import GAP
+from tabwitness.scan.hashing import MISSING_HASH
 from tabwitness.scan.spilled import spans
 from tabwitness.scan.spread import LocalSpread, Piece, Spread
 from tabwitness.splitting.assignment import Place, Places
@@ -108,7 +108,7 @@ def _totals(rounds: int, classes: int, piece: Piece) -> Piece:
     totals["retested"] = np.array(np.count_nonzero(tested > 1))
     for name in piece:
         if name.startswith("group "):
-            totals[f"missing {name}"] = np.array(np.count_nonzero(piece[name] == GAP))
+            totals[f"missing {name}"] = np.array(np.count_nonzero(piece[name] == MISSING_HASH))
     return totals
 
 
@@ -137,7 +137,7 @@ def _round_totals(piece: Piece, places: Places, classes: int) -> Piece:
 def _memberships(pieces: Spread[Piece], name: str, rows: int, rounds: int) -> Ints:
     def marked(piece: Piece) -> Piece:
         """Each set is one bit."""
-        named, bits = piece[name] != GAP, np.zeros(len(Place), np.uint8)
+        named, bits = piece[name] != MISSING_HASH, np.zeros(len(Place), np.uint8)
         bits[[*SETS]] = 1 << np.array(SETS)
         marks = {str(at): bits[piece[f"places {at}"][named]] for at in range(rounds)}
         return {"key": piece[name][named], **marks}

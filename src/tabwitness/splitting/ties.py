@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from tabwitness.scan.hashing import GAP
+from tabwitness.scan.hashing import MISSING_HASH
 from tabwitness.scan.spilled import Arrays, Spilled, piece_count, regroup, spans
 from tabwitness.scan.spread import Spread
 from tabwitness.splitting.duplicates import Copies, pairs_of
@@ -20,7 +20,9 @@ from tabwitness.stats.arrays import Floats, Hashes, Ints, Mask, repeats_in, scra
 class Ties:
     rows: int
     outcome: Outcome | None = None
-    groups: dict[str, HashColumn] = field(default_factory=dict)  # by name; GAP is in no group
+    groups: dict[str, HashColumn] = field(
+        default_factory=dict
+    )  # by name; MISSING_HASH is in no group
     copies: Ints = field(default_factory=lambda: np.empty((2, 0), np.int64))  # over its original
     times: FloatColumn | None = None
     period: float | None = None  # split boundaries fall on a multiple of this, where one is near
@@ -91,7 +93,7 @@ def _join_groups(parents: Narrow, hashes: HashColumn) -> None:
         for at in spans(len(hashes)):
             groups = hashes[at]
             later, first = repeats_in(groups)
-            named = groups != GAP
+            named = groups != MISSING_HASH
             _join(parents, later[named[later]] + at.start, first[named[later]] + at.start)
             named[later] = False
             yield groups[named], np.flatnonzero(named) + at.start

@@ -92,8 +92,8 @@ def test_comparisons_share_the_error_rate():
 
 def test_units_to_come_have_gaps_too():
     values = with_z(3, 1000)
-    gappy = np.c_[values.reshape(-1, 2), np.full((500, 4), np.nan)].ravel()
-    whole, partial = run(values, 2000).comparisons[0], run(gappy, 6000).comparisons[0]
+    incomplete = np.c_[values.reshape(-1, 2), np.full((500, 4), np.nan)].ravel()
+    whole, partial = run(values, 2000).comparisons[0], run(incomplete, 6000).comparisons[0]
     assert partial.resampled_q == pytest.approx(whole.resampled_q, abs=0.02)
 
 

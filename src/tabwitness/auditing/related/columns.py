@@ -68,7 +68,7 @@ def referring_columns(table: str, dataset: Dataset) -> list[KeyColumn]:
     found = []
     for column in columns[:_MOST_REFERRING]:
         cells = dataset.studied[column.name]
-        has_root = column.count.gaps.count > 0 or cells[0] in (0, -1, first[0])
+        has_root = column.count.missing.count > 0 or cells[0] in (0, -1, first[0])
         sampled = _key_column(table, column.name, cells, dataset.rows, _MOST_VALUES)
         found.append(replace(sampled, has_root=has_root))
     return found

@@ -72,7 +72,7 @@ def _card(column: DatasetColumn, level: Level | None, dataset: Dataset) -> Card:
             f"{note} Examples: {listing(map(quoted, examples))}.".strip() if examples else note,
         )
     missing = strip_chart(
-        dataset, column.count.gaps.spread.tolist(), "Missing values", of_rows=True, flagged=False
+        dataset, column.count.missing.spread.tolist(), "Missing values", of_rows=True, flagged=False
     )
     role = "time" if column.name in dataset.time_columns else None
     if column.name == dataset.passport.target:

@@ -67,7 +67,7 @@ def ladder_chart(
 def _method(context: AuditContext) -> str:
     studied, empty = (
         len(context.count.study.rows),
-        context.by_name[context.study.name].count.gaps.count,
+        context.by_name[context.study.name].count.missing.count,
     )
     rows = (
         f"all {counted(studied, 'row')}"

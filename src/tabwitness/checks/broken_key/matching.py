@@ -10,7 +10,7 @@ import polars as pl
 
 from tabwitness.dataset.dataset import Dataset, DatasetColumn
 from tabwitness.io import stored
-from tabwitness.io.types.placeholders import GAP_WORDS
+from tabwitness.io.types.placeholders import NULL_WORDS
 from tabwitness.scan.column_count import without_codes
 from tabwitness.scan.hashing import hash_rows
 from tabwitness.scan.plan import Watch
@@ -190,7 +190,7 @@ class Matcher:
 
     def _match_loosely(self, texts: list[pl.Series]) -> tuple[Ints, Ints]:
         index, loose = self.parent.loose, [*map(_loose, texts)]
-        blank = np.logical_or.reduce([text.is_in(["", *GAP_WORDS]).to_numpy() for text in loose])
+        blank = np.logical_or.reduce([text.is_in(["", *NULL_WORDS]).to_numpy() for text in loose])
         match, meant = np.where(blank, Match.MISSING, Match.ORPHAN), np.full(len(blank), -1)
         rows, places = index.find(hash_rows(loose))
         rows, places = rows[~blank[rows]], places[~blank[rows]]

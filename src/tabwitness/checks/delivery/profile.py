@@ -58,7 +58,7 @@ def survey_delivery(dataset: Dataset, earlier: Sequence[Delivery]) -> Arrival:
     for column in dataset.columns:
         values = cells[column.name]
         missing = values.is_null().to_numpy()
-        absent = column.count.gaps.count + sum(hits.count for hits in _probable_codes(column))
+        absent = column.count.missing.count + sum(hits.count for hits in _probable_codes(column))
         figures: dict[str, object] = {
             "missing": _rounded(min(1, absent / max(dataset.rows, 1))),
             "missing_dispersion": _dispersion(missing, slices),

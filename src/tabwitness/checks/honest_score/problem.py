@@ -18,7 +18,7 @@ from tabwitness.models.folds import Fold, assign_folds, cross_folds, future_fold
 from tabwitness.models.quick import HeldOut, fit_and_predict
 from tabwitness.models.target import Target, UnusableTarget
 from tabwitness.models.univariate import bins_of, predict_alone
-from tabwitness.scan.hashing import GAP
+from tabwitness.scan.hashing import MISSING_HASH
 from tabwitness.stats.arrays import Floats, Ints, Mask, labels_of
 from tabwitness.stats.resampling import time_blocks
 
@@ -48,7 +48,9 @@ def studied_entities(dataset: Dataset) -> Ints | None:
     if not dataset.entity_columns:
         return None
     hashes = dataset.studied_keys["entities"]
-    return labels_of(np.where(hashes == GAP, np.arange(len(hashes), dtype=np.uint64), hashes))
+    return labels_of(
+        np.where(hashes == MISSING_HASH, np.arange(len(hashes), dtype=np.uint64), hashes)
+    )
 
 
 @dataclass(frozen=True)
@@ -166,7 +168,7 @@ class Study:
         rows = np.flatnonzero(~np.isnan(target.values) & (setup.with_copies | ~self.is_copy))
         groups = self.entities if setup.by_entity else None
         if setup.by_entity:  # a row with no name may belong to any entity, so it would leak
-            named = self.dataset.studied_keys["entities"][rows] != GAP
+            named = self.dataset.studied_keys["entities"][rows] != MISSING_HASH
             rows = rows[named] if named.mean() >= 0.5 else rows
         if setup.by_time and self.times is not None:
             folds = future_folds(target, rows, self.times, groups)

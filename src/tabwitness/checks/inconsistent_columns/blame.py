@@ -151,13 +151,13 @@ class BrokenRelation(Locator):
             return points + (0 if at else _CLEAR_LEAD)
         if isinstance(relation, Order):
             return points
-        mended = relation.errors([*values[:at], new, *values[at + 1 :]]) == 0
+        fixed = relation.errors([*values[:at], new, *values[at + 1 :]]) == 0
         decades = np.log10(np.abs(old / new))
         slip = (old == 0) & ~usual.has(old) | (np.abs(decades - decades.round()) < 1e-3)
         slip &= (old * new <= 0) | (np.abs(decades) > 0.5)
-        points += np.where(slip, _SLIP, 0) + np.where(mended & usual.has(new), 0, _IMPOSSIBLE)
+        points += np.where(slip, _SLIP, 0) + np.where(fixed & usual.has(new), 0, _IMPOSSIBLE)
         beside = [*values[:at], new + relation.operands[at].step / 10, *values[at + 1 :]]
-        points += np.where(mended & (relation.errors(beside) != 0), _ON_GRID, 0)
+        points += np.where(fixed & (relation.errors(beside) != 0), _ON_GRID, 0)
         return np.where(np.isnan(old), -np.inf, points)
 
 

@@ -14,7 +14,7 @@ from tabwitness.findings import CheckedInPart, Cost, Exhibit, Finding
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted, percent
 from tabwitness.scan.column_count import EXAMPLE_ROWS, without_codes
-from tabwitness.scan.hashing import GAP, hash_cells
+from tabwitness.scan.hashing import MISSING_HASH, hash_cells
 from tabwitness.scan.plan import Watch
 from tabwitness.scan.typed import TypedBatch
 from tabwitness.scan.wrong_cells import ListedRows
@@ -57,7 +57,7 @@ class IdCollector:
 
     def summarize(self, batch: TypedBatch) -> Ids:
         hashes = hash_cells(without_codes(batch.columns[self.column], self.flagged))
-        kept = (hashes != GAP) & (hashes <= self.limit)
+        kept = (hashes != MISSING_HASH) & (hashes <= self.limit)
         return Ids(hashes[kept], batch.numbers[kept])
 
 

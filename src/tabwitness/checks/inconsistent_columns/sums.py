@@ -102,8 +102,8 @@ def _revised(
         options = [(None, sign, sign * (cells[new] - usual)) for sign in (1.0, -1.0)]
         options += [(old, by, by * (cells[new] - cells[old])) for old, by in terms.items()]
         for old, weight, change in options:
-            if (mended := int(np.sum(np.abs(excess + change) <= equation.tolerance))) > most:
-                most, best = mended, {new if o == old else o: by for o, by in terms.items()}
+            if (fixed := int(np.sum(np.abs(excess + change) <= equation.tolerance))) > most:
+                most, best = fixed, {new if o == old else o: by for o, by in terms.items()}
                 best[new] = weight
     return best
 

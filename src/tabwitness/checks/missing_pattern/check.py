@@ -32,7 +32,7 @@ _LIMIT = (
 
 
 def find_missing_patterns(dataset: Dataset) -> Iterator[Finding]:
-    if not any(0 < column.count.gaps.count < dataset.rows for column in dataset.columns):
+    if not any(0 < column.count.missing.count < dataset.rows for column in dataset.columns):
         raise NotApplicable("No column is partly empty.")
     for pattern in find_patterns(dataset):
         if pattern.causes or pattern.clumped or len(pattern.columns) > 1:
@@ -87,9 +87,9 @@ def _finding(pattern: Pattern, dataset: Dataset) -> Finding:
         price,
         cost,
         evidence=(*reasons, _LIMIT),
-        rows=column.count.gaps.rows,
+        rows=column.count.missing.rows,
         exhibit=Exhibit(
-            spread=tuple(column.count.gaps.spread.tolist()),
+            spread=tuple(column.count.missing.spread.tolist()),
             charts=tuple(map(_chart, pattern.causes[:1])),
         ),
     )

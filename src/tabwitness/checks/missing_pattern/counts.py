@@ -5,13 +5,13 @@ from functools import reduce
 
 import numpy as np
 
-from tabwitness.scan.row_keys import RowKeys, gaps_name
+from tabwitness.scan.row_keys import RowKeys, missing_mask_name
 from tabwitness.scan.spread import Piece
 from tabwitness.stats.arrays import Floats, Ints, Mask, run_starts
 
 
 @dataclass(frozen=True)
-class GapTrace:
+class MissingTrace:
     """Of consecutive rows."""
 
     rows: int
@@ -22,20 +22,20 @@ class GapTrace:
     by_hour: Ints  # for each of `hours_of`, the filled rows and the missing values
 
     @classmethod
-    def of(cls, gaps: Mask, hours: Ints) -> "GapTrace":
-        starts = run_starts(gaps)
-        lengths = np.diff(starts, append=len(gaps))[gaps[starts]]
+    def of(cls, missing: Mask, hours: Ints) -> "MissingTrace":
+        starts = run_starts(missing)
+        lengths = np.diff(starts, append=len(missing))[missing[starts]]
         return cls(
-            len(gaps),
+            len(missing),
             len(lengths),
             int(lengths.max(initial=0)),
-            int(lengths[0]) if gaps[0] else 0,
-            int(lengths[-1]) if gaps[-1] else 0,
-            np.bincount(2 * hours + gaps, minlength=50).reshape(25, 2),
+            int(lengths[0]) if missing[0] else 0,
+            int(lengths[-1]) if missing[-1] else 0,
+            np.bincount(2 * hours + missing, minlength=50).reshape(25, 2),
         )
 
-    def merge(self, later: "GapTrace") -> "GapTrace":
-        return GapTrace(
+    def merge(self, later: "MissingTrace") -> "MissingTrace":
+        return MissingTrace(
             self.rows + later.rows,
             self.runs + later.runs - bool(self.trailing and later.leading),
             max(self.longest, later.longest, self.trailing + later.leading),
@@ -52,20 +52,20 @@ def hours_of(times: Floats) -> Ints:
     return np.asarray(np.nan_to_num(of_day, nan=24).clip(0, 24), np.int64)
 
 
-def trace_gaps(keys: RowKeys, indexes: list[int]) -> list[GapTrace]:
-    names = [gaps_name(index) for index in indexes]
+def trace_missing(keys: RowKeys, indexes: list[int]) -> list[MissingTrace]:
+    names = [missing_mask_name(index) for index in indexes]
 
-    def trace(piece: Piece) -> list[GapTrace]:
+    def trace(piece: Piece) -> list[MissingTrace]:
         hours = hours_of(piece["times"])
-        return [GapTrace.of(piece[name], hours) for name in names]
+        return [MissingTrace.of(piece[name], hours) for name in names]
 
     traces = keys.pieces("times", *names).map(trace).gathered()
-    return [reduce(GapTrace.merge, parts) for parts in zip(*traces, strict=True)]
+    return [reduce(MissingTrace.merge, parts) for parts in zip(*traces, strict=True)]
 
 
-def shared_gaps(keys: RowKeys, index: int, others: list[int]) -> list[int]:
+def shared_missing(keys: RowKeys, index: int, others: list[int]) -> list[int]:
     """For each of the other columns, the rows in which both it and this one are missing."""
-    name, names = gaps_name(index), [gaps_name(other) for other in others]
+    name, names = missing_mask_name(index), [missing_mask_name(other) for other in others]
 
     def count(piece: Piece) -> list[int]:
         return [int(np.count_nonzero(piece[name] & piece[other])) for other in names]

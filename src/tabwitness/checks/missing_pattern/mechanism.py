@@ -7,7 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tabwitness.checks.missing_pattern.counts import GapTrace, hours_of, shared_gaps, trace_gaps
+from tabwitness.checks.missing_pattern.counts import (
+    MissingTrace,
+    hours_of,
+    shared_missing,
+    trace_missing,
+)
 from tabwitness.dataset.dataset import Dataset, DatasetColumn, number_or_year
 from tabwitness.models.features import encode
 from tabwitness.models.target import Target
@@ -17,7 +22,7 @@ from tabwitness.scan.typed import as_floats
 from tabwitness.stats.arrays import LARGEST, Floats, Ints, Mask
 from tabwitness.stats.metrics import roc_auc
 
-_FEWEST_GAPS, _LEAST_SHARE = 10, 0.005
+_FEWEST_MISSING, _LEAST_SHARE = 10, 0.005
 _MOST_PATTERNS, _MOST_PREDICTORS = 12, 40
 # Few analyses use a column with a higher missing rate than this.
 _SPARSE = 0.9
@@ -75,28 +80,30 @@ class Pattern:
 
 
 def find_patterns(dataset: Dataset) -> list[Pattern]:
-    least = max(_FEWEST_GAPS, _LEAST_SHARE * dataset.rows)
-    most, target = dataset.rows - _FEWEST_GAPS, dataset.passport.target
-    gappy = [column for column in dataset.columns if least <= column.count.gaps.count <= most]
+    least = max(_FEWEST_MISSING, _LEAST_SHARE * dataset.rows)
+    most, target = dataset.rows - _FEWEST_MISSING, dataset.passport.target
+    incomplete = [
+        column for column in dataset.columns if least <= column.count.missing.count <= most
+    ]
 
     def priority(column: DatasetColumn) -> tuple[bool, bool, int]:
         """Nearly empty columns come last, or a wide table's would use up all the places."""
-        count = column.count.gaps.count
+        count = column.count.missing.count
         return column.name != target, count > _SPARSE * dataset.rows, -count
 
-    gappy.sort(key=priority)
+    incomplete.sort(key=priority)
     groups: list[list[DatasetColumn]] = []
-    while gappy and len(groups) < _MOST_PATTERNS:
-        groups.append([gappy[0], *_companions(dataset, gappy[0], gappy[1:])])
+    while incomplete and len(groups) < _MOST_PATTERNS:
+        groups.append([incomplete[0], *_companions(dataset, incomplete[0], incomplete[1:])])
         taken = {column.name for column in groups[-1]}
-        gappy = [column for column in gappy if column.name not in taken]
+        incomplete = [column for column in incomplete if column.name not in taken]
     if not groups:
         return []
     predictors = _predictors(dataset)
-    traces = trace_gaps(dataset.row_keys, [members[0].screened.index for members in groups])
+    traces = trace_missing(dataset.row_keys, [members[0].screened.index for members in groups])
     return [
-        _pattern(dataset, members, gaps, predictors)
-        for members, gaps in zip(groups, traces, strict=True)
+        _pattern(dataset, members, missing, predictors)
+        for members, missing in zip(groups, traces, strict=True)
     ]
 
 
@@ -104,13 +111,13 @@ def _companions(
     dataset: Dataset, column: DatasetColumn, others: list[DatasetColumn]
 ) -> Iterator[DatasetColumn]:
     """The others whose missing values go together with the column's."""
-    count = column.count.gaps.count
-    alike = [c for c in others if _TOGETHER * count <= c.count.gaps.count <= count / _TOGETHER]
+    count = column.count.missing.count
+    alike = [c for c in others if _TOGETHER * count <= c.count.missing.count <= count / _TOGETHER]
     if alike:
         indices = [other.screened.index for other in alike]
-        shared = shared_gaps(dataset.row_keys, column.screened.index, indices)
+        shared = shared_missing(dataset.row_keys, column.screened.index, indices)
         for other, both in zip(alike, shared, strict=True):
-            either = count + other.count.gaps.count - both
+            either = count + other.count.missing.count - both
             # Any two columns that are nearly empty share most of their missing values.
             filled_alike = dataset.rows - either >= _FILLED_ALIKE * (dataset.rows - both)
             if both >= _TOGETHER * either and filled_alike:
@@ -135,15 +142,18 @@ def _predictors(dataset: Dataset) -> list[_Predictor]:
 
 
 def _pattern(
-    dataset: Dataset, members: list[DatasetColumn], gaps: GapTrace, predictors: list[_Predictor]
+    dataset: Dataset,
+    members: list[DatasetColumn],
+    missing: MissingTrace,
+    predictors: list[_Predictor],
 ) -> Pattern:
-    count, runs, longest = members[0].count.gaps.count, gaps.runs, gaps.longest
+    count, runs, longest = members[0].count.missing.count, missing.runs, missing.longest
     expected = count * (1 - count / dataset.rows)
     clumped = runs < min(expected / 2, expected - 5 * math.sqrt(expected))
     own = {column.name for column in members}
     others = [predictor for predictor in predictors if predictor.name not in own]
     causes = [
-        _hour(dataset, gaps.by_hour),
+        _hour(dataset, missing.by_hour),
         _column(dataset, members[0].name, others, runs if clumped else count),
     ]
     found = tuple(cause for cause in causes if cause)
@@ -183,25 +193,30 @@ def _hour(dataset: Dataset, by_hour: Ints) -> Cause | None:
 
 
 def _column(
-    dataset: Dataset, gappy: str, predictors: list[_Predictor], events: int
+    dataset: Dataset, incomplete: str, predictors: list[_Predictor], events: int
 ) -> Cause | None:
     study = dataset.count.study
-    gaps, weights = dataset.studied[gappy].is_null().to_numpy(), study.weights
-    if not predictors or not _FEWEST_GAPS <= gaps.sum() <= len(gaps) - _FEWEST_GAPS:
+    missing, weights = dataset.studied[incomplete].is_null().to_numpy(), study.weights
+    if not predictors or not _FEWEST_MISSING <= missing.sum() <= len(missing) - _FEWEST_MISSING:
         return None
-    target = Target("binary", gaps.astype(np.float64), ("filled", "empty"))
-    rows = np.arange(len(gaps))
+    target = Target("binary", missing.astype(np.float64), ("filled", "empty"))
+    rows = np.arange(len(missing))
     # A run is one event, so whole runs are held out, and only they count as evidence.
-    runs = np.cumsum(np.diff(gaps, prepend=gaps[0]) & gaps)
-    folds = (runs if events < gaps.sum() else rows) % _FOLDS
-    fewest = min(events, int(gaps.sum()), int((~gaps).sum()))
-    best, best_score = None, max(_AUC, 0.5 + _CLEAR * math.sqrt((1 / fewest + 1 / len(gaps)) / 12))
+    runs = np.cumsum(np.diff(missing, prepend=missing[0]) & missing)
+    folds = (runs if events < missing.sum() else rows) % _FOLDS
+    fewest = min(events, int(missing.sum()), int((~missing).sum()))
+    best, best_score = (
+        None,
+        max(_AUC, 0.5 + _CLEAR * math.sqrt((1 / fewest + 1 / len(missing)) / 12)),
+    )
     for predictor in predictors:
         known = ~np.isnan(predictor.values)  # vanishing together is told apart from this
-        enough = min(np.sum(gaps & known), np.sum(~gaps & known)) >= max(_FEWEST_GAPS, 0.5 * fewest)
-        if not enough or not _could_predict(bins := predictor.bins[known], gaps[known]):
+        enough = min(np.sum(missing & known), np.sum(~missing & known)) >= max(
+            _FEWEST_MISSING, 0.5 * fewest
+        )
+        if not enough or not _could_predict(bins := predictor.bins[known], missing[known]):
             continue
-        if _highest_auc(bins * _FOLDS + folds[known], gaps[known], weights[known]) >= best_score:
+        if _highest_auc(bins * _FOLDS + folds[known], missing[known], weights[known]) >= best_score:
             score = predict_alone(bins, target, rows[known], folds[known], weights).score
             best, best_score = (predictor, score) if score > best_score else (best, best_score)
     if best is None:
@@ -209,7 +224,7 @@ def _column(
     name, values, categorical, bins = best
     known = ~np.isnan(values)
     sizes = np.bincount(bins[known], weights[known])
-    rates = np.bincount(bins[known], (weights * gaps)[known]) / np.maximum(sizes, 1e-9)
+    rates = np.bincount(bins[known], (weights * missing)[known]) / np.maximum(sizes, 1e-9)
     overall = np.average(rates, weights=sizes)
     excess = (rates - overall) * np.sqrt(sizes)
     # In a column that is nearly empty, what stands out is where it is filled.
@@ -218,22 +233,22 @@ def _column(
     chart = tuple(zip(labels, rates[sizes > 0].tolist(), strict=True))
     chart = tuple(sorted(chart, key=lambda pair: -pair[1])[:8]) if categorical else chart
     elsewhere = known & (bins != worst)
-    other = float(np.average(gaps[elsewhere], weights=weights[elsewhere]))
+    other = float(np.average(missing[elsewhere], weights=weights[elsewhere]))
     where = f"of rows where {name} is {_bin_name(dataset, best, worst)}"
     return Cause(name, where, "elsewhere", float(rates[worst]), other, bins, chart)
 
 
-def _could_predict(bins: Ints, gaps: Mask) -> bool:
+def _could_predict(bins: Ints, missing: Mask) -> bool:
     """A chi-squared test, which is far cheaper than holding rows out and rules out most columns."""
-    sizes, share = np.bincount(bins), gaps.mean()
+    sizes, share = np.bincount(bins), missing.mean()
     variances = np.maximum(sizes, 1) * share * (1 - share)
-    scatter = np.square(np.bincount(bins, gaps) - sizes * share) / variances
+    scatter = np.square(np.bincount(bins, missing) - sizes * share) / variances
     return bool(scatter.sum() > len(sizes) + 2 * math.sqrt(2 * len(sizes)))
 
 
-def _highest_auc(cells: Ints, gaps: Mask, weights: Floats) -> float:
+def _highest_auc(cells: Ints, missing: Mask, weights: Floats) -> float:
     """No prediction that is the same within each cell beats the cell's own missing rate."""
-    counts = np.bincount(2 * cells + gaps, weights, 2 * cells.max() + 2).astype(np.float64)
+    counts = np.bincount(2 * cells + missing, weights, 2 * cells.max() + 2).astype(np.float64)
     shares = counts[1::2] / np.maximum(counts[::2] + counts[1::2], 1e-9)
     return roc_auc(np.tile([False, True], len(shares)), np.repeat(shares, 2))(counts)
 

@@ -18,7 +18,7 @@ from tabwitness.checks.duplicate_rows.chance import (
     log_agreement,
 )
 from tabwitness.dataset.dataset import Dataset, DatasetColumn
-from tabwitness.scan.hashing import GAP
+from tabwitness.scan.hashing import MISSING_HASH
 from tabwitness.stats.arrays import Floats, Hashes, Ints, equal_pairs, repeats_in
 
 # With fewer columns, one changed cell leaves too little to agree in.
@@ -84,7 +84,7 @@ class OneCellSearch:
         A row that copies several others, each except for another cell, is listed with all of them.
         """
         # Rows that hold next to nothing agree in their missing values, which makes them no copies.
-        filled = sum(pool[distinct] != GAP for pool in hashes[: self.changeable])
+        filled = sum(pool[distinct] != MISSING_HASH for pool in hashes[: self.changeable])
         distinct = distinct[filled >= min(_FEWEST_COLUMNS - 1, self.changeable / 2)]
         if len(distinct) < 2:
             return None

@@ -8,7 +8,7 @@ from tabwitness.checks.honest_score.problem import Study
 from tabwitness.checks.target_leakage.leak import Leak
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted
-from tabwitness.scan.hashing import GAP, hash_cells
+from tabwitness.scan.hashing import MISSING_HASH, hash_cells
 from tabwitness.scan.typed import as_floats
 from tabwitness.stats.arrays import Floats, Ints, labels_of, run_starts
 
@@ -29,10 +29,10 @@ def find_recodings(study: Study, gone: set[str]) -> Iterator[Leak]:
     for name, skill in study.skill_alone.items():
         if skill >= _SKILL and name not in gone and name not in named:
             hashes = hash_cells(study.cells[name])[study.rows]
-            rows = study.rows[hashes != GAP]
+            rows = study.rows[hashes != MISSING_HASH]
             if len(rows) < len(study.rows) / 2:
                 continue
-            levels, level = labels_of(hashes[hashes != GAP]), Level.ERROR
+            levels, level = labels_of(hashes[hashes != MISSING_HASH]), Level.ERROR
             how, wrong = _how(study, name, rows, levels), 0
             if not how and (exceptions := _settles(study, rows, levels)) is not None:
                 wrong, level = exceptions, Level.WARNING

@@ -57,7 +57,7 @@ def _declared(study: Study) -> Iterator[Leak]:
     for column in study.dataset.columns:
         if column.screened.declared.known_at == "after" and column.name != study.name:
             headline = f"{column.name} is known only after the moment of prediction."
-            filled = study.dataset.rows - column.count.gaps.count
+            filled = study.dataset.rows - column.count.missing.count
             yield Leak(
                 Level.ERROR, (column.name,), headline, ("The passport declares it.",), filled
             )

@@ -127,7 +127,7 @@ def _finding(locator: Misspelt, located: Located, poll: Poll, dataset: Dataset) 
         f"{distinct - len(spellings):,}."
     )
     if column.type != "string":
-        usable = dataset.rows - column.count.gaps.count
+        usable = dataset.rows - column.count.missing.count
         cost = Cost("usable values", usable, usable + located.rows)
         price = f"{rows} cannot be read, and would count as missing."
     return Finding(

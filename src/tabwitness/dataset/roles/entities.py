@@ -20,7 +20,7 @@ from tabwitness.dataset.roles.ids import (
 from tabwitness.dataset.roles.kinds import names_a_kind, names_a_place, ordered_by
 from tabwitness.dataset.roles.traits import constant_together
 from tabwitness.dataset.screening.view import Column, View
-from tabwitness.scan.hashing import GAP, hash_cells, row_hashes
+from tabwitness.scan.hashing import MISSING_HASH, hash_cells, row_hashes
 from tabwitness.scan.plan import Clock, Grouping
 from tabwitness.stats.arrays import (
     Floats,
@@ -102,7 +102,7 @@ def _cuts_across(grouping: Grouping, subject: Column, view: View) -> bool:
     last = view.columns[-1].index
     cells = [view.by_index.get(index, subject).sampled for index in range(last + 1)]
     own = hash_cells(subject.sampled)
-    named = own != GAP
+    named = own != MISSING_HASH
     joint = own * np.uint64(3) + grouping.hashes(cells)
     cuts = len(np.unique(joint[named])) - len(np.unique(own[named]))
     return bool(cuts > _FEWEST_REPEATS * named.sum())
@@ -218,7 +218,7 @@ def _candidates(columns: list[Column]) -> list[Grouping]:
 def _merit(grouping: Grouping, view: View, table: _Table) -> float:
     """0 unless the grouping has an entity's shape and its rows resemble one another."""
     hashes = grouping.hashes(table.columns)
-    named = hashes != GAP
+    named = hashes != MISSING_HASH
     if named.mean() < 0.8:
         return 0
     column = view.by_index[grouping.columns[0]]

@@ -75,7 +75,7 @@ def _basis(screening: Screening, count: Count, names: tuple[str, ...]) -> Basis 
     if len(names) > 1 or not names_a_subject(names[0]):
         return "likeness"
     at = [column.name for column in view.columns].index(names[0])
-    named_rows = view.rows - count.columns[at].gaps.count
+    named_rows = view.rows - count.columns[at].missing.count
     return "name" if entity.pattern or count.distinct[at].count < _UNIQUE * named_rows else None
 
 

@@ -15,7 +15,7 @@ from tabwitness.io.options import ReadOptions
 from tabwitness.io.slots import slot
 from tabwitness.io.source import BATCH_BYTES, Dialect, RawBatch, Source, batch_rows
 from tabwitness.io.types.formats import Known
-from tabwitness.io.types.placeholders import GAP_WORDS
+from tabwitness.io.types.placeholders import NULL_WORDS
 from tabwitness.io.writing import SEPARATORS, extension_of
 from tabwitness.scan import count, survey
 from tabwitness.scan.hashing import fingerprint_weights, hash_cells
@@ -184,7 +184,7 @@ def _worded(like: Dataset | None) -> set[str]:
         column.name
         for column in (like.columns if like else ())
         if column.count.strays.count
-        or any(word.lower() not in GAP_WORDS for word in column.screened.survey.tally.placeholders)
+        or any(word.lower() not in NULL_WORDS for word in column.screened.survey.tally.placeholders)
     }
 
 

@@ -20,7 +20,7 @@ from tabwitness.dataset.saving.standard_types import with_standard_types
 from tabwitness.io.source import Dialect, Parts, RawBatch
 from tabwitness.io.stored import as_text
 from tabwitness.io.types.cells import convert_cells
-from tabwitness.io.types.placeholders import GAP_WORDS
+from tabwitness.io.types.placeholders import NULL_WORDS
 from tabwitness.passports.declarations import mark, mark_field
 from tabwitness.passports.files import digests_of, path_from
 from tabwitness.passports.model import Field, Observed, Passport, Resource, Whole, texts_of
@@ -100,7 +100,7 @@ def record_bytes(table: Resource, dataset: Dataset, file: Path | None, home: Pat
     """`home` is the passport's own path, which the table's path is relative to."""
     table = with_codebooks(table, dataset.source)
     dialect = dataset.source.dialect
-    old, spellings = table.fields_by_name(), _spellings_of_gaps(dataset)
+    old, spellings = table.fields_by_name(), _spellings_of_missing(dataset)
     fields = [
         _field(old.get(name) or Field(name=name), column, spellings[name], dataset)
         for name, column in dataset.by_name.items()
@@ -165,7 +165,7 @@ def _dialect(dialect: Dialect, skipped: Iterable[int]) -> dict[str, Any] | None:
     return {name: value for name, value in properties.items() if value is not None}
 
 
-def _spellings_of_gaps(dataset: Dataset) -> dict[str, set[str]]:
+def _spellings_of_missing(dataset: Dataset) -> dict[str, set[str]]:
     """The standard matches codes as text, so -200 and -200,0 must both be listed."""
     found: dict[str, set[str]] = {}
     coded = []
@@ -174,7 +174,7 @@ def _spellings_of_gaps(dataset: Dataset) -> dict[str, set[str]]:
         found[column.name] = {text for watch in used for text in watch.texts}
         if column.type != "string":
             words = column.screened.survey.tally.placeholders
-            found[column.name] |= {word for word in words if word.lower() in GAP_WORDS}
+            found[column.name] |= {word for word in words if word.lower() in NULL_WORDS}
         if ranges := [watch for watch in used if not watch.texts]:
             coded.append((column, ranges))
 
@@ -194,11 +194,11 @@ def _spellings_of_gaps(dataset: Dataset) -> dict[str, set[str]]:
     return found
 
 
-def _field(field: Field, column: DatasetColumn, gaps: Iterable[str], dataset: Dataset) -> Field:
+def _field(field: Field, column: DatasetColumn, missing: Iterable[str], dataset: Dataset) -> Field:
     format, numbers = column.screened.format, column.screened.survey.tally.numbers
     declared = field.declared_missing
     # A column's own list replaces the table's, so it must repeat that one.
-    inferred = sorted({*gaps, *dataset.passport.table_missing} - {"", *declared})
+    inferred = sorted({*missing, *dataset.passport.table_missing} - {"", *declared})
     kept = [value for value in field.missing_values or [] if texts_of([value])[0] in declared]
     numeric = column.screened.is_numeric
     grouped = numbers.of_other(format.decimal).either

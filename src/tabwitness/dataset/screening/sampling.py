@@ -6,7 +6,7 @@ import numpy as np
 
 from tabwitness.dataset.screening.view import View
 from tabwitness.scan import sample
-from tabwitness.scan.hashing import GAP, row_hashes
+from tabwitness.scan.hashing import MISSING_HASH, row_hashes
 from tabwitness.scan.plan import Grouping, Watch
 from tabwitness.stats.arrays import Hashes, run_lengths
 
@@ -32,7 +32,7 @@ def plan_unit(
 
 
 def _are_small(groups: Hashes, rows: int) -> bool:
-    sizes = run_lengths(np.sort(groups[groups != GAP]))
+    sizes = run_lengths(np.sort(groups[groups != MISSING_HASH]))
     typical = 1 + (sizes * (sizes - 1)).sum() / len(groups) * rows / len(groups)
     return bool(len(sizes) and typical <= _LARGEST_GROUP * sample.SAMPLE_ROWS)
 

@@ -15,7 +15,7 @@ from tabwitness.dataset.sentinels.homonyms import is_a_value, is_wordlike, other
 from tabwitness.dataset.sentinels.meanings import Kind, meaning_of
 from tabwitness.dataset.sentinels.non_answers import is_non_answer, is_unknown
 from tabwitness.dataset.sentinels.verdict import Place, Sign, signs_of, verdict_on
-from tabwitness.io.types.placeholders import CERTAIN_WORDS, GAP_WORDS, PROBABLE_WORDS
+from tabwitness.io.types.placeholders import CERTAIN_WORDS, NULL_WORDS, PROBABLE_WORDS
 from tabwitness.scan.typed import as_floats
 
 # A placeholder that matters is among a column's commonest values.
@@ -95,7 +95,7 @@ def _among_numbers(column: Column) -> dict[str, tuple[Sign, str]]:
     for word in (*tally.placeholders, *tally.some_words):
         evidence: dict[Sign, object] = {
             Sign.NIL: may_mean_zero(column, word),
-            Sign.RESERVED: word in tally.placeholders and word.lower() not in GAP_WORDS,
+            Sign.RESERVED: word in tally.placeholders and word.lower() not in NULL_WORDS,
             Sign.CONVENTIONAL: word in tally.some_words
             and ((figures and _FOOTNOTE.fullmatch(word)) or is_non_answer(word, in_words=True)),
         }

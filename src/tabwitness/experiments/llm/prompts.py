@@ -23,7 +23,7 @@ from tabwitness.phrasing import counted, quoted, suggestion
 
 # Each arm costs a call a row. More than this is almost surely the wrong column.
 MOST_ARMS = 20
-_GAP = "unknown"
+_MISSING_TEXT = "unknown"
 
 
 @dataclass(frozen=True)
@@ -125,7 +125,7 @@ def _as_text(cells: pl.Series) -> pl.Series:
     text = cells.cast(pl.String)
     if cells.dtype.is_float() or cells.dtype in (pl.Datetime, pl.Time):
         text = text.str.replace(r"\.0+$", "")
-    return text.fill_null(_GAP)
+    return text.fill_null(_MISSING_TEXT)
 
 
 def _scale(cells: pl.Series, name: str, unit: str | None) -> Scale:

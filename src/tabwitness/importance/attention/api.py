@@ -70,11 +70,11 @@ def attention(table: Any, new: Any = None, *, options: AttentionOptions) -> Atte
         cells = read_columns(other, chosen.names)
     inputs = _terms(coding, training, training)
     model = Attention.fit(inputs, options.ridge)
-    if gappy := [
+    if incomplete := [
         name for name, cell in cells.items() if cell.has_nulls() or training[name].has_nulls()
     ]:
         text = (
-            f"Missing values in {listing(gappy)} were filled with the mean, and given an "
+            f"Missing values in {listing(incomplete)} were filled with the mean, and given an "
             "indicator term."
         )
         notices.append(Finding("gaps", Level.NOTE, text))

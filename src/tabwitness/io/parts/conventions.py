@@ -36,7 +36,7 @@ _ROUND = "[1-9][0-9]{0,2}%s[0-9]{2}0"
 class Habits(NamedTuple):
     """Counts of a text column's cells, by what they look like."""
 
-    gaps: int = 0
+    missing: int = 0
     numbers: int = 0
     dates: int = 0
     commas: int = 0  # numbers whose last mark is their only comma
@@ -52,7 +52,7 @@ class Habits(NamedTuple):
 
     @property
     def filled(self) -> int:
-        return self.cells - self.gaps
+        return self.cells - self.missing
 
     @property
     def proofs(self) -> int:

@@ -26,7 +26,7 @@ from tabwitness.io.types.numbers import (
     NumberTally,
     plain_numbers,
 )
-from tabwitness.io.types.placeholders import BOOLEANS, GAP_WORDS, PLACEHOLDER_SHAPE
+from tabwitness.io.types.placeholders import BOOLEANS, NULL_WORDS, PLACEHOLDER_SHAPE
 
 # How every number and date begins. One cheap test spares a column of words all the others.
 _OPENING = rf"^(?:[^A-Za-z]|(?i:{MONTH_SHAPE})[ -]|\p{{L}}+\.?(?: de)?[ -][0-9]{{4}}$)"
@@ -112,7 +112,7 @@ def _with_strays(text: pl.Series, values: pl.Series) -> Converted:
     if values.null_count() == text.null_count():
         return Converted(values, None)
     strays = text.set(values.is_not_null(), None)
-    strays = strays.set(strays.str.to_lowercase().is_in(GAP_WORDS), None)
+    strays = strays.set(strays.str.to_lowercase().is_in(NULL_WORDS), None)
     return Converted(values, strays if strays.count() else None)
 
 

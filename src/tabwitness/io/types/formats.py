@@ -12,7 +12,7 @@ from tabwitness.io.stored import Kind
 from tabwitness.io.types.dates import DOTTED_TIME, NO_DATES, DateTally, month_first, year_first
 from tabwitness.io.types.identifiers import ODD_SHARE
 from tabwitness.io.types.numbers import FEWEST_PROOFS, NO_NUMBERS, OUTVOTED, NumberTally
-from tabwitness.io.types.placeholders import GAP_WORDS
+from tabwitness.io.types.placeholders import NULL_WORDS
 
 NUMERIC = ("integer", "number")
 TEMPORAL = ("date", "datetime", "time")
@@ -158,8 +158,8 @@ def _kind(tally: Tally, table: _Convention) -> str:
     fitting = counts[kind]
     filled = numbers.count + max(dates, times) + tally.booleans + tally.limits + tally.words
     if not filled:
-        only_gaps = all(word.lower() in GAP_WORDS for word in tally.placeholders)
-        return "any" if only_gaps else "string"
+        only_nulls = all(word.lower() in NULL_WORDS for word in tally.placeholders)
+        return "any" if only_nulls else "string"
     if kind == "date" and tally.dates.seasons >= (1 - ODD_SHARE) * dates:
         return "string"  # 2008/09 is a season, since the next is 2009/10
     if not fitting or (kind == "number" and _are_labels(tally, table)):

@@ -2,10 +2,10 @@
 
 BOOLEANS = ("true", "false")
 # In a number or date column these are ordinary missing values, like a blank.
-GAP_WORDS = ("na", "nan", "null", "nat", "<na>")
+NULL_WORDS = ("na", "nan", "null", "nat", "<na>")
 # No one means these as a category.
 CERTAIN_WORDS = (
-    *GAP_WORDS, "n/a", "#n/a", "n.a.", "n.a", "(null)", "<null>", "\\n", "#null!", "#value!",
+    *NULL_WORDS, "n/a", "#n/a", "n.a.", "n.a", "(null)", "<null>", "\\n", "#null!", "#value!",
     "#div/0!", "#ref!", "#num!", "#name?", "undefined", "(blank)", "(missing)", "<missing>",
 )  # fmt: skip
 # These nearly always mean that the value is not known, but can be a category on purpose.

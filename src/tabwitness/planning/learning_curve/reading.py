@@ -22,7 +22,7 @@ from tabwitness.models.quick import fit_and_predict
 from tabwitness.models.target import Target
 from tabwitness.phrasing import counted, listing, quoted
 from tabwitness.planning.learning_curve.curve import Learner, Metric, Problem
-from tabwitness.scan.hashing import GAP
+from tabwitness.scan.hashing import MISSING_HASH
 from tabwitness.stats.arrays import Floats
 from tabwitness.stats.cluster_robust import Dependence
 
@@ -77,7 +77,7 @@ def pose_table(dataset: Dataset, metric: str | None = None) -> Posed:
         ties = replace(ties, times=None, time=())
     if ties.group:
         # A row with no name may belong to any group, so it would leak.
-        named = dataset.studied_keys["entities"][rows] != GAP
+        named = dataset.studied_keys["entities"][rows] != MISSING_HASH
         rows = rows[named] if named.mean() >= 0.5 else rows
     names = {*plain_ids(dataset), *(ties.group if len(ties.group) == 1 else ())}
     leaks = context.ladder.leak_free.dropped

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tabwitness.scan import spilled
-from tabwitness.scan.hashing import GAP
+from tabwitness.scan.hashing import MISSING_HASH
 from tabwitness.scan.pieces import regrouped
 from tabwitness.scan.repeats import FewRepeats, Repeats
 from tabwitness.scan.spread import Piece, Spread
@@ -91,7 +91,7 @@ def _by_time(
 
 def _named(name: str, piece: Piece) -> Hashes:
     """Unlike a missing group, no row's hash means that it belongs with nothing."""
-    return np.where(piece[name] == GAP, ~GAP, piece[name])
+    return np.where(piece[name] == MISSING_HASH, ~MISSING_HASH, piece[name])
 
 
 def _with_places(piece: Piece, rounds: Sequence[Places]) -> Piece:

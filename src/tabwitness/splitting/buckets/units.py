@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tabwitness.scan.hashing import GAP
+from tabwitness.scan.hashing import MISSING_HASH
 from tabwitness.scan.pieces import by_hash, joined, take
 from tabwitness.scan.spread import Piece, Spread
 from tabwitness.splitting.merging import per_key
@@ -94,7 +94,7 @@ def _first_key(piece: Piece, names: Sequence[str]) -> Hashes:
     for salt, name in reversed([*enumerate(names, 1)]):
         # One value in two columns names two different groups.
         salted = scramble(scramble(piece[name]) + np.uint64(salt))
-        keys = np.where(piece[name] == GAP, keys, salted)
+        keys = np.where(piece[name] == MISSING_HASH, keys, salted)
     return keys
 
 
@@ -102,7 +102,9 @@ def _crossing(keyed: Spread[Piece], name: str, rows: int) -> _Links:
     """Within each piece, and then across them with one row for each of a piece's hashes."""
 
     def named(piece: Piece) -> Piece:
-        return take({key: piece[key] for key in ("rows", "unit", name)}, piece[name] != GAP)
+        return take(
+            {key: piece[key] for key in ("rows", "unit", name)}, piece[name] != MISSING_HASH
+        )
 
     def links(piece: Piece) -> _Links:
         later, first = repeats_in(piece[name])

@@ -8,7 +8,7 @@ import numpy as np
 from tabwitness.checks.inconsistent_columns.dependencies.pair_counts import Pair
 from tabwitness.dataset.roles.ids import looks_like_an_id
 from tabwitness.dataset.screening.view import Column, View
-from tabwitness.scan.hashing import GAP
+from tabwitness.scan.hashing import MISSING_HASH
 from tabwitness.scan.sample import lottery
 from tabwitness.stats.arrays import Floats, Hashes, Ints, stable_order
 
@@ -92,7 +92,7 @@ def _fellow_rows(keys: Hashes) -> tuple[Ints, Ints]:
     """Some rows, and for each another with the same key."""
     order = stable_order(keys)
     ordered = keys[order]
-    shared = np.flatnonzero((ordered[1:] == ordered[:-1]) & (ordered[1:] != GAP))
+    shared = np.flatnonzero((ordered[1:] == ordered[:-1]) & (ordered[1:] != MISSING_HASH))
     if len(shared) > _COMPARISONS:
         shared = shared[np.arange(_COMPARISONS) * len(shared) // _COMPARISONS]
     return order[shared], order[shared + 1]
@@ -100,6 +100,6 @@ def _fellow_rows(keys: Hashes) -> tuple[Ints, Ints]:
 
 def _agreement(first: Hashes, second: Hashes) -> tuple[Floats, Ints]:
     """For each column, the share of the filled pairs that are equal, and their number."""
-    filled = (first != GAP) & (second != GAP)
+    filled = (first != MISSING_HASH) & (second != MISSING_HASH)
     compared = filled.sum(axis=1)
     return ((first == second) & filled).sum(axis=1) / np.maximum(compared, 1), compared

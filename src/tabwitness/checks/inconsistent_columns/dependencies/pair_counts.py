@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from tabwitness.scan.column_count import without_codes
-from tabwitness.scan.hashing import GAP, hash_cells, place_weight
+from tabwitness.scan.hashing import MISSING_HASH, hash_cells, place_weight
 from tabwitness.scan.plan import Clock, Watch
 from tabwitness.scan.typed import TypedBatch
 from tabwitness.stats.arrays import Floats, Hashes, Ints, Mask, run_starts
@@ -67,7 +67,9 @@ class PairCounts:
 
     def summed(self) -> "PairCounts":
         pairs, limit = hash_pairs(self.keys, self.values), self.limit
-        order = np.flatnonzero((self.keys != GAP) & (self.values != GAP) & (self.keys <= limit))
+        order = np.flatnonzero(
+            (self.keys != MISSING_HASH) & (self.values != MISSING_HASH) & (self.keys <= limit)
+        )
         order = order[np.argsort(pairs[order])]
         starts = run_starts(pairs[order])
         kept: Mask | slice = slice(None)
