@@ -42,8 +42,8 @@ def pairs_in(cells):
 
 def assert_finds(repeats, pairs):
     assert list(zip(*repeats.listed, strict=True)) == pairs
-    assert repeats.tally.copies.count == repeats.tally.copies.spread.sum() == len(pairs)
-    assert repeats.tally.copies.rows == tuple(copy + 1 for copy, _ in pairs[:10])
+    assert repeats.tally.duplicates.count == repeats.tally.duplicates.spread.sum() == len(pairs)
+    assert repeats.tally.duplicates.rows == tuple(copy + 1 for copy, _ in pairs[:10])
     assert repeats.tally.original == (pairs[0][1] + 1 if pairs else 0)
     assert repeats.among(np.arange(0, 200, 3)).tolist() == [at for at, _ in pairs if not at % 3]
 
@@ -81,5 +81,5 @@ def test_one_hash_in_every_row_sends_one_row_of_each_piece(monkeypatch):
         return by_hash(*given).map(lambda one: sizes.append(len(one["rows"])) or one)
 
     monkeypatch.setattr("tabwitness.scan.repeats.by_hash", watched)
-    assert keys_of([[5] * 7] * 4)[0].exact.tally.copies.count == 27
+    assert keys_of([[5] * 7] * 4)[0].exact.tally.duplicates.count == 27
     assert sizes == [4]

@@ -37,7 +37,7 @@ def cases(draw):
         times = random.integers(0, draw(st.sampled_from([9, 60, 5000])), rows).astype(float)
         times[random.random(rows) < 0.05] = np.nan
     outcome = classes(random.geometric(0.6, rows) - 1) if draw(st.booleans()) else None
-    copies = random.integers(0, rows, (2, draw(st.sampled_from([0, rows // 10]))))
+    duplicates = random.integers(0, rows, (2, draw(st.sampled_from([0, rows // 10]))))
     design = Design(
         draw(st.sampled_from([0, 0.1, 0.3])),
         draw(st.sampled_from([0.05, 0.2, 0.5])),
@@ -45,7 +45,7 @@ def cases(draw):
         0 if times is None else draw(st.sampled_from([0, 1])),
         draw(st.integers(0, 99)),
     )
-    return Ties(rows, outcome, groups, copies, times), design
+    return Ties(rows, outcome, groups, duplicates, times), design
 
 
 @settings(max_examples=200)
@@ -67,7 +67,7 @@ def test_no_split_loses_a_row_shares_a_group_or_copy_or_breaks_time_order(case):
         for one, other in combinations(parts, 2):
             for labels in ties.groups.values():
                 assert {labels[row] for row in one} & {labels[row] for row in other} <= {0}
-            assert not any({a, b} & one and {a, b} & other for a, b in ties.copies.T)
+            assert not any({a, b} & one and {a, b} & other for a, b in ties.duplicates.T)
         if ties.times is None:
             assert sum(map(len, parts)) == ties.rows
         else:
@@ -136,7 +136,7 @@ def test_group_and_time_keep_the_shares_of_a_panel_and_every_row_of_short_groups
 
 
 def test_a_gap_takes_just_its_length_and_a_late_copy_goes():
-    ties = Ties(100, copies=np.array([[95], [3]]), times=np.arange(100.0))
+    ties = Ties(100, duplicates=np.array([[95], [3]]), times=np.arange(100.0))
     (places,) = assign(ties, Design(gap=2))
     assert np.flatnonzero(places == Place.EMBARGO).tolist() == [68, 69, 83, 84]
     assert np.flatnonzero(places == Place.DUPLICATE).tolist() == [95]

@@ -76,7 +76,7 @@ def test_rows_go_where_stored_lineage_put_them(roles):
 
 def test_units_are_the_connected_sets():
     ties, _ = example("people vans copies")
-    links = [ties.copies]
+    links = [ties.duplicates]
     for hashes in ties.groups.values():
         _, firsts, labels = np.unique(hashes, return_index=True, return_inverse=True)
         links.append(np.array([np.arange(ROWS), firsts[labels]])[:, hashes != 0])

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from tabwitness.checks.honest_score.own_model import OwnModel
     from tabwitness.checks.honest_score.problem import Study
     from tabwitness.checks.label_noise.confident_learning import LabelDoubts
-    from tabwitness.checks.near_duplicates.sample_search import NearCopies
+    from tabwitness.checks.near_duplicates.sample_search import NearDuplicates
     from tabwitness.checks.oversampling.smote import Synthetic
     from tabwitness.checks.repeated_entity.icc import Entity
     from tabwitness.checks.target_leakage.leak import Leak
@@ -68,17 +68,17 @@ class AuditContext(Dataset):
         return survey_delivery(self, baseline.deliveries if baseline else ())
 
     @cached_property
-    def near_copies(self) -> list[NearCopies]:
-        from tabwitness.checks.near_duplicates.sample_search import find_near_copies
+    def near_duplicates(self) -> list[NearDuplicates]:
+        from tabwitness.checks.near_duplicates.sample_search import sample_near_duplicates
 
-        return find_near_copies(self)
+        return sample_near_duplicates(self)
 
     @cached_property
-    def exact_copies(self) -> Repeats | None:
+    def exact_duplicates(self) -> Repeats | None:
         """Rows that repeat an earlier one, if they are beyond chance and not dismissed."""
         repeats = self.row_keys.folded
         answer = dismissal_of(self.passport, "duplicate-rows", (), None)
-        now = Size(count=repeats.tally.copies.count, rows=self.rows)
+        now = Size(count=repeats.tally.duplicates.count, rows=self.rows)
         if (answer and not (answer.size and growth(answer.size, now))) or not repeats.tally.pairs:
             return None
         return None if judge_chance(self, self.columns, repeats.tally.pairs)[0] else repeats
@@ -90,11 +90,13 @@ class AuditContext(Dataset):
         return find_synthetic(self)
 
     @cached_property
-    def studied_copies(self) -> Ints:
-        """The exact and near copies among the studied rows, and those that oversampling made."""
-        rows, exact = self.count.study.rows, self.exact_copies
-        near = [] if dismissal_of(self.passport, "near-duplicates", (), None) else self.near_copies
-        kinds = [copies.repeats for copies in near] + ([exact] if exact else [])
+    def studied_duplicates(self) -> Ints:
+        """The exact, near and oversampled duplicates among the studied rows."""
+        rows, exact = self.count.study.rows, self.exact_duplicates
+        near = (
+            [] if dismissal_of(self.passport, "near-duplicates", (), None) else self.near_duplicates
+        )
+        kinds = [duplicates.repeats for duplicates in near] + ([exact] if exact else [])
         stands = not dismissal_of(self.passport, "oversampling", [str(self.passport.target)], None)
         made = np.intersect1d(self.synthetic.rows, rows) if stands and self.synthetic else rows[:0]
         return np.concatenate([made, *(kind.among(rows) for kind in kinds)])
@@ -123,7 +125,7 @@ class AuditContext(Dataset):
         from tabwitness.checks.honest_score.problem import Study
 
         return Study.of(
-            self, self.studied_copies if self.passport.target else np.empty(0, np.int64)
+            self, self.studied_duplicates if self.passport.target else np.empty(0, np.int64)
         )
 
     @cached_property

@@ -147,23 +147,23 @@ def _types(dataset: Dataset) -> Iterator[Finding]:
 def _keys(dataset: Dataset) -> Iterator[Finding]:
     for at, key in enumerate(dataset.screening.plan.keys):
         tally = dataset.row_keys.named_repeats(key_name(at)).tally
-        if (copies := tally.copies).count:
+        if (duplicates := tally.duplicates).count:
             names = tuple(dataset.source.names[index] for index in key)
-            left = dataset.rows - copies.count
+            left = dataset.rows - duplicates.count
             yield Finding(
                 _CHECK,
                 Level.ERROR,
                 f"The declared key {' + '.join(names)} repeats in "
-                f"{rows_phrase(copies.count, dataset.rows)}.",
+                f"{rows_phrase(duplicates.count, dataset.rows)}.",
                 names,
                 "Keep one row for each key, or declare a key that is unique.",
-                copies.count,
+                duplicates.count,
                 "A join on it will multiply those rows.",
                 Cost("rows", dataset.rows, left),
-                evidence=(f"Row {copies.rows[0]:,} has the key of row {tally.original:,}.",),
-                rows=copies.rows,
+                evidence=(f"Row {duplicates.rows[0]:,} has the key of row {tally.original:,}.",),
+                rows=duplicates.rows,
                 exhibit=Exhibit(
-                    parts=(("first rows", left, False), ("repeats", copies.count, True))
+                    parts=(("first rows", left, False), ("repeats", duplicates.count, True))
                 ),
             )
 

@@ -201,11 +201,13 @@ def plan_removals(context: AuditContext, plan: Plan, cleaner: Cleaner) -> Iterat
     found = list(plan.removals)
     key = context.passport.key
     if key and all(name in context.by_name for name in key):
-        copies, originals = cleaner.repeated_keys(key)
-        found.append(Removal("passport-mismatch", "has the key of", "declared", copies, originals))
-        involved = np.union1d(copies, originals)
+        duplicates, originals = cleaner.repeated_keys(key)
+        found.append(
+            Removal("passport-mismatch", "has the key of", "declared", duplicates, originals)
+        )
+        involved = np.union1d(duplicates, originals)
         hashes = context.row_keys.at(involved, "folded")["folded"]
-        later, first = hashes[np.searchsorted(involved, [copies, originals])]
+        later, first = hashes[np.searchsorted(involved, [duplicates, originals])]
         if differing := int(np.sum(later != first)):
             plan.notices.append(
                 f"{counted(differing, 'removed row')} had the same key as an earlier row but "

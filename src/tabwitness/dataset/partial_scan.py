@@ -84,7 +84,7 @@ def without_columns(screening: Screening, unread: set[int]) -> Screening:
     )
     plan = replace(
         plan,
-        # Folded text and a draw by content serve the search for copies, which takes whole rows.
+        # Folded text and a draw by content serve the search for duplicates, which takes whole rows.
         columns=tuple(replace(own, fold=False) for own in plan.columns if own.index not in unread),
         draw_by="row" if plan.draw_by == "content" else plan.draw_by,
         ids=tuple(index for index in plan.ids if index not in unread),

@@ -41,7 +41,7 @@ class Study:
 class Observations:
     """Each array has an entry for every row to which the column applies."""
 
-    values: Floats  # NaN at the gaps
+    values: Floats  # NaN where missing
     groups: Ints | None = None
     times: Floats | None = None
 

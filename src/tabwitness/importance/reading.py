@@ -71,7 +71,9 @@ def pose(
         groups = None
     notices += dependence_notices(ties) if groups is not None else []
     notices += _rows_notice("no-target", int(np.isnan(target.values).sum()), "without a target")
-    notices += _rows_notice("copies", int(study.is_copy.sum()), "that duplicate an earlier row")
+    notices += _rows_notice(
+        "copies", int(study.is_duplicate.sum()), "that duplicate an earlier row"
+    )
     if len(study.weights) < context.rows:
         message = (
             f"The results come from a sample of {len(study.weights):,} of the {context.rows:,} "

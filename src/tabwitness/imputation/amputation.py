@@ -99,7 +99,7 @@ class Amputer:
             start = self._start(run, spot, first, last)
             end = min(start + run.length, last + 1)
             beside = [row for row in (start - 1, end) if first <= row <= last]
-            # Touching another gap would make a longer run than the real one.
+            # Touching other missing values would make a longer run than the real one.
             touches = not (run.opens or run.closes) and (len(beside) < 2 or unknown[beside].any())
             if touches or own[start:end].any() or own[beside].any():
                 continue

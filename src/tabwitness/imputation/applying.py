@@ -55,7 +55,7 @@ class Tally:
 
 
 class Fills:
-    """In file order, at `path` if any: each imputation's fills, and last their gaps' kinds."""
+    """In file order, at `path` if any: each imputation's fills, and last each cell's pattern."""
 
     def __init__(
         self,

@@ -23,7 +23,7 @@ _TRIAL_TREES, _FINAL_TREES = 28, 100
 _TRIAL_PACE, _FINAL_PACE = 7.0, 12.0
 # Below this many rows, trees are fewer and go half as far.
 _SMALL = 2000
-# The most related columns are also measured against the gap's own two ends.
+# The most related columns are also measured against both ends of the run of missing values.
 _ACROSS = 6
 # Trees start from this share of the linear estimate. All of it is hard to undo where it is wrong.
 _HEAD_START = 0.5
@@ -131,7 +131,7 @@ class Boosting:
 
 
 class ResidualBoosting:
-    """Learns what interpolation misses, on known cells treated as if in a gap of `run` rows."""
+    """Learns what interpolation misses, on known cells treated as if `run` rows were missing."""
 
     def __init__(self, training: TrainingSet, run: int = 1) -> None:
         predictors, rows = training.predictors, training.rows

@@ -10,7 +10,7 @@ from tabwitness.scan.sample import lottery
 from tabwitness.stats.arrays import LARGEST, Floats, Hashes, Ints, Mask, labels_of
 from tabwitness.stats.resampling import time_blocks
 
-# A cell that is no gap, but that nothing can be learnt from: not applicable, a stray word, a new
+# A filled cell that nothing can be learnt from: not applicable, a stray word, a new
 # level.
 UNUSABLE = np.inf
 # Up to this many rows, the two ends of a missing value still say much about its inside.
@@ -62,7 +62,7 @@ class Anchors:
 @dataclass(frozen=True)
 class Grid:
     shape: Shape
-    values: Floats  # categories as codes; NaN for gaps and unusable cells
+    values: Floats  # categories as codes; NaN for missing and unusable cells
     missing: Mask
     times: Floats
     groups: Hashes

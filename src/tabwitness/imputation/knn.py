@@ -11,7 +11,7 @@ _NEIGHBOURS = 10
 _MOST_DONORS = 20_000
 # Distances held at once: 8 MB of them.
 _BLOCK_PAIRS = 2_000_000
-# In squared standard scores. It keeps an exact twin's weight finite.
+# In squared standard scores. It keeps an exact duplicate's weight finite.
 _NEAR = 0.01
 
 

@@ -70,7 +70,7 @@ class FittedMethod:
 class Filler:
     column: int
     inputs: tuple[int, ...]
-    chosen_methods: dict[int, FittedMethod]  # by the kind of gap
+    chosen_methods: dict[int, FittedMethod]  # by missingness pattern
     finish: Finish
     seed: int
 

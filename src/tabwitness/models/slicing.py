@@ -16,7 +16,7 @@ MOST_VALUES = 12
 def cut_column(
     cells: pl.Series, most: int = MOST_SLICES, ranges: int = 5
 ) -> tuple[Ints, list[str]]:
-    """Each row's slice, and the slices' names. Ranges have about equal rows, and gaps come last."""
+    """Each row's slice, and the slices' names. Ranges are of about equal size; missing is last."""
     if cells.dtype.is_float():
         cells = cells.fill_nan(None)
     if cells.dtype.is_numeric() or cells.dtype.is_temporal():

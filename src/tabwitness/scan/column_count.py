@@ -14,7 +14,7 @@ from tabwitness.stats.arrays import Floats, Ints, Mask
 from tabwitness.stats.moments import Moments
 
 EXAMPLE_ROWS = 10
-# Stretches of the table, by time or by row, in which gaps and suspect cells are counted.
+# Blocks of the table, by time or by row, in which missing values and flagged cells are counted.
 STRETCHES = 48
 _STRAY_WORDS = 500
 
@@ -81,7 +81,7 @@ def first_words(words: Counter[str]) -> Counter[str]:
 
 
 def without_codes(column: pl.Series, missing: tuple[Watch, ...]) -> pl.Series:
-    """The column with its missing codes turned into gaps."""
+    """The column with its missing-value codes turned into nulls."""
     for watch in missing:
         if column.dtype == pl.String:
             column = column.set(pl.Series(watch.among_text(column)), None)

@@ -104,7 +104,7 @@ class Grouping:
         return [own[0].str.extract(self.pattern)] if self.pattern else own
 
     def hashes(self, columns: Sequence[pl.Series]) -> Hashes:
-        """GAP where a row names no entity."""
+        """MISSING_HASH where a row names no entity."""
         return hash_rows(self.values(columns))
 
 

@@ -24,8 +24,8 @@ _Note = TypeVar("_Note")
 
 @dataclass(frozen=True)
 class Tally:
-    copies: Hits = NO_HITS
-    original: int = 0  # the row that the first copy repeats, counted from 1
+    duplicates: Hits = NO_HITS
+    original: int = 0  # the row that the first duplicate repeats, counted from 1
     sizes: Counter[int] = field(default_factory=Counter)  # how many hashes have so many rows
 
     @property
@@ -34,8 +34,12 @@ class Tally:
         return sum(size * (size - 1) // 2 * count for size, count in self.sizes.items())
 
     def merge(self, other: "Tally") -> "Tally":
-        earlier = min(self, other, key=lambda tally: (not tally.copies.rows, tally.copies.rows))
-        return Tally(self.copies.merge(other.copies), earlier.original, self.sizes + other.sizes)
+        earlier = min(
+            self, other, key=lambda tally: (not tally.duplicates.rows, tally.duplicates.rows)
+        )
+        return Tally(
+            self.duplicates.merge(other.duplicates), earlier.original, self.sizes + other.sizes
+        )
 
 
 class _Settled(NamedTuple):
@@ -92,21 +96,21 @@ class Repeats:
 
     @cached_property
     def listed(self) -> tuple[Ints, Ints]:
-        """The copies in order, and the first row that each repeats. It takes 16 bytes a copy."""
+        """The duplicates in order, and the first row that each repeats: 16 bytes a pair."""
         found = self._notes(_Settled.pairs, _Settled.pairs)
         pairs = np.hstack([np.empty((2, 0), np.int64), *found])
         del found
-        copies, originals = pairs[:, np.argsort(pairs[0])]
+        duplicates, originals = pairs[:, np.argsort(pairs[0])]
         # The first within a piece may itself repeat a row of an earlier piece.
-        at = np.minimum(np.searchsorted(copies, originals), len(copies) - 1)
-        return copies, np.where(copies[at] == originals, originals[at], originals)
+        at = np.minimum(np.searchsorted(duplicates, originals), len(duplicates) - 1)
+        return duplicates, np.where(duplicates[at] == originals, originals[at], originals)
 
     def among(self, rows: Ints) -> Ints:
-        """Those of a few rows that are copies."""
+        """Those of a few rows that are duplicates."""
 
         def chosen(settled: _Settled) -> Ints:
-            copies = settled.pairs()[0]
-            return np.asarray(copies[np.isin(copies, rows)])
+            duplicates = settled.pairs()[0]
+            return np.asarray(duplicates[np.isin(duplicates, rows)])
 
         return np.sort(np.concatenate([rows[:0], *self._notes(chosen, chosen)]))
 
@@ -142,15 +146,15 @@ class Repeats:
 
 @dataclass(frozen=True)
 class FewRepeats:
-    """Copies that were found in a sample. They read like `Repeats`."""
+    """Duplicates that were found in a sample. They read like `Repeats`."""
 
     listed: tuple[Ints, Ints]
 
     @property
     def tally(self) -> Tally:
-        copies, originals = self.listed
-        examples = tuple((copies[:EXAMPLE_ROWS] + 1).tolist())
-        return Tally(Hits(len(copies), examples, NO_HITS.spread), int(originals[0]) + 1)
+        duplicates, originals = self.listed
+        examples = tuple((duplicates[:EXAMPLE_ROWS] + 1).tolist())
+        return Tally(Hits(len(duplicates), examples, NO_HITS.spread), int(originals[0]) + 1)
 
     def among(self, rows: Ints) -> Ints:
         return np.intersect1d(self.listed[0], rows)

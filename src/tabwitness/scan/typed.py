@@ -45,7 +45,7 @@ def physical(column: pl.Series) -> pl.Series:
 
 
 def as_floats(column: pl.Series) -> Floats:
-    """Numbers as they are, dates and times in seconds, and gaps as NaN."""
+    """Numbers as they are, dates and times in seconds, and missing values as NaN."""
     if column.dtype == pl.Float64:
         return column.to_numpy()
     values: Floats = physical(column).cast(pl.Float64).to_numpy()

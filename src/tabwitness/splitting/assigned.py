@@ -44,7 +44,7 @@ class Assigned:
         columns = {
             "target": outcome.values if outcome else None,
             "time": ties.times,
-            "unit": ties.units if ties.groups or ties.copies.size else None,
+            "unit": ties.units if ties.groups or ties.duplicates.size else None,
             **{f"group {name}": hashes for name, hashes in ties.groups.items()},
             **{f"places {at}": places for at, places in enumerate(rounds)},
         }
@@ -57,7 +57,7 @@ class Assigned:
         return cls(
             LocalSpread(pieces), ties.rows, len(rounds), outcome.name if outcome else None,
             outcome.classes if outcome else (), tuple(ties.groups), ties.times is not None,
-            len(np.unique(ties.copies[0])), ties.copies,
+            len(np.unique(ties.duplicates[0])), ties.duplicates,
         )  # fmt: skip
 
     @property

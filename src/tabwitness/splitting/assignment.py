@@ -105,7 +105,7 @@ def assign(ties: Ties, design: Design) -> list[Places]:
     Raises InputError where some set would be empty.
     """
     random = np.random.default_rng(design.seed)
-    bonds = Bonds(tuple(ties.groups), bool(ties.copies.size))
+    bonds = Bonds(tuple(ties.groups), bool(ties.duplicates.size))
     if ties.times is None:
         require_units(len(ties.sizes), ties.rows, bonds, design)
         strata = ties.outcome.strata() if ties.outcome else np.zeros(ties.rows, np.uint8)
@@ -185,7 +185,7 @@ def leave_out(places: Places, cut: Cut, homes: Narrow, by_group: bool) -> None:
 
 
 def _keep_units_whole(ties: Ties, places: Places, cut: Cut, random: Generator) -> Places:
-    if not ties.groups and not ties.copies.size:
+    if not ties.groups and not ties.duplicates.size:
         return places
     counts = np.empty((len(ties.sizes), len(cut.parts)), ties.sizes.dtype)
     for column, part in zip(counts.T, cut.parts, strict=True):

@@ -20,7 +20,7 @@ from tabwitness.phrasing import listing, quoted, suggestion
 from tabwitness.scan.column_count import without_codes
 from tabwitness.scan.hashing import hash_groups
 from tabwitness.scan.spread import Spread
-from tabwitness.splitting.duplicates import find_copies
+from tabwitness.splitting.duplicates import find_duplicates
 from tabwitness.splitting.ties import TieColumns
 from tabwitness.stats.arrays import Hashes
 
@@ -81,7 +81,7 @@ def read_ties(context: AuditContext, ignore: Collection[str]) -> tuple[TieColumn
     times = context.row_keys.column("times") if "time" in named else None
     # Where the date has a column of its own, people expect no date to be in two parts.
     period = DAY if len(context.time_columns) > 1 else None
-    ties = TieColumns(context.rows, outcome, groups, find_copies(context), times, period)
+    ties = TieColumns(context.rows, outcome, groups, find_duplicates(context), times, period)
     return ties, [*notices, *_of_the_values(context)]
 
 

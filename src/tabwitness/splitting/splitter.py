@@ -21,7 +21,7 @@ from tabwitness.scan.typed import as_floats
 from tabwitness.splitting.assigned import Assigned
 from tabwitness.splitting.assignment import Place, assign
 from tabwitness.splitting.design import Design, embargo_text
-from tabwitness.splitting.duplicates import find_copies, pairs_of
+from tabwitness.splitting.duplicates import find_duplicates, pairs_of
 from tabwitness.splitting.findings import review
 from tabwitness.splitting.parts import list_parts
 from tabwitness.splitting.piecewise import HashColumn
@@ -146,4 +146,4 @@ def _table(X: Any) -> Any:
 
 def _copies(X: Any) -> Ints:
     context = AuditContext.of(load_dataset(TableSource.of(_table(X), None), {}))
-    return pairs_of(find_copies(context))
+    return pairs_of(find_duplicates(context))

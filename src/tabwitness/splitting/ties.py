@@ -10,7 +10,7 @@ import polars as pl
 from tabwitness.scan.hashing import MISSING_HASH
 from tabwitness.scan.spilled import Arrays, Spilled, piece_count, regroup, spans
 from tabwitness.scan.spread import Spread
-from tabwitness.splitting.duplicates import Copies, pairs_of
+from tabwitness.splitting.duplicates import Duplicates, pairs_of
 from tabwitness.splitting.piecewise import FloatColumn, HashColumn, Narrow, tally
 from tabwitness.splitting.strata import Outcome
 from tabwitness.stats.arrays import Floats, Hashes, Ints, Mask, repeats_in, scramble
@@ -23,7 +23,9 @@ class Ties:
     groups: dict[str, HashColumn] = field(
         default_factory=dict
     )  # by name; MISSING_HASH is in no group
-    copies: Ints = field(default_factory=lambda: np.empty((2, 0), np.int64))  # over its original
+    duplicates: Ints = field(
+        default_factory=lambda: np.empty((2, 0), np.int64)
+    )  # over its original
     times: FloatColumn | None = None
     period: float | None = None  # split boundaries fall on a multiple of this, where one is near
 
@@ -31,8 +33,8 @@ class Ties:
     def units(self) -> Narrow:
         """A label from 0 for each set of rows that groups and duplicates connect, by first row."""
         parents: Narrow = np.arange(self.rows, dtype=np.min_scalar_type(self.rows))
-        for at in spans(self.copies.shape[1]):
-            _join(parents, self.copies[0, at], self.copies[1, at])
+        for at in spans(self.duplicates.shape[1]):
+            _join(parents, self.duplicates[0, at], self.duplicates[1, at])
         for hashes in self.groups.values():
             _join_groups(parents, hashes)
         return _numbered(parents)
@@ -56,7 +58,7 @@ class TieColumns:
     rows: int
     target: tuple[str, Spread[pl.Series]] | None
     groups: dict[str, Spread[Hashes]]
-    copies: Copies
+    duplicates: Duplicates
     times: Spread[Floats] | None
     period: float | None
 
@@ -65,7 +67,7 @@ class TieColumns:
             self.rows,
             Outcome.of(*self.target) if self.target else None,
             {name: Spilled.of(hashes, np.uint64) for name, hashes in self.groups.items()},
-            pairs_of(self.copies),
+            pairs_of(self.duplicates),
             Spilled.of(self.times, np.float64) if self.times else None,
             self.period,
         )

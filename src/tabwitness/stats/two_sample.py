@@ -15,7 +15,7 @@ _MOST_UNITS = 200
 
 
 def ks_distance(first: Floats, second: Floats) -> float:
-    """The largest gap between the two cumulative distributions."""
+    """The largest distance between the two cumulative distributions."""
     points = np.concatenate([first, second])
     cdf, other = (np.searchsorted(np.sort(x), points, "right") / len(x) for x in (first, second))
     return float(np.abs(cdf - other).max())

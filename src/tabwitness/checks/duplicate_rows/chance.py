@@ -13,7 +13,7 @@ from tabwitness.scan.typed import as_floats, finite
 from tabwitness.stats.arrays import Floats, Hashes, Ints, equal_pairs, run_lengths
 from tabwitness.stats.surprise import poisson_surprise
 
-# Columns that go together make copies likelier than independence says, so ask for a wide margin.
+# Correlated columns make duplicates likelier than independence says, so ask for a wide margin.
 _INDEPENDENT_MARGIN, _NEAR_MARGIN = 10, 6
 _SURPRISE = 7
 _FEWEST_IDS = 20
@@ -83,7 +83,7 @@ def _is_one_drawn_column(
         return False
     numbers, counts = np.unique(finite(values), return_counts=True)
     if len(numbers) < len(kept) / 2:
-        # Words have no neighbours. Drawn at random they also come in threes, and copies seldom do.
+        # Words have no neighbours. Random ones also come in threes, which duplicates seldom do.
         sizes = run_lengths(np.sort(cells[finest]))
         triples = int((sizes * (sizes - 1) * (sizes - 2) // 6).sum())
         return triples >= max(FEWEST, equal_pairs(cells[finest]) ** 2 / len(values) / 3)

@@ -19,14 +19,14 @@ def _kinds(dataset: Dataset) -> Iterator[tuple[Repeats, str, tuple[bool, str]]]:
     """Strictest first, each without the rows of those before it, and whether chance explains it."""
     keys = dataset.row_keys
     exact, folded = keys.exact.tally, keys.folded.tally
-    if folded.copies.count:
+    if folded.duplicates.count:
         verdict = judge_chance(dataset, dataset.columns, folded.pairs)
-        if exact.copies.count:
+        if exact.duplicates.count:
             yield keys.exact, "exactly", verdict
-        if folded.copies.count > exact.copies.count:
+        if folded.duplicates.count > exact.duplicates.count:
             how = "except for letter case, spacing or the way a missing value is written"
             yield keys.repeats("exact", "folded").then("folded"), how, verdict
-    if dataset.row_labels and keys.content.tally.copies.count > folded.copies.count:
+    if dataset.row_labels and keys.content.tally.duplicates.count > folded.duplicates.count:
         renumbered = keys.repeats("folded", "content").then("content")
         yield renumbered, f"except for {listing(dataset.row_labels)}", _judge_content(dataset)
 
@@ -41,7 +41,7 @@ def find_duplicate_rows(dataset: Dataset) -> Iterator[Finding]:
         raise NotApplicable("The table has one row.")
     rows = dataset.rows
     for repeats, how, verdict in _kinds(dataset):
-        count = repeats.tally.copies.count
+        count = repeats.tally.duplicates.count
         verb = "duplicates" if count == 1 else "duplicate"
         headline = f"{rows_phrase(count, dataset.rows)} {verb} an earlier row {how}"
         yield _finding(repeats.tally, headline, *verdict, rows)
@@ -49,9 +49,9 @@ def find_duplicate_rows(dataset: Dataset) -> Iterator[Finding]:
 
 
 def _finding(tally: Tally, headline: str, by_chance: bool, reason: str, rows: int) -> Finding:
-    copies = tally.copies
-    left = rows - copies.count
-    example = f"Row {copies.rows[0]:,} repeats row {tally.original:,}."
+    duplicates = tally.duplicates
+    left = rows - duplicates.count
+    example = f"Row {duplicates.rows[0]:,} repeats row {tally.original:,}."
     return Finding(
         "duplicate-rows",
         Level.NOTE if by_chance else Level.WARNING,
@@ -61,17 +61,17 @@ def _finding(tally: Tally, headline: str, by_chance: bool, reason: str, rows: in
         "by chance biases every rate."
         if by_chance
         else "Find out why they repeat. If each is one record entered twice, keep the first.",
-        copies.count,
+        duplicates.count,
         ""
         if by_chance
         else f"Only {left:,} of the {rows:,} rows are distinct, and a random split can put the "
         "same row in the training and the test set.",
         Cost("rows", rows, left),
         evidence=(reason, example),
-        rows=copies.rows,
+        rows=duplicates.rows,
         exhibit=Exhibit(
-            parts=(("distinct rows", left, False), ("duplicates", copies.count, True)),
-            spread=tuple(copies.spread.tolist()),
+            parts=(("distinct rows", left, False), ("duplicates", duplicates.count, True)),
+            spread=tuple(duplicates.spread.tolist()),
         ),
     )
 
@@ -79,7 +79,7 @@ def _finding(tally: Tally, headline: str, by_chance: bool, reason: str, rows: in
 def _locate(finding: Finding, dataset: Dataset) -> ListedRows:
     kinds = (repeats for repeats, *_ in _kinds(dataset))
     return ListedRows(
-        next(kind for kind in kinds if kind.tally.copies.rows == finding.rows).listed[0]
+        next(kind for kind in kinds if kind.tally.duplicates.rows == finding.rows).listed[0]
     )
 
 
@@ -96,9 +96,9 @@ def _remove(findings: Sequence[Finding], dataset: Dataset) -> Iterator[Removal |
             repeats = keys.content
     if all(finding.level is Level.NOTE for finding in findings) and repeats.tally.pairs:
         yield "These rows may match by chance, and removing such rows biases every rate."
-    copies, originals = in_one_currency(dataset, *repeats.listed)
-    yield Removal("duplicate-rows", "duplicates", "accepted", copies, originals)
-    if spared := repeats.tally.copies.count - len(copies):
+    duplicates, originals = in_one_currency(dataset, *repeats.listed)
+    yield Removal("duplicate-rows", "duplicates", "accepted", duplicates, originals)
+    if spared := repeats.tally.duplicates.count - len(duplicates):
         yield f"Kept {counted(spared, 'row')} with an earlier row's numbers in another currency."
 
 

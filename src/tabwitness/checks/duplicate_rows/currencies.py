@@ -12,16 +12,16 @@ from tabwitness.scan.hashing import hash_rows
 from tabwitness.stats.arrays import Hashes, Ints, repeats_in, scramble
 
 
-def in_one_currency(dataset: Dataset, copies: Ints, originals: Ints) -> tuple[Ints, Ints]:
-    """Those duplicates that have an earlier copy's or their original's unit signs, and that row."""
+def in_one_currency(dataset: Dataset, duplicates: Ints, originals: Ints) -> tuple[Ints, Ints]:
+    """The duplicates whose unit signs match those of an earlier equal row, and that row."""
     mixed = {
         slot(column.screened.index): sorted(signs)
         for column in dataset.columns
         if len(signs := column.screened.survey.tally.numbers.symbols) > 1
     }
-    if not mixed or not len(copies):
-        return copies, originals
-    rows = np.union1d(copies, originals)
+    if not mixed or not len(duplicates):
+        return duplicates, originals
+    rows = np.union1d(duplicates, originals)
 
     def signs_of(raw: RawBatch) -> Hashes:
         start, end = np.searchsorted(rows, [raw.offset, raw.offset + raw.frame.height])
@@ -31,7 +31,7 @@ def in_one_currency(dataset: Dataset, copies: Ints, originals: Ints) -> tuple[In
         )
 
     families = rows.copy()
-    families[np.searchsorted(rows, copies)] = originals
+    families[np.searchsorted(rows, duplicates)] = originals
     hashes = np.concatenate(dataset.batches.map(signs_of).gathered())
     later, first = repeats_in(scramble(families.astype(np.uint64)) + hashes)
     return rows[later], rows[first]

@@ -59,14 +59,14 @@ class Study:
     name: str  # the target's
     cells: dict[str, pl.Series]
     target: Target
-    is_copy: Mask
+    is_duplicate: Mask
     model: OwnModel | None = None  # in place of the reference model
     _runs: dict[Setup, HeldOut | None] = field(default_factory=dict)
     _predicted: dict[tuple[Setup, int], Floats] = field(default_factory=dict)  # by fold
 
     @classmethod
-    def of(cls, dataset: Dataset, copies: Ints) -> "Study":
-        """`copies` are rows of the table that repeat an earlier one."""
+    def of(cls, dataset: Dataset, duplicates: Ints) -> "Study":
+        """`duplicates` are rows of the table that repeat an earlier one."""
         name = dataset.passport.target
         if name is None or name not in dataset.by_name:
             raise NotApplicable("There is no target column. Pass --target to choose one.")
@@ -77,7 +77,7 @@ class Study:
             target = Target.of(cells[name])
         except UnusableTarget as why:
             raise Skipped(str(why)) from None
-        return cls(dataset, name, cells, target, np.isin(dataset.count.study.rows, copies))
+        return cls(dataset, name, cells, target, np.isin(dataset.count.study.rows, duplicates))
 
     def with_model(self, model: OwnModel) -> "Study":
         target = model.estimator.target_of(self.cells[self.name])
@@ -91,8 +91,8 @@ class Study:
 
     @cached_property
     def rows(self) -> Ints:
-        """The studied rows that have a target and are not copies."""
-        return np.flatnonzero(~np.isnan(self.target.values) & ~self.is_copy)
+        """The studied rows that have a target and are not duplicates."""
+        return np.flatnonzero(~np.isnan(self.target.values) & ~self.is_duplicate)
 
     def require_rows(self) -> None:
         if len(self.rows) < FEWEST_ROWS:
@@ -165,7 +165,7 @@ class Study:
             features = encode(coded, len(self.weights))
             if target.kind == "regression":
                 target = Target.of(raw[self.name], is_quantity=True)
-        rows = np.flatnonzero(~np.isnan(target.values) & (setup.with_copies | ~self.is_copy))
+        rows = np.flatnonzero(~np.isnan(target.values) & (setup.with_copies | ~self.is_duplicate))
         groups = self.entities if setup.by_entity else None
         if setup.by_entity:  # a row with no name may belong to any entity, so it would leak
             named = self.dataset.studied_keys["entities"][rows] != MISSING_HASH
@@ -216,8 +216,8 @@ class Study:
 
     @cached_property
     def cleaned(self) -> Setup:
-        """Without codes and copies. Where there are none, it is the naive setup itself."""
-        return Setup(with_codes=not self.has_codes, with_copies=not self.is_copy.any())
+        """Without codes and duplicates. Where there are none, it is the naive setup itself."""
+        return Setup(with_codes=not self.has_codes, with_copies=not self.is_duplicate.any())
 
 
 def _suffice(target: Target, rows: Ints) -> bool:

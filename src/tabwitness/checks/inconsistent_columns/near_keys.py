@@ -128,11 +128,11 @@ def differing_repeats(ids: Ids, dataset: Dataset) -> tuple[Ints, Ints]:
     later, first = (ids.rows[at] for at in repeats_in(ids.hashes))
     if not len(later):
         return later, first
-    # A copy of a whole row is a duplicate row, and is told there.
+    # A row that is repeated whole is reported by duplicate-rows.
     rows = np.union1d(later, first)
     contents = dataset.row_keys.at(rows, "folded")["folded"]
-    copies = np.isin(later, rows[repeats_in(contents)[0]])
-    return later[~copies], first[~copies]
+    duplicates = np.isin(later, rows[repeats_in(contents)[0]])
+    return later[~duplicates], first[~duplicates]
 
 
 def _repeated(probe: IdCollector, ids: Ids, dataset: Dataset) -> Iterator[Finding]:

@@ -17,7 +17,7 @@ _FEWEST_PRODUCTS = 12
 # What a fit may leave of a logarithm's spread, for rounding and for a rate that is added later.
 _LOOSEST = 0.25
 # A column that is within this share of another is its near copy, and not a multiple.
-_NEAR_COPY = 0.02
+_NEARLY_EQUAL = 0.02
 # Every three of so many columns are tried as a line total in so many rows, and the best kept.
 _LINE_COLUMNS, _LINE_ROWS, _MOST_LINES = 20, 40, 6
 # Freight or a rebate leaves a line total within this log ratio of its product in most rows.
@@ -63,7 +63,7 @@ def find_products(operands: Operands) -> list[Product]:
             flipped = tuple(-p if rate else p for p, rate in zip(powers, rates, strict=True))
             mirrored = replace(equation, powers=flipped, rates=tuple(-rate for rate in rates))
             settled = _settled_product(mirrored, operands)
-        if settled and (powers != (1,) or abs(settled.scale - 1) > _NEAR_COPY):
+        if settled and (powers != (1,) or abs(settled.scale - 1) > _NEARLY_EQUAL):
             found.append(settled)
         return settled is not None
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from tabwitness.checks.check import Check, Gate, Repairer
 from tabwitness.checks.context import AuditContext
 from tabwitness.checks.duplicate_rows.currencies import in_one_currency
-from tabwitness.checks.near_duplicates.full_search import find_all_near_copies
+from tabwitness.checks.near_duplicates.full_search import find_all_near_duplicates
 from tabwitness.checks.pricing import rows_phrase
 from tabwitness.dataset.repairs import Removal
 from tabwitness.dataset.screening.plan import dismissal_of
@@ -22,11 +22,11 @@ def find_near_duplicates(context: AuditContext) -> Iterator[Finding]:
     if len(context.columns) < 3 or context.rows < 20:
         raise NotApplicable("At least 3 columns and 20 rows are needed to find near duplicates.")
     apart = {"id": listing(context.id_columns), "cell": "one cell", "noise": "tiny differences"}
-    for near in context.near_copies:
+    for near in context.near_duplicates:
         if near.kind == "id" and context.row_labels:
             continue  # they are duplicate rows
         tally = near.repeats.tally
-        count = tally.copies.count
+        count = tally.duplicates.count
         among = context.rows if near.exact else len(context.count.study.rows)
         sampled = "" if near.exact else f" in a sample of {among:,}"
         # A sample shows a pair only if it drew both rows.
@@ -44,9 +44,9 @@ def find_near_duplicates(context: AuditContext) -> Iterator[Finding]:
             Cost("rows", among, among - count),
             evidence=(
                 near.reason,
-                f"Row {tally.copies.rows[0]:,} is a near duplicate of row {tally.original:,}.",
+                f"Row {tally.duplicates.rows[0]:,} is a near duplicate of row {tally.original:,}.",
             ),
-            rows=tally.copies.rows,
+            rows=tally.duplicates.rows,
             exhibit=Exhibit(
                 parts=(("other rows", among - count, False), ("near duplicates", count, True))
             ),
@@ -54,9 +54,9 @@ def find_near_duplicates(context: AuditContext) -> Iterator[Finding]:
 
 
 def _locate(finding: Finding, context: AuditContext) -> ListedRows:
-    kinds = (near.repeats for near in context.near_copies)
+    kinds = (near.repeats for near in context.near_duplicates)
     return ListedRows(
-        next(kind for kind in kinds if kind.tally.copies.rows == finding.rows).listed[0]
+        next(kind for kind in kinds if kind.tally.duplicates.rows == finding.rows).listed[0]
     )
 
 
@@ -64,7 +64,7 @@ def _remove(findings: Sequence[Finding], context: AuditContext) -> Iterator[Remo
     """The audit's sample may have shown none, so this search does not wait for a finding."""
     if dismissal_of(context.passport, "near-duplicates", (), None):
         return
-    for near in find_all_near_copies(context):
+    for near in find_all_near_duplicates(context):
         if near.exact:
             pairs = in_one_currency(context, *near.repeats.listed)
             yield Removal("near-duplicates", "nearly duplicates", "accepted", *pairs)

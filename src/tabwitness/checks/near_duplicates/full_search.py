@@ -21,7 +21,7 @@ from tabwitness.checks.near_duplicates.noisy import NoiseSearch, is_filled
 from tabwitness.checks.near_duplicates.one_cell import OneCellSearch
 from tabwitness.checks.near_duplicates.sample_search import (
     ONE_CELL_REASON,
-    NearCopies,
+    NearDuplicates,
     Searches,
 )
 from tabwitness.dataset.dataset import DatasetColumn
@@ -44,16 +44,16 @@ _CELL, _SHIFT, _GRID_MEASURES = 0.5, 0.37, 6
 _WIDEST = 0.3
 
 
-def find_all_near_copies(context: AuditContext) -> list[NearCopies]:
-    """As `case.near_copies`, with what the whole table shows in place of what its sample did."""
+def find_all_near_duplicates(context: AuditContext) -> list[NearDuplicates]:
+    """As `case.near_duplicates`, but from the whole table instead of its sample."""
     if context.count.study.whole:
-        return context.near_copies
-    searches, found = Searches(context), {near.kind: near for near in context.near_copies}
+        return context.near_duplicates
+    searches, found = Searches(context), {near.kind: near for near in context.near_duplicates}
     noise, one_cell = searches.noise, searches.one_cell
     if one_cell and not one_cell.searchable(context.rows):
         one_cell = None
     if not noise and not one_cell:
-        return context.near_copies
+        return context.near_duplicates
     sketch = partial(_sketch, noise, one_cell, searches.content)
     sketches = context.over_cells(sketch).kept()
     if noise and "noise" not in found and not _shows_noise(noise, sketches, context.rows):
@@ -63,9 +63,9 @@ def find_all_near_copies(context: AuditContext) -> list[NearCopies]:
     if noise or one_cell:
         distinct = first_places(context.row_keys.whole(searches.key))
         if noise and (close := _noisy_pairs(context, noise, distinct)):
-            found["noise"] = NearCopies.of("noise", *close, True)
+            found["noise"] = NearDuplicates.of("noise", *close, True)
         if one_cell and (pairs := _one_cell_pairs(context, one_cell, distinct)) is not None:
-            found["cell"] = NearCopies.of("cell", pairs, ONE_CELL_REASON, True)
+            found["cell"] = NearDuplicates.of("cell", pairs, ONE_CELL_REASON, True)
     return list(found.values())
 
 

@@ -26,7 +26,7 @@ _FEWEST_COLUMNS = 4
 # The work grows with the square of the columns, so beyond this many several share one hash.
 _MOST_HASHES = 60
 # Beyond this share, rows that differ in one cell are the table's design: one subject, many tests.
-_MOST_COPIES = 0.3
+_MOST_DUPLICATES = 0.3
 # Columns that go together make rows agree more often than independence says.
 _MARGIN = 10
 # Related rows, such as one subject's, may share a value this many times as often as any two rows.
@@ -75,22 +75,22 @@ class OneCellSearch:
 
     def searchable(self, rows: int) -> list[int]:
         """The pools without which rows are still too varied to agree by chance."""
-        most = _MOST_COPIES * rows / _MARGIN
+        most = _MOST_DUPLICATES * rows / _MARGIN
         return [at for at in range(self.changeable) if self._by_chance(rows, at) <= most]
 
     def pairs(self, hashes: Hashes, distinct: Ints) -> Ints | None:
-        """Two lines of places: the copies among the `distinct` rows, and under each its original.
+        """Two arrays of positions: the duplicates among the `distinct` rows, and their originals.
 
-        A row that copies several others, each except for another cell, is listed with all of them.
+        A row that repeats several others, each except for another cell, is listed with them all.
         """
-        # Rows that hold next to nothing agree in their missing values, which makes them no copies.
+        # Nearly empty rows agree in their missing values, which does not make them duplicates.
         filled = sum(pool[distinct] != MISSING_HASH for pool in hashes[: self.changeable])
         distinct = distinct[filled >= min(_FEWEST_COLUMNS - 1, self.changeable / 2)]
         if len(distinct) < 2:
             return None
         found, unsettled = self._refitted(hashes, distinct)._judge(hashes, distinct, FEWEST)
         if unsettled:
-            # Rows of common values, such as zeros throughout, meet by chance and hide the copies.
+            # Rows of common values, such as zeros throughout, match by chance and hide duplicates.
             commonness = sum(_log_counts(hashed[distinct]) for hashed in hashes)
             rarer = distinct[commonness <= np.quantile(commonness, _RARER)]
             found += self._refitted(hashes, rarer)._judge(hashes, rarer, _FEWEST_AGAIN)[0]
@@ -126,18 +126,22 @@ class OneCellSearch:
         ]
         pairs = [places[alike[at]] for at in copied]
         expected = _MARGIN * sum(self._by_chance(rows, at) for at in copied)
-        copies = len(np.unique(np.hstack(pairs)[0])) if pairs else 0
-        telling = fewest <= copies <= _MOST_COPIES * rows and beyond_chance(copies, expected)
+        duplicates = len(np.unique(np.hstack(pairs)[0])) if pairs else 0
+        telling = fewest <= duplicates <= _MOST_DUPLICATES * rows and beyond_chance(
+            duplicates, expected
+        )
         return pairs if telling else [], len(copied) < len(alike)
 
-    def _are_related(self, at: int, copies: int, rows: int, agreeing: Callable[..., int]) -> bool:
+    def _are_related(
+        self, at: int, duplicates: int, rows: int, agreeing: Callable[..., int]
+    ) -> bool:
         """Whether so many rows differ here and in a second cell that these are only their like."""
         related = 0.0
         for other in (pool for pool in range(len(self.pools)) if pool != at):
             twos = agreeing(*sorted((at, other))) - agreeing(at) - agreeing(other)
             unexplained = max(0.0, twos - _MARGIN * self._by_chance(rows, at, other))
             related += unexplained * min(1, _RELATED * math.exp(self.log_agreements[other]))
-            if VOID * related > copies:
+            if VOID * related > duplicates:
                 return True
         return False
 

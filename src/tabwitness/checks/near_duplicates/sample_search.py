@@ -19,19 +19,19 @@ ONE_CELL_REASON = "Rows are this close far more often than chance or related row
 
 
 @dataclass(frozen=True)
-class NearCopies:
+class NearDuplicates:
     kind: Literal["id", "cell", "noise"]
     repeats: Repeats | FewRepeats
     reason: str
     exact: bool  # counted over all rows, and not over the sample
-    links: Ints | None = None  # two lines: every close pair, where `repeats` has one for each copy
+    links: Ints | None = None  # two lines: every close pair, where `repeats` has one a duplicate
 
     @classmethod
     def of(
         cls, kind: Literal["cell", "noise"], links: Ints, reason: str, exact: bool
-    ) -> "NearCopies":
-        copies, at = np.unique(links[0], return_index=True)
-        return cls(kind, FewRepeats((copies, links[1, at])), reason, exact, links)
+    ) -> "NearDuplicates":
+        duplicates, at = np.unique(links[0], return_index=True)
+        return cls(kind, FewRepeats((duplicates, links[1, at])), reason, exact, links)
 
 
 @dataclass(frozen=True)
@@ -72,27 +72,30 @@ class Searches:
         return OneCellSearch.of(self.dataset, self.content, self.distinct, self.hashes)
 
 
-def find_near_copies(dataset: Dataset) -> list[NearCopies]:
+def sample_near_duplicates(dataset: Dataset) -> list[NearDuplicates]:
     """Duplicates under a new id in all the rows, and the other kinds in the models' sample."""
     searches, study = Searches(dataset), dataset.count.study
     found, distinct = _but_for_ids(dataset, searches.content), searches.distinct
     if noise := searches.noise:
         points, labels = noise.locate(dataset.studied, searches.hashes)
         if close := noise.pairs(points[distinct], labels[distinct], study.rows[distinct]):
-            found.append(NearCopies.of("noise", *close, study.whole))
+            found.append(NearDuplicates.of("noise", *close, study.whole))
             distinct = distinct[~np.isin(study.rows[distinct], close[0][0])]
     if one_cell := searches.one_cell:
         pairs = one_cell.pairs(one_cell.hashes(dataset.studied, searches.hashes), distinct)
         if pairs is not None:
-            found.append(NearCopies.of("cell", study.rows[pairs], ONE_CELL_REASON, study.whole))
+            found.append(NearDuplicates.of("cell", study.rows[pairs], ONE_CELL_REASON, study.whole))
     return found
 
 
-def _but_for_ids(dataset: Dataset, content: list[DatasetColumn]) -> list[NearCopies]:
+def _but_for_ids(dataset: Dataset, content: list[DatasetColumn]) -> list[NearDuplicates]:
     keys = dataset.row_keys
-    if not dataset.id_columns or keys.content.tally.copies.count == keys.folded.tally.copies.count:
+    if (
+        not dataset.id_columns
+        or keys.content.tally.duplicates.count == keys.folded.tally.duplicates.count
+    ):
         return []
     by_chance, reason = judge_chance(dataset, content, keys.content.tally.pairs)
     if by_chance:
         return []
-    return [NearCopies("id", keys.repeats("folded", "content").then("content"), reason, True)]
+    return [NearDuplicates("id", keys.repeats("folded", "content").then("content"), reason, True)]

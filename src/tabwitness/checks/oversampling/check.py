@@ -23,7 +23,7 @@ from tabwitness.stats.arrays import Ints
 _REPEATED, _CONTRAST = 0.2, 10
 # Unless it is about as large as the largest class, it must have been doubled.
 _BALANCED, _DOUBLED = 0.95, 0.5
-_FEWEST_COPIES = 10
+_FEWEST_DUPLICATES = 10
 _ADVICE = (
     "Split the original rows first, and oversample only the training set, or use class weights. "
     "If this file is the training set, do not cross-validate on it."
@@ -60,19 +60,19 @@ def _duplicated(context: AuditContext) -> Finding | None:
     target, rows = context.study.target, context.count.study.rows
     known = ~np.isnan(target.values)
     rows, labels = rows[known], target.values[known].astype(np.int64)
-    is_copy = context.study.is_copy[known]
+    is_duplicate = context.study.is_duplicate[known]
     if context.synthetic:
-        is_copy = is_copy & ~np.isin(rows, context.synthetic.rows)
-    sizes, copies = np.bincount(labels), np.bincount(labels, is_copy)
-    shares = copies / sizes
-    usual = shares[np.argmax(sizes - copies)]
+        is_duplicate = is_duplicate & ~np.isin(rows, context.synthetic.rows)
+    sizes, duplicates = np.bincount(labels), np.bincount(labels, is_duplicate)
+    shares = duplicates / sizes
+    usual = shares[np.argmax(sizes - duplicates)]
     least = np.where(sizes >= _BALANCED * sizes.max(), _REPEATED, _DOUBLED)
-    filled = (shares >= np.maximum(least, _CONTRAST * usual)) & (copies >= _FEWEST_COPIES)
+    filled = (shares >= np.maximum(least, _CONTRAST * usual)) & (duplicates >= _FEWEST_DUPLICATES)
     if not filled.any():
         return None
     classes = tuple(target.classes[at] for at in np.flatnonzero(filled))
     how = "duplicate another row, which few rows of the largest class do"
-    return _finding(context, classes, rows[is_copy & filled[labels]], len(known), how)
+    return _finding(context, classes, rows[is_duplicate & filled[labels]], len(known), how)
 
 
 def _finding(

@@ -68,8 +68,8 @@ def find_repeated_entities(context: AuditContext) -> Iterator[Finding]:
 
 def _only_duplicates(context: AuditContext) -> bool:
     """Whether an id repeats only where its whole row does, which duplicate-rows reports."""
-    copies = context.exact_copies
-    return bool(copies and copies.tally.pairs >= context.row_keys.entities.tally.pairs)
+    duplicates = context.exact_duplicates
+    return bool(duplicates and duplicates.tally.pairs >= context.row_keys.entities.tally.pairs)
 
 
 def _identified_by(entity: Entity) -> str:

@@ -66,7 +66,7 @@ _PARTS = (
 
 @dataclass(frozen=True)
 class _Table:
-    """The sample without its copies, which would make any column look like an entity."""
+    """The sample without its duplicates, which would make any column look like an entity."""
 
     columns: list[pl.Series]  # by position in the source
     witnesses: dict[int, Floats]

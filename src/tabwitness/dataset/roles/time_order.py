@@ -41,7 +41,7 @@ class Order:
         return whole._sorted("rows") if has_series else whole
 
     def by_time(self) -> "Order":
-        """Series by series. Among rows of one time, copies come together."""
+        """Series by series. Among rows of one time, duplicates come together."""
         return self._sorted("times", "folded")
 
     @cached_property

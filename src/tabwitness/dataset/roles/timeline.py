@@ -80,7 +80,7 @@ class Timeline:
 
     @property
     def rests_on_copies(self) -> bool:
-        """Whether `in_order`, or else `crowded`, could differ if fewer rows were copies."""
+        """Whether `in_order`, or else `crowded`, could differ if fewer rows were duplicates."""
         return self.copied_repeats > 0 and self.backward_with_copies > _SHUFFLED * self.moves
 
     @property
@@ -194,8 +194,11 @@ def _backward(in_file: Order, by_time: Order, rising: bool, plan: Plan) -> Hits:
 
     def excused(piece: Piece) -> Piece:
         same = (_gaps(piece, False) == 0) & (piece["folded"][1:] == piece["folded"][:-1])
-        copies = piece["rows"][1:][same]
-        return {"rows": np.append(copies, copies + 1), "times": np.full(2 * len(copies), np.nan)}
+        duplicates = piece["rows"][1:][same]
+        return {
+            "rows": np.append(duplicates, duplicates + 1),
+            "times": np.full(2 * len(duplicates), np.nan),
+        }
 
     def unexcused(piece: Piece) -> Hits:
         excuses = np.isnan(piece["times"])

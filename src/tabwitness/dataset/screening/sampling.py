@@ -20,7 +20,7 @@ _MOST_CLASSES = 50
 def plan_unit(
     view: View, entity: Grouping | None, ids: tuple[int, ...]
 ) -> Literal["row", "entity", "content"]:
-    """Whole entities if there are many, and otherwise each row with its copies."""
+    """Whole entities if there are many, and otherwise each row with its duplicates."""
     if view.rows <= sample.SAMPLE_ROWS:
         return "row"
     sampled = {column.index: column.sampled for column in view.columns}

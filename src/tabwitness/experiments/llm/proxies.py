@@ -47,7 +47,7 @@ def association(column: pl.Series, secret: pl.Series) -> Association:
 
 
 def _ranks(cells: pl.Series) -> Floats:
-    """From 1, with ties averaged. Gaps are 0."""
+    """From 1, with ties averaged. Missing values are 0."""
     cells = cells.cast(pl.Int8) if cells.dtype == pl.Boolean else cells
     return np.asarray(cells.rank().fill_null(0).to_numpy(), dtype=float)
 

@@ -39,9 +39,9 @@ def assign_in_buckets(columns: TieColumns, numbers: Spread[Piece], design: Desig
     """`numbers` has the `rows`. Raises InputError where some set would be empty."""
     rows, groups = columns.rows, tuple(columns.groups)
     # The looser kind of duplicate comes first, since it contains the stricter.
-    hashed = [kind for kind in reversed(columns.copies) if isinstance(kind, Repeats)]
-    pairs = pairs_of([kind for kind in columns.copies if isinstance(kind, FewRepeats)])
-    duplicates = max((kind.tally.copies.count for kind in hashed), default=0)
+    hashed = [kind for kind in reversed(columns.duplicates) if isinstance(kind, Repeats)]
+    pairs = pairs_of([kind for kind in columns.duplicates if isinstance(kind, FewRepeats)])
+    duplicates = max((kind.tally.duplicates.count for kind in hashed), default=0)
     duplicates += len(np.unique(pairs[0]))
     hashes = {f"group {name}": column for name, column in columns.groups.items()}
     hashes |= {kind.name: kind.pieces.map(partial(_named, kind.name)) for kind in hashed}
