@@ -123,11 +123,14 @@ def _public(
     )
 
     name = "plan" if declared.command.startswith("plan ") else run.__name__
+    lists = [keyword.name for keyword in keywords_of(declared) if keyword.default == ()]
 
     @functools.wraps(run)
     def public(*args: Any, **kwargs: Any) -> Result:
         if args and "table" in kwargs:  # after the database itself, it can only mean this
             kwargs["table_name"] = kwargs.pop("table")
+        # None is Python's usual way to say that a list has nothing in it.
+        kwargs |= {key: () for key in lists if key in kwargs and kwargs[key] is None}
         bound = _bind(name, signature, declared, args, kwargs)
         paths = [str(value) for value in bound.arguments.values() if _is_path(value)]
         with naming_keywords(declared, paths) as in_python:

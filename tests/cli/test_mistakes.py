@@ -30,3 +30,11 @@ def test_a_passport_or_an_html_table_is_not_read_as_a_table(run, write):
     assert "is a passport" in run("audit", "sales.csv.passport.json")[2]
     page = write('<table border="1">\n<tr><td>1</td></tr>\n</table>\n', "export.xls")
     assert "web page" in run("audit", page)[2]
+
+
+def test_a_proportion_may_be_a_percentage(run):
+    words = "plan", "experiment", "--baseline", "0.1", "--lift"
+    assert run(*words, "15%", "--power", "90%") == run(*words, "0.15", "--power", "0.9")
+    assert run(*words, "15%")[0] == 0
+    code, _, error = run(*words, "lots")
+    assert code == 2 and "0.2 or 20%" in error

@@ -124,6 +124,7 @@ def _flag(keyword: Keyword) -> Parameter:
         metavar=option.metavar,
         show_default=kind is not bool,
         case_sensitive=kind is not Level,
+        parser=_proportion if kind is float and option.metavar == "SHARE" else None,
     )
     return Parameter(
         keyword.name,
@@ -131,3 +132,17 @@ def _flag(keyword: Keyword) -> Parameter:
         default=Parameter.empty if _is_required(keyword) else stated,
         annotation=Annotated[kind, flag],
     )
+
+
+def _proportion(given: str | float) -> float:
+    """A default is a number already.
+
+    >>> _proportion("0.2"), _proportion("20%"), _proportion("0.7%")
+    (0.2, 0.2, 0.007)
+    """
+    text = str(given).strip()
+    try:
+        # Dividing by 100 would round twice, and give 0.7% as 0.006999999999999999.
+        return float(f"{text[:-1].strip()}e-2" if text.endswith("%") else text)
+    except ValueError:
+        raise typer.BadParameter("Pass a proportion, such as 0.2 or 20%.") from None
