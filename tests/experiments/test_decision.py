@@ -236,3 +236,43 @@ def test_false_decisions_to_ship_are_rare():
     random = np.random.default_rng(0)
     for case in benchmark["FALSE"]:
         assert benchmark["shares"](case, 100 if case.looks else 400, random)["ship"] <= 0.05
+
+
+def test_an_undecided_arm_does_not_hide_a_harmful_one():
+    bad = trial(1, 0.2, seed=1).filter(page="new").with_columns(page=pl.lit("bold"))
+    rows = pl.concat([trial(), bad])
+    result = experiment(rows, metric="spend", guardrail="latency=5%", **AB)
+    verdict = result.document().verdict
+    assert verdict.startswith("Inconclusive: the effect of new ")
+    assert verdict.endswith("Do not ship bold, because of harm to latency.")
+
+
+@pytest.mark.parametrize("allocation", [None, "50,50"])
+def test_an_invalid_test_says_when_equal_arms_were_assumed(allocation):
+    rows = trial().filter((pl.col("page") == "old") | (pl.col("before") < 1))
+    result = experiment(rows, metric="spend", allocation=allocation, **AB)
+    assert result.decision == "invalid"
+    assert ("assumes an equal split" in result.document().verdict) == (allocation is None)
+
+
+@pytest.mark.parametrize(
+    ("slower", "before", "after"),
+    [(0.2, "inconclusive", "do-not-ship"), (-0.2, "do-not-ship", "ship")],
+)
+def test_the_next_command_settles_a_guardrails_direction(run, tmp_path, slower, before, after):
+    trial(1, slower).rename({"latency": "x"}).write_csv(tmp_path / "ab.csv")
+    words = "experiment", "ab.csv", "--arm", "page", "--control", "old", "--metric", "spend"
+    words += "--guardrail", "x=5%"
+    first = json.loads(run(*words, "--json")[1])
+    second = json.loads(run(*shlex.split(first["next"])[1:], "--json")[1])
+    assert (first["decision"], second["decision"]) == (before, after)
+    printed = " ".join(run(*words)[1].split())
+    assert "within margin" not in printed
+    assert ("This assumes that higher is better for x" in printed) == (before == "do-not-ship")
+
+
+def test_a_missing_value_code_is_reported_only_in_a_column_that_is_used():
+    owners = np.random.default_rng(0).choice(["public", "private", "charity", "unknown"], 4000)
+    rows = trial(1).with_columns(owner=owners)
+    assert not experiment(rows, metric="spend", **AB).fails("warning")
+    assert "missing-code" in levels(experiment(rows, metric="spend", by="owner", **AB))

@@ -103,3 +103,28 @@ def test_ten_segments_that_do_not_differ_are_seldom_found_to():
         units = Units(("a", "b"), arms, (Metric.of("y", random.normal(arms + codes)),))
         found += interactions_of(units, [Segmentation("by", codes, "0123456789")])[0].significant
     assert 20 <= found <= 60
+
+
+def test_the_total_beside_unadjusted_segments_is_unadjusted_too():
+    rows = table()
+    result = tabwitness.experiment(
+        rows, **ARMS, metric="spend", by="member", covariate="member", estimator="cuped"
+    )
+    (section,) = (part for part in result.document().sections if part.title == "Segments")
+    total = section.blocks[1].intervals[-1]
+    treated, control = (rows.filter(arm=arm)["spend"].mean() for arm in "ba")
+    assert total.label == "All units, unadjusted"
+    assert total.value == pytest.approx(treated - control)
+    assert total.value != pytest.approx(result.effects[0].estimate)
+
+
+def test_of_many_tests_the_summary_has_only_the_significant_ones_in_full():
+    noise = np.random.default_rng(1).normal(size=(2, 4000))
+    rows = table().with_columns(x=noise[0], y=noise[1])
+    result = tabwitness.experiment(rows, **ARMS, metric=["spend", "x", "y"], by=["member", "age"])
+    summary = str(result)
+    significant = sum(test.significant for test in result.breakdown.interactions)
+    assert summary.count("All units") == significant < 6
+    assert "Effect of b on spend, by member" in summary
+    assert "Interaction p" in summary
+    assert result._repr_html_().count("Effect of b on y, by age") == 1

@@ -167,6 +167,7 @@ def analyse(
         periods=None if units.periods is None else len(np.unique(units.periods)),
         effects=effects,
         ruling=ruling,
+        has_allocation=context.shares is not None,
         found=tuple(failing(f) if f in failed else f for f in checked.findings),
         checks=tuple(checked.outcomes),
         balance=balance,

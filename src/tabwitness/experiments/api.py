@@ -107,7 +107,8 @@ def experiment(table: Any, options: ExperimentOptions) -> Experiment:
     # Only where nothing was randomised can a covariate's values bias an effect.
     deciding = [*used, *covariates] if options.observational else used
     result = replace(result, other_reading=other_reading(dataset, result, answer, deciding))
-    about_values = _value_findings(dataset, set(used), result.found)
+    design = {options.arm, options.group, options.time, *covariates, *listed(options.by)}
+    about_values = _value_findings(dataset, set(used), design, result.found)
     findings = most_severe_first([*result.found, *decision_findings(result), *about_values])
     # The findings say the same as these notices, and with a price.
     priced = {"doubts", *(check.name for check in DOUBTING_NUMBERS)}
@@ -136,8 +137,13 @@ def _headline(options: ExperimentOptions) -> str:
     return name
 
 
-def _value_findings(dataset: AuditContext, used: set[str], own: Sequence[Finding]) -> list[Finding]:
-    """The audit's findings about the metrics' values, and its severe ones about other columns."""
+def _value_findings(
+    dataset: AuditContext, used: set[str], design: set[str | None], own: Sequence[Finding]
+) -> list[Finding]:
+    """The audit's findings about the metrics' values, and its severe ones about other columns.
+
+    A missing-value code says nothing about a unit, so it matters only in the `design`'s columns.
+    """
     named = {(finding.columns, finding.rows) for finding in own}
     found = [
         finding
@@ -151,7 +157,9 @@ def _value_findings(dataset: AuditContext, used: set[str], own: Sequence[Finding
     elsewhere = [
         finding
         for finding in found
-        if finding.level.reaches(Level.WARNING) and not used & set(finding.columns)
+        if finding.level.reaches(Level.WARNING)
+        and not used & set(finding.columns)
+        and (finding.check != "missing-code" or not design.isdisjoint(finding.columns))
     ]
     return [finding for finding in found if used & set(finding.columns)] + elsewhere[
         :_MOST_ELSEWHERE

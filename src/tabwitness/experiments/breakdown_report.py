@@ -1,20 +1,23 @@
 """The effects by segment and over time, in blocks."""
 
-from collections.abc import Iterator
-from itertools import groupby
+from collections.abc import Iterator, Sequence
 
+from tabwitness.experiments.effects import PLAIN
 from tabwitness.experiments.heterogeneity import FEWEST_IN_ARM, Interaction, Segment
 from tabwitness.experiments.result import Effect, Experiment, effect_text
 from tabwitness.findings import Finding
 from tabwitness.levels import Level
-from tabwitness.phrasing import counted, p_text
-from tabwitness.report.blocks import Block, Interval, Intervals, Paragraph, Section
+from tabwitness.phrasing import counted, p_figure, p_text
+from tabwitness.report.blocks import Block, Interval, Intervals, Paragraph, Section, Table
+
+# With more interaction tests than this, the summary gives a line to each that is not significant.
+_MOST_IN_FULL = 4
 
 
 def breakdown_sections(result: Experiment) -> list[Section]:
     trends = result.breakdown.trends
     return [
-        Section("Segments", list(_segments(result)), in_terminal=True),
+        _segments(result),
         Section("Over time", list(_over_time(result)), any(test.significant for test in trends)),
     ]
 
@@ -48,20 +51,42 @@ def novelty_notices(result: Experiment) -> Iterator[Finding]:
         )
 
 
-def _segments(result: Experiment) -> Iterator[Block]:
+def _segments(result: Experiment) -> Section:
     tests = result.breakdown.interactions
-    for _, same_column in groupby(tests, lambda test: test.by):
-        for test in sorted(same_column, key=lambda test: not test.significant):
-            yield Paragraph(_sentence(result, test))
-            yield from _forest(result, test)
-    if tests:
-        allowance = f" The p-values are Holm-adjusted for {len(tests)} tests." if tests[1:] else ""
-        yield Paragraph(
+    if not tests:
+        return Section("Segments", [])
+    ordered = sorted(tests, key=lambda test: not test.significant)
+    first = ordered if len(tests) <= _MOST_IN_FULL else [t for t in tests if t.significant]
+    rest = ordered[len(first) :]
+    blocks = list(_in_full(result, first))
+    if rest:
+        rows = [
+            (t.by, t.metric, t.arm, p_figure(t.p_value) if t.segments[1:] else "too few units")
+            for t in rest
+        ]
+        blocks += [
+            Paragraph(
+                f"{'The other' if first else 'The'} interaction tests find no significant "
+                "difference between segments. The HTML report has the effect in each segment."
+            ),
+            Table(("By", "Metric", "Arm", "Interaction p"), rows, frozenset([3])),
+        ]
+    allowance = f" The p-values are Holm-adjusted for {len(tests)} tests." if tests[1:] else ""
+    blocks.append(
+        Paragraph(
             f"Segment effects are unadjusted differences with {_intervals(result)}. Use the "
             "interaction test to compare them: a significant effect in one segment and not in "
             f"another does not show that they differ.{allowance}",
             quiet=True,
         )
+    )
+    return Section("Segments", [*blocks, *_in_full(result, rest)], True, len(blocks))
+
+
+def _in_full(result: Experiment, tests: Sequence[Interaction]) -> Iterator[Block]:
+    for test in tests:
+        yield Paragraph(_sentence(result, test))
+        yield from _forest(result, test)
 
 
 def _sentence(result: Experiment, test: Interaction) -> str:
@@ -103,8 +128,11 @@ def _forest(result: Experiment, test: Interaction) -> Iterator[Block]:
         )
         for segment in test.segments
     ]  # fmt: skip
-    figures = overall.estimate, overall.low, overall.high
-    lines.append(Interval("All units", *figures, effect_text(overall, *figures), aside=True))
+    # The segments are unadjusted, and an adjusted total need not lie among them.
+    plain = next(answer for answer in overall.answers if answer.estimator == PLAIN)
+    figures = plain.estimate, plain.low, plain.high
+    label = "All units" if overall.estimator == PLAIN else "All units, unadjusted"
+    lines.append(Interval(label, *figures, effect_text(overall, *figures), aside=True))
     drawn = [line for line in lines if line.high - line.low < float("inf")]
     if drawn:
         caption = f"Effect of {result.title_of(test.arm)} on {test.metric}, by {test.by}"

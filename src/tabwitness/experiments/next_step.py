@@ -8,6 +8,7 @@ from tabwitness.experiments.options import ExperimentOptions
 from tabwitness.experiments.recommendation import HOPELESS
 from tabwitness.experiments.result import Experiment
 from tabwitness.options import keywords_of
+from tabwitness.phrasing import listing
 
 
 def after_experiment(result: Experiment, table: Any, options: ExperimentOptions) -> Offer | None:
@@ -25,6 +26,10 @@ def after_experiment(result: Experiment, table: Any, options: ExperimentOptions)
     if guessed := list(dict.fromkeys(c.metric for c in ruling.criteria if c.aim.source == "name")):
         lower = [*listed(options.lower_is_better), *guessed]
         return again("To confirm that lower is better:", lower_is_better=lower)
+    reversible = (c.metric for c in ruling.criteria if c.is_assumed_harm or c.needs_direction)
+    if unstated := list(dict.fromkeys(reversible)):
+        reason = f"Higher was assumed to be better for {listing(unstated)}. If lower is better:"
+        return again(reason, lower_is_better=[*listed(options.lower_is_better), *unstated])
     if ruling.lacks == "units" and result.peeking and not result.peeking.finished:
         return again("When the test has more units:")
     plannable = list(dict.fromkeys(e.metric for e in result.effects if e.kind != "quantile"))

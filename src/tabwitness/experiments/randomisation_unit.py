@@ -92,6 +92,11 @@ def group_rows(
                 f"{percent(share)} of rows share their {listing(columns)} with another arm, so it "
                 "was not the unit of randomisation. If it should have been, the assignment failed."
             )
+            if told:
+                text += (
+                    " The confidence intervals do not use it. If units were randomised within "
+                    "each of its values (blocks), pass it with --covariate instead."
+                )
             notices.append(Finding("not-the-unit", Level.WARNING if told else Level.NOTE, text))
     each = np.arange(len(rows))
     return Grouping((), each, each, np.zeros(len(rows), bool)), [*dict.fromkeys(notices)]

@@ -27,11 +27,15 @@ def headline(result: Experiment) -> str:
     arm, own = result.title_of(ruling.arm), ruling.of(ruling.arm)
     if ruling.decision == "invalid":
         causes = listing(_FAILURES[check] for check in ruling.failed)
-        return f"Invalid: {causes}, so do not trust the effects."
+        text = f"Invalid: {causes}, so do not trust the effects."
+        if "sample-ratio" in ruling.failed and not result.has_allocation:
+            text += " This assumes an equal split: if another was planned, pass --allocation."
+        return text
     if ruling.decision == "do-not-ship":
         harms = [criterion for criterion in ruling.criteria if criterion.is_harm]
         which = arm if len(ruling.by_arm) == 1 else "any arm"
-        return f"Do not ship {which}: {_clauses(result, harms)}.{_progress(result)}"
+        text = f"Do not ship {which}: {_clauses(result, harms)}."
+        return text + _assumption(harms) + _progress(result)
     goals = [criterion for criterion in own if not criterion.aim.margin]
     wins = [goal for goal in goals if goal.state == "better"]
     guardrails = [criterion for criterion in own if criterion.aim.margin]
@@ -39,7 +43,7 @@ def headline(result: Experiment) -> str:
         unsettled = [guardrail for guardrail in guardrails if guardrail.state == "open"]
         nearest = wins or sorted(goals, key=lambda goal: goal.growth)
         told = _clauses(result, [*nearest[:1], *unsettled] or guardrails)
-        return f"Inconclusive: {told}. {_what_it_lacks(result)}"
+        return f"Inconclusive: {told}. {_what_it_lacks(result)}{_harms(result)}"
     text = f"Ship {arm}: {_clauses(result, wins or guardrails)}."
     if wins and guardrails:
         text += f" {_sentence(_clauses(result, guardrails))}"
@@ -52,6 +56,21 @@ def headline(result: Experiment) -> str:
     if any(finding.check == "sample-ratio" for finding in result.found):
         text += " This holds only if the arms were meant to differ in size."
     return text + _progress(result)
+
+
+def _harms(result: Experiment) -> str:
+    """The best arm decides, but an undecided one must not hide those that did harm."""
+    harms = [criterion for criterion in result.ruling.criteria if criterion.is_harm]
+    if not harms:
+        return ""
+    arms = dict.fromkeys(result.title_of(harm.arm) for harm in harms)
+    metrics = listing(dict.fromkeys(harm.metric for harm in harms))
+    return f" Do not ship {listing(arms)}, because of harm to {metrics}.{_assumption(harms)}"
+
+
+def _assumption(harms: Iterable[Criterion]) -> str:
+    metrics = dict.fromkeys(harm.metric for harm in harms if harm.is_assumed_harm)
+    return f" This assumes that higher is better for {listing(metrics)}." if metrics else ""
 
 
 def _sentence(clause: str) -> str:
@@ -178,11 +197,11 @@ def decision_section(result: Experiment) -> Section:
     for criterion in result.ruling.criteria:
         aim, kind = criterion.aim, _effect_of(result, criterion).kind
         role = f"guardrail, {aim.margin.text(kind)}" if aim.margin else "goal"
-        state = (
-            "not judged"
-            if result.decision == "invalid"
-            else _STATES.get(criterion.state, criterion.state)
-        )
+        state = _STATES.get(criterion.state, criterion.state)
+        if result.decision == "invalid":
+            state = "not judged"
+        elif criterion.needs_direction:
+            state = "depends on direction"
         rows.append(
             [criterion.metric, criterion.arm, role, aim.better + sources[aim.source], state]
         )

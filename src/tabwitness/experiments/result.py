@@ -98,6 +98,7 @@ class Experiment(CheckedResult, Claiming):
     plots: tuple[Plot, ...]
     roles: Roles  # the table's; an entity that spans the arms is not the `unit`
     ruling: Ruling
+    has_allocation: bool  # whether the planned traffic split was given
     breakdown: Breakdown = field(default_factory=Breakdown)
 
     @property

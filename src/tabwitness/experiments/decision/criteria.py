@@ -32,6 +32,11 @@ class Criterion:
     def is_harm(self) -> bool:
         return self.state in ("worse", "past margin")
 
+    @property
+    def is_assumed_harm(self) -> bool:
+        """A guardrail that fell beyond its margin, where nobody said that a fall is bad."""
+        return self.state == "past margin" and self.aim.source == "default"
+
 
 def judge(
     arm: str,
