@@ -172,7 +172,10 @@ def test_seeds_are_fixed_and_nothing_of_the_users_is_changed():
 @pytest.mark.parametrize(
     ("model", "words"),
     [
-        (by_name(LogisticRegression(), ["wage"]), "Pipeline.* failed on a fold of 480 rows"),
+        (
+            by_name(LogisticRegression(), ["wage"]),
+            "Pipeline.* failed on a fold of 480 rows.*leaking",
+        ),
         (LogisticRegression(C=-1), "LogisticRegression failed.*'C' parameter"),
         (LogisticRegression, "takes a scikit-learn classifier or regressor"),
         (StandardScaler(), "takes a scikit-learn classifier or regressor"),

@@ -40,7 +40,7 @@ def test_by_default_only_proven_codes_change(source, tmp_path, ending):
     assert {one.accept for one in result.left} == {
         "missing-code:pulse=0", "mixed-units:height", "spelling-variants:town", "duplicate-rows",
     }  # fmt: skip
-    assert "--accept" in str(result) and result.to_html() and result.to_json()
+    assert "Name to accept" in str(result) and result.to_html() and result.to_json()
 
 
 def test_accepting_what_was_left_leaves_a_clean_table(source, tmp_path, monkeypatch):

@@ -44,6 +44,7 @@ def test_declare_returns_a_new_dataset_and_writes_nothing(file):
     assert [path.name for path in file.parent.iterdir()] == ["raw.csv"]
     assert repr(declared).startswith("Dataset raw.csv: 200 rows, 3 columns\n  age    integer")
     assert "in years" in repr(declared)
+    assert "known after the moment of prediction" in repr(data.declare("age", known_at="after"))
 
 
 @pytest.mark.parametrize(

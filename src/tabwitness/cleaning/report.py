@@ -50,7 +50,7 @@ def _verdict(result: Cleaning) -> str:
 
 def _left(result: Cleaning) -> list[Block]:
     rows = [(left.level, left.message, left.accept or "") for left in result.left[:_SHOWN]]
-    blocks: list[Block] = [Table(("Level", "Not fixed", "--accept"), rows)]
+    blocks: list[Block] = [Table(("Level", "Not fixed", "Name to accept"), rows)]
     if len(result.left) > _SHOWN:
         blocks.append(
             Paragraph(

@@ -137,6 +137,8 @@ class Dataset(scanned.Dataset, Loaded):
                 facts.append(f"{missing:,} missing")
             if codes := declared.declared_missing:
                 facts.append(f"missing-value codes: {listing(codes, 3)}")
+            if declared.known_at:
+                facts.append(f"known {declared.known_at} the moment of prediction")
             if declared.unit:
                 facts.append(f"in {declared.unit}")
             lines.append(f"  {column.name:{width}}  {column.type:8}  {', '.join(facts)}".rstrip())

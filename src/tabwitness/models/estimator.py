@@ -114,10 +114,16 @@ class Estimator:
         except Exception as error:
             form = f"a {type(known).__module__.split('.')[0]} {type(known).__name__}"
             said = quoted(" ".join(str(error).split()), _LONGEST_ERROR)
+            advice = "Fix the model, or leave out model=."
+            if self.selects_columns:
+                advice = (
+                    "To score the original table, the model gets every column except the target, "
+                    "including leaking columns and missing values. Select its columns by name and "
+                    "impute them in the Pipeline, or leave out model=."
+                )
             raise InputError(
                 f"{self.name} failed on a fold of {len(train):,} rows, given as {form} of "
-                f"{known.shape[1]:,} columns. {type(error).__name__}: {said}. Fix the model, or "
-                "leave out model=."
+                f"{known.shape[1]:,} columns. {type(error).__name__}: {said}. {advice}"
             ) from error
         if not np.isfinite(predicted).all():
             raise InputError(f"{self.name} predicted NaN or infinity, so it cannot be scored.")
