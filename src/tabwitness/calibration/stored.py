@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field, FiniteFloat
 from tabwitness.calibration.methods import Map
 from tabwitness.calibration.scores import as_logs
 from tabwitness.errors import InputError
-from tabwitness.passports.files import write_text
+from tabwitness.passports.files import require_folder_of, write_text
 from tabwitness.stats.arrays import Floats
 
 KIND, FORMAT = "tabwitness calibrator", 1
@@ -132,8 +132,7 @@ class Stored:
 
 def require_replaceable(path: Path) -> None:
     """Only an earlier calibrator is written over, even a damaged one."""
-    if not path.resolve().parent.is_dir():
-        raise InputError(f"The folder of {path} does not exist. Choose another path.")
+    require_folder_of(path)
     if path.is_dir():
         raise InputError(f"{path} is a folder. Pass a file name.")
     if path.is_file() and path.stat().st_size:

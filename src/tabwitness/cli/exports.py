@@ -9,9 +9,8 @@ from tabwitness.cli.output import notify
 from tabwitness.dataset.saving.destinations import require_outside, require_own_folder
 from tabwitness.dataset.source import TableSource
 from tabwitness.errors import InputError
-from tabwitness.io.writing import require_file
 from tabwitness.levels import Level
-from tabwitness.passports.files import passport_of, write_text
+from tabwitness.passports.files import passport_of, require_file, write_text
 from tabwitness.report.markdown import MARKER, MOST_BYTES
 from tabwitness.results.base import Result
 

@@ -25,7 +25,7 @@ from tabwitness.findings import Finding
 from tabwitness.jobs import job
 from tabwitness.levels import Level
 from tabwitness.options import PathLike
-from tabwitness.passports.files import path_from, write_text
+from tabwitness.passports.files import path_from, require_folder_of, write_text
 from tabwitness.passports.locking import replace_passport
 from tabwitness.passports.model import Passport, Resource
 from tabwitness.phrasing import listing
@@ -141,8 +141,7 @@ def _require_exportable(dataset: Dataset, out: Path, file: Path | None) -> None:
             f"{out} exists and is not a Croissant file, so it was not overwritten. Choose another "
             "file."
         )
-    if not out.resolve().parent.is_dir():
-        raise InputError(f"The folder {out.parent} does not exist. Create it, or choose another.")
+    require_folder_of(out)
     require_plain(dataset, file)
 
 

@@ -16,6 +16,7 @@ from tabwitness.errors import InputError
 from tabwitness.io.json_writing import json_lines
 from tabwitness.io.stored import is_stored
 from tabwitness.io.xlsx.writer import write_workbook
+from tabwitness.passports.files import require_file, require_folder_of
 from tabwitness.phrasing import listing, quoted
 
 if TYPE_CHECKING:
@@ -36,14 +37,8 @@ def extension_of(path: Path) -> str:
             f"The name {quoted(path.name)} does not say which format to write. "
             f"Use one of the extensions {listing(EXTENSIONS, 10)}."
         )
-    if not path.resolve().parent.is_dir():
-        raise InputError(f"The folder {path.parent} does not exist. Create it, or choose another.")
+    require_folder_of(path)
     return extension
-
-
-def require_file(path: Path) -> None:
-    if path.exists() and not path.is_file():
-        raise InputError(f"{path} is not a regular file. Pass the name of a file to write.")
 
 
 def part_name(at: int) -> str:

@@ -115,6 +115,17 @@ def as_text(passport: Passport) -> str:
     return json.dumps(passport.to_dict(), indent=2, ensure_ascii=False) + "\n"
 
 
+def require_folder_of(path: Path) -> None:
+    if not path.resolve().parent.is_dir():
+        raise InputError(f"The folder {path.parent} does not exist. Create it, or choose another.")
+
+
+def require_file(path: Path) -> None:
+    """A folder, a device or a pipe is never written over."""
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path} is not a regular file. Pass the name of a file to write.")
+
+
 def write_text(path: Path, text: str, sources: Iterable[Path] = ()) -> None:
     write_bytes(path, text.replace("\n", os.linesep).encode(errors="backslashreplace"), sources)
 
@@ -129,10 +140,9 @@ def write_bytes(path: Path, content: bytes, sources: Iterable[Path] = ()) -> Non
         with scratch_folder(target.parent) as folder:
             draft = folder / "draft"
             draft.write_bytes(content)
-            if target.is_file():
+            require_file(path)
+            if target.exists():
                 draft.chmod(target.stat().st_mode)
-            elif target.exists():
-                raise InputError(f"{path} is not a regular file. Choose a file to write.")
             restrict(draft, sources)
             draft.replace(target)
     except OSError as error:

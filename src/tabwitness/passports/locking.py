@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from tabwitness.errors import InputError
-from tabwitness.passports.files import load_passport, save_passport
+from tabwitness.passports.files import load_passport, require_folder_of, save_passport
 from tabwitness.passports.model import Passport
 from tabwitness.signals import unwinding_on_signals
 
@@ -19,9 +19,8 @@ def replace_passport(
     """Saves `new` if the file still holds `old`. If not, the caller must start from it afresh."""
     from filelock import SoftFileLock, Timeout  # slow to import, and few commands need it
 
+    require_folder_of(path)  # the lock would make it
     target = path.resolve()
-    if not target.parent.is_dir():  # the lock would make it
-        raise InputError(f"The folder {path.parent} does not exist. Create it, or choose another.")
     # Unlike the system's locks, a soft lock takes its file away when it is released.
     lock = target.with_name(f".{target.name[:50]}.lock")
     try:

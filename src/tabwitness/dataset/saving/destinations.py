@@ -6,9 +6,16 @@ from pathlib import Path
 
 from tabwitness.dataset.source import TableSource
 from tabwitness.errors import InputError
-from tabwitness.io.writing import PART_NAME, extension_of, require_file
+from tabwitness.io.writing import PART_NAME, extension_of
 from tabwitness.options import PathLike
-from tabwitness.passports.files import beside, load_passport, sha256_of, write_text
+from tabwitness.passports.files import (
+    beside,
+    load_passport,
+    require_file,
+    require_folder_of,
+    sha256_of,
+    write_text,
+)
 from tabwitness.passports.parts import is_many, would_hold
 from tabwitness.results.base import Result
 
@@ -102,8 +109,8 @@ def require_own_folder(path: Path, tables: list[Path]) -> None:
     folder = path.resolve().parent
     if folder.is_dir() and not os.access(folder, os.W_OK):
         raise InputError(f"{path} cannot be written: its folder is read-only. Choose another path.")
-    if not folder.is_dir() and not any(out.resolve().is_relative_to(folder) for out in tables):
-        raise InputError(f"The folder {path.parent} does not exist. Create it, or choose another.")
+    if not any(out.resolve().is_relative_to(folder) for out in tables):
+        require_folder_of(path)
 
 
 def _require_page(path: Path, inputs: Sequence[TableSource]) -> None:
