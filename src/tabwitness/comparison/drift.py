@@ -55,7 +55,7 @@ def find_drift(
             finding = replace(other, level=higher, evidence=(finding.message, *finding.evidence))
         yield finding
     yield from lopsided.values()
-    yield from _rare_newcomers(pair, categories)
+    yield from _rare_newcomers(categories)
 
 
 def _level(shift: Shift) -> Level | None:
@@ -179,7 +179,7 @@ def _one_sided(pair: Pair, name: str, levels: Levels, columns: int, units: Units
     )
 
 
-def _rare_newcomers(pair: Pair, categories: dict[str, Levels]) -> Iterator[Finding]:
+def _rare_newcomers(categories: dict[str, Levels]) -> Iterator[Finding]:
     rare = {
         name: {label: count for label, count in levels.only_in(1).items() if label not in common}
         for name, levels in categories.items()

@@ -6,11 +6,10 @@ import polars as pl
 
 from tabwitness.io.source import RawBatch
 from tabwitness.scan.spread import LocalSpread, Spread
+from tabwitness.scan.typed import bytes_of
 
 # Past this many bytes the source is read again, so that memory does not grow with the table.
 _MOST_BYTES = 150_000_000
-# Polars counts a string's bytes but not the view that points at them.
-_VIEW_BYTES = 16
 
 Cells = dict[int, pl.Series]  # by position in the source
 
@@ -26,10 +25,7 @@ class HeldColumns:
         for batch in batches():
             if size <= _MOST_BYTES:
                 held.append(cells_at(batch, self._positions))
-                size += sum(
-                    int(cells.estimated_size()) + _VIEW_BYTES * len(cells)
-                    for cells in held[-1].values()
-                )
+                size += bytes_of(held[-1].values())
             if size > _MOST_BYTES:
                 held.clear()
             yield batch

@@ -192,7 +192,7 @@ class _Blanking:
             numbers = np.arange(batch.offset, batch.offset + rows)
             own = Sample.by_lottery(numbers, [columns[index] for index in self.unread])
             self.sample = drawn = drawn.merge(own) if drawn else own
-            nothing = pl.Series(dtype=pl.Null).extend_constant(None, rows)
+            nothing = pl.Series(dtype=pl.Null).clear(rows)
             for index in self.unread:
                 columns[index] = nothing.alias(columns[index].name)
             yield replace(batch, frame=pl.DataFrame(columns))

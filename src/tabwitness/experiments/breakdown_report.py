@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from tabwitness.experiments.effects import PLAIN
 from tabwitness.experiments.heterogeneity import FEWEST_IN_ARM, Interaction, Segment
-from tabwitness.experiments.result import Effect, Experiment, effect_text
+from tabwitness.experiments.result import Experiment, effect_text
 from tabwitness.findings import Finding
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted, p_figure, p_text
@@ -105,7 +105,9 @@ def _sentence(result: Experiment, test: Interaction) -> str:
     if difference := test.difference:
         sign = 1 if most is test.segments[1] else -1
         low, high = sorted([sign * difference.low, sign * difference.high])
-        size = effect_text(_overall(result, test), sign * difference.value, low, high)
+        size = effect_text(
+            result.effect_on(test.arm, test.metric), sign * difference.value, low, high
+        )
         text += f" The difference is {size}."
     return text
 
@@ -120,7 +122,7 @@ def _over_time(result: Experiment) -> Iterator[Block]:
 
 
 def _forest(result: Experiment, test: Interaction) -> Iterator[Block]:
-    overall = _overall(result, test)
+    overall = result.effect_on(test.arm, test.metric)
     lines = [
         Interval(
             f"{segment.value} ({counted(segment.units, 'unit')})",
@@ -158,9 +160,7 @@ def _subject(result: Experiment, test: Interaction) -> str:
     return f"The effect of {result.title_of(test.arm)} on {test.metric}"
 
 
-def _overall(result: Experiment, part: Interaction | Segment) -> Effect:
-    return next(e for e in result.effects if (e.arm, e.metric) == (part.arm, part.metric))
-
-
 def _text(result: Experiment, segment: Segment) -> str:
-    return effect_text(_overall(result, segment), segment.estimate, segment.low, segment.high)
+    return effect_text(
+        result.effect_on(segment.arm, segment.metric), segment.estimate, segment.low, segment.high
+    )

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from tabwitness.experiments.decision.criteria import POWER, Criterion
-from tabwitness.experiments.result import Effect, Experiment, effect_text
+from tabwitness.experiments.result import Experiment, effect_text
 from tabwitness.findings import Finding
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted, estimate_text, listing, p_text, percent
@@ -127,12 +127,8 @@ def _clauses(result: Experiment, criteria: Iterable[Criterion], most: int = 2) -
     return "; ".join([*clauses[:most], *rest])
 
 
-def _effect_of(result: Experiment, criterion: Criterion) -> Effect:
-    return next(e for e in result.effects if (e.arm, e.metric) == (criterion.arm, criterion.metric))
-
-
 def _clause(result: Experiment, criterion: Criterion) -> str:
-    effect, aim = _effect_of(result, criterion), criterion.aim
+    effect, aim = result.effect_on(criterion.arm, criterion.metric), criterion.aim
     arm, metric = result.title_of(effect.arm), effect.metric
     change = effect_text(effect, effect.estimate, effect.low, effect.high, "points", labelled=True)
     only_arm = len(result.arms) == 2
@@ -195,7 +191,7 @@ def decision_section(result: Experiment) -> Section:
     sources = {"stated": "", "name": " (from its name)", "default": " (default)"}
     rows = []
     for criterion in result.ruling.criteria:
-        aim, kind = criterion.aim, _effect_of(result, criterion).kind
+        aim, kind = criterion.aim, result.effect_on(criterion.arm, criterion.metric).kind
         role = f"guardrail, {aim.margin.text(kind)}" if aim.margin else "goal"
         state = _STATES.get(criterion.state, criterion.state)
         if result.decision == "invalid":

@@ -113,6 +113,9 @@ class Experiment(CheckedResult, Claiming):
     def control(self) -> str:
         return next(iter(self.arms))
 
+    def effect_on(self, arm: str, metric: str) -> Effect:
+        return next(e for e in self.effects if (e.arm, e.metric) == (arm, metric))
+
     def title_of(self, arm: str) -> str:
         return arm_title(self.arm, arm)
 

@@ -153,9 +153,7 @@ class Plan:
             if self.clock:
                 times = self.clock.combine([as_floats(rows.cells[n]) for n in self.time_columns])
             if self.group:
-                names = rows.cells.get(
-                    self.group, pl.repeat(None, len(rows), dtype=pl.String, eager=True)
-                )
+                names = rows.cells.get(self.group, pl.Series(dtype=pl.String).clear(len(rows)))
                 groups = (hash_cells if self.cased else hash_groups)(names)
                 times = np.where(names.is_null().to_numpy(), np.nan, times)
             yield cells, usable_times(times), groups

@@ -235,7 +235,7 @@ class Conversion:
     def with_values(self, old: pl.Series, where: pl.Series, values: pl.Series | None) -> pl.Series:
         """Put `values`, or nulls, into a written column, in the type and spelling that it has."""
         if values is None:
-            values = pl.Series(dtype=pl.Null).extend_constant(None, len(old))
+            values = pl.Series(dtype=pl.Null).clear(len(old))
         elif old.dtype == pl.Duration and values.dtype.is_numeric():  # computed on in seconds
             values = (values * 1e6).round().cast(pl.Int64, strict=False).cast(pl.Duration("us"))
         elif self._is_spelt(old) and values.dtype != pl.String:

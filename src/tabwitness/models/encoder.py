@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from tabwitness.errors import InputError
 from tabwitness.phrasing import quoted
 from tabwitness.scan.hashing import fold
-from tabwitness.scan.typed import as_floats, finite
+from tabwitness.scan.typed import TICKS_PER_SECOND, as_floats, finite
 from tabwitness.stats.arrays import Floats, Ints, without_huge
 
 # Each level is a dimension, so the rarer ones share one.
@@ -27,7 +27,6 @@ MOST_LEVELS = 30
 REACH = 6.0
 # The next float is beyond a 64-bit integer.
 _LARGEST_WHOLE = 2.0**63 - 1024
-_TICKS_PER_SECOND = {pl.Date: 1 / 86400, pl.Datetime: 1e6, pl.Time: 1e9}
 
 
 def count_levels(cells: pl.Series) -> pl.DataFrame:
@@ -120,7 +119,7 @@ class ColumnEncoder:
 
     @classmethod
     def fit(cls, name: str, cells: pl.Series, most_levels: int = MOST_LEVELS) -> "ColumnEncoder":
-        if cells.dtype.is_numeric() or cells.dtype.base_type() in _TICKS_PER_SECOND:
+        if cells.dtype.is_numeric() or cells.dtype.base_type() in TICKS_PER_SECOND:
             values = _numbers(cells)
             known = values[~np.isnan(values)]
             if not len(known):
@@ -179,7 +178,7 @@ class ColumnEncoder:
         if self.categorical:
             text = decode_levels(codes, self.levels).cast(pl.String)
             return text == "true" if self.dtype == pl.Boolean else text.cast(self.dtype)
-        ticks = _TICKS_PER_SECOND.get(self.dtype.base_type(), 1)
+        ticks = TICKS_PER_SECOND.get(self.dtype.base_type(), 1)
         values = pl.Series(codes * ticks, nan_to_null=True)
         if self.dtype.is_float() or self.dtype == pl.Decimal:
             return values.cast(self.dtype)

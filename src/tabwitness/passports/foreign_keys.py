@@ -1,6 +1,7 @@
 """A foreign key, as a passport stores it."""
 
 import os
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 from typing import Self
@@ -41,6 +42,11 @@ class Reference(_Columns):
         """Windows contacts the host of a share as soon as its path is looked at."""
         path = (self.path or "").replace("\\", "/")
         return is_address(path) or path.startswith(("//", "/??"))
+
+    def fields_as_in(self, columns: Collection[str]) -> list[str]:
+        """As the parent spells them: SQL ignores case, and a schema keeps each name as typed."""
+        spelt = {name.lower(): name for name in columns}
+        return [name if name in columns else spelt.get(name.lower(), name) for name in self.fields]
 
     def file_from(self, folder: Path) -> Path | None:
         """The local file or folder, if it exists. A pipe or a device might never end."""

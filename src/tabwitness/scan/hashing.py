@@ -15,6 +15,7 @@ from tabwitness.scan.typed import physical
 from tabwitness.stats.arrays import Hashes, Ints, labels_of, scramble
 
 MISSING_HASH = np.uint64(0)
+LAST_HASH = int(np.iinfo(np.uint64).max)
 # So many words of text stay in the processor's cache while they are mixed.
 _WORDS_AT_ONCE = 40_000
 _ZERO_WIDTH = "[\u00ad\u200b\u2060\ufeff]"

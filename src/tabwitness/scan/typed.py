@@ -8,7 +8,9 @@ import polars as pl
 
 from tabwitness.stats.arrays import Floats, Ints
 
-_PER_SECOND = {pl.Date: 1 / 86400, pl.Datetime: 1e6, pl.Time: 1e9}
+TICKS_PER_SECOND = {pl.Date: 1 / 86400, pl.Datetime: 1e6, pl.Time: 1e9}
+# Polars counts a string's bytes but not the view that points at them.
+_VIEW_BYTES = 16
 
 
 @dataclass(frozen=True)
@@ -35,8 +37,12 @@ class TypedBatch:
 
 
 def bytes_of(columns: Iterable[pl.Series]) -> int:
-    # Polars counts a string's bytes but not the 16-byte view that points at them.
-    return sum(int(s.estimated_size()) + 16 * len(s) * (s.dtype == pl.String) for s in columns)
+    size = 0
+    for column in columns:
+        size += int(column.estimated_size())
+        if isinstance(column.dtype, pl.String | pl.Struct):  # stored cells are structs of text
+            size += _VIEW_BYTES * len(column)
+    return size
 
 
 def physical(column: pl.Series) -> pl.Series:
@@ -49,7 +55,7 @@ def as_floats(column: pl.Series) -> Floats:
     if column.dtype == pl.Float64:
         return column.to_numpy()
     values: Floats = physical(column).cast(pl.Float64).to_numpy()
-    per_second = _PER_SECOND.get(column.dtype.base_type())
+    per_second = TICKS_PER_SECOND.get(column.dtype.base_type())
     if per_second is None:
         return values
     return values * 86400 if per_second < 1 else values / per_second

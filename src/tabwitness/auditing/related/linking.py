@@ -142,9 +142,8 @@ def _noun(name: str, in_database: bool) -> str:
 
 
 def _parent_columns(key: ForeignKey, child: Dataset, parent: Dataset) -> tuple[str, ...]:
-    """As the parent spells them, since SQL ignores case. Empty if the key cannot be measured."""
-    spelt = {name.lower(): name for name in parent.by_name}
-    theirs = [n if n in parent.by_name else spelt.get(n.lower(), n) for n in key.reference.fields]
+    """Empty if the key cannot be measured."""
+    theirs = key.reference.fields_as_in(parent.by_name)
     columns = [*map(child.by_name.get, key.fields), *map(parent.by_name.get, theirs)]
     usable = all(column and column.type not in ("array", "object") for column in columns)
     return tuple(theirs) if usable else ()

@@ -31,12 +31,7 @@ def key_findings(key: ForeignKey, child: Dataset) -> list[Finding]:
         if isinstance(error, NoRows) and any(_is_unfilled(child, name) for name in key.fields):
             return []
         return [_unchecked(key, child, str(error))]
-    # SQL ignores the case of a name, and a schema keeps each as it was typed.
-    spelt = {name.lower(): name for name in parent.by_name}
-    theirs = [
-        name if name in parent.by_name else spelt.get(name.lower(), name)
-        for name in key.reference.fields
-    ]
+    theirs = key.reference.fields_as_in(parent.by_name)
     sides = (("This table", child, key.fields), ("The parent", parent, theirs))
     for side, table, names in sides:
         if absent := [quoted(name) for name in names if name not in table.by_name]:

@@ -36,14 +36,13 @@ from tabwitness.io.stored import as_text
 from tabwitness.passports.rules import Family, Rule
 from tabwitness.phrasing import quoted
 from tabwitness.scan.column_count import EXAMPLE_ROWS
-from tabwitness.scan.hashing import hash_cells
+from tabwitness.scan.hashing import LAST_HASH, hash_cells
 from tabwitness.scan.typed import TypedBatch
 from tabwitness.scan.wrong_cells import ListedRows, Locator, WrongCells
 from tabwitness.stats.arrays import Hashes, Ints
 
 # The distinct pairs of values that one dependency may keep, at about 100 bytes each.
 _MOST_PAIRS = 1_000_000
-_LAST_HASH = int(np.iinfo(np.uint64).max)
 # What a column with no value is taken for.
 _BLANKS: dict[Family, pl.DataType] = {
     "number": pl.Float64(), "text": pl.String(), "boolean": pl.Boolean(), "date": pl.Datetime(),
@@ -149,7 +148,7 @@ class _KeyProbe:
         rows = np.union1d(*differing_repeats(ids, dataset))
         tally = Tally(len(ids.rows), len(rows), _examples(rows))
         locator = ListedRows(rows, (self.collector.column,))
-        return Trial(self.rule, tally, locator, self.collector.limit / _LAST_HASH)
+        return Trial(self.rule, tally, locator, self.collector.limit / LAST_HASH)
 
 
 @dataclass(frozen=True, eq=False)
@@ -218,7 +217,7 @@ def _probe_of(rule: Rule, view: View) -> RuleProbe:
         )
     columns = tuple(places[name] for name in rule.columns)
     if rule.kind == "key":
-        limit = _LAST_HASH * min(MOST_IDS, view.rows) // view.rows
+        limit = LAST_HASH * min(MOST_IDS, view.rows) // view.rows
         return _KeyProbe(rule, IdCollector(columns[0], (), limit))
     if rule.kind == "dependency":
         return _DependencyProbe(rule, Pair(*columns))

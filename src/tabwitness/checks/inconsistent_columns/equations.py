@@ -47,11 +47,11 @@ def established(variants: Iterable[_Equation], operands: Operands) -> _Equation 
         counted = at == 0 and all(operand.step >= 1 for operand in variants[0].operands)
         tail = absorbed > (_ROUNDED_SHARE * tested if counted else broken / 3)
         if not tail and tested >= FEWEST_ROWS and broken <= MOST_BROKEN * tested:
-            return variants[at] if _beyond_chance(variants[at], values, broken, tested) else None
+            return variants[at] if _beyond_chance(variants[at], values, broken) else None
     return None
 
 
-def _beyond_chance(equation: Relation, values: list[Floats], broken: int, tested: int) -> bool:
+def _beyond_chance(equation: Relation, values: list[Floats], broken: int) -> bool:
     rows = np.flatnonzero(~np.isnan(equation.errors(values)))
     result, *others = (column[rows] for column in values)
     shuffled = np.random.default_rng(0).permutation(result)

@@ -14,7 +14,7 @@ from tabwitness.findings import CheckedInPart, Cost, Exhibit, Finding
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted, percent
 from tabwitness.scan.column_count import EXAMPLE_ROWS, without_codes
-from tabwitness.scan.hashing import MISSING_HASH, hash_cells
+from tabwitness.scan.hashing import LAST_HASH, MISSING_HASH, hash_cells
 from tabwitness.scan.plan import Watch
 from tabwitness.scan.typed import TypedBatch
 from tabwitness.scan.wrong_cells import ListedRows
@@ -36,7 +36,6 @@ _FILLED = 0.9
 _WHOLE = 0.9
 # Of a longer table, a random part of the ids is compared. Each takes 16 bytes.
 MOST_IDS = 2_000_000
-_LAST_HASH = np.iinfo(np.uint64).max
 
 
 @dataclass(frozen=True)
@@ -107,7 +106,7 @@ def discover_near_keys(view: View) -> Iterator[IdCollector]:
     if column is None or column.name in (view.passport.group, view.passport.entity):
         return
     if not (column.declared.constraints and column.declared.constraints.unique):
-        limit = _LAST_HASH * min(MOST_IDS, view.rows) // view.rows
+        limit = LAST_HASH * min(MOST_IDS, view.rows) // view.rows
         yield IdCollector(column.index, reported_values(view).get(column.index, ()), limit)
 
 
@@ -115,9 +114,9 @@ def find_near_keys(dataset: Dataset) -> Iterator[Finding]:
     for probe, ids in dataset.probed("inconsistent-columns"):
         if isinstance(probe, IdCollector):
             yield from _repeated(probe, ids, dataset)
-            if probe.limit < _LAST_HASH:
+            if probe.limit < LAST_HASH:
                 raise CheckedInPart(
-                    f"A random {percent(probe.limit / _LAST_HASH)} of the values of "
+                    f"A random {percent(probe.limit / LAST_HASH)} of the values of "
                     f"{dataset.name_at(probe.column)} were searched for repeats. Declare it as the "
                     "key to search them all."
                 )
@@ -151,10 +150,10 @@ def _finding(
         f"Rows {first[0] + 1:,} and {later[0] + 1:,} have the same {name}, but differ in other "
         "columns."
     ]
-    if probe.limit < _LAST_HASH:
+    if probe.limit < LAST_HASH:
         evidence.append(
             f"The table is too long to compare every {name}: these counts are for a random "
-            f"{percent(probe.limit / _LAST_HASH)} of them. Declare it as the key to check them all."
+            f"{percent(probe.limit / LAST_HASH)} of them. Declare it as the key to check them all."
         )
     return Finding(
         "inconsistent-columns",

@@ -109,7 +109,7 @@ class View:
         A locator can be tried on it. It has no strays, and its rows are the table's own only if
         there are `rows` of them.
         """
-        nothing = pl.Series(dtype=pl.Null).extend_constant(None, len(self.columns[0].sampled))
+        nothing = pl.Series(dtype=pl.Null).clear(len(self.columns[0].sampled))
         columns = [nothing] * (self.columns[-1].index + 1)
         grouped = by_column(s for s in self.suspects if s.check == "missing-code")
         for column in self.columns:

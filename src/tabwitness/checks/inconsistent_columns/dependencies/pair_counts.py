@@ -8,12 +8,10 @@ import numpy as np
 import polars as pl
 
 from tabwitness.scan.column_count import without_codes
-from tabwitness.scan.hashing import MISSING_HASH, hash_cells, place_weight
+from tabwitness.scan.hashing import LAST_HASH, MISSING_HASH, hash_cells, place_weight
 from tabwitness.scan.plan import Clock, Watch
 from tabwitness.scan.typed import TypedBatch
 from tabwitness.stats.arrays import Floats, Hashes, Ints, Mask, run_starts
-
-_LAST_HASH = np.iinfo(np.uint64).max
 
 
 class Pair(NamedTuple):
@@ -46,12 +44,12 @@ class PairCounts:
     last: Floats
     cells: pl.DataFrame  # `key`, `value` and `stray`, which is the text of a value of no type
     size: int
-    limit: int = _LAST_HASH
+    limit: int = LAST_HASH
 
     @property
     def share(self) -> float:
         """Of all the keys, how many are counted."""
-        return self.limit / _LAST_HASH
+        return self.limit / LAST_HASH
 
     def merge(self, other: "PairCounts") -> "PairCounts":
         return PairCounts(
@@ -132,7 +130,7 @@ class PairCounter:
         )
         keys, rows = groups[f"{determinant}"], groups["len"].to_numpy().astype(np.int64)
         key_hashes = hash_cells(keys)
-        no_strays = pl.Series(dtype=pl.String).extend_constant(None, len(keys))
+        no_strays = pl.Series(dtype=pl.String).clear(len(keys))
         for index in dependents:
             values, strays = groups[f"{index}"], groups.get_column(f"stray {index}", default=None)
             cells = pl.DataFrame(
