@@ -223,3 +223,34 @@ def test_a_whole_database_by_url_shows_no_password(run, postgres, tmp_path):
     code, output, error = run("audit", url, "--json", "--html", "r.html")
     assert code == 0 and broken(json.loads(output)) == [("pets", "warning", 2)]
     assert "hunter2" not in output + error + (tmp_path / "r.html").read_text(encoding="utf-8")
+
+
+def test_the_links_show_every_row_that_a_join_loses():
+    shops = pl.DataFrame({"shop_id": ["AB", "CD", "EF"], "city": ["Oslo", "Lima", "Pune"]})
+    keys = [*draws(shops["shop_id"], 90), *["ab"] * 5, *["ZZ"] * 3, None, None]
+    sales = pl.DataFrame({"id": ids(100), "shop_id": keys})
+    result = tabwitness.audit({"shops": shops, "sales": sales})
+    assert sales.join(shops, on="shop_id").height == 100 - 3 - 5 - 2
+    assert [(link.orphans, link.near_matches) for link in result.links] == [(3, 5)]
+    assert "8 (8%)" in str(result)
+    orphans = next(found for found in result.findings if found.value == "orphan:shops")
+    assert orphans.price.endswith("It also loses 2 rows with a missing key.")
+
+
+def test_a_composite_key_hides_no_other_link_and_views_are_named(tmp_path):
+    path = tmp_path / "shop.sqlite"
+    with closing(sqlite3.connect(path)) as database:
+        database.executescript(
+            """
+            CREATE TABLE shops (id INTEGER PRIMARY KEY, city TEXT);
+            CREATE TABLE tills (shop_id INTEGER, till INTEGER, PRIMARY KEY (shop_id, till));
+            CREATE TABLE sales (shop_id, till, FOREIGN KEY (shop_id, till) REFERENCES tills);
+            CREATE VIEW cities AS SELECT city FROM shops;
+            INSERT INTO shops VALUES (1, 'Oslo'), (2, 'Lima'), (3, 'Pune');
+            INSERT INTO tills VALUES (1, 1), (1, 2), (2, 1), (3, 1);
+            INSERT INTO sales VALUES (1, 1), (1, 2), (2, 1), (3, 1), (3, 1);
+            """
+        )
+    result = tabwitness.audit(path)
+    assert {link.parent for link in result.links if link.table == "sales"} == {"tills", "shops"}
+    assert "Views were not checked: cities." in " ".join(str(result).split())

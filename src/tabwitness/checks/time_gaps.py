@@ -50,7 +50,7 @@ def _holes(dataset: Dataset, line: Timeline, level: Level) -> Finding:
     reasons = [
         f"{counted(steps, 'step')} missing between {dataset.moment(start)} and "
         f"{dataset.moment(end)}."
-        for steps, start, end in line.holes.longest
+        for steps, start, end in dict.fromkeys(line.holes.longest)  # series may share an outage
     ]
     if line.has_breaks:
         reasons.append("Times of the day or week that never have a row are not counted.")

@@ -78,7 +78,7 @@ def audit_related(given: Gathered, options: AuditOptions, checks: Sequence[Check
         _outcomes(shown),
         options.redact,
         saved,
-        describe=partial(describe_related, shapes=shapes, remarks=remarks),
+        describe=partial(describe_related, shapes=shapes, remarks=remarks, views=given.views),
     )
 
 

@@ -28,6 +28,7 @@ class Gathered:
     name: str
     sources: dict[str, TableSource]
     is_database: bool = False
+    views: tuple[str, ...] = ()  # which were left out
 
 
 def gather(table: Any, more: Sequence[Any], options: AuditOptions) -> Gathered | None:
@@ -55,7 +56,8 @@ def _whole_database(place: Any, options: AuditOptions) -> Gathered | None:
     why = f"{database.name} has {counted(len(names), 'table')}"
     _refuse_options(options, why, "Choose it with --table")
     sources = {name: TableSource.of(DatabaseTable(database, name), None) for name in names}
-    return Gathered(database.name, sources, is_database=True)
+    views = tuple(table.name for table in database.tables() if table.is_view)
+    return Gathered(database.name, sources, is_database=True, views=views)
 
 
 def _holds_tables(given: Any) -> bool:

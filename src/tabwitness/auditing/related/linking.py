@@ -32,20 +32,28 @@ class Linker:
         self._declared = {name: self._declared_in(name) for name in datasets}
         self._links: dict[str, list[Link]] = {name: [] for name in datasets}
         nouns = {name: _noun(name, given.is_database) for name in datasets}
-        taken = {
-            (name, column)
-            for name, keys in self._declared.items()
-            for key, _ in keys
+        declared = [(name, key) for name, keys in self._declared.items() for key, _ in keys]
+        taken = {(name, column) for name, key in declared for column in key.fields}
+        # A column of a composite key may also refer to a third table by itself.
+        alone = {(name, key.fields[0]) for name, key in declared if len(key.fields) == 1}
+        covered = {
+            (name, column, self._parent(key.reference, name))
+            for name, key in declared
+            if len(key.fields) > 1
             for column in key.fields
         }
         referring, keys = [], []
         for name, dataset in datasets.items():
             referring += [
-                c for c in referring_columns(name, dataset) if (name, c.name) not in taken
+                c for c in referring_columns(name, dataset) if (name, c.name) not in alone
             ]
             own = key_columns(name, nouns[name], dataset, dataset.passport.key)
             keys += [key for key in own if (name, key.name) not in taken]
-        self._proposals = propose_links(referring, keys, nouns, apart)
+        self._proposals = [
+            proposal
+            for proposal in propose_links(referring, keys, nouns, apart)
+            if (proposal.child.table, proposal.child.name, proposal.parent.table) not in covered
+        ]
 
     def with_links(self, table: str, checks: Sequence[Check]) -> list[Check]:
         own = replace(BROKEN_KEY, find=partial(self._find, table))
@@ -94,7 +102,9 @@ class Linker:
             child, link.columns, parent, link.parent_columns, called or "this table"
         )
         orphans = found.count(Match.ORPHAN)
-        self._links[link.table].append(replace(link, rows=found.rows, orphans=orphans))
+        near = found.count(Match.CASE, Match.PADDING, Match.TYPE)
+        link = replace(link, rows=found.rows, orphans=orphans, near_matches=near)
+        self._links[link.table].append(link)
         return link_findings(found)
 
     def _parent(self, reference: Reference, table: str) -> str | None:

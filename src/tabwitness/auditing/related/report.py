@@ -36,7 +36,10 @@ _CAPTION = (
 
 
 def describe_related(
-    result: RelatedAudit, shapes: Mapping[str, tuple[int, int]], remarks: Sequence[Finding]
+    result: RelatedAudit,
+    shapes: Mapping[str, tuple[int, int]],
+    remarks: Sequence[Finding],
+    views: Sequence[str],
 ) -> Document:
     """`shapes` has each table's rows and columns. No table's own audit has the `remarks`."""
     documents = {name: audit.document() for name, audit in result.tables.items()}
@@ -47,6 +50,8 @@ def describe_related(
     links = sorted(result.links, key=lambda link: (link.level or Level.NOTE).rank)
     crashed = [check for check in result.checks if check.outcome is Outcome.CRASHED]
     notices = [NOTICE] if result.redacted else []
+    if views:
+        notices.append(f"Views were not checked: {listing(views)}. Pass --table to check one.")
     if result.saved_cells:
         path, count = result.saved_cells
         notices.append(f"Listed {counted(count, 'flagged cell')} in {path}.")
@@ -93,13 +98,20 @@ def _end(link: Link) -> str:
     return f"{link.parent}.{_columns(link.parent_columns)}"
 
 
-def _orphans(link: Link) -> str:
-    return f"{link.orphans:,} ({percent(link.orphans / link.rows)})" if link.orphans else "0"
+def _unmatched(link: Link) -> str:
+    """Near matches count too, since a join loses them as it does orphans."""
+    count = link.orphans + link.near_matches
+    return f"{count:,} ({percent(count / link.rows)})" if count else "0"
+
+
+def _arrow_label(link: Link) -> str:
+    count = link.orphans + link.near_matches
+    return f"{percent(count / link.rows)} unmatched" if count else link.level or ""
 
 
 def _links(links: Sequence[Link]) -> Table:
-    rows = [(_start(link), _end(link), _orphans(link), link.source) for link in links]
-    return Table(("Column", "Refers to", "Orphans", "Source"), rows, frozenset({2}))
+    rows = [(_start(link), _end(link), _unmatched(link), link.source) for link in links]
+    return Table(("Column", "Refers to", "Unmatched", "Source"), rows, frozenset({2}))
 
 
 def _highest_level(result: RelatedAudit, table: str) -> Level | None:
@@ -117,7 +129,7 @@ def _diagram(result: RelatedAudit, shapes: Mapping[str, tuple[int, int]]) -> Dia
             link.table,
             link.parent,
             f"{_columns(link.columns)} → {_end(link)}",
-            f"{percent(link.orphans / link.rows)} orphans" if link.orphans else link.level or "",
+            _arrow_label(link),
             link.level,
             dashed=link.source == "proposed",
         )

@@ -34,6 +34,8 @@ class Link:
         The number of those rows whose key is not in the parent in any spelling.
     level
         The level of its most severe finding, or None.
+    near_matches
+        The number of rows whose key differs from the parent's only by case, padding or type.
     """
 
     table: str
@@ -46,6 +48,7 @@ class Link:
     rows: int = 0
     orphans: int = 0
     level: Level | None = None
+    near_matches: int = 0
 
 
 @dataclass(frozen=True, repr=False)
@@ -78,7 +81,7 @@ class RelatedAudit(CheckedResult):
         """A row for each link."""
         return attributes_frame(
             self.links, table=str, columns=pl.List(str), parent=str, parent_columns=pl.List(str),
-            source=str, rows=int, orphans=int, command=str,
+            source=str, rows=int, orphans=int, near_matches=int, command=str,
         )  # fmt: skip
 
     def findings_to_polars(self) -> pl.DataFrame:

@@ -4,8 +4,6 @@ Of the parent's cells, only the spelling of a key that the child holds too is ev
 passport chooses the parent, and must not be able to bring another file's contents into a report.
 """
 
-from collections.abc import Iterator
-
 from tabwitness.checks.broken_key.link import Example, Link
 from tabwitness.checks.broken_key.matching import KeyCells, Match
 from tabwitness.checks.pricing import rows_phrase
@@ -18,6 +16,15 @@ _NEAR = {
     Match.CASE: "letter case",
     Match.PADDING: "padding (spaces or leading zeros)",
     Match.TYPE: "type",
+}
+_LABELS = {
+    Match.ONE: "one match",
+    Match.MISSING: "missing key",
+    Match.ORPHAN: "no match",
+    Match.REPEATED: "several matches",
+    Match.CASE: "case differs",
+    Match.PADDING: "padding differs",
+    Match.TYPE: "type differs",
 }
 
 
@@ -56,10 +63,15 @@ def _finding(link: Link, match: Match) -> Finding:
         _price(link, match, joined),
         Cost(measure, joined, link.rows),
         f"{match.name.lower()}:{link.parent}",
-        tuple(_evidence(link, match)),
+        (_examples(link, match),),
         tuple(example.row for example in link.tally.examples[match]),
-        exhibit=Exhibit(locator=KeyCells(link.matcher, match)),
+        exhibit=Exhibit(locator=KeyCells(link.matcher, match), parts=_rows_by_match(link, match)),
     )
+
+
+def _rows_by_match(link: Link, flagged: Match) -> tuple[tuple[str, int, bool], ...]:
+    present = filter(link.count, Match)
+    return tuple((_LABELS[match], link.count(match), match is flagged) for match in present)
 
 
 def _target(link: Link) -> str:
@@ -93,6 +105,8 @@ def _price(link: Link, match: Match, joined: int) -> str:
     if link.amount and change:
         before, after = map(link.amount.with_unit, contrast(total, total + float(change)))
         price += f", and the total of {link.amount.name} goes from {before} to {after}"
+    if match is Match.ORPHAN and (missing := link.count(Match.MISSING)):
+        return f"{price}. It also loses {counted(missing, 'row')} with a missing key."
     return f"{price}."
 
 
@@ -107,14 +121,9 @@ def _advice(link: Link, match: Match) -> str:
     return f"Spell these keys as {parent} does. --cells lists each with that spelling."
 
 
-def _evidence(link: Link, match: Match) -> Iterator[str]:
+def _examples(link: Link, match: Match) -> str:
     examples = dict.fromkeys(_example(example, match) for example in link.tally.examples[match])
-    yield f"For example: {'; '.join(list(examples)[:4])}."
-    if match is Match.ORPHAN and (missing := link.count(Match.MISSING)):
-        yield (
-            f"The key is missing in {counted(missing, 'other row')}. Those are not counted as "
-            "orphans, but an inner join loses them too."
-        )
+    return f"For example: {'; '.join(list(examples)[:4])}."
 
 
 def _example(example: Example, match: Match) -> str:
