@@ -119,3 +119,74 @@ def test_accepting_a_delivery_that_would_fail_asks_about_it(orders, path, redact
     [question] = questions(orders(4).with_columns(pl.col("weight") * 1000))
     assert "weight" in question and "unit" in question
     assert ("1,000" in question) is not redact
+
+
+def declare_positive_amounts(table, path, **options):
+    tw.declare(table, rule="amount > 0", passport=path, **options)
+
+
+def with_amounts(table, rows, value):
+    return table.with_columns(
+        amount=pl.when(pl.int_range(pl.len()) < rows).then(value).otherwise("amount")
+    )
+
+
+def rule_levels(table, path):
+    findings = tw.audit(table, passport=path).findings
+    return [(found.level, found.count) for found in findings if found.check == "broken-rule"]
+
+
+def test_accepting_a_delivery_does_not_relax_a_declared_rule(orders, path):
+    tw.baseline(orders(1), passport=path)
+    declare_positive_amounts(orders(1), path)
+    accepted = tw.baseline(with_amounts(orders(2), 12, -1.0), passport=path)
+    assert "broken-rule" in [notice.check for notice in accepted.notices]
+    assert rule_levels(with_amounts(orders(3), 12, -1.0), path) == [("error", 12)]
+    declare_positive_amounts(orders(1), path, mostly=0.95)
+    assert rule_levels(with_amounts(orders(3), 12, -1.0), path) == [("note", 12)]
+
+
+def test_new_missing_values_do_not_slip_past_a_declared_rule(orders, path):
+    tw.baseline(orders(1), passport=path)
+    declare_positive_amounts(orders(1), path)
+    assert rule_levels(orders(2), path) == []
+    assert rule_levels(with_amounts(orders(2), 1, None), path) == [("note", 1)]
+    assert rule_levels(with_amounts(orders(2), 12, None), path) == [("warning", 12)]
+    tw.baseline(with_amounts(orders(2), 12, None), passport=path)
+    assert rule_levels(with_amounts(orders(3), 12, None), path) == []
+
+
+def test_only_a_new_delivery_that_passes_is_offered_to_the_baseline(orders, path, tmp_path):
+    def offered(table):
+        table.write_csv(tmp_path / "new.csv")
+        step = tw.audit(tmp_path / "new.csv", passport=path).next_step
+        return bool(step) and "baseline(" in step.command and path.name in step.command
+
+    tw.baseline(orders(1), passport=path)
+    assert not offered(orders(2).drop("weight"))
+    assert offered(orders(2))
+    tw.baseline(tmp_path / "new.csv", passport=path)
+    assert not offered(orders(2))
+
+
+def test_late_rows_of_an_unseen_month_are_not_called_missing_days(path):
+    def days(first, stop):
+        dates = np.repeat(np.arange(first, stop, dtype="datetime64[D]"), 25)
+        amounts = np.random.default_rng(len(dates)).normal(100, 10, len(dates))
+        return pl.DataFrame({"day": dates, "amount": amounts})
+
+    def price(table):
+        findings = tw.audit(table, passport=path).findings
+        return next(found.price for found in findings if found.value == "hole")
+
+    tw.baseline(days("2024-01-01", "2024-02-01"), days("2024-02-01", "2024-03-01"), passport=path)
+    assert "includes 2 days of the previous period" in price(days("2024-03-30", "2024-05-01"))
+    assert "too low" in price(days("2024-03-08", "2024-04-01"))
+
+
+def test_rules_that_one_renamed_column_stops_are_one_finding(orders, path):
+    tw.baseline(orders(1), passport=path)
+    tw.declare(orders(1), rule=["region <> 'east'", "region <> 'mars'"], passport=path)
+    findings = tw.audit(orders(2).rename({"region": "area"}), passport=path).findings
+    (found,) = [found for found in findings if found.check == "broken-rule"]
+    assert found.level == "error" and "rule-" in found.price and "values-" in found.price

@@ -33,6 +33,9 @@ def after_audit(result: Audit | Redacted, table: Any, options: AuditOptions) -> 
         roles = {"target": options.target, "time": options.time}
         out = unused_name(given, "clean")
         return Offer(reason, "clean", given, {"out": out, **roles, **read_again(options)})
+    if isinstance(result, Audit) and _can_join_baseline(result, options):
+        reason = "Add this delivery to the baseline, so that the next one is compared with it:"
+        return Offer(reason, "baseline", given, read_again(options))
     is_for_a_model = passport and passport.target and not passport.baseline and not options.horizon
     if isinstance(result, Audit) and result.too_good:  # the split would keep what may be a leak
         return None
@@ -41,6 +44,12 @@ def after_audit(result: Audit | Redacted, table: Any, options: AuditOptions) -> 
         chosen = {"out": out, **options.roles, **read_again(options)}
         return Offer("Hold out a test set before you fit a model:", "split", given, chosen)
     return None
+
+
+def _can_join_baseline(result: Audit, options: AuditOptions) -> bool:
+    is_stored = options.passport or result.dataset.table_source.passport_path
+    is_new = all((f.check, f.value) != ("delivery", "unchanged") for f in result.findings)
+    return bool(result.good_deliveries and is_stored and is_new) and not result.fails(Level.WARNING)
 
 
 def _is_fixed_automatically(finding: Finding) -> bool:

@@ -24,6 +24,7 @@ class Gate(Enum):
     SIZE = auto()  # real rows have a few such, so it counts when it outgrows the usual share
     TRAIT = auto()  # it describes the data and counts no wrong rows, so it never counts
     CONTRACT = auto()  # as NEW, but only a finding about certain rows can become known
+    RULE = auto()  # it has a tolerance of its own, which no accepted delivery may widen
     CHANGE = auto()  # it is a comparison with the baseline already, and always counts
 
 

@@ -19,7 +19,7 @@ class Gated(NamedTuple):
 
 def as_known(finding: Finding, check: Check, dataset: Dataset) -> KnownFinding | None:
     """What a baseline keeps of a finding. None if it is never to be taken as known."""
-    if check.gate is Gate.CHANGE or (check.gate is Gate.CONTRACT and not finding.rows):
+    if check.gate in (Gate.CHANGE, Gate.RULE) or (check.gate is Gate.CONTRACT and not finding.rows):
         return None
     by_value = check.gate in (Gate.NEW, Gate.CONTRACT) and finding.value is not None
     return KnownFinding(

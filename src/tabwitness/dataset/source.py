@@ -92,7 +92,8 @@ class TableSource:
             return table.origin.again(path, must_exist, spark)
         if path is not None and must_exist and not path.exists():
             raise InputError(
-                f"The passport {path} does not exist. Make it with: tabwitness passport"
+                f"The passport {path} does not exist. Check the path, or create it with "
+                "tabwitness baseline (to gate deliveries) or tabwitness passport."
             )
         if path is None and isinstance(table, Path):
             path = passport_of(table)

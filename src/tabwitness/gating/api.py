@@ -62,7 +62,7 @@ def baseline(table: Any, *more: Any, options: BaselineOptions) -> LearntBaseline
             "A baseline of several deliveries, or of a table in memory, needs a path for its "
             "passport. Pass --passport, such as orders.passport.json."
         )
-    learnt = Learnt(Resource(), 0, [], [], [])
+    learnt = Learnt(Resource(), 0, [], [], [], [])
     datasets: list[Dataset] = []
     sources: list[TableSource] = []
 
@@ -106,6 +106,7 @@ def baseline(table: Any, *more: Any, options: BaselineOptions) -> LearntBaseline
         history_section(deliveries, redacting_by=spreads if options.redact else None),
         notices=(
             *(_change_notice(*change, options.redact) for change in learnt.changes),
+            *_rule_notices(learnt.broken, options.redact),
             *_column_notices(datasets, new.table),
             *_clock_notices(newest, deliveries[-1]),
         ),
@@ -187,6 +188,18 @@ def _change_notice(name: str, changes: list[Finding], redact: bool) -> Finding:
         f"fail the gate. {' '.join(shown)} If it is not good, restore the passport or start "
         "again with --afresh.",
     )
+
+
+def _rule_notices(broken: Sequence[tuple[str, Finding]], redact: bool) -> Iterator[Finding]:
+    """Each rule once, as the newest delivery breaks it."""
+    for name, finding in {finding.value: (name, finding) for name, finding in broken}.values():
+        shown = redact_finding(finding, BY_NAME[finding.check], {}) if redact else finding
+        yield Finding(
+            "broken-rule",
+            Level.WARNING,
+            f"{name} was accepted, but does not satisfy a declared rule. {shown.headline} The rule "
+            "still fails the gate. To allow exceptions, declare it again with --mostly.",
+        )
 
 
 def _column_notices(datasets: Sequence[Dataset], table: Resource) -> list[Finding]:

@@ -34,6 +34,7 @@ class Learnt(NamedTuple):
     findings: list[Finding]  # those now taken as known
     crashes: list[CheckOutcome]
     changes: list[tuple[str, list[Finding]]]  # by name, the new deliveries unlike those before
+    broken: list[tuple[str, Finding]]  # by the delivery's name, the declared rules that it breaks
 
 
 def without_baseline(table: Resource) -> Resource:
@@ -76,16 +77,17 @@ def learn(table: Resource, datasets: Sequence[Dataset]) -> Learnt:
                 changes.append((context.name, found))
             new.append(context)
     known, findings, crashes = list(old.findings if old else []), [], []
-    learnt_rules = {rule.name for rule in table.rules or [] if rule.learnt}
+    broken = []
     checks = [check for check in CHECKS if check.gate is not Gate.CHANGE]
     for context in contexts.values():
         run = check_table(checks, context)
         crashes += [outcome for outcome in run.outcomes if outcome.outcome is Outcome.CRASHED]
         for finding in run.findings:
-            entry = as_known(finding, BY_NAME[finding.check], context)
-            if entry and finding.value not in learnt_rules:  # those hold their own tolerance
+            if entry := as_known(finding, BY_NAME[finding.check], context):
                 known.append(entry)
                 findings.append(finding)
+            elif finding.check == "broken-rule" and finding.level is Level.ERROR:
+                broken.append((context.name, finding))
     most_findings = max(_MOST_FINDINGS, int(_FINDINGS_PER_COLUMN * len(datasets[-1].columns)))
     baseline = Baseline(
         deliveries=_in_order(deliveries),
@@ -95,7 +97,7 @@ def learn(table: Resource, datasets: Sequence[Dataset]) -> Learnt:
     rules = learn_rules(table.rules or [], new, first=old is None) if new else table.rules
     answers = [measured_for_baseline(d, list(contexts.values())) for d in table.dismissed or []]
     update = {"baseline": baseline, "rules": rules or None, "dismissed": answers or None}
-    return Learnt(table.model_copy(update=update), len(new), findings, crashes, changes)
+    return Learnt(table.model_copy(update=update), len(new), findings, crashes, changes, broken)
 
 
 def _changes(

@@ -8,10 +8,12 @@ from dataclasses import replace
 from tabwitness.checks.broken_rule.probes import RuleProbe, Trial, probe_of
 from tabwitness.checks.check import Check, Gate, Repairer
 from tabwitness.checks.pricing import rows_phrase
+from tabwitness.checks.sizes import most_expected
 from tabwitness.dataset.dataset import Dataset
 from tabwitness.dataset.screening.view import View
 from tabwitness.findings import CheckedInPart, Cost, Exhibit, Finding, NotApplicable
 from tabwitness.levels import Level
+from tabwitness.passports.baseline import Size
 from tabwitness.passports.rules import Rule
 from tabwitness.phrasing import counted, listing, percent, printable, quoted, shortened
 
@@ -40,7 +42,16 @@ def is_tolerated(trial: Trial) -> bool:
 def find_broken_rules(dataset: Dataset) -> Iterator[Finding]:
     if not (trials := trials_of(dataset)):
         raise NotApplicable("The passport has no rules.")
-    yield from filter(None, (finding_for(trial, dataset) for trial in trials))
+    by_cause: dict[str, list[Trial]] = {}
+    for trial in trials:
+        by_cause.setdefault(trial.tally.fault or trial.rule.name, []).append(trial)
+    for alike in by_cause.values():  # one renamed column may stop many rules
+        lead, *others = sorted(alike, key=lambda trial: bool(trial.rule.learnt))
+        if finding := finding_for(lead, dataset):
+            names = listing(other.rule.name for other in others)
+            also = f" For the same reason, {names} cannot be checked either." if others else ""
+            yield replace(finding, price=finding.price + also)
+    yield from _find_newly_untested(trials, dataset)
     if partly := [f"{percent(t.share)} for {t.rule.name}" for t in trials if t.share < 1]:
         raise CheckedInPart(f"Only a random sample of the ids was compared: {listing(partly)}.")
 
@@ -48,7 +59,7 @@ def find_broken_rules(dataset: Dataset) -> Iterator[Finding]:
 def finding_for(trial: Trial, dataset: Dataset) -> Finding | None:
     rule, tally = trial.rule, trial.tally
     level = Level.WARNING if rule.learnt else Level.ERROR
-    subject = f"The rule {rule.name} ({printable(shortened(rule.sentence, _LONGEST_SENTENCE))})"
+    subject = _subject(rule)
     columns = tuple(name for name in rule.columns if name in dataset.by_name)
     strike = dataset.suggester.declare([], strike=[rule.name])
     finding = Finding("broken-rule", level, "", columns, value=rule.name)
@@ -84,6 +95,43 @@ def finding_for(trial: Trial, dataset: Dataset) -> Finding | None:
     )
 
 
+def _find_newly_untested(trials: list[Trial], dataset: Dataset) -> Iterator[Finding]:
+    """A missing value never breaks a rule, so a supplier could pass by leaving a cell empty."""
+    if (baseline := dataset.passport.baseline) is None:
+        return
+    reported: set[str] = set()
+    for rule, tally, *_ in trials:
+        untested = dataset.rows - tally.tested
+        if rule.learnt or rule.sql is None or tally.fault or not (tally.tested and untested):
+            continue
+        incomplete = [name for name in rule.columns if dataset.by_name[name].count.missing.count]
+        profiles = [old.columns.get(name) for old in baseline.deliveries for name in incomplete]
+        if reported.issuperset(incomplete) or any(not old or old.missing for old in profiles):
+            continue
+        reported.update(incomplete)
+        allowed = max(
+            most_expected(Size(count=0, rows=baseline.rows), dataset.rows),
+            (1 - rule.mostly) * dataset.rows,
+        )
+        yield Finding(
+            "broken-rule",
+            Level.WARNING if untested > allowed else Level.NOTE,
+            f"{_subject(rule)} cannot be checked in {rows_phrase(untested, dataset.rows)}, "
+            f"because of missing values in {listing(incomplete)}.",
+            tuple(incomplete),
+            "Ask the supplier for these values. If they may be missing, accept this delivery with "
+            "tabwitness baseline.",
+            untested,
+            "No good delivery had a missing value there.",
+            Cost(_UNCHECKED, tally.tested, dataset.rows),
+            rule.name,
+        )
+
+
+def _subject(rule: Rule) -> str:
+    return f"The rule {rule.name} ({printable(shortened(rule.sentence, _LONGEST_SENTENCE))})"
+
+
 def _evidence(trial: Trial, dataset: Dataset) -> Iterator[str]:
     rule = trial.rule
     origin = "learnt from good deliveries" if rule.learnt else "declared"
@@ -115,5 +163,5 @@ BROKEN_RULE = Check(
     },
     discover=discover_rules,
     repairer=Repairer(),
-    gate=Gate.CONTRACT,
+    gate=Gate.RULE,
 )

@@ -201,7 +201,8 @@ class Coverage:
                 f"Was {self.span_text(first, stop)} delivered? The baseline has no delivery for "
                 "that period.",
                 f"This delivery starts {counted(skipped, self.period.unit)} after the last good "
-                "one.",
+                "one. If you received that period and it was good, add it with tabwitness "
+                "baseline.",
                 Cost("time steps", length, length + skipped),
                 skipped,
             )
@@ -213,6 +214,16 @@ class Coverage:
         swapped = tick_of(start.replace(month=start.day, day=start.month), self.period.unit)
         return swapped >= due and self.between(due, swapped) <= usual_wait
 
+    @property
+    def _early_units(self) -> int:
+        """The days before a period that is complete without them, if they explain its only hole."""
+        opening, closing = _months(self.period)
+        first, longest = int(self.ticks[0]), max(len(range(*_months(old))) for old in self.good)
+        is_monthly = self.period.unit == "day" and self.due[0] == _first_day(opening)
+        if is_monthly and self.holes == [(self.due[0], first)] and closing - opening > longest:
+            return self.between(first, _first_day(opening + 1))
+        return 0
+
     def find_holes(self) -> Iterator[Finding]:
         if not self.holes:
             return
@@ -221,12 +232,23 @@ class Coverage:
         kind, where = "hole", f"has no row for {listing(self.span_text(*h) for h in self.holes)}"
         if [stop for _, stop in self.holes] == [self.due[1]]:
             kind, where = "cut-short", f"stops at {self.text(self.ticks[-1])}"
+        headline = f"The delivery {where}, so it is missing {lacking:,} of {counted(due, unit)}."
+        price = f"Totals for the period are about {percent(lacking / max(due, lacking))} too low."
+        if early := self._early_units:
+            headline = (
+                f"The delivery starts on {self.text(self.ticks[0])}, but the good ones start at "
+                "the beginning of a month."
+            )
+            price = (
+                f"Either it includes {counted(early, unit)} of the previous period, or it is "
+                f"missing the first {counted(lacking, unit)}."
+            )
         longest = counted(max(old.longest_hole for old in self.good), unit)
         yield delivery_finding(
             kind,
             level_of(self.chance(max(lengths)) < _SURE),
-            f"The delivery {where}, so it is missing {lacking:,} of {counted(due, unit)}.",
-            f"Totals for the period are about {percent(lacking / max(due, lacking))} too low.",
+            headline,
+            price,
             Cost("time steps", due - lacking, due),
             lacking,
             evidence=[f"The longest gap in a good delivery is {longest}."],
