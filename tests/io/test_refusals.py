@@ -80,5 +80,5 @@ def test_limits(run, write, tmp_path, monkeypatch):
 
 def test_a_report_never_replaces_another_table(run, write):
     other = write("b\n2\n", "other.csv")
-    assert "not a page" in refusal(run, write("a\n1\n"), "--html", other)
+    assert "not an HTML report" in refusal(run, write("a\n1\n"), "--html", other)
     assert other.read_text() == "b\n2\n"
