@@ -6,7 +6,16 @@ from tabwitness.evaluation.paired import Comparison
 from tabwitness.evaluation.panel import BySeries
 from tabwitness.evaluation.result import Evaluation, has_own_digits, score_text
 from tabwitness.evaluation.saving import Policy
-from tabwitness.phrasing import counted, estimate_text, listing, number, percent, quoted, supported
+from tabwitness.phrasing import (
+    capitalised,
+    counted,
+    estimate_text,
+    listing,
+    number,
+    percent,
+    quoted,
+    supported,
+)
 from tabwitness.stats.resampling import Estimate
 
 # Findings that undermine every metric, with what to do first.
@@ -47,7 +56,7 @@ def verdict_of(result: Evaluation) -> str:
         return _score(result)
     sentences = [_saving(policy)] if policy else []
     sentences += [_reach(result, capacity)] if capacity else []
-    return " ".join(f"{text[0].upper()}{text[1:]}." for text in sentences)
+    return " ".join(f"{capitalised(text)}." for text in sentences)
 
 
 def recommendation_of(result: Evaluation) -> str:

@@ -5,7 +5,15 @@ from collections.abc import Iterator
 from tabwitness.evaluation.weak_slices import SliceSearch, WeakSlice
 from tabwitness.findings import Cost, Finding
 from tabwitness.levels import Level
-from tabwitness.phrasing import counted, estimate_text, listing, number, percent, shortened
+from tabwitness.phrasing import (
+    capitalised,
+    counted,
+    estimate_text,
+    listing,
+    number,
+    percent,
+    shortened,
+)
 from tabwitness.report.blocks import Block, Paragraph, Section, Table
 
 _TITLES = {"brier": "Brier score", "error_rate": "error rate", "mae": "MAE"}
@@ -52,7 +60,7 @@ def _blocks(search: SliceSearch) -> Iterator[Block]:
         head = (
             "Where",
             "Rows",
-            title[0].upper() + title[1:],
+            capitalised(title),
             "Expected",
             "Excess",
             "Of total loss",

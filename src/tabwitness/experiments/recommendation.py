@@ -6,7 +6,7 @@ from tabwitness.experiments.decision.criteria import POWER, Criterion
 from tabwitness.experiments.result import Experiment, effect_text
 from tabwitness.findings import Finding
 from tabwitness.levels import Level
-from tabwitness.phrasing import counted, estimate_text, listing, p_text, percent
+from tabwitness.phrasing import capitalised, counted, estimate_text, listing, p_text, percent
 from tabwitness.report.blocks import Facts, Section, Table
 
 # Past this many times the present units, the figure is noise and no one would run the test.
@@ -74,7 +74,7 @@ def _assumption(harms: Iterable[Criterion]) -> str:
 
 
 def _sentence(clause: str) -> str:
-    return f"{clause[0].upper()}{clause[1:]}."
+    return f"{capitalised(clause)}."
 
 
 def _progress(result: Experiment) -> str:

@@ -7,17 +7,16 @@ import warnings
 from collections.abc import Callable, Collection, Generator, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from tabwitness.imputation.grid import Grid, sampled_rows
 from tabwitness.imputation.layout import Column
 from tabwitness.imputation.predictors import Predictors, standardiser_of
 from tabwitness.imputation.search import Filler, MethodSearch, Settings
 from tabwitness.models.encoder import centre_and_scale
-from tabwitness.models.quick import load_ensemble
+from tabwitness.models.quick import thread_pools
 from tabwitness.stats.arrays import Floats, Mask
 
 # A column is filled from no more than this many others.
@@ -85,14 +84,8 @@ def _side_by_side(
 @contextmanager
 def _quiet_and_serial() -> Iterator[None]:
     """scikit-learn swaps Python's warning filters, and from several threads loses the user's."""
-    with _thread_pools().limit(limits=1), warnings.catch_warnings(record=True):
+    with thread_pools().limit(limits=1), warnings.catch_warnings(record=True):
         yield
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    load_ensemble()  # its thread pools must be loaded before they are limited
-    return ThreadpoolController()
 
 
 def _most_related(
@@ -141,7 +134,7 @@ def fill_grid(
     """
     filled = grid.values.copy()
     seen = filled if settings.aim == "distribution" else grid.values
-    with _thread_pools().limit(limits=1):
+    with thread_pools().limit(limits=1):
         for filler in fillers:
             if len(rows := np.flatnonzero(grid.missing[:, filler.column] & asked)):
                 filled[rows, filler.column] = filler.fill(grid, seen, rows, draw)

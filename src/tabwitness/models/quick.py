@@ -189,14 +189,15 @@ def load_ensemble() -> Any:
 
 def _one_thread() -> Any:
     """On samples this small, handing work to a second thread costs more than it saves."""
-    return _thread_pools().limit(limits=1, user_api="openmp")
+    return thread_pools().limit(limits=1, user_api="openmp")
 
 
 @cache
-def _thread_pools() -> Any:
-    """Looked up once, after scikit-learn has loaded them: it costs as much as a small fit."""
+def thread_pools() -> Any:
+    """Looked up once, since that costs as much as a small fit."""
     from threadpoolctl import ThreadpoolController
 
+    load_ensemble()  # its thread pools must be loaded before they are limited
     return ThreadpoolController()
 
 

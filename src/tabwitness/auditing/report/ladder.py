@@ -7,7 +7,7 @@ from tabwitness.checks.context import AuditContext
 from tabwitness.checks.honest_score.ladder import Step
 from tabwitness.checks.honest_score.wording import interval_of, on_one_scale, score_text
 from tabwitness.models.folds import FUTURE_SHARE
-from tabwitness.phrasing import counted, listing, percent
+from tabwitness.phrasing import capitalised, counted, listing, percent
 from tabwitness.report.blocks import Block, Facts, Intervals, Paragraph, Section
 
 
@@ -58,8 +58,7 @@ def ladder_chart(
     if len(steps) == 1:
         what = ", with 95% confidence intervals" if branches else ", with a 95% confidence interval"
     caption = (
-        f"{name[0].upper()}{name[1:]} for {context.study.name}{what} "
-        f"(baseline {score_text(last.baseline)})"
+        f"{capitalised(name)} for {context.study.name}{what} (baseline {score_text(last.baseline)})"
     )
     return on_one_scale(rows, caption, last.baseline)
 

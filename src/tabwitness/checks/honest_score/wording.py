@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from tabwitness.checks.honest_score.ladder import Step
-from tabwitness.phrasing import number
+from tabwitness.phrasing import capitalised, number
 from tabwitness.report.blocks import Interval, Intervals
 from tabwitness.stats.resampling import Estimate
 
@@ -18,7 +18,7 @@ def score_text(score: float) -> str:
 def score_change(metric: str, before: Step, after: Step, them: str) -> str:
     """The sentence that says what some columns or rows add to the score."""
     return (
-        f"{metric[0].upper()}{metric[1:]} is {score_text(before.score)} with {them} and "
+        f"{capitalised(metric)} is {score_text(before.score)} with {them} and "
         f"{score_text(after.score)} without."
     )
 
