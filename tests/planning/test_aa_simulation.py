@@ -25,15 +25,16 @@ def test_values_far_from_zero_keep_their_spread():
     assert far.p_values == pytest.approx(near.p_values, abs=1e-4)
 
 
-def test_the_error_of_a_measured_spread_is_its_spread_over_tables():
+def test_the_range_of_a_measured_spread_covers_the_true_one():
     random, found = np.random.default_rng(0), []
     for _ in range(400):
         counts = 1.0 + random.poisson(3, 1000)
         sums = counts * random.gamma(4, size=1000)
         found.append(Baseline.measure(Metric("y", "ratio", sums, counts, counts > 0)))
-    assert np.mean([one.past.sd_error for one in found]) == pytest.approx(
-        np.std(np.log([one.sd for one in found])), rel=0.12
-    )
-    assert np.mean([one.past.relative_sd_error for one in found]) == pytest.approx(
-        np.std(np.log([one.sd / one.value for one in found])), rel=0.12
-    )
+    for ranges, spreads in (
+        ([each.past.sd_range for each in found], [each.sd for each in found]),
+        ([each.past.relative_sd_range for each in found], [each.sd / each.value for each in found]),
+    ):
+        low, high = np.transpose(ranges) * spreads
+        truth = np.mean(spreads)
+        assert 0.93 <= np.mean((low <= truth) & (truth <= high)) <= 0.99

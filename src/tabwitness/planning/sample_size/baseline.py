@@ -30,10 +30,8 @@ class Past:
     design_effect: float | None  # of repeated rows; it is already in the baseline's `sd`
     skewness: float
     largest_share: float  # of the variance, that comes from one unit
-    sd_error: float  # the standard error of the logarithm of `sd`
-    relative_sd_error: float  # and of `sd` over `value`
     sd_range: tuple[float, float]  # the ends of the 95% interval, as multiples of `sd`
-    relative_sd_range: tuple[float, float]
+    relative_sd_range: tuple[float, float]  # the same for `sd` over `value`
 
 
 def _range_of(influence: Floats) -> tuple[float, float]:
@@ -87,8 +85,6 @@ class Baseline:
             None if rows is None else variance / float(Sums.of(rows, value).variance),
             float(np.mean(scores**3)),
             float(np.max(scores**2) / units),
-            float(on_sd.std() / math.sqrt(units)),
-            float(on_relative.std() / math.sqrt(units)),
             _range_of(on_sd),
             _range_of(on_relative),
         )
