@@ -1,6 +1,6 @@
 """`evaluate`: metrics for a model's predictions, with confidence intervals and baselines."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -19,7 +19,7 @@ from tabwitness.dataset.source import TableSource
 from tabwitness.errors import InputError
 from tabwitness.evaluation.analysis import Rows, judge
 from tabwitness.evaluation.forecast import forecast_notices, score_forecast, series_notices
-from tabwitness.evaluation.input_findings import missing_notices, task_notices
+from tabwitness.evaluation.input_findings import lineage_notices, missing_notices, task_notices
 from tabwitness.evaluation.next_step import after_evaluation
 from tabwitness.evaluation.options import EvaluateOptions
 from tabwitness.evaluation.reading import (
@@ -196,7 +196,7 @@ def evaluate(table: Any = None, *, options: EvaluateOptions) -> Evaluation:
         verbatim = {*roles, *(name for name in by if is_labelled(dataset.by_name[name]))}
         verbatim -= {options.truth, options.checked} if regression else set()
         notices = [
-            *_lineage_notices(dataset, options.weight),
+            *lineage_notices(dataset, options.weight),
             *result.notices,
             *of_series,
             *(() if task or is_forecast else task_notices(rows.predictions)),
@@ -283,25 +283,3 @@ def _sliceable(cells: pl.Series, name: str) -> pl.Series:
             f"{quoted(name)} contains lists or records. Pass a column of plain values."
         )
     return cells
-
-
-def _lineage_notices(dataset: Dataset, weight: str | None) -> Iterator[Finding]:
-    part, steps = part_of(dataset.passport), dataset.passport.lineage or []
-    if part == "train":
-        text = (
-            "The lineage shows that these rows are the training set. Unless the predictions were "
-            "made out of fold, every metric here is inflated. Evaluate the test set instead."
-        )
-        yield Finding("training-rows", Level.WARNING, text)
-    elif part == "validation":
-        text = (
-            "These rows are the validation set. If it was used to choose the model, report the "
-            "score on the test set instead."
-        )
-        yield Finding("validation-rows", Level.NOTE, text)
-    if weight is None and steps and (steps[-1].command, steps[-1].part) == ("compare", "weights"):
-        text = (
-            "This file has weights from compare, which were not used. Pass their column to "
-            "--weight."
-        )
-        yield Finding("unused-weights", Level.WARNING, text)

@@ -1,13 +1,15 @@
-"""The rows that cannot be evaluated, and signs that the task was mistaken."""
+"""The rows that cannot be evaluated, and signs that the task or the table was mistaken."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
+from tabwitness.dataset.dataset import Dataset
 from tabwitness.findings import Finding
 from tabwitness.levels import Level
 from tabwitness.models.predictions import Predictions
 from tabwitness.models.target import MOST_NUMBERED_CLASSES
+from tabwitness.passports.lineage import part_of
 from tabwitness.phrasing import counted, percent
 
 # Predictions of a quantity are seldom exactly right this often.
@@ -51,3 +53,25 @@ def task_notices(known: Predictions) -> Iterator[Finding]:
         return
     text = f"The task was treated as regression, but {text}"
     yield Finding("maybe-classes", Level.QUESTION, text)
+
+
+def lineage_notices(dataset: Dataset, weight: str | None) -> Iterator[Finding]:
+    part, steps = part_of(dataset.passport), dataset.passport.lineage or []
+    if part == "train":
+        text = (
+            "The lineage shows that these rows are the training set. Unless the predictions were "
+            "made out of fold, every metric here is inflated. Evaluate the test set instead."
+        )
+        yield Finding("training-rows", Level.WARNING, text)
+    elif part == "validation":
+        text = (
+            "These rows are the validation set. If it was used to choose the model, report the "
+            "score on the test set instead."
+        )
+        yield Finding("validation-rows", Level.NOTE, text)
+    if weight is None and steps and (steps[-1].command, steps[-1].part) == ("compare", "weights"):
+        text = (
+            "This file has weights from compare, which were not used. Pass their column to "
+            "--weight."
+        )
+        yield Finding("unused-weights", Level.WARNING, text)
