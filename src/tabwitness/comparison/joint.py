@@ -219,7 +219,7 @@ def find_joint_shift(pair: Pair, joint: JointShift, explained: bool) -> Iterator
         if explained
         else "The joint distribution of the columns has shifted, although no single column has.",
         () if explained else joint.columns,
-        "Save weights for the reference with --weights F, and the novel rows with --novel F.",
+        "Save weights for the reference with --weights PATH, and the novel rows with --novel PATH.",
         round(joint.novel_share * pair.rows[1]),
         f"Weighted to resemble the current table, the reference's {pair.rows[0]:,} rows have an "
         f"effective sample size of {joint.effective_rows:,.0f}; {percent(joint.novel_share)} of "

@@ -102,7 +102,7 @@ def _destination(path: Path, source: TableSource) -> Path:
     if path.exists() and not is_unedited(path):
         raise InputError(
             f"{path} has been edited or is not a dictionary, so it was not overwritten. Choose "
-            "another file. To record its edits first, run: tabwitness declare FILE --from F"
+            "another file. To record its edits first, run: tabwitness declare FILE --from PATH"
         )
     return path
 
