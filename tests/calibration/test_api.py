@@ -72,7 +72,7 @@ def test_logits_give_what_their_probabilities_give(file, out):
     assert values[0] == pytest.approx(values[1], abs=1e-6)
 
 
-def test_rows_with_gaps_are_kept(out):
+def test_rows_with_missing_values_are_kept(out):
     rows = sales()
     rows[0, "sold"], rows[1, "p"] = None, None
     result = tabwitness.calibrate(rows, out=out, **QUICK)

@@ -113,7 +113,7 @@ def test_scores_that_are_no_probabilities_are_refused(scores):
 
 @pytest.mark.parametrize("gap", [None, np.nan])
 @pytest.mark.parametrize("name", ["y", "groups", "times"])
-def test_gaps_are_refused_by_name(name, gap):
+def test_missing_values_are_refused_by_name(name, gap):
     given = {"y": TRUTH} | {name: [gap, *np.arange(299) % 3]}
     with pytest.raises(InputError, match=f"^{name} has missing values"):
         Calibrator().fit(SCORES, **given)

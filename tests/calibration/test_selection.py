@@ -50,7 +50,7 @@ def test_no_row_informs_its_own_value():
     assert np.abs(first - second)[:, 40:].max() > 0.05
 
 
-def test_copies_in_one_group_neither_flatter_a_method_nor_narrow_its_interval():
+def test_copies_in_one_group_neither_inflate_a_method_nor_narrow_its_interval():
     logits, truth = (np.repeat(one, 20) for one in sample(60))
     groups = np.repeat(np.arange(60), 20)
     naive, honest = held(logits, truth, "isotonic"), held(logits, truth, "isotonic", groups=groups)

@@ -92,7 +92,7 @@ def test_a_name_that_the_values_do_not_fit_says_nothing():
     assert not found(table, "impossible-value")
 
 
-def test_a_sign_is_corrected_when_accepted_but_never_unasked():
+def test_a_sign_is_corrected_when_accepted_but_never_automatically():
     ages = np.random.default_rng(0).normal(45, 9, 600).round()
     ages[3] = -41
     data = tabwitness.load(pl.DataFrame({"age": ages, "n": range(600)}))

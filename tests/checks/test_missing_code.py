@@ -99,7 +99,7 @@ def test_a_skewed_column_shares_its_zeros_with_a_bell(random):
     assert codes(table) == {("bell", 0): "warning", ("skewed", 0): "question"}
 
 
-def test_gaps_filled_with_the_mean(random):
+def test_missing_values_filled_with_the_mean(random):
     values = random.normal(50, 10, N).round(1)
     mean = round(values[100:].mean(), 4)
     assert codes({"x": planted(values, mean, slice(100))}) == {("x", mean): "question"}
@@ -264,7 +264,7 @@ def test_an_open_end_is_no_rows_time_and_its_declaration_keeps_it(tmp_path):
     assert tabwitness.clean(path, out=tmp_path / "c.csv").out.read_text() == path.read_text()
 
 
-def test_gaps_filled_with_the_median_or_with_an_unrounded_mean(random):
+def test_missing_values_filled_with_the_median_or_with_an_unrounded_mean(random):
     ages = random.gamma(9, 4, N).round()
     middle, mean = np.median(ages[300:]), round(ages[20:].mean(), 2)
     assert codes({"x": planted(ages, middle, slice(300))}) == {("x", middle): "question"}

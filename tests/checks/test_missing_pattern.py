@@ -15,7 +15,7 @@ def with_gaps(gaps, **others):
     return pl.DataFrame({"age": AGE, **others}).with_columns(income)
 
 
-def test_gaps_that_another_column_predicts_push_the_mean():
+def test_missing_values_that_another_column_predicts_push_the_mean():
     (finding,) = found(with_gaps(np.where(AGE > 55, 0.7, 0.05) > LOTS), "missing-pattern")
     assert (
         finding.level == "warning"
@@ -31,7 +31,7 @@ def test_gaps_that_another_column_predicts_push_the_mean():
     assert "MNAR" in finding.evidence[-1]
 
 
-def test_gaps_at_an_hour_and_in_a_group():
+def test_missing_values_at_an_hour_and_in_a_group():
     night = np.isin(np.arange(4000) % 24, [23, 0, 1])
     (finding,) = found(with_gaps(night & (LOTS < 0.5), at=hours(4000)), "missing-pattern")
     assert "23:00 to 01:59 rows, against 0% at other hours" in finding.message
@@ -48,7 +48,7 @@ def test_runs_and_columns_that_vanish_together():
 
 
 @pytest.mark.parametrize("share", [0.01, 0.1, 0.6])
-def test_gaps_at_random_have_no_pattern(share):
+def test_missing_values_at_random_have_no_pattern(share):
     assert not found(with_gaps(share > LOTS, at=hours(4000)), "missing-pattern")
 
 

@@ -85,7 +85,7 @@ def test_a_row_number_that_predicts():
     assert not leaks(problem().with_row_index("n"))
 
 
-def test_gaps_and_zeros_that_say_nothing_are_not_leaks():
+def test_missing_values_and_zeros_that_say_nothing_are_not_leaks():
     table = problem().with_columns(a=pl.when(NOISE > 1).then(NOISE), b=(NOISE < -1.5).cast(int))
     assert not leaks(table)
 

@@ -8,7 +8,7 @@ DAY = pl.col("at").dt.date()
 TABLE = problem("regression", 1200).with_columns(hours(1200))
 
 
-def test_a_random_split_flatters_slow_series():
+def test_a_random_split_inflates_slow_series():
     x = autoregressive(np.random.default_rng(0), 1200, 0.99, 4)
     table = pl.DataFrame(x, schema=["a", "b", "c", "y"]).with_columns(hours(1200))
     (finding,) = found(table, "time-leak", target="y")

@@ -116,7 +116,7 @@ def test_the_next_command_sets_aside_an_entity_that_spans_clusters(run, file):
     assert run(*shlex.split(result.next_command)[1:])[0] == 0
 
 
-def test_a_declared_code_is_a_gap(file):
+def test_a_declared_code_is_a_missing_value(file):
     coded = pl.when(pl.col("customer_id") % 30 == 0).then(-999).otherwise("spend")
     shoppers().with_columns(spend=coded).write_csv(file)
     tabwitness.declare(file, "spend", missing=["-999"])

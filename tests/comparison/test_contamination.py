@@ -45,7 +45,7 @@ def test_coarse_rows_agree_by_chance(numbered):
     assert not raised(*(one.with_row_index("id") if numbered else one for one in tables))
 
 
-def test_shared_entities_flatter_the_score():
+def test_shared_entities_inflate_the_score():
     random = np.random.default_rng(0)
     who = np.repeat(np.arange(60), 10)
     table = pl.DataFrame(random.normal(size=(60, 4))[who] + random.normal(0, 0.05, (600, 4)))
@@ -56,7 +56,7 @@ def test_shared_entities_flatter_the_score():
     assert "contamination" not in {f.check for f in raised(table[:300], table[300:], group="who")}
 
 
-def test_overlapping_time_is_a_warning_only_where_it_flatters():
+def test_overlapping_time_is_a_warning_only_where_it_inflates():
     days = [date(2020, 1, 1) + timedelta(day) for day in range(800)]
     wave = np.sin(np.arange(800) / 25) + np.random.default_rng(0).normal(0, 0.2, 800)
     table = people(0, 800).with_columns(day=pl.Series(days), wave=wave)

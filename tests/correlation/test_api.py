@@ -115,7 +115,7 @@ def test_categories_get_the_correlation_ratio_and_cramers_v():
     assert correlate(table, "kind", "y").r == pytest.approx(association(counts))
 
 
-def test_the_command_prints_json_and_codes_are_gaps(run, tmp_path):
+def test_the_command_prints_json_and_codes_are_missing_values(run, tmp_path):
     table = linked(20 + A, 30 + B).with_columns(
         pl.when(W > 1).then(-999).otherwise(pl.col(c)).alias(c) for c in "xy"
     )

@@ -9,7 +9,7 @@ from tabwitness.embedding.quality import Losses, hold_out, learn
 from tabwitness.models.encoder import Encoder
 
 
-def test_the_decoder_takes_a_weighted_mean_and_a_vote_and_skips_gaps():
+def test_the_decoder_takes_a_weighted_mean_and_a_vote_and_skips_missing_values():
     cells = {"n": pl.Series([10.0, 20.0, None, None]), "c": pl.Series(["b", "a", "a", "a"])}
     coding = Encoder.fit(cells)
     decoder = Decoder(coding, np.array([[0.0], [1.0], [8.0], [9.0]]), coding.codes(cells))

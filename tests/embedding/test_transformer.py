@@ -33,7 +33,7 @@ def coder(**options):
     return ForestAutoencoder(n_estimators=20, **options)
 
 
-def test_new_rows_come_back_with_their_types_and_gaps_filled():
+def test_new_rows_come_back_with_their_types_and_missing_values_filled():
     def dated(table):
         days = [date(2020, 1, 1) + timedelta(10 * one) for one in table["pen"]]
         return table.with_columns(born=pl.Series(days), pet=pl.col("kind") != "pig")
@@ -58,7 +58,7 @@ def test_polars_pandas_and_arrays_give_the_same_points():
         assert type(back) is type(other) and np.asarray(back)[0, 0] == table["kind"][0]
 
 
-def test_an_unseen_level_is_a_gap_and_the_other_columns_place_the_row():
+def test_an_unseen_level_is_a_missing_value_and_the_other_columns_place_the_row():
     fitted = coder().fit(animals())
     new = pl.DataFrame({"kind": ["wolf", None], "kg": [30.0, 30.0], "pen": [10, 10]})
     points = fitted.transform(new)

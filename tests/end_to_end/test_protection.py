@@ -49,7 +49,7 @@ def readings(tmp_path):
     return tmp_path / "readings.csv"
 
 
-def test_a_forecast_or_a_gap_is_split_by_the_time_that_was_found(readings):
+def test_a_forecast_or_an_embargo_is_split_by_the_time_that_was_found(readings):
     assert tabwitness.split(readings).method.time == ()
     assert tabwitness.split(readings, gap="6h").method.time == ("at",)
     tabwitness.declare(readings, task="forecast")
@@ -59,7 +59,7 @@ def test_a_forecast_or_a_gap_is_split_by_the_time_that_was_found(readings):
         tabwitness.split(recordings()[0], gap=3)
 
 
-def test_after_a_split_by_time_no_gap_is_filled_from_later_rows(readings, tmp_path):
+def test_after_a_split_by_time_no_missing_value_is_filled_from_later_rows(readings, tmp_path):
     files = tabwitness.split(readings, time="at", out=tmp_path / "parts").files
     filters = list(warnings.filters)
     tabwitness.impute(

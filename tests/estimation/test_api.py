@@ -49,7 +49,7 @@ def test_rows_beyond_the_sample_count_however_they_are_cut(monkeypatch):
     assert whole.mean.value == pytest.approx(values.mean(), abs=0.1)
 
 
-def test_the_clock_explains_gaps_and_drives_the_simulation():
+def test_the_clock_explains_missing_values_and_drives_the_simulation():
     hours = np.arange(2400)
     day = (hours % 24 >= 7) & (hours % 24 <= 21)
     values = 5 + 3 * day + np.random.default_rng(1).normal(size=2400)
@@ -64,7 +64,7 @@ def test_the_clock_explains_gaps_and_drives_the_simulation():
     assert "07:00 to 21:59" in result.to_html()
 
 
-def test_groups_widen_the_interval_and_explain_their_own_gaps():
+def test_groups_widen_the_interval_and_explain_their_own_missing_values():
     random = np.random.default_rng(2)
     groups = np.repeat(np.arange(150), 20)
     level = random.normal(size=150)[groups]
@@ -97,7 +97,7 @@ def test_not_applicable_rows_are_outside_the_population(write, code):
     assert [notice.check for notice in result.notices] == ["not-applicable"]
 
 
-def test_proven_codes_are_gaps_and_are_told():
+def test_proven_codes_are_missing_values_and_are_told():
     values = np.random.default_rng(4).normal(20, 2, 400).round(2)
     values[::8] = -999
     result = estimate(pl.DataFrame({"y": values}), column="y")

@@ -200,7 +200,7 @@ def test_predicted_labels_and_ranks_get_the_metrics_that_they_define():
     assert ranked.metrics.keys() == {"roc_auc", "average_precision"}
 
 
-def test_codes_leave_a_quantity_and_gaps_are_counted():
+def test_codes_leave_a_quantity_and_missing_values_are_counted():
     random = np.random.default_rng(0)
     p = random.uniform(5, 9, 500)
     y = np.where(np.arange(500) < 40, -999, p + random.normal(0, 0.5, 500))

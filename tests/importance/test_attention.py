@@ -58,7 +58,7 @@ def test_own_weights_are_the_leverage_and_the_interval_is_hc3():
     assert (found.low, found.high) == pytest.approx(fit.get_prediction().conf_int()[0], rel=1e-4)
 
 
-def test_gaps_unseen_levels_and_extrapolation():
+def test_missing_values_unseen_levels_and_extrapolation():
     train = houses().with_columns(pl.when(pl.col("age") < 40).then("age"), id=pl.int_range(80))
     train[0, "price"] = None
     new = pl.DataFrame({"area": [100, 900], "age": [None, 30], "town": ["moon", "Port"]})

@@ -40,7 +40,7 @@ def out(tmp_path):
     return tmp_path / "out.csv"
 
 
-def test_it_fills_the_gaps_lists_them_and_changes_nothing_else(run, save, out):
+def test_it_fills_the_missing_values_lists_them_and_changes_nothing_else(run, save, out):
     truth = parcels()
     path = save(without(truth, weight=[3, 40], items=[5], kind=[7]))
     code, printed, _ = run("impute", path, "--out", out, "--json", "--html", "page.html")
@@ -110,7 +110,7 @@ def test_not_applicable_cells_and_stray_words_stay(save, tmp_path, code, name):
     assert (result.filled, cells[0], cells[2]) == (1, code, "<0.1")
 
 
-def test_words_for_a_gap_are_filled_and_booleans_keep_their_spelling(save, out):
+def test_words_for_a_missing_value_are_filled_and_booleans_keep_their_spelling(save, out):
     table = parcels().with_columns(
         parcels()["weight"].cast(pl.String).scatter([0, 1], ["?", "NA"]),
         paid=pl.Series(["TRUE", "FALSE", "TRUE"] * 29 + [None] * 3),
@@ -119,7 +119,7 @@ def test_words_for_a_gap_are_filled_and_booleans_keep_their_spelling(save, out):
     assert set(pl.read_csv(out, infer_schema=False)["paid"]) == {"TRUE", "FALSE"}
 
 
-def test_a_column_of_nearly_all_gaps_is_flagged_and_filled_only_on_request(save, out):
+def test_a_column_of_nearly_all_missing_values_is_flagged_and_filled_only_on_request(save, out):
     path = save(without(parcels(), weight=range(80)))
     result = impute(path, out=out)
     assert (result.filled, result.left[0].flagged) == (0, True)

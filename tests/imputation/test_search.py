@@ -56,7 +56,7 @@ def test_hidden_runs_have_the_lengths_and_companions_of_real_ones():
     assert not hidden[:, 2].any()
 
 
-def test_gaps_at_the_end_of_a_series_are_hidden_at_the_end():
+def test_missing_values_at_the_end_of_a_series_are_hidden_at_the_end():
     cells = np.random.default_rng(0).normal(size=(600, 1))
     cells[(np.arange(600) % 20 >= 16) & (np.arange(600) < 100)] = np.nan
     grid = grid_of(cells, groups=np.arange(600) // 20, ordered=True, grouped=True)
@@ -64,14 +64,14 @@ def test_gaps_at_the_end_of_a_series_are_hidden_at_the_end():
     assert set(rows[rows >= 100] % 20) == {16, 17, 18, 19}
 
 
-def test_the_kinds_of_gap():
+def test_the_missingness_patterns():
     cells = np.ones((30, 3))
     cells[[0, 3, 4, 5, 10, 11, 12, 13], 0] = cells[20:25] = np.nan
     kinds = grid_of(cells, ordered=True).kinds(0, np.array([0, 4, 11, 22]))
     assert kinds.tolist() == [LONG, SHORT, LONG, OUTAGE]
 
 
-def test_hiding_follows_the_gaps_dependence_on_other_columns():
+def test_hiding_follows_the_missing_values_dependence_on_other_columns():
     random = np.random.default_rng(0)
     cells = random.normal(size=(3000, 2))
     cells[random.random(3000) < np.where(cells[:, 1] > 0, 0.4, 0.03), 0] = np.nan
@@ -164,7 +164,9 @@ def test_neighbours_need_little_memory():
 
 
 @pytest.mark.slow
-def test_pooled_intervals_cover_the_mean_when_gaps_depend_on_another_column(tmp_path, monkeypatch):
+def test_pooled_intervals_cover_the_mean_when_missing_values_depend_on_another_column(
+    tmp_path, monkeypatch
+):
     monkeypatch.setattr(league, "_RESAMPLES", 2)  # the league's own intervals play no part
     random, settings, covered = np.random.default_rng(0), Settings("distribution", 5), []
     for _ in range(25):

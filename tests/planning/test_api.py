@@ -74,7 +74,7 @@ def patients(rows=300):
     )
 
 
-def test_the_curve_is_not_flattered_by_groups_ids_or_late_columns(run, tmp_path):
+def test_the_curve_is_not_inflated_by_groups_ids_or_late_columns(run, tmp_path):
     patients().write_csv(tmp_path / "visits.csv")
     tabwitness.declare(tmp_path / "visits.csv", "bill", known_at="after")
     code, out, _ = run(

@@ -96,7 +96,7 @@ def test_no_number_is_a_code_and_no_id_is_lost(write):
     assert agreement(path, **LONG).matrix.counts == ((42, 8), (6, 28))
 
 
-def test_wide_columns_may_spell_numbers_and_gaps_differently(write):
+def test_wide_columns_may_spell_numbers_and_missing_values_differently(write):
     result = agreement(write("a,b,c\n1,1.0,\n2,2.0,2\n1,NA,2\n,,\n2,2.0,\n"), rater=list("abc"))
     assert (result.matrix.labels, result.ratings, result.method) == (("1", "2"), 9, "fleiss")
     assert result.consensus.columns[:2] == ["row", "label"]

@@ -65,7 +65,7 @@ def test_a_looser_hash_gives_only_the_further_repeats(chunks):
 
 
 @given(CHUNKS)
-def test_a_gap_is_in_no_group(chunks):
+def test_a_missing_value_is_in_no_group(chunks):
     keys, cells = keys_of(chunks)
     groups, named = keys.named_repeats("exact"), [one for one in pairs_in(cells) if cells[one[0]]]
     assert_finds(groups, named)

@@ -135,7 +135,7 @@ def test_group_and_time_keep_the_shares_of_a_panel_and_every_row_of_short_groups
     assert np.bincount(places).tolist() == [7000, 1500, 1500]
 
 
-def test_a_gap_takes_just_its_length_and_a_late_copy_goes():
+def test_an_embargo_takes_just_its_length_and_a_late_copy_goes():
     ties = Ties(100, duplicates=np.array([[95], [3]]), times=np.arange(100.0))
     (places,) = assign(ties, Design(gap=2))
     assert np.flatnonzero(places == Place.EMBARGO).tolist() == [68, 69, 83, 84]
@@ -163,6 +163,6 @@ def test_the_check_finds_each_planted_fault(places, fault):
 @pytest.mark.parametrize(
     ("gap", "clock"), [("7", True), ("1m", True), ("-1d", True), ("2d", False)]
 )
-def test_an_ambiguous_gap_is_refused(gap, clock):
+def test_an_ambiguous_embargo_is_refused(gap, clock):
     with pytest.raises(InputError, match="cannot be used"):
         embargo_size(gap, has_dates=clock)

@@ -53,7 +53,7 @@ def test_a_forecast_split_with_a_named_group_replays(tmp_path):
 
 @pytest.mark.parametrize("month_end", [False, True])
 @pytest.mark.parametrize(("gap", "months"), [("1mo", 1), ("2 Months", 2), ("1q", 3), ("0.5y", 6)])
-def test_a_gap_in_months_leaves_out_that_many_months_at_every_boundary(gap, months, month_end):
+def test_an_embargo_in_months_leaves_out_that_many_months_at_every_boundary(gap, months, month_end):
     table = panel(month_end)
     splitter = tabwitness.Splitter(7, time=table["month"], gap=gap)
     for train, test in splitter.split(table):
@@ -61,7 +61,7 @@ def test_a_gap_in_months_leaves_out_that_many_months_at_every_boundary(gap, mont
         assert 12 * (start.year - end.year) + start.month - end.month == months + 1
 
 
-def test_a_gap_in_months_is_named_and_must_be_whole():
+def test_an_embargo_in_months_is_named_and_must_be_whole():
     assert tabwitness.split(panel(), gap="1y", validation=0).method.gap == "12 months"
     for gap in ("1.5mo", "3m"):
         with pytest.raises(InputError, match="whole months"):

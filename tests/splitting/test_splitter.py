@@ -64,7 +64,7 @@ def test_copies_stay_together_unless_told_otherwise():
         assert any(set(train % 240) & set(test % 240) for train, test in folds) != copies
 
 
-def test_texts_with_gaps_and_a_rare_class():
+def test_texts_with_missing_values_and_a_rare_class():
     labels = pd.Series(["rare", None, *["usual"] * 238], dtype="string")
     groups = [None, float("nan"), *(f"g{one}" for one in GROUPS[2:])]
     texts = [f"text {row}" for row in range(240)]
@@ -85,6 +85,6 @@ def test_rows_with_no_time_are_in_no_fold_and_it_says_so():
     assert not any(0 in train + test for train, test in folds)
 
 
-def test_a_gap_in_a_list_of_groups_is_no_group():
+def test_a_missing_value_in_a_list_of_groups_is_no_group():
     groups = [float("nan")] * 200 + [f"g{one}" for one in range(40)]
     assert [len(test) for _, test in Splitter().split(X, groups=groups)] == [48] * 5

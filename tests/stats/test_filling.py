@@ -8,7 +8,7 @@ from tabwitness.stats.gaussian import Gaussian
 from tabwitness.stats.rubins_rules import pool
 
 
-def test_em_reaches_the_closed_form_for_a_monotone_gap():
+def test_em_reaches_the_closed_form_for_a_monotone_missing_value():
     random = np.random.default_rng(0)
     x = random.normal(size=500)
     y = np.where(x > 0.5, np.nan, x + random.normal(size=500))

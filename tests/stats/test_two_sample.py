@@ -33,7 +33,7 @@ def test_the_bound_needs_independent_rows_and_a_break_chosen_beforehand():
     assert np.mean([any(passes(r, c) for c in range(40, 361, 20)) for r in noise[:100]]) > 0.15
 
 
-def test_distances_are_kolmogorovs_and_the_total_variation_and_skip_gaps():
+def test_distances_are_kolmogorovs_and_the_total_variation_and_skip_missing_values():
     bins = np.random.default_rng(2).integers(-1, 6, 800)
     one, other = (bins[rows & (bins >= 0)] for rows in (~HALVES, HALVES))
     ordered, unordered = permutation_test([Binned(bins, True), Binned(bins, False)], HALVES)

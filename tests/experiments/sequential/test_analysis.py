@@ -90,7 +90,7 @@ def test_comparisons_share_the_error_rate():
     assert [(one.arm, one.metric) for one in result.decided] == [("c", "1")]
 
 
-def test_units_to_come_have_gaps_too():
+def test_units_to_come_have_missing_values_too():
     values = with_z(3, 1000)
     incomplete = np.c_[values.reshape(-1, 2), np.full((500, 4), np.nan)].ravel()
     whole, partial = run(values, 2000).comparisons[0], run(incomplete, 6000).comparisons[0]

@@ -64,7 +64,7 @@ def test_the_password_is_shown_and_stored_nowhere(server, run, tmp_path, monkeyp
     assert "hunter2" not in repr((outcomes, written))
 
 
-def test_a_lineage_contacts_no_host_unasked(server, run, tmp_path):
+def test_a_lineage_contacts_no_host_automatically(server, run, tmp_path):
     tabwitness.clean(server.url(), table="people", out="clean.csv")
     with socket.create_server(("127.0.0.1", 0)) as listener:
         passport, port = tmp_path / "clean.csv.passport.json", listener.getsockname()[1]
