@@ -89,3 +89,14 @@ def test_a_period_delivered_twice():
     assert ("warning", 500) in [
         (f.level, f.count) for f in found(series(HOURS[:500] * 2), "time-gaps")
     ]
+
+
+def test_an_outage_of_the_whole_table_is_found_when_its_entities_come_at_random():
+    def gaps_in(table):
+        vans = np.random.default_rng(1).choice([f"V{number}" for number in range(40)], len(table))
+        result = tabwitness.audit(table.with_columns(van=vans), group="van")
+        return [finding for finding in result.findings if finding.check == "time-gaps"]
+
+    (finding,) = gaps_in(HOLED)
+    assert finding.count == 31 and "within each" not in finding.message
+    assert gaps_in(series(HOURS)) == []

@@ -6,7 +6,7 @@ import numpy as np
 
 from tabwitness.checks.check import Check, Gate, Repairer
 from tabwitness.dataset.dataset import Dataset
-from tabwitness.dataset.roles.timeline import Timeline
+from tabwitness.dataset.roles.timeline import Timeline, trace_pooled_timeline
 from tabwitness.findings import Cost, Exhibit, Finding, NotApplicable
 from tabwitness.levels import Level
 from tabwitness.phrasing import counted, percent
@@ -21,20 +21,26 @@ def find_time_gaps(dataset: Dataset) -> Iterator[Finding]:
     line = dataset.timeline
     if line is None:
         raise NotApplicable("No time column was found. Pass --time to choose one.")
+    whole = line
+    if line.step is None and dataset.series_columns:
+        # Entities that come at random can still make up a regular table, which can have an outage.
+        plan, zone = dataset.screening.plan, dataset.passport.time_zone
+        whole = trace_pooled_timeline(dataset.row_keys, plan, zone) or line
     in_order = line.in_order
-    scheduled = line.step is not None and not line.crowded
-    if not scheduled and not in_order and (line.step is None or dataset.rows < _BUSY * line.times):
+    scheduled = whole.step is not None and not whole.crowded
+    has_grid = scheduled or (whole.step is not None and dataset.rows >= _BUSY * whole.times)
+    if not has_grid and not in_order:
         raise NotApplicable(
             f"{_name(dataset)} follows neither a schedule nor the order of the rows."
         )
-    sure = scheduled and (line.times >= _FEWEST_TIMES or dataset.passport.time is not None)
+    sure = scheduled and (whole.times >= _FEWEST_TIMES or dataset.passport.time is not None)
     level = Level.WARNING if sure else Level.NOTE
-    if line.holes.missing and (scheduled or dataset.rows >= _BUSY * line.times):
-        yield _holes(dataset, line, level)
-    if line.repeats.count and scheduled:
+    if whole.holes.missing and has_grid:
+        yield _holes(dataset, whole, level, _within(dataset) if whole is line else "")
+    if line.repeats.count and scheduled and whole is line:
         yield _repeats(dataset, line, level)
     if line.backward.count and dataset.source.ordered:
-        yield _disorder(dataset, line, level if in_order else Level.NOTE)
+        yield _disorder(dataset, line, level if in_order and whole is line else Level.NOTE)
 
 
 def _name(dataset: Dataset) -> str:
@@ -45,7 +51,7 @@ def _within(dataset: Dataset) -> str:
     return "".join(f" within each {name}" for name in dataset.series_columns)
 
 
-def _holes(dataset: Dataset, line: Timeline, level: Level) -> Finding:
+def _holes(dataset: Dataset, line: Timeline, level: Level, within: str) -> Finding:
     missing, holes = line.holes.missing, line.holes.after.count
     reasons = [
         f"{counted(steps, 'step')} missing between {dataset.moment(start)} and "
@@ -61,7 +67,7 @@ def _holes(dataset: Dataset, line: Timeline, level: Level) -> Finding:
     return Finding(
         "time-gaps",
         level,
-        f"{_name(dataset)} runs {line.cadence}{_within(dataset)}, but has {counted(holes, 'gap')} "
+        f"{_name(dataset)} runs {line.cadence}{within}, but has {counted(holes, 'gap')} "
         f"with {counted(missing, 'missing time step')}.",
         dataset.time_columns,
         "Reindex the table to a regular time grid before you compute lags, rolling windows or "

@@ -1,6 +1,6 @@
 """The table's clock: its span and step, and where it skips, repeats or runs backwards."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import partial, reduce
 
@@ -137,6 +137,13 @@ def trace_timeline(keys: RowKeys, plan: Plan, zone: str | None) -> Timeline | No
         schedule.in_months, steps.has_breaks, crowded, steps.holes, steps.repeats,
         steps.copied_repeats, backward, ups + downs, min(ups, downs),
     )  # fmt: skip
+
+
+def trace_pooled_timeline(keys: RowKeys, plan: Plan, zone: str | None) -> Timeline | None:
+    """Of all the series taken as one."""
+    pooled = keys.batches.map(lambda piece: {k: piece[k] for k in piece.keys() - {"series"}})
+    clock = plan.clock and replace(plan.clock, series=None)
+    return trace_timeline(replace(keys, batches=pooled), replace(plan, clock=clock), zone)
 
 
 def _moves(piece: Piece) -> tuple[int, int, int]:
