@@ -49,7 +49,8 @@ def find_clock(view: View) -> Clock | None:
         if not own and not told.is_numeric and not told.is_temporal:
             raise InputError(
                 f"{quoted(told.name)} holds neither dates nor numbers, so it cannot be the time "
-                "column. Pass another column as --time."
+                "column. Write its dates like 2024-03-31 or 2024-03, or pass another column as "
+                "--time."
             )
         clock = own[0] if own else Clock((told.index,), "number" if told.is_numeric else "time")
     elif ranked := _ranked(view):

@@ -27,14 +27,17 @@ _DATES = (
     *(f"%d{mark}%B{mark}{year}" for mark in ("-", " ", "/", "") for year in ("%Y", "%y")),
     "%B %d, %Y", "%B %d %Y", "%d %B, %Y", "%Y-%B-%d", "%Y年%m月%d日",
 )  # fmt: skip
-_MONTHS = ("%Y-%m", "%Y/%m", "%m/%Y", "%B %Y", "%B-%Y")
+_MONTHS = ("%Y-%m", "%Y/%m", "%m/%Y", "%B %Y", "%B-%Y", "%Y %B", "%Y-%B")
 _TIMES = (
     "%H:%M:%S%.f", "%H:%M", "%H.%M.%S", "%I:%M:%S %p", "%I:%M %p", "%I:%M:%S%p", "%I:%M%p",
 )  # fmt: skip
 DOTTED_TIME = "%H.%M.%S"
 _WORD_AND_YEAR = r"\p{L}\.?[ /-][0-9]{2}"
 # Every date and time has one of these, in any language.
-_DATE_OR_TIME_PART = rf"[0-9][-/.:年][0-9]|{_WORD_AND_YEAR}|(?i:{MONTH_SHAPE})(?:[ /-]?[0-9]|,)"
+_DATE_OR_TIME_PART = (
+    rf"[0-9][-/.:年][0-9]|{_WORD_AND_YEAR}|(?i:{MONTH_SHAPE})(?:[ /-]?[0-9]|,)"
+    rf"|^[0-9]{{4}}[ -](?i:{MONTH_SHAPE})$"
+)
 # How every date ends or begins. The whole pattern takes Python long to compile.
 _YEAR = "^[0-9]{4}[-/.年]|[-/. a-zA-Z][0-9]{2}(?:[0-9]{2})?(?:$|[ Tt,])"
 # A column's layout is taken from the first of these that is filled.
@@ -264,6 +267,8 @@ def _filled(stamps: pl.Series, others: pl.Series) -> pl.Series:
 def _parse(cells: pl.Series, layout: str) -> pl.Series:
     if "%.f" in layout and not cells.str.contains(r":[0-9]{2}\.").any():
         layout = layout.replace("%.f", "")  # Polars has a faster parser for fixed widths
+    if "%B" in layout and "%d" not in layout:  # without a day, Polars reads Mar but not MAR
+        cells, layout = cells + " 01", f"{layout} %d"
     stamps = cells.str.to_datetime(layout, time_unit="us", strict=False, cache=False)
     stamps = stamps.dt.replace_time_zone(None) if "%#z" in layout else stamps
     if "%y" in layout:  # 64 is a birth in 1964 far more often than a plan for 2064
