@@ -207,3 +207,11 @@ def test_the_page_may_not_take_a_tables_name(source, tmp_path):
     with pytest.raises(tabwitness.InputError, match="different files"):
         tabwitness.clean(source, out=tmp_path / "out.csv", html=tmp_path / "out.csv")
     assert not (tmp_path / "out.csv").exists()
+
+
+def test_currency_signs_that_stay_in_a_csv_file_are_mentioned(tmp_path):
+    (raw := tmp_path / "raw.csv").write_text("item,price\na,$1.50\nb,$20.25\nc,$3.75\n")
+    for name, kept in (("c.csv", True), ("c.parquet", False)):
+        result = tabwitness.clean(raw, out=tmp_path / name)
+        assert any("signs in price" in notice.message for notice in result.notices) == kept
+    assert pl.read_parquet(tmp_path / "c.parquet")["price"].to_list() == [1.5, 20.25, 3.75]

@@ -31,9 +31,10 @@ from tabwitness.dataset.source import TableSource
 from tabwitness.errors import InputError
 from tabwitness.findings import Finding
 from tabwitness.in_memory.derived import deliver
+from tabwitness.io.writing import SEPARATORS, extension_of
 from tabwitness.jobs import job
 from tabwitness.levels import Level
-from tabwitness.phrasing import counted
+from tabwitness.phrasing import counted, listing
 from tabwitness.results.accounts import account_of
 from tabwitness.results.changes import EXAMPLE_ROWS, Changed
 from tabwitness.stats.arrays import Ints
@@ -93,6 +94,8 @@ def clean(table: Any, options: CleanOptions) -> Cleaning:
         for kind, count in unread.items()
         if count
     ]
+    if path and extension_of(path) in SEPARATORS:
+        plan.notices += _sign_notices(context, dropped)
     fitted = any(isinstance(repair.change, Recalibrate) for repair in plan.repairs)
     losses = list(plan.dropped)
     for removal in removals:
@@ -129,6 +132,22 @@ def clean(table: Any, options: CleanOptions) -> Cleaning:
         made=made,
         describe=describe_cleaning,
     )
+
+
+def _sign_notices(context: AuditContext, dropped: set[str]) -> list[str]:
+    signed = [
+        column.name
+        for column in context.columns
+        if column.screened.is_numeric
+        and column.screened.survey.tally.numbers.symbols
+        and column.name not in dropped
+    ]
+    text = (
+        f"The currency or percent signs in {listing(signed)} were kept, so other programs will "
+        "read those numbers as text. A .parquet output has plain numbers, if every cell of a "
+        "column has the same sign."
+    )
+    return [text] if signed else []
 
 
 def _destinations(
