@@ -215,3 +215,43 @@ def test_only_a_split_by_time_settles_the_warning_against_a_random_split(job, ig
     rows = rows.with_columns(p=pl.col("units") * noise)
     result = tabwitness.evaluate(rows, truth="units", score="p", made_from="by/test.csv")
     assert objections(result) == expected
+
+
+def test_a_forecast_takes_its_history_from_the_table_that_was_split(job):
+    random = np.random.default_rng(3)
+    months = pl.date_range(pl.date(2015, 1, 1), pl.date(2022, 12, 1), "1mo", eager=True)
+    season = 1 + 0.05 * np.sin(np.arange(96) * np.pi / 6)
+    series = [
+        pl.DataFrame({"month": months, "units": size * season * random.normal(1, 0.01, 96)})
+        .with_columns(shop_id=pl.lit(f"S{shop:03}"), town=pl.lit(f"Town {chr(65 + shop)}"))
+        for shop, size in enumerate(random.uniform(100, 5000, 20))
+    ]  # fmt: skip
+    pl.concat(series).write_csv("shops.csv")
+    tabwitness.split("shops.csv", target="units", time="month", out="by")
+    rows = pl.read_csv("by/test.csv")
+    rows.with_columns(p=pl.col("units") * random.normal(1, 0.01, len(rows))).write_csv("p.csv")
+    options = {"truth": "units", "score": "p", "horizon": 12}
+    told = tabwitness.evaluate("p.csv", history=["by/train.csv", "by/validation.csv"], **options)
+    result = tabwitness.evaluate("p.csv", made_from="by/test.csv", **options)
+    assert result.forecast.rows == len(rows)
+    assert result.forecast.scores[0].mase == pytest.approx(told.forecast.scores[0].mase)
+    assert not objections(result)  # neither the series' ID nor its name is a leak
+
+
+def test_a_declared_leak_is_among_the_problems_that_were_fixed(job):
+    tabwitness.declare("raw.csv", "exit_fee", known_at="after")
+    tabwitness.clean("raw.csv", target="left", out="c.csv")
+    tabwitness.split("c.csv", out="parts")
+    assert "Dropped 1 column with target leakage" in judge(part()).to_html()
+
+
+def test_miscalibration_is_an_open_issue_and_calibrate_leads_back_to_evaluate(job):
+    page = judge(part().with_columns(p=pl.col("p") ** 0.2)).to_html()
+    assert "1 finding. No remaining" in page
+    part("validation").with_columns(p=pl.col("p") ** 0.2).write_csv("v.csv")
+    options = {"truth": "left", "score": "p", "out": "cal.csv"}
+    names = {"tabwitness": tabwitness}
+    exec(tabwitness.calibrate("v.csv", apply_to="p.csv", **options).next_step.command, names)
+    assert tuple(names["result"].scores) == ("calibrated",)
+    part().select("p").write_csv("new.csv")
+    assert tabwitness.calibrate("v.csv", apply_to="new.csv", **options).next_step is None

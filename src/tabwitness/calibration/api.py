@@ -12,6 +12,7 @@ import polars as pl
 from tabwitness.calibration import applying
 from tabwitness.calibration import fitting as learning
 from tabwitness.calibration.methods import AUTO, method_named
+from tabwitness.calibration.next_step import after_calibration
 from tabwitness.calibration.options import CalibrateOptions
 from tabwitness.calibration.report import describe_calibration
 from tabwitness.calibration.result import Calibration
@@ -40,7 +41,7 @@ from tabwitness.phrasing import listing
 LAST_IN_ORDER = ""
 
 
-@job(CalibrateOptions)
+@job(CalibrateOptions, then=after_calibration)
 def calibrate(table: Any = None, *, options: CalibrateOptions) -> Calibration:
     """Add calibrated probabilities to a table, by the method that cross-validates best.
 
@@ -125,6 +126,7 @@ def calibrate(table: Any = None, *, options: CalibrateOptions) -> Calibration:
     result = Calibration(
         written.name, written.rows, stored, outcome, method != AUTO,
         outcome is not None and options.apply_to is None, path, tuple(added), saved,
+        options.truth if options.truth in written.by_name else None,
         notices=most_severe_first(dict.fromkeys(notices)),
         describe=describe_calibration,
     )  # fmt: skip

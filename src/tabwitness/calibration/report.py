@@ -73,8 +73,9 @@ def _facts(result: Calibration) -> list[tuple[str, str]]:
         rival = next(score for score in outcome.league if score.method != NONE)
         facts.append(("Best change found", f"{estimate_text(rival.change)}, by {rival.method}"))
     if outcome:
+        elsewhere = "" if result.out_of_fold else f" on {origin.name or 'the first table'}"
         facts += [
-            ("Measured by", f"{outcome.folds}-fold cross-validation"),
+            ("Measured by", f"{outcome.folds}-fold cross-validation{elsewhere}"),
             ("Ranges", f"95% confidence intervals, which {outcome.dependence}"),
         ]
     source = f" of {origin.name}" if origin.name else ""

@@ -53,6 +53,8 @@ class Calibration(Written):
         The file that was written, if any.
     saved
         The file that the calibrator was saved to, if any.
+    truth
+        The column of true classes, if the table that was written has it.
     """
 
     name: str  # of the table whose rows were written
@@ -64,6 +66,7 @@ class Calibration(Written):
     out: Path | None
     columns: tuple[str, ...]
     saved: Path | None
+    truth: str | None
 
     @property
     def method(self) -> str:

@@ -18,6 +18,7 @@ from tabwitness.dataset.repairs import Empty, Removal, Repair
 from tabwitness.errors import InputError
 from tabwitness.findings import Finding, Outcome
 from tabwitness.levels import Level
+from tabwitness.passports.account import DROPPED_AS_LATE
 from tabwitness.passports.declarations import ROLES
 from tabwitness.phrasing import counted, listing, quoted
 from tabwitness.results.changes import Changed
@@ -151,8 +152,9 @@ def _drop_late_columns(context: AuditContext, plan: Plan) -> None:
             "Every column is declared --known-at after, so all would be dropped. Pass the column "
             "to be predicted as --target, and declare the features --known-at before."
         )
-    action = "dropped (known only after the outcome)"
-    plan.dropped.append(Changed(_LEAK, tuple(names), action, "declared", len(names), "column"))
+    plan.dropped.append(
+        Changed(_LEAK, tuple(names), DROPPED_AS_LATE, "declared", len(names), "column")
+    )
     if not context.passport.target:
         plan.notices.append(
             f"No target was given. If you want to predict or measure {listing(names)}, pass it as "

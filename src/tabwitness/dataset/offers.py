@@ -111,8 +111,8 @@ def offer_evaluation(
         scored = {"truth": target, "score": Code("predictions")}
         return Offer(reason, "evaluate", Code(f"result.datasets[{test!r}]"), scored)
     reason = (
-        f"Fit your model on {files[train].name}. Save {files[test].name} with a column prediction "
-        "as predictions.csv, and then:"
+        f"Fit your model on {files[train].name}. Add a column named prediction to a copy of "
+        f"{files[test].name}, save it as predictions.csv, and then:"
     )
     options = {"truth": target, "score": "prediction", "made_from": files[test]}
     return Offer(reason, "evaluate", Path("predictions.csv"), options)

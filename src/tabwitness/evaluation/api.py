@@ -176,10 +176,13 @@ def evaluate(table: Any = None, *, options: EvaluateOptions) -> Evaluation:
                 for predictions in (first, second)
                 if predictions
             }
+            recorded = None
+            if part and match and not history and not match.recoded:
+                recorded = made_from.history_of(part, dataset, options.truth)
             try:
                 forecast = score_forecast(
                     [dataset, *history], options.truth, predicted, weights * kept,
-                    options.horizon or 1, options.season,
+                    options.horizon or 1, options.season, recorded,
                 )  # fmt: skip
                 result = replace(result, forecast=forecast)
                 of_series += forecast_notices(forecast)

@@ -52,12 +52,15 @@ def score_forecast(
     weights: Floats,
     horizon: int,
     season: int | None,
+    recorded: Dataset | None = None,
 ) -> ForecastScores:
     """The first dataset has the predictions, and `weights` above 0 in the rows that are judged.
 
-    The others, and its own rows before the first judged one, are history.
+    The others, and its own rows before the first judged one, are history. So is `recorded`, which
+    the user did not pass, so it is no error if it has no earlier values.
     """
-    dataset = datasets[0]
+    dataset, was_given = datasets[0], len(datasets) > 1
+    datasets = [*datasets, recorded] if recorded else datasets
     values = np.concatenate([_truth(dataset, truth) for dataset in datasets])
     times = np.concatenate([dataset.row_keys.whole("times") for dataset in datasets])
     known = np.isfinite(values) & np.isfinite(times)
@@ -78,7 +81,7 @@ def score_forecast(
     if has_history := not np.isnan(scales).all():
         # The model was fitted on all of the history, so the baselines may know it too.
         season, origins = past_season, np.maximum(origins, end)
-    elif len(datasets) > 1:
+    elif was_given:
         raise InputError(
             f"--history has too few earlier values of {quoted(truth)} for these series. It should "
             "contain the rows before the first prediction, such as the training set."
@@ -178,7 +181,10 @@ def describe_forecast(forecast: ForecastScores) -> list[Block]:
 def _basis(forecast: ForecastScores) -> Iterator[tuple[str, str]]:
     within = f" of the same {listing(forecast.series_columns)}" if forecast.series_columns else ""
     ahead = counted(forecast.horizon, "step")
-    yield "Naive forecasts", f"are made {ahead} ahead (--horizon), from earlier values{within}"
+    text = f"are made {ahead} ahead (--horizon), from earlier values{within}"
+    if forecast.history_rows and forecast.horizon > 1:
+        text += ". They know all of the history, so the first ones look fewer steps ahead"
+    yield "Naive forecasts", text
     scale = scale_text(forecast.season or 1)
     if forecast.history_rows:
         yield "Scale", f"{scale}, in {counted(forecast.history_rows, 'earlier row')}"

@@ -14,13 +14,14 @@ from tabwitness.evaluation.verdict import beside, recommendation_of
 from tabwitness.findings import most_severe_first
 from tabwitness.forecasting.scores import mase_chart
 from tabwitness.in_memory.derived import source_of
+from tabwitness.levels import Level
 from tabwitness.phrasing import listing
 from tabwitness.report.blocks import Document, Interval, Intervals
 from tabwitness.stats.arrays import Mask
 from tabwitness.story.matching import Match
 from tabwitness.story.report import Score, describe_story, refusal
 from tabwitness.story.result import Story
-from tabwitness.story.review import review
+from tabwitness.story.review import review, table_before_split
 from tabwitness.story.tying import save_tie
 
 # The story says these itself, from the part, where an earlier tie may have gone stale.
@@ -53,6 +54,17 @@ def with_roles_of(part: Dataset, predictions: Dataset, options: EvaluateOptions)
     if not roles:
         return predictions
     return load_dataset(predictions.table_source, options.reading, options.roles | roles)
+
+
+def history_of(part: Dataset, predictions: Dataset, truth: str) -> Dataset | None:
+    """After a split by time, the table that was split has the earlier true values."""
+    source = table_before_split(part) if part.passport.task == "forecast" else None
+    if source is None or not part.time_columns or predictions.time_columns != part.time_columns:
+        return None
+    whole = load_dataset(source, {}, {"time": part.passport.time})
+    needed = {truth, *predictions.roles.declared, *predictions.series_columns}
+    fits = needed <= whole.by_name.keys() and predictions.by_name.keys() >= {*whole.series_columns}
+    return whole if fits else None
 
 
 def features_of(part: Dataset, match: Match, kept: Mask, roles: list[str]) -> SliceColumns | None:
@@ -111,4 +123,8 @@ def _describe(
     meaning = f"{_MEANINGS.get(name, '')} Ranges in parentheses are 95% confidence intervals."
     score = Score(result.truth, result.rows, summary, meaning.strip(), chart)
     document = replace(scored, verdict=result.recommendation, level=result.level)
+    # A fault of the model, such as miscalibration, is as much an open issue as one of the data.
+    listed = {finding.check for finding in story.remaining}
+    of_model = [item for item in own if item.level is not Level.NOTE and item.check not in listed]
+    story = replace(story, remaining=most_severe_first([*of_model, *story.remaining]))
     return describe_story(story, document, score)

@@ -74,9 +74,7 @@ def recommendation_of(result: Evaluation) -> str:
         advice = _advice_on(
             policy, "Use either model" if difference.low <= 0 <= difference.high else f"Use {model}"
         )
-        return (
-            f"{advice}: with {model} {_saving(policy)}, and {_cost_comparison(result, difference)}."
-        )
+        return f"{advice}: {_cost_comparison(result, difference)}. With {model}, {_saving(policy)}."
     if versus:
         return f"{_choice(result, versus)}: {_comparison(result, versus)}"
     if capacity and capacity.extra.low <= 0:

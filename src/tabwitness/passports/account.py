@@ -2,6 +2,9 @@
 
 from tabwitness.passports.base import Part
 
+# The action on a column that is declared --known-at after. The story page looks for it.
+DROPPED_AS_LATE = "dropped (known only after the outcome)"
+
 
 class Fault(Part):
     check: str

@@ -8,7 +8,7 @@ from tabwitness.checks.catalog import BY_NAME
 from tabwitness.findings import Finding
 from tabwitness.levels import Level
 from tabwitness.models.target import METRIC_NAMES
-from tabwitness.passports.account import Fault
+from tabwitness.passports.account import DROPPED_AS_LATE, Fault
 from tabwitness.passports.lineage import ancestry
 from tabwitness.passports.model import Snapshot, Step
 from tabwitness.phrasing import counted, listing, percent
@@ -96,7 +96,17 @@ def _names(columns: Sequence[str], most: int = 3) -> str:
 
 
 def _recorded(story: Story) -> list[Fault]:
-    return [fault for step in story.steps if step.account for fault in step.account.faults or []]
+    """With the columns that were declared to leak, which `clean` drops without a finding."""
+    accounts = [step.account for step in story.steps if step.account]
+    faults = [fault for account in accounts for fault in account.faults or []]
+    known = {name for fault in faults if fault.check == LEAK for name in fault.columns}
+    declared = [
+        Fault(check=LEAK, level=str(Level.ERROR), columns=change.columns, count=0, fixed=True)
+        for account in accounts
+        for change in account.changes or []
+        if change.action == DROPPED_AS_LATE and not known.issuperset(change.columns)
+    ]
+    return [*declared, *faults]
 
 
 def _in_short(story: Story, score: Score) -> Iterator[tuple[str, str]]:
@@ -217,9 +227,7 @@ def _open(story: Story) -> Iterator[Block]:
         alike.setdefault((finding.check, finding.level), []).append(finding)
     rows = [(_kind(first), _with_others(first, others)) for first, *others in alike.values()]
     yield Table(("Status", "Issue"), rows)
-    text = (
-        f"For the evidence and how to resolve each issue, run tabwitness audit on {story.examined}."
-    )
+    text = f"For the evidence on an issue in the data, run tabwitness audit on {story.examined}."
     yield Paragraph(text if rows else f"An audit of {story.examined} finds nothing else.", True)
 
 

@@ -43,10 +43,9 @@ def review(
 ) -> Story:
     """`skill` is the model's AUC or R², on a scale from the baseline's 0 to 1."""
     table, folder = part.table_source.passport.table, part.table_source.passport_folder
-    lineage = table.lineage or []
-    steps = ancestry(lineage[-1].output, lineage)[::-1] if lineage else []
+    lineage, steps = table.lineage or [], _steps_to(part)
     known_at = _answers(part, steps, folder)
-    context = _examine(part, steps, known_at, match.truth, progress)
+    context = _examine(part, known_at, match.truth, progress)
     findings, _, outcomes = check_table(CHECKS, context)
     findings = without_retold(findings, context)
     held = {*part.by_name, *predictions.by_name} - {match.truth}
@@ -83,6 +82,12 @@ def review(
     )  # fmt: skip
 
 
+def _steps_to(part: Dataset) -> list[Step]:
+    """The steps that its rows came through, earliest first."""
+    lineage = part.table_source.passport.table.lineage or []
+    return ancestry(lineage[-1].output, lineage)[::-1] if lineage else []
+
+
 def _answers(part: Dataset, steps: Sequence[Step], folder: Path) -> dict[str, str]:
     """When each column is known. An answer may have been given since, on any table on the way."""
     paths = [folder / path for step in steps for table in step.inputs[:1] if (path := table.path)]
@@ -93,14 +98,10 @@ def _answers(part: Dataset, steps: Sequence[Step], folder: Path) -> dict[str, st
 
 
 def _examine(
-    part: Dataset,
-    steps: Sequence[Step],
-    known_at: dict[str, str],
-    target: str,
-    progress: Progress | None,
+    part: Dataset, known_at: dict[str, str], target: str, progress: Progress | None
 ) -> AuditContext:
     """The table that was split shows more than its smallest part, so it is used if it can be."""
-    source = _table_before_split(part, steps) or part.table_source
+    source = table_before_split(part) or part.table_source
     table = source.passport.table
     fields = {field.name: field for field in table.table_schema.fields}
     for name in known_at.keys() & part.by_name.keys():
@@ -113,9 +114,9 @@ def _examine(
     return AuditContext.of(load_dataset(source, {}, roles, progress, ALL_RULES))
 
 
-def _table_before_split(part: Dataset, steps: Sequence[Step]) -> TableSource | None:
+def table_before_split(part: Dataset) -> TableSource | None:
     """None if it is gone or changed, or if the part has columns that it lacks."""
-    splits = [step for step in steps if step.command == "split" and step.inputs]
+    splits = [step for step in _steps_to(part) if step.command == "split" and step.inputs]
     whole = splits[-1].inputs[0] if splits else Snapshot()
     if whole.path is None or whole.origin:
         return None

@@ -106,7 +106,7 @@ DUPLICATE_ROWS = Check(
     "duplicate-rows",
     find_duplicate_rows,
     "No duplicate rows were found.",
-    redacted="An earlier row is repeated by {count} of the rows",
+    redacted="Duplicates of an earlier row make up {count} of the rows",
     redacted_advice="Find out why. Keep rows that match only by chance.",
     locate=_locate,
     repairer=Repairer(rows=_remove),

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
+import polars as pl
+
 from tabwitness.checks.honest_score.problem import Setup, Study
 from tabwitness.checks.repeated_entity.icc import Entity
 from tabwitness.checks.target_leakage.groups import find_doubtful_group
@@ -28,6 +30,21 @@ _ALIKE, _SAME_OUTCOME = 0.2, 0.5
 
 def is_inflation(gain: Estimate) -> bool:
     return gain.value >= INFLATION and gain.low > 0
+
+
+def _series_names(study: Study) -> set[str]:
+    """The series column, and any text that only names the same series, as a title does an ID."""
+    names = set(study.dataset.series_columns)
+    for series in names & study.inputs.keys():
+        keys = study.inputs[series]
+        names |= {
+            name
+            for name, cells in study.inputs.items()
+            if study.dataset.by_name[name].type == "string"
+            and cells.n_unique() == keys.n_unique()
+            and pl.DataFrame({"key": keys, "name": cells}).n_unique() == keys.n_unique()
+        }
+    return names
 
 
 @dataclass(frozen=True)
@@ -198,6 +215,9 @@ class Ladder:
         # A forecast is made for a given series and time.
         given = (*dataset.series_columns, *dataset.entity_columns, *dataset.time_columns)
         ahead = vouched_for(self.quick).union(given if self.same_series else ())
+        # Series of different sizes make a quantity easy to predict, which is not leakage.
+        if self.same_series or (self.quick.target.kind == "regression" and dataset.series_columns):
+            ahead |= _series_names(self.quick)
         return self._settled.difference(*asked) | ahead
 
     @cached_property
