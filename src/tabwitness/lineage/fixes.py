@@ -74,6 +74,7 @@ FIXES = (
         ("clean",),
     ),
     Fix("0.6", "the index names in a pandas pivot table are read as part of its header"),
+    Fix("0.6", "months such as 2024 Mar and MAR-2024 are read as dates"),
     Fix("0.6", "accepting one column of a leaking group drops only that column", ("clean",)),
     Fix("0.6", "an age below 1 and a large id are no longer corrected as errors", ("clean",)),
     Fix("0.6", "fewer rows that differ in one measurement are near duplicates", ("clean", "split")),
