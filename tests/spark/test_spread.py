@@ -72,6 +72,6 @@ def test_a_server_that_is_not_there_is_one_sentence(address, monkeypatch):
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         wrong = f"sc://127.0.0.1:{silent.getsockname()[1]}/;token=hush"
-        with pytest.raises(tabwitness.InputError, match="No Spark Connect server") as refusal:
+        with pytest.raises(tabwitness.InputError, match="Could not connect to a Spark") as refusal:
             tabwitness.audit("table.parquet", spark=wrong)
     assert "hush" not in str(refusal.value)
