@@ -84,11 +84,18 @@ def history_of(audit: Audit, redacting_by: Mapping[str, float] | None = None) ->
     return history_section(baseline.deliveries, new, flagged, redacting_by)
 
 
+def _is_panel_of_a_quantity(audit: Audit) -> bool:
+    """There the size of each series alone can give a high R², which says nothing of the future."""
+    timeline = audit.dataset.timeline
+    is_panel = audit.dataset.series_columns and timeline and timeline.step and not timeline.crowded
+    return bool(is_panel) and audit.ladder[-1].metric == "r2"
+
+
 def with_forecast(audit: Audit, ladder: list[Section]) -> list[Section]:
     """A backtest comes first, and takes the score table's place in the terminal."""
     text = "This score is not a forecast: the model uses other columns from the target's own row."
     if audit.forecast is None:
-        if not (audit.ladder and audit.dataset.same_series):
+        if not (audit.ladder and (audit.dataset.same_series or _is_panel_of_a_quantity(audit))):
             return ladder
         advice = Paragraph(f"{text} Pass --horizon N to backtest a forecast.")
         return [*ladder, Section("The forecast", [advice], in_terminal=True)]
