@@ -22,7 +22,7 @@ def failures(path):
 def test_the_report_fails_with_the_gate(run, tmp_path, level, failed):
     code, _, _ = run(*PLAN, "--fail-on", level, "--junit", "r.xml", "--markdown", "r.md")
     assert code == failures(tmp_path / "r.xml") == failed
-    assert "the test set has 100" in (tmp_path / "r.md").read_text()
+    assert "the test set has only 100" in (tmp_path / "r.md").read_text()
 
 
 def test_a_failed_verification_is_reported(run, write, tmp_path):

@@ -1,3 +1,4 @@
+import importlib
 import multiprocessing
 import sys
 import threading
@@ -221,7 +222,7 @@ def test_worker_processes_fill_as_threads_do(monkeypatch):
 
 @pytest.mark.parametrize("parent", ["frozen", "daemon"])
 def test_a_program_that_cannot_start_processes_uses_threads(monkeypatch, parent):
-    fitting.load_ensemble()  # scikit-learn subclasses what is replaced below
+    importlib.import_module("sklearn.ensemble")  # it subclasses what is replaced below
     program = sys if parent == "frozen" else multiprocessing.current_process()
     monkeypatch.setattr(program, parent, True, raising=False)
     monkeypatch.setattr(fitting, "_MANY_COLUMNS", 1)

@@ -6,9 +6,9 @@ from tabwitness import InputError
 
 UUID = "8a14161c-0000-45fc-b665-ec16dcbf647e"
 LOGS = [
-    ("_delta_log/00000000000000000000.json", "Delta Lake.*name .*sales itself"),
+    ("_delta_log/00000000000000000000.json", "Delta Lake.*pass .*sales itself"),
     (".hoodie/hoodie.properties", "Hudi.*'hudi'"),
-    ("metadata/v2.metadata.json", "Iceberg.*name .*sales itself"),
+    ("metadata/v2.metadata.json", "Iceberg.*pass .*sales itself"),
     (f"metadata/00001-{UUID}.gz.metadata.json", "Iceberg"),
 ]
 
