@@ -1,7 +1,7 @@
 import pytest
 
 # These import PySpark, which is an extra.
-collect_ignore = ["src/tabwitness/scan/spark"]
+collect_ignore = ["src/tabwitness/scan/spark", "src/tabwitness/dataset/saving/at_addresses.py"]
 
 
 @pytest.fixture(autouse=True)
