@@ -87,7 +87,7 @@ def test_a_delta_table(bucket, vectors):
     table.delete("id < 5")
     assert_holds(address, SALES[5:])
     for inside in ("lake", "lake/sales/shop=north", "lake/sales/*/*.parquet"):
-        with pytest.raises(InputError, match=f"name {address} itself"):
+        with pytest.raises(InputError, match=f"pass {address} itself"):
             tabwitness.audit(f"{bucket.address}/{inside}")
 
 
@@ -95,7 +95,7 @@ def test_an_iceberg_table(bucket):
     address = f"{bucket.address}/sales"
     save_iceberg(SALES, address, **bucket.iceberg_options).delete("id < 5")
     assert_holds(address, SALES[5:])
-    with pytest.raises(InputError, match=f"name {address} itself"):
+    with pytest.raises(InputError, match=f"pass {address} itself"):
         tabwitness.audit(f"{address}/data")
 
 
@@ -122,7 +122,7 @@ def test_replay_contacts_a_store_only_when_it_is_named(bucket):
     save_delta(SALES, address, storage_options=bucket.delta_options)
     tabwitness.clean(address, out="lake.csv")
     save_delta(LATER, address, mode="overwrite", storage_options=bucket.delta_options)
-    with pytest.raises(InputError, match="unasked"):
+    with pytest.raises(InputError, match="never contacts a server automatically"):
         tabwitness.replay("lake.csv")
     assert tabwitness.replay("lake.csv", source=[address]).ok
 
