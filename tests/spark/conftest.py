@@ -71,6 +71,7 @@ def connect_server(folder):
         "spark.local.dir": folder,
     }
     command = [Path(sys.executable).with_name("spark-submit"), "--master", "local[2]"]
+    command += ["--driver-memory=6g"]  # one JVM serves every test, and the default 1 GB runs out
     command += [f"--conf={key}={value}" for key, value in settings.items()]
     command += ["--class", "org.apache.spark.sql.connect.service.SparkConnectServer"]
     environment = os.environ | {"PYSPARK_DRIVER_PYTHON": sys.executable}
