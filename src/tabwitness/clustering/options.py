@@ -1,9 +1,8 @@
 """The options of `cluster`."""
 
-from collections.abc import Sequence
 from typing import Annotated, Any
 
-from tabwitness.dataset.options import Group, TableOptions
+from tabwitness.dataset.options import Columns, Group, IgnoredColumns, TableOptions
 from tabwitness.options import Option, PathLike
 
 
@@ -25,12 +24,8 @@ class ClusterOptions(TableOptions):
             recorded_as=str,
         ),
     ] = None
-    column: Annotated[
-        str | Sequence[str], Option("Use only this column. Repeat it for more.", "COLUMN")
-    ] = ()
-    ignore: Annotated[
-        str | Sequence[str], Option("Do not use this column. Repeat it for more.", "COLUMN")
-    ] = ()
+    column: Columns = ()
+    ignore: IgnoredColumns = ()
     target: Annotated[
         str | None,
         Option(

@@ -1,6 +1,6 @@
 """The options that jobs on a table share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Annotated, Any, ClassVar, get_args
 
 from tabwitness.io.options import Reading, ReadOptions
@@ -13,6 +13,12 @@ FILE = Argument(
 )
 
 Target = Annotated[str | None, Option("The column that you want to predict.", "COLUMN")]
+Columns = Annotated[
+    str | Sequence[str], Option("Use only this column. Repeat it for more.", "COLUMN")
+]
+IgnoredColumns = Annotated[
+    str | Sequence[str], Option("Do not use this column. Repeat it for more.", "COLUMN")
+]
 Group = Annotated[
     str | None,
     Option(

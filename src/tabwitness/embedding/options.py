@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Annotated, Any
 
-from tabwitness.dataset.options import Group, TableOptions
+from tabwitness.dataset.options import Columns, Group, IgnoredColumns, TableOptions
 from tabwitness.options import Option, PathLike
 
 
@@ -42,12 +42,8 @@ class EmbedOptions(TableOptions):
             recorded=False,
         ),
     ] = ()
-    column: Annotated[
-        str | Sequence[str], Option("Use only this column. Repeat it for more.", "COLUMN")
-    ] = ()
-    ignore: Annotated[
-        str | Sequence[str], Option("Do not use this column. Repeat it for more.", "COLUMN")
-    ] = ()
+    column: Columns = ()
+    ignore: IgnoredColumns = ()
     fit_on: Annotated[
         Any, Option("Fit the embedding on this table only, such as the training set.", "TRAIN")
     ] = None
